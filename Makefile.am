@@ -1,0 +1,167 @@
+ACLOCAL_AMFLAGS = -I m4
+
+include_paths = -I$(srcdir) -I$(srcdir)/src -I$(srcdir)/include
+AM_CPPFLAGS = -include config.h $(include_paths) $(STARPU_CFLAGS) $(HWLOC_CFLAGS)
+# Multiply-adds are written out, never contracted by a compiler: the bits must not depend on it.
+AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fopenmp-simd -fvisibility=hidden \
+    -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+AM_LDFLAGS = $(RPATH_LDFLAGS)
+
+EXTRA_DIST = LICENSE README.md docs scripts setup.sh
+
+# ---- Operations: a file each in codelets/, cpu/, cuda/ and tests/ ----
+
+codelets = \
+    codelets/dot.c codelets/fill.c codelets/gather.c codelets/pack.c codelets/reduce.c codelets/spmv.c \
+    codelets/update_direction.c codelets/update_residual.c
+cpu_kernels = \
+    cpu/dot.c cpu/fill.c cpu/gather.c cpu/pack.c cpu/reduce.c cpu/spmv.c cpu/update_direction.c \
+    cpu/update_residual.c
+cuda_kernels = \
+    cuda/dot.cu cuda/fill.cu cuda/gather.cu cuda/pack.cu cuda/reduce.cu cuda/spmv.cu cuda/update_direction.cu \
+    cuda/update_residual.cu
+
+# ---- CPU kernels: compiled once for each SIMD level and element type ----
+
+portable_flags = $(AM_CFLAGS) -DKERNEL_LEVEL=portable
+avx2_flags = $(AM_CFLAGS) $(AVX2_CFLAGS) -DKERNEL_LEVEL=avx2
+avx512_flags = $(AM_CFLAGS) $(AVX512_CFLAGS) -DKERNEL_LEVEL=avx512
+
+kernel_libraries = cpu/libportable_s.la cpu/libportable_d.la cpu/libportable_c.la cpu/libportable_z.la
+if X86_KERNELS
+kernel_libraries += cpu/libavx2_s.la cpu/libavx2_d.la cpu/libavx2_c.la cpu/libavx2_z.la
+kernel_libraries += cpu/libavx512_s.la cpu/libavx512_d.la cpu/libavx512_c.la cpu/libavx512_z.la
+endif
+
+cpu_libportable_s_la_SOURCES = $(cpu_kernels)
+cpu_libportable_s_la_CFLAGS = $(portable_flags) -DKERNEL_TYPE=s
+cpu_libportable_d_la_SOURCES = $(cpu_kernels)
+cpu_libportable_d_la_CFLAGS = $(portable_flags) -DKERNEL_TYPE=d
+cpu_libportable_c_la_SOURCES = $(cpu_kernels)
+cpu_libportable_c_la_CFLAGS = $(portable_flags) -DKERNEL_TYPE=c
+cpu_libportable_z_la_SOURCES = $(cpu_kernels)
+cpu_libportable_z_la_CFLAGS = $(portable_flags) -DKERNEL_TYPE=z
+cpu_libavx2_s_la_SOURCES = $(cpu_kernels)
+cpu_libavx2_s_la_CFLAGS = $(avx2_flags) -DKERNEL_TYPE=s
+cpu_libavx2_d_la_SOURCES = $(cpu_kernels)
+cpu_libavx2_d_la_CFLAGS = $(avx2_flags) -DKERNEL_TYPE=d
+cpu_libavx2_c_la_SOURCES = $(cpu_kernels)
+cpu_libavx2_c_la_CFLAGS = $(avx2_flags) -DKERNEL_TYPE=c
+cpu_libavx2_z_la_SOURCES = $(cpu_kernels)
+cpu_libavx2_z_la_CFLAGS = $(avx2_flags) -DKERNEL_TYPE=z
+cpu_libavx512_s_la_SOURCES = $(cpu_kernels)
+cpu_libavx512_s_la_CFLAGS = $(avx512_flags) -DKERNEL_TYPE=s
+cpu_libavx512_d_la_SOURCES = $(cpu_kernels)
+cpu_libavx512_d_la_CFLAGS = $(avx512_flags) -DKERNEL_TYPE=d
+cpu_libavx512_c_la_SOURCES = $(cpu_kernels)
+cpu_libavx512_c_la_CFLAGS = $(avx512_flags) -DKERNEL_TYPE=c
+cpu_libavx512_z_la_SOURCES = $(cpu_kernels)
+cpu_libavx512_z_la_CFLAGS = $(avx512_flags) -DKERNEL_TYPE=z
+
+# ---- CUDA kernels ----
+
+cuda_headers = \
+    cuda/device.h cuda/launch.cuh cuda/scalar.cuh cuda/sums.cuh
+kernel_headers = \
+    src/kernel/calls.h src/kernel/cg_state.h src/kernel/kernel.h src/kernel/sell.h src/kernel/sums.h
+nvcc_flags = -std=c++17 -fmad=false $(CUDA_ARCH_FLAGS) $(include_paths) $(NVCCFLAGS)
+
+SUFFIXES = .cu
+.cu.o:
+	$(AM_V_GEN)$(NVCC) --compiler-options=-fPIC $(nvcc_flags) -c -o $@ $<
+.cu.lo:
+	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(NVCC) -prefer-non-pic \
+	    --compiler-options=-fPIC,-fvisibility=hidden $(nvcc_flags) -c -o $@ $<
+
+$(cuda_kernels:.cu=.lo) cuda/device.lo: $(cuda_headers) $(kernel_headers) include/starcg.h
+
+# ---- The library; tests link libinternal, whose symbols are all within reach ----
+
+noinst_LTLIBRARIES = libinternal.la $(kernel_libraries)
+libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) \
+    codelets/codelets.h codelets/define.c codelets/define.h cpu/level.c cpu/level.h cpu/scalar.h cpu/simd.h \
+    cpu/sums.h src/base/clock.h src/base/error.c src/base/error.h src/base/memory.c src/base/memory.h \
+    src/base/options.c src/base/options.h src/base/parallel.c src/base/parallel.h src/base/text.c src/base/text.h \
+    src/io/array.c src/io/array.h src/io/generators/elasticity.c src/io/generators/generator.c \
+    src/io/generators/generator.h src/io/generators/mesh.c src/io/generators/stencils.c src/io/lines.c \
+    src/io/lines.h src/io/matrix_market.c src/io/matrix_market.h src/io/output.c src/io/output.h src/io/read.c \
+    src/io/write_array.c src/matrix/assemble.c src/matrix/assemble.h src/matrix/blocked.c src/matrix/blocked.h \
+    src/matrix/csr.c src/matrix/csr.h src/matrix/ghosts.c src/matrix/ghosts.h src/matrix/partition.c \
+    src/matrix/partition.h src/matrix/sell_pack.c src/matrix/sell_pack.h src/matrix/survey.c src/matrix/survey.h \
+    src/precond/jacobi.c src/precond/jacobi.h src/runtime/batch.c src/runtime/batch.h src/runtime/data.c \
+    src/runtime/data.h src/runtime/machine.c src/runtime/machine.h src/runtime/model.c src/runtime/model.h \
+    src/runtime/placement.c src/runtime/placement.h src/runtime/plan.c src/runtime/plan.h src/runtime/runtime.c \
+    src/runtime/runtime.h src/runtime/step.h src/solver/cg.c src/solver/cg.h src/solver/confirm.c \
+    src/solver/confirm.h src/solver/history.c src/solver/history.h src/solver/reduction.c src/solver/reduction.h \
+    src/solver/results.c src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/stopping.c \
+    src/solver/stopping.h src/solver/transfer.c src/solver/transfer.h
+if WITH_CUDA
+libinternal_la_SOURCES += $(cuda_kernels) cuda/device.cu
+else
+libinternal_la_SOURCES += cuda/no_device.c
+endif
+libinternal_la_LIBADD = $(kernel_libraries) $(STARPU_LIBS) $(HWLOC_LIBS) $(CUDA_LIBS)
+
+lib_LTLIBRARIES = libstarcg.la
+libstarcg_la_SOURCES =
+libstarcg_la_LIBADD = libinternal.la
+libstarcg_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
+include_HEADERS = include/starcg.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = starcg.pc
+
+# ---- The command ----
+
+bin_PROGRAMS = starcg
+starcg_SOURCES = \
+    src/cli/arguments.c src/cli/cli.h src/cli/errors.c src/cli/info.c src/cli/json.c src/cli/json.h \
+    src/cli/machine.c src/cli/main.c src/cli/report.c src/cli/report.h src/cli/solve.c src/cli/vectors.c \
+    src/cli/vectors.h
+starcg_LDADD = libstarcg.la
+
+# ---- Tests ----
+
+check_PROGRAMS = tests/dot.test tests/fill.test tests/gather.test tests/pack.test tests/reduce.test tests/spmv.test \
+    tests/update_direction.test tests/update_residual.test \
+    tests/blocked.test tests/plan.test tests/solver.test
+test_scripts = tests/cli.py tests/files.py tests/generators.py tests/outcomes.py tests/same_bits.py tests/setup.py
+TESTS = $(check_PROGRAMS) $(test_scripts)
+EXTRA_DIST += $(test_scripts) tests/support/harness.py
+
+check_LTLIBRARIES = tests/libsupport.la
+tests_libsupport_la_SOURCES = tests/support/matrices.c tests/support/matrices.h tests/support/tap.c tests/support/tap.h \
+    tests/support/trial.c tests/support/trial.h
+LDADD = tests/libsupport.la libinternal.la
+
+TEST_EXTENSIONS = .test .py
+TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
+PY_LOG_COMPILER = $(PYTHON) -B
+AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARPU_SILENT=1 \
+    STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
+
+clean-local:
+	rm -rf tests/sampling
+
+# ---- Benchmarks: `make bench BENCH_FLAGS=--help` ----
+
+EXTRA_PROGRAMS = bench/petsc bench/vendor
+bench_petsc_SOURCES = bench/petsc.c
+bench_petsc_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CFLAGS)
+bench_petsc_LDADD = libinternal.la $(PETSC_LIBS)
+bench_vendor_SOURCES = bench/vendor.c bench/vendor_steps.cu bench/vendor_steps.h
+bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
+EXTRA_DIST += bench/run.py
+CLEANFILES = $(EXTRA_PROGRAMS)
+
+peers =
+if HAVE_PETSC
+peers += bench/petsc
+endif
+if WITH_CUDA
+peers += bench/vendor
+endif
+
+.PHONY: bench
+bench: starcg $(peers)
+	$(PYTHON) $(srcdir)/bench/run.py $(BENCH_FLAGS)

@@ -1,0 +1,18 @@
+#include "codelets/define.h"
+
+enum { X = SUM_OPERANDS, Y };
+
+static struct dot_call make_call(void *buffers[], const struct frame *frame)
+{
+    return (struct dot_call){frame->shape, sum_target_of(buffers, frame), operand_data(buffers, frame, X),
+                             operand_data(buffers, frame, Y)};
+}
+
+DEFINE_CODELET(dot);
+
+void submit_dot(struct site site, starpu_data_handle_t x, starpu_data_handle_t y, struct sum_handles sums)
+{
+    const struct frame frame = frame_with_sums(site, sums);
+    const struct operand operands[] = {SUM_OPERANDS_OF(sums), {x, STARPU_R}, {y, STARPU_R}};
+    add_step(site, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
+}

@@ -1,0 +1,18 @@
+#include "cpu/sums.h"
+
+void KERNEL(reduce)(const struct reduce_call *call)
+{
+    const int32_t columns = call->shape.columns;
+    for (int32_t column = 0; column < columns; column++) {
+        if (cg_skips(call->state, column))
+            continue;
+        double totals[SUM_SLOTS];
+        for (int32_t s = 0; s < SUM_SLOTS; s++) {
+            struct tree tree = {0};
+            for (int64_t root = 0; root < call->shape.rows; root++)
+                tree_add(&tree, call->roots[root_index(root, column, columns) + s]);
+            totals[s] = tree_take(&tree);
+        }
+        cg_apply_rule(call->rule, call->state, column, columns, totals);
+    }
+}

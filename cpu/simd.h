@@ -1,0 +1,116 @@
+/* A SIMD register of elements, for the kernels that a compiler cannot vectorise by itself. */
+#ifndef STARCG_CPU_SIMD_H
+#define STARCG_CPU_SIMD_H
+
+#include <string.h>
+
+#include "cpu/scalar.h"
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define VEC_BYTES 64
+#elif defined(__AVX2__) && defined(__FMA__)
+#include <immintrin.h>
+#define VEC_BYTES 32
+#else
+#define VEC_BYTES 16
+#endif
+
+typedef real vec __attribute__((vector_size(VEC_BYTES)));
+typedef int32_t vec_words __attribute__((vector_size(VEC_BYTES)));
+
+enum {
+    VEC_REALS = VEC_BYTES / sizeof(real),
+    VEC_LANES = VEC_REALS / PARTS,
+    VEC_WORDS = VEC_BYTES / sizeof(int32_t),
+};
+
+#define UNROLLED _Pragma("GCC unroll 32")
+
+ALWAYS_INLINE vec vec_load(const real *from)
+{
+    vec v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+ALWAYS_INLINE void vec_store(real *to, vec v)
+{
+    memcpy(to, &v, sizeof v);
+}
+
+/* x[first + l] in each lane l whose bit is set, else zero. The other elements need not exist. */
+ALWAYS_INLINE vec vec_load_masked(const real *x, int64_t first, uint32_t bits)
+{
+#if VEC_BYTES > 16
+    const void *const from = (const void *)((uintptr_t)x + (uintptr_t)first * PARTS * sizeof(real));
+    vec_words lane_bit;
+    UNROLLED
+    for (int32_t w = 0; w < VEC_WORDS; w++)
+        lane_bit[w] = 1 << (w * VEC_LANES / VEC_WORDS);
+#if VEC_BYTES == 64
+    return (vec)_mm512_maskz_loadu_ps(_mm512_test_epi32_mask(_mm512_set1_epi32((int32_t)bits), (__m512i)lane_bit),
+                                      from);
+#else
+    return (vec)_mm256_maskload_ps(from, (__m256i)((lane_bit & (int32_t)bits) != 0));
+#endif
+#else
+    vec v = {0};
+    for (int32_t i = 0; i < VEC_REALS; i++)
+        if (bits >> (i / PARTS) & 1)
+            v[i] = x[first * PARTS + i];
+    return v;
+#endif
+}
+
+/* The elements at the column codes. Plain loads are as fast as gather instructions, which some microcode slows badly.
+ */
+ALWAYS_INLINE vec vec_gather(const real *x, const real *ghosts, int32_t own, bool has_ghosts, const int32_t *codes)
+{
+    vec v = {0};
+    UNROLLED
+    for (int32_t i = 0; i < VEC_REALS; i++) {
+        const int64_t code = codes[i / PARTS];
+        const bool is_ghost = has_ghosts && code >= own;
+        v[i] = (is_ghost ? ghosts : x)[(code - (is_ghost ? own : 0)) * PARTS + i % PARTS];
+    }
+    return v;
+}
+
+/* a b + c on each real, rounded once. */
+ALWAYS_INLINE vec vec_fma(vec a, vec b, vec c)
+{
+#if VEC_BYTES == 64 && IS_DOUBLE
+    return _mm512_fmadd_pd(a, b, c);
+#elif VEC_BYTES == 64
+    return _mm512_fmadd_ps(a, b, c);
+#elif VEC_BYTES == 32 && IS_DOUBLE
+    return _mm256_fmadd_pd(a, b, c);
+#elif VEC_BYTES == 32
+    return _mm256_fmadd_ps(a, b, c);
+#else
+    for (int32_t i = 0; i < VEC_REALS; i++)
+        c[i] = real_fma(a[i], b[i], c[i]);
+    return c;
+#endif
+}
+
+/* sum + a x on each element: first Re(a) x, then i Im(a) x. */
+ALWAYS_INLINE vec vec_multiply_add(vec a, vec x, vec sum)
+{
+#if IS_COMPLEX
+    vec re, im, swapped, sign;
+    UNROLLED
+    for (int32_t i = 0; i < VEC_REALS; i++) {
+        re[i] = a[i & ~1];
+        im[i] = a[i | 1];
+        swapped[i] = x[i ^ 1];
+        sign[i] = i & 1 ? 1 : -1;
+    }
+    return vec_fma(im * sign, swapped, vec_fma(re, x, sum));
+#else
+    return vec_fma(a, x, sum);
+#endif
+}
+
+#endif

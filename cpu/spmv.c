@@ -1,0 +1,127 @@
+#include "cpu/simd.h"
+#include "cpu/sums.h"
+
+enum { SLICE_VECS = LANES / VEC_LANES, SLICE_REALS = LANES * PARTS };
+
+/* One column of the vector that is multiplied. */
+struct source {
+    const real *x, *ghosts;
+    int32_t own;
+};
+
+ALWAYS_INLINE struct source source_of(const struct spmv_call *call, int32_t column)
+{
+    const real *const x = call->x, *const ghosts = call->ghosts;
+    return (struct source){x ? x + (int64_t)column * call->layout.own * PARTS : NULL,
+                           ghosts ? ghosts + (int64_t)column * call->layout.ghosts * PARTS : NULL, call->layout.own};
+}
+
+/* sums[l] += values[l] x[codes[l]] on 32 lanes. */
+ALWAYS_INLINE void add_indexed(vec *sums, const real *values, const int32_t *codes, struct source from, bool has_ghosts)
+{
+    UNROLLED
+    for (int64_t v = 0; v < SLICE_VECS; v++) {
+        const vec x = vec_gather(from.x, from.ghosts, from.own, has_ghosts, codes + v * VEC_LANES);
+        sums[v] = vec_multiply_add(vec_load(values + v * VEC_REALS), x, sums[v]);
+    }
+}
+
+ALWAYS_INLINE void add_diagonal(vec *sums, const real *values, struct sell_diagonal diagonal, struct source from)
+{
+    const bool is_ghost = (int64_t)diagonal.first + __builtin_ctz(diagonal.mask) >= from.own;
+    const real *const x = is_ghost ? from.ghosts : from.x;
+    const int64_t first = (int64_t)diagonal.first - (is_ghost ? from.own : 0);
+    if (diagonal.mask == UINT32_MAX) {
+        UNROLLED
+        for (int64_t v = 0; v < SLICE_VECS; v++)
+            sums[v] = vec_multiply_add(vec_load(values + v * VEC_REALS), vec_load(x + first * PARTS + v * VEC_REALS),
+                                       sums[v]);
+        return;
+    }
+    UNROLLED
+    for (int64_t v = 0; v < SLICE_VECS; v++)
+        sums[v] = vec_multiply_add(vec_load(values + v * VEC_REALS),
+                                   vec_load_masked(x, first + v * VEC_LANES, diagonal.mask >> v * VEC_LANES), sums[v]);
+}
+
+/* Writes the slice's short rows to y, which starts at the slice's chunk. */
+ALWAYS_INLINE void multiply_slice(const struct sell_view *matrix, const struct sell_slice *slice, int64_t first_lane,
+                                  struct source from, real *y)
+{
+    const real *const values = (const real *)matrix->values + (int64_t)slice->values * SLICE_REALS;
+    const uint8_t *const indices = matrix->indices + (int64_t)slice->indices * INDEX_UNIT;
+    const int32_t *const codes = (const int32_t *)(indices + LANES);
+    const bool diagonals = slice->encoding == SELL_DIAGONALS;
+    vec sums[SLICE_VECS] = {0};
+    if (diagonals)
+        for (int64_t j = 0; j < slice->width; j++)
+            add_diagonal(sums, values + j * SLICE_REALS, ((const struct sell_diagonal *)indices)[j], from);
+    else if (slice->has_ghosts)
+        for (int64_t j = 0; j < slice->width; j++)
+            add_indexed(sums, values + j * SLICE_REALS, codes + j * LANES, from, true);
+    else
+        for (int64_t j = 0; j < slice->width; j++)
+            add_indexed(sums, values + j * SLICE_REALS, codes + j * LANES, from, false);
+
+    _Alignas(64) real lanes[SLICE_REALS];
+    const bool direct = diagonals && slice->rows == LANES;
+    real *const to = direct ? y + first_lane * PARTS : lanes;
+    UNROLLED
+    for (int64_t v = 0; v < SLICE_VECS; v++)
+        vec_store(to + v * VEC_REALS, sums[v] + 0);
+    for (int64_t l = 0; !direct && l < slice->short_rows; l++)
+        for (int32_t part = 0; part < PARTS; part++)
+            y[(diagonals ? first_lane + l : indices[l]) * PARTS + part] =
+                l < slice->filled ? lanes[l * PARTS + part] : 0;
+}
+
+ALWAYS_INLINE void multiply_chunk(const void *context, int32_t column, int64_t first, int32_t rows,
+                                  double (*terms)[CHUNK])
+{
+    const struct spmv_call *const call = context;
+    const struct source from = source_of(call, column);
+    real *const y = (real *)call->y + reals_before(call->shape, column, first);
+    for (int64_t lane = 0; lane < rows; lane += LANES)
+        multiply_slice(&call->matrix, &call->matrix.slices[(first + lane) / LANES], lane, from, y);
+    if (call->sums.roots == NULL)
+        return;
+    const real *const x = from.x + first * PARTS;
+#pragma omp simd
+    for (int64_t i = 0; i < rows; i++)
+        terms[0][i] = real_product(x + i * PARTS, y + i * PARTS);
+}
+
+/* A long row is stored padded to whole slices, like a slice turned on its side. */
+static void multiply_long_row(const struct spmv_call *call, const struct sell_long_row *row, int32_t column)
+{
+    const real *const values = (const real *)call->matrix.values + (int64_t)row->values * SLICE_REALS;
+    const int32_t *const codes = (const int32_t *)(call->matrix.indices + (int64_t)row->indices * INDEX_UNIT);
+    const struct source from = source_of(call, column);
+    vec terms[CHUNK_SLICES][SLICE_VECS] = {0};
+    for (int64_t j = 0; j < row->length; j += LANES)
+        if (from.ghosts != NULL)
+            add_indexed(terms[j / LANES % CHUNK_SLICES], values + j * PARTS, codes + j, from, true);
+        else
+            add_indexed(terms[j / LANES % CHUNK_SLICES], values + j * PARTS, codes + j, from, false);
+
+    real lanes[SLICE_REALS];
+    for (int64_t v = 0; v < SLICE_VECS; v++) {
+        vec sum = {0};
+        for (int32_t s = 0; s < CHUNK_SLICES; s++)
+            sum += terms[s][v];
+        vec_store(lanes + v * VEC_REALS, sum);
+    }
+    for (int32_t half = SLICE_REALS / 2; half >= PARTS; half /= 2)
+        for (int32_t i = 0; i < half; i++)
+            lanes[i] += lanes[i + half];
+    memcpy((real *)call->y + reals_before(call->shape, column, row->row), lanes, PARTS * sizeof(real));
+}
+
+void KERNEL(spmv)(const struct spmv_call *call)
+{
+    for (int32_t row = 0; row < call->layout.long_rows; row++)
+        for (int32_t column = 0; column < call->shape.columns; column++)
+            if (!cg_skips(call->sums.state, column))
+                multiply_long_row(call, &call->matrix.long_rows[row], column);
+    sum_chunks(call, multiply_chunk, call->shape, &call->sums, call->sums.roots != NULL);
+}

@@ -1,0 +1,92 @@
+#include "cuda/device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static __global__ void probe_kernel()
+{
+}
+
+int32_t gpu_count(void)
+{
+    int count = 0;
+    if (cudaGetDeviceCount(&count) == cudaSuccess)
+        return count;
+    cudaGetLastError();
+    return 0;
+}
+
+bool gpu_describe(int32_t device, char *name, size_t name_size, size_t *bytes)
+{
+    cudaDeviceProp properties;
+    if (cudaGetDeviceProperties(&properties, device) != cudaSuccess) {
+        cudaGetLastError();
+        return false;
+    }
+    snprintf(name, name_size, "%s", properties.name);
+    *bytes = properties.totalGlobalMem;
+    return true;
+}
+
+size_t gpu_free_memory(void)
+{
+    size_t available = 0, total = 0;
+    return cudaMemGetInfo(&available, &total) == cudaSuccess ? available : 0;
+}
+
+const char *gpu_check_kernels(void)
+{
+    cudaFuncAttributes attributes;
+    cudaFuncGetAttributes(&attributes, probe_kernel);
+    return gpu_take_error();
+}
+
+bool gpu_kernels_wait(void)
+{
+    /* A worker thread may drive several GPUs. */
+    static thread_local int known_device = -1;
+    static thread_local bool waits;
+    int device = 0;
+    cudaGetDevice(&device);
+    if (device != known_device) {
+        cudaFuncAttributes attributes;
+        waits = cudaFuncGetAttributes(&attributes, probe_kernel) == cudaSuccess && attributes.ptxVersion >= 90 &&
+                !getenv("NO_PDL");
+        known_device = device;
+    }
+    return waits;
+}
+
+const char *gpu_take_error(void)
+{
+    const cudaError_t error = cudaGetLastError();
+    return error == cudaSuccess || error == cudaErrorNotReady ? NULL : cudaGetErrorString(error);
+}
+
+gpu_graph *gpu_graph_record(gpu_stream stream, void (*launches)(void *), void *context)
+{
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t executable = NULL;
+    if (cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal) == cudaSuccess) {
+        launches(context);
+        const bool launched = gpu_take_error() == NULL;
+        if (cudaStreamEndCapture(stream, &graph) != cudaSuccess || !launched ||
+            cudaGraphInstantiateWithFlags(&executable, graph, 0) != cudaSuccess)
+            executable = NULL;
+    }
+    if (graph != NULL)
+        cudaGraphDestroy(graph);
+    cudaGetLastError();
+    return (gpu_graph *)executable;
+}
+
+void gpu_graph_launch(gpu_graph *graph, gpu_stream stream)
+{
+    cudaGraphLaunch((cudaGraphExec_t)graph, stream);
+}
+
+void gpu_graph_free(gpu_graph *graph)
+{
+    if (graph != NULL)
+        cudaGraphExecDestroy((cudaGraphExec_t)graph);
+}

@@ -1,0 +1,36 @@
+/* The few CUDA runtime calls that the C code needs. no_device.c stands in when CUDA is not compiled in. */
+#ifndef STARCG_CUDA_DEVICE_H
+#define STARCG_CUDA_DEVICE_H
+
+#include "kernel/kernel.h"
+
+/* How many GPUs the driver offers. The first call loads the driver. */
+C_LINKAGE int32_t gpu_count(void);
+
+/* A GPU's name and total memory; creates no context. */
+C_LINKAGE bool gpu_describe(int32_t device, char *name, size_t name_size, size_t *bytes);
+
+/* The free memory of this thread's GPU. */
+C_LINKAGE size_t gpu_free_memory(void);
+
+/* NULL if this thread's GPU can run the kernels that were compiled in, else the reason. */
+C_LINKAGE const char *gpu_check_kernels(void);
+
+/* Whether the code that this thread's GPU runs has the wait in await_previous_kernel. */
+C_LINKAGE bool gpu_kernels_wait(void);
+
+/* Takes this thread's last CUDA error: NULL if there is none, else a constant text. */
+C_LINKAGE const char *gpu_take_error(void);
+
+/* A recorded sequence of launches. */
+struct gpu_graph;
+
+/* Records what `launches` queues on the stream, without running it. NULL if that cannot be recorded. */
+C_LINKAGE struct gpu_graph *gpu_graph_record(gpu_stream stream, void (*launches)(void *), void *context);
+
+C_LINKAGE void gpu_graph_launch(struct gpu_graph *graph, gpu_stream stream);
+
+/* Launches that are still running finish first. NULL is allowed. */
+C_LINKAGE void gpu_graph_free(struct gpu_graph *graph);
+
+#endif

@@ -1,0 +1,16 @@
+/* device.h in a build without CUDA. With no GPU worker, the other functions are never called. */
+#include "cuda/device.h"
+
+int32_t gpu_count(void)
+{
+    return 0;
+}
+
+bool gpu_describe(int32_t device, char *name, size_t name_size, size_t *bytes)
+{
+    (void)device;
+    if (name_size > 0)
+        name[0] = '\0';
+    *bytes = 0;
+    return false;
+}

@@ -1,0 +1,105 @@
+/* The element types of CUDA kernels. cpu/scalar.h and cpu/simd.h round in exactly the same places. */
+#ifndef STARCG_CUDA_SCALAR_CUH
+#define STARCG_CUDA_SCALAR_CUH
+
+#include "kernel/calls.h"
+
+#define DEVICE_FUNCTION static __device__ __forceinline__
+
+template <typename R> struct alignas(2 * sizeof(R)) complex_of {
+    R re, im;
+};
+
+template <typename T> struct traits {
+    using real = T;
+    static constexpr int parts = 1;
+};
+
+template <typename R> struct traits<complex_of<R>> {
+    using real = R;
+    static constexpr int parts = 2;
+};
+
+template <typename T> using real_of = typename traits<T>::real;
+
+/* Calls `launch` with a value of the type, whose decltype picks the kernel. */
+template <typename F> static void with_type(starcg_type type, F launch)
+{
+    switch (type) {
+    case STARCG_FLOAT: launch(float()); break;
+    case STARCG_DOUBLE: launch(double()); break;
+    case STARCG_COMPLEX_FLOAT: launch(complex_of<float>()); break;
+    case STARCG_COMPLEX_DOUBLE: launch(complex_of<double>()); break;
+    }
+}
+
+template <typename R> DEVICE_FUNCTION void assign(R &to, double re, double)
+{
+    to = (R)re;
+}
+
+template <typename R> DEVICE_FUNCTION void assign(complex_of<R> &to, double re, double im)
+{
+    to = {(R)re, (R)im};
+}
+
+template <typename R> DEVICE_FUNCTION complex_of<R> operator+(complex_of<R> a, complex_of<R> b)
+{
+    return {a.re + b.re, a.im + b.im};
+}
+
+template <typename R> DEVICE_FUNCTION complex_of<R> operator*(R a, complex_of<R> x)
+{
+    return {a * x.re, a * x.im};
+}
+
+/* sum + a x, for a real or a complex a. */
+template <typename R> DEVICE_FUNCTION R multiply_add(R a, R x, R sum)
+{
+    return fma(a, x, sum);
+}
+
+template <typename R> DEVICE_FUNCTION complex_of<R> multiply_add(R a, complex_of<R> x, complex_of<R> sum)
+{
+    return {fma(a, x.re, sum.re), fma(a, x.im, sum.im)};
+}
+
+template <typename R> DEVICE_FUNCTION complex_of<R> multiply_add(complex_of<R> a, complex_of<R> x, complex_of<R> sum)
+{
+    return multiply_add(a.im, complex_of<R>{-x.im, x.re}, multiply_add(a.re, x, sum));
+}
+
+/* Re(conj(a) b) in double. */
+template <typename R> DEVICE_FUNCTION double real_product(R a, R b)
+{
+    return (double)a * (double)b;
+}
+
+template <typename R> DEVICE_FUNCTION double real_product(complex_of<R> a, complex_of<R> b)
+{
+    return fma((double)a.re, (double)b.re, (double)a.im * (double)b.im);
+}
+
+/* Im(conj(a) b) in double. */
+template <typename R> DEVICE_FUNCTION double imaginary_product(R, R)
+{
+    return 0;
+}
+
+template <typename R> DEVICE_FUNCTION double imaginary_product(complex_of<R> a, complex_of<R> b)
+{
+    return fma((double)a.re, (double)b.im, -((double)a.im * (double)b.re));
+}
+
+/* The value of lane (own lane XOR mask). */
+template <typename R> DEVICE_FUNCTION R exchange(R value, int mask)
+{
+    return __shfl_xor_sync(~0U, value, mask);
+}
+
+template <typename R> DEVICE_FUNCTION complex_of<R> exchange(complex_of<R> value, int mask)
+{
+    return {exchange(value.re, mask), exchange(value.im, mask)};
+}
+
+#endif

@@ -1,0 +1,177 @@
+/* starcg: conjugate gradients for sparse symmetric and Hermitian systems, on CPU cores and GPUs.
+ *
+ * Errors: a call that can fail returns a starcg_status and, unless that is STARCG_OK, leaves a message for
+ * starcg_last_error. The library never prints, exits or aborts.
+ *
+ * Vectors: several are stored column by column, `ld` elements apart. A complex element is its real part followed by its
+ * imaginary part. Inputs are copied, so they may be freed once a call returns.
+ *
+ * Growth: later releases add enum values, option names and query names, and remove none. */
+#ifndef STARCG_H
+#define STARCG_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define STARCG_API __attribute__((visibility("default")))
+#else
+#define STARCG_API
+#endif
+
+typedef enum starcg_status {
+    STARCG_OK = 0,
+    STARCG_NOT_CONVERGED = 1, /* x is the best found; starcg_solver_outcome says why it is no solution */
+    STARCG_INVALID = 2,       /* a bad argument, option, file or matrix */
+    STARCG_NO_MEMORY = 3,
+    STARCG_IO_ERROR = 4,    /* a disk failed or is full */
+    STARCG_DEVICE_ERROR = 5 /* StarPU or a GPU failed */
+} starcg_status;
+
+typedef enum starcg_type {
+    STARCG_FLOAT = 0,
+    STARCG_DOUBLE = 1,
+    STARCG_COMPLEX_FLOAT = 2,
+    STARCG_COMPLEX_DOUBLE = 3
+} starcg_type;
+
+/* Why a solve stopped. */
+typedef enum starcg_outcome {
+    STARCG_CONVERGED = 0, /* the tolerance holds for b - Ax, recomputed */
+    STARCG_COMPLETED = 1, /* ran the count of the option "iterations", with no stopping test */
+    STARCG_MAX_ITERATIONS = 2,
+    STARCG_STAGNATED = 3, /* rounding keeps b - Ax above the tolerance */
+    STARCG_INDEFINITE_MATRIX = 4,
+    STARCG_INDEFINITE_PRECONDITIONER = 5,
+    STARCG_NOT_FINITE = 6 /* a number left the range of the precision */
+} starcg_outcome;
+
+typedef struct starcg_options starcg_options;
+typedef struct starcg_matrix starcg_matrix;
+typedef struct starcg_array starcg_array;
+typedef struct starcg_solver starcg_solver;
+
+/* ---- The library and the machine ---- */
+
+/* The library's version, such as "0.1.0". */
+STARCG_API const char *starcg_version(void);
+
+/* The message of this thread's last failed call. It is valid until the thread's next call. */
+STARCG_API const char *starcg_last_error(void);
+
+/* A number about this machine: "cores", "numa_nodes", "gpus", "memory_bytes", "cache_bytes" (a core's L2),
+ * "starpu_max_cpus", "starpu_max_gpus" or "cuda" (1 if compiled in). Starts no runtime. */
+STARCG_API starcg_status starcg_machine_number(const char *name, double *value);
+
+/* Text about this machine: "starpu_version", "simd", or "gpu" (the name of GPU `index`; otherwise pass 0).
+ * The text is valid until the thread's next call. */
+STARCG_API starcg_status starcg_machine_text(const char *name, int32_t index, const char **text);
+
+/* ---- Options ---- */
+
+/* A set of options, all at their defaults. */
+STARCG_API starcg_status starcg_options_create(starcg_options **options);
+
+/* Sets an option by its command-line name, without the dashes: ("rtol", "1e-10"). */
+STARCG_API starcg_status starcg_options_set(starcg_options *options, const char *name, const char *value);
+
+/* Frees the options; NULL is allowed. */
+STARCG_API void starcg_options_free(starcg_options *options);
+
+/* The name of option `index`, from 0, or NULL past the last. `values` and `help`, unless NULL, receive the form of its
+ * value and a line about it. */
+STARCG_API const char *starcg_option_describe(int32_t index, const char **values, const char **help);
+
+/* ---- Matrices ---- */
+
+/* Reads a file ("-" is standard input), or generates a problem such as "gen:poisson7:64". `options` may be NULL. */
+STARCG_API starcg_status starcg_matrix_read(const char *source, const starcg_options *options, starcg_matrix **matrix);
+
+/* A number about the full matrix, with triangles mirrored and duplicates summed: "rows", "cols", "nonzeros",
+ * "frobenius_norm", "min_row_length", "max_row_length", "min_diagonal", "max_diagonal" (real parts), or, as 0 or 1,
+ * "complex", "pattern" (the file holds no values) and "symmetric" (Hermitian, if complex). */
+STARCG_API starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name, double *value);
+
+/* y = A x on the host, for one vector of STARCG_DOUBLE or STARCG_COMPLEX_DOUBLE. x and y must not overlap. */
+STARCG_API starcg_status starcg_matrix_multiply(const starcg_matrix *matrix, starcg_type type, const void *x, void *y);
+
+/* Gives up the caller's hold on the matrix; a solver keeps its own. NULL is allowed. */
+STARCG_API void starcg_matrix_free(starcg_matrix *matrix);
+
+/* ---- Dense arrays: vectors in files ---- */
+
+/* A zeroed array of STARCG_DOUBLE or STARCG_COMPLEX_DOUBLE. */
+STARCG_API starcg_status starcg_array_create(starcg_type type, int64_t rows, int64_t columns, starcg_array **array);
+
+/* Reads vectors of `rows` elements each; a file that holds one as a single row is taken too. `options` may be NULL. */
+STARCG_API starcg_status starcg_array_read(const char *path, const starcg_options *options, int64_t rows,
+                                           starcg_array **array);
+
+/* The elements, column by column with no gaps. Each of `type`, `rows` and `columns` is filled unless it is NULL. */
+STARCG_API void *starcg_array_data(starcg_array *array, starcg_type *type, int64_t *rows, int64_t *columns);
+
+/* Writes Matrix Market or, by extension, .txt, .csv, .npy or .petsc, with every digit needed to read it back exactly.
+ * A file is replaced only once the new one is whole. */
+STARCG_API starcg_status starcg_array_write(const starcg_array *array, const char *path);
+
+/* Frees the array; NULL is allowed. */
+STARCG_API void starcg_array_free(starcg_array *array);
+
+/* Whether an output could be written at `path`; changes nothing there. Call it before a long solve. */
+STARCG_API starcg_status starcg_check_output(const char *path);
+
+/* ---- Solving ---- */
+
+enum {
+    STARCG_USE_GUESS = 1 /* flag of starcg_solve: start from x instead of zero */
+};
+
+/* Checks that CG can take the matrix and makes a solver for it. `options` may be NULL. The rest of the setup is done
+ * by the first solve, and kept for later ones. */
+STARCG_API starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *options,
+                                              starcg_solver **solver);
+
+/* Solves A x = b for `columns` right-hand sides. `type` is that of b and x, and must be complex if A is; the option
+ * "precision" sets the arithmetic. Returns STARCG_OK only if every column converged or completed. */
+STARCG_API starcg_status starcg_solve(starcg_solver *solver, starcg_type type, int64_t columns, const void *b,
+                                      int64_t ldb, void *x, int64_t ldx, uint32_t flags);
+
+/* Why the last solve stopped on this column. */
+STARCG_API starcg_status starcg_solver_outcome(const starcg_solver *solver, int64_t column, starcg_outcome *outcome);
+
+/* The outcome as the JSON report spells it, such as "max_iterations". */
+STARCG_API const char *starcg_outcome_name(starcg_outcome outcome);
+
+/* A number about the last solve.
+ *   `index` is a column:  "iterations", "relative_residual" (recomputed), "condition_estimate" (of the preconditioned
+ *                         matrix; NaN if unknown)
+ *   `index` is a worker:  "worker_tasks"
+ *   `index` is 0:         "workers", "blocks", "batch" (0 if off), "bytes_per_iteration" (that must
+ *                         cross the memory bus), "rtol", "atol", "starpu_seconds", "setup_seconds", "solve_seconds" */
+STARCG_API starcg_status starcg_solver_number(const starcg_solver *solver, const char *name, int64_t index,
+                                              double *value);
+
+/* Text about the last solve, valid until the solver's next solve.
+ *   `index` is a worker:  "worker_name", "worker_kind"
+ *   `index` is 0:         "device", "scheduler", "precision", "preconditioner" */
+STARCG_API starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, int64_t index,
+                                            const char **text);
+
+/* The recurrence's relative residual before the first iteration and after each. Valid until the solver's next solve. */
+STARCG_API starcg_status starcg_solver_history(const starcg_solver *solver, int64_t column, const double **residuals,
+                                               int64_t *count);
+
+/* Writes the histories of all columns as CSV. */
+STARCG_API starcg_status starcg_solver_write_history(const starcg_solver *solver, const char *path);
+
+/* Frees the solver, and stops StarPU if starcg started it and nothing else needs it. NULL is allowed. */
+STARCG_API void starcg_solver_free(starcg_solver *solver);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

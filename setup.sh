@@ -1,0 +1,189 @@
+#!/usr/bin/env bash
+# Takes a fresh machine to a working starcg: system packages, StarPU, the build.
+set -euo pipefail
+
+source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+build_dir=$(realpath -m "${STARCG_BUILD_DIR:-$source_dir/build}")
+jobs=${STARCG_JOBS:-$(nproc)}
+
+# shellcheck source=scripts/common.sh
+. "$source_dir/scripts/common.sh"
+# shellcheck source=scripts/starpu.sh
+. "$source_dir/scripts/starpu.sh"
+
+usage() {
+    cat <<'END'
+usage: ./setup.sh run [OPTIONS] [ARGS]      set up, then run `starcg ARGS` (an example without ARGS)
+       ./setup.sh check [OPTIONS]           set up, then run the tests
+       ./setup.sh install [OPTIONS] PREFIX  put starcg, and StarPU if it is built here, under PREFIX
+
+options (the CUDA choice is remembered until you give another):
+  --with-cuda[=DIR]      require CUDA; fail if it cannot be had
+  --without-cuda         build for CPU cores only
+  --starpu-tarball=FILE  build StarPU from this file and download nothing
+
+environment:
+  STARPU_CONFIGURE_FLAGS  more flags for StarPU's configure
+  STARCG_CONFIGURE_FLAGS  more flags for starcg's configure, such as --with-cuda-arch=90
+  STARCG_BUILD_DIR        where to build (default: build/)
+  STARCG_JOBS             parallel jobs (default: all cores)
+END
+}
+
+# Sets action, cuda_choice, tarball and operands. Whatever follows the first operand is an operand too.
+parse_arguments() {
+    action='' cuda_choice='' tarball='' operands=()
+    while (($#)); do
+        case $1 in
+        --with-cuda) cuda_choice=yes ;;
+        --with-cuda=*) cuda_choice=$(realpath -m "${1#*=}") ;;
+        --without-cuda) cuda_choice=no ;;
+        --starpu-tarball=*) tarball=$(realpath -m "${1#*=}") ;;
+        --starpu-tarball)
+            (($# > 1)) || misuse "--starpu-tarball needs a file"
+            tarball=$(realpath -m "$2")
+            shift
+            ;;
+        *)
+            [[ -z $action ]] || break
+            action=$1
+            ;;
+        esac
+        shift
+    done
+    operands=("$@")
+    case $action in
+    run) ;;
+    check) (($# == 0)) || misuse "check does not take '$1'" ;;
+    install) [[ $# == 1 && $1 != -* ]] || misuse "install takes one PREFIX, after any options" ;;
+    -h | --help | help) usage && exit 0 ;;
+    *) misuse "expected run, check or install${action:+, found \"$action\"}" ;;
+    esac
+    [[ -z $tarball || -f $tarball ]] || die "no such StarPU tarball: $tarball"
+}
+
+misuse() {
+    say "$1"
+    usage >&2
+    exit 2
+}
+
+# Sets cuda_dir (empty without CUDA) and cuda_required.
+find_cuda() {
+    local memory=$build_dir/cuda-choice candidate candidates
+    [[ -n $cuda_choice ]] || cuda_choice=$(cat "$memory" 2>/dev/null || echo auto)
+    cuda_dir='' cuda_required=true
+    case $cuda_choice in
+    no) candidates=() ;;
+    auto | yes)
+        candidate=$(command -v nvcc || true)
+        candidates=("${CUDA_HOME:-}" "${candidate:+$(dirname "$(dirname "$(realpath "$candidate")")")}" /usr/local/cuda)
+        ;;
+    *) candidates=("$cuda_choice") ;;
+    esac
+    [[ $cuda_choice != auto && $cuda_choice != no ]] || cuda_required=false
+    for candidate in ${candidates[@]+"${candidates[@]}"}; do
+        if [[ -n $candidate && -x $candidate/bin/nvcc ]]; then
+            cuda_dir=$candidate
+            break
+        fi
+    done
+    if $cuda_required && [[ -z $cuda_dir ]]; then
+        die "--with-cuda: found no bin/nvcc in: ${candidates[*]}. Name the toolkit with --with-cuda=DIR."
+    fi
+    echo "$cuda_choice" >"$memory"
+}
+
+provide_packages() {
+    local missing=()
+    have "${CC:-cc}" && compiles stdio.h || missing+=(gcc libc6-dev)
+    have "${CXX:-c++}" || missing+=(g++)
+    have make || missing+=(make)
+    have pkg-config || missing+=(pkg-config)
+    pkg-config --exists hwloc 2>/dev/null || missing+=(libhwloc-dev)
+    compiles zlib.h || missing+=(zlib1g-dev)
+    [[ $action != check ]] || have python3 || missing+=(python3)
+    if needs_autoreconf; then
+        have autoreconf || missing+=(autoconf)
+        have automake || missing+=(automake)
+        have libtoolize || missing+=(libtool)
+    fi
+    ((${#missing[@]} == 0)) || install_packages "${missing[@]}" ||
+        die "these packages are missing (Debian's names): ${missing[*]}
+Install them or load their modules, then run this again. A 'make dist' tarball needs no autoconf, automake or libtool."
+}
+
+# A release tarball ships configure; a clone has to make it. The marker outlives an interrupted autoreconf.
+needs_autoreconf() {
+    [[ ! -x $source_dir/configure || -e $source_dir/.autoreconf-running ]]
+}
+
+# build_starcg DIR [CONFIGURE FLAGS]
+build_starcg() {
+    local dir=$1 flags recipe
+    shift
+    read -ra flags <<<"${STARCG_CONFIGURE_FLAGS:-}"
+    flags=("--with-starpu=$starpu_series" "$@" ${flags[@]+"${flags[@]}"})
+    if [[ -n $cuda_dir ]] && starpu_has_cuda "$starpu_series"; then
+        flags+=("--with-cuda=$cuda_dir")
+    else
+        flags+=(--without-cuda)
+    fi
+    if needs_autoreconf; then
+        touch "$source_dir/.autoreconf-running"
+        step "generating configure" "$build_dir/autoreconf.log" autoreconf -fi "$source_dir" || exit 1
+        rm "$source_dir/.autoreconf-running"
+    fi
+    [[ ! -e $source_dir/config.status ]] ||
+        die "the source tree is configured in place; run 'make distclean' there first"
+    mkdir -p "$dir"
+    recipe="${flags[*]} $(pkg-config --modversion "starpu-$starpu_series") $(starpu_cflags "$starpu_series") $starpu_recipe"
+    if ! is_stamped "$dir/configured" "$recipe"; then
+        rm -f "$dir/configured"
+        [[ ! -f $dir/Makefile ]] || make -C "$dir" clean >/dev/null 2>&1 || true
+        step "configuring starcg" "$dir/configure.log" in_dir "$dir" "$source_dir/configure" "${flags[@]}" \
+            "PKG_CONFIG_PATH=${PKG_CONFIG_PATH:-}" || exit 1
+        sed -n '/^starcg .* is configured/,$p' "$dir/configure.log" >&2
+        echo "$recipe" >"$dir/configured"
+    fi
+    make -C "$dir" -q starcg >/dev/null 2>&1 || step "building starcg" "$dir/make.log" make -C "$dir" -j "$jobs" || exit 1
+}
+
+main() {
+    local prefix
+    parse_arguments "$@"
+    plain_path "$source_dir"
+    plain_path "$build_dir"
+    mkdir -p "$build_dir"
+    exec 9>"$build_dir/setup.lock"
+    if have flock && ! flock -n 9; then
+        say "waiting for another setup.sh in $build_dir"
+        flock 9 || true
+    fi
+    find_cuda
+    provide_packages
+    if [[ $action == install ]]; then
+        prefix=$(realpath -m "${operands[0]}")
+        plain_path "$prefix"
+        mkdir -p "$prefix" && [[ -w $prefix ]] || die "cannot write to $prefix"
+        provide_starpu "$prefix"
+        build_starcg "$build_dir/for-install" "--prefix=$prefix"
+        step "installing starcg" "$build_dir/install.log" make -C "$build_dir/for-install" install || exit 1
+        say "installed $prefix/bin/starcg"
+        return
+    fi
+    provide_starpu "$build_dir/starpu"
+    build_starcg "$build_dir"
+    exec 9>&-
+    if [[ $action == check ]]; then
+        step "building the tests" "$build_dir/make.log" make -C "$build_dir" -j "$jobs" check TESTS= || exit 1
+        exec make -C "$build_dir" --no-print-directory check # one at a time, since each test takes all cores
+    fi
+    if ((${#operands[@]} == 0)); then
+        operands=(solve gen:poisson7:64)
+        say "running: starcg ${operands[*]}"
+    fi
+    exec "$build_dir/starcg" "${operands[@]}"
+}
+
+main "$@"

@@ -1,0 +1,17 @@
+/* All of the library's allocations. A failure leaves a message and gives NULL; free() releases the result. */
+#ifndef STARCG_BASE_MEMORY_H
+#define STARCG_BASE_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Uninitialised and aligned for any SIMD load. A large one is in huge pages, which are placed where first touched. */
+void *allocate(int64_t count, size_t size);
+
+void *allocate_zeroed(int64_t count, size_t size);
+
+/* Makes the array that `*(void **)array` points to hold at least `count` items. On failure it is left as it was. */
+bool reserve(void *array, int64_t *capacity, int64_t count, size_t size);
+
+#endif

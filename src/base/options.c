@@ -1,0 +1,124 @@
+/* The one table of options, behind the API, the command line and --help. */
+#include "base/options.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+enum option_kind { OPTION_REAL, OPTION_COUNT, OPTION_CHOICE };
+
+struct option {
+    const char *name;
+    const char *values; /* the words that it takes; a count's list ends with N */
+    enum option_kind kind;
+    size_t offset;
+    int64_t least, most; /* of a count */
+    const char *help;
+};
+
+#define AT(field) offsetof(struct starcg_options, field)
+
+static const struct option table[] = {
+    {"rtol", "X", OPTION_REAL, AT(rtol), 0, 0, "stop at |b - Ax| <= X |b| (1e-8; 1e-5 in single precision)"},
+    {"atol", "X", OPTION_REAL, AT(atol), 0, 0, "or at |b - Ax| <= X (0)"},
+    {"max-iter", "N", OPTION_COUNT, AT(max_iterations), 0, INT64_MAX,
+     "give up after N iterations (10 n, at least 1000)"},
+    {"iterations", "N", OPTION_COUNT, AT(iterations), 0, INT64_MAX, "for timing: N iterations with no stopping test"},
+    {"precond", "auto|none|jacobi", OPTION_CHOICE, AT(precond), 0, 0, "preconditioner (auto, which is jacobi)"},
+    {"precision", "double|single", OPTION_CHOICE, AT(precision), 0, 0, "arithmetic (double)"},
+    {"device", "auto|cpu|cuda|hybrid", OPTION_CHOICE, AT(device), 0, 0, "which workers run the solve (auto)"},
+    {"blocks", "auto|N", OPTION_COUNT, AT(blocks), 1, MAX_BLOCKS, "row blocks (auto)"},
+    {"batch", "auto|off|N", OPTION_COUNT, AT(batch), 1, MAX_BATCH,
+     "iterations submitted at a time; off is a task per operation (auto)"},
+};
+
+enum { OPTIONS = sizeof table / sizeof *table };
+
+struct starcg_options options_or_defaults(const starcg_options *options)
+{
+    static const struct starcg_options defaults = {
+        .rtol = -1, .max_iterations = COUNT_AUTO, .iterations = COUNT_AUTO, .blocks = COUNT_AUTO, .batch = COUNT_AUTO};
+    return options != NULL ? *options : defaults;
+}
+
+static starcg_status set_real(const struct option *option, const char *text, double *field)
+{
+    double value = 0;
+    if (!parse_real(text, &value) || !isfinite(value) || value < 0)
+        return FAIL(STARCG_INVALID, "%s takes a number that is 0 or more, not '%s'", option->name, text);
+    *field = value;
+    return STARCG_OK;
+}
+
+static starcg_status set_count(const struct option *option, const char *text, int64_t *field)
+{
+    const int32_t word = strcmp(text, "N") == 0 ? -1 : find_choice(option->values, text);
+    int64_t value = -1 - word;
+    if (word >= 0 || (parse_integer(text, &value) && value >= option->least && value <= option->most)) {
+        *field = value;
+        return STARCG_OK;
+    }
+    if (option->most == INT64_MAX)
+        return FAIL(STARCG_INVALID, "%s takes a whole number that is %" PRId64 " or more, not '%s'", option->name,
+                    option->least, text);
+    return FAIL(STARCG_INVALID, "%s takes %s with N from %" PRId64 " to %" PRId64 ", not '%s'", option->name,
+                option->values, option->least, option->most, text);
+}
+
+static starcg_status set_choice(const struct option *option, const char *text, int32_t *field)
+{
+    const int32_t word = find_choice(option->values, text);
+    if (word < 0)
+        return FAIL(STARCG_INVALID, "%s takes %s, not '%s'", option->name, option->values, text);
+    *field = word;
+    return STARCG_OK;
+}
+
+starcg_status starcg_options_set(starcg_options *options, const char *name, const char *value)
+{
+    REQUIRE(options && name && value);
+    char known[512] = "";
+    for (const struct option *option = table; option < table + OPTIONS; option++) {
+        append_item(known, sizeof known, option->name);
+        if (strcmp(option->name, name) != 0)
+            continue;
+        void *const field = (char *)options + option->offset;
+        switch (option->kind) {
+        case OPTION_REAL: return set_real(option, value, field);
+        case OPTION_COUNT: return set_count(option, value, field);
+        case OPTION_CHOICE: return set_choice(option, value, field);
+        }
+    }
+    return FAIL(STARCG_INVALID, "no option is named '%s'; the options are %s", name, known);
+}
+
+starcg_status starcg_options_create(starcg_options **options)
+{
+    REQUIRE(options);
+    *options = allocate(1, sizeof **options);
+    if (*options == NULL)
+        return STARCG_NO_MEMORY;
+    **options = options_or_defaults(NULL);
+    return STARCG_OK;
+}
+
+void starcg_options_free(starcg_options *options)
+{
+    free(options);
+}
+
+const char *starcg_option_describe(int32_t index, const char **values, const char **help)
+{
+    if (index < 0 || index >= OPTIONS)
+        return NULL;
+    if (values != NULL)
+        *values = table[index].values;
+    if (help != NULL)
+        *help = table[index].help;
+    return table[index].name;
+}

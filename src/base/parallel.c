@@ -1,0 +1,57 @@
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+enum { MAX_THREADS = 256 };
+
+struct loop {
+    range_function *function;
+    void *context;
+    int64_t count, grain;
+    _Atomic int64_t next;
+};
+
+static void *take_ranges(void *argument)
+{
+    struct loop *const loop = argument;
+    for (int64_t begin; (begin = atomic_fetch_add(&loop->next, loop->grain)) < loop->count;)
+        loop->function(loop->context, begin, loop->count - begin < loop->grain ? loop->count : begin + loop->grain);
+    return NULL;
+}
+
+static int32_t usable_threads(void)
+{
+    cpu_set_t allowed;
+    const int32_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    return count < MAX_THREADS ? count : MAX_THREADS;
+}
+
+void parallel_for(int64_t count, int64_t grain, range_function *function, void *context)
+{
+    struct loop loop = {function, context, count, grain, 0};
+    pthread_t helpers[MAX_THREADS];
+    const int64_t ranges = count / grain;
+    const int32_t threads = ranges > 1 ? usable_threads() : 1;
+    int32_t started = 0;
+    while (started + 1 < threads && started + 1 < ranges &&
+           pthread_create(&helpers[started], NULL, take_ranges, &loop) == 0)
+        started++;
+    take_ranges(&loop);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+}
+
+void atomic_lower(_Atomic int64_t *least, int64_t value)
+{
+    int64_t seen = atomic_load(least);
+    while (value < seen && !atomic_compare_exchange_weak(least, &seen, value))
+        continue;
+}
+
+void atomic_raise(_Atomic double *most, double value)
+{
+    double seen = atomic_load(most);
+    while (value > seen && !atomic_compare_exchange_weak(most, &seen, value))
+        continue;
+}

@@ -1,0 +1,133 @@
+/* Parses a command's options, and prints its help, from the same tables. */
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+enum { MAX_OPTIONS = 64, FIRST_CODE = 256 };
+
+struct known {
+    const char *name;
+    char letter;
+    const char *values; /* NULL if it takes none */
+    const char *help;
+    enum flag flag; /* FLAGS for one of the library's */
+};
+
+static const struct known own_options[FLAGS] = {
+    {"rhs", 'b', "FILE|ones|manufactured", "right-hand sides (manufactured, from a known x)", FLAG_RHS},
+    {"guess", 'x', "FILE", "starting vector (zero)", FLAG_GUESS},
+    {"output", 'o', "FILE", "the solution: Matrix Market, or .txt, .csv, .npy or .petsc", FLAG_OUTPUT},
+    {"history", 0, "FILE.csv", "the residual of each iteration", FLAG_HISTORY},
+    {"repeat", 0, "K", "solve K times on one setup (1)", FLAG_REPEAT},
+    {"json", 0, NULL, "report as JSON", FLAG_JSON},
+    {"quiet", 0, NULL, "report only failure", FLAG_QUIET},
+    {"verbose", 0, NULL, "also show every worker, and StarPU's messages", FLAG_VERBOSE},
+    {"help", 'h', NULL, "show this", FLAG_HELP},
+};
+
+struct table {
+    struct known options[MAX_OPTIONS];
+    int32_t count;
+};
+
+static void list_options(const struct command *command, struct table *table)
+{
+    table->count = 0;
+    for (enum flag flag = 0; flag < FLAGS; flag++) {
+        struct known library = {.flag = FLAGS};
+        for (int32_t i = 0; flag == FLAG_JSON && command->takes_solver_options &&
+                            (library.name = starcg_option_describe(i, &library.values, &library.help)) != NULL;
+             i++)
+            table->options[table->count++] = library;
+        if (command->flags >> flag & 1)
+            table->options[table->count++] = own_options[flag];
+    }
+}
+
+void print_command_help(const struct command *command)
+{
+    struct table table;
+    list_options(command, &table);
+    printf("usage: starcg %s%s [options]\n\n%s.\n\n", command->name, command->takes_matrix ? " MATRIX" : "",
+           command->summary);
+    if (command->takes_matrix)
+        puts("MATRIX is a Matrix Market file (plain or gzip), - for standard input, or gen:NAME:N with one of\n"
+             "poisson5, poisson7, poisson27, diffusion7, elasticity and mesh.\n");
+    for (const struct known *option = table.options; option < table.options + table.count; option++) {
+        char form[96];
+        snprintf(form, sizeof form, "%c%c%c --%s %s", option->letter ? '-' : ' ', option->letter ? option->letter : ' ',
+                 option->letter ? ',' : ' ', option->name, option->values ? option->values : "");
+        printf("  %-34s %s\n", form, option->help);
+    }
+}
+
+static enum exit_code refuse_option(const struct command *command, const struct table *table, const char *word)
+{
+    char names[1024] = "";
+    for (int32_t i = 0; i < table->count; i++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s--%s", i > 0 ? ", " : "",
+                 table->options[i].name);
+    return complain(EXIT_BAD_INPUT, "%s has no option '%s'; its options are %s", command->name, word, names);
+}
+
+/* The option that `word` spells in full, or NULL. getopt_long would also take an abbreviation, which a later option
+ * could make ambiguous. */
+static const struct known *spelt_by(const struct table *table, const char *word, int letter)
+{
+    const bool is_long = strncmp(word, "--", 2) == 0;
+    for (const struct known *option = table->options; option < table->options + table->count; option++)
+        if (is_long ? strlen(option->name) == strcspn(word + 2, "=") &&
+                          strncmp(word + 2, option->name, strlen(option->name)) == 0
+                    : option->letter != 0 && option->letter == letter)
+            return option;
+    return NULL;
+}
+
+static enum exit_code take_operand(const struct command *command, const char *word, struct arguments *arguments)
+{
+    if (!command->takes_matrix || arguments->matrix != NULL)
+        return complain(EXIT_BAD_INPUT, "%s does not expect '%s'%s", command->name, word,
+                        command->flags >> FLAG_RHS & 1 ? "; a right-hand side is given with -b" : "");
+    arguments->matrix = word;
+    return EXIT_SOLVED;
+}
+
+static enum exit_code take_option(const struct known *option, int code, struct arguments *arguments)
+{
+    if (code == ':' || code == '?')
+        return complain(EXIT_BAD_INPUT, "--%s takes %s", option->name, option->values ? option->values : "no value");
+    if (option->flag != FLAGS)
+        arguments->flags[option->flag] = option->values ? optarg : "";
+    else if (starcg_options_set(arguments->options, option->name, optarg) != STARCG_OK)
+        return complain(EXIT_BAD_INPUT, "--%s", starcg_last_error());
+    return EXIT_SOLVED;
+}
+
+enum exit_code parse_arguments(const struct command *command, int argc, char **argv, struct arguments *arguments)
+{
+    struct table table;
+    struct option longs[MAX_OPTIONS + 1] = {{0}};
+    char letters[2 * FLAGS + 3] = "-:"; /* operands in place, and no messages */
+    list_options(command, &table);
+    for (int32_t i = 0; i < table.count; i++) {
+        const struct known *const option = &table.options[i];
+        longs[i] =
+            (struct option){option->name, option->values ? required_argument : no_argument, NULL, FIRST_CODE + i};
+        if (option->letter != 0)
+            snprintf(letters + strlen(letters), 3, "%c%s", option->letter, option->values ? ":" : "");
+    }
+    for (int at = 1, code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1; at = optind) {
+        const struct known *const option = spelt_by(&table, argv[at], code == ':' || code == '?' ? optopt : code);
+        if (code == 1)
+            STEP(take_operand(command, optarg, arguments));
+        else
+            STEP(option != NULL ? take_option(option, code, arguments) : refuse_option(command, &table, argv[at]));
+    }
+    for (; optind < argc; optind++)
+        STEP(take_operand(command, argv[optind], arguments));
+    if (command->takes_matrix && arguments->matrix == NULL && arguments->flags[FLAG_HELP] == NULL)
+        return complain(EXIT_BAD_INPUT, "%s needs a MATRIX; see starcg %s --help", command->name, command->name);
+    return EXIT_SOLVED;
+}

@@ -1,0 +1,68 @@
+/* The command line. It reaches the library through starcg.h alone. */
+#ifndef STARCG_CLI_CLI_H
+#define STARCG_CLI_CLI_H
+
+#include <stdbool.h>
+
+#include "starcg.h"
+
+enum exit_code { EXIT_SOLVED = 0, EXIT_UNSOLVED = 1, EXIT_BAD_INPUT = 2, EXIT_MACHINE = 3 };
+
+/* The options that the command line handles itself. */
+enum flag {
+    FLAG_RHS,
+    FLAG_GUESS,
+    FLAG_OUTPUT,
+    FLAG_HISTORY,
+    FLAG_REPEAT,
+    FLAG_JSON,
+    FLAG_QUIET,
+    FLAG_VERBOSE,
+    FLAG_HELP,
+    FLAGS
+};
+
+struct arguments {
+    const char *matrix;
+    const char *flags[FLAGS]; /* each one's value; "" if it takes none; NULL if it was not given */
+    starcg_options *options;
+};
+
+struct command {
+    const char *name, *summary;
+    bool takes_matrix, takes_solver_options;
+    uint32_t flags; /* a bit for each that it takes */
+    enum exit_code (*run)(const struct arguments *arguments);
+};
+
+/* Reads a command's words; argv[0] is its name. */
+enum exit_code parse_arguments(const struct command *command, int argc, char **argv, struct arguments *arguments);
+
+void print_command_help(const struct command *command);
+
+enum exit_code run_solve(const struct arguments *arguments);
+enum exit_code run_info(const struct arguments *arguments);
+enum exit_code run_machine(const struct arguments *arguments);
+
+/* Whether errors also go to standard output, as JSON. */
+void report_errors_as_json(bool json);
+
+/* Prints the error, and gives the code back. */
+enum exit_code complain(enum exit_code code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* EXIT_SOLVED for STARCG_OK; else prints the library's message. */
+enum exit_code check(starcg_status status);
+
+/* Returns from the calling function unless the code is EXIT_SOLVED. */
+#define STEP(call)                                                                                                     \
+    do {                                                                                                               \
+        const enum exit_code stepped = (call);                                                                         \
+        if (stepped != EXIT_SOLVED)                                                                                    \
+            return stepped;                                                                                            \
+    } while (0)
+
+/* Answers to queries whose names are known to be good; NaN or "" otherwise. */
+double matrix_number(const starcg_matrix *matrix, const char *name);
+const char *machine_text(const char *name, int32_t index);
+
+#endif

@@ -1,0 +1,37 @@
+/* How the command reports failure. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "cli/json.h"
+
+static bool as_json;
+
+void report_errors_as_json(bool json)
+{
+    as_json = json;
+}
+
+enum exit_code complain(enum exit_code code, const char *format, ...)
+{
+    char message[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "starcg: %s\n", message);
+    if (as_json) {
+        struct json json = json_start();
+        json_text(&json, "status", "error");
+        json_text(&json, "message", message);
+        json_finish(&json);
+    }
+    return code;
+}
+
+enum exit_code check(starcg_status status)
+{
+    if (status == STARCG_OK)
+        return EXIT_SOLVED;
+    return complain(status == STARCG_INVALID ? EXIT_BAD_INPUT : EXIT_MACHINE, "%s", starcg_last_error());
+}

@@ -1,0 +1,55 @@
+/* starcg info */
+#include <math.h>
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "cli/json.h"
+
+double matrix_number(const starcg_matrix *matrix, const char *name)
+{
+    double value = NAN;
+    return starcg_matrix_number(matrix, name, &value) == STARCG_OK ? value : NAN;
+}
+
+static const char *field_of(const starcg_matrix *matrix)
+{
+    return matrix_number(matrix, "pattern") != 0   ? "pattern"
+           : matrix_number(matrix, "complex") != 0 ? "complex"
+                                                   : "real";
+}
+
+static void print_json(const starcg_matrix *matrix, bool symmetric)
+{
+    static const char *const names[] = {"rows",           "cols",           "nonzeros",     "frobenius_norm",
+                                        "min_row_length", "max_row_length", "min_diagonal", "max_diagonal"};
+    struct json json = json_start();
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        json_number(&json, names[i], matrix_number(matrix, names[i]));
+    json_text(&json, "field", field_of(matrix));
+    json_flag(&json, "symmetric", symmetric);
+    json_finish(&json);
+}
+
+static void print_text(const starcg_matrix *matrix, bool symmetric)
+{
+    printf("size            %.0f x %.0f, %s, %s%s\n", matrix_number(matrix, "rows"), matrix_number(matrix, "cols"),
+           field_of(matrix), symmetric ? "" : "not ",
+           matrix_number(matrix, "complex") != 0 ? "Hermitian" : "symmetric");
+    printf("nonzeros        %.0f, from %.0f to %.0f in a row\n", matrix_number(matrix, "nonzeros"),
+           matrix_number(matrix, "min_row_length"), matrix_number(matrix, "max_row_length"));
+    printf("diagonal        from %.6g to %.6g\n", matrix_number(matrix, "min_diagonal"),
+           matrix_number(matrix, "max_diagonal"));
+    printf("Frobenius norm  %.10g\n", matrix_number(matrix, "frobenius_norm"));
+}
+
+enum exit_code run_info(const struct arguments *arguments)
+{
+    starcg_matrix *matrix = NULL;
+    double symmetric = 0;
+    STEP(check(starcg_matrix_read(arguments->matrix, arguments->options, &matrix)));
+    const enum exit_code code = check(starcg_matrix_number(matrix, "symmetric", &symmetric));
+    if (code == EXIT_SOLVED)
+        (arguments->flags[FLAG_JSON] != NULL ? print_json : print_text)(matrix, symmetric != 0);
+    starcg_matrix_free(matrix);
+    return code;
+}

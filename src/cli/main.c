@@ -1,0 +1,72 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+enum { EVERY_FLAG = (1 << FLAGS) - 1, REPORT_FLAGS = 1 << FLAG_JSON | 1 << FLAG_HELP };
+
+static const struct command commands[] = {
+    {"solve", "Solve A x = b by conjugate gradients", true, true, EVERY_FLAG, run_solve},
+    {"info", "Describe a matrix or vector file", true, false, REPORT_FLAGS, run_info},
+    {"machine", "Show the cores, GPUs and StarPU that starcg can use", false, false, REPORT_FLAGS, run_machine},
+};
+
+enum { COMMANDS = sizeof commands / sizeof *commands };
+
+static void print_help(void)
+{
+    puts("usage: starcg COMMAND [options]\n");
+    for (const struct command *command = commands; command < commands + COMMANDS; command++)
+        printf("  %-8s %-7s %s\n", command->name, command->takes_matrix ? "MATRIX" : "", command->summary);
+    puts("\n  starcg solve gen:poisson7:64\n  starcg solve A.mtx -b b.mtx -o x.mtx\n\n"
+         "starcg COMMAND --help lists a command's options; starcg --version gives the version.");
+}
+
+static enum exit_code run_command(const struct command *command, int argc, char **argv)
+{
+    struct arguments arguments = {0};
+    enum exit_code code = check(starcg_options_create(&arguments.options));
+    if (code == EXIT_SOLVED)
+        code = parse_arguments(command, argc, argv, &arguments);
+    if (code == EXIT_SOLVED && arguments.flags[FLAG_HELP] != NULL)
+        print_command_help(command);
+    else if (code == EXIT_SOLVED)
+        code = command->run(&arguments);
+    starcg_options_free(arguments.options);
+    return code;
+}
+
+static enum exit_code dispatch(int argc, char **argv)
+{
+    const char *const word = argc > 1 ? argv[1] : "";
+    char names[128] = "";
+    for (const struct command *command = commands; command < commands + COMMANDS; command++) {
+        if (strcmp(word, command->name) == 0)
+            return run_command(command, argc - 1, argv + 1);
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", command > commands ? ", " : "",
+                 command->name);
+    }
+    if (strcmp(word, "--version") == 0)
+        printf("starcg %s\n", starcg_version());
+    else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+        print_help();
+    else
+        return complain(EXIT_BAD_INPUT, "expected a command (%s), found '%s'; see starcg --help", names, word);
+    return EXIT_SOLVED;
+}
+
+int main(int argc, char **argv)
+{
+    /* Before parsing, so that an error in an earlier option is JSON too. */
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+        if (strcmp(argv[i], "--json") == 0)
+            report_errors_as_json(true);
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error to report */
+    const enum exit_code code = dispatch(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return (int)code;
+    fprintf(stderr, "starcg: cannot write the report: %s\n", strerror(errno));
+    return EXIT_MACHINE;
+}

@@ -1,0 +1,232 @@
+#include "cli/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/json.h"
+
+static double number(const starcg_solver *solver, const char *name, int64_t index)
+{
+    double value = NAN;
+    return starcg_solver_number(solver, name, index, &value) == STARCG_OK ? value : NAN;
+}
+
+static void copy_text(char *to, size_t size, const starcg_solver *solver, const char *name, int64_t index)
+{
+    const char *text = "";
+    starcg_solver_text(solver, name, index, &text);
+    snprintf(to, size, "%s", text);
+}
+
+/* Outcomes are numbered from best to worst. A residual that is NaN is the worst. */
+static void note_worst(struct solve_report *worst, const struct solve_report *solve)
+{
+    worst->outcome = solve->outcome > worst->outcome ? solve->outcome : worst->outcome;
+    worst->iterations = fmax(worst->iterations, solve->iterations);
+    worst->residual = isnan(solve->residual) || solve->residual > worst->residual ? solve->residual : worst->residual;
+    worst->condition = fmax(worst->condition, solve->condition);
+}
+
+static void note_core_limit(struct report *report)
+{
+    double cores = 0, most = 0;
+    if (starcg_machine_number("cores", &cores) == STARCG_OK &&
+        starcg_machine_number("starpu_max_cpus", &most) == STARCG_OK && most < cores &&
+        strcmp(report->device, "cuda") != 0)
+        snprintf(report->warning, sizeof report->warning,
+                 "this StarPU can use only %.0f of the %.0f cores; setup.sh builds one that uses all", most, cores);
+}
+
+enum exit_code report_collect(struct report *report, const starcg_solver *solver)
+{
+    report->worker_count = (int64_t)number(solver, "workers", 0);
+    report->solves = calloc((size_t)report->solve_count, sizeof *report->solves);
+    report->workers = calloc((size_t)report->worker_count, sizeof *report->workers);
+    if (report->solves == NULL || report->workers == NULL)
+        return complain(EXIT_MACHINE, "out of memory for the report");
+    report->worst = (struct solve_report){STARCG_CONVERGED, 0, 0, NAN};
+    for (int64_t i = 0; i < report->solve_count; i++) {
+        struct solve_report *const solve = &report->solves[i];
+        *solve = (struct solve_report){STARCG_NOT_FINITE, number(solver, "iterations", i),
+                                       number(solver, "relative_residual", i), number(solver, "condition_estimate", i)};
+        STEP(check(starcg_solver_outcome(solver, i, &solve->outcome)));
+        note_worst(&report->worst, solve);
+    }
+    for (int64_t i = 0; i < report->worker_count; i++) {
+        struct worker_report *const worker = &report->workers[i];
+        copy_text(worker->name, sizeof worker->name, solver, "worker_name", i);
+        copy_text(worker->kind, sizeof worker->kind, solver, "worker_kind", i);
+        worker->tasks = number(solver, "worker_tasks", i);
+    }
+    copy_text(report->device, sizeof report->device, solver, "device", 0);
+    copy_text(report->scheduler, sizeof report->scheduler, solver, "scheduler", 0);
+    copy_text(report->precision, sizeof report->precision, solver, "precision", 0);
+    copy_text(report->preconditioner, sizeof report->preconditioner, solver, "preconditioner", 0);
+    report->rtol = number(solver, "rtol", 0);
+    report->atol = number(solver, "atol", 0);
+    report->blocks = number(solver, "blocks", 0);
+    report->batch = number(solver, "batch", 0);
+    report->bytes_per_iteration = number(solver, "bytes_per_iteration", 0);
+    report->starpu_seconds = number(solver, "starpu_seconds", 0);
+    report->setup_seconds = number(solver, "setup_seconds", 0);
+    note_core_limit(report);
+    return EXIT_SOLVED;
+}
+
+void report_free(struct report *report)
+{
+    free(report->solves);
+    free(report->workers);
+    free(report->repeat_seconds);
+}
+
+const char *report_advice(starcg_outcome outcome)
+{
+    switch (outcome) {
+    case STARCG_MAX_ITERATIONS: return "raise --max-iter, or go on from the written x with -x";
+    case STARCG_STAGNATED:
+        return "rounding keeps the residual above the tolerance; raise --rtol, or use double precision";
+    case STARCG_INDEFINITE_MATRIX:
+        return "the matrix is indefinite, or singular with b outside its range; check it, or use a method such as "
+               "MINRES";
+    case STARCG_INDEFINITE_PRECONDITIONER: return "the preconditioner is not positive definite; try another --precond";
+    case STARCG_NOT_FINITE: return "a number left the range of the precision; rescale the system or check the guess";
+    default: return NULL;
+    }
+}
+
+static void put_solve(struct json *json, const struct solve_report *solve)
+{
+    json_text(json, "status", starcg_outcome_name(solve->outcome));
+    json_number(json, "iterations", solve->iterations);
+    json_number(json, "relative_residual", solve->residual);
+    json_number(json, "preconditioned_condition_estimate", solve->condition);
+}
+
+static void put_lists(struct json *json, const struct report *report)
+{
+    json_open(json, "solves", '[');
+    for (int64_t i = 0; i < report->solve_count; i++) {
+        json_open(json, NULL, '{');
+        put_solve(json, &report->solves[i]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_open(json, "warnings", '[');
+    if (report->warning[0] != '\0')
+        json_text(json, NULL, report->warning);
+    json_close(json, ']');
+    json_open(json, "workers", '[');
+    for (int64_t i = 0; i < report->worker_count; i++) {
+        json_open(json, NULL, '{');
+        json_text(json, "name", report->workers[i].name);
+        json_text(json, "kind", report->workers[i].kind);
+        json_number(json, "tasks", report->workers[i].tasks);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+/* To the nanosecond, which keeps the digits few. */
+static void put_seconds(struct json *json, const char *key, double seconds)
+{
+    json_number(json, key, round(seconds * 1e9) / 1e9);
+}
+
+static void put_times(struct json *json, const struct report *report)
+{
+    json_open(json, "seconds", '{');
+    put_seconds(json, "read", report->read_seconds);
+    put_seconds(json, "starpu", report->starpu_seconds);
+    put_seconds(json, "setup", report->setup_seconds);
+    put_seconds(json, "solve", report->repeat_seconds[report->repeats - 1]);
+    put_seconds(json, "total", report->total_seconds);
+    json_close(json, '}');
+    json_open(json, "repeat_seconds", '[');
+    for (int64_t i = 0; i < report->repeats; i++)
+        put_seconds(json, NULL, report->repeat_seconds[i]);
+    json_close(json, ']');
+}
+
+void report_print_json(const struct report *report)
+{
+    struct json json = json_start();
+    put_solve(&json, &report->worst);
+    if (strcmp(report->rhs, "manufactured") == 0)
+        json_number(&json, "relative_error", report->error);
+    if (report_advice(report->worst.outcome) != NULL)
+        json_text(&json, "advice", report_advice(report->worst.outcome));
+    json_text(&json, "version", starcg_version());
+    json_text(&json, "starpu_version", machine_text("starpu_version", 0));
+    json_number(&json, "rows", report->rows);
+    json_number(&json, "nonzeros", report->nonzeros);
+    json_text(&json, "field", report->is_complex ? "complex" : "real");
+    json_text(&json, "rhs", report->rhs);
+    json_number(&json, "rtol", report->rtol);
+    json_number(&json, "atol", report->atol);
+    json_text(&json, "precision", report->precision);
+    json_text(&json, "preconditioner", report->preconditioner);
+    json_text(&json, "device", report->device);
+    json_text(&json, "scheduler", report->scheduler);
+    json_number(&json, "blocks", report->blocks);
+    json_number(&json, "batch", report->batch);
+    json_number(&json, "bytes_per_iteration", report->bytes_per_iteration);
+    json_number(&json, "ranks", 1);
+    put_lists(&json, report);
+    put_times(&json, report);
+    json_finish(&json);
+}
+
+static void print_solve(const char *label, const struct solve_report *solve)
+{
+    printf("%-10s %s after %.0f iteration%s, relative residual %.2e\n", label, starcg_outcome_name(solve->outcome),
+           solve->iterations, solve->iterations == 1 ? "" : "s", solve->residual);
+}
+
+static void print_workers(const struct report *report, bool idle_too)
+{
+    int column = printf("tasks     ");
+    for (int64_t i = 0, shown = 0; i < report->worker_count; i++) {
+        const struct worker_report *const worker = &report->workers[i];
+        if (worker->tasks == 0 && !idle_too)
+            continue;
+        column += printf("%s", shown++ > 0 ? "," : "");
+        if (column > 80)
+            column = printf("\n          ");
+        column += printf(" %s: %.0f", worker->name, worker->tasks);
+    }
+    putchar('\n');
+}
+
+void report_print_text(const struct report *report, bool verbose)
+{
+    const bool manufactured = strcmp(report->rhs, "manufactured") == 0;
+    printf("matrix     %s: %.0f rows, %.0f nonzeros\n", report->matrix, report->rows, report->nonzeros);
+    printf("rhs        %s%s\n", report->rhs, manufactured ? ": b = A x* for a known x* (give your own with -b)" : "");
+    printf("method     CG, preconditioner %s, %s%s precision, rtol %g\n", report->preconditioner,
+           report->is_complex ? "complex " : "", report->precision, report->rtol);
+    print_solve("outcome", &report->worst);
+    for (int64_t i = 0; report->solve_count > 1 && i < report->solve_count; i++) {
+        char label[32];
+        snprintf(label, sizeof label, "  rhs %" PRId64, i + 1);
+        print_solve(label, &report->solves[i]);
+    }
+    if (manufactured)
+        printf("error      %.2e in x, relative\n", report->error);
+    if (isfinite(report->worst.condition))
+        printf("condition  about %.1e, preconditioned\n", report->worst.condition);
+    printf("seconds    read %.3f, StarPU %.3f, setup %.3f, solve %.3f, total %.3f\n", report->read_seconds,
+           report->starpu_seconds, report->setup_seconds, report->repeat_seconds[report->repeats - 1],
+           report->total_seconds);
+    for (int64_t i = 0; report->repeats > 1 && i < report->repeats; i++)
+        printf("%s%.6f%s", i == 0 ? "repeats    " : ", ", report->repeat_seconds[i],
+               i + 1 == report->repeats ? "\n" : "");
+    printf("device     %s, %.0f block%s, scheduler %s\n", report->device, report->blocks,
+           report->blocks == 1 ? "" : "s", report->scheduler);
+    print_workers(report, verbose);
+    if (report_advice(report->worst.outcome) != NULL)
+        printf("next       %s\n", report_advice(report->worst.outcome));
+}

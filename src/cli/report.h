@@ -1,0 +1,45 @@
+/* The report of `starcg solve`. It is a copy, because it includes the time that freeing the solver takes. */
+#ifndef STARCG_CLI_REPORT_H
+#define STARCG_CLI_REPORT_H
+
+#include "cli/cli.h"
+
+struct solve_report {
+    starcg_outcome outcome;
+    double iterations, residual, condition;
+};
+
+struct worker_report {
+    char name[96], kind[16];
+    double tasks;
+};
+
+struct report {
+    const char *matrix, *rhs;
+    double rows, nonzeros, error;
+    bool is_complex;
+    struct solve_report worst, *solves;
+    int64_t solve_count;
+    struct worker_report *workers;
+    int64_t worker_count;
+    char device[16], scheduler[64], precision[16], preconditioner[64];
+    double rtol, atol, blocks, batch, bytes_per_iteration;
+    double read_seconds, starpu_seconds, setup_seconds, total_seconds;
+    double *repeat_seconds;
+    int64_t repeats;
+    char warning[256]; /* empty if there is none */
+};
+
+/* Copies what the solver says of its last solve. */
+enum exit_code report_collect(struct report *report, const starcg_solver *solver);
+
+void report_print_json(const struct report *report);
+
+void report_print_text(const struct report *report, bool verbose);
+
+/* What to try after this outcome; NULL after success. */
+const char *report_advice(starcg_outcome outcome);
+
+void report_free(struct report *report);
+
+#endif

@@ -1,0 +1,114 @@
+/* starcg solve */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "cli/report.h"
+#include "cli/vectors.h"
+
+enum { MAX_REPEATS = 1000000 };
+
+struct job {
+    const struct arguments *arguments;
+    starcg_matrix *matrix;
+    starcg_solver *solver;
+    struct vectors vectors;
+    struct report report;
+};
+
+/* Everything that can be refused before the matrix is read. */
+static enum exit_code check_request(struct job *job)
+{
+    const char *const *const flags = job->arguments->flags;
+    char *end = NULL;
+    job->report.repeats = flags[FLAG_REPEAT] != NULL ? strtoll(flags[FLAG_REPEAT], &end, 10) : 1;
+    if (job->report.repeats < 1 || job->report.repeats > MAX_REPEATS || (end != NULL && *end != '\0'))
+        return complain(EXIT_BAD_INPUT, "--repeat takes a whole number from 1 to %d, not '%s'", MAX_REPEATS,
+                        flags[FLAG_REPEAT]);
+    if (flags[FLAG_OUTPUT] != NULL && flags[FLAG_RHS] == NULL &&
+        strncmp(job->arguments->matrix, "gen:", strlen("gen:")) != 0)
+        return complain(EXIT_BAD_INPUT, "-o needs a right-hand side: give -b FILE, -b ones or -b manufactured");
+    if (flags[FLAG_OUTPUT] != NULL)
+        STEP(check(starcg_check_output(flags[FLAG_OUTPUT])));
+    if (flags[FLAG_HISTORY] != NULL)
+        STEP(check(starcg_check_output(flags[FLAG_HISTORY])));
+    job->report.repeat_seconds = calloc((size_t)job->report.repeats, sizeof(double));
+    return job->report.repeat_seconds != NULL ? EXIT_SOLVED : complain(EXIT_MACHINE, "out of memory for the report");
+}
+
+static enum exit_code load_system(struct job *job)
+{
+    const struct arguments *const arguments = job->arguments;
+    double start = seconds_now();
+    STEP(check(starcg_matrix_read(arguments->matrix, arguments->options, &job->matrix)));
+    job->report.read_seconds = seconds_now() - start;
+    const starcg_status status = starcg_solver_create(job->matrix, arguments->options, &job->solver);
+    if (status == STARCG_INVALID)
+        return complain(EXIT_BAD_INPUT, "%s: %s", arguments->matrix, starcg_last_error());
+    STEP(check(status));
+    start = seconds_now();
+    STEP(vectors_load(arguments, job->matrix, &job->vectors));
+    job->report.read_seconds += seconds_now() - start;
+    return EXIT_SOLVED;
+}
+
+static enum exit_code solve_and_write(struct job *job)
+{
+    const char *const *const flags = job->arguments->flags;
+    struct report *const report = &job->report;
+    for (int64_t i = 0; i < report->repeats; i++) {
+        const starcg_status status = vectors_solve(&job->vectors, job->solver);
+        STEP(check(status == STARCG_NOT_CONVERGED ? STARCG_OK : status));
+        STEP(check(starcg_solver_number(job->solver, "solve_seconds", 0, &report->repeat_seconds[i])));
+    }
+    if (flags[FLAG_OUTPUT] != NULL)
+        STEP(check(starcg_array_write(job->vectors.x, flags[FLAG_OUTPUT])));
+    if (flags[FLAG_HISTORY] != NULL)
+        STEP(check(starcg_solver_write_history(job->solver, flags[FLAG_HISTORY])));
+    report->matrix = job->arguments->matrix;
+    report->rhs = job->vectors.rhs;
+    report->rows = matrix_number(job->matrix, "rows");
+    report->nonzeros = matrix_number(job->matrix, "nonzeros");
+    report->is_complex = job->vectors.type == STARCG_COMPLEX_DOUBLE;
+    report->error = vectors_error(&job->vectors);
+    report->solve_count = job->vectors.columns;
+    return report_collect(report, job->solver);
+}
+
+static enum exit_code print_report(const struct report *report, const char *const *flags)
+{
+    const char *const advice = report_advice(report->worst.outcome);
+    if (report->warning[0] != '\0' && flags[FLAG_QUIET] == NULL)
+        fprintf(stderr, "starcg: warning: %s\n", report->warning);
+    if (flags[FLAG_JSON] != NULL)
+        report_print_json(report);
+    else if (flags[FLAG_QUIET] == NULL)
+        report_print_text(report, flags[FLAG_VERBOSE] != NULL);
+    if (advice != NULL && (flags[FLAG_JSON] != NULL || flags[FLAG_QUIET] != NULL))
+        fprintf(stderr, "starcg: not converged (%s): %s\n", starcg_outcome_name(report->worst.outcome), advice);
+    return advice != NULL ? EXIT_UNSOLVED : EXIT_SOLVED;
+}
+
+enum exit_code run_solve(const struct arguments *arguments)
+{
+    const double start = seconds_now();
+    struct job job = {.arguments = arguments};
+    if (arguments->flags[FLAG_VERBOSE] == NULL)
+        setenv("STARPU_SILENT", "1", 0);
+    enum exit_code code = check_request(&job);
+    if (code == EXIT_SOLVED)
+        code = load_system(&job);
+    if (code == EXIT_SOLVED)
+        code = solve_and_write(&job);
+    const double stopping = seconds_now();
+    starcg_solver_free(job.solver);
+    job.report.starpu_seconds += seconds_now() - stopping;
+    job.report.total_seconds = seconds_now() - start;
+    if (code == EXIT_SOLVED)
+        code = print_report(&job.report, arguments->flags);
+    starcg_matrix_free(job.matrix);
+    vectors_free(&job.vectors);
+    report_free(&job.report);
+    return code;
+}

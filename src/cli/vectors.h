@@ -1,0 +1,25 @@
+/* The b and x of `starcg solve`. */
+#ifndef STARCG_CLI_VECTORS_H
+#define STARCG_CLI_VECTORS_H
+
+#include "cli/cli.h"
+
+struct vectors {
+    const char *rhs; /* a path, "ones" or "manufactured" */
+    starcg_type type;
+    int64_t rows, columns;
+    starcg_array *b, *x, *guess; /* of one type and size; the guess may be NULL */
+};
+
+/* Free them after a failure too. */
+enum exit_code vectors_load(const struct arguments *arguments, const starcg_matrix *matrix, struct vectors *vectors);
+
+/* Solves from the guess, or from zero. */
+starcg_status vectors_solve(const struct vectors *vectors, starcg_solver *solver);
+
+/* |x - x*| / |x*| for a manufactured b, else NaN. */
+double vectors_error(const struct vectors *vectors);
+
+void vectors_free(struct vectors *vectors);
+
+#endif

@@ -1,0 +1,100 @@
+#include "io/generators/generator.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/text.h"
+
+/* The largest N keeps the rows within 32 bits. */
+static const struct generator {
+    const char *name;
+    int32_t least, most;
+    starcg_status (*generate)(int32_t n, starcg_matrix **matrix);
+} generators[] = {
+    {"poisson5", 1, 46340, generate_poisson5},   {"poisson7", 1, 1290, generate_poisson7},
+    {"poisson27", 1, 1290, generate_poisson27},  {"diffusion7", 1, 1290, generate_diffusion7},
+    {"elasticity", 2, 894, generate_elasticity}, {"mesh", 1, 1290, generate_mesh},
+};
+
+starcg_status generate(const char *specification, starcg_matrix **matrix)
+{
+    const size_t length = strcspn(specification, ":");
+    char known[256] = "";
+    for (const struct generator *g = generators; g < generators + sizeof generators / sizeof *generators; g++) {
+        int64_t n = 0;
+        append_item(known, sizeof known, g->name);
+        if (strlen(g->name) != length || memcmp(g->name, specification, length) != 0)
+            continue;
+        if (specification[length] != ':' || !parse_integer(specification + length + 1, &n) || n < g->least ||
+            n > g->most)
+            return FAIL(STARCG_INVALID, "expected gen:%s:N with N from %d to %d, found 'gen:%s'", g->name, g->least,
+                        g->most, specification);
+        return g->generate((int32_t)n, matrix);
+    }
+    return FAIL(STARCG_INVALID, "no generator is named '%.*s'; the generators are %s", (int)length, specification,
+                known);
+}
+
+struct building {
+    row_function *function;
+    const void *problem;
+    starcg_matrix *matrix;
+};
+
+/* Until the matrix has room for entries, only counts them. */
+static void build_rows(void *context, int64_t begin, int64_t end)
+{
+    const struct building *const building = context;
+    const starcg_matrix *const matrix = building->matrix;
+    struct row row;
+    for (int64_t index = begin; index < end; index++) {
+        row.length = 0;
+        building->function(building->problem, index, &row);
+        if (matrix->columns == NULL) {
+            matrix->starts[index + 1] = row.length;
+            continue;
+        }
+        for (int64_t j = 0, at = matrix->starts[index]; j < row.length; j++, at++) {
+            matrix->columns[at] = row.columns[j];
+            matrix->values[at] = row.values[j];
+        }
+    }
+}
+
+starcg_status build_from_rows(int64_t rows, row_function *function, const void *problem, starcg_matrix **matrix)
+{
+    TRY(csr_create(rows, rows, 1, matrix));
+    struct building building = {function, problem, *matrix};
+    parallel_for(rows, ROW_GRAIN, build_rows, &building);
+    const starcg_status status = csr_allocate_entries(*matrix);
+    if (status == STARCG_OK) {
+        parallel_for(rows, ROW_GRAIN, build_rows, &building);
+    } else {
+        starcg_matrix_free(*matrix);
+        *matrix = NULL;
+    }
+    return status;
+}
+
+struct drawing {
+    double *values;
+    double decades, lowest;
+};
+
+static void draw(void *context, int64_t begin, int64_t end)
+{
+    const struct drawing *const drawing = context;
+    for (int64_t k = begin; k < end; k++)
+        drawing->values[k] = pow(10, drawing->decades * uniform(k) + drawing->lowest);
+}
+
+double *random_coefficients(int64_t count, double decades, double lowest)
+{
+    struct drawing drawing = {allocate(count, sizeof(double)), decades, lowest};
+    if (drawing.values != NULL)
+        parallel_for(count, ROW_GRAIN, draw, &drawing);
+    return drawing.values;
+}

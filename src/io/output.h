@@ -1,0 +1,15 @@
+/* Writes a file so that it is either whole or as it was. */
+#ifndef STARCG_IO_OUTPUT_H
+#define STARCG_IO_OUTPUT_H
+
+#include <stdio.h>
+
+#include "starcg.h"
+
+typedef void writer_function(FILE *file, const void *content);
+
+/* Runs the writer in the C locale on a temporary file, which then replaces the one at `path`. A device or a pipe is
+ * written directly. */
+starcg_status write_output(const char *path, writer_function *writer, const void *content);
+
+#endif

@@ -1,0 +1,121 @@
+/* CG's scalars, and the rules that update them. They live in a data handle, so the host need not wait for any. */
+#ifndef STARCG_KERNEL_CG_STATE_H
+#define STARCG_KERNEL_CG_STATE_H
+
+#include <float.h>
+
+#include "kernel/kernel.h"
+
+/* With w the inverse diagonal, the residual's sums are r'r, r'(w r) and (w r)'(w r). */
+enum { SUM_PLAIN, SUM_WEIGHTED, SUM_SCALED, SUM_SLOTS };
+
+enum cg_phase {
+    PHASE_RUNNING,
+    PHASE_OWING,   /* stopped with x still to get alpha p */
+    PHASE_SETTLED, /* stopped with x up to date */
+};
+
+enum cg_stop { STOP_NONE, STOP_SMALL, STOP_LIMIT, STOP_CURVATURE, STOP_PRECONDITIONER, STOP_NOT_FINITE };
+
+enum cg_rule {
+    RULE_NONE,
+    RULE_STORE, /* keep the sums for the host */
+    RULE_ALPHA, /* the sum is p'Ap */
+    RULE_BETA,  /* the sums are the new residual's */
+};
+
+/* Squared norms at which a residual is small enough: `absolute`, or else both of the others. */
+struct cg_goal {
+    double absolute, relative, scaled;
+};
+
+struct cg_record {
+    double alpha, beta, rr;
+};
+
+/* One for each column. After the last come `ring` records for each column: iteration i is at i mod ring. */
+struct cg_state {
+    double alpha, beta, rz;
+    double sums[SUM_SLOTS];
+    struct cg_goal goal;
+    int64_t iterations, max_iterations;
+    enum cg_phase phase;
+    enum cg_stop stop;
+    int32_t rz_slot; /* which sum is r'z */
+    int32_t ring;    /* a power of two */
+};
+
+SHARED_FUNCTION size_t cg_state_bytes(int32_t columns, int32_t ring)
+{
+    return (size_t)columns * (sizeof(struct cg_state) + (size_t)ring * sizeof(struct cg_record));
+}
+
+SHARED_FUNCTION struct cg_record *cg_record_at(struct cg_state *states, int32_t column, int32_t columns,
+                                               int64_t iteration)
+{
+    const int64_t ring = states[column].ring;
+    return (struct cg_record *)(states + columns) + column * ring + (iteration & (ring - 1));
+}
+
+SHARED_FUNCTION bool cg_skips(const struct cg_state *states, int32_t column)
+{
+    return states != NULL && states[column].phase != PHASE_RUNNING;
+}
+
+SHARED_FUNCTION bool cg_goal_met(const struct cg_goal *goal, const double *sums)
+{
+    return sums[SUM_PLAIN] <= goal->absolute || (sums[SUM_PLAIN] <= goal->relative && sums[SUM_SCALED] <= goal->scaled);
+}
+
+SHARED_FUNCTION bool is_finite(double value)
+{
+    return value >= -DBL_MAX && value <= DBL_MAX;
+}
+
+SHARED_FUNCTION enum cg_stop cg_set_alpha(struct cg_state *state, double curvature)
+{
+    if (!is_finite(curvature))
+        return STOP_NOT_FINITE;
+    if (curvature <= 0)
+        return STOP_CURVATURE;
+    state->alpha = state->rz / curvature;
+    return is_finite(state->alpha) ? STOP_NONE : STOP_NOT_FINITE;
+}
+
+SHARED_FUNCTION enum cg_stop cg_set_beta(struct cg_state *state, const double *sums)
+{
+    const double rz = state->rz_slot == SUM_PLAIN ? sums[SUM_PLAIN] : sums[SUM_WEIGHTED];
+    state->beta = rz / state->rz;
+    state->rz = rz;
+    state->iterations++;
+    if (!is_finite(sums[SUM_PLAIN]) || !is_finite(state->beta))
+        return STOP_NOT_FINITE;
+    if (cg_goal_met(&state->goal, sums))
+        return STOP_SMALL;
+    if (rz <= 0)
+        return STOP_PRECONDITIONER;
+    return state->iterations >= state->max_iterations ? STOP_LIMIT : STOP_NONE;
+}
+
+/* Updates a running column from the totals of a reduction. */
+SHARED_FUNCTION void cg_apply_rule(enum cg_rule rule, struct cg_state *states, int32_t column, int32_t columns,
+                                   const double *sums)
+{
+    struct cg_state state = states[column];
+    for (int32_t s = 0; s < SUM_SLOTS; s++)
+        state.sums[s] = sums[s];
+    if (rule == RULE_ALPHA) {
+        state.stop = cg_set_alpha(&state, sums[SUM_PLAIN]);
+        state.phase = state.stop == STOP_NONE ? PHASE_RUNNING : PHASE_SETTLED;
+    } else if (rule == RULE_BETA) {
+        struct cg_record *const record = cg_record_at(states, column, columns, state.iterations);
+        state.stop = cg_set_beta(&state, sums);
+        state.phase = state.stop == STOP_NONE ? PHASE_RUNNING : PHASE_OWING;
+        record->alpha = state.alpha;
+        record->beta = state.beta;
+        record->rr = sums[SUM_PLAIN];
+    }
+    states[column] = state;
+}
+
+#endif

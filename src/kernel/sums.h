@@ -1,0 +1,74 @@
+/* The order of every sum over rows, for all devices.
+ *
+ * 1. Each row gives a term, rounded to double.
+ * 2. A chunk is 256 rows, aligned in the global numbering. Lane l starts at +0 and adds the terms l, l + 32, ... in
+ * that order. Then lane l adds lane l + 16, then l + 8, 4, 2 and 1; lane 0 holds the chunk's sum.
+ * 3. Chunk sums are the leaves of one perfect binary tree over the global chunk index, padded with zeros.
+ *
+ * No sum is ever -0, so the padding changes nothing. A block starts at a multiple of 2^height chunks and exports the
+ * tree's nodes at that height, its roots; how the rows are cut therefore has no effect on the bits. */
+#ifndef STARCG_KERNEL_SUMS_H
+#define STARCG_KERNEL_SUMS_H
+
+#include "kernel/cg_state.h"
+
+enum {
+    LANES = 32,
+    CHUNK = 256,
+    CHUNK_SLICES = CHUNK / LANES,
+    MAX_ROOTS = 65536, /* over all blocks */
+};
+
+/* Where a kernel's sums go. */
+struct sum_target {
+    struct cg_state *state; /* if given, columns that are not running are skipped */
+    double *roots;          /* indexed by root_index */
+    double *work;           /* for CUDA: sum_work_size doubles, zero before their first use */
+    int32_t height;
+    enum cg_rule rule; /* unless RULE_NONE, the only root is the total: apply this to it instead of storing it */
+};
+
+SHARED_FUNCTION int64_t chunk_count(int64_t rows)
+{
+    return divide_up(rows, CHUNK);
+}
+
+SHARED_FUNCTION int64_t root_count(int64_t rows, int32_t height)
+{
+    return divide_up(chunk_count(rows), (int64_t)1 << height);
+}
+
+/* The first of a root's SUM_SLOTS sums. Blocks' roots laid end to end keep this form. */
+SHARED_FUNCTION int64_t root_index(int64_t root, int32_t column, int32_t columns)
+{
+    return (root * columns + column) * SUM_SLOTS;
+}
+
+/* Room for the tree's nodes on the levels that a CUDA kernel stores. */
+SHARED_FUNCTION int64_t sum_work_span(int64_t rows)
+{
+    return chunk_count(rows) + chunk_count(rows) / 128 + 8;
+}
+
+/* A span for each sum and one for the arrival counters, for each column. */
+SHARED_FUNCTION int64_t sum_work_size(struct shape shape)
+{
+    return sum_work_span(shape.rows) * (SUM_SLOTS + 1) * shape.columns;
+}
+
+/* Hands over a finished root's `count` sums. */
+SHARED_FUNCTION void deliver_root(const struct sum_target *target, int64_t root, int32_t column, int32_t columns,
+                                  const double *sums, int32_t count)
+{
+    double all[SUM_SLOTS];
+    for (int32_t s = 0; s < SUM_SLOTS; s++)
+        all[s] = s < count ? sums[s] : 0;
+    if (target->rule != RULE_NONE) {
+        cg_apply_rule(target->rule, target->state, column, columns, all);
+        return;
+    }
+    for (int32_t s = 0; s < SUM_SLOTS; s++)
+        target->roots[root_index(root, column, columns) + s] = all[s];
+}
+
+#endif

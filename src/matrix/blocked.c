@@ -1,0 +1,126 @@
+#include "matrix/blocked.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "matrix/sell_pack.h"
+
+/* A packed block is a vector of units this large, so that its length fits StarPU's 32 bits. */
+enum { PACKED_UNIT = 256 };
+
+block_vector block_vector_create(struct pool *pool, const struct space *space)
+{
+    block_vector vector = pool_handles(pool, space->partition->blocks);
+    for (int32_t block = 0; vector != NULL && block < space->partition->blocks; block++)
+        vector[block] = pool_vector(pool, block_rows(space->partition, block) * space->columns, type_size(space->type));
+    return pool->status == STARCG_OK ? vector : NULL;
+}
+
+static struct range block_range(const struct partition *partition, int32_t block)
+{
+    return (struct range){partition->starts[block], partition->starts[block + 1]};
+}
+
+static starcg_status add_links(struct block_matrix *blocked, int32_t block, const struct ghosts *ghosts)
+{
+    blocked->blocks[block].first_link = blocked->link_count;
+    for (int32_t from = 0; from < blocked->cols->blocks; from++) {
+        const struct range columns = block_range(blocked->cols, from);
+        const int64_t count = ghosts_before(ghosts, columns.end) - ghosts_before(ghosts, columns.begin);
+        if (count == 0)
+            continue;
+        if (!reserve(&blocked->links, &blocked->link_capacity, blocked->link_count + 1, sizeof *blocked->links))
+            return STARCG_NO_MEMORY;
+        int32_t *const indices = allocate(count, sizeof *indices);
+        if (indices == NULL)
+            return STARCG_NO_MEMORY;
+        ghosts_list(ghosts, columns, indices);
+        blocked->links[blocked->link_count++] =
+            (struct link){from, block, count, pool_constant(&blocked->pool, indices, count, sizeof *indices)};
+        blocked->blocks[block].links++;
+    }
+    return blocked->pool.status;
+}
+
+static starcg_status pack_block(struct block_matrix *blocked, int32_t block, struct sell_source source)
+{
+    struct matrix_block *const own = &blocked->blocks[block];
+    struct ghosts ghosts;
+    void *packed = NULL;
+    source.rows = block_range(blocked->rows, block);
+    source.ghosts = &ghosts;
+    starcg_status status = ghosts_find(source.matrix, source.rows, block_range(blocked->cols, block), &ghosts);
+    if (status == STARCG_OK)
+        status = sell_pack(&source, &own->layout, &packed);
+    if (status == STARCG_OK) {
+        own->packed = pool_constant(&blocked->pool, packed, own->layout.bytes / PACKED_UNIT, PACKED_UNIT);
+        status = add_links(blocked, block, &ghosts);
+    }
+    ghosts_free(&ghosts);
+    return status;
+}
+
+starcg_status block_matrix_create(const starcg_matrix *matrix, double scale, starcg_type type,
+                                  const struct partition *rows, const struct partition *cols,
+                                  struct block_matrix *blocked)
+{
+    *blocked = (struct block_matrix){
+        .rows = rows, .cols = cols, .blocks = allocate_zeroed(rows->blocks, sizeof *blocked->blocks)};
+    if (blocked->blocks == NULL)
+        return STARCG_NO_MEMORY;
+    for (int32_t block = 0; block < rows->blocks; block++)
+        if (block_rows(rows, block) > 0)
+            TRY(pack_block(blocked, block, (struct sell_source){.matrix = matrix, .type = type, .scale = scale}));
+    return STARCG_OK;
+}
+
+void block_matrix_upload(const struct block_matrix *blocked, const struct plan *plan)
+{
+    for (int32_t block = 0; block < blocked->rows->blocks; block++)
+        plan_upload(plan, block, blocked->blocks[block].packed);
+}
+
+void block_matrix_free(struct block_matrix *blocked)
+{
+    pool_free(&blocked->pool);
+    free(blocked->blocks);
+    free(blocked->links);
+    *blocked = (struct block_matrix){0};
+}
+
+struct halo halo_create(struct pool *pool, const struct block_matrix *blocked, starcg_type type, int32_t columns)
+{
+    const struct halo halo = {pool_handles(pool, blocked->link_count), pool_handles(pool, blocked->rows->blocks)};
+    for (int64_t link = 0; halo.exports != NULL && link < blocked->link_count; link++)
+        halo.exports[link] = pool_message(pool, blocked->links[link].count * columns, type_size(type));
+    for (int32_t block = 0; halo.ghosts != NULL && block < blocked->rows->blocks; block++)
+        halo.ghosts[block] =
+            pool_vector(pool, (int64_t)blocked->blocks[block].layout.ghosts * columns, type_size(type));
+    return halo;
+}
+
+static struct site site_with_rows(const struct space *space, int32_t block, int64_t rows)
+{
+    return (struct site){space->plan, block, {rows, space->columns, space->type}};
+}
+
+void exchange_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
+                         block_vector x)
+{
+    for (int64_t i = 0; i < blocked->link_count; i++) {
+        const struct link *const link = &blocked->links[i];
+        submit_pack(site_with_rows(space, link->from, link->count), link->indices, x[link->from], halo->exports[i]);
+    }
+    plan_exchange(space->plan);
+    for (int32_t block = 0; block < blocked->rows->blocks; block++) {
+        const struct matrix_block *const own = &blocked->blocks[block];
+        submit_gather(site_with_rows(space, block, own->layout.ghosts), halo->exports + own->first_link, own->links,
+                      halo->ghosts[block]);
+    }
+}
+
+void multiply_block(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
+                    int32_t block, block_vector x, block_vector y, struct sum_handles sums)
+{
+    const struct matrix_block *const own = &blocked->blocks[block];
+    submit_spmv(site_of(space, block), &own->layout, own->packed, x[block], halo->ghosts[block], y[block], sums);
+}

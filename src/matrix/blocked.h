@@ -1,0 +1,76 @@
+/* A matrix and its vectors, cut into blocks with data handles of their own. */
+#ifndef STARCG_MATRIX_BLOCKED_H
+#define STARCG_MATRIX_BLOCKED_H
+
+#include "codelets/codelets.h"
+#include "matrix/partition.h"
+#include "runtime/data.h"
+
+/* What is common to all steps on the vectors of one partition. */
+struct space {
+    struct plan *plan;
+    const struct partition *partition;
+    starcg_type type;
+    int32_t columns;
+};
+
+static inline struct site site_of(const struct space *space, int32_t block)
+{
+    return (struct site){space->plan, block, {block_rows(space->partition, block), space->columns, space->type}};
+}
+
+/* A vector is an array of handles, one for each block; an empty block has a null one. */
+typedef starpu_data_handle_t *block_vector;
+
+/* The array belongs to the pool too. NULL once the pool has failed. */
+block_vector block_vector_create(struct pool *pool, const struct space *space);
+
+/* The elements of one block's vector that another block's rows read. */
+struct link {
+    int32_t from, to;
+    int64_t count;
+    starpu_data_handle_t indices; /* within `from` */
+};
+
+struct matrix_block {
+    struct sell_layout layout;
+    starpu_data_handle_t packed;
+    int64_t first_link, links; /* those that lead to it, in the order of its ghosts */
+};
+
+struct block_matrix {
+    const struct partition *rows, *cols; /* with the same number of blocks */
+    struct matrix_block *blocks;
+    struct link *links;
+    int64_t link_count, link_capacity;
+    struct pool pool;
+};
+
+/* Packs scale * matrix in the given type. Free it after a failure too. */
+starcg_status block_matrix_create(const starcg_matrix *matrix, double scale, starcg_type type,
+                                  const struct partition *rows, const struct partition *cols,
+                                  struct block_matrix *blocked);
+
+/* Sends each block to its worker's memory. */
+void block_matrix_upload(const struct block_matrix *blocked, const struct plan *plan);
+
+/* Only after the vectors that it was multiplied into are freed. */
+void block_matrix_free(struct block_matrix *blocked);
+
+/* The buffers that carry a vector's boundaries. */
+struct halo {
+    starpu_data_handle_t *exports; /* for each link */
+    block_vector ghosts;
+};
+
+struct halo halo_create(struct pool *pool, const struct block_matrix *blocked, starcg_type type, int32_t columns);
+
+/* Gives each block its ghosts of x. `space` is that of the matrix's rows. */
+void exchange_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
+                         block_vector x);
+
+/* y = A x on one block, once x's boundaries are exchanged. */
+void multiply_block(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
+                    int32_t block, block_vector x, block_vector y, struct sum_handles sums);
+
+#endif

@@ -1,0 +1,91 @@
+#include "matrix/csr.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+
+starcg_status csr_create(int64_t rows, int64_t cols, int32_t parts, starcg_matrix **matrix)
+{
+    *matrix = NULL;
+    if (rows > INT32_MAX || cols > INT32_MAX)
+        return FAIL(STARCG_INVALID, "a matrix may have %d rows and columns, not %" PRId64, INT32_MAX,
+                    max64(rows, cols));
+    int64_t *const starts = allocate_zeroed(rows + 1, sizeof *starts);
+    *matrix = starts != NULL ? allocate(1, sizeof **matrix) : NULL;
+    if (*matrix == NULL) {
+        free(starts);
+        return STARCG_NO_MEMORY;
+    }
+    **matrix = (starcg_matrix){.rows = rows, .cols = cols, .parts = parts, .starts = starts, .holders = 1};
+    return STARCG_OK;
+}
+
+starcg_status csr_allocate_entries(starcg_matrix *matrix)
+{
+    for (int64_t row = 0; row < matrix->rows; row++)
+        matrix->starts[row + 1] += matrix->starts[row];
+    matrix->columns = allocate(matrix->starts[matrix->rows], sizeof *matrix->columns);
+    matrix->values = allocate(matrix->starts[matrix->rows], (size_t)matrix->parts * sizeof *matrix->values);
+    return matrix->columns != NULL && matrix->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
+}
+
+starcg_matrix *csr_hold(starcg_matrix *matrix)
+{
+    matrix->holders++;
+    return matrix;
+}
+
+void starcg_matrix_free(starcg_matrix *matrix)
+{
+    if (matrix == NULL || --matrix->holders > 0)
+        return;
+    free(matrix->starts);
+    free(matrix->columns);
+    free(matrix->values);
+    free(matrix);
+}
+
+struct entry csr_entry(const starcg_matrix *matrix, int64_t row, int64_t column)
+{
+    int64_t low = matrix->starts[row], count = matrix->starts[row + 1] - low;
+    for (; count > 1; count -= count / 2)
+        low += matrix->columns[low + count / 2] <= column ? count / 2 : 0;
+    return count == 1 && matrix->columns[low] == column ? csr_value(matrix, low) : (struct entry){0, 0};
+}
+
+struct entry csr_row_product(const starcg_matrix *matrix, int64_t row, starcg_type type, const void *x)
+{
+    struct entry sum = {0, 0};
+    for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
+        const struct entry a = csr_value(matrix, at), element = vector_element(type, x, matrix->columns[at]);
+        sum.re += a.re * element.re - a.im * element.im;
+        sum.im += a.re * element.im + a.im * element.re;
+    }
+    return sum;
+}
+
+struct product {
+    const starcg_matrix *matrix;
+    starcg_type type;
+    const void *x;
+    void *y;
+};
+
+static void multiply_rows(void *context, int64_t begin, int64_t end)
+{
+    const struct product *const p = context;
+    for (int64_t row = begin; row < end; row++)
+        set_vector_element(p->type, p->y, row, csr_row_product(p->matrix, row, p->type, p->x));
+}
+
+starcg_status starcg_matrix_multiply(const starcg_matrix *matrix, starcg_type type, const void *x, void *y)
+{
+    REQUIRE(matrix && x && y);
+    if (type != STARCG_COMPLEX_DOUBLE && (type != STARCG_DOUBLE || matrix->parts == 2))
+        return FAIL(STARCG_INVALID, "the vectors must be complex double or, for a real matrix, double");
+    parallel_for(matrix->rows, ROW_GRAIN, multiply_rows, &(struct product){matrix, type, x, y});
+    return STARCG_OK;
+}

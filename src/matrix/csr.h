@@ -1,0 +1,69 @@
+/* A matrix on the host: compressed rows with ascending, distinct columns, in double or complex double. */
+#ifndef STARCG_MATRIX_CSR_H
+#define STARCG_MATRIX_CSR_H
+
+#include <stdatomic.h>
+
+#include "kernel/kernel.h"
+
+struct starcg_matrix {
+    int64_t rows, cols; /* at most INT32_MAX */
+    int32_t parts;      /* doubles in a value: 2 if complex */
+    bool pattern;       /* the source gave no values, so all are 1 */
+    int64_t *starts;
+    int32_t *columns;
+    double *values;
+    _Atomic int32_t holders;
+};
+
+/* A matrix with no entries yet. Set starts[i + 1] to the length of row i, then call csr_allocate_entries. */
+starcg_status csr_create(int64_t rows, int64_t cols, int32_t parts, starcg_matrix **matrix);
+
+starcg_status csr_allocate_entries(starcg_matrix *matrix);
+
+/* Takes a hold, which starcg_matrix_free gives up. */
+starcg_matrix *csr_hold(starcg_matrix *matrix);
+
+struct entry {
+    double re, im;
+};
+
+static inline struct entry csr_value(const starcg_matrix *matrix, int64_t at)
+{
+    const double *const value = matrix->values + at * matrix->parts;
+    return (struct entry){value[0], matrix->parts == 2 ? value[1] : 0};
+}
+
+/* Zero if it is not stored. */
+struct entry csr_entry(const starcg_matrix *matrix, int64_t row, int64_t column);
+
+/* Element i of a caller's vector. */
+static inline struct entry vector_element(starcg_type type, const void *vector, int64_t i)
+{
+    const float *const single = vector;
+    const double *const full = vector;
+    switch (type) {
+    case STARCG_FLOAT: return (struct entry){single[i], 0};
+    case STARCG_DOUBLE: return (struct entry){full[i], 0};
+    case STARCG_COMPLEX_FLOAT: return (struct entry){single[2 * i], single[2 * i + 1]};
+    default: return (struct entry){full[2 * i], full[2 * i + 1]};
+    }
+}
+
+/* Sets element i, rounded to the type. */
+static inline void set_vector_element(starcg_type type, void *vector, int64_t i, struct entry value)
+{
+    float *const single = vector;
+    double *const full = vector;
+    switch (type) {
+    case STARCG_FLOAT: single[i] = (float)value.re; break;
+    case STARCG_DOUBLE: full[i] = value.re; break;
+    case STARCG_COMPLEX_FLOAT: single[2 * i] = (float)value.re, single[2 * i + 1] = (float)value.im; break;
+    default: full[2 * i] = value.re, full[2 * i + 1] = value.im;
+    }
+}
+
+/* Row `row` of A x, in double. */
+struct entry csr_row_product(const starcg_matrix *matrix, int64_t row, starcg_type type, const void *x);
+
+#endif

@@ -1,0 +1,27 @@
+/* How rows are cut into blocks. */
+#ifndef STARCG_MATRIX_PARTITION_H
+#define STARCG_MATRIX_PARTITION_H
+
+#include "matrix/csr.h"
+
+struct partition {
+    int32_t blocks;
+    int32_t height;  /* each block starts at a multiple of 2^height chunks, or at the end */
+    int64_t *starts; /* blocks + 1 of them; a block may be empty */
+};
+
+/* Cuts the matrix's rows so that each block's bytes follow its share. While rows last, each block gets some. */
+starcg_status partition_by_bytes(const starcg_matrix *matrix, int32_t blocks, const double *shares,
+                                 struct partition *partition);
+
+void partition_free(struct partition *partition);
+
+static inline int64_t block_rows(const struct partition *partition, int32_t block)
+{
+    return partition->starts[block + 1] - partition->starts[block];
+}
+
+/* About what an iteration moves for the rows before `row`, with elements of this size. */
+double traffic_before(const starcg_matrix *matrix, int64_t row, size_t element_size);
+
+#endif

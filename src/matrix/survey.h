@@ -1,0 +1,16 @@
+/* What a matrix is like, and whether CG can take it. */
+#ifndef STARCG_MATRIX_SURVEY_H
+#define STARCG_MATRIX_SURVEY_H
+
+#include "matrix/csr.h"
+
+struct diagonal {
+    double *values;           /* the real parts, for the caller to free */
+    double smallest, largest; /* magnitudes */
+    bool negative;
+};
+
+/* Refuses, with the place, a matrix that is not square, finite and Hermitian with a diagonal of one sign. */
+starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagonal);
+
+#endif

@@ -1,0 +1,33 @@
+/* Data handles that are freed together. Each is a StarPU vector; one of no elements is a null handle. */
+#ifndef STARCG_RUNTIME_DATA_H
+#define STARCG_RUNTIME_DATA_H
+
+#include <starpu.h>
+
+#include "starcg.h"
+
+struct pool {
+    struct pool_entry *entries;
+    int64_t count, capacity;
+    starcg_status status; /* the first failure; later requests then give null handles */
+};
+
+/* Uninitialised, with a home in host memory that costs nothing until the host touches it. */
+starpu_data_handle_t pool_vector(struct pool *pool, int64_t count, size_t size);
+
+/* Uninitialised, in memory that StarPU allocates and pins: for small data that cross the bus often. */
+starpu_data_handle_t pool_message(struct pool *pool, int64_t count, size_t size);
+
+/* Takes over memory from allocate(), even on failure. Tasks may only read it, so they carry no dependency on it. */
+starpu_data_handle_t pool_constant(struct pool *pool, void *memory, int64_t count, size_t size);
+
+/* An array of null handles to fill. NULL once the pool has failed. */
+starpu_data_handle_t *pool_handles(struct pool *pool, int64_t count);
+
+/* Waits for the tasks that use the handles. The pool is then empty. */
+void pool_free(struct pool *pool);
+
+/* The handle's elements in host memory, once the tasks before are done. Follow with starpu_data_release. */
+void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mode);
+
+#endif

@@ -1,0 +1,107 @@
+#include "runtime/machine.h"
+
+#include <hwloc.h>
+#include <pthread.h>
+#include <starpu.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cpu/level.h"
+#include "cuda/device.h"
+
+static struct topology found = {.cores = 1, .numa_nodes = 1, .cache_bytes = 1 << 20};
+
+static int32_t count_usable(hwloc_topology_t topology, hwloc_const_cpuset_t usable, hwloc_obj_type_t type)
+{
+    int32_t count = 0;
+    for (hwloc_obj_t object = NULL; (object = hwloc_get_next_obj_by_type(topology, type, object)) != NULL;)
+        count += hwloc_bitmap_intersects(object->cpuset, usable) != 0;
+    return count > 0 ? count : 1;
+}
+
+static void read_topology(void)
+{
+    hwloc_topology_t topology = NULL;
+    hwloc_bitmap_t usable = hwloc_bitmap_alloc();
+    if (usable != NULL && hwloc_topology_init(&topology) == 0 && hwloc_topology_load(topology) == 0) {
+        if (hwloc_get_cpubind(topology, usable, HWLOC_CPUBIND_THREAD) != 0)
+            hwloc_bitmap_fill(usable);
+        found.cores = count_usable(topology, usable, HWLOC_OBJ_CORE);
+        found.numa_nodes = count_usable(topology, usable, HWLOC_OBJ_NUMANODE);
+        found.memory_bytes = (int64_t)hwloc_get_root_obj(topology)->total_memory;
+        const struct hwloc_obj *const cache = hwloc_get_obj_by_type(topology, HWLOC_OBJ_L2CACHE, 0);
+        if (cache != NULL && cache->attr->cache.size > 0)
+            found.cache_bytes = (int64_t)cache->attr->cache.size;
+    }
+    if (topology != NULL)
+        hwloc_topology_destroy(topology);
+    hwloc_bitmap_free(usable);
+}
+
+const struct topology *machine_topology(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_topology);
+    return &found;
+}
+
+starcg_status machine_choose_simd(void)
+{
+    const char *const wanted = getenv("STARCG_SIMD");
+    char offered[64] = "";
+    if (wanted == NULL || *wanted == '\0')
+        return STARCG_OK;
+    for (enum simd_level level = SIMD_PORTABLE; level < SIMD_LEVELS && simd_level_available(level); level++) {
+        if (strcmp(wanted, simd_level_name(level)) == 0) {
+            simd_level_choose(level);
+            return STARCG_OK;
+        }
+        append_item(offered, sizeof offered, simd_level_name(level));
+    }
+    return FAIL(STARCG_INVALID, "STARCG_SIMD is '%s', but this CPU offers %s", wanted, offered);
+}
+
+const char *starcg_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+starcg_status starcg_machine_number(const char *name, double *value)
+{
+    REQUIRE(name && value);
+    const struct topology *const topology = machine_topology();
+    const struct named_number table[] = {
+        {"cores", topology->cores},
+        {"numa_nodes", topology->numa_nodes},
+        {"gpus", strcmp(name, "gpus") == 0 ? gpu_count() : 0}, /* asking loads the driver */
+        {"memory_bytes", (double)topology->memory_bytes},
+        {"cache_bytes", (double)topology->cache_bytes},
+        {"starpu_max_cpus", STARPU_MAXCPUS},
+        {"starpu_max_gpus", WITH_CUDA ? STARPU_MAXCUDADEVS : 0},
+        {"cuda", WITH_CUDA},
+        {NULL, 0},
+    };
+    return find_number(table, name, value);
+}
+
+starcg_status starcg_machine_text(const char *name, int32_t index, const char **text)
+{
+    REQUIRE(name && text);
+    static _Thread_local char buffer[256];
+    *text = buffer;
+    if (strcmp(name, "starpu_version") == 0) {
+        int major = 0, minor = 0, release = 0;
+        starpu_get_version(&major, &minor, &release);
+        snprintf(buffer, sizeof buffer, "%d.%d.%d", major, minor, release);
+    } else if (strcmp(name, "simd") == 0) {
+        TRY(machine_choose_simd());
+        *text = simd_level_name(simd_level());
+    } else if (strcmp(name, "gpu") == 0) {
+        size_t bytes = 0;
+        if (!gpu_describe(index, buffer, sizeof buffer, &bytes))
+            return FAIL(STARCG_INVALID, "there is no GPU %d", index);
+    } else {
+        return FAIL(STARCG_INVALID, "no text is named '%s'; the names are starpu_version, simd, gpu", name);
+    }
+    return STARCG_OK;
+}

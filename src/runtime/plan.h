@@ -1,0 +1,35 @@
+/* Turns steps into tasks. The steps that a block is given between two exchanges become one task. */
+#ifndef STARCG_RUNTIME_PLAN_H
+#define STARCG_RUNTIME_PLAN_H
+
+#include "runtime/step.h"
+#include "starcg.h"
+
+struct plan;
+
+/* `workers` gives each block's worker, or a negative number to leave it to the scheduler. Unless `merging`, every step
+ * is submitted at once as its own task. */
+starcg_status plan_create(int32_t blocks, const int32_t *workers, bool merging, struct plan **plan);
+
+/* Adds a step. After a failure, which plan_flush reports, steps are dropped. */
+void plan_add(struct plan *plan, int32_t block, const struct step *step);
+
+/* Must come between two steps of different blocks that touch the same handle, unless both only read it. */
+void plan_exchange(struct plan *plan);
+
+/* Submits all that was added, and gives the first failure of the plan or of a device. */
+starcg_status plan_flush(struct plan *plan);
+
+/* Copies a handle to the memory of the block's worker now, if the block has one. */
+void plan_upload(const struct plan *plan, int32_t block, starpu_data_handle_t handle);
+
+/* How many tasks the worker has run since this was last asked. */
+int64_t plan_take_task_count(struct plan *plan, int32_t worker);
+
+/* Drops the batches, which name handles. Call it after those are unregistered, which waits for their tasks. */
+void plan_forget(struct plan *plan);
+
+/* Likewise only after the handles are unregistered. NULL is allowed. */
+void plan_free(struct plan *plan);
+
+#endif

@@ -1,0 +1,166 @@
+#include "runtime/runtime.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <starpu.h>
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "runtime/machine.h"
+
+/* With more cores than this, one is left to the thread that submits tasks; it would otherwise stall a worker. */
+enum { FEW_CORES = 4 };
+
+static struct {
+    pthread_mutex_t lock;
+    int32_t owners, active;
+    bool started_here;
+    const char *_Atomic fault;
+} runtime = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static starcg_status read_count(const char *name, int32_t *count)
+{
+    const char *const text = getenv(name);
+    int64_t value = 0;
+    if (text == NULL || *text == '\0')
+        return STARCG_OK;
+    if (!parse_integer(text, &value) || value < 0 || value > INT32_MAX)
+        return FAIL(STARCG_INVALID, "%s must be a whole number that is 0 or more, not '%s'", name, text);
+    *count = (int32_t)value;
+    return STARCG_OK;
+}
+
+static starcg_status check_policy(void)
+{
+    if (!runtime_has_user_policy())
+        return STARCG_OK;
+    const char *const wanted = getenv("STARPU_SCHED");
+    char known[1024] = "";
+    for (struct starpu_sched_policy **policy = starpu_sched_get_predefined_policies(); *policy != NULL; policy++) {
+        if (strcmp((*policy)->policy_name, wanted) == 0)
+            return STARCG_OK;
+        append_item(known, sizeof known, (*policy)->policy_name);
+    }
+    if (getenv("STARPU_SCHED_LIB") != NULL)
+        return STARCG_OK;
+    return FAIL(STARCG_INVALID, "STARPU_SCHED is '%s', which is none of StarPU's policies: %s", wanted, known);
+}
+
+starcg_status runtime_read_environment(struct worker_counts *counts)
+{
+    *counts = (struct worker_counts){ALL_WORKERS, ALL_WORKERS};
+    TRY(read_count("STARPU_NCPUS", &counts->cpus));
+    TRY(read_count("STARPU_NCPU", &counts->cpus));
+    TRY(read_count("STARPU_NCUDA", &counts->gpus));
+    return check_policy();
+}
+
+bool runtime_has_user_policy(void)
+{
+    const char *const policy = getenv("STARPU_SCHED");
+    return policy != NULL && *policy != '\0';
+}
+
+bool runtime_running(struct worker_counts *counts)
+{
+    pthread_mutex_lock(&runtime.lock);
+    const bool running = starpu_is_initialized();
+    if (running)
+        *counts =
+            (struct worker_counts){(int32_t)starpu_cpu_worker_get_count(), (int32_t)starpu_cuda_worker_get_count()};
+    pthread_mutex_unlock(&runtime.lock);
+    return running;
+}
+
+static starcg_status start_starpu(struct worker_counts counts)
+{
+    struct starpu_conf conf;
+    starpu_conf_init(&conf);
+    conf.catch_signals = 0;
+    conf.nopencl = 0;
+    if (conf.ncuda < 0)
+        conf.ncuda = counts.gpus;
+    if (conf.ncpus < 0)
+        conf.ncpus = counts.cpus;
+    if (conf.ncpus < 0 && conf.reserve_ncpus < 0 && machine_topology()->cores > FEW_CORES)
+        conf.reserve_ncpus = 1;
+    const int result = starpu_init(&conf);
+    if (result == -ENODEV)
+        return FAIL(STARCG_DEVICE_ERROR, "StarPU found no worker to start; see STARPU_NCPU and STARPU_NCUDA");
+    if (result != 0)
+        return FAIL(STARCG_DEVICE_ERROR, "StarPU could not start: %s", strerror(-result));
+    return STARCG_OK;
+}
+
+static void become_active(void)
+{
+    if (runtime.active++ == 0 && runtime.started_here)
+        starpu_resume();
+}
+
+static void become_idle(void)
+{
+    if (--runtime.active == 0 && runtime.started_here)
+        starpu_pause();
+}
+
+starcg_status runtime_acquire(struct worker_counts counts)
+{
+    starcg_status status = STARCG_OK;
+    pthread_mutex_lock(&runtime.lock);
+    if (runtime.owners > 0) {
+        become_active();
+    } else {
+        runtime.fault = NULL;
+        runtime.started_here = !starpu_is_initialized();
+        status = runtime.started_here ? start_starpu(counts) : STARCG_OK;
+        runtime.active = status == STARCG_OK;
+    }
+    runtime.owners += status == STARCG_OK;
+    pthread_mutex_unlock(&runtime.lock);
+    return status;
+}
+
+void runtime_release(void)
+{
+    pthread_mutex_lock(&runtime.lock);
+    if (--runtime.owners > 0)
+        become_idle();
+    else if (runtime.started_here)
+        starpu_shutdown();
+    pthread_mutex_unlock(&runtime.lock);
+}
+
+void runtime_enter(void)
+{
+    pthread_mutex_lock(&runtime.lock);
+    become_active();
+    pthread_mutex_unlock(&runtime.lock);
+}
+
+void runtime_leave(void)
+{
+    pthread_mutex_lock(&runtime.lock);
+    become_idle();
+    pthread_mutex_unlock(&runtime.lock);
+}
+
+const char *runtime_policy(void)
+{
+    const struct starpu_sched_policy *const policy = starpu_sched_ctx_get_sched_policy(0);
+    return policy != NULL && policy->policy_name != NULL ? policy->policy_name : "custom";
+}
+
+void runtime_report_fault(const char *fault)
+{
+    const char *none = NULL;
+    if (fault != NULL)
+        atomic_compare_exchange_strong(&runtime.fault, &none, fault);
+}
+
+starcg_status runtime_check_fault(void)
+{
+    const char *const fault = runtime.fault;
+    return fault == NULL ? STARCG_OK : FAIL(STARCG_DEVICE_ERROR, "the GPU failed: %s", fault);
+}

@@ -1,0 +1,43 @@
+/* StarPU's life: started for the first owner unless the host program already has, and stopped after the last.
+ * Idle workers spin, so a StarPU that starcg started is paused whenever nothing is active. */
+#ifndef STARCG_RUNTIME_RUNTIME_H
+#define STARCG_RUNTIME_RUNTIME_H
+
+#include <stdbool.h>
+
+#include "starcg.h"
+
+enum { ALL_WORKERS = -1 };
+
+/* How many workers of each kind to start. StarPU's environment variables take precedence. */
+struct worker_counts {
+    int32_t cpus, gpus;
+};
+
+/* The counts that STARPU_NCPU and STARPU_NCUDA ask for, or ALL_WORKERS. Refuses settings that StarPU would abort on. */
+starcg_status runtime_read_environment(struct worker_counts *counts);
+
+/* Whether STARPU_SCHED names a policy. */
+bool runtime_has_user_policy(void);
+
+/* Whether StarPU is running, and if so with how many workers. */
+bool runtime_running(struct worker_counts *counts);
+
+/* Becomes an owner, and active. `counts` matters only if this starts StarPU. */
+starcg_status runtime_acquire(struct worker_counts counts);
+
+/* Ends an active owner. */
+void runtime_release(void);
+
+/* An owner calls StarPU only between these two. */
+void runtime_enter(void);
+void runtime_leave(void);
+
+/* The running scheduling policy's name. */
+const char *runtime_policy(void);
+
+/* Codelets cannot return a status, so they leave a constant text here. It stays until StarPU is started anew. */
+void runtime_report_fault(const char *fault);
+starcg_status runtime_check_fault(void);
+
+#endif

@@ -1,0 +1,199 @@
+#include "solver/cg.h"
+
+#include "base/error.h"
+#include "runtime/runtime.h"
+
+#define EACH_BLOCK(cg, block) for (int32_t block = 0; block < (cg)->space.partition->blocks; block++)
+
+/* ---- The iteration ---- */
+
+/* q = A v and, if `with_dot`, each block's share of v'q. */
+static void multiply(const struct cg *cg, block_vector v, bool with_dot)
+{
+    exchange_boundaries(&cg->space, cg->matrix, &cg->halo, v);
+    EACH_BLOCK (cg, block)
+        multiply_block(&cg->space, cg->matrix, &cg->halo, block, v, cg->q,
+                       with_dot ? sums_of(&cg->reduction, &cg->space, block) : (struct sum_handles){0});
+}
+
+/* r -= alpha q, and each block's share of r'r and r'z. */
+static void update_residual(const struct cg *cg)
+{
+    EACH_BLOCK (cg, block)
+        submit_update_residual(site_of(&cg->space, block), cg->q[block], cg->weights ? cg->weights[block] : NULL,
+                               cg->r[block], sums_of(&cg->reduction, &cg->space, block));
+}
+
+/* x += alpha p, p = z + beta p. */
+static void update_direction(const struct cg *cg, enum cg_phase phase)
+{
+    EACH_BLOCK (cg, block)
+        submit_update_direction(site_of(&cg->space, block), phase, cg->reduction.state, cg->r[block],
+                                cg->jacobi ? cg->weights[block] : NULL, cg->x[block], cg->p[block]);
+}
+
+static void iterate_once(const struct cg *cg)
+{
+    multiply(cg, cg->p, true);
+    reduce(&cg->reduction, &cg->space, RULE_ALPHA); /* alpha = r'z / p'q */
+    update_residual(cg);
+    reduce(&cg->reduction, &cg->space, RULE_BETA); /* beta = r'z / previous r'z */
+    update_direction(cg, PHASE_RUNNING);
+}
+
+double cg_traffic(const struct cg *cg)
+{
+    enum { MULTIPLY_PASSES = 2, RESIDUAL_PASSES = 3, DIRECTION_PASSES = 5 };
+    const size_t vectors = (MULTIPLY_PASSES + RESIDUAL_PASSES + DIRECTION_PASSES) * type_size(cg->space.type);
+    const size_t weights = ((cg->weights != NULL) + (size_t)cg->jacobi) * type_real_size(cg->space.type);
+    double bytes = 0;
+    EACH_BLOCK (cg, block)
+        bytes +=
+            (double)cg->matrix->blocks[block].layout.bytes +
+            (double)block_rows(cg->space.partition, block) * (double)(vectors * (size_t)cg->space.columns + weights);
+    return bytes;
+}
+
+static void zero(const struct cg *cg, block_vector v)
+{
+    EACH_BLOCK (cg, block)
+        submit_fill(site_of(&cg->space, block), 0, 0, v[block]);
+}
+
+void cg_zero_x(const struct cg *cg)
+{
+    zero(cg, cg->x);
+}
+
+/* ---- The scalars, as the host sees them ---- */
+
+static int32_t ring_of(const struct cg *cg)
+{
+    return 1 << log2_up(cg->batch);
+}
+
+static int64_t state_doubles(const struct cg *cg)
+{
+    return (int64_t)(cg_state_bytes(cg->space.columns, ring_of(cg)) / sizeof(double));
+}
+
+/* Waits for the steps so far, and gives zeroed states to fill. Follow with starpu_data_release. */
+static starcg_status reset_states(const struct cg *cg, struct cg_state **states)
+{
+    TRY(plan_flush(cg->space.plan));
+    *states = data_acquire(cg->reduction.state, STARPU_W);
+    memset(*states, 0, (size_t)state_doubles(cg) * sizeof(double));
+    return STARCG_OK;
+}
+
+starcg_status cg_measure(const struct cg *cg, bool with_x, double (*sums)[SUM_SLOTS])
+{
+    struct cg_state *states = NULL;
+    TRY(reset_states(cg, &states));
+    for (int32_t column = 0; column < cg->space.columns; column++)
+        states[column].alpha = 1;
+    starpu_data_release(cg->reduction.state);
+
+    if (with_x)
+        multiply(cg, cg->x, false);
+    else
+        zero(cg, cg->q);
+    EACH_BLOCK (cg, block)
+        submit_gather(site_of(&cg->space, block), &cg->b[block], 1, cg->r[block]);
+    update_residual(cg);
+    reduce(&cg->reduction, &cg->space, RULE_STORE);
+    TRY(plan_flush(cg->space.plan));
+
+    states = data_acquire(cg->reduction.state, STARPU_R);
+    for (int32_t column = 0; column < cg->space.columns; column++)
+        memcpy(sums[column], states[column].sums, sizeof *sums);
+    starpu_data_release(cg->reduction.state);
+    return runtime_check_fault();
+}
+
+/* Sets the scalars of a run, and p = z. `longest` gets the most iterations that any column may need. */
+static starcg_status start(const struct cg *cg, const struct cg_run *runs, int64_t *longest)
+{
+    struct cg_state *states = NULL;
+    const int32_t rz_slot = cg->jacobi ? SUM_WEIGHTED : SUM_PLAIN;
+    TRY(reset_states(cg, &states));
+    *longest = 0;
+    for (int32_t column = 0; column < cg->space.columns; column++) {
+        const struct cg_run *const run = &runs[column];
+        states[column] = (struct cg_state){.rz = run->sums[rz_slot],
+                                           .goal = run->goal,
+                                           .iterations = run->iterations,
+                                           .max_iterations = run->max_iterations,
+                                           .phase = run->active ? PHASE_RUNNING : PHASE_SETTLED,
+                                           .rz_slot = rz_slot,
+                                           .ring = ring_of(cg)};
+        *longest = max64(*longest, run->active ? run->max_iterations - run->iterations : 0);
+    }
+    starpu_data_release(cg->reduction.state);
+    zero(cg, cg->p);
+    update_direction(cg, PHASE_RUNNING);
+    return plan_flush(cg->space.plan);
+}
+
+static starcg_status submit_batch(const struct cg *cg, int64_t iterations, starpu_data_handle_t snapshot)
+{
+    for (int64_t i = 0; i < iterations; i++)
+        iterate_once(cg);
+    submit_gather(doubles_at(&cg->space, SCALAR_BLOCK, state_doubles(cg)), &cg->reduction.state, 1, snapshot);
+    return plan_flush(cg->space.plan);
+}
+
+/* Waits for a batch and takes in what it did. */
+static starcg_status look(const struct cg *cg, starpu_data_handle_t snapshot, struct cg_run *runs, bool *running)
+{
+    struct cg_state *const states = data_acquire(snapshot, STARPU_R);
+    starcg_status status = runtime_check_fault();
+    *running = false;
+    for (int32_t column = 0; status == STARCG_OK && column < cg->space.columns; column++) {
+        struct cg_run *const run = &runs[column];
+        if (!run->active)
+            continue;
+        for (; status == STARCG_OK && run->iterations < states[column].iterations; run->iterations++)
+            status = history_add(run->history, cg_record_at(states, column, cg->space.columns, run->iterations));
+        run->stop = states[column].stop;
+        *running = *running || states[column].phase == PHASE_RUNNING;
+    }
+    starpu_data_release(snapshot);
+    return status;
+}
+
+/* The host stays a batch ahead. Steps do nothing for a column that has stopped, so the count is exact all the same. */
+starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs)
+{
+    int64_t left = 0, submitted = 0;
+    bool running = true;
+    TRY(start(cg, runs, &left));
+    for (int64_t seen = 0; running && (left > 0 || seen < submitted); seen++) {
+        for (; left > 0 && submitted < seen + 2; left -= min64(left, cg->batch))
+            TRY(submit_batch(cg, min64(left, cg->batch), cg->snapshots[submitted++ % 2]));
+        TRY(look(cg, cg->snapshots[seen % 2], runs, &running));
+    }
+    update_direction(cg, PHASE_OWING);
+    return plan_flush(cg->space.plan);
+}
+
+starcg_status cg_create(struct cg *cg)
+{
+    struct pool *const pool = &cg->pool;
+    block_vector *const vectors[] = {&cg->b, &cg->x, &cg->r, &cg->p, &cg->q};
+    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
+        *vectors[i] = block_vector_create(pool, &cg->space);
+    for (size_t i = 0; i < 2; i++)
+        cg->snapshots[i] = pool_message(pool, state_doubles(cg), sizeof(double));
+    cg->halo = halo_create(pool, cg->matrix, cg->space.type, cg->space.columns);
+    cg->reduction = reduction_create(pool, &cg->space, pool_message(pool, state_doubles(cg), sizeof(double)));
+    return pool->status != STARCG_OK ? pool->status : plan_flush(cg->space.plan);
+}
+
+void cg_free(struct cg *cg)
+{
+    pool_free(&cg->pool);
+    if (cg->space.plan != NULL)
+        plan_forget(cg->space.plan);
+    *cg = (struct cg){0};
+}

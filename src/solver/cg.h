@@ -1,0 +1,49 @@
+/* Conjugate gradients as steps on data handles: the one implementation, for every device and number of blocks. */
+#ifndef STARCG_SOLVER_CG_H
+#define STARCG_SOLVER_CG_H
+
+#include "solver/history.h"
+#include "solver/reduction.h"
+
+struct cg {
+    struct space space;
+    const struct block_matrix *matrix;
+    block_vector weights; /* the inverse diagonal, for Jacobi and the scaled residual; NULL if neither is used */
+    bool jacobi;
+    int32_t batch; /* iterations submitted at a time */
+
+    struct pool pool;
+    block_vector b, x, r, p, q;
+    struct halo halo;
+    struct reduction reduction;
+    starpu_data_handle_t snapshots[2]; /* copies of the state, for the host to read while the next batch runs */
+};
+
+/* Makes the vectors, given the members above them. Free it after a failure too. */
+starcg_status cg_create(struct cg *cg);
+
+/* Waits for all of its tasks. */
+void cg_free(struct cg *cg);
+
+/* The bytes that an iteration reads and writes, counting each array once for each kernel that uses it. */
+double cg_traffic(const struct cg *cg);
+
+void cg_zero_x(const struct cg *cg);
+
+/* Sets r = b - A x, or r = b unless `with_x`, and gives each column's sums of it. */
+starcg_status cg_measure(const struct cg *cg, bool with_x, double (*sums)[SUM_SLOTS]);
+
+/* One column's part in a run of iterations. */
+struct cg_run {
+    bool active;
+    struct cg_goal goal;
+    double sums[SUM_SLOTS]; /* of r, from cg_measure */
+    int64_t iterations, max_iterations;
+    enum cg_stop stop;
+    struct history *history; /* gets a record for each iteration */
+};
+
+/* Iterates from x and r, with fresh directions, until every active column has stopped. */
+starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs);
+
+#endif

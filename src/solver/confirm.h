@@ -1,0 +1,13 @@
+/* b - Ax on the host, in double and with the caller's own matrix and vectors. A single-precision solve is judged by
+ * this, because its own residual is that of a rounded system, computed with errors near the tolerance. */
+#ifndef STARCG_SOLVER_CONFIRM_H
+#define STARCG_SOLVER_CONFIRM_H
+
+#include "solver/solver.h"
+#include "solver/transfer.h"
+
+/* Sets the plain and the scaled sum, in the solver's scaling: `b_factor` is what b was loaded with. */
+starcg_status confirm_residual(const starcg_solver *solver, starcg_type type, const void *b, const void *x,
+                               struct factor b_factor, double *sums);
+
+#endif

@@ -1,0 +1,35 @@
+/* What the iterations of one right-hand side leave behind. */
+#ifndef STARCG_SOLVER_HISTORY_H
+#define STARCG_SOLVER_HISTORY_H
+
+#include "kernel/cg_state.h"
+
+struct coefficients {
+    double alpha, beta;
+};
+
+struct history {
+    double b_norm;
+    int64_t count;     /* of iterations */
+    double *residuals; /* relative to b_norm: count + 1 of them */
+    struct coefficients *coefficients;
+    int64_t residual_capacity, coefficient_capacity;
+};
+
+/* Begins with b'b and the first r'r. */
+starcg_status history_start(struct history *history, double bb, double rr);
+
+starcg_status history_add(struct history *history, const struct cg_record *record);
+
+/* Notes that the next iteration starts afresh. */
+void history_restart(struct history *history);
+
+/* |r| / |b| from r'r; 0 if r is. */
+double history_relative(const struct history *history, double rr);
+
+/* The ratio of the extreme eigenvalues of the Lanczos matrix; NaN without iterations. */
+double history_condition(const struct history *history);
+
+void history_free(struct history *history);
+
+#endif

@@ -1,0 +1,123 @@
+/* What a caller can ask about the last solve. */
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "io/output.h"
+#include "solver/solver.h"
+
+const char *starcg_outcome_name(starcg_outcome outcome)
+{
+    static const char *const names[] = {"converged", "completed",         "max_iterations",
+                                        "stagnated", "indefinite_matrix", "indefinite_preconditioner",
+                                        "not_finite"};
+    return (size_t)outcome < sizeof names / sizeof *names ? names[outcome] : "unknown";
+}
+
+static starcg_status check_index(const starcg_solver *solver, const char *what, int64_t index, int64_t count)
+{
+    if (solver->columns == 0)
+        return FAIL(STARCG_INVALID, "there is no finished solve to report on");
+    if (index < 0 || index >= count)
+        return FAIL(STARCG_INVALID, "expected %s from 0 to %" PRId64 ", found %" PRId64, what, count - 1, index);
+    return STARCG_OK;
+}
+
+static starcg_status check_column(const starcg_solver *solver, int64_t column)
+{
+    return check_index(solver, "a column", column, solver->columns);
+}
+
+static starcg_status check_worker(const starcg_solver *solver, int64_t worker)
+{
+    return check_index(solver, "a worker", worker, solver->worker_count);
+}
+
+starcg_status starcg_solver_outcome(const starcg_solver *solver, int64_t column, starcg_outcome *outcome)
+{
+    REQUIRE(solver && outcome);
+    TRY(check_column(solver, column));
+    *outcome = solver->results[column].outcome;
+    return STARCG_OK;
+}
+
+starcg_status starcg_solver_number(const starcg_solver *solver, const char *name, int64_t index, double *value)
+{
+    REQUIRE(solver && name && value);
+    const int32_t of_column = find_choice("iterations|relative_residual|condition_estimate", name);
+    if (of_column >= 0) {
+        TRY(check_column(solver, index));
+        const struct column_result *const result = &solver->results[index];
+        *value = of_column == 0   ? (double)result->history.count
+                 : of_column == 1 ? result->relative_residual
+                                  : history_condition(&result->history);
+        return STARCG_OK;
+    }
+    if (strcmp(name, "worker_tasks") == 0) {
+        TRY(check_worker(solver, index));
+        *value = (double)solver->workers[index].tasks;
+        return STARCG_OK;
+    }
+    TRY(check_index(solver, "an index", index, 1));
+    const struct named_number table[] = {
+        {"workers", solver->worker_count},
+        {"blocks", solver->setup.placement.blocks},
+        {"batch", solver->options.batch == BATCH_OFF ? 0 : solver->setup.cg.batch},
+        {"bytes_per_iteration", cg_traffic(&solver->setup.cg)},
+        {"rtol", solver_rtol(solver)},
+        {"atol", solver->options.atol},
+        {"starpu_seconds", solver->starpu_seconds},
+        {"setup_seconds", solver->setup_seconds},
+        {"solve_seconds", solver->solve_seconds},
+        {NULL, 0},
+    };
+    return find_number(table, name, value);
+}
+
+starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, int64_t index, const char **text)
+{
+    static const char names[] = "device|scheduler|precision|preconditioner|worker_name|worker_kind";
+    REQUIRE(solver && name && text);
+    const struct setup *const setup = &solver->setup;
+    const int32_t which = find_choice(names, name);
+    if (which < 0)
+        return FAIL(STARCG_INVALID, "no text is named '%s'; the names are %s", name, names);
+    TRY(strncmp(name, "worker", strlen("worker")) == 0 ? check_worker(solver, index)
+                                                       : check_index(solver, "an index", index, 1));
+    const char *const texts[] = {device_name(setup->placement.device),
+                                 setup->policy,
+                                 type_is_single(setup->type) ? "single" : "double",
+                                 setup->cg.jacobi ? "jacobi" : "none",
+                                 solver->workers[index].name,
+                                 solver->workers[index].is_gpu ? "cuda" : "cpu"};
+    *text = texts[which];
+    return STARCG_OK;
+}
+
+starcg_status starcg_solver_history(const starcg_solver *solver, int64_t column, const double **residuals,
+                                    int64_t *count)
+{
+    REQUIRE(solver && residuals && count);
+    TRY(check_column(solver, column));
+    *residuals = solver->results[column].history.residuals;
+    *count = solver->results[column].history.count + 1;
+    return STARCG_OK;
+}
+
+static void write_histories(FILE *file, const void *content)
+{
+    const starcg_solver *const solver = content;
+    fputs("rhs,iteration,relative_residual\n", file);
+    for (int64_t column = 0; column < solver->columns; column++) {
+        const struct history *const history = &solver->results[column].history;
+        for (int64_t i = 0; i <= history->count; i++)
+            fprintf(file, "%" PRId64 ",%" PRId64 ",%.17g\n", column + 1, i, history->residuals[i]);
+    }
+}
+
+starcg_status starcg_solver_write_history(const starcg_solver *solver, const char *path)
+{
+    REQUIRE(solver && path);
+    TRY(check_column(solver, 0));
+    return write_output(path, write_histories, solver);
+}

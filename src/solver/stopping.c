@@ -1,0 +1,84 @@
+#include "solver/stopping.h"
+
+#include <math.h>
+
+/* All norms here are squared. */
+
+/* The recurrence drifts from b - Ax. When they disagree, CG restarts from b - Ax and aims below the tolerance, */
+static const double RESTART_MARGIN = 0.25;
+/* but it looks again after three digits, */
+static const double RESTART_DEPTH = 1e-6;
+/* and gives up after so many restarts in a row that did not gain a fifth. */
+static const double PROGRESS = 0.64;
+enum { IDLE_RUNS = 3 };
+
+struct judge judge_start(struct criterion criterion, const double *b_sums)
+{
+    const double square = criterion.rtol * criterion.rtol;
+    return (struct judge){.criterion = criterion,
+                          .goal = {fmin(criterion.atol * criterion.atol, DBL_MAX), square * b_sums[SUM_PLAIN],
+                                   criterion.scaled_too ? square * b_sums[SUM_SCALED] : INFINITY},
+                          .b_square = b_sums[SUM_PLAIN],
+                          .best = {INFINITY, INFINITY, INFINITY}};
+}
+
+/* Whether a norm that still misses its goal has fallen markedly below its best so far. */
+static bool made_progress(struct judge *judge, const double *sums)
+{
+    const bool plain =
+        sums[SUM_PLAIN] < PROGRESS * judge->best[SUM_PLAIN] && judge->best[SUM_PLAIN] > judge->goal.relative;
+    const bool scaled =
+        sums[SUM_SCALED] < PROGRESS * judge->best[SUM_SCALED] && judge->best[SUM_SCALED] > judge->goal.scaled;
+    for (int32_t s = 0; s < SUM_SLOTS; s++)
+        judge->best[s] = fmin(judge->best[s], sums[s]);
+    return plain || scaled;
+}
+
+static bool breakdown(enum cg_stop stop, starcg_outcome *outcome)
+{
+    switch (stop) {
+    case STOP_CURVATURE: *outcome = STARCG_INDEFINITE_MATRIX; return true;
+    case STOP_PRECONDITIONER: *outcome = STARCG_INDEFINITE_PRECONDITIONER; return true;
+    case STOP_NOT_FINITE: *outcome = STARCG_NOT_FINITE; return true;
+    default: return false;
+    }
+}
+
+static bool is_done(struct judge *judge, const double *sums, const struct cg_run *run)
+{
+    const bool fixed = judge->criterion.fixed, spent = run->iterations >= judge->criterion.max_iterations;
+    judge->outcome = STARCG_NOT_FINITE;
+    if (!isfinite(sums[SUM_PLAIN]) || !isfinite(judge->b_square) ||
+        (judge->criterion.scaled_too && !isfinite(sums[SUM_SCALED])))
+        return true;
+    judge->outcome = fixed ? STARCG_COMPLETED : STARCG_CONVERGED;
+    if ((!fixed && cg_goal_met(&judge->goal, sums)) || breakdown(run->stop, &judge->outcome))
+        return true;
+    if (fixed)
+        return spent || judge->runs > 0 || sums[SUM_PLAIN] == 0;
+    judge->idle_runs = made_progress(judge, sums) ? 0 : judge->idle_runs + 1;
+    judge->outcome = spent ? STARCG_MAX_ITERATIONS : STARCG_STAGNATED;
+    return spent || judge->idle_runs >= IDLE_RUNS || run->sums[SUM_PLAIN] == 0;
+}
+
+static struct cg_goal next_goal(const struct judge *judge, const double *sums)
+{
+    const bool single = judge->criterion.single, first = judge->runs == 0;
+    /* A fixed count ends early only where r is about to underflow, which would pass for a breakdown. */
+    if (judge->criterion.fixed)
+        return (struct cg_goal){single ? 1e-60 : 1e-280, -1, -1};
+    const double epsilon = single ? FLT_EPSILON : DBL_EPSILON;
+    const double margin = first ? 1 : RESTART_MARGIN, depth = first ? epsilon * epsilon : RESTART_DEPTH;
+    return (struct cg_goal){margin * judge->goal.absolute, fmax(margin * judge->goal.relative, depth * sums[SUM_PLAIN]),
+                            fmax(margin * judge->goal.scaled, depth * sums[SUM_SCALED])};
+}
+
+void judge_run(struct judge *judge, const double *sums, struct cg_run *run)
+{
+    run->active = !is_done(judge, sums, run);
+    if (!run->active)
+        return;
+    run->goal = next_goal(judge, sums);
+    run->max_iterations = judge->criterion.max_iterations;
+    judge->runs++;
+}

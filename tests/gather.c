@@ -1,0 +1,34 @@
+#include "tests/support/trial.h"
+
+enum { MOST_PARTS = 3 * GATHER_PARTS };
+
+/* Some parts are empty, and there may be more than one step takes. */
+static bool lays_parts_end_to_end(struct trial *trial)
+{
+    const struct shape shape = trial->site.shape;
+    const int64_t count = 1 + random_below(MOST_PARTS);
+    starpu_data_handle_t handles[MOST_PARTS];
+    wide *const expected = scratch(trial, shape.rows * shape.columns, sizeof *expected);
+    for (int64_t part = 0, first = 0; part < count; part++) {
+        const int64_t left = shape.rows - first;
+        const int64_t rows = part == count - 1 ? left : min64(left, random_below(2 * shape.rows / count + 2));
+        const struct vector vector = random_vector(trial, shape.type, rows * shape.columns);
+        for (int64_t i = 0; i < vector.count; i++)
+            expected[i / rows * shape.rows + first + i % rows] = vector.values[i];
+        handles[part] = vector.handle;
+        first += rows;
+    }
+    const struct vector out = output_vector(trial, shape.type, shape.rows * shape.columns);
+    submit_gather(trial->site, handles, count, out.handle);
+    const wide *const found = read_vector(trial, out);
+    for (int64_t i = 0; i < out.count; i++)
+        EXPECT(found[i] == expected[i]);
+    return true;
+}
+
+int main(void)
+{
+    trials_start();
+    run_trials("gather", lays_parts_end_to_end);
+    return trials_done();
+}

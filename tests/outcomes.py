@@ -1,0 +1,127 @@
+"""What a solve says about itself is true, on each device."""
+import random
+
+from support.harness import (add_test, chain, distance, main, multiply, need_gpu, random_definite, read, read_vector,
+                             refused, report, test, write_matrix, write_vectors)
+
+device = "cpu"
+
+
+def on_each_device(function):
+    def run_on(name):
+        global device
+        if name == "cuda":
+            need_gpu()
+        device = name
+        function()
+    for name in ("cpu", "cuda"):
+        add_test(f"{function.__name__.replace('_', ' ')}, on {name}", run_on, name)
+
+
+def solve(matrix, b, *flags, code=0):
+    answer = report("solve", write_matrix("a.mtx", matrix), "-b", write_vectors("b.mtx", b), "-o", "x.mtx",
+                    "--device", device, *flags, code=code)
+    return answer, read_vector("x.mtx")
+
+
+def textbook_cg(matrix, b, iterations):
+    """With Jacobi. Gives x and the relative residuals."""
+    def dot(u, v):
+        return sum(a * b for a, b in zip(u, v))
+    x, r, p, rz, history = [0] * len(b), b, [0] * len(b), 1, [1]
+    for _ in range(iterations):
+        z = [value / matrix[i, i] for i, value in enumerate(r)]
+        rz, beta = dot(r, z), dot(r, z) / rz
+        p = [a + beta * c for a, c in zip(z, p)]
+        q = multiply(matrix, p)
+        alpha = rz / dot(p, q)
+        x, r = [a + alpha * c for a, c in zip(x, p)], [a - alpha * c for a, c in zip(r, q)]
+        history.append((dot(r, r) / dot(b, b)) ** 0.5)
+    return x, history
+
+
+@on_each_device
+def iterates_match_the_textbook():
+    rng = random.Random(2)
+    matrix, b = random_definite(700, rng), [rng.uniform(-1, 1) for _ in range(700)]
+    wanted, history = textbook_cg(matrix, b, 11)
+    for flag, status, code in [("--iterations", "completed", 0), ("--max-iter", "max_iterations", 1)]:
+        answer, x = solve(matrix, b, flag, "11", "--batch", "4", "--history", "h.csv", code=code)
+        assert (answer["status"], answer["iterations"]) == (status, 11) and distance(x, wanted) < 1e-12
+        assert distance([float(line.split(b",")[2]) for line in read("h.csv").splitlines()[1:]], history) < 1e-12
+    stop = next(i for i, value in enumerate(history) if value <= 0.01)
+    assert solve(matrix, b, "--rtol", "0.01")[0]["iterations"] == stop
+    assert solve(matrix, b, "--rtol", "0", "--atol", repr(0.01 * sum(v * v for v in b) ** 0.5))[0]["iterations"] == stop
+
+
+@on_each_device
+def penalty_rows_do_not_hide_the_error():
+    for precond in ("none", "jacobi"):
+        _, x = solve({(0, 0): 1e30, (0, 1): -1.0, (1, 0): -1.0, (1, 1): 2.0}, [1e30, 1.0], "--precond", precond)
+        assert distance(x, [1, 1]) < 1e-8
+
+
+@on_each_device
+def scale_and_sign_do_not_matter():
+    wanted = [float(i % 5 + 1) for i in range(40)]
+    for a, size, precision in [(1e200, 1e-100, "double"), (-1e-200, 1e10, "double"), (1e60, 1e-90, "single")]:
+        matrix, exact = chain(40, 3 * a, -a), [size * value for value in wanted]
+        _, x = solve(matrix, multiply(matrix, exact), "--precision", precision)
+        assert distance(x, exact) < (1e-7 if precision == "double" else 1e-4)
+
+
+@on_each_device
+def an_answer_out_of_range_is_not_a_solution():
+    for a, b in [(1e-300, 1e300), (1e300, 1e-300)]:
+        assert solve(chain(5, 3 * a, -a), [b] * 5, code=1)[0]["status"] == "not_finite"
+
+
+@on_each_device
+def breakdown_has_its_own_status():
+    answer, x = solve(chain(2, 1.0, 2.0), [1.0, -1.0], code=1)
+    assert answer["status"] == "indefinite_matrix" and x == [0, 0] and "indefinite" in answer["advice"]
+
+
+@on_each_device
+def a_tolerance_out_of_reach_stagnates():
+    matrix, b = chain(300), [1 / (i + 1.5) for i in range(300)]
+    for flags in (["--rtol", "1e-17"], ["--precision", "single"]):
+        answer, x = solve(matrix, b, "--max-iter", "1000000", *flags, code=1)
+        assert answer["status"] == "stagnated" and answer["iterations"] < 5000
+        assert 0.5 < distance(multiply(matrix, x), b) / answer["relative_residual"] < 2
+
+
+@on_each_device
+def trivial_systems_take_no_iterations():
+    answer, x = solve(chain(3), [0.0] * 3, "-x", write_vectors("g.mtx", [5.0] * 3))
+    assert answer["iterations"] == 0 and x == [0] * 3
+    answer, x = solve(chain(3), [1.0, 0.0, 1.0], "--rtol", "0", "-x", write_vectors("g.mtx", [1.0] * 3))
+    assert answer["iterations"] == 0 and x == [1] * 3
+    answer, x = solve({(0, 0): 4.0}, [2.0], "--iterations", "50")
+    assert answer["status"] == "completed" and x == [0.5]
+
+
+@test
+def the_worst_column_decides():
+    write_vectors("b.mtx", [0.0] * 50, [float(i) for i in range(50)])
+    answer = report("solve", write_matrix("a.mtx", chain(50)), "-b", "b.mtx", "--max-iter", "4", code=1)
+    assert [entry["status"] for entry in answer["solves"]] == ["converged", "max_iterations"]
+    assert (answer["status"], answer["iterations"]) == ("max_iterations", 4)
+
+
+@test
+def matrices_that_cg_cannot_take_are_refused_with_the_place():
+    def check(changes, *words):
+        matrix = {place: value for place, value in {**chain(9), **changes}.items() if value is not None}
+        refused(["solve", write_matrix("a.mtx", matrix), "-b", "ones", "-o", "x.mtx"], *words)
+    check({(3, 7): 0.5}, "not symmetric", "(4, 8) is 0.5", "(8, 4) is 0")
+    check({(4, 3): -1 - 1e-11}, "not symmetric", "(4, 5)")
+    check({(1, 0): 1j, (0, 1): 1j}, "not Hermitian", "(1, 2)")
+    check({(2, 2): 2 + 1j}, "row 3", "not real")
+    check({(6, 6): None}, "row 7", "zero or missing")
+    check({(0, 0): -2.0}, "row 1 ", "indefinite")
+    check({(i, i + 1): None for i in range(8)}, "one triangle")
+    report("solve", write_matrix("a.mtx", {**chain(9), (4, 3): -1 - 1e-12}))
+
+
+main()

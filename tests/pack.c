@@ -1,0 +1,25 @@
+#include "tests/support/trial.h"
+
+static bool picks_the_listed_elements(struct trial *trial)
+{
+    const struct shape shape = trial->site.shape;
+    const int64_t x_rows = 1 + random_below(3000);
+    int32_t *const indices = scratch(trial, shape.rows, sizeof *indices);
+    for (int64_t i = 0; i < shape.rows; i++)
+        indices[i] = (int32_t)random_below(x_rows);
+    const struct vector x = random_vector(trial, shape.type, x_rows * shape.columns);
+    const struct vector out = output_vector(trial, shape.type, shape.rows * shape.columns);
+    submit_pack(trial->site, handle_with(trial, indices, shape.rows, sizeof *indices), x.handle, out.handle);
+    const wide *const found = read_vector(trial, out);
+    for (int64_t column = 0; column < shape.columns; column++)
+        for (int64_t i = 0; i < shape.rows; i++)
+            EXPECT(found[column * shape.rows + i] == x.values[column * x_rows + indices[i]]);
+    return true;
+}
+
+int main(void)
+{
+    trials_start();
+    run_trials("pack", picks_the_listed_elements);
+    return trials_done();
+}

@@ -1,0 +1,34 @@
+/* TAP output, and seeded random numbers. */
+#ifndef STARCG_TESTS_TAP_H
+#define STARCG_TESTS_TAP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+void tap_result(bool passed, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void tap_skip(const char *what, const char *why);
+void tap_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Prints the plan; gives main's result. */
+int tap_done(void);
+
+/* In a function that returns whether it passed. */
+#define EXPECT(condition)                                                                                              \
+    do {                                                                                                               \
+        if (!(condition)) {                                                                                            \
+            tap_note("%s:%d: expected %s", __FILE__, __LINE__, #condition);                                            \
+            return false;                                                                                              \
+        }                                                                                                              \
+    } while (0)
+
+/* Ends the test program unless the call gives STARCG_OK. */
+#define MUST(call) tap_must((call) == 0, #call)
+void tap_must(bool succeeded, const char *what);
+
+void random_seed(uint64_t seed);
+int64_t random_below(int64_t limit);
+
+/* In (-1, 1), with all 53 bits in use. */
+double random_real(void);
+
+#endif

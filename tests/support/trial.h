@@ -1,0 +1,69 @@
+/* Runs a check of a codelet on every kind of worker and SIMD level, in every type, at awkward sizes. */
+#ifndef STARCG_TESTS_TRIAL_H
+#define STARCG_TESTS_TRIAL_H
+
+#include <complex.h>
+
+#include "codelets/codelets.h"
+#include "runtime/data.h"
+#include "tests/support/tap.h"
+
+/* What references compute in. */
+typedef long double complex wide;
+
+struct trial {
+    struct site site;
+    int32_t worker;
+    struct pool pool;
+    uint64_t digest; /* of all that was read back; it must be the same on every target */
+};
+
+/* Starts StarPU with a CPU worker and, if there is one, a GPU. Gives the GPU's worker, or -1. */
+int32_t trials_start(void);
+int trials_done(void);
+
+/* Each run has the same seed for a given size. */
+void run_trials(const char *name, bool (*check)(struct trial *trial));
+
+/* Likewise at one size, with one column. */
+void run_trials_of_size(const char *name, bool (*check)(struct trial *trial), int64_t rows);
+
+/* Zeroed memory that lasts as long as the trial. */
+void *scratch(struct trial *trial, int64_t count, size_t size);
+
+struct vector {
+    starpu_data_handle_t handle;
+    starcg_type type;
+    int64_t count;
+    wide *values; /* what it held at first */
+};
+
+struct vector random_vector(struct trial *trial, starcg_type type, int64_t count);
+
+/* Full of NaN, so that an element that is not written shows. */
+struct vector output_vector(struct trial *trial, starcg_type type, int64_t count);
+
+/* A handle with a copy of the bytes. */
+starpu_data_handle_t handle_with(struct trial *trial, const void *bytes, int64_t count, size_t size);
+
+/* Runs the steps so far, and gives a copy of the handle's contents. */
+void *read_bytes(struct trial *trial, starpu_data_handle_t handle);
+wide *read_vector(struct trial *trial, struct vector vector);
+
+/* Whether the error is within a few roundings of terms whose magnitudes add up to `scale`. */
+bool close_to(wide found, wide expected, long double scale, starcg_type type);
+
+/* Running states with random alpha and beta. With several columns, the second has stopped. */
+struct cg_state *random_states(struct trial *trial);
+starpu_data_handle_t state_handle(struct trial *trial, const struct cg_state *states);
+
+/* Handles for a step's sums, with roots of a random height. */
+struct sum_handles random_sums(struct trial *trial, const struct cg_state *states);
+
+/* Reduces the roots, and gives the states, which then hold the totals. */
+const struct cg_state *read_totals(struct trial *trial, struct sum_handles sums);
+
+/* The documented tree over `count` leaves that are `stride` apart, written as plainly as possible. */
+double tree_reference(const double *leaves, int64_t count, int64_t stride);
+
+#endif
