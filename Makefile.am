@@ -154,14 +154,15 @@ bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
 EXTRA_DIST += bench/run.py
 CLEANFILES = $(EXTRA_PROGRAMS)
 
-peers =
+peer_programs =
 if HAVE_PETSC
-peers += bench/petsc
+peer_programs += bench/petsc
 endif
 if WITH_CUDA
-peers += bench/vendor
+peer_programs += bench/vendor
 endif
 
-.PHONY: bench
-bench: starcg $(peers)
+.PHONY: peers bench
+peers: $(peer_programs)
+bench: starcg peers
 	$(PYTHON) $(srcdir)/bench/run.py $(BENCH_FLAGS)

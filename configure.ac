@@ -19,7 +19,7 @@ LT_INIT([disable-static])
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg.m4 is missing: install pkg-config, then run autoreconf again])])
 PKG_PROG_PKG_CONFIG
 
-AC_SEARCH_LIBS([fma], [m])
+LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_CHECK_HEADER([zlib.h], [], [AC_MSG_ERROR([zlib.h is missing (Debian: zlib1g-dev)])])
 AC_SEARCH_LIBS([gzdopen], [z], [], [AC_MSG_ERROR([zlib is missing (Debian: zlib1g-dev)])])

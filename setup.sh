@@ -118,6 +118,10 @@ needs_autoreconf() {
     [[ ! -x $source_dir/configure || -e $source_dir/.autoreconf-running ]]
 }
 
+changed_since() {
+    [[ ! -e $1 || -n $(cd "$source_dir" && find Makefile.am configure.ac m4 include src codelets cpu cuda -newer "$1" -print -quit) ]]
+}
+
 # build_starcg DIR [CONFIGURE FLAGS]
 build_starcg() {
     local dir=$1 flags recipe
@@ -139,14 +143,18 @@ build_starcg() {
     mkdir -p "$dir"
     recipe="${flags[*]} $(pkg-config --modversion "starpu-$starpu_series") $(starpu_cflags "$starpu_series") $starpu_recipe"
     if ! is_stamped "$dir/configured" "$recipe"; then
-        rm -f "$dir/configured"
+        rm -f "$dir/configured" "$dir/built"
         [[ ! -f $dir/Makefile ]] || make -C "$dir" clean >/dev/null 2>&1 || true
         step "configuring starcg" "$dir/configure.log" in_dir "$dir" "$source_dir/configure" "${flags[@]}" \
             "PKG_CONFIG_PATH=${PKG_CONFIG_PATH:-}" || exit 1
         sed -n '/^starcg .* is configured/,$p' "$dir/configure.log" >&2
         echo "$recipe" >"$dir/configured"
     fi
-    make -C "$dir" -q starcg >/dev/null 2>&1 || step "building starcg" "$dir/make.log" make -C "$dir" -j "$jobs" || exit 1
+    if [[ ! -x $dir/starcg ]] || changed_since "$dir/built"; then
+        touch "$dir/building"
+        step "building starcg" "$dir/make.log" make -C "$dir" -j "$jobs" || exit 1
+        mv "$dir/building" "$dir/built"
+    fi
 }
 
 main() {
@@ -165,7 +173,7 @@ main() {
     if [[ $action == install ]]; then
         prefix=$(realpath -m "${operands[0]}")
         plain_path "$prefix"
-        mkdir -p "$prefix" && [[ -w $prefix ]] || die "cannot write to $prefix"
+        { mkdir -p "$prefix" && [[ -w $prefix ]]; } || die "cannot write to $prefix"
         provide_starpu "$prefix"
         build_starcg "$build_dir/for-install" "--prefix=$prefix"
         step "installing starcg" "$build_dir/install.log" make -C "$build_dir/for-install" install || exit 1

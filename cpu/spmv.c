@@ -9,11 +9,14 @@ struct source {
     int32_t own;
 };
 
-ALWAYS_INLINE struct source source_of(const struct spmv_call *call, int32_t column)
+/* A part that the block lacks points here, and is never read. */
+static const real absent[PARTS];
+
+ALWAYS_INLINE struct source source_of(const struct spmv_call *call, int64_t column)
 {
-    const real *const x = call->x, *const ghosts = call->ghosts;
-    return (struct source){x ? x + (int64_t)column * call->layout.own * PARTS : NULL,
-                           ghosts ? ghosts + (int64_t)column * call->layout.ghosts * PARTS : NULL, call->layout.own};
+    const real *const x = call->x ? call->x : absent, *const ghosts = call->ghosts ? call->ghosts : absent;
+    return (struct source){x + column * call->layout.own * PARTS, ghosts + column * call->layout.ghosts * PARTS,
+                           call->layout.own};
 }
 
 /* sums[l] += values[l] x[codes[l]] on 32 lanes. */
@@ -99,7 +102,7 @@ static void multiply_long_row(const struct spmv_call *call, const struct sell_lo
     const struct source from = source_of(call, column);
     vec terms[CHUNK_SLICES][SLICE_VECS] = {0};
     for (int64_t j = 0; j < row->length; j += LANES)
-        if (from.ghosts != NULL)
+        if (call->layout.ghosts > 0)
             add_indexed(terms[j / LANES % CHUNK_SLICES], values + j * PARTS, codes + j, from, true);
         else
             add_indexed(terms[j / LANES % CHUNK_SLICES], values + j * PARTS, codes + j, from, false);

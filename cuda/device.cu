@@ -1,7 +1,6 @@
 #include "cuda/device.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 static __global__ void probe_kernel()
 {
@@ -39,22 +38,6 @@ const char *gpu_check_kernels(void)
     cudaFuncAttributes attributes;
     cudaFuncGetAttributes(&attributes, probe_kernel);
     return gpu_take_error();
-}
-
-bool gpu_kernels_wait(void)
-{
-    /* A worker thread may drive several GPUs. */
-    static thread_local int known_device = -1;
-    static thread_local bool waits;
-    int device = 0;
-    cudaGetDevice(&device);
-    if (device != known_device) {
-        cudaFuncAttributes attributes;
-        waits = cudaFuncGetAttributes(&attributes, probe_kernel) == cudaSuccess && attributes.ptxVersion >= 90 &&
-                !getenv("NO_PDL");
-        known_device = device;
-    }
-    return waits;
 }
 
 const char *gpu_take_error(void)

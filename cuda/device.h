@@ -16,9 +16,6 @@ C_LINKAGE size_t gpu_free_memory(void);
 /* NULL if this thread's GPU can run the kernels that were compiled in, else the reason. */
 C_LINKAGE const char *gpu_check_kernels(void);
 
-/* Whether the code that this thread's GPU runs has the wait in await_previous_kernel. */
-C_LINKAGE bool gpu_kernels_wait(void);
-
 /* Takes this thread's last CUDA error: NULL if there is none, else a constant text. */
 C_LINKAGE const char *gpu_take_error(void);
 

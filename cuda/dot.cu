@@ -6,7 +6,6 @@ template <typename T> struct factors {
 
 template <typename T> static __global__ void __launch_bounds__(THREADS) dot_kernel(const dot_call call, tiling tiling)
 {
-    await_previous_kernel();
     const tile_place place = locate_tile(call.shape);
     if (cg_skips(call.sums.state, place.column))
         return;

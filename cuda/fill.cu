@@ -4,7 +4,6 @@ constexpr int PER_THREAD = 4;
 
 template <typename T> static __global__ void fill_kernel(const fill_call call)
 {
-    await_previous_kernel();
     T value;
     assign(value, call.value[0], call.value[1]);
     const int64_t first = (int64_t)blockIdx.x * THREADS * PER_THREAD + threadIdx.x;

@@ -2,7 +2,6 @@
 
 template <typename T> static __global__ void gather_kernel(const gather_call call)
 {
-    await_previous_kernel();
     int64_t i = thread_index();
     const int64_t to = blockIdx.y * call.shape.rows + call.first + i;
     for (int part = 0; part < call.parts; i -= call.part_rows[part++])

@@ -2,7 +2,6 @@
 
 template <typename T> static __global__ void pack_kernel(const pack_call call)
 {
-    await_previous_kernel();
     const int64_t i = thread_index();
     if (i < call.shape.rows)
         ((T *)call.out)[blockIdx.y * call.shape.rows + i] =

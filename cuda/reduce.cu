@@ -6,7 +6,6 @@ static_assert(MAX_ROOTS <= FAN * FAN, "two levels of warps must cover the roots"
 static __global__ void reduce_kernel(const reduce_call call)
 {
     __shared__ double groups[SUM_SLOTS][FAN];
-    await_previous_kernel();
     const int column = blockIdx.x, columns = call.shape.columns, count = (int)divide_up(call.shape.rows, FAN);
     if (cg_skips(call.state, column))
         return;

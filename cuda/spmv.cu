@@ -1,17 +1,7 @@
 #include "cuda/sums.cuh"
 
-#ifndef SPMV_TILE_HEIGHT
-#define SPMV_TILE_HEIGHT 2
-#endif
-#ifndef SPMV_TILES
-#define SPMV_TILES 4096
-#endif
-#ifndef SPMV_GROUP_BYTES
-#define SPMV_GROUP_BYTES 64
-#endif
-#ifndef SPMV_MIN_BLOCKS
-#define SPMV_MIN_BLOCKS 4
-#endif
+/* Tiles of up to four chunks, once there are enough of them to fill a GPU several times over. */
+constexpr int SPMV_TILE_HEIGHT = 2, SPMV_TILES = 4096;
 
 /* One column of the vector that is multiplied, indexed by column code. */
 template <typename T> struct source {
@@ -35,7 +25,7 @@ template <typename T> struct source {
 template <typename T, typename Code>
 DEVICE_FUNCTION T multiply_row(const T *values, int stride, int width, const source<T> &from, Code code)
 {
-    constexpr int GROUP = SPMV_GROUP_BYTES / (sizeof(T) < 8 ? 8 : sizeof(T));
+    constexpr int GROUP = sizeof(T) > 8 ? 4 : 8;
     T sum = T();
     for (int j = 0; j < width; j += GROUP) {
         T a[GROUP], x[GROUP];
@@ -75,10 +65,9 @@ DEVICE_FUNCTION T multiply_slice(const sell_view &matrix, const sell_slice &slic
 
 /* A warp to a slice; the thread block takes the chunks of its tile in turn. */
 template <typename T>
-static __global__ void __launch_bounds__(CHUNK, SPMV_MIN_BLOCKS) spmv_kernel(const spmv_call call, tiling tiling)
+static __global__ void __launch_bounds__(CHUNK, 4) spmv_kernel(const spmv_call call, tiling tiling)
 {
     __shared__ double terms[1 << SPMV_TILE_HEIGHT][CHUNK];
-    await_previous_kernel();
     const tile_place place = locate_tile(call.shape);
     if (cg_skips(call.sums.state, place.column))
         return;
@@ -114,7 +103,6 @@ static __global__ void __launch_bounds__(CHUNK, SPMV_MIN_BLOCKS) spmv_kernel(con
 template <typename T> static __global__ void __launch_bounds__(CHUNK) long_row_kernel(const spmv_call call)
 {
     __shared__ T terms[CHUNK];
-    await_previous_kernel();
     if (cg_skips(call.sums.state, blockIdx.y))
         return;
     const sell_long_row row = call.matrix.long_rows[blockIdx.x];

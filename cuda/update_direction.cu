@@ -5,7 +5,6 @@ constexpr int PER_THREAD = 2;
 template <typename T> static __global__ void update_direction_kernel(const update_direction_call call)
 {
     using R = real_of<T>;
-    await_previous_kernel();
     const cg_state &state = call.state[blockIdx.y];
     const R alpha = (R)state.alpha, beta = (R)state.beta;
     if (state.phase != call.phase)

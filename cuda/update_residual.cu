@@ -9,7 +9,6 @@ template <typename T, bool WEIGHTED>
 static __global__ void __launch_bounds__(THREADS) update_residual_kernel(const update_residual_call call, tiling tiling)
 {
     using R = real_of<T>;
-    await_previous_kernel();
     const tile_place place = locate_tile(call.shape);
     const R alpha = (R)call.sums.state[place.column].alpha;
     if (cg_skips(call.sums.state, place.column))

@@ -25,7 +25,7 @@ find_starpu() {
         pkg-config --exists "starpu-$starpu_series" || continue
         [[ $1 == suitable ]] || return 0
         cpus=$(starpu_macro "$starpu_series" STARPU_MAXCPUS)
-        [[ $cpus =~ ^[0-9]+$ ]] && ((cpus >= $(nproc))) || continue
+        [[ $cpus =~ ^[0-9]+$ && $cpus -ge $(nproc) ]] || continue
         if [[ -z ${cuda_dir:-} ]] || starpu_has_cuda "$starpu_series"; then return 0; fi
     done
     return 1
@@ -82,7 +82,7 @@ unpack_starpu() {
     sed -i -E -e 's/\b(cublasLt|cublas|cusparse|cusolver)((Dn|Sp|Rf)?(Init|Shutdown|Create|Destroy|Set[A-Za-z]*Stream))\(/STARCG_LAZY(\1, \1\2)(/g' \
         -e '0,/^#include <starpu.h>/s//&\n#include "starcg_cuda.h"/' "$drivers"/starpu_cu{blas,sparse,solver}*.c || return 1
     cp -p "$2/configure" "$2/configure.shipped"
-    sed -i -E '/STARPU_CUDA_LDFLAGS="\$STARPU_CUDA_LDFLAGS /s/ -l(cublasLt|cublas|cusparse|cusolver)\b//' "$2/configure" &&
+    sed -i -E '/STARPU_CUDA_LDFLAGS=".STARPU_CUDA_LDFLAGS /s/ -l(cublasLt|cublas|cusparse|cusolver)\b//' "$2/configure" &&
         touch -r "$2/configure.shipped" "$2/configure"
 }
 

@@ -9,22 +9,22 @@ enum { MAX_OPTIONS = 64, FIRST_CODE = 256 };
 
 struct known {
     const char *name;
-    char letter;
     const char *values; /* NULL if it takes none */
     const char *help;
     enum flag flag; /* FLAGS for one of the library's */
+    char letter;
 };
 
 static const struct known own_options[FLAGS] = {
-    {"rhs", 'b', "FILE|ones|manufactured", "right-hand sides (manufactured, from a known x)", FLAG_RHS},
-    {"guess", 'x', "FILE", "starting vector (zero)", FLAG_GUESS},
-    {"output", 'o', "FILE", "the solution: Matrix Market, or .txt, .csv, .npy or .petsc", FLAG_OUTPUT},
-    {"history", 0, "FILE.csv", "the residual of each iteration", FLAG_HISTORY},
-    {"repeat", 0, "K", "solve K times on one setup (1)", FLAG_REPEAT},
-    {"json", 0, NULL, "report as JSON", FLAG_JSON},
-    {"quiet", 0, NULL, "report only failure", FLAG_QUIET},
-    {"verbose", 0, NULL, "also show every worker, and StarPU's messages", FLAG_VERBOSE},
-    {"help", 'h', NULL, "show this", FLAG_HELP},
+    {"rhs", "FILE|ones|manufactured", "right-hand sides (manufactured, from a known x)", FLAG_RHS, 'b'},
+    {"guess", "FILE", "starting vector (zero)", FLAG_GUESS, 'x'},
+    {"output", "FILE", "the solution: Matrix Market, or .txt, .csv, .npy or .petsc", FLAG_OUTPUT, 'o'},
+    {"history", "FILE.csv", "the residual of each iteration", FLAG_HISTORY, 0},
+    {"repeat", "K", "solve K times on one setup (1)", FLAG_REPEAT, 0},
+    {"json", NULL, "report as JSON", FLAG_JSON, 0},
+    {"quiet", NULL, "report only failure", FLAG_QUIET, 0},
+    {"verbose", NULL, "also show every worker, and StarPU's messages", FLAG_VERBOSE, 0},
+    {"help", NULL, "show this", FLAG_HELP, 'h'},
 };
 
 struct table {

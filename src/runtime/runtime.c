@@ -33,9 +33,9 @@ static starcg_status read_count(const char *name, int32_t *count)
 
 static starcg_status check_policy(void)
 {
-    if (!runtime_has_user_policy())
-        return STARCG_OK;
     const char *const wanted = getenv("STARPU_SCHED");
+    if (wanted == NULL || *wanted == '\0')
+        return STARCG_OK;
     char known[1024] = "";
     for (struct starpu_sched_policy **policy = starpu_sched_get_predefined_policies(); *policy != NULL; policy++) {
         if (strcmp((*policy)->policy_name, wanted) == 0)
