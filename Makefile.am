@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I m4
 
 include_paths = -I$(srcdir) -I$(srcdir)/src -I$(srcdir)/include
-AM_CPPFLAGS = -include config.h $(include_paths) $(STARPU_CFLAGS) $(HWLOC_CFLAGS)
+AM_CPPFLAGS = -include config.h $(include_paths) $(STARPU_CFLAGS) $(HWLOC_CFLAGS) \
+    -DCALIBRATOR_PATH='"$(pkglibexecdir)/calibrator"'
 # Multiply-adds are written out, never contracted by a compiler: the bits must not depend on it.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fopenmp-simd -fvisibility=hidden \
     -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
@@ -12,14 +13,17 @@ EXTRA_DIST = LICENSE README.md docs scripts setup.sh
 # ---- Operations: a file each in codelets/, cpu/, cuda/ and tests/ ----
 
 codelets = \
-    codelets/dot.c codelets/fill.c codelets/gather.c codelets/pack.c codelets/reduce.c codelets/spmv.c \
-    codelets/update_direction.c codelets/update_residual.c
+    codelets/add_localised.c codelets/axpby.c codelets/dot.c codelets/ell_spmv.c codelets/fill.c codelets/gather.c \
+    codelets/integrate.c codelets/map_reduce.c codelets/pack.c codelets/paste.c codelets/reduce.c codelets/spmv.c \
+    codelets/stencil.c codelets/update_direction.c codelets/update_residual.c
 cpu_kernels = \
-    cpu/dot.c cpu/fill.c cpu/gather.c cpu/pack.c cpu/reduce.c cpu/spmv.c cpu/update_direction.c \
+    cpu/add_localised.c cpu/axpby.c cpu/dot.c cpu/ell_spmv.c cpu/fill.c cpu/gather.c cpu/integrate.c \
+    cpu/map_reduce.c cpu/pack.c cpu/paste.c cpu/reduce.c cpu/spmv.c cpu/stencil.c cpu/update_direction.c \
     cpu/update_residual.c
 cuda_kernels = \
-    cuda/dot.cu cuda/fill.cu cuda/gather.cu cuda/pack.cu cuda/reduce.cu cuda/spmv.cu cuda/update_direction.cu \
-    cuda/update_residual.cu
+    cuda/add_localised.cu cuda/axpby.cu cuda/dot.cu cuda/ell_spmv.cu cuda/fill.cu cuda/gather.cu cuda/integrate.cu \
+    cuda/map_reduce.cu cuda/pack.cu cuda/paste.cu cuda/reduce.cu cuda/spmv.cu cuda/stencil.cu \
+    cuda/update_direction.cu cuda/update_residual.cu
 
 # ---- CPU kernels: compiled once for each SIMD level and element type ----
 
@@ -63,8 +67,9 @@ cpu_libavx512_z_la_CFLAGS = $(avx512_flags) -DKERNEL_TYPE=z
 cuda_headers = \
     cuda/device.h cuda/launch.cuh cuda/scalar.cuh cuda/sums.cuh
 kernel_headers = \
-    src/kernel/calls.h src/kernel/cg_state.h src/kernel/kernel.h src/kernel/sell.h src/kernel/sums.h
-nvcc_flags = -std=c++17 -fmad=false $(CUDA_ARCH_FLAGS) $(include_paths) $(NVCCFLAGS)
+    src/kernel/calls.h src/kernel/cg_state.h src/kernel/kernel.h src/kernel/reductions.h src/kernel/sell.h \
+    src/kernel/sums.h src/kernel/volumes.h
+nvcc_flags = -std=c++17 -fmad=false $(CUDA_ARCH_FLAGS) $(include_paths) $(filter-out -pthread,$(STARPU_CFLAGS)) $(NVCCFLAGS)
 
 SUFFIXES = .cu
 .cu.o:
@@ -73,25 +78,29 @@ SUFFIXES = .cu
 	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(NVCC) -prefer-non-pic \
 	    --compiler-options=-fPIC,-fvisibility=hidden $(nvcc_flags) -c -o $@ $<
 
-$(cuda_kernels:.cu=.lo) cuda/device.lo: $(cuda_headers) $(kernel_headers) include/starcg.h
+$(cuda_kernels:.cu=.lo) cuda/device.lo: $(cuda_headers) $(kernel_headers) $(include_HEADERS) $(pkginclude_HEADERS)
 
 # ---- The library; tests link libinternal, whose symbols are all within reach ----
 
 noinst_LTLIBRARIES = libinternal.la $(kernel_libraries)
 libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) \
-    codelets/codelets.h codelets/define.c codelets/define.h cpu/level.c cpu/level.h cpu/scalar.h cpu/simd.h \
-    cpu/sums.h src/base/clock.h src/base/error.c src/base/error.h src/base/memory.c src/base/memory.h \
-    src/base/options.c src/base/options.h src/base/parallel.c src/base/parallel.h src/base/text.c src/base/text.h \
-    src/io/array.c src/io/array.h src/io/generators/elasticity.c src/io/generators/generator.c \
-    src/io/generators/generator.h src/io/generators/mesh.c src/io/generators/stencils.c src/io/lines.c \
-    src/io/lines.h src/io/matrix_market.c src/io/matrix_market.h src/io/output.c src/io/output.h src/io/read.c \
+    codelets/check.c codelets/check.h codelets/codelets.h codelets/define.c codelets/define.h cpu/level.c \
+    cpu/level.h cpu/scalar.h cpu/simd.h cpu/sums.h src/base/clock.h src/base/error.c src/base/error.h \
+    src/base/memory.c src/base/memory.h src/base/operation.c src/base/operation.h src/base/options.c \
+    src/base/options.h src/base/parallel.c src/base/parallel.h src/base/text.c src/base/text.h src/io/array.c \
+    src/io/array.h src/io/generators/elasticity.c src/io/generators/generator.c src/io/generators/generator.h \
+    src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c src/io/lines.c src/io/lines.h \
+    src/io/matrix_market.c src/io/matrix_market.h src/io/output.c src/io/output.h src/io/read.c \
     src/io/write_array.c src/matrix/assemble.c src/matrix/assemble.h src/matrix/blocked.c src/matrix/blocked.h \
-    src/matrix/csr.c src/matrix/csr.h src/matrix/ghosts.c src/matrix/ghosts.h src/matrix/partition.c \
-    src/matrix/partition.h src/matrix/sell_pack.c src/matrix/sell_pack.h src/matrix/survey.c src/matrix/survey.h \
-    src/precond/jacobi.c src/precond/jacobi.h src/runtime/batch.c src/runtime/batch.h src/runtime/data.c \
-    src/runtime/data.h src/runtime/machine.c src/runtime/machine.h src/runtime/model.c src/runtime/model.h \
-    src/runtime/placement.c src/runtime/placement.h src/runtime/plan.c src/runtime/plan.h src/runtime/runtime.c \
-    src/runtime/runtime.h src/runtime/step.h src/solver/cg.c src/solver/cg.h src/solver/confirm.c \
+    src/matrix/csr.c src/matrix/csr.h src/matrix/ghosts.c src/matrix/ghosts.h src/matrix/import.c \
+    src/matrix/partition.c src/matrix/partition.h src/matrix/sell_pack.c src/matrix/sell_pack.h src/matrix/sparse.c \
+    src/matrix/sparse.h src/matrix/survey.c src/matrix/survey.h src/operator/context.c src/operator/context.h \
+    src/operator/grid.c src/operator/matrix_free.c src/operator/matrix_free.h src/operator/volumes.c \
+    src/operator/volumes.h src/precond/jacobi.c src/precond/jacobi.h src/runtime/batch.c src/runtime/batch.h \
+    src/runtime/data.c src/runtime/data.h src/runtime/guest.c src/runtime/guest.h src/runtime/machine.c \
+    src/runtime/machine.h src/runtime/model.c src/runtime/model.h src/runtime/placement.c src/runtime/placement.h \
+    src/runtime/plan.c src/runtime/plan.h src/runtime/runtime.c src/runtime/runtime.h src/runtime/step.h \
+    src/runtime/task.c src/runtime/task.h src/solver/api.c src/solver/cg.c src/solver/cg.h src/solver/confirm.c \
     src/solver/confirm.h src/solver/history.c src/solver/history.h src/solver/reduction.c src/solver/reduction.h \
     src/solver/results.c src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/stopping.c \
     src/solver/stopping.h src/solver/transfer.c src/solver/transfer.h
@@ -107,8 +116,14 @@ libstarcg_la_SOURCES =
 libstarcg_la_LIBADD = libinternal.la
 libstarcg_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
 include_HEADERS = include/starcg.h
+pkginclude_HEADERS = include/starcg/codelet.h include/starcg/grid.h include/starcg/map_reduce.cuh \
+    include/starcg/map_reduce.h include/starcg/operations.h
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = starcg.pc
+pkgconfig_DATA = starcg.pc starcg-starpu.pc
+
+pkglibexec_PROGRAMS = calibrator
+calibrator_SOURCES = src/runtime/calibrator.c
+calibrator_LDADD = $(STARPU_LIBS)
 
 # ---- The command ----
 
@@ -121,48 +136,89 @@ starcg_LDADD = libstarcg.la
 
 # ---- Tests ----
 
-check_PROGRAMS = tests/dot.test tests/fill.test tests/gather.test tests/pack.test tests/reduce.test tests/spmv.test \
-    tests/update_direction.test tests/update_residual.test \
-    tests/blocked.test tests/plan.test tests/solver.test
-test_scripts = tests/cli.py tests/files.py tests/generators.py tests/outcomes.py tests/same_bits.py tests/setup.py
-TESTS = $(check_PROGRAMS) $(test_scripts)
-EXTRA_DIST += $(test_scripts) tests/support/harness.py
+check_PROGRAMS = $(test_programs) $(example_programs)
+test_programs = \
+    tests/add_localised.test tests/axpby.test tests/blocked.test tests/dot.test tests/ell_spmv.test tests/fill.test tests/gather.test \
+    tests/grid.test tests/guest.test tests/import.test tests/integrate.test tests/map_reduce.test tests/pack.test tests/paste.test \
+    tests/plan.test tests/reduce.test tests/reuse.test tests/solver.test tests/spmv.test tests/stencil.test tests/update_direction.test \
+    tests/update_residual.test tests/user.test
+test_scripts = \
+    tests/cli.py tests/examples.py tests/files.py tests/generators.py tests/outcomes.py tests/same_bits.py \
+    tests/setup.py
+TESTS = $(test_programs) $(test_scripts)
+EXTRA_DIST += $(test_scripts) tests/installed.sh tests/support/harness.py
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/matrices.c tests/support/matrices.h tests/support/tap.c tests/support/tap.h \
-    tests/support/trial.c tests/support/trial.h
+    tests/support/solving.c tests/support/solving.h tests/support/trial.c tests/support/trial.h \
+    tests/support/volumes.c tests/support/volumes.h
 LDADD = tests/libsupport.la libinternal.la
 
 TEST_EXTENSIONS = .test .py
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B
-AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARPU_SILENT=1 \
+AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARCG_CALIBRATOR='$(abs_builddir)/calibrator' STARPU_SILENT=1 \
     STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
+
+installcheck-local:
+	NVCC='$(NVCC)' PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)' $(srcdir)/tests/installed.sh $(srcdir)/examples $(bindir) $(pkgconfigdir)
 
 clean-local:
 	rm -rf tests/sampling
 
-# ---- Benchmarks: `make bench BENCH_FLAGS=--help` ----
+# ---- Examples: they see only the public library ----
 
-EXTRA_PROGRAMS = bench/petsc bench/vendor
+example_programs = examples/csr examples/matrix_free examples/reduction examples/time_stepping
+with_starpu = libstarcg.la $(STARPU_LIBS) $(CUDA_LIBS)
+examples_csr_LDADD = libstarcg.la
+examples_matrix_free_LDADD = $(with_starpu)
+examples_reduction_LDADD = $(with_starpu)
+examples_time_stepping_LDADD = libstarcg.la
+EXTRA_DIST += examples/check.h examples/plugin/Makefile
+
+check_LTLIBRARIES += examples/plugin/l1.la
+examples_plugin_l1_la_SOURCES = examples/plugin/l1.c examples/plugin/l1.h
+examples_plugin_l1_la_CPPFLAGS = $(AM_CPPFLAGS)
+examples_plugin_l1_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -rpath /nowhere
+examples_plugin_l1_la_LIBADD = $(with_starpu)
+if WITH_CUDA
+examples_plugin_l1_la_SOURCES += examples/plugin/l1_cuda.cu
+examples_plugin_l1_la_CPPFLAGS += -DL1_CUDA
+examples_reduction_SOURCES = examples/reduction_cuda.cu
+else
+examples_reduction_SOURCES = examples/reduction.c
+endif
+
+# ---- Benchmarks; BENCH_FLAGS are those of bench/iterations.py ----
+
+EXTRA_PROGRAMS = bench/operations bench/operations_peer bench/petsc bench/vendor
+cuda_peer_sources = bench/cuda_tools.c bench/cuda_tools.h bench/tools.h bench/vendor_steps.cu bench/vendor_steps.h
+bench_operations_SOURCES = bench/operations.c bench/workloads.c bench/workloads.h
+bench_operations_LDADD = libinternal.la
+bench_operations_peer_SOURCES = bench/operations_peer.c bench/workloads.c $(cuda_peer_sources)
+bench_operations_peer_LDADD = libinternal.la -lcusparse -lcublas
 bench_petsc_SOURCES = bench/petsc.c
 bench_petsc_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CFLAGS)
 bench_petsc_LDADD = libinternal.la $(PETSC_LIBS)
-bench_vendor_SOURCES = bench/vendor.c bench/vendor_steps.cu bench/vendor_steps.h
+bench_vendor_SOURCES = bench/vendor.c $(cuda_peer_sources)
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
-EXTRA_DIST += bench/run.py
+EXTRA_DIST += bench/iterations.py bench/operations.py
 CLEANFILES = $(EXTRA_PROGRAMS)
 
-peer_programs =
+bench_programs = bench/operations
 if HAVE_PETSC
-peer_programs += bench/petsc
+bench_programs += bench/petsc
 endif
 if WITH_CUDA
-peer_programs += bench/vendor
+bench_programs += bench/operations_peer bench/vendor
 endif
 
-.PHONY: peers bench
-peers: $(peer_programs)
-bench: starcg peers
-	$(PYTHON) $(srcdir)/bench/run.py $(BENCH_FLAGS)
+.PHONY: bench bench-programs bench-iterations bench-operations
+bench-programs: starcg $(bench_programs)
+bench-iterations: bench-programs
+	$(PYTHON) $(srcdir)/bench/iterations.py $(BENCH_FLAGS)
+bench-operations: bench-programs
+	STARPU_SILENT=1 $(PYTHON) $(srcdir)/bench/operations.py
+bench: bench-iterations
+	$(MAKE) $(AM_MAKEFLAGS) bench-operations

@@ -21,6 +21,7 @@ PKG_PROG_PKG_CONFIG
 
 LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_SEARCH_LIBS([dlopen], [dl])
 AC_CHECK_HEADER([zlib.h], [], [AC_MSG_ERROR([zlib.h is missing (Debian: zlib1g-dev)])])
 AC_SEARCH_LIBS([gzdopen], [z], [], [AC_MSG_ERROR([zlib is missing (Debian: zlib1g-dev)])])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [], [AC_MSG_ERROR([hwloc 2 is missing (Debian: libhwloc-dev)])])
@@ -34,7 +35,7 @@ PKG_CHECK_MODULES([PETSC], [PETSc mpi], [have_petsc=yes], [have_petsc=no])
 PETSC_CFLAGS=`echo " $PETSC_CFLAGS" | sed 's/ -I/ -isystem /g'`
 AM_CONDITIONAL([HAVE_PETSC], [test "$have_petsc" = yes])
 
-AC_CONFIG_FILES([Makefile starcg.pc])
+AC_CONFIG_FILES([Makefile starcg.pc starcg-starpu.pc])
 AC_OUTPUT
 
 cat <<END

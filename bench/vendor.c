@@ -3,29 +3,14 @@
  * usage: vendor MATRIX N REPEATS
  * Solves for b = ones with N and with 2N iterations, in CSR and in sliced ELL, and prints the times as JSON. */
 #include <cublas_v2.h>
-#include <cuda_runtime_api.h>
-#include <cusparse.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "bench/cuda_tools.h"
 #include "bench/vendor_steps.h"
-#include "matrix/csr.h"
 
 enum { GRAPH_ITERATIONS = 20, SLICE = 32 };
 enum { ONE, ZERO, RZ_EVEN, RZ_ODD, PQ, RR, ALPHA, MINUS_ALPHA, BETA, MINUS_BETA, SCALARS };
-
-#define CHECK(call) check((int)(call), #call)
-
-static void check(int failure, const char *what)
-{
-    if (failure == 0)
-        return;
-    fprintf(stderr, "vendor: %s failed (%d) %s\n", what, failure, starcg_last_error());
-    exit(1);
-}
 
 struct solver {
     int32_t n;
@@ -37,38 +22,6 @@ struct solver {
     void *buffer;
     double *w, *b, *x, *r, *z, *p, *q, *scalars;
 };
-
-static void *host_array(int64_t count, size_t size)
-{
-    void *const array = calloc((size_t)count + 1, size);
-    CHECK(array == NULL);
-    return array;
-}
-
-/* Uninitialised without a source. */
-static void *device_array(const void *source, int64_t count, size_t size)
-{
-    void *array = NULL;
-    CHECK(cudaMalloc(&array, (size_t)count * size + 1));
-    if (source != NULL)
-        CHECK(cudaMemcpy(array, source, (size_t)count * size, cudaMemcpyHostToDevice));
-    return array;
-}
-
-static cusparseSpMatDescr_t upload_csr(const starcg_matrix *a)
-{
-    const int64_t entries = a->starts[a->rows];
-    int32_t *const starts = host_array(a->rows + 1, sizeof *starts);
-    cusparseSpMatDescr_t matrix = NULL;
-    for (int64_t row = 0; row <= a->rows; row++)
-        starts[row] = (int32_t)a->starts[row];
-    CHECK(cusparseCreateCsr(&matrix, a->rows, a->rows, entries, device_array(starts, a->rows + 1, sizeof *starts),
-                            device_array(a->columns, entries, sizeof(int32_t)),
-                            device_array(a->values, entries, sizeof(double)), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                            CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
-    free(starts);
-    return matrix;
-}
 
 static cusparseSpMatDescr_t upload_sliced_ell(const starcg_matrix *a)
 {
@@ -215,24 +168,6 @@ static void time_solves(const struct solver *s, const char *format, int64_t coun
         }
         printf("], \"relative_residual\": %.9e}%s", relative_residual(s), iterations == count ? ", " : "]}");
     }
-}
-
-/* Bytes read plus bytes written, each second. */
-static double copy_bandwidth(void)
-{
-    enum { BYTES = 1 << 30, COPIES = 10 };
-    void *const from = device_array(NULL, BYTES, 1), *const to = device_array(NULL, BYTES, 1);
-    double start = 0;
-    for (int32_t copy = -1; copy < COPIES; copy++) {
-        CHECK(cudaMemcpy(to, from, BYTES, cudaMemcpyDeviceToDevice));
-        if (copy < 0 && cudaDeviceSynchronize() == cudaSuccess)
-            start = seconds_now();
-    }
-    CHECK(cudaDeviceSynchronize());
-    const double seconds = seconds_now() - start;
-    CHECK(cudaFree(from));
-    CHECK(cudaFree(to));
-    return 2.0 * BYTES * COPIES / seconds;
 }
 
 int main(int argc, char **argv)

@@ -1,5 +1,7 @@
 #include "bench/vendor_steps.h"
 
+#include <cub/device/device_reduce.cuh>
+
 constexpr int THREADS = 256, PER_THREAD = 2;
 
 static __global__ void divide_kernel(const double *a, const double *b, double *quotient)
@@ -29,4 +31,9 @@ void vendor_divide(const double *a, const double *b, double *quotient, gpu_strea
 void vendor_scale(int32_t n, const double *w, const double *r, double *z, gpu_stream stream)
 {
     scale_kernel<<<(unsigned)divide_up(n, THREADS * PER_THREAD), THREADS, 0, stream>>>(n, w, r, z);
+}
+
+int vendor_sum(void *buffer, size_t *bytes, const double *x, double *sum, int32_t n)
+{
+    return cub::DeviceReduce::Sum(buffer, *bytes, x, sum, n);
 }

@@ -1,4 +1,4 @@
-/* The two steps of Jacobi CG for which cuBLAS has no good call. All pointers are on the device. */
+/* What the GPU peers need from nvcc: two steps of Jacobi CG for which cuBLAS has no good call, and CUB. */
 #ifndef STARCG_BENCH_VENDOR_STEPS_H
 #define STARCG_BENCH_VENDOR_STEPS_H
 
@@ -9,5 +9,8 @@ C_LINKAGE void vendor_divide(const double *a, const double *b, double *quotient,
 
 /* z = w r, element by element. */
 C_LINKAGE void vendor_scale(int32_t n, const double *w, const double *r, double *z, gpu_stream stream);
+
+/* CUB's sum, on the default stream. Without a buffer, it only sets the bytes that one needs. */
+C_LINKAGE int vendor_sum(void *buffer, size_t *bytes, const double *x, double *sum, int32_t n);
 
 #endif

@@ -5,13 +5,25 @@
 
 #include "kernel/calls.h"
 #include "runtime/plan.h"
+#include "starcg/operations.h"
 
 /* Where a step goes, and the vectors that it works on. */
 struct site {
     struct plan *plan;
     int32_t block;
     struct shape shape;
+    starcg_status *status; /* without a plan, each step is a task at once, and the first failure is left here */
 };
+
+static inline struct site direct_site(starcg_status *status, starcg_type type, int64_t rows)
+{
+    return (struct site){.shape = {rows, 1, type}, .status = status};
+}
+
+static inline struct site block_site(struct plan *plan, int32_t block, struct shape shape)
+{
+    return (struct site){.plan = plan, .block = block, .shape = shape};
+}
 
 /* The handles of a sum_target. */
 struct sum_handles {
@@ -39,5 +51,38 @@ void submit_update_residual(struct site site, starpu_data_handle_t q, starpu_dat
 
 void submit_update_direction(struct site site, enum cg_phase phase, starpu_data_handle_t state, starpu_data_handle_t z,
                              starpu_data_handle_t weights, starpu_data_handle_t x, starpu_data_handle_t p);
+
+/* z = alpha A x + beta y, for a matrix with no ghosts. */
+void submit_scaled_spmv(struct site site, const struct sell_layout *layout, starpu_data_handle_t matrix,
+                        struct linear factors, starpu_data_handle_t x, starpu_data_handle_t y, starpu_data_handle_t z);
+
+/* A handle, from an element on. */
+struct part {
+    starpu_data_handle_t handle;
+    int64_t first;
+};
+
+void submit_axpby(struct site site, struct linear factors, struct part x, struct part y);
+
+/* Takes its size from the box. */
+void submit_paste(struct site site, struct box box, starcg_scalar phase, starpu_data_handle_t from,
+                  starpu_data_handle_t to);
+
+struct starcg_localised {
+    starcg_type type;
+    struct volume_layout layout;
+    starpu_data_handle_t packed;
+    void *memory;
+};
+
+/* These two take their sizes from the volumes. The scratch has layout.partials elements for each grid. */
+void submit_integrate(struct site site, const starcg_localised *volumes, int64_t q, int64_t grids, double dv,
+                      starpu_data_handle_t a, starpu_data_handle_t scratch, starpu_data_handle_t c);
+
+void submit_add_localised(struct site site, const starcg_localised *volumes, int64_t q, int64_t grids,
+                          starpu_data_handle_t c, starpu_data_handle_t a);
+
+void submit_stencil(struct site site, struct stencil stencil, starpu_data_handle_t centre, starpu_data_handle_t padded,
+                    starpu_data_handle_t y);
 
 #endif

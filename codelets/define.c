@@ -1,7 +1,7 @@
 #include "codelets/define.h"
 
 void make_step(struct step *step, struct starpu_codelet *codelet, const struct frame *argument, size_t argument_bytes,
-               const struct operand *operands, int32_t count)
+               const struct starpu_data_descr *operands, int32_t count)
 {
     uint32_t present = 0;
     memset(step, 0, sizeof *step);
@@ -10,23 +10,33 @@ void make_step(struct step *step, struct starpu_codelet *codelet, const struct f
         if (operands[i].handle == NULL)
             continue;
         present |= 1U << i;
-        step->handles[step->buffers] = operands[i].handle;
-        step->modes[step->buffers++] = operands[i].mode;
+        step_add_buffer(step, operands[i]);
     }
     step->argument_bytes = (int32_t)argument_bytes;
     memcpy(step->argument, argument, argument_bytes);
     memcpy(step->argument + offsetof(struct frame, present), &present, sizeof present);
 }
 
+void send_step(struct site site, const struct step *step)
+{
+    if (site.plan != NULL)
+        plan_add(site.plan, site.block, step);
+    else if (*site.status == STARCG_OK)
+        *site.status = step_submit(step);
+}
+
 void add_step(struct site site, struct starpu_codelet *codelet, const struct frame *argument, size_t argument_bytes,
-              const struct operand *operands, int32_t count)
+              const struct starpu_data_descr *operands, int32_t count)
 {
     struct step step;
     if (site.shape.rows == 0)
         return;
     make_step(&step, codelet, argument, argument_bytes, operands, count);
-    plan_add(site.plan, site.block, &step);
+    send_step(site, &step);
 }
+
+/* A variable begins as a vector does. */
+_Static_assert(offsetof(struct starpu_vector_interface, ptr) == offsetof(struct starpu_variable_interface, ptr), "");
 
 static const struct starpu_vector_interface *find_operand(void *buffers[], const struct frame *frame, int32_t operand)
 {
@@ -40,9 +50,17 @@ void *operand_data(void *buffers[], const struct frame *frame, int32_t operand)
     return vector != NULL ? (void *)vector->ptr : NULL;
 }
 
+void *operand_from(void *buffers[], const struct frame *frame, int32_t operand, int64_t first)
+{
+    char *const data = operand_data(buffers, frame, operand);
+    return data != NULL ? data + (size_t)first * type_size(frame->shape.type) : NULL;
+}
+
 int64_t operand_length(void *buffers[], const struct frame *frame, int32_t operand)
 {
     const struct starpu_vector_interface *const vector = find_operand(buffers, frame, operand);
+    if (vector != NULL && vector->id == STARPU_VARIABLE_INTERFACE_ID)
+        return (int64_t)(((const struct starpu_variable_interface *)vector)->elemsize / type_size(frame->shape.type));
     return vector != NULL ? (int64_t)vector->nx : 0;
 }
 

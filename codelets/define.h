@@ -2,6 +2,7 @@
 #ifndef STARCG_CODELETS_DEFINE_H
 #define STARCG_CODELETS_DEFINE_H
 
+#include "codelets/check.h"
 #include "codelets/codelets.h"
 #include "cpu/level.h"
 #include "cuda/device.h"
@@ -15,11 +16,6 @@ struct frame {
     int32_t height;   /* of a step's sums; -1 if it makes none */
     enum cg_rule rule;
     int32_t unused;
-};
-
-struct operand {
-    starpu_data_handle_t handle;
-    enum starpu_data_access_mode mode;
 };
 
 /* A step that makes sums has these as its first operands. */
@@ -41,18 +37,24 @@ static inline struct frame frame_with_sums(struct site site, struct sum_handles 
 }
 
 void make_step(struct step *step, struct starpu_codelet *codelet, const struct frame *argument, size_t argument_bytes,
-               const struct operand *operands, int32_t count);
+               const struct starpu_data_descr *operands, int32_t count);
 
-/* Makes the step and adds it to the plan, unless it has no rows. */
+/* Gives the step to the site's plan, or submits it at once. */
+void send_step(struct site site, const struct step *step);
+
+/* Makes the step and sends it, unless it has no rows. */
 void add_step(struct site site, struct starpu_codelet *codelet, const struct frame *argument, size_t argument_bytes,
-              const struct operand *operands, int32_t count);
+              const struct starpu_data_descr *operands, int32_t count);
 
 #define COUNT_OF(array) ((int32_t)(sizeof(array) / sizeof *(array)))
 
 /* Inside a codelet: an operand's elements, or NULL if it was left out. */
 void *operand_data(void *buffers[], const struct frame *frame, int32_t operand);
 
-/* Likewise its number of elements, or 0. */
+/* Likewise from element `first` on, for elements of the frame's type. */
+void *operand_from(void *buffers[], const struct frame *frame, int32_t operand, int64_t first);
+
+/* Likewise their number, or 0. */
 int64_t operand_length(void *buffers[], const struct frame *frame, int32_t operand);
 
 struct sum_target sum_target_of(void *buffers[], const struct frame *frame);

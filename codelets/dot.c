@@ -13,6 +13,6 @@ DEFINE_CODELET(dot);
 void submit_dot(struct site site, starpu_data_handle_t x, starpu_data_handle_t y, struct sum_handles sums)
 {
     const struct frame frame = frame_with_sums(site, sums);
-    const struct operand operands[] = {SUM_OPERANDS_OF(sums), {x, STARPU_R}, {y, STARPU_R}};
+    const struct starpu_data_descr operands[] = {SUM_OPERANDS_OF(sums), {x, STARPU_R}, {y, STARPU_R}};
     add_step(site, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
 }

@@ -2,13 +2,12 @@
 
 struct argument {
     struct frame frame;
-    double value[2];
+    starcg_scalar value;
 };
 
 static struct fill_call make_call(void *buffers[], const struct argument *argument)
 {
-    return (struct fill_call){
-        argument->frame.shape, {argument->value[0], argument->value[1]}, operand_data(buffers, &argument->frame, 0)};
+    return (struct fill_call){argument->frame.shape, argument->value, operand_data(buffers, &argument->frame, 0)};
 }
 
 DEFINE_CODELET(fill);
@@ -16,5 +15,21 @@ DEFINE_CODELET(fill);
 void submit_fill(struct site site, double real, double imaginary, starpu_data_handle_t x)
 {
     const struct argument argument = {frame_of(site), {real, imaginary}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, &(struct operand){x, STARPU_W}, 1);
+    add_step(site, &codelet, &argument.frame, sizeof argument, &(struct starpu_data_descr){x, STARPU_W}, 1);
+}
+
+starcg_status starcg_fill(starcg_type type, starcg_scalar value, starpu_data_handle_t x)
+{
+    starcg_status status = STARCG_OK;
+    int64_t count = 0;
+    TRY(check_start(type));
+    TRY(check_scalar(type, value, "the value"));
+    TRY(count_elements(x, type_size(type), "x", &count));
+    submit_fill(direct_site(&status, type, count), value.re, value.im, x);
+    return status;
+}
+
+starcg_status starcg_zero(starcg_type type, starpu_data_handle_t x)
+{
+    return starcg_fill(type, (starcg_scalar){0, 0}, x);
 }

@@ -16,8 +16,7 @@ static struct gather_call make_call(void *buffers[], const struct argument *argu
         .shape = frame->shape, .first = argument->first, .out = operand_data(buffers, frame, OUT)};
     for (; call.parts < __builtin_popcount(frame->present) - FIRST_PART; call.parts++) {
         call.part[call.parts] = operand_data(buffers, frame, FIRST_PART + call.parts);
-        call.part_rows[call.parts] =
-            (int32_t)(operand_length(buffers, frame, FIRST_PART + call.parts) / call.shape.columns);
+        call.part_rows[call.parts] = operand_length(buffers, frame, FIRST_PART + call.parts) / call.shape.columns;
     }
     return call;
 }
@@ -29,13 +28,25 @@ void submit_gather(struct site site, const starpu_data_handle_t *parts, int64_t 
     int64_t rows = 0;
     for (int64_t next = 0; next < count && rows < site.shape.rows;) {
         const struct argument argument = {frame_of(site), rows};
-        struct operand operands[FIRST_PART + GATHER_PARTS] = {{out, rows == 0 ? STARPU_W : STARPU_RW}};
+        struct starpu_data_descr operands[FIRST_PART + GATHER_PARTS] = {{out, rows == 0 ? STARPU_W : STARPU_RW}};
         int32_t used = FIRST_PART;
         for (; next < count && used < COUNT_OF(operands); next++)
             if (parts[next] != NULL) {
-                operands[used++] = (struct operand){parts[next], STARPU_R};
-                rows += (int64_t)starpu_vector_get_nx(parts[next]) / site.shape.columns;
+                operands[used++] = (struct starpu_data_descr){parts[next], STARPU_R};
+                rows += (int64_t)(starpu_data_get_size(parts[next]) / type_size(site.shape.type)) / site.shape.columns;
             }
         add_step(site, &codelet, &argument.frame, sizeof argument, operands, used);
     }
+}
+
+starcg_status starcg_copy(starcg_type type, starpu_data_handle_t x, starpu_data_handle_t y)
+{
+    starcg_status status = STARCG_OK;
+    int64_t count = 0;
+    TRY(check_start(type));
+    TRY(count_elements(x, type_size(type), "x", &count));
+    TRY(check_exactly(y, type_size(type), "y", count));
+    if (x != y)
+        submit_gather(direct_site(&status, type, count), &x, 1, y);
+    return status;
 }

@@ -14,6 +14,6 @@ DEFINE_CODELET(pack);
 void submit_pack(struct site site, starpu_data_handle_t indices, starpu_data_handle_t x, starpu_data_handle_t out)
 {
     const struct frame frame = frame_of(site);
-    const struct operand operands[] = {{indices, STARPU_R}, {x, STARPU_R}, {out, STARPU_W}};
+    const struct starpu_data_descr operands[] = {{indices, STARPU_R}, {x, STARPU_R}, {out, STARPU_W}};
     add_step(site, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
 }

@@ -17,21 +17,22 @@ static bool fuse_into_sums(struct step *previous, const struct step *step)
     memcpy(&producer, previous->argument, sizeof producer);
     memcpy(&reduction, step->argument, sizeof reduction);
     if (producer.height < 0 || producer.rule != RULE_NONE || reduction.shape.rows != 1 ||
-        previous->handles[SUM_STATE] != step->handles[STATE] || previous->handles[SUM_ROOTS] != step->handles[ROOTS])
+        previous->buffers[SUM_STATE].handle != step->buffers[STATE].handle ||
+        previous->buffers[SUM_ROOTS].handle != step->buffers[ROOTS].handle)
         return false;
     producer.rule = reduction.rule;
     memcpy(previous->argument, &producer, sizeof producer);
-    previous->modes[SUM_STATE] = STARPU_RW;
+    previous->buffers[SUM_STATE].mode = STARPU_RW;
     return true;
 }
 
 void submit_reduce(struct site site, enum cg_rule rule, starpu_data_handle_t roots, starpu_data_handle_t state)
 {
     struct frame frame = frame_of(site);
-    const struct operand operands[] = {{state, STARPU_RW}, {roots, STARPU_R}};
+    const struct starpu_data_descr operands[] = {{state, STARPU_RW}, {roots, STARPU_R}};
     struct step step;
     frame.rule = rule;
     make_step(&step, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
     step.fuse = fuse_into_sums;
-    plan_add(site.plan, site.block, &step);
+    send_step(site, &step);
 }

@@ -1,10 +1,11 @@
 #include "codelets/define.h"
 
-enum { MATRIX = SUM_OPERANDS, X, GHOSTS, Y };
+enum { MATRIX = SUM_OPERANDS, X, GHOSTS, Y, ADDEND };
 
 struct argument {
     struct frame frame;
     struct sell_layout layout;
+    struct linear factors;
 };
 
 _Static_assert(sizeof(struct argument) <= STEP_ARGUMENT_BYTES, "a step must hold the argument");
@@ -12,13 +13,18 @@ _Static_assert(sizeof(struct argument) <= STEP_ARGUMENT_BYTES, "a step must hold
 static struct spmv_call make_call(void *buffers[], const struct argument *argument)
 {
     const struct frame *const frame = &argument->frame;
-    return (struct spmv_call){frame->shape,
-                              sum_target_of(buffers, frame),
-                              argument->layout,
-                              sell_view_of(operand_data(buffers, frame, MATRIX), &argument->layout),
-                              operand_data(buffers, frame, X),
-                              operand_data(buffers, frame, GHOSTS),
-                              operand_data(buffers, frame, Y)};
+    const struct linear factors = argument->factors;
+    void *const y = operand_data(buffers, frame, Y), *const addend = operand_data(buffers, frame, ADDEND);
+    return (struct spmv_call){.shape = frame->shape,
+                              .sums = sum_target_of(buffers, frame),
+                              .layout = argument->layout,
+                              .matrix = sell_view_of(operand_data(buffers, frame, MATRIX), &argument->layout),
+                              .x = operand_data(buffers, frame, X),
+                              .ghosts = operand_data(buffers, frame, GHOSTS),
+                              .y = y,
+                              .scaled = factors.alpha.re != 1 || factors.alpha.im != 0 || !is_zero(factors.beta),
+                              .factors = factors,
+                              .addend = addend != NULL ? addend : y};
 }
 
 DEFINE_CODELET(spmv);
@@ -26,8 +32,20 @@ DEFINE_CODELET(spmv);
 void submit_spmv(struct site site, const struct sell_layout *layout, starpu_data_handle_t matrix,
                  starpu_data_handle_t x, starpu_data_handle_t ghosts, starpu_data_handle_t y, struct sum_handles sums)
 {
-    const struct argument argument = {frame_with_sums(site, sums), *layout};
-    const struct operand operands[] = {
+    const struct argument argument = {frame_with_sums(site, sums), *layout, {{1, 0}, {0, 0}}};
+    const struct starpu_data_descr operands[] = {
         SUM_OPERANDS_OF(sums), {matrix, STARPU_R}, {x, STARPU_R}, {ghosts, STARPU_R}, {y, STARPU_W}};
+    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+}
+
+void submit_scaled_spmv(struct site site, const struct sell_layout *layout, starpu_data_handle_t matrix,
+                        struct linear factors, starpu_data_handle_t x, starpu_data_handle_t y, starpu_data_handle_t z)
+{
+    const struct argument argument = {frame_of(site), *layout, factors};
+    const bool reads = !is_zero(factors.beta);
+    const struct starpu_data_descr operands[] = {[MATRIX] = {matrix, STARPU_R},
+                                                 [X] = {layout->own > 0 ? x : NULL, STARPU_R},
+                                                 [Y] = {z, reads && y == z ? STARPU_RW : STARPU_W},
+                                                 [ADDEND] = {reads && y != z ? y : NULL, STARPU_R}};
     add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }

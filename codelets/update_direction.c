@@ -25,7 +25,7 @@ void submit_update_direction(struct site site, enum cg_phase phase, starpu_data_
                              starpu_data_handle_t weights, starpu_data_handle_t x, starpu_data_handle_t p)
 {
     const struct argument argument = {frame_of(site), phase};
-    const struct operand operands[] = {
+    const struct starpu_data_descr operands[] = {
         {state, STARPU_R}, {z, STARPU_R}, {weights, STARPU_R}, {x, STARPU_RW}, {p, STARPU_RW}};
     add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }

@@ -14,6 +14,7 @@ void submit_update_residual(struct site site, starpu_data_handle_t q, starpu_dat
                             starpu_data_handle_t r, struct sum_handles sums)
 {
     const struct frame frame = frame_with_sums(site, sums);
-    const struct operand operands[] = {SUM_OPERANDS_OF(sums), {q, STARPU_R}, {weights, STARPU_R}, {r, STARPU_RW}};
+    const struct starpu_data_descr operands[] = {
+        SUM_OPERANDS_OF(sums), {q, STARPU_R}, {weights, STARPU_R}, {r, STARPU_RW}};
     add_step(site, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
 }

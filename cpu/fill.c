@@ -2,7 +2,7 @@
 
 void KERNEL(fill)(const struct fill_call *call)
 {
-    const real value[2] = {(real)call->value[0], (real)call->value[1]};
+    const real value[2] = {(real)call->value.re, (real)call->value.im};
     const int64_t count = call->shape.rows * call->shape.columns;
     real *const x = call->x;
 #pragma omp simd

@@ -22,6 +22,13 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+/* Before a loop whose iterations do not depend on each other. Unlike `omp simd`, it lets structs stay in registers. */
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 #if IS_DOUBLE
 typedef double real;
 #define real_fma fma
@@ -52,6 +59,65 @@ ALWAYS_INLINE double imaginary_product(const real *a, const real *b)
     (void)a, (void)b;
     return 0;
 #endif
+}
+
+typedef struct {
+    real part[PARTS];
+} element;
+
+ALWAYS_INLINE element element_of(starcg_scalar value)
+{
+    element made = {{(real)value.re}};
+    made.part[PARTS - 1] = (real)(IS_COMPLEX ? value.im : value.re);
+    return made;
+}
+
+ALWAYS_INLINE element element_at(const void *vector, int64_t i)
+{
+    element found;
+    for (int32_t part = 0; part < PARTS; part++)
+        found.part[part] = ((const real *)vector)[i * PARTS + part];
+    return found;
+}
+
+ALWAYS_INLINE void set_element(void *vector, int64_t i, element value)
+{
+    for (int32_t part = 0; part < PARTS; part++)
+        ((real *)vector)[i * PARTS + part] = value.part[part];
+}
+
+/* sum + a x: first Re(a) x, then i Im(a) x. */
+ALWAYS_INLINE element multiply_add(element a, element x, element sum)
+{
+    for (int32_t part = 0; part < PARTS; part++)
+        sum.part[part] = real_fma(a.part[0], x.part[part], sum.part[part]);
+#if IS_COMPLEX
+    sum.part[0] = real_fma(a.part[1], -x.part[1], sum.part[0]);
+    sum.part[1] = real_fma(a.part[1], x.part[0], sum.part[1]);
+#endif
+    return sum;
+}
+
+ALWAYS_INLINE element product(element a, element x)
+{
+    return multiply_add(a, x, (element){{0}});
+}
+
+/* alpha u + beta v[at]. */
+ALWAYS_INLINE element combine(const struct linear *factors, element u, const void *v, int64_t at)
+{
+    const element scaled = product(element_of(factors->alpha), u);
+    return is_zero(factors->beta) ? scaled : multiply_add(element_of(factors->beta), element_at(v, at), scaled);
+}
+
+/* Folds 32 lanes by halves; the sum ends in the first. */
+ALWAYS_INLINE element fold_lanes(real *lanes)
+{
+#pragma GCC unroll 5
+    for (int32_t level = 1; level <= 5; level++)
+        for (int32_t i = 0; i < (LANES >> level) * PARTS; i++)
+            lanes[i] += lanes[i + (LANES >> level) * PARTS];
+    return element_at(lanes, 0);
 }
 
 /* The start of a column's elements from `row` on. */

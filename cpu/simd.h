@@ -22,6 +22,8 @@ typedef int32_t vec_words __attribute__((vector_size(VEC_BYTES)));
 enum {
     VEC_REALS = VEC_BYTES / sizeof(real),
     VEC_LANES = VEC_REALS / PARTS,
+    SLICE_VECS = LANES / VEC_LANES,
+    SLICE_REALS = LANES * PARTS,
     VEC_WORDS = VEC_BYTES / sizeof(int32_t),
 };
 
@@ -37,6 +39,25 @@ ALWAYS_INLINE vec vec_load(const real *from)
 ALWAYS_INLINE void vec_store(real *to, vec v)
 {
     memcpy(to, &v, sizeof v);
+}
+
+/* A store that bypasses the cache, and so does not first read the line. `to` is aligned; end with vec_stream_fence. */
+ALWAYS_INLINE void vec_stream(real *to, vec v)
+{
+#if VEC_BYTES == 64
+    _mm512_stream_ps((float *)to, (__m512)v);
+#elif VEC_BYTES == 32
+    _mm256_stream_ps((float *)to, (__m256)v);
+#else
+    vec_store(to, v);
+#endif
+}
+
+ALWAYS_INLINE void vec_stream_fence(void)
+{
+#if VEC_BYTES > 16
+    _mm_sfence();
+#endif
 }
 
 /* x[first + l] in each lane l whose bit is set, else zero. The other elements need not exist. */

@@ -1,8 +1,6 @@
 #include "cpu/simd.h"
 #include "cpu/sums.h"
 
-enum { SLICE_VECS = LANES / VEC_LANES, SLICE_REALS = LANES * PARTS };
-
 /* One column of the vector that is multiplied. */
 struct source {
     const real *x, *ghosts;
@@ -47,10 +45,16 @@ ALWAYS_INLINE void add_diagonal(vec *sums, const real *values, struct sell_diago
                                    vec_load_masked(x, first + v * VEC_LANES, diagonal.mask >> v * VEC_LANES), sums[v]);
 }
 
-/* Writes the slice's short rows to y, which starts at the slice's chunk. */
-ALWAYS_INLINE void multiply_slice(const struct sell_view *matrix, const struct sell_slice *slice, int64_t first_lane,
-                                  struct source from, real *y)
+ALWAYS_INLINE void put_row(const struct spmv_call *call, int64_t at, element sum)
 {
+    set_element(call->y, at, call->scaled ? combine(&call->factors, sum, call->addend, at) : sum);
+}
+
+/* Writes the slice's short rows; its chunk starts at element `chunk` of y. */
+ALWAYS_INLINE void multiply_slice(const struct spmv_call *call, const struct sell_slice *slice, int64_t first_lane,
+                                  struct source from, int64_t chunk)
+{
+    const struct sell_view *const matrix = &call->matrix;
     const real *const values = (const real *)matrix->values + (int64_t)slice->values * SLICE_REALS;
     const uint8_t *const indices = matrix->indices + (int64_t)slice->indices * INDEX_UNIT;
     const int32_t *const codes = (const int32_t *)(indices + LANES);
@@ -67,15 +71,14 @@ ALWAYS_INLINE void multiply_slice(const struct sell_view *matrix, const struct s
             add_indexed(sums, values + j * SLICE_REALS, codes + j * LANES, from, false);
 
     _Alignas(64) real lanes[SLICE_REALS];
-    const bool direct = diagonals && slice->rows == LANES;
-    real *const to = direct ? y + first_lane * PARTS : lanes;
+    const bool direct = diagonals && slice->rows == LANES && !call->scaled;
+    real *const to = direct ? (real *)call->y + (chunk + first_lane) * PARTS : lanes;
     UNROLLED
     for (int64_t v = 0; v < SLICE_VECS; v++)
         vec_store(to + v * VEC_REALS, sums[v] + 0);
     for (int64_t l = 0; !direct && l < slice->short_rows; l++)
-        for (int32_t part = 0; part < PARTS; part++)
-            y[(diagonals ? first_lane + l : indices[l]) * PARTS + part] =
-                l < slice->filled ? lanes[l * PARTS + part] : 0;
+        put_row(call, chunk + (diagonals ? first_lane + l : indices[l]),
+                l < slice->filled ? element_at(lanes, l) : (element){{0}});
 }
 
 ALWAYS_INLINE void multiply_chunk(const void *context, int32_t column, int64_t first, int32_t rows,
@@ -83,9 +86,10 @@ ALWAYS_INLINE void multiply_chunk(const void *context, int32_t column, int64_t f
 {
     const struct spmv_call *const call = context;
     const struct source from = source_of(call, column);
-    real *const y = (real *)call->y + reals_before(call->shape, column, first);
+    const real *const y = (const real *)call->y + reals_before(call->shape, column, first);
     for (int64_t lane = 0; lane < rows; lane += LANES)
-        multiply_slice(&call->matrix, &call->matrix.slices[(first + lane) / LANES], lane, from, y);
+        multiply_slice(call, &call->matrix.slices[(first + lane) / LANES], lane, from,
+                       column * call->shape.rows + first);
     if (call->sums.roots == NULL)
         return;
     const real *const x = from.x + first * PARTS;
@@ -114,10 +118,7 @@ static void multiply_long_row(const struct spmv_call *call, const struct sell_lo
             sum += terms[s][v];
         vec_store(lanes + v * VEC_REALS, sum);
     }
-    for (int32_t half = SLICE_REALS / 2; half >= PARTS; half /= 2)
-        for (int32_t i = 0; i < half; i++)
-            lanes[i] += lanes[i + half];
-    memcpy((real *)call->y + reals_before(call->shape, column, row->row), lanes, PARTS * sizeof(real));
+    put_row(call, column * call->shape.rows + row->row, fold_lanes(lanes));
 }
 
 void KERNEL(spmv)(const struct spmv_call *call)

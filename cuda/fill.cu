@@ -4,8 +4,7 @@ constexpr int PER_THREAD = 4;
 
 template <typename T> static __global__ void fill_kernel(const fill_call call)
 {
-    T value;
-    assign(value, call.value[0], call.value[1]);
+    const T value = scalar_as<T>(call.value);
     const int64_t first = (int64_t)blockIdx.x * THREADS * PER_THREAD + threadIdx.x;
 #pragma unroll
     for (int i = 0; i < PER_THREAD; i++)

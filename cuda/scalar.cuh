@@ -29,18 +29,23 @@ template <typename F> static void with_type(starcg_type type, F launch)
     case STARCG_FLOAT: launch(float()); break;
     case STARCG_DOUBLE: launch(double()); break;
     case STARCG_COMPLEX_FLOAT: launch(complex_of<float>()); break;
-    case STARCG_COMPLEX_DOUBLE: launch(complex_of<double>()); break;
+    default: launch(complex_of<double>());
     }
 }
 
-template <typename R> DEVICE_FUNCTION void assign(R &to, double re, double)
+template <typename T> DEVICE_FUNCTION T scalar_as(starcg_scalar value)
 {
-    to = (R)re;
+    if constexpr (traits<T>::parts == 2)
+        return {(real_of<T>)value.re, (real_of<T>)value.im};
+    else
+        return (T)value.re;
 }
 
-template <typename R> DEVICE_FUNCTION void assign(complex_of<R> &to, double re, double im)
+template <typename T> DEVICE_FUNCTION T conjugate(T value)
 {
-    to = {(R)re, (R)im};
+    if constexpr (traits<T>::parts == 2)
+        value.im = -value.im;
+    return value;
 }
 
 template <typename R> DEVICE_FUNCTION complex_of<R> operator+(complex_of<R> a, complex_of<R> b)
@@ -67,6 +72,13 @@ template <typename R> DEVICE_FUNCTION complex_of<R> multiply_add(R a, complex_of
 template <typename R> DEVICE_FUNCTION complex_of<R> multiply_add(complex_of<R> a, complex_of<R> x, complex_of<R> sum)
 {
     return multiply_add(a.im, complex_of<R>{-x.im, x.re}, multiply_add(a.re, x, sum));
+}
+
+/* alpha u + beta v[at]. */
+template <typename T> DEVICE_FUNCTION T combine(const linear &factors, T u, const void *v, int64_t at)
+{
+    const T product = multiply_add(scalar_as<T>(factors.alpha), u, T());
+    return is_zero(factors.beta) ? product : multiply_add(scalar_as<T>(factors.beta), ((const T *)v)[at], product);
 }
 
 /* Re(conj(a) b) in double. */

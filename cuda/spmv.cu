@@ -63,6 +63,11 @@ DEVICE_FUNCTION T multiply_slice(const sell_view &matrix, const sell_slice &slic
                         [&](int j) { return codes[j * LANES]; });
 }
 
+template <typename T> DEVICE_FUNCTION T put_row(const spmv_call &call, int64_t at, T sum)
+{
+    return ((T *)call.y)[at] = call.scaled ? combine(call.factors, sum, call.addend, at) : sum;
+}
+
 /* A warp to a slice; the thread block takes the chunks of its tile in turn. */
 template <typename T>
 static __global__ void __launch_bounds__(CHUNK, 4) spmv_kernel(const spmv_call call, tiling tiling)
@@ -78,15 +83,13 @@ static __global__ void __launch_bounds__(CHUNK, 4) spmv_kernel(const spmv_call c
     for (int c = 0; c < chunks; c++) {
         const int64_t first = (first_chunk + c) * CHUNK;
         const sell_slice slice = call.matrix.slices[first / LANES + warp];
-        T *const y = (T *)call.y + place.column * call.shape.rows + first;
+        const int64_t chunk = place.column * call.shape.rows + first;
         int row = threadIdx.x;
         double term = 0;
         if (lane < slice.rows) {
-            T product = multiply_slice(call.matrix, slice, from, row);
-            if (lane < slice.short_rows)
-                y[row] = product;
-            else
-                product = y[row];
+            const T sum = multiply_slice(call.matrix, slice, from, row);
+            const T product =
+                lane < slice.short_rows ? put_row(call, chunk + row, sum) : ((const T *)call.y)[chunk + row];
             if (call.sums.roots)
                 term = real_product(from.x[first + row], product);
         }
@@ -116,7 +119,7 @@ template <typename T> static __global__ void __launch_bounds__(CHUNK) long_row_k
         return;
     const T sum = chunk_sum(terms);
     if (threadIdx.x == 0)
-        ((T *)call.y)[blockIdx.y * call.shape.rows + row.row] = sum;
+        put_row(call, blockIdx.y * call.shape.rows + row.row, sum);
 }
 
 void cuda_spmv(const spmv_call *call, gpu_stream stream)

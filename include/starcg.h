@@ -6,6 +6,9 @@
  * Vectors: several are stored column by column, `ld` elements apart. A complex element is its real part followed by its
  * imaginary part. Inputs are copied, so they may be freed once a call returns.
  *
+ * Threads: any thread may call, and several at once, but a solver or a set of options serves one call at a time. A
+ * matrix never changes, so any number of solvers may share it.
+ *
  * Growth: later releases add enum values, option names and query names, and remove none. */
 #ifndef STARCG_H
 #define STARCG_H
@@ -35,8 +38,14 @@ typedef enum starcg_type {
     STARCG_FLOAT = 0,
     STARCG_DOUBLE = 1,
     STARCG_COMPLEX_FLOAT = 2,
-    STARCG_COMPLEX_DOUBLE = 3
+    STARCG_COMPLEX_DOUBLE = 3,
+    STARCG_INT32 = 4, /* these two only for starcg_reduce */
+    STARCG_INT64 = 5
 } starcg_type;
+
+typedef struct starcg_scalar {
+    double re, im;
+} starcg_scalar;
 
 /* Why a solve stopped. */
 typedef enum starcg_outcome {
@@ -46,7 +55,8 @@ typedef enum starcg_outcome {
     STARCG_STAGNATED = 3, /* rounding keeps b - Ax above the tolerance */
     STARCG_INDEFINITE_MATRIX = 4,
     STARCG_INDEFINITE_PRECONDITIONER = 5,
-    STARCG_NOT_FINITE = 6 /* a number left the range of the precision */
+    STARCG_NOT_FINITE = 6, /* a number left the range of the precision */
+    STARCG_INTERRUPTED = 7 /* by the monitor */
 } starcg_outcome;
 
 typedef struct starcg_options starcg_options;
@@ -61,6 +71,14 @@ STARCG_API const char *starcg_version(void);
 
 /* The message of this thread's last failed call. It is valid until the thread's next call. */
 STARCG_API const char *starcg_last_error(void);
+
+/* Optional. Starts StarPU now, with so many cores and GPUs (-1 for all), and keeps it until the matching
+ * starcg_finalize; otherwise it lives from a solver's first solve until no solver is left. A StarPU that is already
+ * running is joined as it is, and never paused or stopped. */
+STARCG_API starcg_status starcg_init(int32_t cores, int32_t gpus);
+
+/* Undoes one starcg_init. */
+STARCG_API starcg_status starcg_finalize(void);
 
 /* A number about this machine: "cores", "numa_nodes", "gpus", "memory_bytes", "cache_bytes" (a core's L2),
  * "starpu_max_cpus", "starpu_max_gpus" or "cuda" (1 if compiled in). Starts no runtime. */
@@ -87,16 +105,41 @@ STARCG_API const char *starcg_option_describe(int32_t index, const char **values
 
 /* ---- Matrices ---- */
 
+enum {
+    STARCG_ONE_BASED = 1,   /* indices and row starts count from 1 */
+    STARCG_INDEX_64 = 2,    /* the integer arrays are int64_t, not int32_t */
+    STARCG_ONE_TRIANGLE = 4 /* the entries are of either triangle; the other is their conjugate */
+};
+
+/* From compressed rows. Here and below, entries may be in any order, and duplicates are summed. */
+STARCG_API starcg_status starcg_matrix_from_csr(int64_t rows, int64_t cols, const void *starts, const void *columns,
+                                                starcg_type type, const void *values, uint32_t flags,
+                                                starcg_matrix **matrix);
+
+/* From `count` triplets. */
+STARCG_API starcg_status starcg_matrix_from_coo(int64_t rows, int64_t cols, int64_t count, const void *row_indices,
+                                                const void *column_indices, starcg_type type, const void *values,
+                                                uint32_t flags, starcg_matrix **matrix);
+
+/* From ELL, with entry j of row i at i + j pitch. Row i has lengths[i] entries; without `lengths`, a column below the
+ * first marks padding. */
+STARCG_API starcg_status starcg_matrix_from_ell(int64_t rows, int64_t cols, int64_t width, int64_t pitch,
+                                                const void *columns, const void *lengths, starcg_type type,
+                                                const void *values, uint32_t flags, starcg_matrix **matrix);
+
 /* Reads a file ("-" is standard input), or generates a problem such as "gen:poisson7:64". `options` may be NULL. */
 STARCG_API starcg_status starcg_matrix_read(const char *source, const starcg_options *options, starcg_matrix **matrix);
 
 /* A number about the full matrix, with triangles mirrored and duplicates summed: "rows", "cols", "nonzeros",
  * "frobenius_norm", "min_row_length", "max_row_length", "min_diagonal", "max_diagonal" (real parts), or, as 0 or 1,
- * "complex", "pattern" (the file holds no values) and "symmetric" (Hermitian, if complex). */
+ * "complex", "pattern" (the file holds no values), "symmetric" (Hermitian, if complex) and "matrix_free". A matrix-free
+ * one has only "rows", "cols", "complex" and "matrix_free". */
 STARCG_API starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name, double *value);
 
-/* y = A x on the host, for one vector of STARCG_DOUBLE or STARCG_COMPLEX_DOUBLE. x and y must not overlap. */
-STARCG_API starcg_status starcg_matrix_multiply(const starcg_matrix *matrix, starcg_type type, const void *x, void *y);
+/* A row of a stored matrix: its ascending columns, from 0, and its values, as doubles or, if it is complex, pairs. They
+ * are valid as long as the matrix. */
+STARCG_API starcg_status starcg_matrix_row(const starcg_matrix *matrix, int64_t row, int64_t *length,
+                                           const int32_t **columns, const double **values);
 
 /* Gives up the caller's hold on the matrix; a solver keeps its own. NULL is allowed. */
 STARCG_API void starcg_matrix_free(starcg_matrix *matrix);
@@ -134,8 +177,35 @@ enum {
 STARCG_API starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *options,
                                               starcg_solver **solver);
 
-/* Solves A x = b for `columns` right-hand sides. `type` is that of b and x, and must be complex if A is; the option
- * "precision" sets the arithmetic. Returns STARCG_OK only if every column converged or completed. */
+/* Changes an option for later solves. "rtol", "atol", "max-iter" and "iterations" keep the setup; any other repeats it,
+ * and drops the last solve's results. */
+STARCG_API starcg_status starcg_solver_set(starcg_solver *solver, const char *name, const char *value);
+
+typedef enum starcg_keep {
+    STARCG_KEEP_NOTHING = 0,
+    STARCG_KEEP_PRECONDITIONER =
+        1 /* its setup is not run again. Jacobi, which has none to speak of, is always renewed. */
+} starcg_keep;
+
+/* Gives the solver's matrix new values, one for each entry that it was made from and in that order: with duplicates,
+ * with one triangle if it had one, and with ELL's padding. Blocks and vectors are kept, and the caller's starcg_matrix
+ * is not changed. If the values are refused, the solver keeps the old ones. */
+STARCG_API starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type type, int64_t count,
+                                                     const void *values, starcg_keep keep);
+
+/* Called on the solving thread with each iteration's relative residual, from iteration 0. Returning other than 0 stops
+ * the solve. It hears of iterations a batch at a time, so up to two more batches run, unless the option "batch" is 1.
+ * It must not call functions on the same solver. */
+typedef int starcg_monitor(void *data, int64_t column, int64_t iteration, double residual);
+
+/* NULL removes the monitor. */
+STARCG_API starcg_status starcg_solver_set_monitor(starcg_solver *solver, starcg_monitor *monitor, void *data);
+
+/* y = A x for one vector: in double on the host for a stored matrix, and through the setup for a matrix-free one. */
+STARCG_API starcg_status starcg_solver_multiply(starcg_solver *solver, starcg_type type, const void *x, void *y);
+
+/* Solves A x = b for `columns` right-hand sides. `type` is that of b and x, and must be complex if A is; the arithmetic
+ * is single if it or the option "precision" is. Returns STARCG_OK only if every column converged or completed. */
 STARCG_API starcg_status starcg_solve(starcg_solver *solver, starcg_type type, int64_t columns, const void *b,
                                       int64_t ldb, void *x, int64_t ldx, uint32_t flags);
 

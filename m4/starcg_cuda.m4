@@ -25,6 +25,7 @@ AC_DEFINE_UNQUOTED([WITH_CUDA], [$cuda_flag], [1 if the CUDA kernels are compile
 AM_CONDITIONAL([WITH_CUDA], [test "$have_cuda" = yes])
 AC_SUBST([CUDA_ARCH_FLAGS])
 AC_SUBST([CUDA_LIBS])
+AC_SUBST([have_cuda])
 ])
 
 AC_DEFUN([STARCG_CUDA_TOOLKIT], [

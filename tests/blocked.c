@@ -40,7 +40,7 @@ static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct v
     struct partition rows, cols = {blocks, 0, column_starts};
     struct block_matrix blocked;
     struct trial inner = {.site = trial->site};
-    MUST(partition_by_bytes(matrix, blocks, shares, &rows));
+    MUST(partition_by_bytes(matrix, blocks, shares, 1, &rows));
     MUST(plan_create(blocks, workers, true, &inner.site.plan));
     MUST(block_matrix_create(matrix, 1, shape.type, &rows, &cols, &blocked));
     const struct space space = {inner.site.plan, &rows, shape.type, shape.columns};
@@ -91,7 +91,7 @@ static bool cuts_follow_the_shares(void)
     struct partition cuts;
     bool passed = true;
     MUST(starcg_matrix_read("gen:poisson5:500", NULL, &matrix));
-    MUST(partition_by_bytes(matrix, 4, shares, &cuts));
+    MUST(partition_by_bytes(matrix, 4, shares, 1, &cuts));
     for (int32_t block = 0; block < 4; block++) {
         const double ratio = (double)block_rows(&cuts, block) / (shares[block] * 25000);
         passed = passed && ratio > 0.95 && ratio < 1.05 && cuts.starts[block] % (CHUNK << cuts.height) == 0;
@@ -105,6 +105,7 @@ static bool cuts_follow_the_shares(void)
 int main(void)
 {
     trials_start();
+    trials_keep_a_cpu();
     run_trials("a product is the same however it is cut", is_the_same_however_cut);
     tap_result(cuts_follow_the_shares(), "cuts are aligned and follow the shares");
     return trials_done();

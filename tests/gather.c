@@ -26,9 +26,25 @@ static bool lays_parts_end_to_end(struct trial *trial)
     return true;
 }
 
+static bool copies_to_a_variable(struct trial *trial)
+{
+    const struct shape shape = trial->site.shape;
+    const size_t bytes = (size_t)shape.rows * type_size(shape.type);
+    trial->empty_handles = true;
+    const struct vector x = random_vector(trial, shape.type, shape.rows);
+    void *const copy = scratch(trial, shape.rows, type_size(shape.type));
+    starpu_data_handle_t y = NULL;
+    starpu_variable_data_register(&y, STARPU_MAIN_RAM, (uintptr_t)copy, bytes);
+    MUST(starcg_copy(shape.type, x.handle, y));
+    starpu_data_unregister(y);
+    EXPECT(memcmp(copy, read_bytes(trial, x.handle), bytes) == 0);
+    return true;
+}
+
 int main(void)
 {
     trials_start();
     run_trials("gather", lays_parts_end_to_end);
+    run_trials("starcg_copy", copies_to_a_variable);
     return trials_done();
 }

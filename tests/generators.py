@@ -1,9 +1,10 @@
 """Each generator gives the matrix of its definition in docs/command-line.md."""
+import cmath
 import itertools
 import math
 from collections import defaultdict
 
-from support.harness import add_test, distance, main, multiply, read_vector, refused, report, test, write_vectors
+from support.harness import add_test, distance, main, multiply, need_gpu, read_vector, refused, report, test, write_vectors
 
 
 def uniform(k):
@@ -84,9 +85,47 @@ add_test("mesh", compare, "mesh:6", mesh(6))
 add_test("elasticity", compare, "elasticity:4", elasticity(4))
 
 
+def grid(n, angles):
+    """The Laplacian with V, and each projector as a dict."""
+    points, wave, radius = list(itertools.product(range(n), repeat=3)), 2 * math.pi / n, 0.3 * n
+    matrix, projectors = defaultdict(complex), defaultdict(lambda: defaultdict(complex))
+    for i, point in enumerate(points):
+        matrix[i, i] += 6 + wave**2 * (2 + math.cos(wave * point[0]) * math.cos(wave * point[1]) * math.cos(wave * point[2]))
+        for axis, step in itertools.product(range(3), (-1, 1)):
+            turns, moved = divmod(point[axis] + step, n)
+            matrix[i, i + (moved - point[axis]) * n ** (2 - axis)] -= cmath.exp(1j * angles[axis] * turns)
+        for atom, cell in itertools.product(cells(2, 2, 2), repeat=2):
+            offset = [(point[k] - n * (atom[k] / 2 + cell[k])) / radius for k in range(3)]
+            fall = 1 - sum(value**2 for value in offset)
+            for m, factor in enumerate([1, *offset] if fall > 0 else []):
+                projectors[atom, m][i] += cmath.exp(1j * sum(a * c for a, c in zip(angles, cell))) * factor * fall**2 / radius**1.5
+    for (first, left), (second, right) in itertools.product(projectors.items(), repeat=2):
+        for i, j in itertools.product(left, right) if first[0] == second[0] else []:
+            matrix[i, j] += left[i] * wave**2 * (4 if first == second else 1) * right[j].conjugate()
+    return matrix
+
+
+def compare_grid(name, angles, device):
+    if device != "cpu":
+        need_gpu()
+    matrix, b = grid(7, angles), [math.sin(i + 1) for i in range(343)]
+    for blocks in ("1", "3"):
+        flags = ["--device", device, "--blocks", blocks]
+        answer = report("solve", name, "-b", write_vectors("b.mtx", b), "-o", "x.mtx", "--rtol", "1e-12", *flags)
+        assert distance(multiply(matrix, read_vector("x.mtx")), b) < 1e-11 and answer["nonzeros"] is None
+        assert report("solve", name, "--precision", "single", *flags)["relative_error"] < 1e-4
+
+
+for where in ("cpu", "cuda", "hybrid"):
+    add_test(f"grid, on {where}", compare_grid, "grid:7", (0, 0, 0), where)
+    add_test(f"complex grid, on {where}", compare_grid, "grid:7:complex", (0.3, 0.2, 0.1), where)
+
+
 @test
 def bad_names_and_sizes_are_refused():
     refused(["info", "gen:poisson:4"], "poisson7, poisson27")
+    refused(["info", "grid:4"], "matrix-free")
+    refused(["solve", "grid:4:real"], "grid:N:complex")
     for size in ("", ":", ":0", ":-3", ":4x", ":1291"):
         refused(["info", f"gen:poisson7{size}"], "from 1 to 1290")
 

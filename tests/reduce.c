@@ -58,6 +58,10 @@ static bool applies_the_rules(struct trial *trial)
     EXPECT(stopped(apply(trial, RULE_BETA, 9, 0.01, 4, 3), STOP_SMALL, PHASE_OWING));
     EXPECT(stopped(apply(trial, RULE_BETA, 6, 5, 4, 7), STOP_LIMIT, PHASE_OWING));
     EXPECT(stopped(apply(trial, RULE_BETA, 9, 5, -4, 7), STOP_PRECONDITIONER, PHASE_OWING));
+    state = apply(trial, RULE_TEST, 9, 5, -4, 7);
+    EXPECT(state->rz == 8 && state->iterations == 6 && stopped(state, STOP_NONE, PHASE_RUNNING));
+    state = apply(trial, RULE_RZ, 9, 0.5, 4, 0);
+    EXPECT(state->beta == 0.0625 && state->iterations == 5 && stopped(state, STOP_NONE, PHASE_RUNNING));
     const uint64_t digest = trial->digest; /* the bits of a NaN vary with the device */
     EXPECT(stopped(apply(trial, RULE_BETA, 9, NAN, 4, 0), STOP_NOT_FINITE, PHASE_OWING));
     trial->digest = digest;

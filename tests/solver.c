@@ -2,33 +2,11 @@
 #include <math.h>
 
 #include "cuda/device.h"
-#include "tests/support/matrices.h"
+#include "tests/support/solving.h"
 
 enum { ROWS = 1500, LD = ROWS + 3, COLUMNS = 11 };
 
 static double b[2 * LD * COLUMNS], x[2 * LD * COLUMNS], single_x[2 * LD];
-
-/* `settings` holds names and values in turn, up to NULL. */
-static starcg_solver *solver_for(starcg_matrix *matrix, const char *const *settings)
-{
-    starcg_options *options = NULL;
-    starcg_solver *solver = NULL;
-    MUST(starcg_options_create(&options));
-    for (; *settings != NULL; settings += 2)
-        MUST(starcg_options_set(options, settings[0], settings[1]));
-    MUST(starcg_solver_create(matrix, options, &solver));
-    starcg_options_free(options);
-    return solver;
-}
-
-#define SOLVER(matrix, ...) solver_for(matrix, (const char *const[]){__VA_ARGS__, NULL})
-
-static double number(const starcg_solver *solver, const char *name, int64_t index)
-{
-    double value = 0;
-    MUST(starcg_solver_number(solver, name, index, &value));
-    return value;
-}
 
 static void *column_of(void *vectors, starcg_type type, int64_t column)
 {
@@ -116,12 +94,6 @@ static bool estimates_the_condition(void)
     const double ratio = number(solver, "condition_estimate", 0) * pow(tan(M_PI / 62), 2);
     starcg_solver_free(solver);
     return fabs(ratio - 1) < 1e-3;
-}
-
-static bool refused(starcg_status status, const char *words)
-{
-    tap_note("%s", starcg_last_error());
-    return status == STARCG_INVALID && strstr(starcg_last_error(), words) != NULL;
 }
 
 static bool check_refusals(starcg_solver *solver)

@@ -82,6 +82,42 @@ static bool rectangular(struct trial *trial)
            check_random(trial, 50, (struct range){0, 0}, false);
 }
 
+/* Once with a y of its own, once in place, and once with beta = 0 over NaN. */
+static bool check_scaled(struct trial *trial, const starcg_matrix *matrix, const starcg_sparse *sparse)
+{
+    const starcg_type type = trial->site.shape.type;
+    const struct vector x = random_vector(trial, type, matrix->cols);
+    for (int32_t form = 0; form < 3; form++) {
+        const starcg_scalar alpha = random_scalar(type), beta = form < 2 ? random_scalar(type) : (starcg_scalar){0, 0};
+        const struct vector y = (form < 2 ? random_vector : output_vector)(trial, type, matrix->rows);
+        const struct vector z = form == 0 ? output_vector(trial, type, matrix->rows) : y;
+        MUST(starcg_spmv(sparse, alpha, x.handle, beta, y.handle, z.handle));
+        const wide *const found = read_vector(trial, z);
+        for (int64_t row = 0; row < matrix->rows; row++) {
+            long double scale = 0;
+            const wide product = wide_of(alpha) * row_reference(matrix, row, x.values, &scale);
+            EXPECT(close_to(found[row], form < 2 ? product + wide_of(beta) * y.values[row] : product, scale + 1, type));
+        }
+    }
+    EXPECT(starcg_spmv(sparse, (starcg_scalar){1, 0}, x.handle, (starcg_scalar){0, 0}, NULL, x.handle) ==
+           STARCG_INVALID);
+    return true;
+}
+
+static bool with_alpha_and_beta(struct trial *trial)
+{
+    const struct shape shape = trial->site.shape;
+    starcg_matrix *const matrix =
+        random_matrix(shape.rows, shape.columns == 1 ? shape.rows : random_below(900), shape.type);
+    starcg_sparse *sparse = NULL;
+    trial->empty_handles = true;
+    MUST(starcg_sparse_create(matrix, shape.type, &sparse));
+    const bool passed = check_scaled(trial, matrix, sparse);
+    starcg_sparse_free(sparse);
+    starcg_matrix_free(matrix);
+    return passed;
+}
+
 static int64_t packed_bytes(const starcg_matrix *matrix)
 {
     const struct range all = {0, matrix->rows};
@@ -110,6 +146,7 @@ int main(void)
     run_trials("spmv with its dot", square_with_dot);
     run_trials("spmv with ghosts", with_ghosts_on_both_sides);
     run_trials("spmv on a rectangle", rectangular);
+    run_trials("starcg_spmv", with_alpha_and_beta);
     run_trials_of_size("spmv over several tiles", square_with_dot, 140001);
     MUST(starcg_matrix_read("gen:poisson7:40", NULL, &stencil));
     tap_result(takes_at_most(stencil, 9), "a stencil is stored without column indices");

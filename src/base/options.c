@@ -1,7 +1,9 @@
 /* The one table of options, behind the API, the command line and --help. */
 #include "base/options.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +12,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-enum option_kind { OPTION_REAL, OPTION_COUNT, OPTION_CHOICE };
+enum option_kind { OPTION_REAL, OPTION_COUNT, OPTION_CHOICE, OPTION_PRECOND, OPTION_PLUGIN };
 
 struct option {
     const char *name;
@@ -29,7 +31,9 @@ static const struct option table[] = {
     {"max-iter", "N", OPTION_COUNT, AT(max_iterations), 0, INT64_MAX,
      "give up after N iterations (10 n, at least 1000)"},
     {"iterations", "N", OPTION_COUNT, AT(iterations), 0, INT64_MAX, "for timing: N iterations with no stopping test"},
-    {"precond", "auto|none|jacobi", OPTION_CHOICE, AT(precond), 0, 0, "preconditioner (auto, which is jacobi)"},
+    {"precond", "auto|none|jacobi", OPTION_PRECOND, AT(precond), 0, 0,
+     "preconditioner, or one from a plug-in (auto: jacobi)"},
+    {"plugin", "FILE.so", OPTION_PLUGIN, 0, 0, 0, "load preconditioners of your own"},
     {"precision", "double|single", OPTION_CHOICE, AT(precision), 0, 0, "arithmetic (double)"},
     {"device", "auto|cpu|cuda|hybrid", OPTION_CHOICE, AT(device), 0, 0, "which workers run the solve (auto)"},
     {"blocks", "auto|N", OPTION_COUNT, AT(blocks), 1, MAX_BLOCKS, "row blocks (auto)"},
@@ -79,6 +83,63 @@ static starcg_status set_choice(const struct option *option, const char *text, i
     return STARCG_OK;
 }
 
+static starcg_status set_precond(struct option option, const char *text, starcg_options *options)
+{
+    char names[64 + MAX_PRECONDITIONERS * sizeof options->preconditioners->name];
+    snprintf(names, sizeof names, "%s", option.values);
+    for (int32_t i = 0; i < options->preconditioner_count; i++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), "|%s", options->preconditioners[i].name);
+    option.values = names;
+    TRY(set_choice(&option, text, &options->precond));
+    options->precond_set = true;
+    return STARCG_OK;
+}
+
+/* The library stays loaded, since StarPU keeps pointers to its codelets. */
+static starcg_status load_plugin(const char *path, starcg_options *options)
+{
+    char full[PATH_MAX];
+    starcg_status (*entry)(starcg_options *) = NULL;
+    snprintf(full, sizeof full, "%s%s", strchr(path, '/') != NULL ? "" : "./", path);
+    void *const library = dlopen(full, RTLD_NOW | RTLD_LOCAL);
+    if (library == NULL)
+        return FAIL(STARCG_INVALID, "plugin cannot be loaded: %s", dlerror());
+    *(void **)&entry = dlsym(library, "starcg_plugin");
+    if (entry == NULL)
+        return FAIL(STARCG_INVALID, "plugin %s does not define starcg_plugin", path);
+    set_error("it gave no reason");
+    if (entry(options) == STARCG_OK)
+        return STARCG_OK;
+    prefix_error("plugin failed");
+    return STARCG_INVALID;
+}
+
+starcg_status starcg_options_add_preconditioner(starcg_options *options, const starcg_operation *operation)
+{
+    REQUIRE(options && operation);
+    struct operation copy;
+    starcg_options probe = *options;
+    TRY(operation_copy(operation, &copy));
+    if (starcg_options_set(&probe, "precond", copy.name) == STARCG_OK)
+        return FAIL(STARCG_INVALID, "there is a preconditioner named '%s' already", copy.name);
+    if (options->preconditioner_count == MAX_PRECONDITIONERS)
+        return FAIL(STARCG_INVALID, "a set of options takes up to %d preconditioners", MAX_PRECONDITIONERS);
+    if (!options->precond_set)
+        options->precond = PRECOND_USERS + options->preconditioner_count;
+    options->preconditioners[options->preconditioner_count++] = copy;
+    return STARCG_OK;
+}
+
+const struct operation *chosen_preconditioner(const starcg_options *options)
+{
+    return options->precond >= PRECOND_USERS ? &options->preconditioners[options->precond - PRECOND_USERS] : NULL;
+}
+
+bool option_keeps_setup(const char *name)
+{
+    return find_choice("rtol|atol|max-iter|iterations", name) >= 0;
+}
+
 starcg_status starcg_options_set(starcg_options *options, const char *name, const char *value)
 {
     REQUIRE(options && name && value);
@@ -92,6 +153,8 @@ starcg_status starcg_options_set(starcg_options *options, const char *name, cons
         case OPTION_REAL: return set_real(option, value, field);
         case OPTION_COUNT: return set_count(option, value, field);
         case OPTION_CHOICE: return set_choice(option, value, field);
+        case OPTION_PRECOND: return set_precond(*option, value, options);
+        case OPTION_PLUGIN: return load_plugin(value, options);
         }
     }
     return FAIL(STARCG_INVALID, "no option is named '%s'; the options are %s", name, known);

@@ -2,26 +2,37 @@
 #ifndef STARCG_BASE_OPTIONS_H
 #define STARCG_BASE_OPTIONS_H
 
-#include "starcg.h"
+#include <stdbool.h>
+
+#include "base/operation.h"
 
 /* Each enum follows the order of its option's words in options.c. */
-enum precond_choice { PRECOND_AUTO, PRECOND_NONE, PRECOND_JACOBI };
+enum precond_choice { PRECOND_AUTO, PRECOND_NONE, PRECOND_JACOBI, PRECOND_USERS /* and those after it */ };
 enum precision_choice { PRECISION_DOUBLE, PRECISION_SINGLE };
 enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_HYBRID };
 
 /* A count option that was given a word instead holds -1 - (the word's place). */
 enum { COUNT_AUTO = -1, BATCH_OFF = -2 };
 
-enum { MAX_BLOCKS = 4096, MAX_BATCH = 1024 };
+enum { MAX_BLOCKS = 4096, MAX_BATCH = 1024, MAX_PRECONDITIONERS = 8 };
 
 struct starcg_options {
     double rtol; /* negative until set, because the default depends on the precision */
     double atol;
     int64_t max_iterations, iterations, blocks, batch;
     int32_t precond, precision, device;
+    bool precond_set;
+    int32_t preconditioner_count;
+    struct operation preconditioners[MAX_PRECONDITIONERS];
 };
 
 /* A copy of the options, or the defaults for NULL. */
 struct starcg_options options_or_defaults(const starcg_options *options);
+
+/* Whether a solver's setup outlasts a change of this option. */
+bool option_keeps_setup(const char *name);
+
+/* The user's preconditioner that is selected, or NULL. */
+const struct operation *chosen_preconditioner(const starcg_options *options);
 
 #endif

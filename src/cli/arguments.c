@@ -54,7 +54,8 @@ void print_command_help(const struct command *command)
            command->summary);
     if (command->takes_matrix)
         puts("MATRIX is a Matrix Market file (plain or gzip), - for standard input, or gen:NAME:N with one of\n"
-             "poisson5, poisson7, poisson27, diffusion7, elasticity and mesh.\n");
+             "poisson5, poisson7, poisson27, diffusion7, elasticity and mesh; solve also takes the matrix-free "
+             "grid:N.\n");
     for (const struct known *option = table.options; option < table.options + table.count; option++) {
         char form[96];
         snprintf(form, sizeof form, "%c%c%c --%s %s", option->letter ? '-' : ' ', option->letter ? option->letter : ' ',
@@ -94,14 +95,23 @@ static enum exit_code take_operand(const struct command *command, const char *wo
     return EXIT_SOLVED;
 }
 
+static enum exit_code set_option(starcg_options *options, const char *name, const char *value)
+{
+    return starcg_options_set(options, name, value) == STARCG_OK
+               ? EXIT_SOLVED
+               : complain(EXIT_BAD_INPUT, "--%s", starcg_last_error());
+}
+
 static enum exit_code take_option(const struct known *option, int code, struct arguments *arguments)
 {
     if (code == ':' || code == '?')
         return complain(EXIT_BAD_INPUT, "--%s takes %s", option->name, option->values ? option->values : "no value");
     if (option->flag != FLAGS)
         arguments->flags[option->flag] = option->values ? optarg : "";
-    else if (starcg_options_set(arguments->options, option->name, optarg) != STARCG_OK)
-        return complain(EXIT_BAD_INPUT, "--%s", starcg_last_error());
+    else if (strcmp(option->name, "precond") == 0)
+        arguments->precond = optarg;
+    else
+        return set_option(arguments->options, option->name, optarg);
     return EXIT_SOLVED;
 }
 
@@ -127,6 +137,8 @@ enum exit_code parse_arguments(const struct command *command, int argc, char **a
     }
     for (; optind < argc; optind++)
         STEP(take_operand(command, argv[optind], arguments));
+    if (arguments->precond != NULL)
+        STEP(set_option(arguments->options, "precond", arguments->precond));
     if (command->takes_matrix && arguments->matrix == NULL && arguments->flags[FLAG_HELP] == NULL)
         return complain(EXIT_BAD_INPUT, "%s needs a MATRIX; see starcg %s --help", command->name, command->name);
     return EXIT_SOLVED;

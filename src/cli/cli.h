@@ -25,6 +25,7 @@ enum flag {
 struct arguments {
     const char *matrix;
     const char *flags[FLAGS]; /* each one's value; "" if it takes none; NULL if it was not given */
+    const char *precond;      /* set last, since a plug-in further on may bring the name */
     starcg_options *options;
 };
 

@@ -94,6 +94,7 @@ const char *report_advice(starcg_outcome outcome)
                "MINRES";
     case STARCG_INDEFINITE_PRECONDITIONER: return "the preconditioner is not positive definite; try another --precond";
     case STARCG_NOT_FINITE: return "a number left the range of the precision; rescale the system or check the guess";
+    case STARCG_INTERRUPTED: return "go on from the written x with -x";
     default: return NULL;
     }
 }
@@ -204,7 +205,11 @@ static void print_workers(const struct report *report, bool idle_too)
 void report_print_text(const struct report *report, bool verbose)
 {
     const bool manufactured = strcmp(report->rhs, "manufactured") == 0;
-    printf("matrix     %s: %.0f rows, %.0f nonzeros\n", report->matrix, report->rows, report->nonzeros);
+    printf("matrix     %s: %.0f rows, ", report->matrix, report->rows);
+    if (isnan(report->nonzeros))
+        puts("matrix-free");
+    else
+        printf("%.0f nonzeros\n", report->nonzeros);
     printf("rhs        %s%s\n", report->rhs, manufactured ? ": b = A x* for a known x* (give your own with -b)" : "");
     printf("method     CG, preconditioner %s, %s%s precision, rtol %g\n", report->preconditioner,
            report->is_complex ? "complex " : "", report->precision, report->rtol);

@@ -17,6 +17,11 @@ struct job {
     struct report report;
 };
 
+static bool is_file(const char *source)
+{
+    return strncmp(source, "gen:", strlen("gen:")) != 0 && strncmp(source, "grid:", strlen("grid:")) != 0;
+}
+
 /* Everything that can be refused before the matrix is read. */
 static enum exit_code check_request(struct job *job)
 {
@@ -26,8 +31,7 @@ static enum exit_code check_request(struct job *job)
     if (job->report.repeats < 1 || job->report.repeats > MAX_REPEATS || (end != NULL && *end != '\0'))
         return complain(EXIT_BAD_INPUT, "--repeat takes a whole number from 1 to %d, not '%s'", MAX_REPEATS,
                         flags[FLAG_REPEAT]);
-    if (flags[FLAG_OUTPUT] != NULL && flags[FLAG_RHS] == NULL &&
-        strncmp(job->arguments->matrix, "gen:", strlen("gen:")) != 0)
+    if (flags[FLAG_OUTPUT] != NULL && flags[FLAG_RHS] == NULL && is_file(job->arguments->matrix))
         return complain(EXIT_BAD_INPUT, "-o needs a right-hand side: give -b FILE, -b ones or -b manufactured");
     if (flags[FLAG_OUTPUT] != NULL)
         STEP(check(starcg_check_output(flags[FLAG_OUTPUT])));
@@ -48,8 +52,9 @@ static enum exit_code load_system(struct job *job)
         return complain(EXIT_BAD_INPUT, "%s: %s", arguments->matrix, starcg_last_error());
     STEP(check(status));
     start = seconds_now();
-    STEP(vectors_load(arguments, job->matrix, &job->vectors));
-    job->report.read_seconds += seconds_now() - start;
+    STEP(vectors_load(arguments, job->matrix, job->solver, &job->vectors));
+    if (matrix_number(job->matrix, "matrix_free") == 0) /* else making b did the setup, which has its own time */
+        job->report.read_seconds += seconds_now() - start;
     return EXIT_SOLVED;
 }
 

@@ -49,17 +49,18 @@ static starcg_status read_vectors(const char *path, const struct arguments *argu
     return status;
 }
 
-static enum exit_code make_b(const starcg_matrix *matrix, struct vectors *vectors)
+static enum exit_code make_b(starcg_solver *solver, struct vectors *vectors)
 {
     const bool ones = strcmp(vectors->rhs, "ones") == 0;
     STEP(check(starcg_array_create(vectors->type, vectors->rows, 1, &vectors->b)));
     double *const filled = elements(ones ? vectors->b : vectors->x);
     for (int64_t i = 0; i < vectors->rows; i++)
         filled[i * parts_of(vectors->type)] = ones ? 1 : manufactured(i);
-    return ones ? EXIT_SOLVED : check(starcg_matrix_multiply(matrix, vectors->type, filled, elements(vectors->b)));
+    return ones ? EXIT_SOLVED : check(starcg_solver_multiply(solver, vectors->type, filled, elements(vectors->b)));
 }
 
-enum exit_code vectors_load(const struct arguments *arguments, const starcg_matrix *matrix, struct vectors *vectors)
+enum exit_code vectors_load(const struct arguments *arguments, const starcg_matrix *matrix, starcg_solver *solver,
+                            struct vectors *vectors)
 {
     const char *const rhs = arguments->flags[FLAG_RHS], *const guess = arguments->flags[FLAG_GUESS];
     int64_t guesses = 1;
@@ -78,7 +79,7 @@ enum exit_code vectors_load(const struct arguments *arguments, const starcg_matr
                         guess, vectors->columns, guesses);
     STEP(check(widen(vectors, &vectors->guess)));
     STEP(check(starcg_array_create(vectors->type, vectors->rows, vectors->columns, &vectors->x)));
-    return from_file ? check(widen(vectors, &vectors->b)) : make_b(matrix, vectors);
+    return from_file ? check(widen(vectors, &vectors->b)) : make_b(solver, vectors);
 }
 
 starcg_status vectors_solve(const struct vectors *vectors, starcg_solver *solver)

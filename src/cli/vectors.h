@@ -12,7 +12,8 @@ struct vectors {
 };
 
 /* Free them after a failure too. */
-enum exit_code vectors_load(const struct arguments *arguments, const starcg_matrix *matrix, struct vectors *vectors);
+enum exit_code vectors_load(const struct arguments *arguments, const starcg_matrix *matrix, starcg_solver *solver,
+                            struct vectors *vectors);
 
 /* Solves from the guess, or from zero. */
 starcg_status vectors_solve(const struct vectors *vectors, starcg_solver *solver);

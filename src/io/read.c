@@ -9,18 +9,21 @@
 
 starcg_status starcg_matrix_read(const char *source, const starcg_options *options, starcg_matrix **matrix)
 {
-    static const char prefix[] = "gen:";
+    static const char prefix[] = "gen:", grid_prefix[] = "grid:";
     REQUIRE(source && matrix);
     (void)options;
     *matrix = NULL;
     if (strncmp(source, prefix, strlen(prefix)) == 0)
         return generate(source + strlen(prefix), matrix);
+    if (strncmp(source, grid_prefix, strlen(grid_prefix)) == 0)
+        return generate_grid(source + strlen(grid_prefix), matrix);
     return read_matrix_market(source, matrix);
 }
 
 static starcg_status to_array(const starcg_matrix *matrix, const char *path, int64_t rows, starcg_array **array)
 {
     const bool lying = matrix->rows == 1 && matrix->cols == rows;
+    TRY(csr_check_stored(matrix));
     if (matrix->pattern)
         return FAIL(STARCG_INVALID, "%s: expected vectors, found only a pattern", path);
     if ((matrix->rows != rows && !lying) || matrix->cols == 0)

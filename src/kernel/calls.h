@@ -3,11 +3,23 @@
 #define STARCG_KERNEL_CALLS_H
 
 #include "kernel/sell.h"
+#include "kernel/volumes.h"
+#include "starcg/map_reduce.h"
+
+/* The factors of alpha u + beta v. With beta = 0, v is not read. */
+struct linear {
+    starcg_scalar alpha, beta;
+};
+
+SHARED_FUNCTION bool is_zero(starcg_scalar value)
+{
+    return value.re == 0 && value.im == 0;
+}
 
 /* x = value. */
 struct fill_call {
     struct shape shape;
-    double value[2];
+    starcg_scalar value;
     void *x;
 };
 DECLARE_KERNELS(fill);
@@ -29,7 +41,7 @@ struct gather_call {
     struct shape shape;
     int64_t first;
     int32_t parts;
-    int32_t part_rows[GATHER_PARTS];
+    int64_t part_rows[GATHER_PARTS];
     const void *part[GATHER_PARTS];
     void *out;
 };
@@ -53,7 +65,8 @@ struct reduce_call {
 };
 DECLARE_KERNELS(reduce);
 
-/* y = A x and, if there are roots, the sum Re x'y. Per row: its entries, one read of x, one write of y. */
+/* y = A x and, if there are roots, the sum Re x'y. Per row: its entries, one read of x, one write of y.
+ * If `scaled`, y = alpha A x + beta addend instead; the addend may be y. */
 struct spmv_call {
     struct shape shape;
     struct sum_target sums;
@@ -61,6 +74,9 @@ struct spmv_call {
     struct sell_view matrix;
     const void *x, *ghosts;
     void *y;
+    bool scaled;
+    struct linear factors;
+    const void *addend;
 };
 DECLARE_KERNELS(spmv);
 
@@ -83,5 +99,114 @@ struct update_direction_call {
     void *x, *p;
 };
 DECLARE_KERNELS(update_direction);
+
+/* y = alpha x + beta y, on `shape.rows` elements. x may be y; with alpha = 0 it is NULL. */
+struct axpby_call {
+    struct shape shape;
+    struct linear factors;
+    const void *x;
+    void *y;
+};
+DECLARE_KERNELS(axpby);
+
+/* The first four are those of starcg_reduction. */
+enum reduction_kind {
+    REDUCE_SUM,
+    REDUCE_MIN,
+    REDUCE_MAX,
+    REDUCE_MAGNITUDE,
+    REDUCE_DOT,
+    REDUCE_CONJUGATE_DOT,
+    REDUCE_NORM
+};
+
+/* The user's reducer or, without one, a built-in kind. Integers come as the real type of their size. */
+struct map_reduce_call {
+    struct shape shape;
+    const struct starcg_reducer *reducer;
+    enum reduction_kind kind;
+    bool integers;
+    starcg_reduce_job job;
+};
+DECLARE_KERNELS(map_reduce);
+
+struct ell_layout {
+    int64_t width, value_pitch, column_pitch, base;
+    int64_t x_rows, z_rows;
+};
+
+/* starcg_ell_spmv on `shape.rows` rows. Entry j is multiply-added to partial sum j mod ell_ways, and those are folded
+ * by halves. */
+struct ell_spmv_call {
+    struct shape shape;
+    struct ell_layout layout;
+    struct linear factors;
+    const int32_t *columns, *lengths, *row_map;
+    const void *values, *x, *y;
+    void *z;
+};
+DECLARE_KERNELS(ell_spmv);
+
+enum { MAX_ELL_WAYS = 32 };
+
+/* How many GPU threads share a row: one for each 32 entries. */
+SHARED_FUNCTION int32_t ell_ways(int64_t width)
+{
+    return 1 << log2_up(min64(divide_up(width, 32), MAX_ELL_WAYS));
+}
+
+enum paste_mode { PASTE_KEEP, PASTE_ZERO, PASTE_CUT };
+
+struct box {
+    int64_t count;
+    int32_t inner[3], outer[3], start[3];
+    enum paste_mode mode;
+};
+
+/* starcg_paste, starcg_paste_zero or starcg_cut. `shape.rows` counts the elements written. A phase of 1 copies bits. */
+struct paste_call {
+    struct shape shape;
+    struct box box;
+    starcg_scalar phase;
+    const void *from;
+    void *to;
+};
+DECLARE_KERNELS(paste);
+
+/* starcg_integrate; the scratch has layout.partials elements for each grid. `shape.rows` counts the elements of c. */
+struct integrate_call {
+    struct shape shape;
+    struct volume_view volumes;
+    int64_t grids;
+    double dv;
+    const void *a;
+    void *scratch, *c;
+};
+DECLARE_KERNELS(integrate);
+
+/* starcg_add. */
+struct add_localised_call {
+    struct shape shape;
+    struct volume_view volumes;
+    int64_t grids;
+    const void *c;
+    void *a;
+};
+DECLARE_KERNELS(add_localised);
+
+struct stencil {
+    int64_t points[3];
+    double weights[3]; /* 1 / spacing^2 */
+};
+
+/* y = centre u - the sum, axis by axis, of weight (u before + u after). u has a ghost layer all round; the centre is
+ * real. */
+struct stencil_call {
+    struct shape shape;
+    struct stencil stencil;
+    const void *centre, *padded;
+    void *y;
+};
+DECLARE_KERNELS(stencil);
 
 #endif

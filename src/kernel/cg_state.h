@@ -15,13 +15,23 @@ enum cg_phase {
     PHASE_SETTLED, /* stopped with x up to date */
 };
 
-enum cg_stop { STOP_NONE, STOP_SMALL, STOP_LIMIT, STOP_CURVATURE, STOP_PRECONDITIONER, STOP_NOT_FINITE };
+enum cg_stop {
+    STOP_NONE,
+    STOP_SMALL,
+    STOP_LIMIT,
+    STOP_CURVATURE,
+    STOP_PRECONDITIONER,
+    STOP_NOT_FINITE,
+    STOP_INTERRUPTED
+};
 
 enum cg_rule {
     RULE_NONE,
     RULE_STORE, /* keep the sums for the host */
     RULE_ALPHA, /* the sum is p'Ap */
-    RULE_BETA,  /* the sums are the new residual's */
+    RULE_TEST,  /* the sums are the new residual's */
+    RULE_RZ,    /* the sum is r'z */
+    RULE_BETA,  /* both of these at once, where z = w r or z = r */
 };
 
 /* Squared norms at which a residual is small enough: `absolute`, or else both of the others. */
@@ -82,19 +92,27 @@ SHARED_FUNCTION enum cg_stop cg_set_alpha(struct cg_state *state, double curvatu
     return is_finite(state->alpha) ? STOP_NONE : STOP_NOT_FINITE;
 }
 
-SHARED_FUNCTION enum cg_stop cg_set_beta(struct cg_state *state, const double *sums)
+SHARED_FUNCTION enum cg_stop cg_test(struct cg_state *state, const double *sums)
 {
-    const double rz = state->rz_slot == SUM_PLAIN ? sums[SUM_PLAIN] : sums[SUM_WEIGHTED];
-    state->beta = rz / state->rz;
-    state->rz = rz;
     state->iterations++;
-    if (!is_finite(sums[SUM_PLAIN]) || !is_finite(state->beta))
+    state->beta = 0;
+    if (!is_finite(sums[SUM_PLAIN]))
         return STOP_NOT_FINITE;
     if (cg_goal_met(&state->goal, sums))
         return STOP_SMALL;
+    return state->iterations >= state->max_iterations ? STOP_LIMIT : STOP_NONE;
+}
+
+SHARED_FUNCTION enum cg_stop cg_set_beta(struct cg_state *state, double rz)
+{
+    const double beta = rz / state->rz;
+    if (!is_finite(beta))
+        return STOP_NOT_FINITE;
     if (rz <= 0)
         return STOP_PRECONDITIONER;
-    return state->iterations >= state->max_iterations ? STOP_LIMIT : STOP_NONE;
+    state->beta = beta;
+    state->rz = rz;
+    return STOP_NONE;
 }
 
 /* Updates a running column from the totals of a reduction. */
@@ -107,13 +125,18 @@ SHARED_FUNCTION void cg_apply_rule(enum cg_rule rule, struct cg_state *states, i
     if (rule == RULE_ALPHA) {
         state.stop = cg_set_alpha(&state, sums[SUM_PLAIN]);
         state.phase = state.stop == STOP_NONE ? PHASE_RUNNING : PHASE_SETTLED;
-    } else if (rule == RULE_BETA) {
-        struct cg_record *const record = cg_record_at(states, column, columns, state.iterations);
-        state.stop = cg_set_beta(&state, sums);
+    } else if (rule != RULE_STORE) {
+        if (rule != RULE_RZ)
+            state.stop = cg_test(&state, sums);
+        if (rule != RULE_TEST && state.stop == STOP_NONE)
+            state.stop = cg_set_beta(&state, rule == RULE_RZ || state.rz_slot == SUM_PLAIN ? sums[SUM_PLAIN]
+                                                                                           : sums[SUM_WEIGHTED]);
         state.phase = state.stop == STOP_NONE ? PHASE_RUNNING : PHASE_OWING;
+        struct cg_record *const record = cg_record_at(states, column, columns, state.iterations - 1);
         record->alpha = state.alpha;
         record->beta = state.beta;
-        record->rr = sums[SUM_PLAIN];
+        if (rule != RULE_RZ)
+            record->rr = sums[SUM_PLAIN];
     }
     states[column] = state;
 }

@@ -1,5 +1,6 @@
 #include "matrix/assemble.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,9 +26,15 @@ void triplets_free(struct triplets *triplets)
     free(triplets->values);
 }
 
-static bool is_mirrored(const struct triplets *triplets, struct position at)
+static bool is_mirrored(enum mirror mirror, struct position at)
 {
-    return triplets->mirror != MIRROR_NONE && at.row != at.column;
+    return mirror != MIRROR_NONE && at.row != at.column && at.row != NO_ROW;
+}
+
+static struct entry mirrored(enum mirror mirror, struct entry value)
+{
+    return (struct entry){mirror == MIRROR_NEGATED ? -value.re : value.re,
+                          mirror == MIRROR_SAME ? value.im : -value.im};
 }
 
 static void put(starcg_matrix *matrix, int64_t at, int32_t column, struct entry value)
@@ -39,14 +46,13 @@ static void put(starcg_matrix *matrix, int64_t at, int32_t column, struct entry 
 /* Deals the entries to their rows, keeping their order. */
 static void scatter(const struct triplets *triplets, starcg_matrix *matrix)
 {
-    const double re_sign = triplets->mirror == MIRROR_NEGATED ? -1 : 1,
-                 im_sign = triplets->mirror == MIRROR_SAME ? 1 : -1;
     for (int64_t i = 0; i < triplets->count; i++) {
         const struct position at = triplets->positions[i];
         const struct entry value = vector_element(type_of(false, triplets->parts == 2), triplets->values, i);
-        put(matrix, matrix->starts[at.row]++, at.column, value);
-        if (is_mirrored(triplets, at))
-            put(matrix, matrix->starts[at.column]++, at.row, (struct entry){re_sign * value.re, im_sign * value.im});
+        if (at.row != NO_ROW)
+            put(matrix, matrix->starts[at.row]++, at.column, value);
+        if (is_mirrored(triplets->mirror, at))
+            put(matrix, matrix->starts[at.column]++, at.row, mirrored(triplets->mirror, value));
     }
     memmove(matrix->starts + 1, matrix->starts, (size_t)matrix->rows * sizeof *matrix->starts);
     matrix->starts[0] = 0;
@@ -115,13 +121,13 @@ static void sum_duplicates(starcg_matrix *matrix)
     }
 }
 
-starcg_status assemble(const struct triplets *triplets, starcg_matrix **matrix)
+starcg_status assemble(struct triplets *triplets, starcg_matrix **matrix)
 {
     TRY(csr_create(triplets->rows, triplets->cols, triplets->parts, matrix));
     for (int64_t i = 0; i < triplets->count; i++) {
         const struct position at = triplets->positions[i];
-        (*matrix)->starts[at.row + 1]++;
-        if (is_mirrored(triplets, at))
+        (*matrix)->starts[at.row + 1] += at.row != NO_ROW;
+        if (is_mirrored(triplets->mirror, at))
             (*matrix)->starts[at.column + 1]++;
     }
     starcg_status status = csr_allocate_entries(*matrix);
@@ -133,9 +139,59 @@ starcg_status assemble(const struct triplets *triplets, starcg_matrix **matrix)
     }
     if (status == STARCG_OK) {
         sum_duplicates(*matrix);
+        (*matrix)->origins = triplets->positions;
+        (*matrix)->origin_count = triplets->count;
+        (*matrix)->mirror = triplets->mirror;
+        triplets->positions = NULL;
     } else {
         starcg_matrix_free(*matrix);
         *matrix = NULL;
     }
     return status;
+}
+
+static void add_to(starcg_matrix *matrix, int64_t at, struct entry value)
+{
+    const struct entry sum = csr_value(matrix, at);
+    set_vector_element(type_of(false, matrix->parts == 2), matrix->values, at,
+                       (struct entry){sum.re + value.re, sum.im + value.im});
+}
+
+starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count, const void *values,
+                         starcg_matrix **renewed)
+{
+    TRY(csr_check_stored(matrix));
+    const int64_t stored = matrix->starts[matrix->rows],
+                  wanted = matrix->origins != NULL ? matrix->origin_count : stored;
+    if ((uint32_t)type >= TYPE_COUNT || type_parts(type) != matrix->parts)
+        return FAIL(STARCG_INVALID, "the values must be %s, as the matrix is", matrix->parts == 2 ? "complex" : "real");
+    if (count != wanted)
+        return FAIL(STARCG_INVALID, "expected %" PRId64 " values, one for each original entry, found %" PRId64, wanted,
+                    count);
+    double *const sums = allocate_zeroed(stored * matrix->parts, sizeof *sums);
+    starcg_matrix *const made = *renewed = sums != NULL ? allocate(1, sizeof *made) : NULL;
+    if (made == NULL) {
+        free(sums);
+        return STARCG_NO_MEMORY;
+    }
+    *made = (starcg_matrix){.rows = matrix->rows,
+                            .cols = matrix->cols,
+                            .parts = matrix->parts,
+                            .starts = matrix->starts,
+                            .columns = matrix->columns,
+                            .values = sums,
+                            .holders = 1,
+                            .origins = matrix->origins,
+                            .origin_count = matrix->origin_count,
+                            .mirror = matrix->mirror,
+                            .pattern_owner = csr_hold(matrix->pattern_owner != NULL ? matrix->pattern_owner : matrix)};
+    for (int64_t i = 0; i < count; i++) {
+        const struct position at = made->origins != NULL ? made->origins[i] : (struct position){0, 0};
+        const struct entry value = vector_element(type, values, i);
+        if (at.row != NO_ROW)
+            add_to(made, made->origins != NULL ? csr_find(made, at.row, at.column) : i, value);
+        if (is_mirrored(made->mirror, at))
+            add_to(made, csr_find(made, at.column, at.row), mirrored(made->mirror, value));
+    }
+    return STARCG_OK;
 }

@@ -4,19 +4,12 @@
 
 #include "matrix/csr.h"
 
-/* What an entry off the diagonal implies for its mirror image. */
-enum mirror { MIRROR_NONE, MIRROR_SAME, MIRROR_CONJUGATE, MIRROR_NEGATED };
-
-struct position {
-    int32_t row, column;
-};
-
 struct triplets {
     int64_t rows, cols;
     int32_t parts;
     enum mirror mirror;
     int64_t count;
-    struct position *positions; /* from 0, and in range */
+    struct position *positions; /* from 0 and in range, or with NO_ROW */
     double *values;
     int64_t position_capacity, value_capacity;
 };
@@ -25,7 +18,11 @@ starcg_status triplets_add(struct triplets *triplets, int64_t row, int64_t colum
 
 void triplets_free(struct triplets *triplets);
 
-/* Duplicates are summed in the order given. */
-starcg_status assemble(const struct triplets *triplets, starcg_matrix **matrix);
+/* Duplicates are summed in the order given. The matrix takes over the positions. */
+starcg_status assemble(struct triplets *triplets, starcg_matrix **matrix);
+
+/* A matrix with the same pattern, from a new value for each of the entries that `matrix` was made from. */
+starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count, const void *values,
+                         starcg_matrix **renewed);
 
 #endif

@@ -100,7 +100,7 @@ struct halo halo_create(struct pool *pool, const struct block_matrix *blocked, s
 
 static struct site site_with_rows(const struct space *space, int32_t block, int64_t rows)
 {
-    return (struct site){space->plan, block, {rows, space->columns, space->type}};
+    return block_site(space->plan, block, (struct shape){rows, space->columns, space->type});
 }
 
 void exchange_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,

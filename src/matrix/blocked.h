@@ -16,7 +16,8 @@ struct space {
 
 static inline struct site site_of(const struct space *space, int32_t block)
 {
-    return (struct site){space->plan, block, {block_rows(space->partition, block), space->columns, space->type}};
+    return block_site(space->plan, block,
+                      (struct shape){block_rows(space->partition, block), space->columns, space->type});
 }
 
 /* A vector is an array of handles, one for each block; an empty block has a null one. */

@@ -42,18 +42,50 @@ void starcg_matrix_free(starcg_matrix *matrix)
 {
     if (matrix == NULL || --matrix->holders > 0)
         return;
-    free(matrix->starts);
-    free(matrix->columns);
+    if (matrix->matrix_free != NULL)
+        matrix->free_matrix_free(matrix->matrix_free);
+    if (matrix->pattern_owner == NULL) {
+        free(matrix->starts);
+        free(matrix->columns);
+        free(matrix->origins);
+    }
+    starcg_matrix_free(matrix->pattern_owner);
     free(matrix->values);
     free(matrix);
 }
 
-struct entry csr_entry(const starcg_matrix *matrix, int64_t row, int64_t column)
+starcg_status csr_check_stored(const starcg_matrix *matrix)
+{
+    return matrix->matrix_free == NULL
+               ? STARCG_OK
+               : FAIL(STARCG_INVALID, "the matrix is matrix-free: it has no entries, and can only be solved with");
+}
+
+starcg_status starcg_matrix_row(const starcg_matrix *matrix, int64_t row, int64_t *length, const int32_t **columns,
+                                const double **values)
+{
+    REQUIRE(matrix && length && columns && values);
+    TRY(csr_check_stored(matrix));
+    if (row < 0 || row >= matrix->rows)
+        return FAIL(STARCG_INVALID, "expected a row from 0 to %" PRId64 ", found %" PRId64, matrix->rows - 1, row);
+    *length = matrix->starts[row + 1] - matrix->starts[row];
+    *columns = matrix->columns + matrix->starts[row];
+    *values = matrix->values + matrix->starts[row] * matrix->parts;
+    return STARCG_OK;
+}
+
+int64_t csr_find(const starcg_matrix *matrix, int64_t row, int64_t column)
 {
     int64_t low = matrix->starts[row], count = matrix->starts[row + 1] - low;
     for (; count > 1; count -= count / 2)
         low += matrix->columns[low + count / 2] <= column ? count / 2 : 0;
-    return count == 1 && matrix->columns[low] == column ? csr_value(matrix, low) : (struct entry){0, 0};
+    return count == 1 && matrix->columns[low] == column ? low : -1;
+}
+
+struct entry csr_entry(const starcg_matrix *matrix, int64_t row, int64_t column)
+{
+    const int64_t at = csr_find(matrix, row, column);
+    return at >= 0 ? csr_value(matrix, at) : (struct entry){0, 0};
 }
 
 struct entry csr_row_product(const starcg_matrix *matrix, int64_t row, starcg_type type, const void *x)
@@ -81,11 +113,7 @@ static void multiply_rows(void *context, int64_t begin, int64_t end)
         set_vector_element(p->type, p->y, row, csr_row_product(p->matrix, row, p->type, p->x));
 }
 
-starcg_status starcg_matrix_multiply(const starcg_matrix *matrix, starcg_type type, const void *x, void *y)
+void csr_multiply(const starcg_matrix *matrix, starcg_type type, const void *x, void *y)
 {
-    REQUIRE(matrix && x && y);
-    if (type != STARCG_COMPLEX_DOUBLE && (type != STARCG_DOUBLE || matrix->parts == 2))
-        return FAIL(STARCG_INVALID, "the vectors must be complex double or, for a real matrix, double");
     parallel_for(matrix->rows, ROW_GRAIN, multiply_rows, &(struct product){matrix, type, x, y});
-    return STARCG_OK;
 }

@@ -6,6 +6,18 @@
 
 #include "kernel/kernel.h"
 
+/* What an entry off the diagonal implies for its mirror image. */
+enum mirror { MIRROR_NONE, MIRROR_SAME, MIRROR_CONJUGATE, MIRROR_NEGATED };
+
+/* A row for an entry that is only padding. */
+enum { NO_ROW = -1 };
+
+struct position {
+    int32_t row, column;
+};
+
+struct matrix_free;
+
 struct starcg_matrix {
     int64_t rows, cols; /* at most INT32_MAX */
     int32_t parts;      /* doubles in a value: 2 if complex */
@@ -14,12 +26,24 @@ struct starcg_matrix {
     int32_t *columns;
     double *values;
     _Atomic int32_t holders;
+
+    /* The entries that it was made from, in their order; NULL if those were the ones above. */
+    struct position *origins;
+    int64_t origin_count;
+    enum mirror mirror;
+    starcg_matrix *pattern_owner; /* if set, holds the starts, columns and origins */
+
+    struct matrix_free *matrix_free; /* if set, there are no entries */
+    void (*free_matrix_free)(struct matrix_free *own);
 };
 
 /* A matrix with no entries yet. Set starts[i + 1] to the length of row i, then call csr_allocate_entries. */
 starcg_status csr_create(int64_t rows, int64_t cols, int32_t parts, starcg_matrix **matrix);
 
 starcg_status csr_allocate_entries(starcg_matrix *matrix);
+
+/* Refuses a matrix-free one. */
+starcg_status csr_check_stored(const starcg_matrix *matrix);
 
 /* Takes a hold, which starcg_matrix_free gives up. */
 starcg_matrix *csr_hold(starcg_matrix *matrix);
@@ -33,6 +57,9 @@ static inline struct entry csr_value(const starcg_matrix *matrix, int64_t at)
     const double *const value = matrix->values + at * matrix->parts;
     return (struct entry){value[0], matrix->parts == 2 ? value[1] : 0};
 }
+
+/* Where an entry is stored, or -1. */
+int64_t csr_find(const starcg_matrix *matrix, int64_t row, int64_t column);
 
 /* Zero if it is not stored. */
 struct entry csr_entry(const starcg_matrix *matrix, int64_t row, int64_t column);
@@ -65,5 +92,7 @@ static inline void set_vector_element(starcg_type type, void *vector, int64_t i,
 
 /* Row `row` of A x, in double. */
 struct entry csr_row_product(const starcg_matrix *matrix, int64_t row, starcg_type type, const void *x);
+
+void csr_multiply(const starcg_matrix *matrix, starcg_type type, const void *x, void *y);
 
 #endif

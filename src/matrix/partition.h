@@ -6,12 +6,13 @@
 
 struct partition {
     int32_t blocks;
-    int32_t height;  /* each block starts at a multiple of 2^height chunks, or at the end */
+    int32_t height;  /* of the roots that blocks export; they start at multiples of 2^height chunks */
     int64_t *starts; /* blocks + 1 of them; a block may be empty */
 };
 
-/* Cuts the matrix's rows so that each block's bytes follow its share. While rows last, each block gets some. */
-starcg_status partition_by_bytes(const starcg_matrix *matrix, int32_t blocks, const double *shares,
+/* Cuts the matrix's rows so that each block's bytes follow its share. While rows last, each block gets some. A
+ * `multiple` above 1 is what blocks start at, in place of whole subtrees. */
+starcg_status partition_by_bytes(const starcg_matrix *matrix, int32_t blocks, const double *shares, int64_t multiple,
                                  struct partition *partition);
 
 void partition_free(struct partition *partition);

@@ -109,7 +109,7 @@ static starcg_status refuse_entry(const starcg_matrix *matrix, int64_t at)
                 holds_one_triangle(matrix) ? "; only one triangle is stored, so perhaps the header should say so" : "");
 }
 
-static starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal)
+starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal)
 {
     const double *const values = diagonal->values;
     int64_t negatives = 0;
@@ -189,6 +189,8 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
 {
     REQUIRE(matrix && name && value);
     const int32_t range = find_choice("min_row_length|max_row_length|min_diagonal|max_diagonal", name);
+    if (find_choice("rows|cols|complex|matrix_free", name) < 0)
+        TRY(csr_check_stored(matrix));
     if (strcmp(name, "symmetric") == 0)
         return is_symmetric(matrix, value);
     if (range >= 0 || strcmp(name, "frobenius_norm") == 0) {
@@ -198,7 +200,8 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
     const struct named_number table[] = {
         {"rows", (double)matrix->rows},
         {"cols", (double)matrix->cols},
-        {"nonzeros", (double)matrix->starts[matrix->rows]},
+        {"nonzeros", matrix->starts != NULL ? (double)matrix->starts[matrix->rows] : 0},
+        {"matrix_free", matrix->matrix_free != NULL},
         {"complex", matrix->parts == 2},
         {"pattern", matrix->pattern},
         {NULL, 0},

@@ -10,6 +10,9 @@ struct diagonal {
     bool negative;
 };
 
+/* Fills in the other members from the values, and refuses zeros and mixed signs. */
+starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal);
+
 /* Refuses, with the place, a matrix that is not square, finite and Hermitian with a diagonal of one sign. */
 starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagonal);
 

@@ -39,7 +39,7 @@ static void run_steps(void *context)
     for (int64_t s = 0; s < run->batch->count; s++) {
         struct step *const step = &run->batch->steps[s];
         void *buffers[STEP_BUFFERS];
-        for (int32_t i = 0; i < step->buffers; i++)
+        for (int32_t i = 0; i < step->buffer_count; i++)
             buffers[i] = run->buffers[run->batch->slots[s][i]];
         (run->on_gpu ? step->codelet->cuda_funcs[0] : step->codelet->cpu_funcs[0])(buffers, step->argument);
     }
@@ -134,24 +134,26 @@ static struct starpu_codelet *codelet_for(const struct step *steps, int64_t coun
         int64_t first = 0;
         while (steps[first].codelet != steps[s].codelet)
             first++;
-        const char *const own = steps[s].codelet->name;
+        const char *const own = codelet_name(steps[s].codelet);
         const size_t used = strlen(name), skip = strncmp(own, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
         if (first == s)
             snprintf(name + used, sizeof name - used, "%s%s", s == 0 ? "starcg_batch_" : "+", own + skip);
     }
+    for (char *slash = name; (slash = strchr(slash, '/')) != NULL;)
+        *slash = '_'; /* the name becomes that of a file */
     return codelet_named(name);
 }
 
 /* The handle's place among the batch's buffers. Its first use decides whether its old contents are needed. */
-static int32_t add_buffer(struct batch *batch, starpu_data_handle_t handle, enum starpu_data_access_mode mode)
+static int32_t add_buffer(struct batch *batch, struct starpu_data_descr buffer)
 {
     int32_t slot = 0;
-    while (slot < batch->buffer_count && batch->buffers[slot].handle != handle)
+    while (slot < batch->buffer_count && batch->buffers[slot].handle != buffer.handle)
         slot++;
     if (slot == batch->buffer_count)
-        batch->buffers[batch->buffer_count++] = (struct starpu_data_descr){handle, mode};
-    batch->buffers[slot].mode |= mode & STARPU_W;
-    batch->bytes += starpu_data_get_size(handle);
+        batch->buffers[batch->buffer_count++] = buffer;
+    batch->buffers[slot].mode |= buffer.mode & STARPU_W;
+    batch->bytes += starpu_data_get_size(buffer.handle);
     return slot;
 }
 
@@ -162,7 +164,7 @@ struct batch *batch_create(const struct step *steps, int64_t count)
         return NULL;
     int64_t uses = 0;
     for (int64_t s = 0; s < count; s++)
-        uses += steps[s].buffers;
+        uses += steps[s].buffer_count;
     batch->count = count;
     batch->codelet = count == 1 ? steps->codelet : codelet_for(steps, count);
     batch->steps = allocate(count, sizeof *steps);
@@ -175,11 +177,8 @@ struct batch *batch_create(const struct step *steps, int64_t count)
     }
     memcpy(batch->steps, steps, (size_t)count * sizeof *steps);
     for (int64_t s = 0; s < count; s++)
-        for (int32_t i = 0; i < steps[s].buffers; i++)
-            if (count == 1)
-                batch->buffers[batch->buffer_count++] = (struct starpu_data_descr){steps->handles[i], steps->modes[i]};
-            else
-                batch->slots[s][i] = add_buffer(batch, steps[s].handles[i], steps[s].modes[i]);
+        for (int32_t i = 0; i < steps[s].buffer_count; i++)
+            batch->slots[s][i] = add_buffer(batch, steps[s].buffers[i]);
     return batch;
 }
 
@@ -188,30 +187,12 @@ bool batch_matches(const struct batch *batch, const struct step *steps, int64_t 
     return batch->count == count && memcmp((const void *)batch->steps, steps, (size_t)count * sizeof *steps) == 0;
 }
 
-struct starpu_task *batch_task(struct batch *batch)
+struct task_spec batch_task(struct batch *batch)
 {
-    struct starpu_task *const task = starpu_task_create();
-    task->cl = batch->codelet;
-    task->cl_arg = batch->count == 1 ? (void *)batch->steps->argument : batch;
-    task->nbuffers = batch->buffer_count;
-    if (batch->buffer_count > STARPU_NMAXBUFS) {
-        task->dyn_handles = allocate(batch->buffer_count, sizeof(starpu_data_handle_t));
-        task->dyn_modes = allocate(batch->buffer_count, sizeof *task->dyn_modes);
-        if (task->dyn_handles == NULL || task->dyn_modes == NULL) {
-            free((void *)task->dyn_handles);
-            free(task->dyn_modes);
-            task->dyn_handles = NULL;
-            task->dyn_modes = NULL;
-            task->destroy = 0;
-            starpu_task_destroy(task);
-            return NULL;
-        }
-    }
-    for (int32_t i = 0; i < batch->buffer_count; i++) {
-        (task->dyn_handles != NULL ? task->dyn_handles : task->handles)[i] = batch->buffers[i].handle;
-        (task->dyn_modes != NULL ? task->dyn_modes : task->modes)[i] = batch->buffers[i].mode;
-    }
-    return task;
+    const struct step *const step = batch->steps;
+    if (batch->count == 1)
+        return (struct task_spec){step->codelet, step->buffers, step->buffer_count, step->argument, 0, 0};
+    return (struct task_spec){batch->codelet, batch->buffers, batch->buffer_count, batch, 0, 0};
 }
 
 void batch_free(struct batch *batch)

@@ -3,7 +3,7 @@
 #ifndef STARCG_RUNTIME_BATCH_H
 #define STARCG_RUNTIME_BATCH_H
 
-#include "runtime/step.h"
+#include "runtime/task.h"
 
 struct batch;
 
@@ -12,8 +12,8 @@ struct batch *batch_create(const struct step *steps, int64_t count);
 
 bool batch_matches(const struct batch *batch, const struct step *steps, int64_t count);
 
-/* A task to submit, or NULL if memory ran out. A batch of one step runs that step's own codelet. */
-struct starpu_task *batch_task(struct batch *batch);
+/* A batch of one step runs that step's own codelet. */
+struct task_spec batch_task(struct batch *batch);
 
 /* Only once its tasks have finished. */
 void batch_free(struct batch *batch);

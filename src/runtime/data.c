@@ -69,7 +69,6 @@ starpu_data_handle_t pool_constant(struct pool *pool, void *memory, int64_t coun
 
 void pool_free(struct pool *pool)
 {
-    /* Last first: a constant has no dependencies to wait on, but every task that reads one writes a later handle. */
     while (pool->count > 0) {
         const struct pool_entry *const entry = &pool->entries[--pool->count];
         if (entry->handle != NULL)

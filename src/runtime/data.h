@@ -24,7 +24,7 @@ starpu_data_handle_t pool_constant(struct pool *pool, void *memory, int64_t coun
 /* An array of null handles to fill. NULL once the pool has failed. */
 starpu_data_handle_t *pool_handles(struct pool *pool, int64_t count);
 
-/* Waits for the tasks that use the handles. The pool is then empty. */
+/* Waits for the tasks that use the handles, except for constants. The pool is then empty. */
 void pool_free(struct pool *pool);
 
 /* The handle's elements in host memory, once the tasks before are done. Follow with starpu_data_release. */

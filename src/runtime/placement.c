@@ -39,8 +39,10 @@ static bool fits_first_gpu(struct demand demand)
 static enum device_choice choose_device(struct worker_counts asked, struct demand demand)
 {
     struct worker_counts running;
-    if (runtime_running(&running) ? running.cpus == 0 : asked.cpus == 0)
+    if (demand.devices == STARPU_CUDA || (runtime_running(&running) ? running.cpus == 0 : asked.cpus == 0))
         return DEVICE_CUDA;
+    if (demand.devices == STARPU_CPU)
+        return DEVICE_CPU;
     if (runtime_has_user_policy() || (asked.cpus > 0 && asked.gpus > 0))
         return gpus_on_offer(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU;
     const bool wanted = asked.gpus > 0 || demand.traffic > GPU_WORTHY_TRAFFIC * machine_topology()->cores;
@@ -163,6 +165,7 @@ static starcg_status place_blocks(const struct starcg_options *options, struct d
     const int32_t chosen =
         crew.gpu_count + (crew.cpu_count > 0 ? choose_cpu_blocks(crew.cpu_count, demand.traffic) : 0);
     placement->blocks = options->blocks == COUNT_AUTO ? chosen : (int32_t)options->blocks;
+    placement->blocks = (int32_t)min64(placement->blocks, demand.max_blocks);
     placement->workers = allocate(placement->blocks, sizeof *placement->workers);
     placement->shares = allocate(placement->blocks, sizeof *placement->shares);
     if (placement->workers == NULL || placement->shares == NULL)
@@ -188,7 +191,7 @@ starcg_status placement_create(const struct starcg_options *options, struct dema
     TRY(check_presence(placement->device, asked));
     /* One GPU, unless STARPU_NCUDA or the policy asks for more. */
     const int32_t gpus = runtime_has_user_policy() ? ALL_WORKERS : 1;
-    TRY(runtime_acquire((struct worker_counts){placement->device == DEVICE_CUDA ? 0 : ALL_WORKERS,
+    TRY(runtime_acquire((struct worker_counts){placement->device == DEVICE_CUDA ? demand.needs_core : ALL_WORKERS,
                                                placement->device == DEVICE_CPU ? 0 : gpus}));
     const starcg_status status = place_blocks(options, demand, placement);
     if (status != STARCG_OK) {

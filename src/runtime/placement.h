@@ -7,10 +7,13 @@
 
 enum { ANY_WORKER = -1 };
 
-/* What a solve asks of the machine, in bytes. */
+/* What a solve asks of the machine. Sizes are in bytes. */
 struct demand {
     double traffic; /* moved by an iteration */
     double memory;
+    uint32_t devices; /* of STARPU_CPU and STARPU_CUDA, those that suit the user's codelets */
+    bool needs_core;  /* one of those may run only on the CPU */
+    int32_t max_blocks;
 };
 
 struct placement {

@@ -7,6 +7,9 @@
 #include "runtime/batch.h"
 #include "runtime/runtime.h"
 
+/* Arguments that change from solve to solve make ever new batches; beyond so many, a lane's are dropped. */
+enum { KEPT_BATCHES = 48 };
+
 /* A block's steps that are not yet submitted, and the batches that it has had. */
 struct lane {
     int32_t worker;
@@ -19,8 +22,9 @@ struct lane {
 struct plan {
     struct lane *lanes;
     int32_t blocks;
-    bool merging;
+    bool merging, guarded;
     starcg_status status;
+    _Atomic int64_t unfinished;
     _Atomic int64_t tasks[STARPU_NMAXWORKERS];
 };
 
@@ -53,45 +57,96 @@ static struct batch *batch_for_steps(struct lane *lane)
     return batch;
 }
 
-/* Runs on the worker that is about to run the task. */
+/* Runs on the worker that ran the task. */
 static void count_task(void *argument)
 {
     struct plan *const plan = argument;
     const int worker = starpu_worker_get_id();
     if (worker >= 0)
         atomic_fetch_add_explicit(&plan->tasks[worker], 1, memory_order_relaxed);
+    plan->unfinished--;
 }
 
-static starcg_status submit(struct plan *plan, struct lane *lane)
+static void submit(struct plan *plan, const struct lane *lane, const struct task_spec *spec)
 {
-    struct batch *const batch = batch_for_steps(lane);
-    struct starpu_task *const task = batch != NULL ? batch_task(batch) : NULL;
-    if (task == NULL)
-        return STARCG_NO_MEMORY;
-    task->prologue_callback_pop_func = count_task;
-    task->prologue_callback_pop_arg = plan;
-    if (lane->worker >= 0) {
-        task->execute_on_a_specific_worker = 1;
-        task->workerid = (unsigned)lane->worker;
-    }
-    if (starpu_task_submit(task) == 0)
-        return STARCG_OK;
-    set_error("no worker can run %s", task->cl->name);
-    task->destroy = 0;
-    starpu_task_destroy(task);
-    return STARCG_DEVICE_ERROR;
+    plan->unfinished++;
+    plan->status = task_submit(spec, (struct task_route){lane->worker, count_task, plan});
+    plan->unfinished -= plan->status != STARCG_OK;
 }
 
 static void flush_lane(struct plan *plan, struct lane *lane)
 {
-    if (lane->step_count > 0 && plan->status == STARCG_OK)
-        plan->status = submit(plan, lane);
+    if (lane->step_count > 0 && plan->status == STARCG_OK) {
+        struct batch *const batch = batch_for_steps(lane);
+        if (batch != NULL) {
+            const struct task_spec spec = batch_task(batch);
+            submit(plan, lane, &spec);
+        } else {
+            plan->status = STARCG_NO_MEMORY;
+        }
+    }
     lane->step_count = 0;
+}
+
+static void flush_lanes(struct plan *plan)
+{
+    for (int32_t block = 0; block < plan->blocks; block++)
+        flush_lane(plan, &plan->lanes[block]);
+}
+
+static bool conflicts(const struct lane *lane, struct starpu_data_descr buffer)
+{
+    for (const struct step *step = lane->steps; step < lane->steps + lane->step_count; step++)
+        for (int32_t i = 0; i < step->buffer_count; i++)
+            if (step->buffers[i].handle == buffer.handle && (step->buffers[i].mode | buffer.mode) & STARPU_W)
+                return true;
+    return false;
+}
+
+/* Exchanges if another block's waiting steps must come first. */
+static void guard(struct plan *plan, int32_t block, const struct starpu_data_descr *buffers, int32_t count)
+{
+    for (int32_t other = 0; plan->guarded && other < plan->blocks; other++)
+        for (int32_t i = 0; other != block && plan->lanes[other].step_count > 0 && i < count; i++)
+            if (conflicts(&plan->lanes[other], buffers[i]))
+                flush_lanes(plan);
+}
+
+void plan_guard(struct plan *plan)
+{
+    plan->guarded = true;
+}
+
+void plan_fail(struct plan *plan, starcg_status status)
+{
+    plan->status = plan->status != STARCG_OK ? plan->status : status;
+}
+
+starcg_status plan_status(const struct plan *plan)
+{
+    return plan->status;
+}
+
+uint32_t plan_devices(const struct plan *plan, int32_t block)
+{
+    if (plan->lanes[block].worker >= 0)
+        return worker_device(plan->lanes[block].worker);
+    return (starpu_cpu_worker_get_count() > 0 ? STARPU_CPU : 0) |
+           (starpu_cuda_worker_get_count() > 0 ? STARPU_CUDA : 0);
+}
+
+void plan_add_alone(struct plan *plan, int32_t block, const struct task_spec *spec)
+{
+    guard(plan, block, spec->buffers, spec->buffer_count);
+    flush_lane(plan, &plan->lanes[block]);
+    if (plan->status == STARCG_OK)
+        submit(plan, &plan->lanes[block], spec);
 }
 
 void plan_add(struct plan *plan, int32_t block, const struct step *step)
 {
     struct lane *const lane = &plan->lanes[block];
+    guard(plan, block, step->buffers, step->buffer_count);
     if (plan->status != STARCG_OK)
         return;
     if (step->fuse != NULL && lane->step_count > 0 && step->fuse(&lane->steps[lane->step_count - 1], step))
@@ -105,14 +160,9 @@ void plan_add(struct plan *plan, int32_t block, const struct step *step)
         flush_lane(plan, lane);
 }
 
-static void flush_lanes(struct plan *plan)
-{
-    for (int32_t block = 0; block < plan->blocks; block++)
-        flush_lane(plan, &plan->lanes[block]);
-}
-
 void plan_exchange(struct plan *plan)
 {
+    plan->guarded = false;
     if (plan->blocks > 1)
         flush_lanes(plan);
 }
@@ -135,12 +185,27 @@ int64_t plan_take_task_count(struct plan *plan, int32_t worker)
     return atomic_exchange(&plan->tasks[worker], 0);
 }
 
-void plan_forget(struct plan *plan)
+static void drop_batches(struct lane *lane, int64_t above)
 {
-    for (struct lane *lane = plan->lanes; lane < plan->lanes + plan->blocks; lane++) {
+    if (lane->batch_count > above)
         while (lane->batch_count > 0)
             batch_free(lane->batches[--lane->batch_count]);
-        lane->step_count = 0;
+}
+
+void plan_wait(struct plan *plan)
+{
+    while (plan->unfinished > 0)
+        starpu_usleep(20);
+    for (int32_t block = 0; block < plan->blocks; block++)
+        drop_batches(&plan->lanes[block], KEPT_BATCHES);
+}
+
+void plan_forget(struct plan *plan)
+{
+    plan_wait(plan);
+    for (int32_t block = 0; block < plan->blocks; block++) {
+        drop_batches(&plan->lanes[block], 0);
+        plan->lanes[block].step_count = 0;
     }
     plan->status = STARCG_OK;
 }

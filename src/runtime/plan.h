@@ -2,8 +2,7 @@
 #ifndef STARCG_RUNTIME_PLAN_H
 #define STARCG_RUNTIME_PLAN_H
 
-#include "runtime/step.h"
-#include "starcg.h"
+#include "runtime/task.h"
 
 struct plan;
 
@@ -13,6 +12,19 @@ starcg_status plan_create(int32_t blocks, const int32_t *workers, bool merging, 
 
 /* Adds a step. After a failure, which plan_flush reports, steps are dropped. */
 void plan_add(struct plan *plan, int32_t block, const struct step *step);
+
+/* Adds a task that cannot be part of a batch. */
+void plan_add_alone(struct plan *plan, int32_t block, const struct task_spec *spec);
+
+/* The kinds of worker that may run the block's batches, as STARPU_CPU and STARPU_CUDA. */
+uint32_t plan_devices(const struct plan *plan, int32_t block);
+
+/* Notes a failure, unless there was one before. */
+void plan_fail(struct plan *plan, starcg_status status);
+starcg_status plan_status(const struct plan *plan);
+
+/* Until the next plan_exchange, finds out by itself where one is needed, at the price of a search for each step. */
+void plan_guard(struct plan *plan);
 
 /* Must come between two steps of different blocks that touch the same handle, unless both only read it. */
 void plan_exchange(struct plan *plan);
@@ -26,10 +38,13 @@ void plan_upload(const struct plan *plan, int32_t block, starpu_data_handle_t ha
 /* How many tasks the worker has run since this was last asked. */
 int64_t plan_take_task_count(struct plan *plan, int32_t worker);
 
-/* Drops the batches, which name handles. Call it after those are unregistered, which waits for their tasks. */
+/* Waits for the tasks that were submitted. */
+void plan_wait(struct plan *plan);
+
+/* Waits, and drops the batches and any failure: for when their handles are about to go. */
 void plan_forget(struct plan *plan);
 
-/* Likewise only after the handles are unregistered. NULL is allowed. */
+/* Waits too. NULL is allowed. */
 void plan_free(struct plan *plan);
 
 #endif

@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cuda/device.h"
+#include "runtime/guest.h"
 #include "runtime/machine.h"
 
 /* With more cores than this, one is left to the thread that submits tasks; it would otherwise stall a worker. */
@@ -15,7 +17,8 @@ enum { FEW_CORES = 4 };
 static struct {
     pthread_mutex_t lock;
     int32_t owners, active;
-    bool started_here;
+    int32_t inits; /* the owners that are calls of starcg_init */
+    bool started_here, kept_awake;
     const char *_Atomic fault;
 } runtime = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -76,7 +79,13 @@ bool runtime_running(struct worker_counts *counts)
 static starcg_status start_starpu(struct worker_counts counts)
 {
     struct starpu_conf conf;
+    bool calibrated = false;
+    TRY(calibrate_apart(&calibrated));
     starpu_conf_init(&conf);
+    if (calibrated) {
+        conf.bus_calibrate = 0;
+        conf.precedence_over_environment_variables = 1;
+    }
     conf.catch_signals = 0;
     conf.nopencl = 0;
     if (conf.ncuda < 0)
@@ -113,6 +122,7 @@ starcg_status runtime_acquire(struct worker_counts counts)
         become_active();
     } else {
         runtime.fault = NULL;
+        runtime.kept_awake = false;
         runtime.started_here = !starpu_is_initialized();
         status = runtime.started_here ? start_starpu(counts) : STARCG_OK;
         runtime.active = status == STARCG_OK;
@@ -144,6 +154,51 @@ void runtime_leave(void)
     pthread_mutex_lock(&runtime.lock);
     become_idle();
     pthread_mutex_unlock(&runtime.lock);
+}
+
+starcg_status runtime_keep_awake(void)
+{
+    pthread_mutex_lock(&runtime.lock);
+    const bool running = starpu_is_initialized();
+    if (runtime.owners > 0 && !runtime.kept_awake) {
+        runtime.kept_awake = true;
+        become_active();
+    }
+    pthread_mutex_unlock(&runtime.lock);
+    return running ? STARCG_OK : FAIL(STARCG_INVALID, "StarPU is not running; call starpu_init or starcg_init first");
+}
+
+starcg_status starcg_init(int32_t cores, int32_t gpus)
+{
+    struct worker_counts asked;
+    if (cores < ALL_WORKERS || gpus < ALL_WORKERS || (cores == 0 && gpus == 0))
+        return FAIL(STARCG_INVALID, "expected numbers of cores and GPUs, not both 0, or -1 for all; found %d and %d",
+                    cores, gpus);
+    if (gpus > 0 && gpus > gpu_count())
+        return FAIL(STARCG_INVALID, "%d GPUs were asked for, but there are %d", gpus, gpu_count());
+    TRY(runtime_read_environment(&asked));
+    TRY(machine_choose_simd());
+    TRY(runtime_acquire((struct worker_counts){cores, WITH_CUDA ? gpus : 0}));
+    pthread_mutex_lock(&runtime.lock);
+    runtime.inits++;
+    become_idle();
+    pthread_mutex_unlock(&runtime.lock);
+    return STARCG_OK;
+}
+
+starcg_status starcg_finalize(void)
+{
+    pthread_mutex_lock(&runtime.lock);
+    const bool initialised = runtime.inits > 0;
+    if (initialised) {
+        runtime.inits--;
+        become_active();
+    }
+    pthread_mutex_unlock(&runtime.lock);
+    if (!initialised)
+        return FAIL(STARCG_INVALID, "starcg_finalize has no starcg_init to match");
+    runtime_release();
+    return STARCG_OK;
 }
 
 const char *runtime_policy(void)

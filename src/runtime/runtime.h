@@ -26,12 +26,21 @@ bool runtime_running(struct worker_counts *counts);
 /* Becomes an owner, and active. `counts` matters only if this starts StarPU. */
 starcg_status runtime_acquire(struct worker_counts counts);
 
+/* Likewise, when StarPU is known to be running. */
+static inline void runtime_hold(void)
+{
+    runtime_acquire((struct worker_counts){ALL_WORKERS, ALL_WORKERS});
+}
+
 /* Ends an active owner. */
 void runtime_release(void);
 
 /* An owner calls StarPU only between these two. */
 void runtime_enter(void);
 void runtime_leave(void);
+
+/* For tasks that nobody waits for: StarPU is not paused again. Fails if it is not running. */
+starcg_status runtime_keep_awake(void);
 
 /* The running scheduling policy's name. */
 const char *runtime_policy(void);

@@ -5,7 +5,7 @@
 #include <starpu.h>
 #include <stdbool.h>
 
-enum { STEP_BUFFERS = 20, STEP_ARGUMENT_BYTES = 96 };
+enum { STEP_BUFFERS = 20, STEP_ARGUMENT_BYTES = 256 };
 
 struct step;
 
@@ -16,11 +16,34 @@ typedef bool fuse_function(struct step *previous, const struct step *step);
 struct step {
     struct starpu_codelet *codelet;
     fuse_function *fuse;
-    int32_t buffers;
+    int32_t buffer_count;
     int32_t argument_bytes;
-    starpu_data_handle_t handles[STEP_BUFFERS];
-    enum starpu_data_access_mode modes[STEP_BUFFERS];
+    uint32_t where; /* narrows the codelet's, for a step that is submitted alone; else 0 */
+    struct starpu_data_descr buffers[STEP_BUFFERS];
     _Alignas(16) unsigned char argument[STEP_ARGUMENT_BYTES];
 };
+
+static inline void step_add_buffer(struct step *step, struct starpu_data_descr buffer)
+{
+    step->buffers[step->buffer_count].handle = buffer.handle;
+    step->buffers[step->buffer_count++].mode = buffer.mode;
+}
+
+static inline const char *codelet_name(const struct starpu_codelet *codelet)
+{
+    return codelet->name != NULL ? codelet->name : "unnamed";
+}
+
+/* STARPU_CPU and STARPU_CUDA, for those that the codelet implements. */
+static inline uint32_t codelet_devices(const struct starpu_codelet *codelet)
+{
+    const uint32_t implemented = (codelet->cpu_funcs[0] ? STARPU_CPU : 0) | (codelet->cuda_funcs[0] ? STARPU_CUDA : 0);
+    return codelet->where != 0 ? implemented & codelet->where : implemented;
+}
+
+static inline uint32_t worker_device(int32_t worker)
+{
+    return starpu_worker_get_type(worker) == STARPU_CUDA_WORKER ? STARPU_CUDA : STARPU_CPU;
+}
 
 #endif

@@ -1,5 +1,7 @@
 #include "solver/cg.h"
 
+#include <math.h>
+
 #include "base/error.h"
 #include "runtime/runtime.h"
 
@@ -7,9 +9,22 @@
 
 /* ---- The iteration ---- */
 
+/* Each block's share of u'v. */
+static void dot(const struct cg *cg, block_vector u, block_vector v)
+{
+    EACH_BLOCK (cg, block)
+        submit_dot(site_of(&cg->space, block), u[block], v[block], sums_of(&cg->reduction, &cg->space, block));
+}
+
 /* q = A v and, if `with_dot`, each block's share of v'q. */
 static void multiply(const struct cg *cg, block_vector v, bool with_dot)
 {
+    if (cg->matrix == NULL) {
+        context_apply(cg->multiplier, v, cg->q);
+        if (with_dot)
+            dot(cg, v, cg->q);
+        return;
+    }
     exchange_boundaries(&cg->space, cg->matrix, &cg->halo, v);
     EACH_BLOCK (cg, block)
         multiply_block(&cg->space, cg->matrix, &cg->halo, block, v, cg->q,
@@ -28,8 +43,18 @@ static void update_residual(const struct cg *cg)
 static void update_direction(const struct cg *cg, enum cg_phase phase)
 {
     EACH_BLOCK (cg, block)
-        submit_update_direction(site_of(&cg->space, block), phase, cg->reduction.state, cg->r[block],
+        submit_update_direction(site_of(&cg->space, block), phase, cg->reduction.state, cg->z[block],
                                 cg->jacobi ? cg->weights[block] : NULL, cg->x[block], cg->p[block]);
+}
+
+/* z = M r and beta = r'z / previous r'z. Jacobi needs no step of its own, since the updates apply it. */
+static void precondition(const struct cg *cg)
+{
+    if (cg->preconditioner == NULL)
+        return;
+    context_apply(cg->preconditioner, cg->r, cg->z);
+    dot(cg, cg->r, cg->z);
+    reduce(&cg->reduction, &cg->space, RULE_RZ);
 }
 
 static void iterate_once(const struct cg *cg)
@@ -37,8 +62,15 @@ static void iterate_once(const struct cg *cg)
     multiply(cg, cg->p, true);
     reduce(&cg->reduction, &cg->space, RULE_ALPHA); /* alpha = r'z / p'q */
     update_residual(cg);
-    reduce(&cg->reduction, &cg->space, RULE_BETA); /* beta = r'z / previous r'z */
+    reduce(&cg->reduction, &cg->space, cg->preconditioner != NULL ? RULE_TEST : RULE_BETA);
+    precondition(cg);
     update_direction(cg, PHASE_RUNNING);
+}
+
+starcg_status cg_multiply(const struct cg *cg)
+{
+    multiply(cg, cg->x, false);
+    return plan_flush(cg->space.plan);
 }
 
 double cg_traffic(const struct cg *cg)
@@ -47,6 +79,8 @@ double cg_traffic(const struct cg *cg)
     const size_t vectors = (MULTIPLY_PASSES + RESIDUAL_PASSES + DIRECTION_PASSES) * type_size(cg->space.type);
     const size_t weights = ((cg->weights != NULL) + (size_t)cg->jacobi) * type_real_size(cg->space.type);
     double bytes = 0;
+    if (cg->matrix == NULL || cg->preconditioner != NULL)
+        return NAN;
     EACH_BLOCK (cg, block)
         bytes +=
             (double)cg->matrix->blocks[block].layout.bytes +
@@ -58,11 +92,6 @@ static void zero(const struct cg *cg, block_vector v)
 {
     EACH_BLOCK (cg, block)
         submit_fill(site_of(&cg->space, block), 0, 0, v[block]);
-}
-
-void cg_zero_x(const struct cg *cg)
-{
-    zero(cg, cg->x);
 }
 
 /* ---- The scalars, as the host sees them ---- */
@@ -131,6 +160,7 @@ static starcg_status start(const struct cg *cg, const struct cg_run *runs, int64
     }
     starpu_data_release(cg->reduction.state);
     zero(cg, cg->p);
+    precondition(cg);
     update_direction(cg, PHASE_RUNNING);
     return plan_flush(cg->space.plan);
 }
@@ -143,8 +173,16 @@ static starcg_status submit_batch(const struct cg *cg, int64_t iterations, starp
     return plan_flush(cg->space.plan);
 }
 
+void watch_report(struct watch *watch, int32_t column, const struct history *history)
+{
+    if (watch->monitor != NULL && !watch->stopped)
+        watch->stopped = watch->monitor(watch->data, watch->first_column + column, history->count,
+                                        history->residuals[history->count]) != 0;
+}
+
 /* Waits for a batch and takes in what it did. */
-static starcg_status look(const struct cg *cg, starpu_data_handle_t snapshot, struct cg_run *runs, bool *running)
+static starcg_status look(const struct cg *cg, starpu_data_handle_t snapshot, struct cg_run *runs, struct watch *watch,
+                          bool *running)
 {
     struct cg_state *const states = data_acquire(snapshot, STARPU_R);
     starcg_status status = runtime_check_fault();
@@ -153,8 +191,10 @@ static starcg_status look(const struct cg *cg, starpu_data_handle_t snapshot, st
         struct cg_run *const run = &runs[column];
         if (!run->active)
             continue;
-        for (; status == STARCG_OK && run->iterations < states[column].iterations; run->iterations++)
+        for (; status == STARCG_OK && run->iterations < states[column].iterations; run->iterations++) {
             status = history_add(run->history, cg_record_at(states, column, cg->space.columns, run->iterations));
+            watch_report(watch, column, run->history);
+        }
         run->stop = states[column].stop;
         *running = *running || states[column].phase == PHASE_RUNNING;
     }
@@ -162,16 +202,19 @@ static starcg_status look(const struct cg *cg, starpu_data_handle_t snapshot, st
     return status;
 }
 
-/* The host stays a batch ahead. Steps do nothing for a column that has stopped, so the count is exact all the same. */
-starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs)
+/* The host stays a batch ahead, unless a monitor is to have the last word on each iteration. Steps do nothing for a
+ * column that has stopped, so the count is exact all the same. */
+starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs, struct watch *watch)
 {
+    const int64_t in_flight = watch->monitor != NULL && cg->batch == 1 ? 1 : 2;
     int64_t left = 0, submitted = 0;
     bool running = true;
     TRY(start(cg, runs, &left));
     for (int64_t seen = 0; running && (left > 0 || seen < submitted); seen++) {
-        for (; left > 0 && submitted < seen + 2; left -= min64(left, cg->batch))
+        for (; left > 0 && submitted < seen + in_flight; left -= min64(left, cg->batch))
             TRY(submit_batch(cg, min64(left, cg->batch), cg->snapshots[submitted++ % 2]));
-        TRY(look(cg, cg->snapshots[seen % 2], runs, &running));
+        TRY(look(cg, cg->snapshots[seen % 2], runs, watch, &running));
+        left = watch->stopped ? 0 : left;
     }
     update_direction(cg, PHASE_OWING);
     return plan_flush(cg->space.plan);
@@ -185,15 +228,17 @@ starcg_status cg_create(struct cg *cg)
         *vectors[i] = block_vector_create(pool, &cg->space);
     for (size_t i = 0; i < 2; i++)
         cg->snapshots[i] = pool_message(pool, state_doubles(cg), sizeof(double));
-    cg->halo = halo_create(pool, cg->matrix, cg->space.type, cg->space.columns);
+    cg->z = cg->preconditioner != NULL ? block_vector_create(pool, &cg->space) : cg->r;
+    if (cg->matrix != NULL)
+        cg->halo = halo_create(pool, cg->matrix, cg->space.type, cg->space.columns);
     cg->reduction = reduction_create(pool, &cg->space, pool_message(pool, state_doubles(cg), sizeof(double)));
     return pool->status != STARCG_OK ? pool->status : plan_flush(cg->space.plan);
 }
 
 void cg_free(struct cg *cg)
 {
-    pool_free(&cg->pool);
     if (cg->space.plan != NULL)
         plan_forget(cg->space.plan);
+    pool_free(&cg->pool);
     *cg = (struct cg){0};
 }

@@ -2,18 +2,21 @@
 #ifndef STARCG_SOLVER_CG_H
 #define STARCG_SOLVER_CG_H
 
+#include "operator/context.h"
 #include "solver/history.h"
 #include "solver/reduction.h"
 
 struct cg {
     struct space space;
     const struct block_matrix *matrix;
+    starcg_context *multiplier;     /* in place of the matrix, if that is NULL */
+    starcg_context *preconditioner; /* or NULL */
     block_vector weights; /* the inverse diagonal, for Jacobi and the scaled residual; NULL if neither is used */
     bool jacobi;
     int32_t batch; /* iterations submitted at a time */
 
     struct pool pool;
-    block_vector b, x, r, p, q;
+    block_vector b, x, r, p, q, z; /* without a preconditioner of the user's, z is r */
     struct halo halo;
     struct reduction reduction;
     starpu_data_handle_t snapshots[2]; /* copies of the state, for the host to read while the next batch runs */
@@ -25,10 +28,12 @@ starcg_status cg_create(struct cg *cg);
 /* Waits for all of its tasks. */
 void cg_free(struct cg *cg);
 
-/* The bytes that an iteration reads and writes, counting each array once for each kernel that uses it. */
+/* The bytes that an iteration reads and writes, counting each array once for each kernel that uses it;
+ * NaN with a user's operation. */
 double cg_traffic(const struct cg *cg);
 
-void cg_zero_x(const struct cg *cg);
+/* q = A x. */
+starcg_status cg_multiply(const struct cg *cg);
 
 /* Sets r = b - A x, or r = b unless `with_x`, and gives each column's sums of it. */
 starcg_status cg_measure(const struct cg *cg, bool with_x, double (*sums)[SUM_SLOTS]);
@@ -43,7 +48,18 @@ struct cg_run {
     struct history *history; /* gets a record for each iteration */
 };
 
-/* Iterates from x and r, with fresh directions, until every active column has stopped. */
-starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs);
+/* The caller's monitor during a solve. */
+struct watch {
+    starcg_monitor *monitor; /* or NULL */
+    void *data;
+    int64_t first_column;
+    bool stopped;
+};
+
+/* Tells the monitor of the column's last iteration, unless it has asked to stop. */
+void watch_report(struct watch *watch, int32_t column, const struct history *history);
+
+/* Iterates from x and r, with fresh directions, until every active column has stopped, or the watch. */
+starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs, struct watch *watch);
 
 #endif

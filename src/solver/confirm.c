@@ -32,14 +32,18 @@ static void sum_range(void *context, int64_t begin, int64_t end)
     residual->parts[begin / ROW_GRAIN] = sum;
 }
 
-starcg_status confirm_residual(const starcg_solver *solver, starcg_type type, const void *b, const void *x,
-                               struct factor b_factor, double *sums)
+starcg_status confirm_residual(const starcg_solver *solver, starcg_type type, const struct caller_vector *b,
+                               const struct caller_vector *x, double *sums)
 {
     const int64_t ranges = divide_up(solver->matrix->rows, ROW_GRAIN);
-    struct residual residual = {solver, type, b, x, b_factor, allocate(ranges, sizeof(struct squares))};
+    struct residual residual = {solver, type, NULL, NULL, b->factor, allocate(ranges, sizeof(struct squares))};
     if (residual.parts == NULL)
         return STARCG_NO_MEMORY;
+    residual.b = open_vector(type, b);
+    residual.x = open_vector(type, x);
     parallel_for(solver->matrix->rows, ROW_GRAIN, sum_range, &residual);
+    close_vector(b);
+    close_vector(x);
     sums[SUM_PLAIN] = sums[SUM_SCALED] = 0;
     for (int64_t range = 0; range < ranges; range++) {
         sums[SUM_PLAIN] += residual.parts[range].plain;

@@ -6,8 +6,8 @@
 #include "solver/solver.h"
 #include "solver/transfer.h"
 
-/* Sets the plain and the scaled sum, in the solver's scaling: `b_factor` is what b was loaded with. */
-starcg_status confirm_residual(const starcg_solver *solver, starcg_type type, const void *b, const void *x,
-                               struct factor b_factor, double *sums);
+/* Sets the plain and the scaled sum, in the solver's scaling. */
+starcg_status confirm_residual(const starcg_solver *solver, starcg_type type, const struct caller_vector *b,
+                               const struct caller_vector *x, double *sums);
 
 #endif

@@ -8,6 +8,7 @@ struct reduction {
     starpu_data_handle_t state;
     block_vector roots, work;
     starpu_data_handle_t all_roots; /* null with one block */
+    int64_t root_total;
 };
 
 /* The pool's status tells whether it succeeded. */
@@ -25,7 +26,7 @@ enum { SCALAR_BLOCK = 0 };
 /* A site for plain doubles, such as sums and scalars. */
 static inline struct site doubles_at(const struct space *space, int32_t block, int64_t count)
 {
-    return (struct site){space->plan, block, {count, 1, STARCG_DOUBLE}};
+    return block_site(space->plan, block, (struct shape){count, 1, STARCG_DOUBLE});
 }
 
 #endif

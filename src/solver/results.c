@@ -8,9 +8,9 @@
 
 const char *starcg_outcome_name(starcg_outcome outcome)
 {
-    static const char *const names[] = {"converged", "completed",         "max_iterations",
-                                        "stagnated", "indefinite_matrix", "indefinite_preconditioner",
-                                        "not_finite"};
+    static const char *const names[] = {"converged",  "completed",         "max_iterations",
+                                        "stagnated",  "indefinite_matrix", "indefinite_preconditioner",
+                                        "not_finite", "interrupted"};
     return (size_t)outcome < sizeof names / sizeof *names ? names[outcome] : "unknown";
 }
 
@@ -87,7 +87,9 @@ starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, 
     const char *const texts[] = {device_name(setup->placement.device),
                                  setup->policy,
                                  type_is_single(setup->type) ? "single" : "double",
-                                 setup->cg.jacobi ? "jacobi" : "none",
+                                 setup->cg.preconditioner ? setup->cg.preconditioner->name
+                                 : setup->cg.jacobi       ? "jacobi"
+                                                          : "none",
                                  solver->workers[index].name,
                                  solver->workers[index].is_gpu ? "cuda" : "cpu"};
     *text = texts[which];

@@ -7,16 +7,7 @@
 #include "base/memory.h"
 #include "solver/confirm.h"
 #include "solver/stopping.h"
-
-/* The caller's arguments. */
-struct system {
-    starcg_type type;
-    int64_t columns;
-    const char *b;
-    char *x;
-    size_t b_stride, x_stride; /* in bytes */
-    bool guessed;
-};
+#include "starcg/operations.h"
 
 /* Columns that are solved together. Those past `count` are zero. */
 struct group {
@@ -24,21 +15,34 @@ struct group {
     starcg_type type;
     int32_t count;
     struct column_result *results;
-    struct host_vector b[MAX_COLUMNS], guess[MAX_COLUMNS], x[MAX_COLUMNS];
+    struct watch *watch;
+    struct caller_vector b[MAX_COLUMNS], guess[MAX_COLUMNS], x[MAX_COLUMNS];
     struct judge judges[MAX_COLUMNS];
     struct cg_run runs[MAX_COLUMNS];
     bool in_range[MAX_COLUMNS];
 };
 
-static starcg_status check_finite(const starcg_solver *solver, starcg_type type, const void *vector, const char *name,
+static struct caller_vector column_of(starcg_type type, struct columns all, int64_t column, struct factor factor)
+{
+    const int64_t first = column * all.stride;
+    return (struct caller_vector){all.elements != NULL ? (char *)all.elements + (size_t)first * type_size(type) : NULL,
+                                  all.handle, first, factor};
+}
+
+static starcg_status check_finite(const starcg_solver *solver, starcg_type type, struct columns all, const char *name,
                                   int64_t column, double *largest)
 {
-    *largest = largest_part(type, vector, solver->matrix->rows);
-    for (int64_t row = 0; !isfinite(*largest); row++)
-        if (!isfinite(vector_element(type, vector, row).re) || !isfinite(vector_element(type, vector, row).im))
-            return FAIL(STARCG_INVALID, "%s is not finite in row %" PRId64 " of column %" PRId64, name, row + 1,
-                        column + 1);
-    return STARCG_OK;
+    const struct caller_vector vector = column_of(type, all, column, factor_of(0, false));
+    TRY(measure_vector(type, &vector, solver->matrix->rows, largest));
+    if (isfinite(*largest))
+        return STARCG_OK;
+    const void *const elements = open_vector(type, &vector);
+    int64_t row = 0;
+    while (row + 1 < solver->matrix->rows &&
+           isfinite(hypot(vector_element(type, elements, row).re / 2, vector_element(type, elements, row).im / 2)))
+        row++;
+    close_vector(&vector);
+    return FAIL(STARCG_INVALID, "%s is not finite in row %" PRId64 " of column %" PRId64, name, row + 1, column + 1);
 }
 
 /* Checks every column before any x is written, and notes its largest element. */
@@ -46,11 +50,9 @@ static starcg_status check_vectors(const starcg_solver *solver, const struct sys
 {
     for (int64_t column = 0; column < system->columns; column++) {
         double size = 0;
-        TRY(check_finite(solver, system->type, system->b + (size_t)column * system->b_stride, "b", column,
-                         &b_sizes[column]));
+        TRY(check_finite(solver, system->type, system->b, "b", column, &b_sizes[column]));
         if (system->guessed)
-            TRY(check_finite(solver, system->type, system->x + (size_t)column * system->x_stride, "the guess", column,
-                             &size));
+            TRY(check_finite(solver, system->type, system->x, "the guess", column, &size));
     }
     return STARCG_OK;
 }
@@ -58,13 +60,11 @@ static starcg_status check_vectors(const starcg_solver *solver, const struct sys
 /* Scales b to a largest element near 1. For b = 0 the answer is 0, whatever the guess. */
 static void describe_column(struct group *group, int32_t i, const struct system *system, int64_t column, double b_size)
 {
-    const int32_t exponent = b_size > 0 ? ilogb(b_size) : 0, x_exponent = exponent - group->solver->exponent;
-    const bool negative = group->solver->diagonal.negative;
-    char *const x = system->x + (size_t)column * system->x_stride;
-    group->b[i] =
-        (struct host_vector){(void *)(system->b + (size_t)column * system->b_stride), factor_of(-exponent, negative)};
-    group->guess[i] = (struct host_vector){system->guessed && b_size > 0 ? x : NULL, factor_of(-x_exponent, false)};
-    group->x[i] = (struct host_vector){x, factor_of(x_exponent, false)};
+    const int32_t exponent = b_size > 0 ? ilogb(b_size) : 0, x_exponent = exponent - solver_exponent(group->solver);
+    group->b[i] = column_of(system->type, system->b, column, factor_of(-exponent, group->solver->diagonal.negative));
+    group->x[i] = column_of(system->type, system->x, column, factor_of(x_exponent, false));
+    if (system->guessed && b_size > 0)
+        group->guess[i] = column_of(system->type, system->x, column, factor_of(-x_exponent, false));
 }
 
 static struct criterion criterion_of(const struct group *group, int32_t i)
@@ -81,18 +81,19 @@ static struct criterion criterion_of(const struct group *group, int32_t i)
                               .max_iterations = options->iterations >= 0 ? options->iterations : limit};
 }
 
-static void store_x(struct group *group)
+static starcg_status store_x(struct group *group)
 {
     const struct cg *const cg = &group->solver->setup.cg;
-    store_vectors(&cg->space, cg->x, group->type, group->x, group->in_range);
+    return store_vectors(&cg->space, cg->x, group->type, group->x, group->in_range);
 }
 
 /* Judges each active column by the sums of its residual, and says whether any goes on. */
 static starcg_status judge_columns(struct group *group, double (*sums)[SUM_SLOTS], bool x_is_zero, bool *active)
 {
-    const bool on_host = type_is_single(group->solver->setup.type) && !x_is_zero;
+    const bool on_host =
+        type_is_single(group->solver->setup.type) && !x_is_zero && group->solver->matrix->matrix_free == NULL;
     if (on_host)
-        store_x(group);
+        TRY(store_x(group));
     *active = false;
     for (int32_t i = 0; i < group->count; i++) {
         struct cg_run *const run = &group->runs[i];
@@ -100,8 +101,9 @@ static starcg_status judge_columns(struct group *group, double (*sums)[SUM_SLOTS
             continue;
         memcpy(run->sums, sums[i], sizeof run->sums);
         if (on_host)
-            TRY(confirm_residual(group->solver, group->type, group->b[i].elements, group->x[i].elements,
-                                 group->b[i].factor, sums[i]));
+            TRY(confirm_residual(group->solver, group->type, &group->b[i], &group->x[i], sums[i]));
+        if (group->watch->stopped && (run->stop == STOP_NONE || run->stop == STOP_SMALL))
+            run->stop = STOP_INTERRUPTED;
         judge_run(&group->judges[i], sums[i], run);
         history_restart(run->history);
         group->results[i].relative_residual = history_relative(run->history, sums[i][SUM_PLAIN]);
@@ -114,11 +116,8 @@ static starcg_status judge_columns(struct group *group, double (*sums)[SUM_SLOTS
 static starcg_status start_group(struct group *group, bool guessed, double (*sums)[SUM_SLOTS])
 {
     const struct cg *const cg = &group->solver->setup.cg;
-    load_vectors(&cg->space, group->type, group->b, cg->b);
-    if (guessed)
-        load_vectors(&cg->space, group->type, group->guess, cg->x);
-    else
-        cg_zero_x(cg);
+    TRY(load_vectors(&cg->space, group->type, group->b, cg->b));
+    TRY(load_vectors(&cg->space, group->type, group->guess, cg->x));
     TRY(cg_measure(cg, false, sums));
     for (int32_t i = 0; i < group->count; i++) {
         group->judges[i] = judge_start(criterion_of(group, i), sums[i]);
@@ -126,8 +125,10 @@ static starcg_status start_group(struct group *group, bool guessed, double (*sum
     }
     if (guessed)
         TRY(cg_measure(cg, true, sums));
-    for (int32_t i = 0; i < group->count; i++)
+    for (int32_t i = 0; i < group->count; i++) {
         TRY(history_start(group->runs[i].history, group->judges[i].b_square, sums[i][SUM_PLAIN]));
+        watch_report(group->watch, i, group->runs[i].history);
+    }
     return STARCG_OK;
 }
 
@@ -139,11 +140,11 @@ static starcg_status solve_group(struct group *group, bool guessed)
     TRY(start_group(group, guessed, sums));
     TRY(judge_columns(group, sums, !guessed, &active));
     while (active) {
-        TRY(cg_iterate(cg, group->runs));
+        TRY(cg_iterate(cg, group->runs, group->watch));
         TRY(cg_measure(cg, true, sums));
         TRY(judge_columns(group, sums, false, &active));
     }
-    store_x(group);
+    TRY(store_x(group));
     for (int32_t i = 0; i < group->count; i++) {
         group->results[i].outcome = group->in_range[i] ? group->judges[i].outcome : STARCG_NOT_FINITE;
         if (!group->in_range[i])
@@ -155,11 +156,14 @@ static starcg_status solve_group(struct group *group, bool guessed)
 static starcg_status solve_groups(starcg_solver *solver, const struct system *system, const double *b_sizes)
 {
     const int32_t size = solver->setup.cg.space.columns;
+    struct watch watch = {solver->monitor, solver->monitor_data, 0, false};
     for (int64_t first = 0; first < system->columns; first += size) {
+        watch.first_column = first;
         struct group group = {.solver = solver,
                               .type = system->type,
                               .count = (int32_t)min64(size, system->columns - first),
-                              .results = solver->results + first};
+                              .results = solver->results + first,
+                              .watch = &watch};
         for (int32_t i = 0; i < group.count; i++)
             describe_column(&group, i, system, first + i, b_sizes[first + i]);
         TRY(solve_group(&group, system->guessed));
@@ -178,46 +182,22 @@ static void note_workers(starcg_solver *solver)
     }
 }
 
-static starcg_status solve_system(starcg_solver *solver, const struct system *system, double *b_sizes)
+static starcg_status prepare_and_solve(starcg_solver *solver, const struct system *system, double *b_sizes)
 {
-    const bool single = type_is_single(system->type) || solver->options.precision == PRECISION_SINGLE;
     double start = seconds_now();
     TRY(check_vectors(solver, system, b_sizes));
     solver->solve_seconds = seconds_now() - start;
-    TRY(solver_prepare(solver, type_of(single, type_is_complex(system->type)), system->columns));
+    TRY(solver_prepare(solver, system->type, system->columns));
     start = seconds_now();
-    const starcg_status status = solve_groups(solver, system, b_sizes);
+    /* Parts of a handle can be written only once all of it has a value. */
+    starcg_status status =
+        system->x.handle != NULL && !system->guessed ? starcg_zero(system->type, system->x.handle) : STARCG_OK;
+    if (status == STARCG_OK)
+        status = solve_groups(solver, system, b_sizes);
+    plan_wait(solver->setup.plan);
     solver->solve_seconds += seconds_now() - start;
     note_workers(solver);
-    runtime_leave();
-    if (status != STARCG_OK)
-        solver_unprepare(solver);
-    return status;
-}
-
-static starcg_status check_arguments(const starcg_solver *solver, starcg_type type, int64_t columns, int64_t ldb,
-                                     int64_t ldx, uint32_t flags)
-{
-    const int64_t rows = solver->matrix->rows;
-    if ((uint32_t)type >= TYPE_COUNT)
-        return FAIL(STARCG_INVALID, "%d is no starcg_type", (int)type);
-    if (solver->matrix->parts == 2 && !type_is_complex(type))
-        return FAIL(STARCG_INVALID, "the matrix is complex, so b and x must be too");
-    if (columns < 1)
-        return FAIL(STARCG_INVALID, "expected 1 or more columns, found %" PRId64, columns);
-    if (ldb < rows || ldx < rows)
-        return FAIL(STARCG_INVALID, "ldb and ldx must be at least the %" PRId64 " rows, not %" PRId64, rows,
-                    min64(ldb, ldx));
-    if (flags & ~(uint32_t)STARCG_USE_GUESS)
-        return FAIL(STARCG_INVALID, "the flags %#x are not all known", flags);
-    return STARCG_OK;
-}
-
-static bool overlaps(const struct system *system, int64_t rows)
-{
-    const size_t last = (size_t)system->columns - 1, length = (size_t)rows * type_size(system->type);
-    const uintptr_t b = (uintptr_t)system->b, x = (uintptr_t)system->x;
-    return b < x + last * system->x_stride + length && x < b + last * system->b_stride + length;
+    return solver_leave(solver, status);
 }
 
 static starcg_status first_failure(const starcg_solver *solver)
@@ -231,20 +211,13 @@ static starcg_status first_failure(const starcg_solver *solver)
     return STARCG_OK;
 }
 
-starcg_status starcg_solve(starcg_solver *solver, starcg_type type, int64_t columns, const void *b, int64_t ldb,
-                           void *x, int64_t ldx, uint32_t flags)
+starcg_status solve_system(starcg_solver *solver, const struct system *system)
 {
-    REQUIRE(solver && b && x);
-    solver_clear_results(solver);
-    TRY(check_arguments(solver, type, columns, ldb, ldx, flags));
-    const struct system system = {
-        type, columns, b, x, (size_t)ldb * type_size(type), (size_t)ldx * type_size(type), flags & STARCG_USE_GUESS};
-    if (overlaps(&system, solver->matrix->rows))
-        return FAIL(STARCG_INVALID, "b and x overlap");
-    double *const b_sizes = allocate(columns, sizeof *b_sizes);
-    solver->results = allocate_zeroed(columns, sizeof *solver->results);
-    solver->columns = solver->results != NULL ? columns : 0;
-    const starcg_status status = b_sizes && solver->results ? solve_system(solver, &system, b_sizes) : STARCG_NO_MEMORY;
+    double *const b_sizes = allocate(system->columns, sizeof *b_sizes);
+    solver->results = allocate_zeroed(system->columns, sizeof *solver->results);
+    solver->columns = solver->results != NULL ? system->columns : 0;
+    const starcg_status status =
+        b_sizes && solver->results ? prepare_and_solve(solver, system, b_sizes) : STARCG_NO_MEMORY;
     free(b_sizes);
     if (status != STARCG_OK)
         solver_clear_results(solver);

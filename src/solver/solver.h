@@ -26,6 +26,7 @@ struct setup {
     struct partition partition;
     struct plan *plan;
     struct block_matrix matrix;
+    starcg_context multiplier, preconditioner;
     struct pool constants;
     block_vector weights;
     struct cg cg;
@@ -36,7 +37,8 @@ struct starcg_solver {
     starcg_matrix *matrix;
     struct starcg_options options;
     struct diagonal diagonal;
-    int32_t exponent; /* the solver's matrix is +-2^-exponent A, with a positive diagonal around 1 */
+    starcg_monitor *monitor;
+    void *monitor_data;
     struct setup setup;
 
     struct column_result *results; /* of the last solve */
@@ -46,11 +48,36 @@ struct starcg_solver {
     double starpu_seconds, setup_seconds, solve_seconds;
 };
 
-/* Makes the setup fit vectors of this arithmetic and number, and enters the runtime. On failure it does not enter. */
+/* Makes the setup fit so many of the caller's vectors, and enters the runtime. On failure it does not enter. */
 starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t columns);
 
-/* Frees the setup. The runtime must not be entered. */
+/* Leaves the runtime, and passes the status on. After a failure, the setup is dropped. */
+starcg_status solver_leave(starcg_solver *solver, starcg_status status);
+
+/* Brings a setup up to date with new values. The runtime must not be entered, here and below. */
+starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep);
+
 void solver_unprepare(starcg_solver *solver);
+
+/* The arithmetic for vectors of this type. */
+starcg_type solver_type(const starcg_solver *solver, starcg_type type);
+
+/* The caller's columns: in host memory, or in a handle. */
+struct columns {
+    void *elements;
+    starpu_data_handle_t handle;
+    int64_t stride;
+};
+
+struct system {
+    starcg_type type;
+    int64_t columns;
+    struct columns b, x;
+    bool guessed;
+};
+
+/* For checked arguments, and a solver with no results. */
+starcg_status solve_system(starcg_solver *solver, const struct system *system);
 
 void solver_clear_results(starcg_solver *solver);
 
@@ -59,7 +86,8 @@ bool solver_tests_scaled(const starcg_solver *solver);
 
 double solver_rtol(const starcg_solver *solver);
 
-/* The factor from A to the solver's matrix. */
+/* The solver's matrix is scale A, with scale = +-2^-exponent and a positive diagonal around 1. */
+int32_t solver_exponent(const starcg_solver *solver);
 double solver_scale(const starcg_solver *solver);
 
 #endif

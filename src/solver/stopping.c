@@ -40,6 +40,7 @@ static bool breakdown(enum cg_stop stop, starcg_outcome *outcome)
     case STOP_CURVATURE: *outcome = STARCG_INDEFINITE_MATRIX; return true;
     case STOP_PRECONDITIONER: *outcome = STARCG_INDEFINITE_PRECONDITIONER; return true;
     case STOP_NOT_FINITE: *outcome = STARCG_NOT_FINITE; return true;
+    case STOP_INTERRUPTED: *outcome = STARCG_INTERRUPTED; return true;
     default: return false;
     }
 }

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "base/error.h"
 #include "base/parallel.h"
+#include "starcg/operations.h"
 
 enum { COPY_GRAIN = 1 << 18 };
 
@@ -47,62 +49,140 @@ static double run_copy(struct copy *copy, int64_t count)
     return copy->largest;
 }
 
-double largest_part(starcg_type type, const void *vector, int64_t rows)
-{
-    return run_copy(&(struct copy){.from_type = type, .from = vector}, rows);
-}
-
 static void *element_at(void *vector, starcg_type type, int64_t index)
 {
     return (char *)vector + (size_t)index * type_size(type);
 }
 
-void load_vectors(const struct space *space, starcg_type type, const struct host_vector *vectors, block_vector blocks)
+/* Raises *largest to the largest magnitude in a part of a handle, wherever that lies. */
+static starcg_status measure_part(starcg_type type, struct part part, int64_t rows, double *largest)
 {
-    for (int32_t block = 0; block < space->partition->blocks; block++) {
-        const int64_t first = space->partition->starts[block], rows = block_rows(space->partition, block);
-        if (rows == 0)
-            continue;
-        void *const elements = data_acquire(blocks[block], STARPU_W);
-        for (int32_t column = 0; column < space->columns; column++) {
-            const struct host_vector *const vector = &vectors[column];
-            void *const to = element_at(elements, space->type, column * rows);
-            if (vector->elements == NULL)
-                memset(to, 0, (size_t)rows * type_size(space->type));
-            else
-                run_copy(
-                    &(struct copy){type, space->type, element_at(vector->elements, type, first), to, vector->factor, 0},
-                    rows);
-        }
-        starpu_data_release(blocks[block]);
-    }
+    const starcg_type real = type_of(type_is_single(type), false);
+    double found = 0;
+    starpu_data_handle_t result = NULL;
+    starpu_variable_data_register(&result, STARPU_MAIN_RAM, (uintptr_t)&found, type_size(real));
+    const starcg_status status = starcg_reduce(
+        STARCG_MAX_MAGNITUDE, type, &(starcg_span){.first = part.first, .length = rows}, part.handle, result, 0);
+    starpu_data_unregister(result);
+    float single = 0;
+    memcpy(&single, &found, sizeof single);
+    *largest = larger(*largest, real == STARCG_FLOAT ? single : found);
+    return status;
 }
 
-void store_vectors(const struct space *space, block_vector blocks, starcg_type type, const struct host_vector *vectors,
-                   bool *in_range)
+starcg_status measure_vector(starcg_type type, const struct caller_vector *vector, int64_t rows, double *largest)
 {
-    double largest[MAX_COLUMNS] = {0};
+    *largest = 0;
+    if (vector->handle != NULL)
+        return measure_part(type, (struct part){vector->handle, vector->first}, rows, largest);
+    *largest = run_copy(&(struct copy){.from_type = type, .from = vector->elements}, rows);
+    return STARCG_OK;
+}
+
+/* to = factor from, on the block's worker. */
+static void copy_part(const struct space *space, int32_t block, struct part from, struct part to, struct factor factor)
+{
+    const struct site site =
+        block_site(space->plan, block, (struct shape){block_rows(space->partition, block), 1, space->type});
+    const double whole = factor.first * factor.second;
+    const bool at_once = fabs(whole) >= FLT_MIN && fabs(whole) <= FLT_MAX;
+    plan_guard(space->plan);
+    submit_axpby(site, (struct linear){{at_once ? whole : factor.first, 0}, {0, 0}}, from, to);
+    if (!at_once)
+        submit_axpby(site, (struct linear){{factor.second, 0}, {0, 0}}, to, to);
+}
+
+static void load_block(const struct space *space, int32_t block, starcg_type type, const struct caller_vector *vectors,
+                       starpu_data_handle_t handle)
+{
+    const int64_t first = space->partition->starts[block], rows = block_rows(space->partition, block);
+    void *const elements = data_acquire(handle, STARPU_W);
+    for (int32_t column = 0; column < space->columns; column++) {
+        const struct caller_vector *const vector = &vectors[column];
+        void *const to = element_at(elements, space->type, column * rows);
+        if (vector->elements == NULL)
+            memset(to, 0, (size_t)rows * type_size(space->type));
+        else
+            run_copy(
+                &(struct copy){type, space->type, element_at(vector->elements, type, first), to, vector->factor, 0},
+                rows);
+    }
+    starpu_data_release(handle);
+}
+
+static bool any_on_host(const struct space *space, const struct caller_vector *vectors)
+{
+    bool found = false;
+    for (int32_t column = 0; column < space->columns; column++)
+        found = found || vectors[column].elements != NULL;
+    return found;
+}
+
+starcg_status load_vectors(const struct space *space, starcg_type type, const struct caller_vector *vectors,
+                           block_vector blocks)
+{
     for (int32_t block = 0; block < space->partition->blocks; block++) {
         const int64_t first = space->partition->starts[block], rows = block_rows(space->partition, block);
-        if (rows == 0)
-            continue;
-        void *const elements = data_acquire(blocks[block], STARPU_R);
-        for (int32_t column = 0; column < space->columns; column++) {
-            if (vectors[column].elements == NULL)
-                continue;
+        if (rows > 0 && any_on_host(space, vectors))
+            load_block(space, block, type, vectors, blocks[block]);
+        else
+            submit_fill(site_of(space, block), 0, 0, blocks[block]);
+        for (int32_t column = 0; column < space->columns; column++)
+            if (vectors[column].handle != NULL)
+                copy_part(space, block, (struct part){vectors[column].handle, vectors[column].first + first},
+                          (struct part){blocks[block], column * rows}, vectors[column].factor);
+    }
+    return plan_flush(space->plan);
+}
+
+/* Raises each column's `largest` to what the block holds of it. */
+static starcg_status store_block(const struct space *space, int32_t block, starpu_data_handle_t handle,
+                                 starcg_type type, const struct caller_vector *vectors, double *largest)
+{
+    const int64_t first = space->partition->starts[block], rows = block_rows(space->partition, block);
+    for (int32_t column = 0; column < space->columns; column++) {
+        const struct caller_vector *const vector = &vectors[column];
+        const struct part from = {handle, column * rows};
+        if (vector->handle != NULL) {
+            TRY(measure_part(type, from, rows, &largest[column]));
+            copy_part(space, block, from, (struct part){vector->handle, vector->first + first}, vector->factor);
+        } else if (vector->elements != NULL) {
             struct copy copy = {space->type,
                                 type,
-                                element_at(elements, space->type, column * rows),
-                                element_at(vectors[column].elements, type, first),
-                                vectors[column].factor,
+                                element_at(data_acquire(handle, STARPU_R), space->type, from.first),
+                                element_at(vector->elements, type, first),
+                                vector->factor,
                                 0};
             largest[column] = fmax(largest[column], run_copy(&copy, rows));
+            starpu_data_release(handle);
         }
-        starpu_data_release(blocks[block]);
     }
+    return STARCG_OK;
+}
+
+starcg_status store_vectors(const struct space *space, block_vector blocks, starcg_type type,
+                            const struct caller_vector *vectors, bool *in_range)
+{
+    double largest[MAX_COLUMNS] = {0};
+    for (int32_t block = 0; block < space->partition->blocks; block++)
+        if (block_rows(space->partition, block) > 0)
+            TRY(store_block(space, block, blocks[block], type, vectors, largest));
     for (int32_t column = 0; column < space->columns; column++) {
         const double size = fabs(scaled((struct entry){largest[column], 0}, vectors[column].factor).re);
         in_range[column] =
             largest[column] == 0 || (type_is_single(type) ? size >= FLT_MIN && size <= FLT_MAX : isnormal(size));
     }
+    return plan_flush(space->plan);
+}
+
+const void *open_vector(starcg_type type, const struct caller_vector *vector)
+{
+    return vector->handle != NULL ? element_at(data_acquire(vector->handle, STARPU_R), type, vector->first)
+                                  : vector->elements;
+}
+
+void close_vector(const struct caller_vector *vector)
+{
+    if (vector->handle != NULL)
+        starpu_data_release(vector->handle);
 }

@@ -17,20 +17,28 @@ static inline struct entry scaled(struct entry value, struct factor factor)
     return (struct entry){value.re * factor.first * factor.second, value.im * factor.first * factor.second};
 }
 
-/* One of the caller's vectors. With null elements, it is read as zero and not written. */
-struct host_vector {
+/* One of the caller's vectors: in host memory, or in a handle from element `first` on. With neither, it is read as zero
+ * and not written. */
+struct caller_vector {
     void *elements;
+    starpu_data_handle_t handle;
+    int64_t first;
     struct factor factor; /* applied on the way */
 };
 
-/* The largest magnitude among the real and imaginary parts, or infinity if one is not finite. */
-double largest_part(starcg_type type, const void *vector, int64_t rows);
+/* About the largest magnitude, or infinity if an element is not finite. */
+starcg_status measure_vector(starcg_type type, const struct caller_vector *vector, int64_t rows, double *largest);
 
-/* `vectors` has an entry for each column of the space. */
-void load_vectors(const struct space *space, starcg_type type, const struct host_vector *vectors, block_vector blocks);
+/* `vectors` has an entry for each column of the space. Handles must have the space's type. */
+starcg_status load_vectors(const struct space *space, starcg_type type, const struct caller_vector *vectors,
+                           block_vector blocks);
 
 /* `in_range` tells, for each column, whether it kept its value: it neither overflowed nor underflowed as a whole. */
-void store_vectors(const struct space *space, block_vector blocks, starcg_type type, const struct host_vector *vectors,
-                   bool *in_range);
+starcg_status store_vectors(const struct space *space, block_vector blocks, starcg_type type,
+                            const struct caller_vector *vectors, bool *in_range);
+
+/* The elements in host memory, until close_vector. */
+const void *open_vector(starcg_type type, const struct caller_vector *vector);
+void close_vector(const struct caller_vector *vector);
 
 #endif

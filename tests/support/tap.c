@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "starcg.h"
 
@@ -51,6 +52,12 @@ void tap_must(bool succeeded, const char *what)
         return;
     printf("Bail out! %s: %s\n", what, starcg_last_error());
     exit(1);
+}
+
+bool refused(int status, const char *words)
+{
+    tap_note("%s", starcg_last_error());
+    return status == STARCG_INVALID && strstr(starcg_last_error(), words) != NULL;
 }
 
 void random_seed(uint64_t seed)

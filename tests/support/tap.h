@@ -25,6 +25,9 @@ int tap_done(void);
 #define MUST(call) tap_must((call) == 0, #call)
 void tap_must(bool succeeded, const char *what);
 
+/* Whether the status is STARCG_INVALID with these words in its message. */
+bool refused(int status, const char *words);
+
 void random_seed(uint64_t seed);
 int64_t random_below(int64_t limit);
 

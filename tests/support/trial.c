@@ -10,14 +10,23 @@
 enum { RING = 4 };
 
 static const char *const type_names[] = {"float", "double", "complex float", "complex double"};
-static int32_t gpu_worker = -1;
+static int32_t cpus_beside_gpu;
 
-int32_t trials_start(void)
+void trials_start(void)
 {
-    MUST(runtime_acquire((struct worker_counts){1, gpu_count() > 0}));
-    if (WITH_CUDA && starpu_cuda_worker_get_count() > 0)
-        gpu_worker = starpu_worker_get_by_type(STARPU_CUDA_WORKER, 0);
-    return gpu_worker;
+    MUST(runtime_acquire((struct worker_counts){1, 0}));
+}
+
+void trials_keep_a_cpu(void)
+{
+    cpus_beside_gpu = 1;
+}
+
+/* Operations go wherever the scheduler puts them, so only the target's worker is left running. */
+static void restart(int32_t cpus, int32_t gpus)
+{
+    runtime_release();
+    MUST(runtime_acquire((struct worker_counts){cpus, gpus}));
 }
 
 int trials_done(void)
@@ -35,6 +44,8 @@ static bool run_one(bool (*check)(struct trial *), int32_t worker, struct shape 
     if (!passed)
         tap_note("with %" PRId64 " rows and %d columns", shape.rows, shape.columns);
     MUST(trial.pool.status);
+    while (trial.empty_count > 0)
+        starpu_data_unregister(trial.empties[--trial.empty_count]);
     pool_free(&trial.pool);
     plan_free(trial.site.plan);
     *digest = trial.digest;
@@ -42,30 +53,39 @@ static bool run_one(bool (*check)(struct trial *), int32_t worker, struct shape 
 }
 
 /* Target SIMD_LEVELS is the GPU. */
-static void run_shapes(const char *name, bool (*check)(struct trial *), const struct shape *shapes, size_t count)
+static void run_shapes(const char *name, bool (*check)(struct trial *), const struct shape *shapes, size_t count,
+                       bool briefly)
 {
+    const enum simd_level best = simd_level();
     uint64_t first_digests[TYPE_COUNT] = {0};
     for (int32_t target = 0; target <= SIMD_LEVELS; target++) {
         const bool on_gpu = target == SIMD_LEVELS;
         char title[160];
+        if (briefly && !on_gpu && target != (int32_t)best)
+            continue;
         snprintf(title, sizeof title, "%s, on %s", name, on_gpu ? "cuda" : simd_level_name(target));
-        if (on_gpu ? gpu_worker < 0 : !simd_level_available(target)) {
+        if (on_gpu ? gpu_count() == 0 : !simd_level_available(target)) {
             tap_skip(title, on_gpu ? "no GPU" : "this CPU lacks the instructions");
             continue;
         }
         simd_level_choose(on_gpu ? SIMD_PORTABLE : target);
-        for (starcg_type type = 0; type < (starcg_type)TYPE_COUNT; type++) {
-            const int32_t worker = on_gpu ? gpu_worker : starpu_worker_get_by_type(STARPU_CPU_WORKER, 0);
+        if (on_gpu)
+            restart(cpus_beside_gpu, 1);
+        for (starcg_type type = 0; type < (briefly ? 1 : (starcg_type)TYPE_COUNT); type++) {
+            const int32_t worker = starpu_worker_get_by_type(on_gpu ? STARPU_CUDA_WORKER : STARPU_CPU_WORKER, 0);
             uint64_t digest = 0;
             bool passed = true;
             for (size_t i = 0; i < count && passed; i++)
                 passed = run_one(check, worker, (struct shape){shapes[i].rows, shapes[i].columns, type}, &digest);
-            first_digests[type] = target == 0 ? digest : first_digests[type];
+            first_digests[type] = target == 0 || briefly ? digest : first_digests[type];
             if (passed && digest != first_digests[type])
                 tap_note("the bits differ from those of the portable kernel");
             tap_result(passed && digest == first_digests[type], "%s, %s", title, type_names[type]);
         }
+        if (on_gpu)
+            restart(1, 0);
     }
+    simd_level_choose(best);
 }
 
 void run_trials(const char *name, bool (*check)(struct trial *trial))
@@ -74,12 +94,17 @@ void run_trials(const char *name, bool (*check)(struct trial *trial))
     struct shape shapes[2 * sizeof sizes / sizeof *sizes];
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
         shapes[i] = (struct shape){.rows = sizes[i / 2], .columns = i % 2 == 0 ? 1 : i % 8 == 1 ? MAX_COLUMNS : 3};
-    run_shapes(name, check, shapes, sizeof shapes / sizeof *shapes);
+    run_shapes(name, check, shapes, sizeof shapes / sizeof *shapes, false);
 }
 
 void run_trials_of_size(const char *name, bool (*check)(struct trial *trial), int64_t rows)
 {
-    run_shapes(name, check, &(struct shape){.rows = rows, .columns = 1}, 1);
+    run_shapes(name, check, &(struct shape){.rows = rows, .columns = 1}, 1, false);
+}
+
+void run_costly_trial(const char *name, bool (*check)(struct trial *trial))
+{
+    run_shapes(name, check, &(struct shape){.columns = 1}, 1, true);
 }
 
 void *scratch(struct trial *trial, int64_t count, size_t size)
@@ -92,7 +117,10 @@ void *scratch(struct trial *trial, int64_t count, size_t size)
 starpu_data_handle_t handle_with(struct trial *trial, const void *bytes, int64_t count, size_t size)
 {
     starpu_data_handle_t handle = pool_vector(&trial->pool, count, size);
-    if (handle != NULL) {
+    if (count == 0 && trial->empty_handles) {
+        starpu_vector_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)scratch(trial, 1, size), 0, size);
+        trial->empties[trial->empty_count++] = handle;
+    } else if (handle != NULL) {
         memcpy(data_acquire(handle, STARPU_W), bytes, (size_t)count * size);
         starpu_data_release(handle);
     }
@@ -131,7 +159,7 @@ struct vector random_vector(struct trial *trial, starcg_type type, int64_t count
 struct vector output_vector(struct trial *trial, starcg_type type, int64_t count)
 {
     const struct vector vector = make_vector(trial, type, count, false);
-    plan_upload(trial->site.plan, 0, vector.handle);
+    plan_upload(trial->site.plan, 0, count > 0 ? vector.handle : NULL);
     return vector;
 }
 
@@ -140,7 +168,7 @@ void *read_bytes(struct trial *trial, starpu_data_handle_t handle)
     MUST(plan_flush(trial->site.plan));
     const size_t size = handle != NULL ? starpu_data_get_size(handle) : 0;
     unsigned char *const bytes = scratch(trial, (int64_t)size, 1);
-    if (handle != NULL) {
+    if (size > 0) {
         memcpy(bytes, data_acquire(handle, STARPU_R), size);
         starpu_data_release(handle);
     }
@@ -163,6 +191,12 @@ bool close_to(wide found, wide expected, long double scale, starcg_type type)
     tap_note("found %.17Lg%+.17Lgi, expected %.17Lg%+.17Lgi", creall(found), cimagl(found), creall(expected),
              cimagl(expected));
     return false;
+}
+
+starcg_scalar random_scalar(starcg_type type)
+{
+    const float re = (float)random_real(), im = (float)random_real();
+    return (starcg_scalar){re, type_is_complex(type) ? im : 0};
 }
 
 struct cg_state *random_states(struct trial *trial)

@@ -15,11 +15,15 @@ struct trial {
     struct site site;
     int32_t worker;
     struct pool pool;
-    uint64_t digest; /* of all that was read back; it must be the same on every target */
+    uint64_t digest;    /* of all that was read back; it must be the same on every target */
+    bool empty_handles; /* set it to get real handles for no elements, as a caller of an operation would have */
+    starpu_data_handle_t empties[64];
+    int32_t empty_count;
 };
 
-/* Starts StarPU with a CPU worker and, if there is one, a GPU. Gives the GPU's worker, or -1. */
-int32_t trials_start(void);
+/* Starts StarPU with one CPU worker. A trial on the GPU has no other worker, unless trials_keep_a_cpu was called. */
+void trials_start(void);
+void trials_keep_a_cpu(void);
 int trials_done(void);
 
 /* Each run has the same seed for a given size. */
@@ -27,6 +31,9 @@ void run_trials(const char *name, bool (*check)(struct trial *trial));
 
 /* Likewise at one size, with one column. */
 void run_trials_of_size(const char *name, bool (*check)(struct trial *trial), int64_t rows);
+
+/* Likewise, only in float, and with the best SIMD level and the GPU. */
+void run_costly_trial(const char *name, bool (*check)(struct trial *trial));
 
 /* Zeroed memory that lasts as long as the trial. */
 void *scratch(struct trial *trial, int64_t count, size_t size);
@@ -52,6 +59,14 @@ wide *read_vector(struct trial *trial, struct vector vector);
 
 /* Whether the error is within a few roundings of terms whose magnitudes add up to `scale`. */
 bool close_to(wide found, wide expected, long double scale, starcg_type type);
+
+/* Exact in any precision. */
+starcg_scalar random_scalar(starcg_type type);
+
+static inline wide wide_of(starcg_scalar value)
+{
+    return value.re + value.im * I;
+}
 
 /* Running states with random alpha and beta. With several columns, the second has stopped. */
 struct cg_state *random_states(struct trial *trial);

@@ -7,6 +7,9 @@
 /* The matrix for a specification such as "poisson7:64". */
 starcg_status generate(const char *specification, starcg_matrix **matrix);
 
+/* The matrix-free one for "64" or "64:complex". */
+starcg_status generate_grid(const char *specification, starcg_matrix **matrix);
+
 enum { MAX_GENERATED_ROW = 125 };
 
 struct row {

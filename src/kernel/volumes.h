@@ -1,0 +1,85 @@
+/* Localised functions, packed in one piece of memory.
+ *
+ * A volume is cut into pieces of up to PIECE_POINTS points. Integrating, point g of a piece is multiply-added to lane
+ * g mod 32, and the lanes are folded by halves into a partial sum for each function; a coefficient then adds its
+ * partial sums in the order of the pieces. Adding, a grid point takes its pieces in that order too. */
+#ifndef STARCG_KERNEL_VOLUMES_H
+#define STARCG_KERNEL_VOLUMES_H
+
+#include "kernel/kernel.h"
+
+enum { PIECE_POINTS = 1024 };
+
+struct piece {
+    int64_t values;   /* function m at point g is at values + m points + g */
+    int64_t indices;  /* where its grid points are listed */
+    int64_t partials; /* the place of its first partial sum */
+    int32_t points, functions, coefficient, volume;
+};
+
+/* A partial sum that goes into a coefficient. */
+struct share {
+    int64_t partial, volume;
+};
+
+/* A point of a piece that lies on a grid point. */
+struct cover {
+    int32_t piece, point;
+};
+
+enum volume_part {
+    PART_PIECES,
+    PART_INDICES,
+    PART_VALUES,
+    PART_PHASES,
+    PART_SHARE_STARTS,
+    PART_SHARES,
+    PART_COVERED,
+    PART_COVER_STARTS,
+    PART_COVERS,
+    VOLUME_PARTS
+};
+
+struct volume_layout {
+    int64_t at[VOLUME_PARTS + 1]; /* byte offsets, and the size */
+    int64_t points, coefficients, volumes, k_points;
+    int64_t pieces, partials, covered, most_functions;
+};
+
+struct volume_view {
+    int64_t points, coefficients, piece_count, partials, covered_count, most_functions;
+    const struct piece *pieces;
+    const int32_t *indices;
+    const void *values;          /* real */
+    const void *phases;          /* of each volume, at one k-point */
+    const int64_t *share_starts; /* for each coefficient */
+    const struct share *shares;
+    const int32_t *covered; /* the grid points in any support, ascending */
+    const int64_t *cover_starts;
+    const struct cover *covers;
+};
+
+SHARED_FUNCTION struct volume_view volume_view_of(const void *packed, const struct volume_layout *layout,
+                                                  starcg_type type, int64_t q)
+{
+    const char *const bytes = (const char *)packed;
+    const int64_t *const at = layout->at;
+    const struct volume_view view = {layout->points,
+                                     layout->coefficients,
+                                     layout->pieces,
+                                     layout->partials,
+                                     layout->covered,
+                                     layout->most_functions,
+                                     (const struct piece *)(bytes + at[PART_PIECES]),
+                                     (const int32_t *)(bytes + at[PART_INDICES]),
+                                     bytes + at[PART_VALUES],
+                                     bytes + at[PART_PHASES] + q * layout->volumes * (int64_t)type_size(type),
+                                     (const int64_t *)(bytes + at[PART_SHARE_STARTS]),
+                                     (const struct share *)(bytes + at[PART_SHARES]),
+                                     (const int32_t *)(bytes + at[PART_COVERED]),
+                                     (const int64_t *)(bytes + at[PART_COVER_STARTS]),
+                                     (const struct cover *)(bytes + at[PART_COVERS])};
+    return view;
+}
+
+#endif

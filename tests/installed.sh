@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# usage: installed.sh EXAMPLES BINDIR PKGCONFIGDIR
+# Builds copies of the examples against an installed starcg with pkg-config alone, and runs them on each device.
+set -euo pipefail
+starcg=$2/starcg
+export PKG_CONFIG_PATH=$3${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH} STARPU_SILENT=1
+copy=$(mktemp -d)
+trap 'rm -rf "$copy"' EXIT
+cp -r "$1"/*.[ch] "$1/plugin" "$copy"
+cd "$copy"
+chmod -R u+w .
+
+read -ra flags <<<"$(pkg-config --cflags --libs starcg)"
+cc csr.c "${flags[@]}" -o csr
+[[ $(./csr) == "x = 1 2 3 4" ]]
+read -ra flags <<<"$(pkg-config --cflags --libs starcg-starpu)"
+cc reduction.c "${flags[@]}" -o reduction
+[[ $(./reduction) == "9000 above"* ]]
+
+env -u MAKEFLAGS make -s -B -C plugin
+devices=(cpu)
+[[ $("$starcg" machine) != *"GPU 0"* ]] || devices+=(cuda)
+for device in "${devices[@]}"; do
+    "$starcg" solve gen:diffusion7:20 --plugin plugin/l1.so --precond l1 --device "$device" | grep -E '^(method|outcome|tasks)'
+done
+echo "the installed starcg works with the examples on: ${devices[*]}"
