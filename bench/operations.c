@@ -128,7 +128,7 @@ static void time_ell(void)
     CHECK(starcg_matrix_read(ELL_MATRIX, NULL, &a));
     const int64_t rows = a->rows;
     double *const values = sample_vector(WIDTH * rows);
-    int32_t *const columns = host_array(WIDTH * rows, sizeof *columns);
+    int32_t *const columns = (int32_t *)sample_vector(WIDTH * rows / 2);
     for (int64_t row = 0; row < rows; row++)
         for (int64_t j = 0, at = a->starts[row]; j < WIDTH; j++, at++) {
             columns[row + j * rows] = at < a->starts[row + 1] ? a->columns[at] : -1;

@@ -29,7 +29,8 @@ int64_t saturated(int64_t a, int64_t b, int64_t c);
 starcg_status check_grids(const starcg_localised *localised, int64_t q, starpu_data_handle_t a, starpu_data_handle_t c,
                           int64_t *grids);
 
-/* Temporary memory for one task, or NULL for none. Give it up with drop_scratch once the task is submitted. */
+/* Temporary memory for one task, or NULL for none. Give it up with drop_scratch once the task is submitted. Pass it as
+ * STARPU_W: StarPU 1.3 leaks a little for each STARPU_SCRATCH handle. */
 starpu_data_handle_t make_scratch(int64_t count, size_t size);
 void drop_scratch(starpu_data_handle_t scratch);
 

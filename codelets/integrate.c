@@ -32,7 +32,7 @@ void submit_integrate(struct site site, const starcg_localised *volumes, int64_t
     site.shape.rows = grids * volumes->layout.coefficients;
     const struct argument argument = {frame_of(site), volumes->layout, q, grids, dv};
     const struct starpu_data_descr operands[] = {
-        {volumes->packed, STARPU_R}, {a, STARPU_R}, {scratch, STARPU_SCRATCH}, {c, STARPU_W}};
+        {volumes->packed, STARPU_R}, {a, STARPU_R}, {scratch, STARPU_W}, {c, STARPU_W}};
     add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }
 

@@ -81,7 +81,7 @@ static starcg_status submit(struct request *request, starcg_type type, const sta
         {span.length > 0 ? request->x : NULL, STARPU_R},
         {span.length > 0 && request->y != request->x ? request->y : NULL, STARPU_R},
         {request->result, whole && flags == 0 ? STARPU_W : STARPU_RW},
-        {scratch, STARPU_SCRATCH}};
+        {scratch, STARPU_W}};
     make_step(&step, &codelet, &argument->frame, sizeof *argument, operands, COUNT_OF(operands));
     step.where = argument->reducer != NULL && argument->reducer->cuda == NULL ? STARPU_CPU : 0;
     send_step(site, &step);

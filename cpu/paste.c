@@ -70,7 +70,7 @@ void KERNEL(paste)(const struct paste_call *call)
     const bool copies = call->phase.re == 1 && call->phase.im == 0;
     const real *const from = call->from;
     real *const to = call->to;
-    struct writer writer = {.streaming = call->shape.rows * (int64_t)sizeof(element) >= STREAMING_BYTES};
+    struct writer writer = {.next = to, .streaming = call->shape.rows * (int64_t)sizeof(element) >= STREAMING_BYTES};
     int64_t zeroed = 0;
     for (int64_t row = 0, k = 0, i = 0, j = 0; row < rows; row++) {
         const int64_t outer =

@@ -42,6 +42,15 @@
 #define STARCG_EXTERN extern
 #endif
 
+/* A loop that is unrolled first is not vectorised. Memory is asked for early, to stay busy while a chunk is folded. */
+#if defined(__GNUC__) && !defined(__CUDACC__)
+#define STARCG_EACH_LANE(count) _Pragma("GCC unroll 1") for (int64_t l = 0; l < (count); l++)
+#define STARCG_PREFETCH(array, offset) __builtin_prefetch((const void *)((uintptr_t)(array) + (offset) + 2048))
+#else
+#define STARCG_EACH_LANE(count) for (int64_t l = 0; l < (count); l++)
+#define STARCG_PREFETCH(array, offset) (void)(array)
+#endif
+
 /* A chunk's lane l combines elements l, l + 32, ...; lanes are folded by halves; chunks are the leaves of a binary
  * tree. */
 enum { STARCG_REDUCE_LANES = 32, STARCG_REDUCE_CHUNK = 256, STARCG_REDUCE_TILE = 2048 };
@@ -65,20 +74,17 @@ struct starcg_reducer {
     static inline value function##_chunk(const element *x, const element *y, int64_t count, const double *parameters)  \
     {                                                                                                                  \
         value lanes[STARCG_REDUCE_LANES];                                                                              \
-        for (int64_t l = 0; l < STARCG_REDUCE_LANES; l++)                                                              \
-            lanes[l] = identity;                                                                                       \
-        for (; count >= STARCG_REDUCE_LANES;                                                                           \
-             count -= STARCG_REDUCE_LANES, x += STARCG_REDUCE_LANES, y += STARCG_REDUCE_LANES)                         \
-            for (int64_t l = 0; l < STARCG_REDUCE_LANES; l++)                                                          \
-                lanes[l] = combine(lanes[l], map(x[l], y[l], parameters));                                             \
-        for (int64_t l = 0; l < count; l++)                                                                            \
-            lanes[l] = combine(lanes[l], map(x[l], y[l], parameters));                                                 \
-        for (int64_t l = 0; l < 16; l++)                                                                               \
-            lanes[l] = combine(lanes[l], lanes[l + 16]);                                                               \
-        for (int64_t l = 0; l < 8; l++)                                                                                \
-            lanes[l] = combine(lanes[l], lanes[l + 8]);                                                                \
-        for (int64_t l = 0; l < 4; l++)                                                                                \
-            lanes[l] = combine(lanes[l], lanes[l + 4]);                                                                \
+        STARCG_EACH_LANE(STARCG_REDUCE_LANES) lanes[l] = identity;                                                     \
+        for (; count >= STARCG_REDUCE_LANES; count -= STARCG_REDUCE_LANES) {                                           \
+            for (size_t line = 0; line < STARCG_REDUCE_LANES * sizeof(element); line += 64)                            \
+                STARCG_PREFETCH(x, line), STARCG_PREFETCH(y, line);                                                    \
+            STARCG_EACH_LANE(STARCG_REDUCE_LANES) lanes[l] = combine(lanes[l], map(x[l], y[l], parameters));           \
+            x += STARCG_REDUCE_LANES, y += STARCG_REDUCE_LANES;                                                        \
+        }                                                                                                              \
+        STARCG_EACH_LANE(count) lanes[l] = combine(lanes[l], map(x[l], y[l], parameters));                             \
+        STARCG_EACH_LANE(16) lanes[l] = combine(lanes[l], lanes[l + 16]);                                              \
+        STARCG_EACH_LANE(8) lanes[l] = combine(lanes[l], lanes[l + 8]);                                                \
+        STARCG_EACH_LANE(4) lanes[l] = combine(lanes[l], lanes[l + 4]);                                                \
         return combine(combine(lanes[0], lanes[2]), combine(lanes[1], lanes[3]));                                      \
     }                                                                                                                  \
     static void function(const starcg_reduce_job *job)                                                                 \

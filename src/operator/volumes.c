@@ -40,7 +40,9 @@ starcg_status volumes_check(const struct volume_set *set, bool *is_complex)
     TRY(check_between(set->points, 1, INT32_MAX, "the number of points"));
     TRY(check_between(set->coefficients, 0, INT32_MAX, "the number of coefficients"));
     TRY(check_between(set->k_points, 1, INT32_MAX, "the number of k-points"));
-    TRY(check_between(set->count, 0, set->volumes != NULL ? INT32_MAX : 0, "the number of volumes"));
+    TRY(check_between(set->count, 0, INT32_MAX, "the number of volumes"));
+    if (set->volumes == NULL && set->count > 0)
+        return FAIL(STARCG_INVALID, "volumes is NULL");
     for (int64_t w = 0; w < set->count; w++)
         if (check_volume(set, &set->volumes[w], is_complex) != STARCG_OK) {
             char prefix[32];

@@ -129,10 +129,7 @@ starcg_status plan_status(const struct plan *plan)
 
 uint32_t plan_devices(const struct plan *plan, int32_t block)
 {
-    if (plan->lanes[block].worker >= 0)
-        return worker_device(plan->lanes[block].worker);
-    return (starpu_cpu_worker_get_count() > 0 ? STARPU_CPU : 0) |
-           (starpu_cuda_worker_get_count() > 0 ? STARPU_CUDA : 0);
+    return plan->lanes[block].worker >= 0 ? worker_device(plan->lanes[block].worker) : running_devices();
 }
 
 void plan_add_alone(struct plan *plan, int32_t block, const struct task_spec *spec)

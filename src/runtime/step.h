@@ -41,6 +41,12 @@ static inline uint32_t codelet_devices(const struct starpu_codelet *codelet)
     return codelet->where != 0 ? implemented & codelet->where : implemented;
 }
 
+static inline uint32_t running_devices(void)
+{
+    return (starpu_cpu_worker_get_count() > 0 ? STARPU_CPU : 0) |
+           (starpu_cuda_worker_get_count() > 0 ? STARPU_CUDA : 0);
+}
+
 static inline uint32_t worker_device(int32_t worker)
 {
     return starpu_worker_get_type(worker) == STARPU_CUDA_WORKER ? STARPU_CUDA : STARPU_CPU;

@@ -28,6 +28,14 @@ static starcg_status fill_task(struct starpu_task *task, const struct task_spec 
     return STARCG_OK;
 }
 
+/* StarPU's own test also counts the kinds of worker that it had before it was last stopped; the task would never run.
+ */
+static bool has_a_worker(const struct task_spec *spec)
+{
+    const uint32_t devices = spec->where != 0 ? spec->where : codelet_devices(spec->codelet);
+    return devices == 0 || (devices & running_devices()) != 0;
+}
+
 static bool runs_on(struct starpu_task *task, int32_t worker)
 {
     const struct starpu_codelet *const codelet = task->cl;
@@ -45,7 +53,7 @@ starcg_status task_submit(const struct task_spec *spec, struct task_route route)
         task->execute_on_a_specific_worker = 1;
         task->workerid = (unsigned)route.worker;
     }
-    if (status == STARCG_OK && starpu_task_submit(task) != 0)
+    if (status == STARCG_OK && (!has_a_worker(spec) || starpu_task_submit(task) != 0))
         status =
             FAIL(STARCG_DEVICE_ERROR, "none of StarPU's workers can run the codelet %s", codelet_name(spec->codelet));
     if (status != STARCG_OK) {
