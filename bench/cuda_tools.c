@@ -16,7 +16,7 @@ cusparseSpMatDescr_t upload_csr(const starcg_matrix *a)
     cusparseSpMatDescr_t matrix = NULL;
     for (int64_t row = 0; row <= a->rows; row++)
         starts[row] = (int32_t)a->starts[row];
-    CHECK(cusparseCreateCsr(&matrix, a->rows, a->rows, entries, device_array(starts, a->rows + 1, sizeof *starts),
+    CHECK(cusparseCreateCsr(&matrix, a->rows, a->cols, entries, device_array(starts, a->rows + 1, sizeof *starts),
                             device_array(a->columns, entries, sizeof(int32_t)),
                             device_array(a->values, entries, sizeof(double)), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
                             CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));

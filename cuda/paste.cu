@@ -48,40 +48,47 @@ DEVICE_FUNCTION int64_t index_in(const place &here, const int32_t *shape, const 
     return inside ? index : -1;
 }
 
-/* Threads walk the outer array when it is written whole, and otherwise the inner one. */
-template <typename T, paste_mode MODE> static __global__ void paste_kernel(const paste_call call, const place step)
+/* Threads walk either the outer array or the inner one. */
+template <typename T, paste_mode MODE, bool OUTER>
+static __global__ void paste_kernel(const paste_call call, int64_t count, const place step)
 {
     constexpr int COUNT = per_thread<T>;
-    const int32_t *const walked = MODE == PASTE_ZERO ? call.box.outer : call.box.inner;
-    const int32_t *const other = MODE == PASTE_ZERO ? call.box.inner : call.box.outer;
+    constexpr bool writes_far = MODE == PASTE_KEEP && !OUTER;
+    const int32_t *const walked = OUTER ? call.box.outer : call.box.inner, *const other =
+                                                                               OUTER ? call.box.inner : call.box.outer;
     const int64_t first = (int64_t)blockIdx.x * THREADS * COUNT + threadIdx.x;
     place here = place_of(first, walked);
     T values[COUNT];
     int64_t targets[COUNT];
 #pragma unroll
     for (int i = 0; i < COUNT; i++, advance(here, step, walked)) {
-        const int64_t own = first + i * THREADS,
-                      far = index_in(here, other, call.box.start, MODE == PASTE_ZERO ? -1 : 1);
-        const int64_t source = MODE == PASTE_KEEP ? own : far;
-        values[i] = own < call.shape.rows && source >= 0 ? ((const T *)call.from)[source] : T();
-        targets[i] = MODE == PASTE_KEEP ? far : own;
+        const int64_t own = first + i * THREADS, far = index_in(here, other, call.box.start, OUTER ? -1 : 1);
+        const bool written = own < count && (far >= 0 || MODE == PASTE_ZERO);
+        values[i] = written && far >= 0 ? ((const T *)call.from)[writes_far ? own : far] : T();
+        targets[i] = !written ? -1 : writes_far ? far : own;
     }
     const bool copies = MODE != PASTE_CUT || (call.phase.re == 1 && call.phase.im == 0);
 #pragma unroll
     for (int i = 0; i < COUNT; i++)
-        if (first + i * THREADS < call.shape.rows)
+        if (targets[i] >= 0)
             ((T *)call.to)[targets[i]] = copies ? values[i] : multiply_add(scalar_as<T>(call.phase), values[i], T());
 }
 
+/* Misaligned writes cost more than misaligned reads. So where the box nearly fills the outer array, a paste walks that.
+ */
 void cuda_paste(const paste_call *call, gpu_stream stream)
 {
-    const paste_mode mode = call->box.mode;
-    const place step = place_of(THREADS, mode == PASTE_ZERO ? call->box.outer : call->box.inner);
+    const box &box = call->box;
+    const int64_t all = box.count * box.outer[0] * box.outer[1] * box.outer[2];
+    const bool outer = box.mode == PASTE_ZERO || (box.mode == PASTE_KEEP && call->shape.rows >= all - all / 8);
+    const int64_t count = outer ? all : call->shape.rows;
     with_type(call->shape.type, [&](auto t) {
         using T = decltype(t);
-        launch(mode == PASTE_KEEP   ? paste_kernel<T, PASTE_KEEP>
-               : mode == PASTE_ZERO ? paste_kernel<T, PASTE_ZERO>
-                                    : paste_kernel<T, PASTE_CUT>,
-               grid_over(call->shape.rows, THREADS * per_thread<T>, 1), THREADS, stream, *call, step);
+        const auto keep = outer ? paste_kernel<T, PASTE_KEEP, true> : paste_kernel<T, PASTE_KEEP, false>;
+        launch(box.mode == PASTE_KEEP ? keep
+               : outer                ? paste_kernel<T, PASTE_ZERO, true>
+                                      : paste_kernel<T, PASTE_CUT, false>,
+               grid_over(count, THREADS * per_thread<T>, 1), THREADS, stream, *call, count,
+               place_of(THREADS, outer ? box.outer : box.inner));
     });
 }

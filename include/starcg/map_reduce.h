@@ -45,7 +45,7 @@
 /* A loop that is unrolled first is not vectorised. Memory is asked for early, to stay busy while a chunk is folded. */
 #if defined(__GNUC__) && !defined(__CUDACC__)
 #define STARCG_EACH_LANE(count) _Pragma("GCC unroll 1") for (int64_t l = 0; l < (count); l++)
-#define STARCG_PREFETCH(array, offset) __builtin_prefetch((const void *)((uintptr_t)(array) + (offset) + 2048))
+#define STARCG_PREFETCH(array, offset) __builtin_prefetch((const void *)((uintptr_t)(array) + (offset) + 4096), 0, 2)
 #else
 #define STARCG_EACH_LANE(count) for (int64_t l = 0; l < (count); l++)
 #define STARCG_PREFETCH(array, offset) (void)(array)
