@@ -3,6 +3,7 @@
  * usage: operations cpu|cuda */
 #include <string.h>
 
+#include "base/memory.h"
 #include "bench/workloads.h"
 #include "matrix/csr.h"
 #include "starcg/operations.h"
@@ -128,7 +129,8 @@ static void time_ell(void)
     CHECK(starcg_matrix_read(ELL_MATRIX, NULL, &a));
     const int64_t rows = a->rows;
     double *const values = sample_vector(WIDTH * rows);
-    int32_t *const columns = (int32_t *)sample_vector(WIDTH * rows / 2);
+    int32_t *const columns = allocate(WIDTH * rows, sizeof *columns);
+    CHECK(columns == NULL);
     for (int64_t row = 0; row < rows; row++)
         for (int64_t j = 0, at = a->starts[row]; j < WIDTH; j++, at++) {
             columns[row + j * rows] = at < a->starts[row + 1] ? a->columns[at] : -1;
