@@ -129,9 +129,9 @@ calibrator_LDADD = $(STARPU_LIBS)
 
 bin_PROGRAMS = starcg
 starcg_SOURCES = \
-    src/cli/arguments.c src/cli/cli.h src/cli/errors.c src/cli/info.c src/cli/json.c src/cli/json.h \
-    src/cli/machine.c src/cli/main.c src/cli/report.c src/cli/report.h src/cli/solve.c src/cli/vectors.c \
-    src/cli/vectors.h
+    src/cli/arguments.c src/cli/cli.h src/cli/errors.c src/cli/info.c src/cli/interrupt.c src/cli/interrupt.h \
+    src/cli/json.c src/cli/json.h src/cli/machine.c src/cli/main.c src/cli/report.c src/cli/report.h \
+    src/cli/solve.c src/cli/vectors.c src/cli/vectors.h
 starcg_LDADD = libstarcg.la
 
 # ---- Tests ----
@@ -139,9 +139,9 @@ starcg_LDADD = libstarcg.la
 check_PROGRAMS = $(test_programs) $(example_programs)
 test_programs = \
     tests/add_localised.test tests/axpby.test tests/blocked.test tests/dot.test tests/ell_spmv.test tests/fill.test tests/gather.test \
-    tests/grid.test tests/guest.test tests/import.test tests/integrate.test tests/map_reduce.test tests/pack.test tests/paste.test \
-    tests/plan.test tests/reduce.test tests/reuse.test tests/solver.test tests/spmv.test tests/stencil.test tests/update_direction.test \
-    tests/update_residual.test tests/user.test
+    tests/grid.test tests/guest.test tests/import.test tests/integrate.test tests/map_reduce.test tests/no_memory.test tests/pack.test \
+    tests/paste.test tests/plan.test tests/reduce.test tests/reuse.test tests/solver.test tests/spmv.test tests/stencil.test \
+    tests/update_direction.test tests/update_residual.test tests/user.test
 test_scripts = \
     tests/cli.py tests/examples.py tests/files.py tests/generators.py tests/outcomes.py tests/same_bits.py \
     tests/setup.py
@@ -153,6 +153,7 @@ tests_libsupport_la_SOURCES = tests/support/matrices.c tests/support/matrices.h 
     tests/support/solving.c tests/support/solving.h tests/support/trial.c tests/support/trial.h \
     tests/support/volumes.c tests/support/volumes.h
 LDADD = tests/libsupport.la libinternal.la
+tests_no_memory_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=allocate,--wrap=allocate_zeroed,--wrap=reserve
 
 TEST_EXTENSIONS = .test .py
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh

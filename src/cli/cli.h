@@ -6,7 +6,13 @@
 
 #include "starcg.h"
 
-enum exit_code { EXIT_SOLVED = 0, EXIT_UNSOLVED = 1, EXIT_BAD_INPUT = 2, EXIT_MACHINE = 3 };
+enum exit_code {
+    EXIT_SOLVED = 0,
+    EXIT_UNSOLVED = 1,
+    EXIT_BAD_INPUT = 2,
+    EXIT_MACHINE = 3,
+    EXIT_SIGNAL = 128 /* plus its number */
+};
 
 /* The options that the command line handles itself. */
 enum flag {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "cli/interrupt.h"
 #include "cli/report.h"
 #include "cli/vectors.h"
 
@@ -62,10 +63,12 @@ static enum exit_code solve_and_write(struct job *job)
 {
     const char *const *const flags = job->arguments->flags;
     struct report *const report = &job->report;
+    STEP(stop_on_signals(job->solver));
     for (int64_t i = 0; i < report->repeats; i++) {
         const starcg_status status = vectors_solve(&job->vectors, job->solver);
         STEP(check(status == STARCG_NOT_CONVERGED ? STARCG_OK : status));
         STEP(check(starcg_solver_number(job->solver, "solve_seconds", 0, &report->repeat_seconds[i])));
+        report->repeats = caught_signal() != 0 ? i + 1 : report->repeats;
     }
     if (flags[FLAG_OUTPUT] != NULL)
         STEP(check(starcg_array_write(job->vectors.x, flags[FLAG_OUTPUT])));
@@ -92,6 +95,8 @@ static enum exit_code print_report(const struct report *report, const char *cons
         report_print_text(report, flags[FLAG_VERBOSE] != NULL);
     if (advice != NULL && (flags[FLAG_JSON] != NULL || flags[FLAG_QUIET] != NULL))
         fprintf(stderr, "starcg: not converged (%s): %s\n", starcg_outcome_name(report->worst.outcome), advice);
+    if (caught_signal() != 0)
+        return (enum exit_code)(EXIT_SIGNAL + caught_signal());
     return advice != NULL ? EXIT_UNSOLVED : EXIT_SOLVED;
 }
 

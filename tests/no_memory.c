@@ -1,0 +1,97 @@
+/* Each of starcg's own allocations fails in turn. The linker sends them through the wrappers below; a build with a leak
+ * checker also shows that nothing is lost. */
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "tests/support/solving.h"
+
+static _Atomic int64_t countdown = -1;
+
+static bool fails_now(void)
+{
+    if (countdown-- != 0)
+        return false;
+    set_error("out of memory: as planned");
+    return true;
+}
+
+__typeof__(allocate) __real_allocate, __wrap_allocate, __real_allocate_zeroed, __wrap_allocate_zeroed;
+__typeof__(reserve) __real_reserve, __wrap_reserve;
+
+void *__wrap_allocate(int64_t count, size_t size)
+{
+    return fails_now() ? NULL : __real_allocate(count, size);
+}
+
+void *__wrap_allocate_zeroed(int64_t count, size_t size)
+{
+    return fails_now() ? NULL : __real_allocate_zeroed(count, size);
+}
+
+bool __wrap_reserve(void *array, int64_t *capacity, int64_t count, size_t size)
+{
+    return !(count > *capacity && fails_now()) && __real_reserve(array, capacity, count, size);
+}
+
+struct job {
+    const char *source, *blocks, *precision;
+    starcg_options *options;
+    starcg_matrix *matrix;
+    starcg_array *b;
+    starcg_solver *solver;
+};
+
+static starcg_status read_and_solve(struct job *job)
+{
+    static double b[2 * 729] = {1}, x[2 * 729];
+    double rows = 0;
+    TRY(starcg_options_create(&job->options));
+    TRY(starcg_options_set(job->options, "blocks", job->blocks));
+    TRY(starcg_options_set(job->options, "precision", job->precision));
+    TRY(starcg_matrix_read(job->source, job->options, &job->matrix));
+    TRY(starcg_matrix_number(job->matrix, "rows", &rows));
+    TRY(starcg_solver_create(job->matrix, job->options, &job->solver));
+    TRY(starcg_solve(job->solver, STARCG_DOUBLE, 2, b, (int64_t)rows, x, (int64_t)rows, 0));
+    if (job->source[0] != '/')
+        return STARCG_OK;
+    TRY(starcg_array_read(job->source, job->options, 3, &job->b));
+    TRY(starcg_solver_update_values(job->solver, STARCG_DOUBLE, 4, (double[]){5, 1, 5, 5}, STARCG_KEEP_NOTHING));
+    return starcg_solve(job->solver, STARCG_DOUBLE, 3, starcg_array_data(job->b, NULL, NULL, NULL), 3, x, 3, 0);
+}
+
+static bool survives(const char *source, const char *blocks, const char *precision)
+{
+    for (int64_t allowed = 0;; allowed++) {
+        struct job job = {.source = source, .blocks = blocks, .precision = precision};
+        countdown = allowed;
+        const starcg_status status = read_and_solve(&job);
+        const bool failed = atomic_exchange(&countdown, -1) < 0;
+        const bool truthful =
+            failed ? status == STARCG_NO_MEMORY && strstr(starcg_last_error(), "memory") : status == STARCG_OK;
+        if (!truthful || !failed)
+            tap_note("after %lld allocations: status %d, '%s'", (long long)allowed, status,
+                     failed ? starcg_last_error() : "");
+        starcg_solver_free(job.solver);
+        starcg_array_free(job.b);
+        starcg_matrix_free(job.matrix);
+        starcg_options_free(job.options);
+        if (!truthful || !failed)
+            return truthful && allowed > 20;
+    }
+}
+
+int main(void)
+{
+    static const char text[] = "%%MatrixMarket matrix coordinate real symmetric\n3 3 4\n2 2 4\n2 1 1\n1 1 4\n3 3 4\n";
+    char path[] = "/tmp/starcg-test-XXXXXX";
+    const int file = mkstemp(path);
+    MUST(file < 0 || write(file, text, strlen(text)) != (ssize_t)strlen(text) || close(file));
+    MUST(starcg_init(1, 0));
+    tap_result(survives(path, "1", "double"), "a file, its solve and new values");
+    tap_result(survives("gen:mesh:9", "3", "single"), "a generator, in blocks and in single precision");
+    tap_result(survives("grid:4", "2", "double"), "the grid operator");
+    MUST(starcg_finalize() || unlink(path));
+    return tap_done();
+}
