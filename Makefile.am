@@ -1,11 +1,12 @@
 ACLOCAL_AMFLAGS = -I m4
 
 include_paths = -I$(srcdir) -I$(srcdir)/src -I$(srcdir)/include
-AM_CPPFLAGS = -include config.h $(include_paths) $(STARPU_CFLAGS) $(HWLOC_CFLAGS) \
+AM_CPPFLAGS = -include config.h $(include_paths) $(STARPU_CFLAGS) $(HWLOC_CFLAGS) $(ARCHIVE_CFLAGS) \
     -DCALIBRATOR_PATH='"$(pkglibexecdir)/calibrator"'
 # Multiply-adds are written out, never contracted by a compiler: the bits must not depend on it.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fopenmp-simd -fvisibility=hidden \
     -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = $(CHARCONV_CXXFLAGS) -fno-exceptions -fvisibility=hidden -Wall -Wextra
 AM_LDFLAGS = $(RPATH_LDFLAGS)
 
 EXTRA_DIST = LICENSE README.md docs scripts setup.sh
@@ -87,29 +88,42 @@ libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) \
     codelets/check.c codelets/check.h codelets/codelets.h codelets/define.c codelets/define.h cpu/level.c \
     cpu/level.h cpu/scalar.h cpu/simd.h cpu/sums.h src/base/clock.h src/base/error.c src/base/error.h \
     src/base/memory.c src/base/memory.h src/base/operation.c src/base/operation.h src/base/options.c \
-    src/base/options.h src/base/parallel.c src/base/parallel.h src/base/text.c src/base/text.h src/io/array.c \
-    src/io/array.h src/io/generators/elasticity.c src/io/generators/generator.c src/io/generators/generator.h \
-    src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c src/io/lines.c src/io/lines.h \
-    src/io/matrix_market.c src/io/matrix_market.h src/io/output.c src/io/output.h src/io/read.c \
-    src/io/write_array.c src/matrix/assemble.c src/matrix/assemble.h src/matrix/blocked.c src/matrix/blocked.h \
-    src/matrix/csr.c src/matrix/csr.h src/matrix/ghosts.c src/matrix/ghosts.h src/matrix/import.c \
-    src/matrix/partition.c src/matrix/partition.h src/matrix/sell_pack.c src/matrix/sell_pack.h src/matrix/sparse.c \
-    src/matrix/sparse.h src/matrix/survey.c src/matrix/survey.h src/operator/context.c src/operator/context.h \
-    src/operator/grid.c src/operator/matrix_free.c src/operator/matrix_free.h src/operator/volumes.c \
-    src/operator/volumes.h src/precond/jacobi.c src/precond/jacobi.h src/runtime/batch.c src/runtime/batch.h \
-    src/runtime/data.c src/runtime/data.h src/runtime/guest.c src/runtime/guest.h src/runtime/machine.c \
-    src/runtime/machine.h src/runtime/model.c src/runtime/model.h src/runtime/placement.c src/runtime/placement.h \
-    src/runtime/plan.c src/runtime/plan.h src/runtime/runtime.c src/runtime/runtime.h src/runtime/step.h \
-    src/runtime/task.c src/runtime/task.h src/solver/api.c src/solver/cg.c src/solver/cg.h src/solver/confirm.c \
-    src/solver/confirm.h src/solver/history.c src/solver/history.h src/solver/reduction.c src/solver/reduction.h \
-    src/solver/results.c src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/stopping.c \
-    src/solver/stopping.h src/solver/transfer.c src/solver/transfer.h
+    src/base/options.h src/base/parallel.c src/base/parallel.h src/base/resources.c src/base/resources.h \
+    src/base/text.c src/base/text.h src/io/archive.h src/io/bundle.c src/io/contents.c src/io/contents.h \
+    src/io/decode.c src/io/decode.h src/io/finish.c src/io/finish.h src/io/formats/binary.c src/io/formats/binary.h \
+    src/io/formats/formats.h src/io/formats/harwell_boeing.c src/io/formats/matrix_market.c src/io/formats/npy.c \
+    src/io/formats/npy.h src/io/formats/npz.c src/io/formats/npz.h src/io/formats/petsc.c src/io/formats/plain.c \
+    src/io/formats/write_text.c src/io/generators/elasticity.c src/io/generators/generator.c \
+    src/io/generators/generator.h src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c \
+    src/io/input.c src/io/input.h src/io/output.c src/io/output.h src/io/read.c src/io/recognise.c \
+    src/io/recognise.h src/io/text/charconv.cpp src/io/text/charconv.h src/io/text/fields.c src/io/text/fields.h \
+    src/io/text/fortran.c src/io/text/fortran.h src/io/text/heading.c src/io/text/heading.h src/io/text/lines.c \
+    src/io/text/lines.h src/io/text/record.c src/io/text/record.h src/io/text/records.c src/io/text/records.h \
+    src/io/text/sample.c src/io/text/sample.h src/io/write.c src/matrix/array.c src/matrix/array.h \
+    src/matrix/assemble.c src/matrix/assemble.h src/matrix/blocked.c src/matrix/blocked.h src/matrix/csr.c \
+    src/matrix/csr.h src/matrix/ghosts.c src/matrix/ghosts.h src/matrix/import.c src/matrix/partition.c \
+    src/matrix/partition.h src/matrix/sell_pack.c src/matrix/sell_pack.h src/matrix/sparse.c src/matrix/sparse.h \
+    src/matrix/survey.c src/matrix/survey.h src/operator/context.c src/operator/context.h src/operator/grid.c \
+    src/operator/matrix_free.c src/operator/matrix_free.h src/operator/volumes.c src/operator/volumes.h \
+    src/precond/jacobi.c src/precond/jacobi.h src/runtime/batch.c src/runtime/batch.h src/runtime/data.c \
+    src/runtime/data.h src/runtime/guest.c src/runtime/guest.h src/runtime/machine.c src/runtime/machine.h \
+    src/runtime/model.c src/runtime/model.h src/runtime/placement.c src/runtime/placement.h src/runtime/plan.c \
+    src/runtime/plan.h src/runtime/runtime.c src/runtime/runtime.h src/runtime/step.h src/runtime/task.c \
+    src/runtime/task.h src/solver/api.c src/solver/cg.c src/solver/cg.h src/solver/confirm.c src/solver/confirm.h \
+    src/solver/history.c src/solver/history.h src/solver/reduction.c src/solver/reduction.h src/solver/results.c \
+    src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/stopping.c src/solver/stopping.h \
+    src/solver/transfer.c src/solver/transfer.h
 if WITH_CUDA
 libinternal_la_SOURCES += $(cuda_kernels) cuda/device.cu
 else
 libinternal_la_SOURCES += cuda/no_device.c
 endif
-libinternal_la_LIBADD = $(kernel_libraries) $(STARPU_LIBS) $(HWLOC_LIBS) $(CUDA_LIBS)
+if WITH_LIBARCHIVE
+libinternal_la_SOURCES += src/io/archive.c
+else
+libinternal_la_SOURCES += src/io/no_archive.c
+endif
+libinternal_la_LIBADD = $(kernel_libraries) $(STARPU_LIBS) $(HWLOC_LIBS) $(CUDA_LIBS) $(ARCHIVE_LIBS) $(CHARCONV_LIBS)
 
 lib_LTLIBRARIES = libstarcg.la
 libstarcg_la_SOURCES =
@@ -129,24 +143,26 @@ calibrator_LDADD = $(STARPU_LIBS)
 
 bin_PROGRAMS = starcg
 starcg_SOURCES = \
-    src/cli/arguments.c src/cli/cli.h src/cli/errors.c src/cli/info.c src/cli/interrupt.c src/cli/interrupt.h \
-    src/cli/json.c src/cli/json.h src/cli/machine.c src/cli/main.c src/cli/report.c src/cli/report.h \
-    src/cli/solve.c src/cli/vectors.c src/cli/vectors.h
+    src/cli/arguments.c src/cli/cli.h src/cli/convert.c src/cli/errors.c src/cli/info.c src/cli/interrupt.c \
+    src/cli/interrupt.h src/cli/json.c src/cli/json.h src/cli/machine.c src/cli/main.c src/cli/report.c \
+    src/cli/report.h src/cli/solve.c src/cli/vectors.c src/cli/vectors.h
 starcg_LDADD = libstarcg.la
 
 # ---- Tests ----
 
 check_PROGRAMS = $(test_programs) $(example_programs)
 test_programs = \
-    tests/add_localised.test tests/axpby.test tests/blocked.test tests/dot.test tests/ell_spmv.test tests/fill.test tests/gather.test \
-    tests/grid.test tests/guest.test tests/import.test tests/integrate.test tests/map_reduce.test tests/no_memory.test tests/pack.test \
-    tests/paste.test tests/plan.test tests/reduce.test tests/reuse.test tests/solver.test tests/spmv.test tests/stencil.test \
-    tests/update_direction.test tests/update_residual.test tests/user.test
+    tests/add_localised.test tests/axpby.test tests/blocked.test tests/dot.test tests/ell_spmv.test tests/fill.test \
+    tests/gather.test tests/grid.test tests/guest.test tests/import.test tests/integrate.test tests/map_reduce.test \
+    tests/no_memory.test tests/pack.test tests/paste.test tests/plan.test tests/reduce.test tests/reuse.test \
+    tests/solver.test tests/spmv.test tests/stencil.test tests/update_direction.test tests/update_residual.test \
+    tests/user.test
 test_scripts = \
-    tests/cli.py tests/examples.py tests/files.py tests/generators.py tests/outcomes.py tests/same_bits.py \
-    tests/setup.py
+    tests/cli.py tests/examples.py tests/files.py tests/formats.py tests/generators.py tests/outcomes.py \
+    tests/same_bits.py tests/setup.py
 TESTS = $(test_programs) $(test_scripts)
-EXTRA_DIST += $(test_scripts) tests/installed.sh tests/support/harness.py
+EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/support/harness.py \
+    tests/support/samples.py
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/matrices.c tests/support/matrices.h tests/support/tap.c tests/support/tap.h \
@@ -160,7 +176,7 @@ TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-d
 PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B
 AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARCG_CALIBRATOR='$(abs_builddir)/calibrator' STARPU_SILENT=1 \
-    STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
+    WITH_LIBARCHIVE=$(with_libarchive) STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
 
 installcheck-local:
 	NVCC='$(NVCC)' PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)' $(srcdir)/tests/installed.sh $(srcdir)/examples $(bindir) $(pkgconfigdir)
@@ -204,7 +220,7 @@ bench_petsc_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CFLAGS)
 bench_petsc_LDADD = libinternal.la $(PETSC_LIBS)
 bench_vendor_SOURCES = bench/vendor.c $(cuda_peer_sources)
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
-EXTRA_DIST += bench/iterations.py bench/operations.py
+EXTRA_DIST += bench/iterations.py bench/operations.py bench/reading.py
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 bench_programs = bench/operations
@@ -215,11 +231,13 @@ if WITH_CUDA
 bench_programs += bench/operations_peer bench/vendor
 endif
 
-.PHONY: bench bench-programs bench-iterations bench-operations
+.PHONY: bench bench-programs bench-iterations bench-operations bench-reading
 bench-programs: starcg $(bench_programs)
 bench-iterations: bench-programs
 	$(PYTHON) $(srcdir)/bench/iterations.py $(BENCH_FLAGS)
 bench-operations: bench-programs
 	STARPU_SILENT=1 $(PYTHON) $(srcdir)/bench/operations.py
+bench-reading: starcg
+	$(PYTHON) $(srcdir)/bench/reading.py
 bench: bench-iterations
 	$(MAKE) $(AM_MAKEFLAGS) bench-operations

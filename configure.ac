@@ -8,8 +8,9 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 AC_CONFIG_HEADERS([config.h])
 
-: ${CFLAGS="-O3 -g"}
+: ${CFLAGS="-O3 -g"} ${CXXFLAGS="-O3 -g"}
 AC_PROG_CC
+AC_PROG_CXX
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AC_PROG_AWK
@@ -26,6 +27,7 @@ AC_CHECK_HEADER([zlib.h], [], [AC_MSG_ERROR([zlib.h is missing (Debian: zlib1g-d
 AC_SEARCH_LIBS([gzdopen], [z], [], [AC_MSG_ERROR([zlib is missing (Debian: zlib1g-dev)])])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [], [AC_MSG_ERROR([hwloc 2 is missing (Debian: libhwloc-dev)])])
 
+STARCG_FILES
 STARCG_STARPU
 STARCG_CUDA
 STARCG_SIMD
@@ -45,6 +47,7 @@ starcg $PACKAGE_VERSION is configured:
   StarPU   $starpu_version, for up to $starpu_max_cpus cores
   CUDA     $cuda_summary
   SIMD     $simd_summary
+  files    $files_summary
   PETSc    $have_petsc (only for make bench)
 
 END

@@ -111,6 +111,9 @@ provide_packages() {
     ((${#missing[@]} == 0)) || install_packages "${missing[@]}" ||
         die "these packages are missing (Debian's names): ${missing[*]}
 Install them or load their modules, then run this again. A 'make dist' tarball needs no autoconf, automake or libtool."
+    # Optional, so it is tried only until a build exists.
+    pkg-config --exists libarchive || [[ -e $build_dir/configured ]] || install_packages libarchive-dev ||
+        say "warning: without libarchive (Debian: libarchive-dev), starcg reads no .npz, tar, zip, bzip2, xz or zstd"
 }
 
 # A release tarball ships configure; a clone has to make it. The marker outlives an interrupted autoreconf.
@@ -142,6 +145,7 @@ build_starcg() {
         die "the source tree is configured in place; run 'make distclean' there first"
     mkdir -p "$dir"
     recipe="${flags[*]} $(pkg-config --modversion "starpu-$starpu_series") $(starpu_cflags "$starpu_series") $starpu_recipe"
+    recipe+=" $(pkg-config --modversion libarchive 2>/dev/null || true)"
     if ! is_stamped "$dir/configured" "$recipe"; then
         rm -f "$dir/configured" "$dir/built"
         [[ ! -f $dir/Makefile ]] || make -C "$dir" clean >/dev/null 2>&1 || true

@@ -132,14 +132,22 @@ STARCG_API starcg_status starcg_matrix_read(const char *source, const starcg_opt
 
 /* A number about the full matrix, with triangles mirrored and duplicates summed: "rows", "cols", "nonzeros",
  * "frobenius_norm", "min_row_length", "max_row_length", "min_diagonal", "max_diagonal" (real parts), or, as 0 or 1,
- * "complex", "pattern" (the file holds no values), "symmetric" (Hermitian, if complex) and "matrix_free". A matrix-free
- * one has only "rows", "cols", "complex" and "matrix_free". */
+ * "complex", "pattern" (the file holds no values), "symmetric" (Hermitian, if complex) and "matrix_free". "rhs_columns"
+ * and "coordinate_columns" are those of its starcg_matrix_array, or 0. A matrix-free one has only these two, "rows",
+ * "cols", "complex" and "matrix_free". */
 STARCG_API starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name, double *value);
 
 /* A row of a stored matrix: its ascending columns, from 0, and its values, as doubles or, if it is complex, pairs. They
  * are valid as long as the matrix. */
 STARCG_API starcg_status starcg_matrix_row(const starcg_matrix *matrix, int64_t row, int64_t *length,
                                            const int32_t **columns, const double **values);
+
+/* Writes the format that the extension names: .mtx, .petsc or .npz; for a matrix that was read from a dense array, also
+ * those of starcg_array_write. Only .petsc keeps right-hand sides. */
+STARCG_API starcg_status starcg_matrix_write(const starcg_matrix *matrix, const char *path);
+
+/* A copy, for the caller to free, of the "rhs" that the file stored or the "coordinates" of a generator's nodes. */
+STARCG_API starcg_status starcg_matrix_array(const starcg_matrix *matrix, const char *name, starcg_array **array);
 
 /* Gives up the caller's hold on the matrix; a solver keeps its own. NULL is allowed. */
 STARCG_API void starcg_matrix_free(starcg_matrix *matrix);
@@ -156,8 +164,8 @@ STARCG_API starcg_status starcg_array_read(const char *path, const starcg_option
 /* The elements, column by column with no gaps. Each of `type`, `rows` and `columns` is filled unless it is NULL. */
 STARCG_API void *starcg_array_data(starcg_array *array, starcg_type *type, int64_t *rows, int64_t *columns);
 
-/* Writes Matrix Market or, by extension, .txt, .csv, .npy or .petsc, with every digit needed to read it back exactly.
- * A file is replaced only once the new one is whole. */
+/* Writes Matrix Market or, by extension, .txt, .csv, .npy, .npz or .petsc, with every digit needed to read it back
+ * exactly. A further .gz compresses it. A file is replaced only once the new one is whole. */
 STARCG_API starcg_status starcg_array_write(const starcg_array *array, const char *path);
 
 /* Frees the array; NULL is allowed. */

@@ -52,7 +52,7 @@ def help_lists_every_option():
 
 @test
 def bad_usage_is_refused_with_the_choices():
-    refused(["solv"], "solve, info, machine")
+    refused(["solv"], "solve, info, convert, machine")
     refused(["solve"], "MATRIX")
     refused([*SOLVE, "b.mtx"], "-b")
     refused([*SOLVE, "--prec", "none"], "'--prec'", "--precond")
@@ -61,7 +61,7 @@ def bad_usage_is_refused_with_the_choices():
     refused([*SOLVE, "--quiet=1"], "no value")
     refused([*SOLVE, "--precond", "ilu"], "none|jacobi", "'ilu'")
     refused(["info", SOLVE[1], "--rtol", "1"], "no option")
-    refused(["solve", "a.mtx", "-o", "x.mtx"], "-b")
+    refused(["solve", write_vectors("a.mtx", [1.0]), "-o", "x.mtx"], "-b")
     for option, value in [("--rtol", "-1"), ("--rtol", "nan"), ("--atol", "1e-3x"), ("--blocks", "0"), ("--batch", "on"),
                           ("--batch", "N"), ("--max-iter", "1.5"), ("--repeat", "0"), ("--iterations", "-1")]:
         refused([*SOLVE, option, value], option, f"'{value}'")

@@ -51,19 +51,22 @@ def a_file_longer_than_the_buffer():
     answer = report("info", write("a.mtx", text))
     assert answer["nonzeros"] == 179998 and abs(answer["frobenius_norm"] ** 2 - (60000 * 2.25**2 + 119998)) < 1e-4
     refused(["info", write("a.mtx", text + b"1 1 1")], "a.mtx:180001:")
+    lines = text.split(b"\n")
+    lines[170000], lines[90000] = b"1 1 ?", lines[90000].replace(b".0", b",0")
+    refused(["info", write("a.mtx", b"\n".join(lines))], "a.mtx:90001:", "decimal point")
 
 
 @test
 def malformed_files_are_refused_with_the_line():
     text = BANNER + LOWER
     for old, new, *words in [(text, "", "empty"),
-                             ("%%MatrixMarket", "hello", ":1:", "hello"),
+                             ("matrix ", "tensor ", ":1:", "tensor"),
                              ("real", "quaternion", ":1:", "real|", "quaternion"),
                              ("3 3 5", "3 4 5", ":2:", "square"),
                              ("3 3 5", "3 3", ":2:", "entries"),
                              ("3 3 5", "3 3 9999999999999", "9999999999999 entries", "only 5"),
                              ("3 3 5", "3 3 4", ":7:", "more than 4"),
-                             ("3 3 5", "2000000000 2000000000 5", ":2:", "too many"),
+                             ("3 3 5", "2000000000 2000000000 5", "too many"),
                              ("2 1 1", "4 1 1", ":4:", "from 1 to 3", "'4'"),
                              ("2 1 1", "2 0 1", ":4:", "1-based"),
                              ("2 1 1", "2 1", ":4:", "a number"),
@@ -72,8 +75,8 @@ def malformed_files_are_refused_with_the_line():
                              ("2 1 1", "2 1 nan", ":4:", "finite"),
                              ("2 1 1", "2 1 1e999", ":4:", "finite"),
                              ("2 1 1", "2 1 1\0", ":4:", "zero byte"),
-                             ("2 1 1", "2 1 " + "1" * 2**20, ":4:", "less than"),
-                             ("2 1 1", "1 2 1", ":6:", "triangle"),
+                             ("2 1 1", "2 1 " + "1" * 2**26, ":4:", "less than"),
+                             ("3 2 -2", "1 2 1", "(2, 1) and (1, 2)", "--triangle"),
                              ("real", "complex", ":3:", "imaginary")]:
         refused(["info", write("a.mtx", text.replace(old, new))], "a.mtx", *words)
     refused(["info", write("a.gz", gzip.compress(text.encode())[:-6])], "cut short")
@@ -86,7 +89,7 @@ def malformed_files_are_refused_with_the_line():
 def info_describes_what_cannot_be_solved():
     answer = report("info", write("a.mtx", BANNER + "coordinate pattern general\n2 3 3\n1 1\n1 3\n1 2\n"))
     assert answer == {"rows": 2, "cols": 3, "nonzeros": 3, "frobenius_norm": 3**0.5, "min_row_length": 0, "max_row_length": 3,
-                      "min_diagonal": 0, "max_diagonal": 1, "field": "pattern", "symmetric": False}
+                      "min_diagonal": 0, "max_diagonal": 1, "rhs_columns": 0, "field": "pattern", "symmetric": False}
     refused(["solve", "a.mtx"], "square")
     answer = report("info", write("a.mtx", BANNER + "array real skew-symmetric\n3 3\n3e200\n0\n4e200\n"))
     assert answer["nonzeros"] == 4 and abs(answer["frobenius_norm"] / 50**0.5 / 1e200 - 1) < 1e-15
@@ -124,7 +127,8 @@ def every_output_format_holds_the_same_numbers():
         data, length = read("x.petsc"), 8 + 3 * size
         assert data[:8] == data[length:length + 8] == struct.pack(">ii", 1211214, 3)
         assert unpack_doubles(data[8:length] + data[length + 8:], ">", size == 16) == x
-        assert report(*system, "-x", "x.mtx")["iterations"] == 0
+        for extension in ("mtx", "txt", "csv", "npy", "petsc"):
+            assert report(*system, "-x", f"x.{extension}", "-o", "y.mtx")["iterations"] == 0 and read_vector("y.mtx") == x
 
 
 @test

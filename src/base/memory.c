@@ -5,12 +5,17 @@
 #include <sys/mman.h>
 
 #include "base/error.h"
+#include "base/resources.h"
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
-static bool countable(int64_t count, size_t size)
+/* Whether so many items can be counted in bytes, and filled, with `held` of them there already. */
+static bool affordable(int64_t count, int64_t held, size_t size)
 {
-    return count >= 0 && (size == 0 || (uint64_t)count <= (uint64_t)PTRDIFF_MAX / size);
+    if (count >= 0 && (size == 0 || (uint64_t)count <= (uint64_t)PTRDIFF_MAX / size))
+        return check_memory((double)(count - held) * (double)size, "an array") == STARCG_OK;
+    set_error("out of memory: an array would need %.3g GB", (double)count * (double)size / 1e9);
+    return false;
 }
 
 static void *checked(void *memory, int64_t count, size_t size)
@@ -31,7 +36,9 @@ void *allocate(int64_t count, size_t size)
     void *memory = NULL;
     const size_t bytes = bytes_of(count, size);
     const bool large = bytes >= 2 * (size_t)HUGE_PAGE;
-    if (!countable(count, size) || posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+    if (!affordable(count, 0, size))
+        return NULL;
+    if (posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
         return checked(NULL, count, size);
 #ifdef MADV_HUGEPAGE
     if (large)
@@ -42,7 +49,7 @@ void *allocate(int64_t count, size_t size)
 
 void *allocate_zeroed(int64_t count, size_t size)
 {
-    return checked(countable(count, size) ? calloc(bytes_of(count, size), 1) : NULL, count, size);
+    return affordable(count, 0, size) ? checked(calloc(bytes_of(count, size), 1), count, size) : NULL;
 }
 
 bool reserve(void *array, int64_t *capacity, int64_t count, size_t size)
@@ -52,7 +59,7 @@ bool reserve(void *array, int64_t *capacity, int64_t count, size_t size)
     const int64_t grown = *capacity + *capacity / 2 + 4, wanted = grown > count ? grown : count;
     void *items;
     memcpy(&items, array, sizeof items);
-    items = checked(countable(wanted, size) ? realloc(items, bytes_of(wanted, size)) : NULL, wanted, size);
+    items = affordable(wanted, *capacity, size) ? checked(realloc(items, bytes_of(wanted, size)), wanted, size) : NULL;
     if (items == NULL)
         return false;
     memcpy(array, &items, sizeof items);

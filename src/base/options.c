@@ -39,6 +39,14 @@ static const struct option table[] = {
     {"blocks", "auto|N", OPTION_COUNT, AT(blocks), 1, MAX_BLOCKS, "row blocks (auto)"},
     {"batch", "auto|off|N", OPTION_COUNT, AT(batch), 1, MAX_BATCH,
      "iterations submitted at a time; off is a task per operation (auto)"},
+    {"format", "auto|triplets|sized-triplets|table|petsc-double|petsc-single", OPTION_CHOICE, AT(format), 0, 0,
+     "what a file is, where its content leaves that open (auto)"},
+    {"triangle", "auto|lower|upper|full", OPTION_CHOICE, AT(triangle), 0, 0,
+     "mirror this triangle of the matrix file, or take it as it stands (auto)"},
+    {"index-base", "auto|0|1", OPTION_CHOICE, AT(index_base), 0, 0,
+     "the first index in Matrix Market and triplets (auto)"},
+    {"decimal", "auto|point|comma", OPTION_CHOICE, AT(decimal), 0, 0,
+     "the decimal mark, where a file leaves that open (auto)"},
 };
 
 enum { OPTIONS = sizeof table / sizeof *table };

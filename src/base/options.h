@@ -10,6 +10,17 @@
 enum precond_choice { PRECOND_AUTO, PRECOND_NONE, PRECOND_JACOBI, PRECOND_USERS /* and those after it */ };
 enum precision_choice { PRECISION_DOUBLE, PRECISION_SINGLE };
 enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_HYBRID };
+enum format_choice {
+    FORMAT_AUTO,
+    FORMAT_TRIPLETS,
+    FORMAT_SIZED_TRIPLETS,
+    FORMAT_TABLE,
+    FORMAT_PETSC_DOUBLE,
+    FORMAT_PETSC_SINGLE
+};
+enum triangle_choice { TRIANGLE_AUTO, TRIANGLE_LOWER, TRIANGLE_UPPER, TRIANGLE_FULL };
+enum base_choice { BASE_AUTO, BASE_ZERO, BASE_ONE };
+enum decimal_choice { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
 
 /* A count option that was given a word instead holds -1 - (the word's place). */
 enum { COUNT_AUTO = -1, BATCH_OFF = -2 };
@@ -21,6 +32,7 @@ struct starcg_options {
     double atol;
     int64_t max_iterations, iterations, blocks, batch;
     int32_t precond, precision, device;
+    int32_t format, triangle, index_base, decimal;
     bool precond_set;
     int32_t preconditioner_count;
     struct operation preconditioners[MAX_PRECONDITIONERS];

@@ -1,7 +1,8 @@
 #include "base/parallel.h"
 
 #include <pthread.h>
-#include <sched.h>
+
+#include "base/resources.h"
 
 enum { MAX_THREADS = 256 };
 
@@ -20,13 +21,6 @@ static void *take_ranges(void *argument)
     return NULL;
 }
 
-static int32_t usable_threads(void)
-{
-    cpu_set_t allowed;
-    const int32_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    return count < MAX_THREADS ? count : MAX_THREADS;
-}
-
 void parallel_for(int64_t count, int64_t grain, range_function *function, void *context)
 {
     struct loop loop = {function, context, count, grain, 0};
@@ -34,7 +28,7 @@ void parallel_for(int64_t count, int64_t grain, range_function *function, void *
     const int64_t ranges = count / grain;
     const int32_t threads = ranges > 1 ? usable_threads() : 1;
     int32_t started = 0;
-    while (started + 1 < threads && started + 1 < ranges &&
+    while (started < MAX_THREADS && started + 1 < threads && started + 1 < ranges &&
            pthread_create(&helpers[started], NULL, take_ranges, &loop) == 0)
         started++;
     take_ranges(&loop);

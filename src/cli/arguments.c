@@ -16,11 +16,14 @@ struct known {
 };
 
 static const struct known own_options[FLAGS] = {
-    {"rhs", "FILE|ones|manufactured", "right-hand sides (manufactured, from a known x)", FLAG_RHS, 'b'},
+    {"rhs", "FILE|ones|manufactured", "right-hand sides (those in MATRIX, else manufactured from a known x)", FLAG_RHS,
+     'b'},
     {"guess", "FILE", "starting vector (zero)", FLAG_GUESS, 'x'},
     {"output", "FILE", "the solution: Matrix Market, or .txt, .csv, .npy or .petsc", FLAG_OUTPUT, 'o'},
     {"history", "FILE.csv", "the residual of each iteration", FLAG_HISTORY, 0},
     {"repeat", "K", "solve K times on one setup (1)", FLAG_REPEAT, 0},
+    {"rhs", "FILE", "also write the right-hand sides that MATRIX holds", FLAG_RHS_OUTPUT, 0},
+    {"coordinates", "FILE", "also write the coordinates of gen:elasticity's nodes", FLAG_COORDINATES_OUTPUT, 0},
     {"json", NULL, "report as JSON", FLAG_JSON, 0},
     {"quiet", NULL, "report only failure", FLAG_QUIET, 0},
     {"verbose", NULL, "also show every worker, and StarPU's messages", FLAG_VERBOSE, 0},
@@ -32,15 +35,22 @@ struct table {
     int32_t count;
 };
 
+static bool is_about_files(const char *option)
+{
+    return strcmp(option, "format") == 0 || strcmp(option, "triangle") == 0 || strcmp(option, "index-base") == 0 ||
+           strcmp(option, "decimal") == 0;
+}
+
 static void list_options(const struct command *command, struct table *table)
 {
     table->count = 0;
     for (enum flag flag = 0; flag < FLAGS; flag++) {
         struct known library = {.flag = FLAGS};
-        for (int32_t i = 0; flag == FLAG_JSON && command->takes_solver_options &&
+        for (int32_t i = 0; flag == FLAG_JSON && command->operands[0] != NULL &&
                             (library.name = starcg_option_describe(i, &library.values, &library.help)) != NULL;
              i++)
-            table->options[table->count++] = library;
+            if (command->takes_solver_options || is_about_files(library.name))
+                table->options[table->count++] = library;
         if (command->flags >> flag & 1)
             table->options[table->count++] = own_options[flag];
     }
@@ -50,17 +60,19 @@ void print_command_help(const struct command *command)
 {
     struct table table;
     list_options(command, &table);
-    printf("usage: starcg %s%s [options]\n\n%s.\n\n", command->name, command->takes_matrix ? " MATRIX" : "",
-           command->summary);
-    if (command->takes_matrix)
-        puts("MATRIX is a Matrix Market file (plain or gzip), - for standard input, or gen:NAME:N with one of\n"
-             "poisson5, poisson7, poisson27, diffusion7, elasticity and mesh; solve also takes the matrix-free "
-             "grid:N.\n");
+    printf("usage: starcg %s", command->name);
+    for (int32_t i = 0; i < 2 && command->operands[i] != NULL; i++)
+        printf(" %s", command->operands[i]);
+    printf(" [options]\n\n%s.\n\n", command->summary);
+    if (command->operands[0] != NULL)
+        puts("MATRIX is a file (Matrix Market, Harwell-Boeing, PETSc, .npz, triplets or a table, also compressed),\n"
+             "- for standard input, or gen:NAME:N with one of poisson5, poisson7, poisson27, diffusion7, elasticity\n"
+             "and mesh; solve also takes the matrix-free grid:N.\n");
     for (const struct known *option = table.options; option < table.options + table.count; option++) {
         char form[96];
         snprintf(form, sizeof form, "%c%c%c --%s %s", option->letter ? '-' : ' ', option->letter ? option->letter : ' ',
                  option->letter ? ',' : ' ', option->name, option->values ? option->values : "");
-        printf("  %-34s %s\n", form, option->help);
+        printf(strlen(form) > 34 ? "  %s\n%37s%s\n" : "  %-34s %s%s\n", form, "", option->help);
     }
 }
 
@@ -88,10 +100,10 @@ static const struct known *spelt_by(const struct table *table, const char *word,
 
 static enum exit_code take_operand(const struct command *command, const char *word, struct arguments *arguments)
 {
-    if (!command->takes_matrix || arguments->matrix != NULL)
+    if (arguments->output != NULL || command->operands[arguments->matrix != NULL] == NULL)
         return complain(EXIT_BAD_INPUT, "%s does not expect '%s'%s", command->name, word,
                         command->flags >> FLAG_RHS & 1 ? "; a right-hand side is given with -b" : "");
-    arguments->matrix = word;
+    *(arguments->matrix == NULL ? &arguments->matrix : &arguments->output) = word;
     return EXIT_SOLVED;
 }
 
@@ -139,7 +151,8 @@ enum exit_code parse_arguments(const struct command *command, int argc, char **a
         STEP(take_operand(command, argv[optind], arguments));
     if (arguments->precond != NULL)
         STEP(set_option(arguments->options, "precond", arguments->precond));
-    if (command->takes_matrix && arguments->matrix == NULL && arguments->flags[FLAG_HELP] == NULL)
-        return complain(EXIT_BAD_INPUT, "%s needs a MATRIX; see starcg %s --help", command->name, command->name);
+    const char *const missing = arguments->output == NULL ? command->operands[arguments->matrix != NULL] : NULL;
+    if (missing != NULL && arguments->flags[FLAG_HELP] == NULL)
+        return complain(EXIT_BAD_INPUT, "%s needs %s; see starcg %s --help", command->name, missing, command->name);
     return EXIT_SOLVED;
 }

@@ -21,6 +21,8 @@ enum flag {
     FLAG_OUTPUT,
     FLAG_HISTORY,
     FLAG_REPEAT,
+    FLAG_RHS_OUTPUT,
+    FLAG_COORDINATES_OUTPUT,
     FLAG_JSON,
     FLAG_QUIET,
     FLAG_VERBOSE,
@@ -29,16 +31,17 @@ enum flag {
 };
 
 struct arguments {
-    const char *matrix;
-    const char *flags[FLAGS]; /* each one's value; "" if it takes none; NULL if it was not given */
-    const char *precond;      /* set last, since a plug-in further on may bring the name */
+    const char *matrix, *output; /* the operands */
+    const char *flags[FLAGS];    /* each one's value; "" if it takes none; NULL if it was not given */
+    const char *precond;         /* set last, since a plug-in further on may bring the name */
     starcg_options *options;
 };
 
 struct command {
     const char *name, *summary;
-    bool takes_matrix, takes_solver_options;
-    uint32_t flags; /* a bit for each that it takes */
+    const char *operands[2];   /* their names, or NULL */
+    bool takes_solver_options; /* beside those about files, which go with any operand */
+    uint32_t flags;            /* a bit for each that it takes */
     enum exit_code (*run)(const struct arguments *arguments);
 };
 
@@ -49,6 +52,7 @@ void print_command_help(const struct command *command);
 
 enum exit_code run_solve(const struct arguments *arguments);
 enum exit_code run_info(const struct arguments *arguments);
+enum exit_code run_convert(const struct arguments *arguments);
 enum exit_code run_machine(const struct arguments *arguments);
 
 /* Whether errors also go to standard output, as JSON. */

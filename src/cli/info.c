@@ -20,8 +20,9 @@ static const char *field_of(const starcg_matrix *matrix)
 
 static void print_json(const starcg_matrix *matrix, bool symmetric)
 {
-    static const char *const names[] = {"rows",           "cols",           "nonzeros",     "frobenius_norm",
-                                        "min_row_length", "max_row_length", "min_diagonal", "max_diagonal"};
+    static const char *const names[] = {"rows",           "cols",           "nonzeros",
+                                        "frobenius_norm", "min_row_length", "max_row_length",
+                                        "min_diagonal",   "max_diagonal",   "rhs_columns"};
     struct json json = json_start();
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         json_number(&json, names[i], matrix_number(matrix, names[i]));
@@ -40,6 +41,8 @@ static void print_text(const starcg_matrix *matrix, bool symmetric)
     printf("diagonal        from %.6g to %.6g\n", matrix_number(matrix, "min_diagonal"),
            matrix_number(matrix, "max_diagonal"));
     printf("Frobenius norm  %.10g\n", matrix_number(matrix, "frobenius_norm"));
+    if (matrix_number(matrix, "rhs_columns") > 0)
+        printf("stored rhs      %.0f\n", matrix_number(matrix, "rhs_columns"));
 }
 
 enum exit_code run_info(const struct arguments *arguments)

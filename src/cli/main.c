@@ -5,12 +5,22 @@
 
 #include "cli/cli.h"
 
-enum { EVERY_FLAG = (1 << FLAGS) - 1, REPORT_FLAGS = 1 << FLAG_JSON | 1 << FLAG_HELP };
+enum {
+    REPORT_FLAGS = 1 << FLAG_JSON | 1 << FLAG_HELP,
+    CONVERT_FLAGS = 1 << FLAG_RHS_OUTPUT | 1 << FLAG_COORDINATES_OUTPUT,
+    SOLVE_FLAGS = ((1 << FLAGS) - 1) & ~CONVERT_FLAGS
+};
 
 static const struct command commands[] = {
-    {"solve", "Solve A x = b by conjugate gradients", true, true, EVERY_FLAG, run_solve},
-    {"info", "Describe a matrix or vector file", true, false, REPORT_FLAGS, run_info},
-    {"machine", "Show the cores, GPUs and StarPU that starcg can use", false, false, REPORT_FLAGS, run_machine},
+    {"solve", "Solve A x = b by conjugate gradients", {"MATRIX"}, true, SOLVE_FLAGS, run_solve},
+    {"info", "Describe a matrix or vector file", {"MATRIX"}, false, REPORT_FLAGS, run_info},
+    {"convert",
+     "Write a matrix as OUT's extension says: .mtx, .petsc or .npz",
+     {"MATRIX", "OUT"},
+     false,
+     CONVERT_FLAGS | REPORT_FLAGS,
+     run_convert},
+    {"machine", "Show the cores, GPUs and StarPU that starcg can use", {NULL}, false, REPORT_FLAGS, run_machine},
 };
 
 enum { COMMANDS = sizeof commands / sizeof *commands };
@@ -19,7 +29,8 @@ static void print_help(void)
 {
     puts("usage: starcg COMMAND [options]\n");
     for (const struct command *command = commands; command < commands + COMMANDS; command++)
-        printf("  %-8s %-7s %s\n", command->name, command->takes_matrix ? "MATRIX" : "", command->summary);
+        printf("  %-8s %-6s %-4s %s\n", command->name, command->operands[0] ? command->operands[0] : "",
+               command->operands[1] ? command->operands[1] : "", command->summary);
     puts("\n  starcg solve gen:poisson7:64\n  starcg solve A.mtx -b b.mtx -o x.mtx\n\n"
          "starcg COMMAND --help lists a command's options; starcg --version gives the version.");
 }

@@ -32,8 +32,6 @@ static enum exit_code check_request(struct job *job)
     if (job->report.repeats < 1 || job->report.repeats > MAX_REPEATS || (end != NULL && *end != '\0'))
         return complain(EXIT_BAD_INPUT, "--repeat takes a whole number from 1 to %d, not '%s'", MAX_REPEATS,
                         flags[FLAG_REPEAT]);
-    if (flags[FLAG_OUTPUT] != NULL && flags[FLAG_RHS] == NULL && is_file(job->arguments->matrix))
-        return complain(EXIT_BAD_INPUT, "-o needs a right-hand side: give -b FILE, -b ones or -b manufactured");
     if (flags[FLAG_OUTPUT] != NULL)
         STEP(check(starcg_check_output(flags[FLAG_OUTPUT])));
     if (flags[FLAG_HISTORY] != NULL)
@@ -48,6 +46,9 @@ static enum exit_code load_system(struct job *job)
     double start = seconds_now();
     STEP(check(starcg_matrix_read(arguments->matrix, arguments->options, &job->matrix)));
     job->report.read_seconds = seconds_now() - start;
+    if (arguments->flags[FLAG_OUTPUT] != NULL && arguments->flags[FLAG_RHS] == NULL && is_file(arguments->matrix) &&
+        matrix_number(job->matrix, "rhs_columns") == 0)
+        return complain(EXIT_BAD_INPUT, "-o needs a right-hand side: give -b FILE, -b ones or -b manufactured");
     const starcg_status status = starcg_solver_create(job->matrix, arguments->options, &job->solver);
     if (status == STARCG_INVALID)
         return complain(EXIT_BAD_INPUT, "%s: %s", arguments->matrix, starcg_last_error());

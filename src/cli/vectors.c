@@ -38,12 +38,13 @@ static starcg_status widen(const struct vectors *vectors, starcg_array **array)
     return status;
 }
 
-/* `columns` gets the file's number of them. A complex file makes the system complex. */
-static starcg_status read_vectors(const char *path, const struct arguments *arguments, struct vectors *vectors,
-                                  starcg_array **array, int64_t *columns)
+/* From the path or, without one, from the matrix. `columns` gets their number. Complex ones make the system complex. */
+static starcg_status read_vectors(const char *path, const struct arguments *arguments, const starcg_matrix *matrix,
+                                  struct vectors *vectors, starcg_array **array, int64_t *columns)
 {
     starcg_type type = STARCG_DOUBLE;
-    const starcg_status status = starcg_array_read(path, arguments->options, vectors->rows, array);
+    const starcg_status status = path != NULL ? starcg_array_read(path, arguments->options, vectors->rows, array)
+                                              : starcg_matrix_array(matrix, "rhs", array);
     starcg_array_data(*array, &type, NULL, columns);
     vectors->type = type == STARCG_COMPLEX_DOUBLE ? type : vectors->type;
     return status;
@@ -64,15 +65,17 @@ enum exit_code vectors_load(const struct arguments *arguments, const starcg_matr
 {
     const char *const rhs = arguments->flags[FLAG_RHS], *const guess = arguments->flags[FLAG_GUESS];
     int64_t guesses = 1;
-    *vectors = (struct vectors){.rhs = rhs != NULL ? rhs : "manufactured",
+    *vectors = (struct vectors){.rhs = rhs != NULL                                ? rhs
+                                       : matrix_number(matrix, "rhs_columns") > 0 ? "stored"
+                                                                                  : "manufactured",
                                 .type = matrix_number(matrix, "complex") != 0 ? STARCG_COMPLEX_DOUBLE : STARCG_DOUBLE,
                                 .rows = (int64_t)matrix_number(matrix, "rows"),
                                 .columns = 1};
     const bool from_file = strcmp(vectors->rhs, "ones") != 0 && strcmp(vectors->rhs, "manufactured") != 0;
     if (from_file)
-        STEP(check(read_vectors(rhs, arguments, vectors, &vectors->b, &vectors->columns)));
+        STEP(check(read_vectors(rhs, arguments, matrix, vectors, &vectors->b, &vectors->columns)));
     if (guess != NULL)
-        STEP(check(read_vectors(guess, arguments, vectors, &vectors->guess, &guesses)));
+        STEP(check(read_vectors(guess, arguments, matrix, vectors, &vectors->guess, &guesses)));
     if (guesses != 1 && guesses != vectors->columns)
         return complain(EXIT_BAD_INPUT,
                         "%s: expected one guess, or one for each of the %" PRId64 " right-hand sides, found %" PRId64,

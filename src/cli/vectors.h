@@ -5,7 +5,7 @@
 #include "cli/cli.h"
 
 struct vectors {
-    const char *rhs; /* a path, "ones" or "manufactured" */
+    const char *rhs; /* a path, "stored", "ones" or "manufactured" */
     starcg_type type;
     int64_t rows, columns;
     starcg_array *b, *x, *guess; /* of one type and size; the guess may be NULL */

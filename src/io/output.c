@@ -5,8 +5,10 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -75,21 +77,53 @@ static int open_output(const char *path, bool really, struct output *output)
     return 0;
 }
 
-static int write_and_close(const struct output *output, writer_function *writer, const void *content)
+bool asks_for_gzip(const char *path)
 {
-    FILE *const file = c_locale() != (locale_t)0 ? fdopen(output->descriptor, "w") : NULL;
-    if (file == NULL) {
-        close(output->descriptor);
-        return ENOMEM;
-    }
+    const char *const extension = strrchr(path, '.');
+    return extension != NULL && strcasecmp(extension, ".gz") == 0;
+}
+
+static ssize_t write_gzip(void *packed, const char *bytes, size_t count)
+{
+    return (ssize_t)gzfwrite(bytes, 1, count, packed);
+}
+
+static int close_gzip(void *packed)
+{
+    return gzclose(packed) == Z_OK ? 0 : EOF;
+}
+
+/* On a copy of the descriptor, which outlives the stream. */
+static FILE *open_stream(int descriptor, bool gzip)
+{
+    const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    gzFile packed = gzip && copy >= 0 ? gzdopen(copy, "wb") : NULL;
+    FILE *const file = packed != NULL
+                           ? fopencookie(packed, "w", (cookie_io_functions_t){.write = write_gzip, .close = close_gzip})
+                       : gzip ? NULL
+                              : fdopen(copy, "w");
+    if (file == NULL && packed != NULL)
+        gzclose(packed);
+    else if (file == NULL && copy >= 0)
+        close(copy);
+    return file;
+}
+
+static int write_stream(const struct output *output, bool gzip, writer_function *writer, const void *content)
+{
+    FILE *const file = c_locale() != (locale_t)0 ? open_stream(output->descriptor, gzip) : NULL;
+    if (file == NULL)
+        return errno != 0 ? errno : ENOMEM;
     locale_t callers = uselocale(c_locale());
     errno = 0;
-    writer(file, content);
-    int error = fflush(file) != 0 || ferror(file) ? (errno != 0 ? errno : EIO) : 0;
+    int error = writer(file, content);
     uselocale(callers);
+    const bool failed = ferror(file);
+    if (fclose(file) != 0 || failed)
+        error = errno != 0 ? errno : EIO;
     if (error == 0 && output->temporary[0] != '\0' && fsync(output->descriptor) != 0 && errno != EINVAL)
         error = errno;
-    return fclose(file) != 0 && error == 0 ? errno : error;
+    return error;
 }
 
 starcg_status write_output(const char *path, writer_function *writer, const void *content)
@@ -98,7 +132,9 @@ starcg_status write_output(const char *path, writer_function *writer, const void
     int error = open_output(path, true, &output);
     if (error != 0)
         return refuse(path, error);
-    error = write_and_close(&output, writer, content);
+    error = write_stream(&output, asks_for_gzip(path), writer, content);
+    if (close(output.descriptor) != 0 && error == 0)
+        error = errno;
     if (output.temporary[0] != '\0') {
         if (error == 0 && rename(output.temporary, output.target) != 0)
             error = errno;

@@ -2,14 +2,19 @@
 #ifndef STARCG_IO_OUTPUT_H
 #define STARCG_IO_OUTPUT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "starcg.h"
 
-typedef void writer_function(FILE *file, const void *content);
+/* Gives 0, or an errno value for a failure that the stream does not show. */
+typedef int writer_function(FILE *file, const void *content);
 
 /* Runs the writer in the C locale on a temporary file, which then replaces the one at `path`. A device or a pipe is
  * written directly. */
 starcg_status write_output(const char *path, writer_function *writer, const void *content);
+
+/* Whether the path ends in .gz, so that the output is compressed. */
+bool asks_for_gzip(const char *path);
 
 #endif

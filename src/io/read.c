@@ -1,49 +1,51 @@
 /* From the name of a source to a matrix or to vectors. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/error.h"
-#include "io/array.h"
+#include "io/finish.h"
 #include "io/generators/generator.h"
-#include "io/matrix_market.h"
+#include "io/recognise.h"
+
+struct reading {
+    struct request request;
+    struct contents contents;
+};
+
+static starcg_status read_input(struct input *input, void *context)
+{
+    struct reading *const reading = context;
+    return read_contents(input, reading->request, &reading->contents);
+}
 
 starcg_status starcg_matrix_read(const char *source, const starcg_options *options, starcg_matrix **matrix)
 {
     static const char prefix[] = "gen:", grid_prefix[] = "grid:";
     REQUIRE(source && matrix);
-    (void)options;
+    const starcg_options chosen = options_or_defaults(options);
+    struct reading reading = {.request = {&chosen, A_MATRIX}};
     *matrix = NULL;
     if (strncmp(source, prefix, strlen(prefix)) == 0)
         return generate(source + strlen(prefix), matrix);
     if (strncmp(source, grid_prefix, strlen(grid_prefix)) == 0)
         return generate_grid(source + strlen(grid_prefix), matrix);
-    return read_matrix_market(source, matrix);
-}
-
-static starcg_status to_array(const starcg_matrix *matrix, const char *path, int64_t rows, starcg_array **array)
-{
-    const bool lying = matrix->rows == 1 && matrix->cols == rows;
-    TRY(csr_check_stored(matrix));
-    if (matrix->pattern)
-        return FAIL(STARCG_INVALID, "%s: expected vectors, found only a pattern", path);
-    if ((matrix->rows != rows && !lying) || matrix->cols == 0)
-        return FAIL(STARCG_INVALID, "%s: expected vectors of %" PRId64 " rows, found %" PRId64 " x %" PRId64, path,
-                    rows, matrix->rows, matrix->cols);
-    TRY(starcg_array_create(type_of(false, matrix->parts == 2), rows, lying ? 1 : matrix->cols, array));
-    for (int64_t row = 0; row < matrix->rows; row++)
-        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
-            set_vector_element((*array)->type, (*array)->values, matrix->columns[at] * matrix->rows + row,
-                               csr_value(matrix, at));
-    return STARCG_OK;
+    starcg_status status = with_file(source, read_input, &reading);
+    if (status == STARCG_OK)
+        status = finish_matrix(file_title(source), (enum triangle_choice)chosen.triangle, &reading.contents, matrix);
+    contents_free(&reading.contents);
+    return status;
 }
 
 starcg_status starcg_array_read(const char *path, const starcg_options *options, int64_t rows, starcg_array **array)
 {
     REQUIRE(path && array);
-    starcg_matrix *matrix = NULL;
+    const starcg_options chosen = options_or_defaults(options);
+    struct reading reading = {.request = {&chosen, rows}};
     *array = NULL;
-    TRY(starcg_matrix_read(path, options, &matrix));
-    const starcg_status status = to_array(matrix, path, rows, array);
-    starcg_matrix_free(matrix);
+    if (rows < 0 || rows > INT32_MAX)
+        return FAIL(STARCG_INVALID, "expected from 0 to %d rows, found %" PRId64, INT32_MAX, rows);
+    starcg_status status = with_file(path, read_input, &reading);
+    if (status == STARCG_OK)
+        status = finish_vectors(file_title(path), rows, &reading.contents, array);
+    contents_free(&reading.contents);
     return status;
 }

@@ -7,12 +7,13 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/resources.h"
 
 starcg_status triplets_add(struct triplets *triplets, int64_t row, int64_t column, struct entry value)
 {
     const int64_t at = triplets->count;
     if (!reserve(&triplets->positions, &triplets->position_capacity, at + 1, sizeof *triplets->positions) ||
-        !reserve(&triplets->values, &triplets->value_capacity, at + 1, (size_t)triplets->parts * sizeof(double)))
+        !reserve(&triplets->values, &triplets->value_capacity, (at + 1) * triplets->parts, sizeof(double)))
         return STARCG_NO_MEMORY;
     triplets->positions[at] = (struct position){(int32_t)row, (int32_t)column};
     set_vector_element(type_of(false, triplets->parts == 2), triplets->values, at, value);
@@ -31,31 +32,99 @@ static bool is_mirrored(enum mirror mirror, struct position at)
     return mirror != MIRROR_NONE && at.row != at.column && at.row != NO_ROW;
 }
 
-static struct entry mirrored(enum mirror mirror, struct entry value)
-{
-    return (struct entry){mirror == MIRROR_NEGATED ? -value.re : value.re,
-                          mirror == MIRROR_SAME ? value.im : -value.im};
-}
-
 static void put(starcg_matrix *matrix, int64_t at, int32_t column, struct entry value)
 {
     matrix->columns[at] = column;
     set_vector_element(type_of(false, matrix->parts == 2), matrix->values, at, value);
 }
 
-/* Deals the entries to their rows, keeping their order. */
-static void scatter(const struct triplets *triplets, starcg_matrix *matrix)
+/* Each thread takes a range of rows, and picks their entries out of all, in order. Stretches of entries are summed up
+ * first, so that a thread passes over those that have none of its rows. */
+enum { STRETCH = 1 << 10, LOOK_AHEAD = 24, STRETCH_GRAIN = 64 };
+
+struct stretch {
+    int32_t first_row, last_row;
+};
+
+struct assembly {
+    const struct triplets *triplets;
+    starcg_matrix *matrix;
+    struct stretch *stretches;
+    _Atomic bool unordered, duplicated, failed;
+};
+
+static void survey_stretches(void *context, int64_t begin, int64_t end)
 {
-    for (int64_t i = 0; i < triplets->count; i++) {
-        const struct position at = triplets->positions[i];
-        const struct entry value = vector_element(type_of(false, triplets->parts == 2), triplets->values, i);
-        if (at.row != NO_ROW)
-            put(matrix, matrix->starts[at.row]++, at.column, value);
-        if (is_mirrored(triplets->mirror, at))
-            put(matrix, matrix->starts[at.column]++, at.row, mirrored(triplets->mirror, value));
+    struct assembly *const assembly = context;
+    const struct triplets triplets = *assembly->triplets;
+    for (int64_t s = begin; s < end; s++) {
+        int64_t first = INT32_MAX, last = 0;
+        bool ordered = triplets.mirror == MIRROR_NONE;
+        for (int64_t i = s * STRETCH; i < min64((s + 1) * STRETCH, triplets.count); i++) {
+            const struct position at = triplets.positions[i],
+                                  before = i > 0 ? triplets.positions[i - 1] : (struct position){0, -1};
+            const int32_t other = triplets.mirror != MIRROR_NONE ? at.column : at.row;
+            first = min64(first, min64(at.row, other));
+            last = max64(last, max64(at.row, other));
+            ordered &= (before.row < at.row) | ((before.row == at.row) & (before.column < at.column));
+        }
+        assembly->stretches[s] = (struct stretch){(int32_t)first, (int32_t)last};
+        if (!ordered)
+            assembly->unordered = true;
     }
-    memmove(matrix->starts + 1, matrix->starts, (size_t)matrix->rows * sizeof *matrix->starts);
-    matrix->starts[0] = 0;
+}
+
+struct pick {
+    int32_t row, column;
+    int32_t entry; /* within the stretch */
+    bool mirrored;
+};
+
+/* Without a branch, which shuffled entries would defeat. */
+static int32_t pick_entries(const struct triplets *triplets, int64_t first, int64_t begin, int64_t end,
+                            struct pick *picks)
+{
+    const struct position *const positions = triplets->positions + first;
+    const int32_t length = (int32_t)min64(STRETCH, triplets->count - first);
+    const bool mirrors = triplets->mirror != MIRROR_NONE;
+    int32_t count = 0;
+    for (int32_t i = 0; i < length; i++) {
+        const struct position at = positions[i];
+        picks[count] = (struct pick){at.row, at.column, i, false};
+        count += (at.row >= begin) & (at.row < end);
+        if (mirrors) {
+            picks[count] = (struct pick){at.column, at.row, i, true};
+            count += (at.row != at.column) & (at.row != NO_ROW) & (at.column >= begin) & (at.column < end);
+        }
+    }
+    return count;
+}
+
+/* Until the matrix has room for entries, only counts them. Afterwards, starts[i] is where row i ends. */
+static void deal_entries(void *context, int64_t begin, int64_t end)
+{
+    const struct assembly *const assembly = context;
+    const struct triplets triplets = *assembly->triplets;
+    starcg_matrix matrix = {
+        .parts = triplets.parts, .columns = assembly->matrix->columns, .values = assembly->matrix->values};
+    int64_t *const next = assembly->matrix->starts + (matrix.columns == NULL), places[2 * STRETCH];
+    struct pick picks[2 * STRETCH];
+    for (int64_t s = 0; s * STRETCH < triplets.count; s++) {
+        const bool wanted = assembly->stretches[s].last_row >= begin && assembly->stretches[s].first_row < end;
+        const int32_t count = wanted ? pick_entries(&triplets, s * STRETCH, begin, end, picks) : 0;
+        for (int32_t i = 0; i < count; i++) {
+            __builtin_prefetch(&next[picks[min64(i + LOOK_AHEAD, count - 1)].row], 1);
+            places[i] = next[picks[i].row]++;
+        }
+        for (int32_t i = 0; matrix.columns != NULL && i < count; i++) {
+            const int64_t ahead = places[min64(i + LOOK_AHEAD, count - 1)];
+            const struct entry value =
+                vector_element(type_of(false, triplets.parts == 2), triplets.values, s * STRETCH + picks[i].entry);
+            __builtin_prefetch(&matrix.columns[ahead], 1);
+            __builtin_prefetch(&matrix.values[ahead * matrix.parts], 1);
+            put(&matrix, places[i], picks[i].column, picks[i].mirrored ? mirrored(triplets.mirror, value) : value);
+        }
+    }
 }
 
 struct sortable {
@@ -72,35 +141,52 @@ static int by_column(const void *first, const void *second)
     return (a->place > b->place) - (a->place < b->place);
 }
 
-struct sorting {
-    starcg_matrix *matrix;
-    _Atomic bool failed;
-};
+static bool sort_long_row(starcg_matrix *matrix, int64_t start, int64_t length)
+{
+    struct sortable *const items = allocate(length, sizeof *items);
+    if (items == NULL)
+        return false;
+    for (int64_t i = 0; i < length; i++)
+        items[i] = (struct sortable){matrix->columns[start + i], i, csr_value(matrix, start + i)};
+    qsort(items, (size_t)length, sizeof *items, by_column);
+    for (int64_t i = 0; i < length; i++)
+        put(matrix, start + i, items[i].column, items[i].value);
+    free(items);
+    return true;
+}
+
+/* By insertion, unless the row is long. Equal columns keep their order. */
+static bool sort_row(starcg_matrix *matrix, int64_t start, int64_t end)
+{
+    enum { SHORT_ROW = 256 };
+    for (int64_t at = start + 1; at < end; at++) {
+        const int32_t column = matrix->columns[at];
+        if (matrix->columns[at - 1] <= column)
+            continue;
+        if (end - start > SHORT_ROW)
+            return sort_long_row(matrix, start, end - start);
+        const struct entry value = csr_value(matrix, at);
+        int64_t place = at;
+        for (; place > start && matrix->columns[place - 1] > column; place--)
+            put(matrix, place, matrix->columns[place - 1], csr_value(matrix, place - 1));
+        put(matrix, place, column, value);
+    }
+    return true;
+}
 
 static void sort_rows(void *context, int64_t begin, int64_t end)
 {
-    struct sorting *const sorting = context;
-    starcg_matrix *const matrix = sorting->matrix;
-    struct sortable *items = NULL;
-    int64_t capacity = 0;
-    for (int64_t row = begin; row < end && !sorting->failed; row++) {
-        const int64_t start = matrix->starts[row], length = matrix->starts[row + 1] - start;
-        int64_t sorted = 1;
-        while (sorted < length && matrix->columns[start + sorted - 1] <= matrix->columns[start + sorted])
-            sorted++;
-        if (sorted >= length)
-            continue;
-        if (!reserve(&items, &capacity, length, sizeof *items)) {
-            sorting->failed = true;
-            break;
-        }
-        for (int64_t i = 0; i < length; i++)
-            items[i] = (struct sortable){matrix->columns[start + i], i, csr_value(matrix, start + i)};
-        qsort(items, (size_t)length, sizeof *items, by_column);
-        for (int64_t i = 0; i < length; i++)
-            put(matrix, start + i, items[i].column, items[i].value);
+    struct assembly *const assembly = context;
+    starcg_matrix *const matrix = assembly->matrix;
+    bool duplicated = false;
+    for (int64_t row = begin; row < end; row++) {
+        if (!sort_row(matrix, matrix->starts[row], matrix->starts[row + 1]))
+            assembly->failed = true;
+        for (int64_t at = matrix->starts[row] + 1; at < matrix->starts[row + 1]; at++)
+            duplicated |= matrix->columns[at - 1] == matrix->columns[at];
     }
-    free(items);
+    if (duplicated)
+        assembly->duplicated = true;
 }
 
 static void sum_duplicates(starcg_matrix *matrix)
@@ -121,33 +207,59 @@ static void sum_duplicates(starcg_matrix *matrix)
     }
 }
 
-starcg_status assemble(struct triplets *triplets, starcg_matrix **matrix)
+static starcg_status fill_rows(struct assembly *assembly)
 {
+    starcg_matrix *const matrix = assembly->matrix;
+    const int64_t stretches = divide_up(assembly->triplets->count, STRETCH);
+    const int64_t share = max64(1, matrix->rows / (stretches > STRETCH_GRAIN ? usable_threads() : 1));
+    assembly->stretches = allocate(stretches, sizeof *assembly->stretches);
+    if (assembly->stretches == NULL)
+        return STARCG_NO_MEMORY;
+    parallel_for(stretches, STRETCH_GRAIN, survey_stretches, assembly);
+    parallel_for(matrix->rows, share, deal_entries, assembly);
+    TRY(csr_allocate_entries(matrix));
+    parallel_for(matrix->rows, share, deal_entries, assembly);
+    memmove(matrix->starts + 1, matrix->starts, (size_t)matrix->rows * sizeof *matrix->starts);
+    matrix->starts[0] = 0;
+    if (assembly->unordered)
+        parallel_for(matrix->rows, ROW_GRAIN, sort_rows, assembly);
+    if (assembly->failed)
+        return FAIL(STARCG_NO_MEMORY, "out of memory while sorting the rows");
+    if (assembly->duplicated)
+        sum_duplicates(matrix);
+    return STARCG_OK;
+}
+
+static starcg_status run_assembly(struct assembly *assembly, starcg_matrix **matrix)
+{
+    const struct triplets *const triplets = assembly->triplets;
     TRY(csr_create(triplets->rows, triplets->cols, triplets->parts, matrix));
-    for (int64_t i = 0; i < triplets->count; i++) {
-        const struct position at = triplets->positions[i];
-        (*matrix)->starts[at.row + 1] += at.row != NO_ROW;
-        if (is_mirrored(triplets->mirror, at))
-            (*matrix)->starts[at.column + 1]++;
-    }
-    starcg_status status = csr_allocate_entries(*matrix);
-    if (status == STARCG_OK) {
-        struct sorting sorting = {*matrix, false};
-        scatter(triplets, *matrix);
-        parallel_for(triplets->rows, ROW_GRAIN, sort_rows, &sorting);
-        status = sorting.failed ? FAIL(STARCG_NO_MEMORY, "out of memory while sorting the rows") : STARCG_OK;
-    }
-    if (status == STARCG_OK) {
-        sum_duplicates(*matrix);
-        (*matrix)->origins = triplets->positions;
-        (*matrix)->origin_count = triplets->count;
-        (*matrix)->mirror = triplets->mirror;
-        triplets->positions = NULL;
-    } else {
+    assembly->matrix = *matrix;
+    const starcg_status status = fill_rows(assembly);
+    free(assembly->stretches);
+    if (status != STARCG_OK) {
         starcg_matrix_free(*matrix);
         *matrix = NULL;
     }
     return status;
+}
+
+starcg_status assemble_copy(const struct triplets *triplets, starcg_matrix **matrix)
+{
+    return run_assembly(&(struct assembly){.triplets = triplets}, matrix);
+}
+
+starcg_status assemble(struct triplets *triplets, starcg_matrix **matrix)
+{
+    struct assembly assembly = {.triplets = triplets};
+    TRY(run_assembly(&assembly, matrix));
+    if (assembly.unordered) {
+        (*matrix)->origins = triplets->positions;
+        (*matrix)->origin_count = triplets->count;
+        (*matrix)->mirror = triplets->mirror;
+        triplets->positions = NULL;
+    }
+    return STARCG_OK;
 }
 
 static void add_to(starcg_matrix *matrix, int64_t at, struct entry value)

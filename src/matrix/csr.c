@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/resources.h"
 
 starcg_status csr_create(int64_t rows, int64_t cols, int32_t parts, starcg_matrix **matrix)
 {
@@ -27,6 +28,7 @@ starcg_status csr_allocate_entries(starcg_matrix *matrix)
 {
     for (int64_t row = 0; row < matrix->rows; row++)
         matrix->starts[row + 1] += matrix->starts[row];
+    TRY(check_memory(csr_bytes(0, (double)matrix->starts[matrix->rows], matrix->parts), "the matrix"));
     matrix->columns = allocate(matrix->starts[matrix->rows], sizeof *matrix->columns);
     matrix->values = allocate(matrix->starts[matrix->rows], (size_t)matrix->parts * sizeof *matrix->values);
     return matrix->columns != NULL && matrix->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
@@ -50,6 +52,8 @@ void starcg_matrix_free(starcg_matrix *matrix)
         free(matrix->origins);
     }
     starcg_matrix_free(matrix->pattern_owner);
+    starcg_array_free(matrix->rhs);
+    starcg_array_free(matrix->coordinates);
     free(matrix->values);
     free(matrix);
 }

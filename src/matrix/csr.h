@@ -22,6 +22,7 @@ struct starcg_matrix {
     int64_t rows, cols; /* at most INT32_MAX */
     int32_t parts;      /* doubles in a value: 2 if complex */
     bool pattern;       /* the source gave no values, so all are 1 */
+    bool dense;         /* the source was an array */
     int64_t *starts;
     int32_t *columns;
     double *values;
@@ -33,6 +34,8 @@ struct starcg_matrix {
     enum mirror mirror;
     starcg_matrix *pattern_owner; /* if set, holds the starts, columns and origins */
 
+    starcg_array *rhs, *coordinates; /* that came with it, or NULL */
+
     struct matrix_free *matrix_free; /* if set, there are no entries */
     void (*free_matrix_free)(struct matrix_free *own);
 };
@@ -41,6 +44,12 @@ struct starcg_matrix {
 starcg_status csr_create(int64_t rows, int64_t cols, int32_t parts, starcg_matrix **matrix);
 
 starcg_status csr_allocate_entries(starcg_matrix *matrix);
+
+/* The bytes of a matrix of this size. */
+static inline double csr_bytes(double rows, double entries, int32_t parts)
+{
+    return rows * sizeof(int64_t) + entries * (double)(sizeof(int32_t) + (size_t)parts * sizeof(double));
+}
 
 /* Refuses a matrix-free one. */
 starcg_status csr_check_stored(const starcg_matrix *matrix);
@@ -56,6 +65,12 @@ static inline struct entry csr_value(const starcg_matrix *matrix, int64_t at)
 {
     const double *const value = matrix->values + at * matrix->parts;
     return (struct entry){value[0], matrix->parts == 2 ? value[1] : 0};
+}
+
+static inline struct entry mirrored(enum mirror mirror, struct entry value)
+{
+    return (struct entry){mirror == MIRROR_NEGATED ? -value.re : value.re,
+                          mirror == MIRROR_SAME ? value.im : -value.im};
 }
 
 /* Where an entry is stored, or -1. */

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "matrix/array.h"
 
 /* Asymmetry up to this, times the geometric mean of the two diagonal entries, is rounding. */
 static const double ASYMMETRY = 1e-12;
@@ -64,6 +65,26 @@ static int64_t first_asymmetry(const starcg_matrix *matrix, double *diagonal)
     return search.fault;
 }
 
+static void find_inexact_mirror(void *context, int64_t begin, int64_t end)
+{
+    struct search *const search = context;
+    const starcg_matrix *const matrix = search->matrix;
+    for (int64_t row = begin; row < end && search->fault == INT64_MAX; row++)
+        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
+            const int64_t image = csr_find(matrix, matrix->columns[at], row);
+            const struct entry a = csr_value(matrix, at);
+            if (image < 0 || a.re != csr_value(matrix, image).re || a.im != -csr_value(matrix, image).im)
+                search->fault = at;
+        }
+}
+
+bool is_exactly_hermitian(const starcg_matrix *matrix)
+{
+    struct search search = {matrix, NULL, matrix->rows == matrix->cols ? INT64_MAX : 0};
+    parallel_for(matrix->rows, ROW_GRAIN, find_inexact_mirror, &search);
+    return search.fault == INT64_MAX;
+}
+
 static const char *show(char *text, size_t size, const starcg_matrix *matrix, struct entry value)
 {
     if (matrix->parts == 2)
@@ -102,11 +123,13 @@ static starcg_status refuse_entry(const starcg_matrix *matrix, int64_t at)
         return FAIL(STARCG_INVALID,
                     "the matrix is not Hermitian: the diagonal in row %" PRId64 " is %s, which is not real", row + 1,
                     first);
-    return FAIL(STARCG_INVALID,
-                "the matrix is not %s: entry (%" PRId64 ", %" PRId64 ") is %s but entry (%" PRId64 ", %" PRId64
-                ") is %s%s",
-                matrix->parts == 2 ? "Hermitian" : "symmetric", row + 1, column + 1, first, column + 1, row + 1, second,
-                holds_one_triangle(matrix) ? "; only one triangle is stored, so perhaps the header should say so" : "");
+    return FAIL(
+        STARCG_INVALID,
+        "the matrix is not %s: entry (%" PRId64 ", %" PRId64 ") is %s but entry (%" PRId64 ", %" PRId64 ") is %s%s",
+        matrix->parts == 2 ? "Hermitian" : "symmetric", row + 1, column + 1, first, column + 1, row + 1, second,
+        holds_one_triangle(matrix) ? (row > column ? "; only one triangle is stored, and --triangle lower mirrors it"
+                                                   : "; only one triangle is stored, and --triangle upper mirrors it")
+                                   : "");
 }
 
 starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal)
@@ -189,7 +212,7 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
 {
     REQUIRE(matrix && name && value);
     const int32_t range = find_choice("min_row_length|max_row_length|min_diagonal|max_diagonal", name);
-    if (find_choice("rows|cols|complex|matrix_free", name) < 0)
+    if (find_choice("rows|cols|complex|matrix_free|rhs_columns|coordinate_columns", name) < 0)
         TRY(csr_check_stored(matrix));
     if (strcmp(name, "symmetric") == 0)
         return is_symmetric(matrix, value);
@@ -204,6 +227,8 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
         {"matrix_free", matrix->matrix_free != NULL},
         {"complex", matrix->parts == 2},
         {"pattern", matrix->pattern},
+        {"rhs_columns", matrix->rhs != NULL ? (double)matrix->rhs->columns : 0},
+        {"coordinate_columns", matrix->coordinates != NULL ? (double)matrix->coordinates->columns : 0},
         {NULL, 0},
     };
     return find_number(table, name, value);

@@ -16,4 +16,7 @@ starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal);
 /* Refuses, with the place, a matrix that is not square, finite and Hermitian with a diagonal of one sign. */
 starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagonal);
 
+/* In its values and in which entries are stored. */
+bool is_exactly_hermitian(const starcg_matrix *matrix);
+
 #endif

@@ -106,7 +106,7 @@ starcg_status starcg_solver_history(const starcg_solver *solver, int64_t column,
     return STARCG_OK;
 }
 
-static void write_histories(FILE *file, const void *content)
+static int write_histories(FILE *file, const void *content)
 {
     const starcg_solver *const solver = content;
     fputs("rhs,iteration,relative_residual\n", file);
@@ -115,6 +115,7 @@ static void write_histories(FILE *file, const void *content)
         for (int64_t i = 0; i <= history->count; i++)
             fprintf(file, "%" PRId64 ",%" PRId64 ",%.17g\n", column + 1, i, history->residuals[i]);
     }
+    return 0;
 }
 
 starcg_status starcg_solver_write_history(const starcg_solver *solver, const char *path)

@@ -61,7 +61,7 @@ def refused(arguments, *words, **more):
     """Exit 2, the words in the message, the same as JSON, and no file written."""
     before = sorted(os.listdir())
     done = run(*arguments, "--json", **more)
-    assert done.returncode == 2, f"exit {done.returncode}: {done.stderr}"
+    assert done.returncode == 2, f"exit {done.returncode}, not {words}: {done.stderr}"
     answer = json.loads(done.stdout.decode())
     for word in words:
         assert word in done.stderr and word in answer["message"], f"no '{word}' in: {done.stderr}"

@@ -3,7 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "io/generators/generator.h"
+#include "matrix/array.h"
 
 enum { CORNERS = 8, AXES = 3 };
 
@@ -75,13 +77,27 @@ static void elasticity_row(const void *problem, int64_t index, struct row *row)
             }
 }
 
+static starcg_status add_coordinates(int32_t n, starcg_matrix *matrix)
+{
+    const int64_t nodes = matrix->rows / AXES;
+    TRY(starcg_array_create(STARCG_DOUBLE, nodes, AXES, &matrix->coordinates));
+    for (int64_t node = 0; node < nodes; node++)
+        for (int32_t axis = 0; axis < AXES; axis++)
+            matrix->coordinates->values[axis * nodes + node] = cell_of(node, n).at[axis] + (axis == 0);
+    return STARCG_OK;
+}
+
 starcg_status generate_elasticity(int32_t n, starcg_matrix **matrix)
 {
     struct body body = {.n = n, .moduli = random_coefficients((int64_t)n * (n - 1) * (n - 1), 1, 0)};
     if (body.moduli == NULL)
         return STARCG_NO_MEMORY;
     integrate_stiffness(&body);
-    const starcg_status status = build_from_rows(AXES * body.n * n * n, elasticity_row, &body, matrix);
+    starcg_status status = build_from_rows(AXES * body.n * n * n, elasticity_row, &body, matrix);
     free(body.moduli);
+    if (status == STARCG_OK && (status = add_coordinates(n, *matrix)) != STARCG_OK) {
+        starcg_matrix_free(*matrix);
+        *matrix = NULL;
+    }
     return status;
 }

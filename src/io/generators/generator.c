@@ -6,17 +6,19 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/resources.h"
 #include "base/text.h"
 
 /* The largest N keeps the rows within 32 bits. */
 static const struct generator {
     const char *name;
     int32_t least, most;
+    int32_t axes, rows_per_cell, row_length; /* about */
     starcg_status (*generate)(int32_t n, starcg_matrix **matrix);
 } generators[] = {
-    {"poisson5", 1, 46340, generate_poisson5},   {"poisson7", 1, 1290, generate_poisson7},
-    {"poisson27", 1, 1290, generate_poisson27},  {"diffusion7", 1, 1290, generate_diffusion7},
-    {"elasticity", 2, 894, generate_elasticity}, {"mesh", 1, 1290, generate_mesh},
+    {"poisson5", 1, 46340, 2, 1, 5, generate_poisson5},    {"poisson7", 1, 1290, 3, 1, 7, generate_poisson7},
+    {"poisson27", 1, 1290, 3, 1, 27, generate_poisson27},  {"diffusion7", 1, 1290, 3, 1, 7, generate_diffusion7},
+    {"elasticity", 2, 894, 3, 3, 80, generate_elasticity}, {"mesh", 1, 1290, 3, 1, 14, generate_mesh},
 };
 
 starcg_status generate(const char *specification, starcg_matrix **matrix)
@@ -32,6 +34,8 @@ starcg_status generate(const char *specification, starcg_matrix **matrix)
             n > g->most)
             return FAIL(STARCG_INVALID, "expected gen:%s:N with N from %d to %d, found 'gen:%s'", g->name, g->least,
                         g->most, specification);
+        const double rows = g->rows_per_cell * pow((double)n, g->axes);
+        TRY(check_memory(csr_bytes(rows, rows * g->row_length, 1), "the matrix"));
         return g->generate((int32_t)n, matrix);
     }
     return FAIL(STARCG_INVALID, "no generator is named '%.*s'; the generators are %s", (int)length, specification,

@@ -1,0 +1,138 @@
+#include "base/resources.h"
+
+#include <limits.h>
+#include <math.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "base/error.h"
+
+/* A need below this is not worth reading the kernel's files for. */
+static const double SMALL_NEED = 32e6;
+
+static FILE *open_in(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path ? fopen(path, "re") : NULL;
+}
+
+/* Number `place`, from 0, after `key` on the first line that starts with it. NaN for "max", -1, or none. */
+static double number_in(const char *folder, const char *name, const char *key, int32_t place)
+{
+    FILE *const file = open_in(folder, name);
+    char line[256], *end = NULL;
+    bool found = false;
+    while (file != NULL && !found && fgets(line, sizeof line, file) != NULL)
+        found = strncmp(line, key, strlen(key)) == 0;
+    if (file != NULL)
+        fclose(file);
+    long long value = -1;
+    for (char *at = line + strlen(key); found && place-- >= 0; at = end) {
+        value = strtoll(at, &end, 10);
+        found = end != at;
+    }
+    return found && value >= 0 ? (double)value : NAN;
+}
+
+typedef double group_limit(const char *folder);
+
+/* Each reads the files of version 2 and of version 1; fmin and fmax pass over what is missing. */
+
+static double group_cores(const char *folder)
+{
+    return fmin(number_in(folder, "cpu.max", "", 0) / number_in(folder, "cpu.max", "", 1),
+                number_in(folder, "cpu.cfs_quota_us", "", 0) / number_in(folder, "cpu.cfs_period_us", "", 0));
+}
+
+static double group_memory(const char *folder)
+{
+    const double limit =
+        fmin(number_in(folder, "memory.max", "", 0), number_in(folder, "memory.limit_in_bytes", "", 0));
+    const double used =
+        fmax(number_in(folder, "memory.stat", "anon ", 0), number_in(folder, "memory.stat", "total_rss ", 0));
+    return limit - fmax(used, 0);
+}
+
+/* The least limit from a group up to the top, which is where a container sees its own. */
+static double least_above(const char *root, const char *mount, const char *group, group_limit *limit)
+{
+    char folder[PATH_MAX];
+    double least = INFINITY;
+    const int top = snprintf(folder, sizeof folder, "%s/sys/fs/cgroup%s", root, mount);
+    if (top >= (int)sizeof folder)
+        return least;
+    snprintf(folder + top, sizeof folder - (size_t)top, "%s", group);
+    for (char *end = folder + strlen(folder); end != NULL; end = strrchr(folder + top, '/')) {
+        *end = '\0';
+        least = fmin(least, limit(folder));
+    }
+    return least;
+}
+
+/* Lines of /proc/self/cgroup read ID:CONTROLLERS:GROUP, with no controllers in version 2. */
+static double least_of_groups(const char *root, const char *controller, group_limit *limit)
+{
+    FILE *const file = open_in(root, "proc/self/cgroup");
+    char line[PATH_MAX], mount[32];
+    double least = INFINITY;
+    snprintf(mount, sizeof mount, "/%s", controller);
+    while (file != NULL && fgets(line, sizeof line, file) != NULL) {
+        char *rest = line;
+        strsep(&rest, ":");
+        char *controllers = strsep(&rest, ":");
+        const char *const group = strsep(&rest, "\n");
+        for (const char *each; group != NULL && (each = strsep(&controllers, ",")) != NULL;)
+            if (*each == '\0' || strcmp(each, controller) == 0)
+                least = fmin(least, least_above(root, *each == '\0' ? "" : mount, group, limit));
+    }
+    if (file != NULL)
+        fclose(file);
+    return least;
+}
+
+double cpu_quota(const char *root)
+{
+    return least_of_groups(root, "cpu", group_cores);
+}
+
+double memory_left(const char *root)
+{
+    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &space);
+    const double swap = 1024 * fmax(number_in(root, "proc/meminfo", "SwapFree:", 0), 0),
+                 machine = 1024 * number_in(root, "proc/meminfo", "MemAvailable:", 0),
+                 addresses = space.rlim_cur == RLIM_INFINITY
+                                 ? INFINITY
+                                 : (double)space.rlim_cur - 1024 * number_in(root, "proc/self/status", "VmSize:", 0);
+    return fmin(swap + fmin(machine, least_of_groups(root, "memory", group_memory)), addresses);
+}
+
+static double quota;
+
+static void read_quota(void)
+{
+    quota = cpu_quota("");
+}
+
+int32_t usable_threads(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    cpu_set_t allowed;
+    pthread_once(&once, read_quota);
+    return (int32_t)fmax(
+        1, fmin(floor(quota), sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1));
+}
+
+starcg_status check_memory(double bytes, const char *purpose)
+{
+    const double left = bytes > SMALL_NEED ? memory_left("") : INFINITY;
+    if (bytes <= left)
+        return STARCG_OK;
+    return FAIL(STARCG_NO_MEMORY, "out of memory: %s needs %.3g GB more, but only %.3g GB are left", purpose,
+                bytes / 1e9, fmax(left, 0) / 1e9);
+}

@@ -1,0 +1,20 @@
+/* What the kernel lets this process use, which in a container or a batch job is less than the machine has. */
+#ifndef STARCG_BASE_RESOURCES_H
+#define STARCG_BASE_RESOURCES_H
+
+#include "starcg.h"
+
+/* The CPU quota of the process's control groups, in cores; infinite if there is none. `root` is put before the kernel's
+ * paths, and is "" outside tests. */
+double cpu_quota(const char *root);
+
+/* The bytes that the process can still fill; infinite if that is unknown. */
+double memory_left(const char *root);
+
+/* The threads that can run at once, within the affinity mask and the quota. */
+int32_t usable_threads(void);
+
+/* Linux grants more memory than it has, and kills the process that fills it. So large needs are checked first. */
+starcg_status check_memory(double bytes, const char *purpose);
+
+#endif

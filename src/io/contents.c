@@ -1,0 +1,50 @@
+#include "io/contents.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+enum { FREE_ELEMENTS = 1 << 22, ELEMENTS_PER_ENTRY = 64 };
+
+starcg_status check_backed(const char *name, int64_t elements, int64_t entries)
+{
+    if ((elements - FREE_ELEMENTS) / ELEMENTS_PER_ENTRY <= entries)
+        return STARCG_OK;
+    return FAIL(STARCG_INVALID,
+                "%s: %" PRId64 " rows or vector elements are too many for %" PRId64
+                " entries; the limit is %d, and %d for each entry",
+                name, elements, entries, FREE_ELEMENTS, ELEMENTS_PER_ENTRY);
+}
+
+void contents_free(struct contents *contents)
+{
+    triplets_free(&contents->entries);
+    starcg_array_free(contents->dense);
+    starcg_array_free(contents->rhs);
+}
+
+starcg_status contents_make_dense(struct contents *contents, bool by_rows)
+{
+    struct triplets *const entries = &contents->entries;
+    const starcg_type type = type_of(false, entries->parts == 2);
+    const int64_t rows = entries->rows, cols = entries->cols;
+    TRY(starcg_array_create(type, rows, cols, &contents->dense));
+    for (int64_t i = 0; i < rows * cols; i++)
+        set_vector_element(type, contents->dense->values, by_rows ? i % cols * rows + i / cols : i,
+                           vector_element(type, entries->values, i));
+    triplets_free(entries);
+    *entries = (struct triplets){0};
+    return STARCG_OK;
+}
+
+starcg_status contents_fill_pattern(struct contents *contents)
+{
+    struct triplets *const entries = &contents->entries;
+    contents->pattern = true;
+    if (!reserve(&entries->values, &entries->value_capacity, entries->count, sizeof(double)))
+        return STARCG_NO_MEMORY;
+    for (int64_t i = 0; i < entries->count; i++)
+        entries->values[i] = 1;
+    return STARCG_OK;
+}

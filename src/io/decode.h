@@ -1,0 +1,12 @@
+/* Inputs that are made from other inputs. Each calls `function` on the inner one. */
+#ifndef STARCG_IO_DECODE_H
+#define STARCG_IO_DECODE_H
+
+#include "io/input.h"
+
+starcg_status with_gunzipped(struct input *input, input_function *function, void *context);
+
+/* From an encoding that iconv knows. */
+starcg_status with_utf8(struct input *input, const char *encoding, input_function *function, void *context);
+
+#endif

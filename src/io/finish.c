@@ -1,0 +1,122 @@
+#include "io/finish.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/parallel.h"
+
+struct sides {
+    const struct triplets *entries;
+    _Atomic bool below, above;
+};
+
+static void find_sides(void *context, int64_t begin, int64_t end)
+{
+    struct sides *const sides = context;
+    bool below = false, above = false;
+    for (const struct position *at = sides->entries->positions + begin; begin++ < end; at++) {
+        below |= at->row > at->column;
+        above |= at->row < at->column;
+    }
+    if (below)
+        sides->below = true;
+    if (above)
+        sides->above = true;
+}
+
+/* A symmetric file may scatter its entries over both triangles. But a pair that is stored twice might be meant once. */
+static starcg_status check_pairs(const char *name, const struct triplets *entries)
+{
+    struct triplets as_stored = *entries;
+    starcg_matrix *matrix = NULL;
+    starcg_status status = STARCG_OK;
+    as_stored.mirror = MIRROR_NONE;
+    TRY(assemble_copy(&as_stored, &matrix));
+    for (int64_t i = 0; status == STARCG_OK && i < entries->count; i++) {
+        const struct position at = entries->positions[i];
+        if (at.row != at.column && csr_find(matrix, at.column, at.row) >= 0)
+            status = FAIL(STARCG_INVALID,
+                          "%s: expected one triangle of a symmetric matrix, found both (%d, %d) and (%d, %d); give "
+                          "--triangle full if all of it is stored, or --triangle lower or upper to use only that one",
+                          name, at.row + 1, at.column + 1, at.column + 1, at.row + 1);
+    }
+    starcg_matrix_free(matrix);
+    return status;
+}
+
+static starcg_status settle_triangle(const char *name, enum triangle_choice triangle, struct triplets *entries)
+{
+    struct sides sides = {entries, false, false};
+    const bool lower = triangle == TRIANGLE_LOWER, chosen = lower || triangle == TRIANGLE_UPPER;
+    if (triangle == TRIANGLE_FULL)
+        entries->mirror = MIRROR_NONE;
+    if (!chosen && entries->mirror == MIRROR_NONE)
+        return STARCG_OK;
+    parallel_for(entries->count, 1 << 20, find_sides, &sides);
+    if (!chosen)
+        return sides.below && sides.above ? check_pairs(name, entries) : STARCG_OK;
+    if (entries->rows != entries->cols)
+        return FAIL(STARCG_INVALID, "%s: --triangle needs a square matrix, found %" PRId64 " x %" PRId64, name,
+                    entries->rows, entries->cols);
+    if (sides.below != sides.above && sides.below != lower)
+        return FAIL(STARCG_INVALID, "%s: --triangle is %s, but only the %s triangle is stored", name,
+                    lower ? "lower" : "upper", lower ? "upper" : "lower");
+    entries->mirror = entries->mirror != MIRROR_NONE ? entries->mirror : MIRROR_CONJUGATE;
+    for (int64_t i = 0; sides.below && sides.above && i < entries->count; i++) {
+        struct position *const at = &entries->positions[i];
+        at->row = (lower ? at->row < at->column : at->row > at->column) ? NO_ROW : at->row;
+    }
+    return STARCG_OK;
+}
+
+starcg_status finish_matrix(const char *name, enum triangle_choice triangle, struct contents *contents,
+                            starcg_matrix **matrix)
+{
+    struct triplets *const entries = &contents->entries;
+    if (contents->dense != NULL)
+        TRY(array_to_entries(contents->dense, entries));
+    TRY(check_backed(name, entries->rows, contents->dense != NULL ? entries->rows * entries->cols : entries->count));
+    TRY(settle_triangle(name, triangle, entries));
+    TRY(assemble(entries, matrix));
+    (*matrix)->pattern = contents->pattern;
+    (*matrix)->dense = contents->dense != NULL;
+    (*matrix)->rhs = contents->rhs;
+    contents->rhs = NULL;
+    return STARCG_OK;
+}
+
+static starcg_status check_length(const char *name, int64_t wanted, int64_t rows, int64_t cols)
+{
+    if ((rows == wanted && cols > 0) || (rows == 1 && cols == wanted))
+        return STARCG_OK;
+    return FAIL(STARCG_INVALID, "%s: expected vectors of %" PRId64 " rows, found %" PRId64 " x %" PRId64 "%s", name,
+                wanted, rows, cols, cols == wanted ? "; each must be a column" : "");
+}
+
+static starcg_status spread_entries(const char *name, int64_t rows, struct contents *contents)
+{
+    struct triplets *const entries = &contents->entries;
+    starcg_matrix *matrix = NULL;
+    if (contents->pattern)
+        return FAIL(STARCG_INVALID, "%s: expected vectors, found only a pattern", name);
+    TRY(check_length(name, rows, entries->rows, entries->cols));
+    TRY(check_backed(name, entries->rows * entries->cols - rows, entries->count + rows));
+    TRY(settle_triangle(name, TRIANGLE_AUTO, entries));
+    TRY(assemble(entries, &matrix));
+    const starcg_status status = matrix_to_array(matrix, &contents->dense);
+    starcg_matrix_free(matrix);
+    return status;
+}
+
+starcg_status finish_vectors(const char *name, int64_t rows, struct contents *contents, starcg_array **array)
+{
+    starcg_array **const found = contents->rhs != NULL ? &contents->rhs : &contents->dense;
+    if (*found == NULL)
+        TRY(spread_entries(name, rows, contents));
+    TRY(check_length(name, rows, (*found)->rows, (*found)->columns));
+    if ((*found)->rows != rows)
+        **found = (starcg_array){(*found)->type, rows, 1, (*found)->values};
+    *array = *found;
+    *found = NULL;
+    return STARCG_OK;
+}

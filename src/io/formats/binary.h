@@ -1,0 +1,64 @@
+/* Arrays of binary numbers, of any width and byte order. */
+#ifndef STARCG_IO_FORMATS_BINARY_H
+#define STARCG_IO_FORMATS_BINARY_H
+
+#include <string.h>
+
+#include "matrix/assemble.h"
+
+/* The letters are NumPy's. */
+enum binary_kind { BINARY_SIGNED = 'i', BINARY_UNSIGNED = 'u', BINARY_REAL = 'f', BINARY_COMPLEX = 'c' };
+
+struct binary {
+    const char *bytes;
+    enum binary_kind kind;
+    int32_t width; /* of a number, or of each part of a complex one: 1, 2, 4 or 8 bytes */
+    bool big_endian;
+};
+
+static inline int32_t binary_parts(struct binary array)
+{
+    return array.kind == BINARY_COMPLEX ? 2 : 1;
+}
+
+static inline uint64_t binary_bits(struct binary array, int64_t i)
+{
+    const unsigned char *const at = (const unsigned char *)array.bytes + i * array.width;
+    const bool swap = array.big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+    uint64_t wide = 0;
+    uint32_t word = 0;
+    switch (array.width) {
+    case 8: memcpy(&wide, at, sizeof wide); return swap ? __builtin_bswap64(wide) : wide;
+    case 4: memcpy(&word, at, sizeof word); return swap ? __builtin_bswap32(word) : word;
+    case 2: return (uint64_t)at[!array.big_endian] << 8 | at[array.big_endian];
+    default: return *at;
+    }
+}
+
+static inline int64_t binary_integer(struct binary array, int64_t i)
+{
+    const int32_t spare = array.kind == BINARY_SIGNED ? 64 - 8 * array.width : 0;
+    return (int64_t)(binary_bits(array, i) << spare) >> spare;
+}
+
+/* Of a complex array, this counts parts. */
+static inline double binary_real(struct binary array, int64_t i)
+{
+    const uint64_t bits = binary_bits(array, i);
+    const uint32_t word = (uint32_t)bits;
+    double full = 0;
+    float single = 0;
+    if (array.kind == BINARY_SIGNED || array.kind == BINARY_UNSIGNED)
+        return array.kind == BINARY_SIGNED ? (double)binary_integer(array, i) : (double)bits;
+    memcpy(&full, &bits, sizeof full);
+    memcpy(&single, &word, sizeof single);
+    return array.width == 8 ? full : single;
+}
+
+/* Gives `entries` these values and, if `with_positions`, room for their positions. */
+starcg_status binary_to_entries(struct binary values, int64_t count, bool with_positions, struct triplets *entries);
+
+/* Sets the position of entry `at`, or refuses it. */
+starcg_status place_entry(const char *name, struct triplets *entries, int64_t at, int64_t row, int64_t column);
+
+#endif

@@ -1,0 +1,22 @@
+/* NumPy's arrays: a file of their own, or the members of an .npz. */
+#ifndef STARCG_IO_FORMATS_NPY_H
+#define STARCG_IO_FORMATS_NPY_H
+
+#include "io/formats/binary.h"
+#include "io/input.h"
+
+struct npy {
+    struct binary numbers; /* text is unsigned numbers, one for each character */
+    int64_t rows, cols;    /* 1 for an axis that it lacks */
+    bool by_rows, is_text;
+};
+
+/* Reads the whole input. The numbers lie in its buffer. */
+starcg_status parse_npy(struct input *input, struct npy *array);
+
+enum { NPY_HEADER_SIZE = 128 };
+
+/* For a type such as "f8" in this machine's byte order, and a shape such as "3, 2" in column order. */
+void make_npy_header(char header[NPY_HEADER_SIZE], const char *type, const char *shape);
+
+#endif

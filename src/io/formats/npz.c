@@ -1,0 +1,167 @@
+#include "io/formats/npz.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "io/archive.h"
+#include "io/formats/formats.h"
+
+static const char *const names[NPZ_MEMBERS] = {"format.npy", "shape.npy", "data.npy", "indices.npy",
+                                               "indptr.npy", "row.npy",   "col.npy",  "coords.npy"};
+
+enum storage { STORAGE_CSR, STORAGE_CSC, STORAGE_COO };
+
+starcg_status npz_offer(struct npz *npz, struct input *member, const char *name, bool *taken)
+{
+    *taken = find_choice("_is_array.npy|offsets.npy", name) >= 0;
+    for (enum npz_member i = 0; i < NPZ_MEMBERS && !*taken; i++) {
+        if (strcmp(name, names[i]) != 0)
+            continue;
+        if (npz->buffers[i] != NULL)
+            return FAIL(STARCG_INVALID, "%s: expected one member of this name, found two", member->name);
+        TRY(parse_npy(member, &npz->arrays[i]));
+        npz->buffers[i] = input_take_buffer(member);
+        *taken = true;
+    }
+    return STARCG_OK;
+}
+
+bool npz_is_empty(const struct npz *npz)
+{
+    bool empty = true;
+    for (enum npz_member i = 0; i < NPZ_MEMBERS; i++)
+        empty = empty && npz->buffers[i] == NULL;
+    return empty;
+}
+
+void npz_free(struct npz *npz)
+{
+    for (enum npz_member i = 0; i < NPZ_MEMBERS; i++)
+        free(npz->buffers[i]);
+}
+
+static starcg_status need(const char *name, const struct npz *npz, enum npz_member member)
+{
+    if (npz->buffers[member] != NULL && npz->arrays[member].is_text == (member == NPZ_FORMAT))
+        return STARCG_OK;
+    return FAIL(STARCG_INVALID, "%s: expected a matrix from scipy.sparse.save_npz, found no proper %s", name,
+                names[member]);
+}
+
+static starcg_status need_integers(const char *name, const struct npz *npz, enum npz_member member, int64_t count)
+{
+    const struct npy *const array = &npz->arrays[member];
+    TRY(need(name, npz, member));
+    if ((array->numbers.kind == BINARY_SIGNED || array->numbers.kind == BINARY_UNSIGNED) &&
+        array->rows * array->cols == count)
+        return STARCG_OK;
+    return FAIL(STARCG_INVALID, "%s: expected %" PRId64 " integers in %s, found %" PRId64 " numbers of kind '%c'", name,
+                count, names[member], array->rows * array->cols, array->numbers.kind);
+}
+
+static int64_t integer_of(const struct npz *npz, enum npz_member member, int64_t i)
+{
+    return binary_integer(npz->arrays[member].numbers, i);
+}
+
+static starcg_status read_storage(const char *name, const struct npz *npz, enum storage *storage)
+{
+    char text[8] = "";
+    TRY(need(name, npz, NPZ_FORMAT));
+    for (int64_t i = 0; i < min64(npz->arrays[NPZ_FORMAT].rows * npz->arrays[NPZ_FORMAT].cols, sizeof text - 1); i++) {
+        const int64_t letter = integer_of(npz, NPZ_FORMAT, i);
+        text[i] = (char)(letter >= 'a' && letter <= 'z' ? letter : '?');
+    }
+    const int32_t choice = find_choice("csr|csc|coo", text);
+    if (choice < 0)
+        return FAIL(STARCG_INVALID, "%s: expected a csr, csc or coo matrix, found '%s'; save A.tocsr()", name, text);
+    *storage = (enum storage)choice;
+    return STARCG_OK;
+}
+
+static starcg_status place_compressed(const char *name, const struct npz *npz, bool by_rows, struct triplets *entries)
+{
+    const int64_t lines = by_rows ? entries->rows : entries->cols;
+    TRY(need_integers(name, npz, NPZ_INDPTR, lines + 1));
+    TRY(need_integers(name, npz, NPZ_INDICES, entries->count));
+    bool ordered = integer_of(npz, NPZ_INDPTR, 0) == 0 && integer_of(npz, NPZ_INDPTR, lines) == entries->count;
+    for (int64_t line = 0; line < lines; line++)
+        ordered = ordered && integer_of(npz, NPZ_INDPTR, line) <= integer_of(npz, NPZ_INDPTR, line + 1);
+    if (!ordered)
+        return FAIL(STARCG_INVALID, "%s: expected an indptr that rises from 0 to %" PRId64 ", found another", name,
+                    entries->count);
+    for (int64_t line = 0, at = 0; line < lines; line++)
+        for (const int64_t end = integer_of(npz, NPZ_INDPTR, line + 1); at < end; at++) {
+            const int64_t index = integer_of(npz, NPZ_INDICES, at);
+            TRY(place_entry(name, entries, at, by_rows ? line : index, by_rows ? index : line));
+        }
+    return STARCG_OK;
+}
+
+/* SciPy writes `row` and `col`, or one array with a row for each axis. */
+static starcg_status place_coordinates(const char *name, const struct npz *npz, int64_t axes, struct triplets *entries)
+{
+    const int64_t count = entries->count;
+    const bool joined = npz->buffers[NPZ_COORDS] != NULL;
+    const int64_t step = joined && !npz->arrays[NPZ_COORDS].by_rows ? axes : 1;
+    TRY(joined ? need_integers(name, npz, NPZ_COORDS, axes * count) : need_integers(name, npz, NPZ_ROW, count));
+    if (!joined)
+        TRY(need_integers(name, npz, NPZ_COL, count));
+    for (int64_t at = 0; at < count; at++)
+        if (joined)
+            TRY(place_entry(name, entries, at, integer_of(npz, NPZ_COORDS, at * step),
+                            axes == 2 ? integer_of(npz, NPZ_COORDS, at * step + (step > 1 ? 1 : count)) : 0));
+        else
+            TRY(place_entry(name, entries, at, integer_of(npz, NPZ_ROW, at), integer_of(npz, NPZ_COL, at)));
+    return STARCG_OK;
+}
+
+starcg_status npz_finish(const char *name, const struct npz *npz, struct contents *contents)
+{
+    const struct npy *const data = &npz->arrays[NPZ_DATA];
+    const int64_t axes = npz->arrays[NPZ_SHAPE].rows == 1 ? 1 : 2;
+    struct triplets *const entries = &contents->entries;
+    enum storage storage = STORAGE_CSR;
+    TRY(read_storage(name, npz, &storage));
+    TRY(need_integers(name, npz, NPZ_SHAPE, axes));
+    TRY(need(name, npz, NPZ_DATA));
+    *entries =
+        (struct triplets){.rows = integer_of(npz, NPZ_SHAPE, 0), .cols = axes == 2 ? integer_of(npz, NPZ_SHAPE, 1) : 1};
+    if (min64(entries->rows, entries->cols) < 0 || max64(entries->rows, entries->cols) > INT32_MAX)
+        return FAIL(STARCG_INVALID, "%s: expected up to %d rows and columns, found %" PRId64 " x %" PRId64, name,
+                    INT32_MAX, entries->rows, entries->cols);
+    TRY(binary_to_entries(data->numbers, data->rows * data->cols, true, entries));
+    if (storage == STORAGE_COO)
+        return place_coordinates(name, npz, axes, entries);
+    return place_compressed(name, npz, storage == STORAGE_CSR && axes == 2, entries);
+}
+
+starcg_status write_npz(const char *path, const starcg_matrix *matrix)
+{
+    const int64_t count = matrix->starts[matrix->rows], shape[] = {matrix->rows, matrix->cols};
+    const struct {
+        const char *type;
+        const void *elements;
+        int64_t count, size;
+    } arrays[] = {
+        [NPZ_FORMAT] = {"S3", "csr", 1, 3},
+        [NPZ_SHAPE] = {"i8", shape, 2, 8},
+        [NPZ_DATA] = {matrix->parts == 2 ? "c16" : "f8", matrix->values, count, 8 * matrix->parts},
+        [NPZ_INDICES] = {"i4", matrix->columns, count, 4},
+        [NPZ_INDPTR] = {"i8", matrix->starts, matrix->rows + 1, 8},
+    };
+    enum { COUNT = sizeof arrays / sizeof *arrays };
+    char headers[COUNT][NPY_HEADER_SIZE], length[24];
+    struct zip_member members[COUNT];
+    for (int32_t i = 0; i < COUNT; i++) {
+        const char *const bytes = arrays[i].elements;
+        snprintf(length, sizeof length, "%" PRId64 ",", arrays[i].count);
+        make_npy_header(headers[i], arrays[i].type, i == NPZ_FORMAT ? "" : length);
+        members[i] = (struct zip_member){
+            names[i], {{headers[i], headers[i] + NPY_HEADER_SIZE}, {bytes, bytes + arrays[i].count * arrays[i].size}}};
+    }
+    return write_zip(path, members, COUNT);
+}

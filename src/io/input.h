@@ -1,0 +1,75 @@
+/* Bytes read in order, from a file or through a decoder, with room to look ahead. */
+#ifndef STARCG_IO_INPUT_H
+#define STARCG_IO_INPUT_H
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "starcg.h"
+
+/* Bytes that belong to someone else, with no terminator. */
+struct span {
+    const char *at, *end;
+};
+
+static inline int64_t span_length(struct span span)
+{
+    return span.end - span.at;
+}
+
+static inline bool span_has_at(struct span span, int64_t offset, const char *bytes, size_t count)
+{
+    return span_length(span) >= offset + (int64_t)count && memcmp(span.at + offset, bytes, count) == 0;
+}
+
+#define STARTS_WITH(span, literal) span_has_at(span, 0, literal, sizeof(literal) - 1)
+
+/* Gives from 1 to `room` bytes, or none at the end. */
+typedef starcg_status pull_function(void *source, char *to, int64_t room, int64_t *got);
+
+struct input {
+    const char *name;
+    pull_function *pull;
+    void *source;
+    const struct input *outer; /* that this one is decoded from, or NULL */
+    int64_t size;              /* 0 unless it is known */
+    int64_t lines;             /* passed so far, if it is text */
+
+    char *buffer;
+    int64_t capacity, begin, end, pulled;
+    bool drained;
+};
+
+typedef starcg_status input_function(struct input *input, void *context);
+
+/* Calls `function` on a new input, and frees its buffer. */
+starcg_status with_input(struct input input, input_function *function, void *context);
+
+/* The same on a file, where "-" is standard input. */
+starcg_status with_file(const char *path, input_function *function, void *context);
+
+/* What messages call that file. */
+const char *file_title(const char *path);
+
+/* Shows at least `wanted` bytes, or all that are left. They are valid until the next call other than input_skip. */
+starcg_status input_peek(struct input *input, int64_t wanted, struct span *ahead);
+
+/* Passes bytes that have been shown. */
+static inline void input_skip(struct input *input, int64_t count)
+{
+    input->begin += count;
+}
+
+/* Takes `room` bytes, or all that are left. */
+starcg_status input_read(struct input *input, char *to, int64_t room, int64_t *got);
+
+/* Gives back the end of what was last read. */
+starcg_status input_unread(struct input *input, struct span bytes);
+
+/* Hands the buffer over to the caller, to free, once all of the input has been shown. */
+char *input_take_buffer(struct input *input);
+
+/* Reads to the end, so that a decoder checks its sum. */
+starcg_status input_finish(struct input *input);
+
+#endif

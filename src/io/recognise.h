@@ -1,0 +1,12 @@
+/* Finds what an input is from its first bytes, through any compression and archive, and reads it. */
+#ifndef STARCG_IO_RECOGNISE_H
+#define STARCG_IO_RECOGNISE_H
+
+#include "io/formats/formats.h"
+
+format_reader read_contents;
+
+/* A tar or zip archive: SciPy's matrix, or one matrix file and perhaps its right-hand sides. */
+format_reader read_bundle;
+
+#endif

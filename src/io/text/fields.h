@@ -1,0 +1,46 @@
+/* The fields of a line, and numbers as people and programs write them. */
+#ifndef STARCG_IO_TEXT_FIELDS_H
+#define STARCG_IO_TEXT_FIELDS_H
+
+#include "io/input.h"
+
+/* What stands between fields. */
+enum separator {
+    BY_BLANKS = ' ',
+    BY_COMMAS = ',',
+    BY_SEMICOLONS = ';',
+    BY_ANY = '*' /* all three, for headers and first looks */
+};
+
+/* The line without blanks in front, or a comment, blanks and separators behind. A comment begins with one of % # ! `,
+ * after a blank or at the start. */
+struct span line_content(struct span line);
+
+/* Takes the next field off a line's content, without its quotes. Once none is left, gives false and an empty field. */
+bool next_field(struct span *content, enum separator separator, struct span *field);
+
+int64_t count_fields(struct span content, enum separator separator);
+
+/* The place of the field in a list such as "real|complex", whatever its letter case; or -1. */
+int32_t field_choice(struct span field, const char *choices);
+
+/* Whether the field is a number, finite or not. It may have a decimal comma and a Fortran exponent. */
+bool field_real(struct span field, double *value);
+
+/* The same for 1+2j, (1+2i), 2j and 1. */
+bool field_complex(struct span field, double value[2]);
+
+/* Whether the field is a whole number within the bounds, also when written as 1.0e+00. */
+bool field_whole(struct span field, int64_t least, int64_t most, int64_t *value);
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool span_holds(struct span span, char c)
+{
+    return span.at < span.end && memchr(span.at, c, (size_t)span_length(span)) != NULL;
+}
+
+#endif

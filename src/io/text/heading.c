@@ -1,0 +1,209 @@
+#include "io/text/heading.h"
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "io/text/lines.h"
+
+static const char ROW_NAMES[] = "row|rows|i|r|row_index|rowindex|row_idx|index|idx|id|node|dof";
+static const char COLUMN_NAMES[] = "col|cols|column|columns|j|c|col_index|colindex|col_idx|column_index";
+static const char VALUE_NAMES[] = "value|values|val|vals|v|x|data|entry|coefficient|real|re";
+static const char IMAGINARY_NAMES[] = "imag|im|imaginary";
+
+/* A line with a slip in it is still one of numbers, and is refused later rather than passed over. */
+static bool holds_numbers(struct span content)
+{
+    enum { ENOUGH = 64 };
+    int32_t words = 0, numbers = 0;
+    bool first = false;
+    const bool labelled = count_fields(content, BY_BLANKS) == 1; /* as in "north,1.5" */
+    double value[2];
+    for (struct span word; words < ENOUGH && next_field(&content, BY_ANY, &word); words++) {
+        const bool number = field_complex(word, value);
+        first = words == 0 ? number : first;
+        numbers += number;
+    }
+    return 2 * numbers + (first || labelled) > words;
+}
+
+/* Read as a title, it would leave a symmetric matrix unmirrored. */
+static bool is_damaged_banner(struct span line)
+{
+    struct span word;
+    while (next_field(&line, BY_ANY, &word))
+        if (field_choice(word, "coordinate|array") >= 0 && next_field(&line, BY_ANY, &word))
+            return field_choice(word, "real|double|integer|complex|pattern") >= 0;
+    return false;
+}
+
+/* pandas names unnamed columns 0, 1, ... and leaves its index without a name. */
+static bool is_numbered_header(struct span content, struct span rest)
+{
+    const struct span next = rest.at < rest.end ? line_content(split_line(&rest)) : rest;
+    return STARTS_WITH(content, ",0") && next.at < next.end && *next.at != ',';
+}
+
+static starcg_status pass_words(struct input *input, struct heading *heading)
+{
+    for (struct span rest, line;;) {
+        TRY(peek_lines(input, sizeof heading->names * 4, &rest));
+        if (rest.at == rest.end)
+            return STARCG_OK;
+        line = split_line(&rest);
+        struct span content = line_content(line);
+        if (span_holds(line, '\0'))
+            return expected_at(input->name, input->lines + 1, "a matrix or vectors in a format that starcg reads",
+                               line);
+        if (is_damaged_banner(line))
+            return expected_at(input->name, input->lines + 1, "the header %%MatrixMarket, in the first 64 KiB", line);
+        if (holds_numbers(content) && !is_numbered_header(content, rest))
+            return STARCG_OK;
+        if (STARTS_WITH(line, "#")) /* NumPy's savetxt writes the names as a comment */
+            content = line_content((struct span){line.at + 1, line.end});
+        if (content.at < content.end)
+            snprintf(heading->names, sizeof heading->names, "%.*s", (int)span_length(content), content.at);
+        input_skip(input, rest.at - line.at);
+        input->lines++;
+    }
+}
+
+static struct span names_of(const struct heading *heading)
+{
+    return (struct span){heading->names, heading->names + strlen(heading->names)};
+}
+
+/* Takes the first line as sizes if it is one to three whole numbers, and the next has more fields, with no names. */
+static bool take_sizes(const struct sample *sample, struct heading *heading)
+{
+    struct span content = sample->lines[0], field;
+    const int64_t count = count_fields(content, BY_ANY);
+    const int64_t below = sample->count > 1 ? count_fields(sample->lines[1], sample->separator) : 0;
+    if (count > 3 || count >= below || count_fields(names_of(heading), sample->separator) == below)
+        return false;
+    for (int32_t i = 0; next_field(&content, BY_ANY, &field); i++)
+        if (!field_whole(field, 0, INT64_MAX, &heading->sizes[i]))
+            return false;
+    heading->size_count = (int32_t)count;
+    return true;
+}
+
+starcg_status read_heading(struct input *input, enum decimal_choice decimal, struct heading *heading,
+                           struct sample *sample)
+{
+    struct span line;
+    *heading = (struct heading){0};
+    TRY(pass_words(input, heading));
+    const char *const comma = strchr(heading->names, ',');
+    const int64_t fields = comma != NULL && comma[1] != ' ' ? 2 : 0;
+    TRY(take_sample(input, decimal, fields, sample));
+    if (sample->count == 0)
+        return heading->names[0] == '\0' ? FAIL(STARCG_INVALID, "%s: the file is empty", input->name)
+                                         : expected(input, "lines of numbers", (struct span){NULL, NULL});
+    if (!take_sizes(sample, heading))
+        return STARCG_OK;
+    TRY(next_line(input, &line));
+    heading->size_line = input->lines;
+    TRY(take_sample(input, decimal, fields, sample));
+    return sample->count > 0 ? STARCG_OK : expected(input, "lines of numbers next", line);
+}
+
+bool column_runs(const struct sample *sample, int64_t place, int64_t first, int64_t step)
+{
+    int64_t value = 0;
+    for (int32_t line = 0; line < sample->count; line++)
+        if (!field_whole(sample_field(sample, line, place), first + step * line, first + step * line, &value))
+            return false;
+    return true;
+}
+
+static bool is_letter(char c)
+{
+    return (c | ' ') >= 'a' && (c | ' ') <= 'z';
+}
+
+static enum role role_named(struct span name)
+{
+    return field_choice(name, ROW_NAMES) >= 0         ? ROLE_ROW
+           : field_choice(name, COLUMN_NAMES) >= 0    ? ROLE_COLUMN
+           : field_choice(name, VALUE_NAMES) >= 0     ? ROLE_NUMBER
+           : field_choice(name, IMAGINARY_NAMES) >= 0 ? ROLE_IMAGINARY
+                                                      : ROLE_IGNORED;
+}
+
+static bool holds_indices(const struct sample *sample, int64_t place)
+{
+    int64_t index = 0;
+    return field_whole(sample_field(sample, 0, place), 0, INT32_MAX, &index);
+}
+
+/* Roles for the fields from `first` on. Of several names for the row, the last counts: "id, row, col, value". */
+static void name_fields(struct span names, const struct sample *sample, int64_t first, struct layout *layout)
+{
+    struct span name;
+    for (int64_t place = first, row = -1; place < layout->fields && next_field(&names, sample->separator, &name);
+         place++) {
+        enum role role = role_named(name);
+        if ((role == ROLE_ROW || role == ROLE_COLUMN) && !holds_indices(sample, place))
+            role = ROLE_IGNORED;
+        if (role == ROLE_ROW && row >= 0 && field_choice(name, "index|idx|id|node|dof") >= 0)
+            role = ROLE_IGNORED;
+        if (role == ROLE_ROW && row >= 0)
+            layout->roles[row] = ROLE_IGNORED;
+        row = role == ROLE_ROW ? place : row;
+        layout->roles[place] = role;
+    }
+}
+
+/* With no name for the value, the one field that is left is it. */
+static bool settle_value(struct layout *named, int64_t first)
+{
+    const bool one_left = layout_count(named, ROLE_NUMBER) == 0 && layout_count(named, ROLE_IGNORED) == first + 1;
+    for (int64_t place = first; one_left && place < named->fields; place++)
+        named->roles[place] = named->roles[place] == ROLE_IGNORED ? ROLE_NUMBER : named->roles[place];
+    return layout_count(named, ROLE_NUMBER) == 1 && layout_count(named, ROLE_IMAGINARY) <= 1;
+}
+
+static bool holds_labels(const struct sample *sample, int64_t place)
+{
+    double value[2];
+    for (int32_t line = 0; line < sample->count; line++) {
+        const struct span field = sample_field(sample, line, place);
+        if (field.at == field.end || !is_letter(*field.at) || field_complex(field, value))
+            return false;
+    }
+    return sample->count > 1;
+}
+
+void apply_names(const struct heading *heading, const struct sample *sample, bool of_vectors, struct layout *layout)
+{
+    struct span names = names_of(heading), rest = names, name;
+    const int64_t count = count_fields(names, sample->separator);
+    const bool counts_up = column_runs(sample, 0, 0, 1) || column_runs(sample, 0, 1, 1);
+    next_field(&rest, sample->separator, &name);
+    int64_t first = 0;
+    if (count == layout->fields && count > 1 && name.at == name.end) {
+        names = rest;
+        layout->roles[first++] = ROLE_IGNORED;
+    }
+    while (first < min64(layout->fields - 1, MAX_ROLES) && span_length(sample_field(sample, 0, first)) == 0) {
+        next_field(&names, sample->separator, &name);
+        layout->roles[first++] = ROLE_IGNORED;
+    }
+    if (count < layout->fields || count > MAX_ROLES)
+        return;
+    struct layout named = *layout;
+    named.fields = count;
+    name_fields(names, sample, first, &named);
+    const int64_t rows = layout_count(&named, ROLE_ROW), columns = layout_count(&named, ROLE_COLUMN);
+    const bool settled = settle_value(&named, first), all_used = layout_count(&named, ROLE_IGNORED) == first;
+    const bool one_vector = of_vectors && count == layout->fields && all_used && columns == 0 &&
+                            (rows == 1 || layout_count(&named, ROLE_IMAGINARY) == 1);
+    if (settled && ((rows == 1 && columns == 1) || one_vector)) {
+        *layout = named;
+        return;
+    }
+    for (int64_t place = first; count == layout->fields && place < count; place++)
+        if (layout_count(layout, ROLE_NUMBER) > 1 &&
+            (holds_labels(sample, place) || (of_vectors && place == 0 && named.roles[0] == ROLE_ROW && counts_up)))
+            layout->roles[place] = ROLE_IGNORED;
+}

@@ -1,0 +1,190 @@
+#include "io/text/record.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "io/text/charconv.h"
+#include "io/text/lines.h"
+
+/* So many digits fit a double exactly. */
+enum { EXACT_DIGITS = 15 };
+
+int64_t layout_count(const struct layout *layout, enum role role)
+{
+    int64_t count = role == ROLE_NUMBER ? max64(layout->fields - MAX_ROLES, 0) : 0;
+    for (int64_t field = 0; field < min64(layout->fields, MAX_ROLES); field++)
+        count += layout->roles[field] == role;
+    return count;
+}
+
+int64_t layout_numbers(const struct layout *layout)
+{
+    return layout_count(layout, ROLE_NUMBER) * (layout->paired ? 2 : 1) + layout_count(layout, ROLE_IMAGINARY);
+}
+
+/* ---- The usual line: digits and C's numbers. These give NULL for any other, which is then parsed with care. ---- */
+
+static const char *skip_spaces(const char *at)
+{
+    while (*at == ' ' || *at == '\t')
+        at++;
+    return at;
+}
+
+static const char *quick_digits(const char *at, uint64_t *value)
+{
+    const char *const first = at;
+    uint64_t sum = 0;
+    for (; is_digit(*at); at++)
+        sum = 10 * sum + (uint64_t)(*at - '0');
+    *value = sum;
+    return at > first && at - first <= EXACT_DIGITS ? at : NULL;
+}
+
+static const char *quick_index(const char *at, int64_t base, int64_t size, int32_t *index)
+{
+    uint64_t value = 0;
+    at = quick_digits(at, &value);
+    value -= (uint64_t)base;
+    *index = (int32_t)value;
+    return value < (uint64_t)size ? at : NULL;
+}
+
+static const char *quick_number(const char *at, const char *end, double *number)
+{
+    uint64_t whole = 0;
+    at += *at == '+' && is_digit(at[1]);
+    const char *const after = quick_digits(at + (*at == '-'), &whole);
+    if (after != NULL && *after <= ' ') {
+        *number = *at == '-' ? -(double)(int64_t)whole : (double)(int64_t)whole;
+        return after;
+    }
+    at = real_from_text(at, end, number);
+    return at != NULL && isfinite(*number) ? at : NULL;
+}
+
+static const char *quick_record(const struct layout *layout, struct span text, struct position *position,
+                                double *numbers)
+{
+    const char *at = skip_spaces(text.at);
+    for (int64_t field = 0, next = 0;;) {
+        switch (role_of(layout, field)) {
+        case ROLE_ROW: at = quick_index(at, layout->base, layout->rows, &position->row); break;
+        case ROLE_COLUMN: at = quick_index(at, layout->base, layout->cols, &position->column); break;
+        case ROLE_NUMBER: at = quick_number(at, text.end, &numbers[next++]); break;
+        case ROLE_IMAGINARY: at = quick_number(at, text.end, &numbers[1]); break;
+        case ROLE_IGNORED: return NULL;
+        }
+        if (at == NULL)
+            return NULL;
+        const char *const after = skip_spaces(at);
+        if (++field == layout->fields)
+            return *after == '\n' || *after == '\r' ? after : NULL;
+        if (layout->separator == BY_BLANKS ? after == at : *after != (char)layout->separator)
+            return NULL;
+        at = layout->separator == BY_BLANKS ? after : skip_spaces(after + 1);
+    }
+}
+
+/* ---- Any line ---- */
+
+static starcg_status refuse(const struct cursor *cursor, const char *what, struct span found)
+{
+    return expected_at(cursor->name, cursor->line, what, found);
+}
+
+/* As in 1,234 and -123,456. */
+static bool may_be_thousands(struct span field)
+{
+    field.at += *field.at == '-' || *field.at == '+';
+    const int64_t length = span_length(field);
+    return length >= 5 && length <= 7 && *field.at != '0' && field.end[-4] == ',' && is_digit(field.end[-3]) &&
+           is_digit(field.end[-2]) && is_digit(field.end[-1]);
+}
+
+static starcg_status note_mark(struct cursor *cursor, struct span field)
+{
+    struct marks *const marks = &cursor->marks;
+    const bool comma = span_holds(field, ','), point = span_holds(field, '.');
+    if ((comma && marks->decimal == '.') || (point && marks->decimal == ','))
+        return refuse(cursor,
+                      comma ? "a number with a decimal point and no thousands separator"
+                            : "a number with a decimal comma and no thousands separator",
+                      field);
+    if (comma || point)
+        marks->decimal = comma ? ',' : '.';
+    if (comma && marks->first_comma_line == 0)
+        marks->first_comma_line = cursor->line;
+    marks->comma_is_sure = marks->comma_is_sure || (comma && !may_be_thousands(field));
+    return STARCG_OK;
+}
+
+static starcg_status parse_number(struct cursor *cursor, struct span field, const char *what, bool paired,
+                                  double *number)
+{
+    if (!(paired ? field_complex(field, number) : field_real(field, number)))
+        return refuse(cursor, what, field);
+    if (!isfinite(number[0]) || (paired && !isfinite(number[1])))
+        return refuse(cursor, "a finite number", field);
+    return note_mark(cursor, field);
+}
+
+static starcg_status parse_index(const struct layout *layout, const struct cursor *cursor, struct span field,
+                                 enum role role, int32_t *index)
+{
+    const int64_t last = (role == ROLE_ROW ? layout->rows : layout->cols) - 1 + layout->base;
+    int64_t value = -1;
+    char what[160];
+    if (field_whole(field, layout->base, last, &value)) {
+        *index = (int32_t)(value - layout->base);
+        return STARCG_OK;
+    }
+    snprintf(what, sizeof what, "a %s from %" PRId64 " to %" PRId64 "%s", role == ROLE_ROW ? "row" : "column",
+             layout->base, last,
+             value == 0 && layout->base == 1 ? " (indices are 1-based, unless --index-base is 0)" : "");
+    return refuse(cursor, what, field);
+}
+
+static starcg_status careful_record(const struct layout *layout, struct cursor *cursor, struct span content,
+                                    struct position *position, double *numbers)
+{
+    struct span field;
+    for (int64_t place = 0, next = 0; place < layout->fields; place++) {
+        const enum role role = role_of(layout, place);
+        if (next_field(&content, layout->separator, &field) && field.at == field.end && role != ROLE_IGNORED)
+            return FAIL(STARCG_INVALID, "%s:%" PRId64 ": expected a number in field %" PRId64 ", found it empty",
+                        cursor->name, cursor->line, place + 1);
+        if (role == ROLE_ROW || role == ROLE_COLUMN)
+            TRY(parse_index(layout, cursor, field, role, role == ROLE_ROW ? &position->row : &position->column));
+        else if (role == ROLE_IMAGINARY)
+            TRY(parse_number(cursor, field, "an imaginary part", false, &numbers[1]));
+        else if (role == ROLE_NUMBER)
+            TRY(parse_number(cursor, field, "a number", layout->paired, &numbers[next++ * (layout->paired ? 2 : 1)]));
+    }
+    while (next_field(&content, layout->separator, &field))
+        if (field.at != field.end)
+            return refuse(cursor, "the end of the line", field);
+    return STARCG_OK;
+}
+
+starcg_status parse_record(const struct layout *layout, struct cursor *cursor, struct position *position,
+                           double *numbers, bool *found)
+{
+    struct span *const text = &cursor->text;
+    *position = (struct position){0, 0};
+    *found = true;
+    cursor->line++;
+    const char *const end =
+        layout->paired || cursor->marks.decimal == ',' ? NULL : quick_record(layout, *text, position, numbers);
+    if (end != NULL) {
+        if (cursor->marks.decimal == 0 && span_holds((struct span){text->at, end}, '.'))
+            cursor->marks.decimal = '.';
+        text->at = end + 1 + (end[0] == '\r' && end + 1 < text->end && end[1] == '\n');
+        return STARCG_OK;
+    }
+    const struct span content = line_content(split_line(text));
+    *found = content.at < content.end;
+    return *found ? careful_record(layout, cursor, content, position, numbers) : STARCG_OK;
+}

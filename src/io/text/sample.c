@@ -1,0 +1,89 @@
+#include "io/text/sample.h"
+
+#include "base/error.h"
+#include "io/text/lines.h"
+
+enum { SAMPLE_BYTES = 1 << 16 };
+
+/* What the lines show about their commas. */
+struct clues {
+    bool semicolons, blanks; /* stand between fields */
+    bool commas;             /* there are some, outside quotes */
+    bool separating;         /* one cannot be a decimal mark */
+    bool decimal;            /* one is unlikely to be anything else */
+};
+
+static void note_commas(struct span content, struct clues *clues)
+{
+    int32_t commas = 0;
+    bool quoted = false;
+    for (const char *at = content.at; at < content.end; at++) {
+        quoted = quoted != (*at == '"');
+        clues->semicolons = clues->semicolons || (!quoted && *at == ';');
+        if (quoted || *at != ',')
+            continue;
+        commas++;
+        clues->separating = clues->separating || at == content.at || !is_digit(at[-1]) || !is_digit(at[1]);
+        clues->decimal = clues->decimal || (at + 2 < content.end && at[1] == '0' && is_digit(at[2]));
+    }
+    clues->commas = clues->commas || commas > 0;
+    clues->separating = clues->separating || commas > 1 || (commas == 1 && span_holds(content, '.'));
+    clues->decimal = clues->decimal || commas == 0 || span_holds(content, 'e') || span_holds(content, 'E');
+}
+
+/* Whether two numbers have only blanks between them. */
+static bool has_bare_gap(struct span content)
+{
+    struct span word;
+    double value = 0;
+    for (bool after_number = false; next_field(&content, BY_BLANKS, &word);) {
+        const bool number = *word.at != ',' && is_digit(word.end[-1]) && field_real(word, &value);
+        if (number && after_number)
+            return true;
+        after_number = number;
+    }
+    return false;
+}
+
+static starcg_status choose_separator(const struct input *input, enum decimal_choice decimal, int64_t fields,
+                                      struct sample *sample)
+{
+    struct clues clues = {0};
+    for (int32_t line = 0; line < sample->count; line++) {
+        note_commas(sample->lines[line], &clues);
+        clues.blanks = clues.blanks || has_bare_gap(sample->lines[line]);
+    }
+    sample->separator = clues.semicolons ? BY_SEMICOLONS : BY_BLANKS;
+    if (clues.semicolons || clues.blanks || !clues.commas || fields == 1 ||
+        (decimal == DECIMAL_COMMA && !clues.separating))
+        return STARCG_OK;
+    if (clues.separating || decimal == DECIMAL_POINT || fields > 1)
+        sample->separator = BY_COMMAS;
+    else if (!clues.decimal)
+        return expected_at(input->name, input->lines + 1,
+                           "a sign of whether commas separate two columns (--decimal point) or are decimal marks "
+                           "(--decimal comma)",
+                           sample->lines[0]);
+    return STARCG_OK;
+}
+
+starcg_status take_sample(struct input *input, enum decimal_choice decimal, int64_t fields, struct sample *sample)
+{
+    struct span text;
+    TRY(peek_lines(input, SAMPLE_BYTES, &text));
+    const bool all = input->drained && span_length(text) == input->end - input->begin;
+    for (sample->count = 0; sample->count < SAMPLE_LINES && text.at < text.end;) {
+        const struct span content = sample->lines[sample->count] = line_content(split_line(&text));
+        sample->count += content.at < content.end;
+    }
+    sample->whole = all && text.at == text.end;
+    return choose_separator(input, decimal, fields, sample);
+}
+
+struct span sample_field(const struct sample *sample, int32_t line, int64_t place)
+{
+    struct span content = sample->lines[line], field = {content.end, content.end};
+    while (place-- >= 0 && next_field(&content, sample->separator, &field))
+        continue;
+    return field;
+}

@@ -1,0 +1,23 @@
+/* A first look at the lines of numbers ahead, to learn how they are laid out. */
+#ifndef STARCG_IO_TEXT_SAMPLE_H
+#define STARCG_IO_TEXT_SAMPLE_H
+
+#include "io/text/record.h"
+
+enum { SAMPLE_LINES = 256 };
+
+/* Valid until the input is next used. */
+struct sample {
+    struct span lines[SAMPLE_LINES]; /* their contents */
+    int32_t count;
+    bool whole; /* the input has no more */
+    enum separator separator;
+};
+
+/* `fields` is how many a line should have, or 0 if that is unknown. */
+starcg_status take_sample(struct input *input, enum decimal_choice decimal, int64_t fields, struct sample *sample);
+
+/* Empty if the line has no such field. */
+struct span sample_field(const struct sample *sample, int32_t line, int64_t place);
+
+#endif

@@ -1,0 +1,61 @@
+/* From a path's extension to the writer of its format. */
+#include <strings.h>
+
+#include "base/error.h"
+#include "io/formats/formats.h"
+#include "io/output.h"
+
+static const struct format {
+    const char *extension;
+    array_writer *write_array;
+    matrix_writer *write_matrix;
+} formats[] = {
+    {".mtx", write_market_array, write_market_matrix},
+    {".petsc", write_petsc_vectors, write_petsc_matrix},
+    {".npz", NULL, write_npz},
+    {".npy", write_npy, NULL},
+    {".txt", write_text_table, NULL},
+    {".csv", write_csv_table, NULL},
+};
+
+static const struct format *format_of(const char *path)
+{
+    const size_t length = strlen(path) - (asks_for_gzip(path) ? strlen(".gz") : 0);
+    for (const struct format *format = formats; format < formats + sizeof formats / sizeof *formats; format++) {
+        const size_t ending = strlen(format->extension);
+        if (length >= ending && strncasecmp(path + length - ending, format->extension, ending) == 0)
+            return format;
+    }
+    return NULL;
+}
+
+starcg_status starcg_array_write(const starcg_array *array, const char *path)
+{
+    REQUIRE(array && path);
+    const struct format *const format = format_of(path);
+    if (format == NULL || format->write_array != NULL)
+        return (format != NULL ? format->write_array : write_market_array)(path, array);
+    starcg_matrix *matrix = NULL;
+    TRY(array_to_matrix(array, &matrix));
+    const starcg_status status = format->write_matrix(path, matrix);
+    starcg_matrix_free(matrix);
+    return status;
+}
+
+starcg_status starcg_matrix_write(const starcg_matrix *matrix, const char *path)
+{
+    REQUIRE(matrix && path);
+    const struct format *const format = format_of(path);
+    TRY(csr_check_stored(matrix));
+    if (format == NULL || (format->write_matrix == NULL && !matrix->dense))
+        return FAIL(STARCG_INVALID, "%s: expected the extension .mtx, .petsc or .npz%s, with or without .gz", path,
+                    matrix->dense ? ", .npy, .txt or .csv" : " for a sparse matrix");
+    const bool square_for_petsc = format->write_matrix == write_petsc_matrix && matrix->rows == matrix->cols;
+    if (!matrix->dense || format->write_array == NULL || square_for_petsc)
+        return format->write_matrix(path, matrix);
+    starcg_array *array = NULL;
+    TRY(matrix_to_array(matrix, &array));
+    const starcg_status status = format->write_array(path, array);
+    starcg_array_free(array);
+    return status;
+}

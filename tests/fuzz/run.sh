@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# usage: tests/fuzz/run.sh BUILD_DIR SECONDS [PARSER...]
+# Fuzzes each parser for so long, under ASan and UBSan. It needs clang and libarchive. Findings go to BUILD_DIR/fuzz.
+set -euo pipefail
+build=$(realpath "$1") seconds=$2
+shift 2
+cd "$(dirname "$0")/../.."
+out=$build/fuzz
+
+read -ra starpu_flags <<<"$(sed -n 's/^STARPU_CFLAGS = //p' "$build/Makefile")"
+sources=(tests/fuzz/reader.c src/base/{error,memory,parallel,resources,text}.c src/matrix/{array,assemble,csr,survey}.c
+    src/io/{archive,bundle,contents,decode,finish,input,output,recognise}.c src/io/{formats,text}/*.c)
+flags=(-O1 -g '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all -Isrc)
+mkdir -p "$out"
+clang++ -std=c++17 "${flags[@]}" -c src/io/text/charconv.cpp -o "$out/charconv.o"
+# Small pieces, so that short inputs are cut and parsed in parallel too.
+clang -std=c11 "${flags[@]}" -D_GNU_SOURCE -DPIECE_BYTES=256 -I. -Iinclude "${starpu_flags[@]}" "${sources[@]}" \
+    "$out/charconv.o" -larchive -lz -lm -o "$out/reader"
+python3 -B tests/support/samples.py "$out/corpus"
+
+(($#)) || set -- matrix_market harwell_boeing petsc npy npz plain packed
+export out seconds
+# shellcheck disable=SC2016 # the inner shell expands these
+printf '%s\n' "$@" | xargs -P "$(nproc)" -I {} bash -c '
+    STARCG_FUZZ=$0 "$out/reader" -max_total_time="$seconds" -timeout=60 -max_len=12000 -artifact_prefix="$out/$0-" \
+        "$out/corpus/$0" >"$out/$0.log" 2>&1 || { tail -n 40 "$out/$0.log"; exit 1; }
+    echo "$0: $(tail -n 1 "$out/$0.log")"' {}
