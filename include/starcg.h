@@ -55,8 +55,9 @@ typedef enum starcg_outcome {
     STARCG_STAGNATED = 3, /* rounding keeps b - Ax above the tolerance */
     STARCG_INDEFINITE_MATRIX = 4,
     STARCG_INDEFINITE_PRECONDITIONER = 5,
-    STARCG_NOT_FINITE = 6, /* a number left the range of the precision */
-    STARCG_INTERRUPTED = 7 /* by the monitor */
+    STARCG_INCONSISTENT = 6, /* A is singular, and b lies outside its range */
+    STARCG_NOT_FINITE = 7,   /* a number left the range of the precision */
+    STARCG_INTERRUPTED = 8   /* by the monitor */
 } starcg_outcome;
 
 typedef struct starcg_options starcg_options;

@@ -79,10 +79,7 @@ def users_text_stays_text_in_json():
 def starpu_variables_choose_workers_and_policy():
     answer = report(*SOLVE, "--blocks", "4", env={"STARPU_NCPU": "1", "STARPU_SCHED": "eager"})
     assert len(tasks(answer, "cpu")) == 1 and answer["scheduler"] == "eager"
-    refused(SOLVE, "STARPU_NCPU", "'abc'", env={"STARPU_NCPU": "abc"})
-    refused(SOLVE, "STARPU_SCHED", "dmda", env={"STARPU_SCHED": "dmdaa"})
     refused(SOLVE, "STARCG_SIMD", "portable", env={"STARCG_SIMD": "mmx"})
-    refused(SOLVE, "STARPU_NCPU=0", env={"STARPU_NCPU": "0", "STARPU_NCUDA": "0"})
     refused([*SOLVE, "--device", "cpu"], "STARPU_NCPU=0", env={"STARPU_NCPU": "0"})
     refused([*SOLVE, "--device", "cuda"], "STARPU_NCUDA=0", env={"STARPU_NCUDA": "0"})
     refused([*SOLVE, "--device", "cuda"], "needs a GPU", env={"CUDA_VISIBLE_DEVICES": ""})

@@ -57,8 +57,9 @@ static starcg_status read_and_solve(struct job *job)
     if (job->source[0] != '/')
         return STARCG_OK;
     TRY(starcg_array_read(job->source, job->options, 3, &job->b));
-    TRY(starcg_solver_update_values(job->solver, STARCG_DOUBLE, 4, (double[]){5, 1, 5, 5}, STARCG_KEEP_NOTHING));
-    return starcg_solve(job->solver, STARCG_DOUBLE, 3, starcg_array_data(job->b, NULL, NULL, NULL), 3, x, 3, 0);
+    if (strstr(job->source, "lower") != NULL)
+        TRY(starcg_solver_update_values(job->solver, STARCG_DOUBLE, 4, (double[]){5, 1, 5, 5}, STARCG_KEEP_NOTHING));
+    return starcg_solve(job->solver, STARCG_DOUBLE, 1, starcg_array_data(job->b, NULL, NULL, NULL), 3, x, 3, 0);
 }
 
 static bool survives(const char *source, const char *blocks, const char *precision)
@@ -82,16 +83,47 @@ static bool survives(const char *source, const char *blocks, const char *precisi
     }
 }
 
+static void try_file(const char *folder, const char *name, const char *text, const starcg_matrix *matrix)
+{
+    char path[128];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *const file = text != NULL ? fopen(path, "w") : NULL;
+    MUST(text != NULL && (file == NULL || fputs(text, file) < 0 || fclose(file)));
+    if (text == NULL && starcg_matrix_write(matrix, path) != STARCG_OK) {
+        MUST(strstr(starcg_last_error(), "libarchive") == NULL);
+        tap_skip(name, "no libarchive");
+        return;
+    }
+    tap_result(survives(path, "1", "double"), "%s, read and solved", name);
+    MUST(unlink(path));
+}
+
 int main(void)
 {
-    static const char text[] = "%%MatrixMarket matrix coordinate real symmetric\n3 3 4\n2 2 4\n2 1 1\n1 1 4\n3 3 4\n";
-    char path[] = "/tmp/starcg-test-XXXXXX";
-    const int file = mkstemp(path);
-    MUST(file < 0 || write(file, text, strlen(text)) != (ssize_t)strlen(text) || close(file));
+    static const char *const files[][2] = {
+        {"lower.mtx", "%%MatrixMarket matrix coordinate real symmetric\n3 3 4\n2 2 4\n2 1 1\n1 1 4\n3 3 4\n"},
+        {"scattered.mtx",
+         "%%MatrixMarket matrix coordinate real symmetric\n3 3 5\n2 2 4\n2 1 1\n1 1 4\n3 3 4\n2 3 1\n"},
+        {"array.mtx", "%%MatrixMarket matrix array real symmetric\n3 3\n4\n1\n0\n4\n0\n4\n"},
+        {"dirichlet.txt", "2 0 0\n-1 4 -1\n0 -1 4\n"},
+        {"triplets.csv", "row,col,value\n1,1,4\n2,2,4\n3,3,4\n"},
+        {"with_rhs.rsa", "title\n4 1 1 1 1\nRSA 3 3 3 0\n(4I2) (3I2) (3F4.1) (3F4.1)\nF 1\n 1 2 3 4\n 1 2 3\n 4.0 4.0 "
+                         "4.0\n 1.0 2.0 3.0\n"},
+        {"a.petsc", NULL},
+        {"a.mtx.gz", NULL},
+        {"a.npz", NULL}};
+    char folder[] = "/tmp/starcg-test-XXXXXX";
+    starcg_matrix *matrix = NULL;
+    const int32_t places[] = {0, 1, 2};
+    MUST(mkdtemp(folder) == NULL);
+    MUST(starcg_matrix_from_coo(3, 3, 3, places, places, STARCG_DOUBLE, (double[]){1, 2, 3}, 0, &matrix));
     MUST(starcg_init(1, 0));
-    tap_result(survives(path, "1", "double"), "a file, its solve and new values");
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        try_file(folder, files[i][0], files[i][1], matrix);
     tap_result(survives("gen:mesh:9", "3", "single"), "a generator, in blocks and in single precision");
+    tap_result(survives("gen:elasticity:2", "1", "double"), "a generator with coordinates");
     tap_result(survives("grid:4", "2", "double"), "the grid operator");
-    MUST(starcg_finalize() || unlink(path));
+    starcg_matrix_free(matrix);
+    MUST(starcg_finalize() || rmdir(folder));
     return tap_done();
 }

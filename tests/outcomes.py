@@ -101,6 +101,74 @@ def trivial_systems_take_no_iterations():
     assert answer["status"] == "completed" and x == [0.5]
 
 
+def floating_grid(n, rng, first=0):
+    """Pure Neumann on n x n cells, with random conductances."""
+    matrix = {}
+    for i in range(first, first + n * n):
+        for j in [i + 1] * ((i - first) % n < n - 1) + [i + n] * (i - first < n * n - n):
+            weight = rng.uniform(0.1, 10)
+            matrix[i, j] = matrix[j, i] = -weight
+            matrix[i, i], matrix[j, j] = matrix.get((i, i), 0) + weight, matrix.get((j, j), 0) + weight
+    return matrix
+
+
+@on_each_device
+def singular_systems_are_solved_or_called_inconsistent():
+    rng = random.Random(5)
+    matrix = {**floating_grid(30, rng), **floating_grid(9, rng, 900)}
+    b = multiply(matrix, [rng.uniform(-1, 1) for _ in range(981)])
+    assert distance(multiply(matrix, solve(matrix, b, "--blocks", "3")[1]), b) <= 1e-8
+    answer, x = solve(matrix, b, "--rtol", "0", code=1)
+    assert answer["status"] == "stagnated" and distance(multiply(matrix, x), b) < 1e-13
+    for load, flags in [(1.0, []), (1e-3, ["--precond", "none"]), (1.0, ["--precision", "single"]),
+                        (1e-4, ["--blocks", "3", "-x", write_vectors("g.mtx", b)])]:
+        loaded = [b[0] + load, *b[1:-1], b[-1] - load]  # it sums to zero, but not on each part
+        answer, x = solve(matrix, loaded, *flags, code=1)
+        least = load * (1 / 900 + 1 / 81) ** 0.5 / sum(v * v for v in loaded) ** 0.5
+        assert answer["status"] == "inconsistent" and answer["iterations"] < 1500 and "singular" in answer["advice"]
+        assert least < distance(multiply(matrix, x), loaded) < 10 * least
+    answer, x = solve({**chain(4), (0, 0): 1.0, (3, 3): 1.0}, [1.0] * 4, "--precond", "none", code=1)
+    assert answer["status"] == "inconsistent" and x == [0] * 4
+    write_vectors("b.mtx", loaded, b)
+    answer = report("solve", write_matrix("a.mtx", matrix), "-b", "b.mtx", "--device", device, code=1)
+    assert [entry["status"] for entry in answer["solves"]] == ["inconsistent", "converged"]
+
+
+@on_each_device
+def a_flat_direction_alone_does_not_mean_singular():
+    assert solve(chain(2, 1.0, 1.25), [1.0, -2.0], code=1)[0]["status"] == "indefinite_matrix"
+    rng = random.Random(6)
+    for n in (12, 16, 40):
+        hilbert = {(i, j): 1 / (i + j + 1) for i in range(n) for j in range(n)}
+        answer, _ = solve(hilbert, [rng.random() for _ in range(n)], "--max-iter", "1000000", code=1)
+        assert answer["status"] == "stagnated" and answer["iterations"] < 20000, (n, answer)
+
+
+@on_each_device
+def dirichlet_rows_may_keep_their_columns():
+    rng = random.Random(7)
+    for sign, unit, zeros, flags in [(1, 1.0, False, []), (-1, 1.0, True, ["--blocks", "3"]), (1, 3e4, False, ["--precond", "none"]),
+                                     (1, 0.7, True, ["--precision", "single"]), (1j, 0.3, False, [])]:
+        full = random_definite(900, rng, sign == 1j)
+        matrix = {(i, j): (value * (-1 if sign == -1 else 1) if i % 7 else unit if i == j else 0.0)
+                  for (i, j), value in full.items() if i % 7 or i == j or zeros}
+        wanted = [rng.uniform(1, 2) for _ in range(900)]
+        b = multiply(matrix, wanted)
+        answer, x = solve(matrix, b, *flags)
+        assert distance(x, wanted) < (1e-4 if "single" in flags else 1e-4 if unit > 1 else 1e-7)
+        assert 0.9 < distance(multiply(matrix, x), b) / answer["relative_residual"] < 1.1
+
+
+@on_each_device
+def mixed_units_give_the_right_x():
+    rng = random.Random(8)
+    units = [10.0 ** rng.choice([-6, 0, 7]) for _ in range(300)]
+    matrix = {(i, j): units[i] * units[j] * value for (i, j), value in random_definite(300, rng).items()}
+    wanted = [rng.uniform(1, 2) / unit for unit in units]
+    _, x = solve(matrix, multiply(matrix, wanted))
+    assert max(abs(found / exact - 1) for found, exact in zip(x, wanted)) < 1e-5
+
+
 @test
 def the_worst_column_decides():
     write_vectors("b.mtx", [0.0] * 50, [float(i) for i in range(50)])

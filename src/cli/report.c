@@ -88,10 +88,13 @@ const char *report_advice(starcg_outcome outcome)
     switch (outcome) {
     case STARCG_MAX_ITERATIONS: return "raise --max-iter, or go on from the written x with -x";
     case STARCG_STAGNATED:
-        return "rounding keeps the residual above the tolerance; raise --rtol, or use double precision";
+        return "rounding keeps the residual above the tolerance; raise --rtol, use double precision, or check whether "
+               "the matrix is nearly singular";
     case STARCG_INDEFINITE_MATRIX:
-        return "the matrix is indefinite, or singular with b outside its range; check it, or use a method such as "
-               "MINRES";
+        return "the matrix is indefinite; check its signs and boundary conditions, or use a method such as MINRES";
+    case STARCG_INCONSISTENT:
+        return "the matrix is singular and b lies outside its range; fix an unknown in each connected part, or balance "
+               "b (for pure Neumann, it must sum to zero on each)";
     case STARCG_INDEFINITE_PRECONDITIONER: return "the preconditioner is not positive definite; try another --precond";
     case STARCG_NOT_FINITE: return "a number left the range of the precision; rescale the system or check the guess";
     case STARCG_INTERRUPTED: return "go on from the written x with -x";

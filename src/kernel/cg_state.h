@@ -20,6 +20,7 @@ enum cg_stop {
     STOP_SMALL,
     STOP_LIMIT,
     STOP_CURVATURE,
+    STOP_FLAT, /* p'Ap is zero to rounding */
     STOP_PRECONDITIONER,
     STOP_NOT_FINITE,
     STOP_INTERRUPTED
@@ -46,6 +47,9 @@ struct cg_record {
 /* One for each column. After the last come `ring` records for each column: iteration i is at i mod ring. */
 struct cg_state {
     double alpha, beta, rz;
+    double spread;   /* p'Mp / r'z, with M the matrix that the preconditioner inverts */
+    double top;      /* a lower bound on the largest eigenvalue */
+    double flatness; /* p is flat if its Rayleigh quotient is below this times `top`; 0 for never */
     double sums[SUM_SLOTS];
     struct cg_goal goal;
     int64_t iterations, max_iterations;
@@ -86,6 +90,10 @@ SHARED_FUNCTION enum cg_stop cg_set_alpha(struct cg_state *state, double curvatu
 {
     if (!is_finite(curvature))
         return STOP_NOT_FINITE;
+    const double pivot = curvature / state->rz, size = pivot < 0 ? -pivot : pivot;
+    state->top = pivot > state->top ? pivot : state->top;
+    if (state->flatness > 0 && size <= state->flatness * state->top * state->spread)
+        return STOP_FLAT;
     if (curvature <= 0)
         return STOP_CURVATURE;
     state->alpha = state->rz / curvature;
@@ -112,6 +120,7 @@ SHARED_FUNCTION enum cg_stop cg_set_beta(struct cg_state *state, double rz)
         return STOP_PRECONDITIONER;
     state->beta = beta;
     state->rz = rz;
+    state->spread = 1 + beta * state->spread;
     return STOP_NONE;
 }
 

@@ -19,6 +19,7 @@ struct search {
     const starcg_matrix *matrix;
     double *diagonal;
     _Atomic int64_t fault; /* the first entry found, or INT64_MAX */
+    bool *dirichlet;
 };
 
 static void read_diagonal(void *context, int64_t begin, int64_t end)
@@ -31,7 +32,7 @@ static void read_diagonal(void *context, int64_t begin, int64_t end)
 static double *diagonal_of(const starcg_matrix *matrix)
 {
     const int64_t count = min64(matrix->rows, matrix->cols);
-    struct search search = {matrix, allocate(count, sizeof(double)), 0};
+    struct search search = {matrix, allocate(count, sizeof(double)), 0, NULL};
     if (search.diagonal != NULL)
         parallel_for(count, ROW_GRAIN, read_diagonal, &search);
     return search.diagonal;
@@ -47,7 +48,8 @@ static void find_asymmetry(void *context, int64_t begin, int64_t end)
             const int64_t column = matrix->columns[at];
             const struct entry a = csr_value(matrix, at), mirror = csr_entry(matrix, column, row);
             const double re = a.re - mirror.re, im = a.im + mirror.im;
-            if (re == 0 && im == 0)
+            if ((re == 0 && im == 0) || (search->dirichlet != NULL && row != column && isfinite(re) && isfinite(im) &&
+                                         (search->dirichlet[row] || search->dirichlet[column])))
                 continue;
             if (!(hypot(re, im) <=
                   ASYMMETRY * sqrt(fabs(search->diagonal[row])) * sqrt(fabs(search->diagonal[column])))) {
@@ -58,9 +60,9 @@ static void find_asymmetry(void *context, int64_t begin, int64_t end)
 }
 
 /* The first stored entry that differs from its mirror image, or INT64_MAX. */
-static int64_t first_asymmetry(const starcg_matrix *matrix, double *diagonal)
+static int64_t first_asymmetry(const starcg_matrix *matrix, double *diagonal, bool *dirichlet)
 {
-    struct search search = {matrix, diagonal, INT64_MAX};
+    struct search search = {matrix, diagonal, INT64_MAX, dirichlet};
     parallel_for(matrix->rows, ROW_GRAIN / 4, find_asymmetry, &search);
     return search.fault;
 }
@@ -80,7 +82,7 @@ static void find_inexact_mirror(void *context, int64_t begin, int64_t end)
 
 bool is_exactly_hermitian(const starcg_matrix *matrix)
 {
-    struct search search = {matrix, NULL, matrix->rows == matrix->cols ? INT64_MAX : 0};
+    struct search search = {matrix, NULL, matrix->rows == matrix->cols ? INT64_MAX : 0, NULL};
     parallel_for(matrix->rows, ROW_GRAIN, find_inexact_mirror, &search);
     return search.fault == INT64_MAX;
 }
@@ -94,13 +96,30 @@ static const char *show(char *text, size_t size, const starcg_matrix *matrix, st
     return text;
 }
 
+static bool is_zero(struct entry value)
+{
+    return value.re == 0 && value.im == 0;
+}
+
+static void find_dirichlet_rows(void *context, int64_t begin, int64_t end)
+{
+    const struct search *const search = context;
+    const starcg_matrix *const matrix = search->matrix;
+    for (int64_t row = begin; row < end; row++) {
+        int64_t at = matrix->starts[row];
+        while (at < matrix->starts[row + 1] && (matrix->columns[at] == row || is_zero(csr_value(matrix, at))))
+            at++;
+        search->dirichlet[row] = at == matrix->starts[row + 1];
+    }
+}
+
 static bool holds_one_triangle(const starcg_matrix *matrix)
 {
     bool below = false, above = false;
-    for (int64_t row = 0; row < matrix->rows; row++)
-        if (matrix->starts[row + 1] > matrix->starts[row]) {
-            below = below || matrix->columns[matrix->starts[row]] < row;
-            above = above || matrix->columns[matrix->starts[row + 1] - 1] > row;
+    for (int64_t row = 0; row < matrix->rows && !(below && above); row++)
+        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
+            below = below || (matrix->columns[at] < row && !is_zero(csr_value(matrix, at)));
+            above = above || (matrix->columns[at] > row && !is_zero(csr_value(matrix, at)));
         }
     return below != above;
 }
@@ -132,10 +151,21 @@ static starcg_status refuse_entry(const starcg_matrix *matrix, int64_t at)
                                    : "");
 }
 
+void diagonal_free(struct diagonal *diagonal)
+{
+    free(diagonal->values);
+    free(diagonal->dirichlet);
+}
+
+static bool has_free_sign(const struct diagonal *diagonal, int64_t row)
+{
+    return diagonal->dirichlet != NULL && diagonal->dirichlet[row];
+}
+
 starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal)
 {
     const double *const values = diagonal->values;
-    int64_t negatives = 0;
+    int64_t negatives = 0, positives = 0;
     diagonal->smallest = INFINITY;
     diagonal->largest = 0;
     for (int64_t row = 0; row < rows; row++) {
@@ -143,13 +173,13 @@ starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal)
         if (size == 0)
             return FAIL(STARCG_INVALID,
                         "the diagonal in row %" PRId64 " is zero or missing; CG needs a definite matrix", row + 1);
-        negatives += values[row] < 0;
+        *(values[row] < 0 ? &negatives : &positives) += !has_free_sign(diagonal, row);
         diagonal->smallest = size < diagonal->smallest ? size : diagonal->smallest;
         diagonal->largest = size > diagonal->largest ? size : diagonal->largest;
     }
-    diagonal->negative = 2 * negatives > rows;
+    diagonal->negative = negatives > positives;
     for (int64_t row = 0; negatives > 0 && row < rows; row++)
-        if ((values[row] < 0) != diagonal->negative)
+        if ((values[row] < 0) != diagonal->negative && !has_free_sign(diagonal, row))
             return FAIL(STARCG_INVALID,
                         "the diagonal in row %" PRId64 " is %.15g while in other rows it is %s, so the matrix is "
                         "indefinite; CG needs a definite one (MINRES does not)",
@@ -170,7 +200,15 @@ starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagona
     diagonal->values = diagonal_of(matrix);
     if (diagonal->values == NULL)
         return STARCG_NO_MEMORY;
-    const int64_t fault = first_asymmetry(matrix, diagonal->values);
+    int64_t fault = first_asymmetry(matrix, diagonal->values, NULL);
+    if (fault != INT64_MAX && !holds_one_triangle(matrix)) {
+        diagonal->dirichlet = allocate(matrix->rows, sizeof(bool));
+        if (diagonal->dirichlet == NULL)
+            return STARCG_NO_MEMORY;
+        parallel_for(matrix->rows, ROW_GRAIN, find_dirichlet_rows,
+                     &(struct search){matrix, NULL, 0, diagonal->dirichlet});
+        fault = first_asymmetry(matrix, diagonal->values, diagonal->dirichlet);
+    }
     return fault != INT64_MAX ? refuse_entry(matrix, fault) : check_diagonal(matrix->rows, diagonal);
 }
 
@@ -190,7 +228,7 @@ static starcg_status is_symmetric(const starcg_matrix *matrix, double *value)
     double *const diagonal = diagonal_of(matrix);
     if (diagonal == NULL)
         return STARCG_NO_MEMORY;
-    *value = matrix->rows == matrix->cols && first_asymmetry(matrix, diagonal) == INT64_MAX;
+    *value = matrix->rows == matrix->cols && first_asymmetry(matrix, diagonal, NULL) == INT64_MAX;
     free(diagonal);
     return STARCG_OK;
 }

@@ -5,15 +5,20 @@
 #include "matrix/csr.h"
 
 struct diagonal {
-    double *values;           /* the real parts, for the caller to free */
+    double *values;           /* the real parts */
     double smallest, largest; /* magnitudes */
     bool negative;
+    /* For each row, whether it holds only its diagonal; NULL unless the column of such a row was left in. */
+    bool *dirichlet;
 };
+
+void diagonal_free(struct diagonal *diagonal);
 
 /* Fills in the other members from the values, and refuses zeros and mixed signs. */
 starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal);
 
-/* Refuses, with the place, a matrix that is not square, finite and Hermitian with a diagonal of one sign. */
+/* Refuses, with the place, a matrix that is not square, finite and Hermitian with a diagonal of one sign, apart from
+ * Dirichlet rows and their columns. Free the diagonal after a failure too. */
 starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagonal);
 
 /* In its values and in which entries are stored. */

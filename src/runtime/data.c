@@ -54,8 +54,17 @@ starpu_data_handle_t pool_vector(struct pool *pool, int64_t count, size_t size)
     return add(pool, noting_failure(pool, allocate(count, size)), count, size);
 }
 
+/* Over its limit, StarPU would wait for memory for ever. It pins memory for a GPU in large chunks. */
 starpu_data_handle_t pool_message(struct pool *pool, int64_t count, size_t size)
 {
+    const double limit = (double)starpu_memory_get_total(STARPU_MAIN_RAM),
+                 chunks = starpu_cuda_worker_get_count() > 0 ? 0x1p26 : 0;
+    pool->message_bytes += (double)count * (double)size;
+    if (pool->status == STARCG_OK && limit > 0 && pool->message_bytes + chunks > limit)
+        pool->status = FAIL(
+            STARCG_NO_MEMORY,
+            "StarPU may use %.0f MiB of host memory, too little for the blocks' boundaries; raise STARPU_LIMIT_CPU_MEM",
+            limit / 0x1p20);
     return add(pool, NULL, count, size);
 }
 

@@ -9,6 +9,7 @@
 struct pool {
     struct pool_entry *entries;
     int64_t count, capacity;
+    double message_bytes;
     starcg_status status; /* the first failure; later requests then give null handles */
 };
 

@@ -2,14 +2,35 @@
 
 #include <hwloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <starpu.h>
 
 #include "base/error.h"
+#include "base/resources.h"
 #include "base/text.h"
 #include "cpu/level.h"
 #include "cuda/device.h"
+#include "runtime/environment.h"
 
 static struct topology found = {.cores = 1, .numa_nodes = 1, .cache_bytes = 1 << 20};
+
+/* The process's affinity mask, and a hardware thread of each of its cores. */
+static struct {
+    cpu_set_t mask;
+    int32_t threads[STARPU_NMAXWORKERS], count;
+} allowed;
+
+static void list_cores(hwloc_topology_t topology, hwloc_const_cpuset_t usable)
+{
+    sched_getaffinity(0, sizeof allowed.mask, &allowed.mask);
+    for (hwloc_obj_t core = NULL; (core = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, core)) != NULL;) {
+        int thread = hwloc_bitmap_first(core->cpuset);
+        while (thread >= 0 && !hwloc_bitmap_isset(usable, (unsigned)thread))
+            thread = hwloc_bitmap_next(core->cpuset, thread);
+        if (thread >= 0 && allowed.count < STARPU_NMAXWORKERS)
+            allowed.threads[allowed.count++] = thread;
+    }
+}
 
 static int32_t count_usable(hwloc_topology_t topology, hwloc_const_cpuset_t usable, hwloc_obj_type_t type)
 {
@@ -26,7 +47,9 @@ static void read_topology(void)
     if (usable != NULL && hwloc_topology_init(&topology) == 0 && hwloc_topology_load(topology) == 0) {
         if (hwloc_get_cpubind(topology, usable, HWLOC_CPUBIND_THREAD) != 0)
             hwloc_bitmap_fill(usable);
-        found.cores = count_usable(topology, usable, HWLOC_OBJ_CORE);
+        list_cores(topology, usable);
+        found.cores = (int32_t)min64(count_usable(topology, usable, HWLOC_OBJ_CORE), usable_threads());
+        found.restricted = found.cores < hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
         found.numa_nodes = count_usable(topology, usable, HWLOC_OBJ_NUMANODE);
         found.memory_bytes = (int64_t)hwloc_get_root_obj(topology)->total_memory;
         const struct hwloc_obj *const cache = hwloc_get_obj_by_type(topology, HWLOC_OBJ_L2CACHE, 0);
@@ -43,6 +66,25 @@ const struct topology *machine_topology(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_topology);
     return &found;
+}
+
+/* Under a quota the workers are left to roam, or every container on the host would crowd onto its first cores. */
+static void confine_worker(void *unused)
+{
+    cpu_set_t set = allowed.mask;
+    (void)unused;
+    if (found.cores == allowed.count) {
+        CPU_ZERO(&set);
+        CPU_SET((size_t)allowed.threads[starpu_worker_get_id() % allowed.count], &set);
+    }
+    sched_setaffinity(0, sizeof set, &set);
+}
+
+void machine_confine_workers(void)
+{
+    if (machine_topology()->restricted && !environment_value("STARPU_WORKERS_CPUID") &&
+        !environment_value("STARPU_WORKERS_COREID") && !environment_value("STARPU_WORKERS_NOBIND"))
+        starpu_execute_on_each_worker_ex(confine_worker, NULL, STARPU_CPU | STARPU_CUDA, "starcg_confine");
 }
 
 starcg_status machine_choose_simd(void)

@@ -43,7 +43,7 @@ static enum device_choice choose_device(struct worker_counts asked, struct deman
         return DEVICE_CUDA;
     if (demand.devices == STARPU_CPU)
         return DEVICE_CPU;
-    if (runtime_has_user_policy() || (asked.cpus > 0 && asked.gpus > 0))
+    if (environment_has_policy() || (asked.cpus > 0 && asked.gpus > 0))
         return gpus_on_offer(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU;
     const bool wanted = asked.gpus > 0 || demand.traffic > GPU_WORTHY_TRAFFIC * machine_topology()->cores;
     return wanted && gpus_on_offer(asked) > 0 && fits_first_gpu(demand) ? DEVICE_CUDA : DEVICE_CPU;
@@ -110,7 +110,7 @@ static void deal_blocks(const struct crew *crew, struct placement *placement)
         const double speed = on_gpu ? GPU_ADVANTAGE * fmax(1, crew->cpu_count) : 1;
         placement->workers[block] = on_gpu ? crew->gpus[member] : crew->cpus[member - crew->gpu_count];
         placement->shares[block] = speed / its_blocks;
-        if (runtime_has_user_policy()) {
+        if (environment_has_policy()) {
             placement->workers[block] = ANY_WORKER;
             placement->shares[block] = 1;
         }
@@ -182,7 +182,7 @@ starcg_status placement_create(const struct starcg_options *options, struct dema
 {
     struct worker_counts asked;
     *placement = (struct placement){.device = (enum device_choice)options->device};
-    TRY(runtime_read_environment(&asked));
+    TRY(environment_read(&asked));
     TRY(machine_choose_simd());
     if (placement->device == DEVICE_AUTO)
         placement->device = choose_device(asked, demand);
@@ -190,7 +190,7 @@ starcg_status placement_create(const struct starcg_options *options, struct dema
         TRY(check_agreement(placement->device, asked));
     TRY(check_presence(placement->device, asked));
     /* One GPU, unless STARPU_NCUDA or the policy asks for more. */
-    const int32_t gpus = runtime_has_user_policy() ? ALL_WORKERS : 1;
+    const int32_t gpus = environment_has_policy() ? ALL_WORKERS : 1;
     TRY(runtime_acquire((struct worker_counts){placement->device == DEVICE_CUDA ? demand.needs_core : ALL_WORKERS,
                                                placement->device == DEVICE_CPU ? 0 : gpus}));
     const starcg_status status = place_blocks(options, demand, placement);

@@ -6,8 +6,8 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "cuda/device.h"
+#include "runtime/calibration.h"
 #include "runtime/guest.h"
 #include "runtime/machine.h"
 
@@ -22,49 +22,6 @@ static struct {
     const char *_Atomic fault;
 } runtime = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static starcg_status read_count(const char *name, int32_t *count)
-{
-    const char *const text = getenv(name);
-    int64_t value = 0;
-    if (text == NULL || *text == '\0')
-        return STARCG_OK;
-    if (!parse_integer(text, &value) || value < 0 || value > INT32_MAX)
-        return FAIL(STARCG_INVALID, "%s must be a whole number that is 0 or more, not '%s'", name, text);
-    *count = (int32_t)value;
-    return STARCG_OK;
-}
-
-static starcg_status check_policy(void)
-{
-    const char *const wanted = getenv("STARPU_SCHED");
-    if (wanted == NULL || *wanted == '\0')
-        return STARCG_OK;
-    char known[1024] = "";
-    for (struct starpu_sched_policy **policy = starpu_sched_get_predefined_policies(); *policy != NULL; policy++) {
-        if (strcmp((*policy)->policy_name, wanted) == 0)
-            return STARCG_OK;
-        append_item(known, sizeof known, (*policy)->policy_name);
-    }
-    if (getenv("STARPU_SCHED_LIB") != NULL)
-        return STARCG_OK;
-    return FAIL(STARCG_INVALID, "STARPU_SCHED is '%s', which is none of StarPU's policies: %s", wanted, known);
-}
-
-starcg_status runtime_read_environment(struct worker_counts *counts)
-{
-    *counts = (struct worker_counts){ALL_WORKERS, ALL_WORKERS};
-    TRY(read_count("STARPU_NCPUS", &counts->cpus));
-    TRY(read_count("STARPU_NCPU", &counts->cpus));
-    TRY(read_count("STARPU_NCUDA", &counts->gpus));
-    return check_policy();
-}
-
-bool runtime_has_user_policy(void)
-{
-    const char *const policy = getenv("STARPU_SCHED");
-    return policy != NULL && *policy != '\0';
-}
-
 bool runtime_running(struct worker_counts *counts)
 {
     pthread_mutex_lock(&runtime.lock);
@@ -76,30 +33,45 @@ bool runtime_running(struct worker_counts *counts)
     return running;
 }
 
-static starcg_status start_starpu(struct worker_counts counts)
+static starcg_status init_starpu(struct worker_counts counts)
 {
     struct starpu_conf conf;
     bool calibrated = false;
+    struct worker_counts asked;
+    TRY(environment_read(&asked));
     TRY(calibrate_apart(&calibrated));
     starpu_conf_init(&conf);
-    if (calibrated) {
-        conf.bus_calibrate = 0;
-        conf.precedence_over_environment_variables = 1;
-    }
+    conf.precedence_over_environment_variables = 1; /* it has read them, and takes an empty one for 0 */
+    conf.bus_calibrate = calibrated ? 0 : conf.bus_calibrate;
     conf.catch_signals = 0;
     conf.nopencl = 0;
-    if (conf.ncuda < 0)
-        conf.ncuda = counts.gpus;
-    if (conf.ncpus < 0)
-        conf.ncpus = counts.cpus;
-    if (conf.ncpus < 0 && conf.reserve_ncpus < 0 && machine_topology()->cores > FEW_CORES)
+    conf.ncpus = asked.cpus != ALL_WORKERS ? asked.cpus : counts.cpus;
+    conf.ncuda = asked.gpus != ALL_WORKERS ? asked.gpus : counts.gpus;
+    const struct topology *const topology = machine_topology();
+    if (conf.ncpus < 0 && conf.reserve_ncpus < 0 && topology->cores > FEW_CORES)
         conf.reserve_ncpus = 1;
+    if (conf.ncpus < 0 && topology->restricted) { /* StarPU knows no quota, and not every mask */
+        const int32_t drivers = conf.ncuda < 0 ? gpu_count() : conf.ncuda;
+        conf.ncpus = (int32_t)max64(1, topology->cores - drivers - max64(conf.reserve_ncpus, 0));
+        conf.reserve_ncpus = 0;
+    }
     const int result = starpu_init(&conf);
     if (result == -ENODEV)
         return FAIL(STARCG_DEVICE_ERROR, "StarPU found no worker to start; see STARPU_NCPU and STARPU_NCUDA");
     if (result != 0)
         return FAIL(STARCG_DEVICE_ERROR, "StarPU could not start: %s", strerror(-result));
+    machine_confine_workers();
     return STARCG_OK;
+}
+
+static starcg_status start_starpu(struct worker_counts counts)
+{
+    struct calibration calibration;
+    starcg_status status = calibration_prepare(&calibration);
+    if (status == STARCG_OK)
+        status = init_starpu(counts);
+    calibration_release(&calibration);
+    return status;
 }
 
 static void become_active(void)
@@ -176,7 +148,7 @@ starcg_status starcg_init(int32_t cores, int32_t gpus)
                     cores, gpus);
     if (gpus > 0 && gpus > gpu_count())
         return FAIL(STARCG_INVALID, "%d GPUs were asked for, but there are %d", gpus, gpu_count());
-    TRY(runtime_read_environment(&asked));
+    TRY(environment_read(&asked));
     TRY(machine_choose_simd());
     TRY(runtime_acquire((struct worker_counts){cores, WITH_CUDA ? gpus : 0}));
     pthread_mutex_lock(&runtime.lock);

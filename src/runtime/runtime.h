@@ -3,22 +3,7 @@
 #ifndef STARCG_RUNTIME_RUNTIME_H
 #define STARCG_RUNTIME_RUNTIME_H
 
-#include <stdbool.h>
-
-#include "starcg.h"
-
-enum { ALL_WORKERS = -1 };
-
-/* How many workers of each kind to start. StarPU's environment variables take precedence. */
-struct worker_counts {
-    int32_t cpus, gpus;
-};
-
-/* The counts that STARPU_NCPU and STARPU_NCUDA ask for, or ALL_WORKERS. Refuses settings that StarPU would abort on. */
-starcg_status runtime_read_environment(struct worker_counts *counts);
-
-/* Whether STARPU_SCHED names a policy. */
-bool runtime_has_user_policy(void);
+#include "runtime/environment.h"
 
 /* Whether StarPU is running, and if so with how many workers. */
 bool runtime_running(struct worker_counts *counts);

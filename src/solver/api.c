@@ -9,12 +9,12 @@
 #include "solver/solver.h"
 #include "solver/transfer.h"
 
-/* A matrix-free matrix is taken at its word. Free the values after a failure too. */
+/* A matrix-free matrix is taken at its word. Free the diagonal after a failure too. */
 static starcg_status examine(const starcg_matrix *matrix, struct diagonal *diagonal)
 {
     if (matrix->matrix_free == NULL)
         return check_for_cg(matrix, diagonal);
-    *diagonal = (struct diagonal){NULL, 1, 1, false};
+    *diagonal = (struct diagonal){.smallest = 1, .largest = 1};
     if (matrix->matrix_free->diagonal == NULL)
         return STARCG_OK;
     diagonal->values = allocate(matrix->rows, sizeof(double));
@@ -57,7 +57,7 @@ void starcg_solver_free(starcg_solver *solver)
     solver_unprepare(solver);
     solver_clear_results(solver);
     starcg_matrix_free(solver->matrix);
-    free(solver->diagonal.values);
+    diagonal_free(&solver->diagonal);
     free(solver);
 }
 
@@ -93,12 +93,12 @@ starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type typ
     TRY(reassemble(old, type, count, values, &renewed));
     starcg_status status = check_for_cg(renewed, &diagonal);
     if (status != STARCG_OK) {
-        free(diagonal.values);
+        diagonal_free(&diagonal);
         starcg_matrix_free(renewed);
         return status;
     }
     solver_clear_results(solver);
-    free(solver->diagonal.values);
+    diagonal_free(&solver->diagonal);
     solver->diagonal = diagonal;
     solver->matrix = renewed;
     status = solver_refresh(solver, keep);

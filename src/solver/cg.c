@@ -94,6 +94,29 @@ static void zero(const struct cg *cg, block_vector v)
         submit_fill(site_of(&cg->space, block), 0, 0, v[block]);
 }
 
+static void copy(const struct cg *cg, block_vector from, block_vector to)
+{
+    EACH_BLOCK (cg, block)
+        submit_gather(site_of(&cg->space, block), &from[block], 1, to[block]);
+}
+
+void cg_mark(const struct cg *cg)
+{
+    copy(cg, cg->x, cg->start);
+}
+
+void cg_rewind(const struct cg *cg, int32_t column, bool marked)
+{
+    if (!marked)
+        zero(cg, cg->start);
+    EACH_BLOCK (cg, block) {
+        const struct shape shape = {block_rows(cg->space.partition, block), 1, cg->space.type};
+        submit_axpby(block_site(cg->space.plan, block, shape), (struct linear){{1, 0}, {0, 0}},
+                     (struct part){cg->start[block], column * shape.rows},
+                     (struct part){cg->x[block], column * shape.rows});
+    }
+}
+
 /* ---- The scalars, as the host sees them ---- */
 
 static int32_t ring_of(const struct cg *cg)
@@ -115,29 +138,44 @@ static starcg_status reset_states(const struct cg *cg, struct cg_state **states)
     return STARCG_OK;
 }
 
-starcg_status cg_measure(const struct cg *cg, bool with_x, double (*sums)[SUM_SLOTS])
+static starcg_status start_sums(const struct cg *cg)
 {
     struct cg_state *states = NULL;
     TRY(reset_states(cg, &states));
     for (int32_t column = 0; column < cg->space.columns; column++)
         states[column].alpha = 1;
     starpu_data_release(cg->reduction.state);
+    return STARCG_OK;
+}
 
-    if (with_x)
-        multiply(cg, cg->x, false);
-    else
-        zero(cg, cg->q);
-    EACH_BLOCK (cg, block)
-        submit_gather(site_of(&cg->space, block), &cg->b[block], 1, cg->r[block]);
-    update_residual(cg);
+static starcg_status read_sums(const struct cg *cg, double (*sums)[SUM_SLOTS])
+{
     reduce(&cg->reduction, &cg->space, RULE_STORE);
     TRY(plan_flush(cg->space.plan));
-
-    states = data_acquire(cg->reduction.state, STARPU_R);
+    const struct cg_state *const states = data_acquire(cg->reduction.state, STARPU_R);
     for (int32_t column = 0; column < cg->space.columns; column++)
         memcpy(sums[column], states[column].sums, sizeof *sums);
     starpu_data_release(cg->reduction.state);
     return runtime_check_fault();
+}
+
+starcg_status cg_measure(const struct cg *cg, bool with_x, double (*sums)[SUM_SLOTS])
+{
+    TRY(start_sums(cg));
+    if (with_x)
+        multiply(cg, cg->x, false);
+    else
+        zero(cg, cg->q);
+    copy(cg, cg->b, cg->r);
+    update_residual(cg);
+    return read_sums(cg, sums);
+}
+
+starcg_status cg_square(const struct cg *cg, block_vector v, double (*sums)[SUM_SLOTS])
+{
+    TRY(start_sums(cg));
+    dot(cg, v, v);
+    return read_sums(cg, sums);
 }
 
 /* Sets the scalars of a run, and p = z. `longest` gets the most iterations that any column may need. */
@@ -150,6 +188,9 @@ static starcg_status start(const struct cg *cg, const struct cg_run *runs, int64
     for (int32_t column = 0; column < cg->space.columns; column++) {
         const struct cg_run *const run = &runs[column];
         states[column] = (struct cg_state){.rz = run->sums[rz_slot],
+                                           .spread = cg->preconditioner == NULL,
+                                           .top = run->top,
+                                           .flatness = run->flatness,
                                            .goal = run->goal,
                                            .iterations = run->iterations,
                                            .max_iterations = run->max_iterations,
@@ -196,6 +237,7 @@ static starcg_status look(const struct cg *cg, starpu_data_handle_t snapshot, st
             watch_report(watch, column, run->history);
         }
         run->stop = states[column].stop;
+        run->top = states[column].top;
         *running = *running || states[column].phase == PHASE_RUNNING;
     }
     starpu_data_release(snapshot);
@@ -223,7 +265,7 @@ starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs, struct watch 
 starcg_status cg_create(struct cg *cg)
 {
     struct pool *const pool = &cg->pool;
-    block_vector *const vectors[] = {&cg->b, &cg->x, &cg->r, &cg->p, &cg->q};
+    block_vector *const vectors[] = {&cg->b, &cg->x, &cg->r, &cg->p, &cg->q, &cg->start};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         *vectors[i] = block_vector_create(pool, &cg->space);
     for (size_t i = 0; i < 2; i++)

@@ -17,6 +17,7 @@ struct cg {
 
     struct pool pool;
     block_vector b, x, r, p, q, z; /* without a preconditioner of the user's, z is r */
+    block_vector start;            /* x before the run, if it was not zero */
     struct halo halo;
     struct reduction reduction;
     starpu_data_handle_t snapshots[2]; /* copies of the state, for the host to read while the next batch runs */
@@ -38,12 +39,22 @@ starcg_status cg_multiply(const struct cg *cg);
 /* Sets r = b - A x, or r = b unless `with_x`, and gives each column's sums of it. */
 starcg_status cg_measure(const struct cg *cg, bool with_x, double (*sums)[SUM_SLOTS]);
 
+/* Each column's v'v. */
+starcg_status cg_square(const struct cg *cg, block_vector v, double (*sums)[SUM_SLOTS]);
+
+/* Keeps x, for cg_rewind. */
+void cg_mark(const struct cg *cg);
+
+/* Sets a column of x back to what was kept or, unless `marked`, to zero. */
+void cg_rewind(const struct cg *cg, int32_t column, bool marked);
+
 /* One column's part in a run of iterations. */
 struct cg_run {
     bool active;
     struct cg_goal goal;
     double sums[SUM_SLOTS]; /* of r, from cg_measure */
     int64_t iterations, max_iterations;
+    double flatness, top; /* as in cg_state */
     enum cg_stop stop;
     struct history *history; /* gets a record for each iteration */
 };

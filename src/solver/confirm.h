@@ -1,5 +1,6 @@
 /* b - Ax on the host, in double and with the caller's own matrix and vectors. A single-precision solve is judged by
- * this, because its own residual is that of a rounded system, computed with errors near the tolerance. */
+ * this, because its own residual is that of a rounded system, computed with errors near the tolerance. So is
+ * one with Dirichlet rows, whose b is rounded. */
 #ifndef STARCG_SOLVER_CONFIRM_H
 #define STARCG_SOLVER_CONFIRM_H
 

@@ -41,14 +41,14 @@ void history_restart(struct history *history)
 
 /* CG's coefficients are the Lanczos matrix in factored form, L D L' with d = 1 / alpha and l^2 = beta. The signs of
  * the pivots after a shift count the eigenvalues below it; this recurrence keeps even the smallest accurate. */
-static int64_t eigenvalues_below(const struct history *history, double shift)
+int64_t history_eigenvalues_below(const struct history *history, int64_t first, double bound)
 {
     int64_t count = 0;
-    double carry = -shift;
-    for (int64_t i = 0; i < history->count; i++) {
+    double carry = -bound;
+    for (int64_t i = first; i < history->count; i++) {
         const double d = 1 / history->coefficients[i].alpha, pivot = d + carry != 0 ? d + carry : -DBL_EPSILON * d;
         count += pivot < 0;
-        carry = history->coefficients[i].beta * d * (carry / pivot) - shift;
+        carry = history->coefficients[i].beta * d * (carry / pivot) - bound;
     }
     return count;
 }
@@ -59,9 +59,17 @@ static double eigenvalue(const struct history *history, int64_t index)
     double low = -1000, high = 1000;
     while (high - low > 1e-6) {
         const double middle = (low + high) / 2;
-        *(eigenvalues_below(history, exp2(middle)) > index ? &high : &low) = middle;
+        *(history_eigenvalues_below(history, 0, exp2(middle)) > index ? &high : &low) = middle;
     }
     return exp2(high);
+}
+
+int64_t history_best(const struct history *history, int64_t first)
+{
+    int64_t best = first;
+    for (int64_t i = first; i <= history->count; i++)
+        best = history->residuals[i] < history->residuals[best] ? i : best;
+    return best;
 }
 
 double history_condition(const struct history *history)

@@ -27,6 +27,12 @@ void history_restart(struct history *history);
 /* |r| / |b| from r'r; 0 if r is. */
 double history_relative(const struct history *history, double rr);
 
+/* The eigenvalues below `bound` of the Lanczos matrix of the iterations after `first`. */
+int64_t history_eigenvalues_below(const struct history *history, int64_t first, double bound);
+
+/* The iteration, from `first` on, with the smallest residual. */
+int64_t history_best(const struct history *history, int64_t first);
+
 /* The ratio of the extreme eigenvalues of the Lanczos matrix; NaN without iterations. */
 double history_condition(const struct history *history);
 

@@ -8,9 +8,9 @@
 
 const char *starcg_outcome_name(starcg_outcome outcome)
 {
-    static const char *const names[] = {"converged",  "completed",         "max_iterations",
-                                        "stagnated",  "indefinite_matrix", "indefinite_preconditioner",
-                                        "not_finite", "interrupted"};
+    static const char *const names[] = {"converged",    "completed",         "max_iterations",
+                                        "stagnated",    "indefinite_matrix", "indefinite_preconditioner",
+                                        "inconsistent", "not_finite",        "interrupted"};
     return (size_t)outcome < sizeof names / sizeof *names ? names[outcome] : "unknown";
 }
 

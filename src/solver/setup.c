@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/resources.h"
 #include "operator/matrix_free.h"
 #include "precond/jacobi.h"
 #include "solver/solver.h"
@@ -15,7 +16,7 @@ enum { AUTO_BATCH = 32 };
 /* A user's steps do their work even in a batch that is empty otherwise, so those batches are shorter. */
 static const double USERS_BATCH_SHARE = 0.05;
 
-enum { CG_VECTORS = 5 };
+enum { CG_VECTORS = 6 };
 
 bool solver_tests_scaled(const starcg_solver *solver)
 {
@@ -191,10 +192,21 @@ static void free_values(struct setup *setup, starcg_keep keep)
     block_matrix_free(&setup->matrix);
 }
 
-static starcg_status build_blocks(starcg_solver *solver)
+/* What the host is sure to fill: with a GPU, only b and x of the vectors. */
+static starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, bool with_matrix)
+{
+    const starcg_matrix *const matrix = solver->matrix;
+    const int32_t vectors = solver->setup.placement.device == DEVICE_CPU ? CG_VECTORS - 1 : 2;
+    const int64_t values = with_matrix && matrix->starts != NULL ? matrix->starts[matrix->rows] + matrix->rows : 0;
+    return check_memory((double)(values + matrix->rows * vectors * columns) * (double)type_size(solver->setup.type),
+                        "the solve");
+}
+
+static starcg_status build_blocks(starcg_solver *solver, int32_t columns)
 {
     struct setup *const setup = &solver->setup;
     const struct placement *const placement = &setup->placement;
+    TRY(check_host_memory(solver, columns, true));
     TRY(partition_by_bytes(solver->matrix, placement->blocks, placement->shares, row_multiple(solver),
                            &setup->partition));
     TRY(plan_create(placement->blocks, placement->workers, solver->options.batch != BATCH_OFF, &setup->plan));
@@ -218,6 +230,7 @@ static starcg_status build_vectors(starcg_solver *solver, int32_t columns, struc
 {
     struct setup *const setup = &solver->setup;
     cg_free(&setup->cg);
+    TRY(check_host_memory(solver, columns, false));
     setup->cg = (struct cg){.space = space_of(setup, columns),
                             .matrix = multiplier_of(solver) == NULL ? &setup->matrix : NULL,
                             .multiplier = &setup->multiplier,
@@ -241,7 +254,7 @@ starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t co
     else
         TRY(start_runtime(solver, arithmetic, demand));
     const double start = seconds_now();
-    starcg_status status = setup->ready ? STARCG_OK : build_blocks(solver);
+    starcg_status status = setup->ready ? STARCG_OK : build_blocks(solver, group);
     if (status == STARCG_OK && setup->cg.space.columns != group)
         status = build_vectors(solver, group, demand);
     solver->setup_seconds += seconds_now() - start;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "solver/confirm.h"
+#include "solver/dirichlet.h"
 #include "solver/stopping.h"
 #include "starcg/operations.h"
 
@@ -78,6 +79,8 @@ static struct criterion criterion_of(const struct group *group, int32_t i)
                               .scaled_too = solver_tests_scaled(solver),
                               .fixed = options->iterations >= 0,
                               .single = type_is_single(solver->setup.type),
+                              .balanced = !solver_tests_scaled(solver) || solver->setup.cg.jacobi ||
+                                          solver->setup.cg.preconditioner != NULL,
                               .max_iterations = options->iterations >= 0 ? options->iterations : limit};
 }
 
@@ -90,8 +93,9 @@ static starcg_status store_x(struct group *group)
 /* Judges each active column by the sums of its residual, and says whether any goes on. */
 static starcg_status judge_columns(struct group *group, double (*sums)[SUM_SLOTS], bool x_is_zero, bool *active)
 {
-    const bool on_host =
-        type_is_single(group->solver->setup.type) && !x_is_zero && group->solver->matrix->matrix_free == NULL;
+    const starcg_solver *const solver = group->solver;
+    const bool on_host = (type_is_single(solver->setup.type) || solver->diagonal.dirichlet != NULL) && !x_is_zero &&
+                         solver->matrix->matrix_free == NULL;
     if (on_host)
         TRY(store_x(group));
     *active = false;
@@ -113,17 +117,20 @@ static starcg_status judge_columns(struct group *group, double (*sums)[SUM_SLOTS
 }
 
 /* Loads the system and gives the sums of the first residual. */
-static starcg_status start_group(struct group *group, bool guessed, double (*sums)[SUM_SLOTS])
+static starcg_status start_group(struct group *group, bool x_is_zero, double (*sums)[SUM_SLOTS])
 {
     const struct cg *const cg = &group->solver->setup.cg;
+    const bool unit_diagonal = cg->preconditioner == NULL && (cg->jacobi || cg->matrix != NULL); /* at least */
     TRY(load_vectors(&cg->space, group->type, group->b, cg->b));
     TRY(load_vectors(&cg->space, group->type, group->guess, cg->x));
     TRY(cg_measure(cg, false, sums));
     for (int32_t i = 0; i < group->count; i++) {
         group->judges[i] = judge_start(criterion_of(group, i), sums[i]);
-        group->runs[i] = (struct cg_run){.active = true, .history = &group->results[i].history};
+        group->runs[i] = (struct cg_run){.active = true, .top = unit_diagonal, .history = &group->results[i].history};
     }
-    if (guessed)
+    if (group->solver->diagonal.dirichlet != NULL)
+        fix_dirichlet_rows(group->solver);
+    if (!x_is_zero)
         TRY(cg_measure(cg, true, sums));
     for (int32_t i = 0; i < group->count; i++) {
         TRY(history_start(group->runs[i].history, group->judges[i].b_square, sums[i][SUM_PLAIN]));
@@ -132,15 +139,42 @@ static starcg_status start_group(struct group *group, bool guessed, double (*sum
     return STARCG_OK;
 }
 
+/* A run that stops on a flat direction leaves it in p, and Ap in q. */
+static starcg_status judge_flat_runs(struct group *group, bool marked)
+{
+    const starcg_solver *const solver = group->solver;
+    const struct cg *const cg = &solver->setup.cg;
+    double p[MAX_COLUMNS][SUM_SLOTS], q[MAX_COLUMNS][SUM_SLOTS];
+    for (int32_t i = 0, measured = 0; i < group->count; i++) {
+        struct cg_run *const run = &group->runs[i];
+        if (!run->active || run->stop != STOP_FLAT)
+            continue;
+        if (measured++ == 0) {
+            TRY(cg_square(cg, cg->p, p));
+            TRY(cg_square(cg, cg->q, q));
+        }
+        const double norm =
+            solver->diagonal.values != NULL ? fabs(solver_scale(solver)) * solver->diagonal.largest : run->top;
+        const double slope = q[i][SUM_PLAIN] == 0 ? 0 : sqrt(q[i][SUM_PLAIN] / p[i][SUM_PLAIN]) / norm;
+        judge_flat_run(&group->judges[i], slope, run);
+        if (group->judges[i].rewound)
+            cg_rewind(cg, i, marked);
+    }
+    return STARCG_OK;
+}
+
 static starcg_status solve_group(struct group *group, bool guessed)
 {
     const struct cg *const cg = &group->solver->setup.cg;
     double sums[MAX_COLUMNS][SUM_SLOTS];
-    bool active = false;
-    TRY(start_group(group, guessed, sums));
-    TRY(judge_columns(group, sums, !guessed, &active));
-    while (active) {
+    bool active = false, x_is_zero = !guessed && group->solver->diagonal.dirichlet == NULL;
+    TRY(start_group(group, x_is_zero, sums));
+    TRY(judge_columns(group, sums, x_is_zero, &active));
+    for (; active; x_is_zero = false) {
+        if (!x_is_zero)
+            cg_mark(cg);
         TRY(cg_iterate(cg, group->runs, group->watch));
+        TRY(judge_flat_runs(group, !x_is_zero));
         TRY(cg_measure(cg, true, sums));
         TRY(judge_columns(group, sums, false, &active));
     }

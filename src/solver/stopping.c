@@ -12,6 +12,14 @@ static const double RESTART_DEPTH = 1e-6;
 static const double PROGRESS = 0.64;
 enum { IDLE_RUNS = 3 };
 
+/* A Rayleigh quotient within so many roundings of zero cannot be told from it. */
+static const double FLAT_ROUNDINGS = 4;
+
+static double epsilon_of(const struct judge *judge)
+{
+    return judge->criterion.single ? FLT_EPSILON : DBL_EPSILON;
+}
+
 struct judge judge_start(struct criterion criterion, const double *b_sums)
 {
     const double square = criterion.rtol * criterion.rtol;
@@ -48,6 +56,11 @@ static bool breakdown(enum cg_stop stop, starcg_outcome *outcome)
 static bool is_done(struct judge *judge, const double *sums, const struct cg_run *run)
 {
     const bool fixed = judge->criterion.fixed, spent = run->iterations >= judge->criterion.max_iterations;
+    if (judge->rewound && cg_goal_met(&judge->goal, sums))
+        judge->outcome = STARCG_CONVERGED;
+    if (judge->rewound)
+        return judge->outcome == STARCG_CONVERGED || judge->replay == 0 || spent ||
+               breakdown(run->stop, &judge->outcome);
     judge->outcome = STARCG_NOT_FINITE;
     if (!isfinite(sums[SUM_PLAIN]) || !isfinite(judge->b_square) ||
         (judge->criterion.scaled_too && !isfinite(sums[SUM_SCALED])))
@@ -68,7 +81,7 @@ static struct cg_goal next_goal(const struct judge *judge, const double *sums)
     /* A fixed count ends early only where r is about to underflow, which would pass for a breakdown. */
     if (judge->criterion.fixed)
         return (struct cg_goal){single ? 1e-60 : 1e-280, -1, -1};
-    const double epsilon = single ? FLT_EPSILON : DBL_EPSILON;
+    const double epsilon = epsilon_of(judge);
     const double margin = first ? 1 : RESTART_MARGIN, depth = first ? epsilon * epsilon : RESTART_DEPTH;
     return (struct cg_goal){margin * judge->goal.absolute, fmax(margin * judge->goal.relative, depth * sums[SUM_PLAIN]),
                             fmax(margin * judge->goal.scaled, depth * sums[SUM_SCALED])};
@@ -79,7 +92,33 @@ void judge_run(struct judge *judge, const double *sums, struct cg_run *run)
     run->active = !is_done(judge, sums, run);
     if (!run->active)
         return;
+    if (judge->rewound) {
+        run->max_iterations = min64(run->iterations + judge->replay, judge->criterion.max_iterations);
+        judge->replay = 0;
+        return;
+    }
     run->goal = next_goal(judge, sums);
     run->max_iterations = judge->criterion.max_iterations;
+    run->flatness = judge->criterion.balanced && !judge->criterion.fixed ? FLAT_ROUNDINGS * epsilon_of(judge) : 0;
+    judge->run_start = run->iterations;
     judge->runs++;
+}
+
+/* A semidefinite matrix is flat only where Ap is small too. It is singular, and not just ill-conditioned, if a gap
+ * parts one eigenvalue near zero from the rest; and b is inconsistent if what is left of it lies well above rounding.
+ */
+void judge_flat_run(struct judge *judge, double slope, struct cg_run *run)
+{
+    const double epsilon = epsilon_of(judge), small_slope = pow(epsilon, 0.25), gap = pow(epsilon, 0.6) * run->top,
+                 rounding = pow(epsilon, 0.75);
+    if (!(slope <= small_slope)) {
+        run->stop = STOP_CURVATURE;
+        return;
+    }
+    const int64_t best = history_best(run->history, judge->run_start);
+    const bool singular = history_eigenvalues_below(run->history, judge->run_start, gap) <= 1;
+    judge->outcome = singular && run->history->residuals[best] > rounding ? STARCG_INCONSISTENT : STARCG_STAGNATED;
+    judge->rewound = true;
+    judge->replay = best - judge->run_start;
+    run->stop = STOP_NONE;
 }

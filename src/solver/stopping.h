@@ -9,6 +9,7 @@ struct criterion {
     bool scaled_too;   /* the relative test must also hold for the residual divided by the diagonal */
     bool fixed;        /* run max_iterations with no test */
     bool single;
+    bool balanced; /* the preconditioned matrix is free of the scale of its rows, so a tiny eigenvalue means singular */
     int64_t max_iterations;
 };
 
@@ -18,12 +19,20 @@ struct judge {
     double b_square;
     double best[SUM_SLOTS];
     int32_t runs, idle_runs;
+    int64_t run_start; /* the iterations before the last run */
     starcg_outcome outcome;
+    bool rewound;   /* after a flat direction; the outcome is then settled */
+    int64_t replay; /* the iterations that lead back to the best x */
 };
 
 struct judge judge_start(struct criterion criterion, const double *b_sums);
 
 /* With the sums of b - Ax after a run, or before the first: sets `active` and either the run's goal or the outcome. */
 void judge_run(struct judge *judge, const double *sums, struct cg_run *run);
+
+/* After a run that met a flat direction p, with |Ap| / |p| as a share of the matrix's norm. If the matrix is singular,
+ * x has grown without bound along p; this then sets `rewound`, and the caller must put x back to where the run began.
+ */
+void judge_flat_run(struct judge *judge, double slope, struct cg_run *run);
 
 #endif

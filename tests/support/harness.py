@@ -44,7 +44,7 @@ def main():
 
 def run(*arguments, env=None, stdin=b"", **more):
     own = ("STARPU_SCHED", "STARPU_NCPU", "STARPU_NCPUS", "STARPU_NCUDA", "STARCG_SIMD")
-    environment = {**{k: v for k, v in os.environ.items() if k not in own}, **(env or {})}
+    environment = {k: v for k, v in {**os.environ, **dict.fromkeys(own), **(env or {})}.items() if v is not None}
     done = subprocess.run([STARCG, *arguments], input=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
                           env=environment, timeout=300, **more)
     done.stderr = done.stderr.decode(errors="replace")

@@ -1,0 +1,31 @@
+#include "solver/dirichlet.h"
+
+static void fix_block(const starcg_solver *solver, int32_t block)
+{
+    const struct cg *const cg = &solver->setup.cg;
+    const starcg_type type = cg->space.type;
+    const int64_t first = cg->space.partition->starts[block], rows = block_rows(cg->space.partition, block);
+    const double scale = solver_scale(solver);
+    void *const b = data_acquire(cg->b[block], STARPU_RW), *const x = data_acquire(cg->x[block], STARPU_RW);
+    for (int64_t row = 0; row < rows; row++) {
+        if (!solver->diagonal.dirichlet[first + row])
+            continue;
+        const double exact = scale * solver->diagonal.values[first + row],
+                     a = type_is_single(type) ? (float)exact : exact;
+        for (int64_t at = row; at < rows * cg->space.columns; at += rows) {
+            const struct entry given = vector_element(type, b, at);
+            set_vector_element(type, x, at, (struct entry){given.re / a, given.im / a});
+            const struct entry value = vector_element(type, x, at);
+            set_vector_element(type, b, at, (struct entry){a * value.re, a * value.im});
+        }
+    }
+    starpu_data_release(cg->b[block]);
+    starpu_data_release(cg->x[block]);
+}
+
+void fix_dirichlet_rows(const starcg_solver *solver)
+{
+    for (int32_t block = 0; block < solver->setup.partition.blocks; block++)
+        if (block_rows(&solver->setup.partition, block) > 0)
+            fix_block(solver, block);
+}

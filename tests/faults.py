@@ -1,0 +1,116 @@
+"""What would make StarPU abort or hang, or the kernel kill the process, ends in an answer or a clear error."""
+import glob
+import os
+import random
+import resource
+import subprocess
+import time
+
+from support.harness import STARCG, Skip, machine, main, read, refused, report, run, test, write
+
+SOLVE = ["solve", "gen:poisson5:20", "--device", "cpu"]
+
+
+def own_home(home):
+    return {"HOME": os.path.abspath(home), "TMPDIR": os.getcwd(), "STARPU_PERF_MODEL_DIR": None, "XDG_CACHE_HOME": None,
+            "STARPU_HOME": None}
+
+
+@test
+def a_home_that_cannot_be_written_is_replaced():
+    write("file", "")
+    for env in (own_home("file/home"), {**own_home("."), "STARPU_PERF_MODEL_DIR": "/proc/none"}):
+        report(*SOLVE, env={**env, "STARPU_SCHED": "dmda"})
+        assert glob.glob(f"starcg-{os.geteuid()}/bus/*.config")
+
+
+@test
+def damaged_calibration_files_are_measured_again():
+    env, rng = {**own_home("."), "STARPU_SCHED": "dmda", "STARPU_CALIBRATE": "1"}, random.Random(9)
+    report(*SOLVE, env=env)
+    models = glob.glob(".starpu/sampling/codelets/*/starcg_*")
+    bus = [path for path in glob.glob(".starpu/sampling/bus/*") if "xml" not in path]
+    assert models and len(bus) == 4
+    for path in bus + models:
+        os.link(path, "kept")
+        write(path, read(path) + b"# sound\n")
+        os.rename("kept", os.path.basename(path))
+    report(*SOLVE, env=env)
+    assert all(os.path.samefile(path, os.path.basename(path)) for path in bus + models)
+    for damage in (lambda text: b"", lambda text: text[:rng.randrange(len(text))], lambda text: bytes(len(text)),
+                   lambda text: text[:text.index(b"\n", len(text) // 2) + 1], lambda text: b"x y\n" + text):
+        for paths in (models, bus[:1], bus[1:2], bus[2:]):
+            for path in paths:
+                write(path, damage(read(path)))
+            report(*SOLVE, env=env)
+
+
+@test
+def first_starts_may_come_at_once():
+    env = {name: value for name, value in {**os.environ, **own_home(".")}.items() if value is not None}
+    children = [subprocess.Popen([STARCG, *SOLVE, "--quiet"], env=env) for _ in range(6)]
+    assert [child.wait(timeout=200) for child in children] == [0] * 6
+
+
+@test
+def variables_that_starpu_cannot_read_are_refused():
+    for name, value in [("NCPU", "abc"), ("NCUDA", "-1"), ("CALIBRATE", "yes"), ("LIMIT_CUDA_MEM", "4G"), ("SILENT", "true"),
+                        ("SCHED_BETA", "high"), ("WORKERS_CPUID", "all"), ("SCHED", "dmdaa"), ("DISABLE_KERNELS", "1")]:
+        refused(SOLVE, f"STARPU_{name}", f"'{value}'", env={f"STARPU_{name}": value})
+    report(*SOLVE, env={"STARPU_NCPU": "", "STARPU_SCHED": "", "STARPU_CALIBRATE": ""})
+
+
+@test
+def no_workers_is_an_error():
+    refused(SOLVE[:2], "STARPU_NCPU=0", env={"STARPU_NCPU": "0", "STARPU_NCUDA": "0"})
+    assert "no worker" in report(*SOLVE, env={"STARPU_RESERVE_NCPU": "100000"}, code=3)["message"]
+
+
+@test
+def a_memory_limit_too_small_for_a_task_is_an_error_not_a_hang():
+    answer = report("solve", "gen:poisson7:100", "--blocks", "20", "--device", "cpu", env={"STARPU_LIMIT_CPU_MEM": "1"}, code=3)
+    assert "STARPU_LIMIT_CPU_MEM" in answer["message"]
+
+
+@test
+def a_problem_too_large_for_memory_says_what_it_needs():
+    if machine()["memory_bytes"] < 5e11:
+        assert "needs 713 GB" in report("solve", "gen:poisson27:1290", code=3)["message"]
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+    if run("--version", preexec_fn=limit).returncode == 0:  # not under ASan, which maps terabytes
+        assert "needs 5.89 GB" in report("info", "gen:poisson7:400", code=3, preexec_fn=limit)["message"]
+
+
+def masks_of_threads(pid):
+    masks = set()
+    for thread in glob.glob(f"/proc/{pid}/task/*"):
+        try:
+            masks |= os.sched_getaffinity(int(os.path.basename(thread)))
+        except ProcessLookupError:
+            pass
+    return masks
+
+
+@test
+def workers_keep_to_the_affinity_mask():
+    cpus = sorted(os.sched_getaffinity(0))
+    if len(cpus) < 2:
+        raise Skip("only one core")
+    for mask in ({cpus[-1]}, {cpus[0], cpus[-1]}):
+        def confine():
+            os.sched_setaffinity(0, mask)
+        assert len(report(*SOLVE, preexec_fn=confine)["workers"]) == report("machine", preexec_fn=confine)["cores"] <= len(mask)
+        with subprocess.Popen([STARCG, "solve", "gen:poisson5:700", "--iterations", "1000000", "--device", "cpu", "--quiet"],
+                              preexec_fn=confine) as child:
+            deadline = time.time() + 60
+            time.sleep(1.5)
+            while not masks_of_threads(child.pid) <= mask and time.time() < deadline:
+                time.sleep(0.1)
+            seen = masks_of_threads(child.pid)
+            child.kill()
+        assert seen <= mask
+
+
+main()
