@@ -8,7 +8,10 @@ SCRIPT = os.path.join(os.path.dirname(os.path.abspath(__file__)), os.pardir, "se
 
 
 def fails(arguments, code, words, build="build"):
-    done = subprocess.run(["bash", SCRIPT, *arguments], env={**os.environ, "STARCG_BUILD_DIR": build},
+    for tool in ("apt-get", "dpkg", "sudo"):  # a test installs nothing
+        os.chmod(write(tool, "#!/bin/sh\nexit 1\n"), 0o755)
+    env = {**os.environ, "STARCG_BUILD_DIR": build, "PATH": f"{os.getcwd()}:{os.environ['PATH']}"}
+    done = subprocess.run(["bash", SCRIPT, *arguments], env=env,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, universal_newlines=True, timeout=60)
     assert done.returncode == code and words in done.stdout, done.stdout
 

@@ -52,7 +52,8 @@ static starcg_status init_starpu(struct worker_counts counts)
         conf.reserve_ncpus = 1;
     if (conf.ncpus < 0 && topology->restricted) { /* StarPU knows no quota, and not every mask */
         const int32_t drivers = conf.ncuda < 0 ? gpu_count() : conf.ncuda;
-        conf.ncpus = (int32_t)max64(1, topology->cores - drivers - max64(conf.reserve_ncpus, 0));
+        const int64_t left = topology->cores - max64(conf.reserve_ncpus, 0);
+        conf.ncpus = left > 0 ? (int32_t)max64(1, left - drivers) : 0;
         conf.reserve_ncpus = 0;
     }
     const int result = starpu_init(&conf);
