@@ -89,13 +89,13 @@ libcharconv_la_SOURCES = src/io/text/charconv.cpp src/io/text/charconv.h
 libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) \
     codelets/check.c codelets/check.h codelets/codelets.h codelets/define.c codelets/define.h cpu/level.c \
     cpu/level.h cpu/scalar.h cpu/simd.h cpu/sums.h src/base/clock.h src/base/error.c src/base/error.h \
-    src/base/memory.c src/base/memory.h src/base/operation.c src/base/operation.h src/base/options.c \
-    src/base/options.h src/base/parallel.c src/base/parallel.h src/base/resources.c src/base/resources.h \
-    src/base/text.c src/base/text.h src/io/archive.h src/io/bundle.c src/io/contents.c src/io/contents.h \
-    src/io/decode.c src/io/decode.h src/io/finish.c src/io/finish.h src/io/formats/binary.c src/io/formats/binary.h \
-    src/io/formats/formats.h src/io/formats/harwell_boeing.c src/io/formats/matrix_market.c src/io/formats/npy.c \
-    src/io/formats/npy.h src/io/formats/npz.c src/io/formats/npz.h src/io/formats/petsc.c src/io/formats/plain.c \
-    src/io/formats/write_text.c src/io/generators/elasticity.c src/io/generators/generator.c \
+    src/base/json_string.h src/base/memory.c src/base/memory.h src/base/operation.c src/base/operation.h \
+    src/base/options.c src/base/options.h src/base/parallel.c src/base/parallel.h src/base/resources.c \
+    src/base/resources.h src/base/text.c src/base/text.h src/io/archive.h src/io/bundle.c src/io/contents.c \
+    src/io/contents.h src/io/decode.c src/io/decode.h src/io/finish.c src/io/finish.h src/io/formats/binary.c \
+    src/io/formats/binary.h src/io/formats/formats.h src/io/formats/harwell_boeing.c src/io/formats/matrix_market.c \
+    src/io/formats/npy.c src/io/formats/npy.h src/io/formats/npz.c src/io/formats/npz.h src/io/formats/petsc.c \
+    src/io/formats/plain.c src/io/formats/write_text.c src/io/generators/elasticity.c src/io/generators/generator.c \
     src/io/generators/generator.h src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c \
     src/io/input.c src/io/input.h src/io/output.c src/io/output.h src/io/read.c src/io/recognise.c \
     src/io/recognise.h src/io/text/fields.c src/io/text/fields.h src/io/text/fortran.c src/io/text/fortran.h \
@@ -103,19 +103,23 @@ libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) \
     src/io/text/record.h src/io/text/records.c src/io/text/records.h src/io/text/sample.c src/io/text/sample.h \
     src/io/write.c src/matrix/array.c src/matrix/array.h src/matrix/assemble.c src/matrix/assemble.h \
     src/matrix/blocked.c src/matrix/blocked.h src/matrix/csr.c src/matrix/csr.h src/matrix/ghosts.c \
-    src/matrix/ghosts.h src/matrix/import.c src/matrix/partition.c src/matrix/partition.h src/matrix/sell_pack.c \
-    src/matrix/sell_pack.h src/matrix/sparse.c src/matrix/sparse.h src/matrix/survey.c src/matrix/survey.h \
-    src/operator/context.c src/operator/context.h src/operator/grid.c src/operator/matrix_free.c \
+    src/matrix/ghosts.h src/matrix/import.c src/matrix/ordering.c src/matrix/ordering.h src/matrix/partition.c \
+    src/matrix/partition.h src/matrix/parts.c src/matrix/rcm.c src/matrix/sell_pack.c src/matrix/sell_pack.h \
+    src/matrix/sort_rows.c src/matrix/sort_rows.h src/matrix/sparse.c src/matrix/sparse.h src/matrix/survey.c \
+    src/matrix/survey.h src/operator/context.c src/operator/context.h src/operator/grid.c src/operator/matrix_free.c \
     src/operator/matrix_free.h src/operator/volumes.c src/operator/volumes.h src/precond/jacobi.c \
-    src/precond/jacobi.h src/runtime/batch.c src/runtime/batch.h src/runtime/calibration.c src/runtime/calibration.h \
-    src/runtime/data.c src/runtime/data.h src/runtime/environment.c src/runtime/environment.h src/runtime/guest.c \
-    src/runtime/guest.h src/runtime/machine.c src/runtime/machine.h src/runtime/model.c src/runtime/model.h \
+    src/precond/jacobi.h src/runtime/activity.c src/runtime/activity.h src/runtime/batch.c src/runtime/batch.h \
+    src/runtime/calibration.c src/runtime/calibration.h src/runtime/choice.c src/runtime/choice.h src/runtime/data.c \
+    src/runtime/data.h src/runtime/demand.c src/runtime/demand.h src/runtime/environment.c src/runtime/environment.h \
+    src/runtime/forecast.c src/runtime/forecast.h src/runtime/guest.c src/runtime/guest.h src/runtime/machine.c \
+    src/runtime/machine.h src/runtime/model.c src/runtime/model.h src/runtime/nearby.c src/runtime/nearby.h \
     src/runtime/placement.c src/runtime/placement.h src/runtime/plan.c src/runtime/plan.h src/runtime/runtime.c \
     src/runtime/runtime.h src/runtime/samples.c src/runtime/samples.h src/runtime/step.h src/runtime/task.c \
     src/runtime/task.h src/solver/api.c src/solver/cg.c src/solver/cg.h src/solver/confirm.c src/solver/confirm.h \
-    src/solver/dirichlet.c src/solver/dirichlet.h src/solver/history.c src/solver/history.h src/solver/reduction.c \
-    src/solver/reduction.h src/solver/results.c src/solver/setup.c src/solver/solve.c src/solver/solver.h \
-    src/solver/stopping.c src/solver/stopping.h src/solver/transfer.c src/solver/transfer.h
+    src/solver/dirichlet.c src/solver/dirichlet.h src/solver/history.c src/solver/history.h src/solver/needs.c \
+    src/solver/needs.h src/solver/reduction.c src/solver/reduction.h src/solver/results.c src/solver/setup.c \
+    src/solver/solve.c src/solver/solver.h src/solver/stopping.c src/solver/stopping.h src/solver/transfer.c \
+    src/solver/transfer.h
 if WITH_CUDA
 libinternal_la_SOURCES += $(cuda_kernels) cuda/device.cu
 else
@@ -126,7 +130,8 @@ libinternal_la_SOURCES += src/io/archive.c
 else
 libinternal_la_SOURCES += src/io/no_archive.c
 endif
-libinternal_la_LIBADD = libcharconv.la $(kernel_libraries) $(STARPU_LIBS) $(HWLOC_LIBS) $(CUDA_LIBS) $(ARCHIVE_LIBS) $(CHARCONV_LIBS)
+libinternal_la_LIBADD = libcharconv.la $(kernel_libraries) $(STARPU_LIBS) $(HWLOC_LIBS) $(CUDA_LIBS) $(ARCHIVE_LIBS) \
+    $(METIS_LIBS) $(CHARCONV_LIBS)
 
 lib_LTLIBRARIES = libstarcg.la
 libstarcg_la_SOURCES =
@@ -148,7 +153,8 @@ bin_PROGRAMS = starcg
 starcg_SOURCES = \
     src/cli/arguments.c src/cli/cli.h src/cli/convert.c src/cli/errors.c src/cli/info.c src/cli/interrupt.c \
     src/cli/interrupt.h src/cli/json.c src/cli/json.h src/cli/machine.c src/cli/main.c src/cli/report.c \
-    src/cli/report.h src/cli/solve.c src/cli/vectors.c src/cli/vectors.h
+    src/cli/report.h src/cli/solve.c src/cli/trial.c src/cli/trial.h src/cli/tune.c src/cli/vectors.c \
+    src/cli/vectors.h
 starcg_LDADD = libstarcg.la
 
 # ---- Tests ----
@@ -157,12 +163,12 @@ check_PROGRAMS = $(test_programs) $(example_programs)
 test_programs = \
     tests/add_localised.test tests/axpby.test tests/blocked.test tests/dot.test tests/ell_spmv.test tests/fill.test \
     tests/gather.test tests/grid.test tests/guest.test tests/import.test tests/integrate.test tests/map_reduce.test \
-    tests/no_memory.test tests/pack.test tests/paste.test tests/plan.test tests/reduce.test tests/resources.test \
-    tests/reuse.test tests/solver.test tests/spmv.test tests/stencil.test tests/update_direction.test \
-    tests/update_residual.test tests/user.test
+    tests/no_memory.test tests/ordering.test tests/pack.test tests/paste.test tests/plan.test tests/reduce.test \
+    tests/resources.test tests/reuse.test tests/solver.test tests/spmv.test tests/stencil.test tests/stress.test \
+    tests/update_direction.test tests/update_residual.test tests/user.test
 test_scripts = \
     tests/cli.py tests/examples.py tests/faults.py tests/files.py tests/formats.py tests/generators.py \
-    tests/outcomes.py tests/same_bits.py tests/setup.py
+    tests/outcomes.py tests/same_bits.py tests/schedulers.py tests/setup.py
 TESTS = $(test_programs) $(test_scripts)
 EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/support/harness.py \
     tests/support/samples.py
@@ -179,7 +185,7 @@ TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-d
 PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B
 AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARCG_CALIBRATOR='$(abs_builddir)/calibrator' STARPU_SILENT=1 \
-    WITH_LIBARCHIVE=$(with_libarchive) STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
+    WITH_LIBARCHIVE=$(with_libarchive) WITH_METIS=$(with_metis) STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
 
 installcheck-local:
 	NVCC='$(NVCC)' PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)' $(srcdir)/tests/installed.sh $(srcdir)/examples $(bindir) $(pkgconfigdir)

@@ -28,6 +28,7 @@ AC_SEARCH_LIBS([gzdopen], [z], [], [AC_MSG_ERROR([zlib is missing (Debian: zlib1
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [], [AC_MSG_ERROR([hwloc 2 is missing (Debian: libhwloc-dev)])])
 
 STARCG_FILES
+STARCG_METIS
 STARCG_STARPU
 STARCG_CUDA
 STARCG_SIMD
@@ -48,6 +49,7 @@ starcg $PACKAGE_VERSION is configured:
   CUDA     $cuda_summary
   SIMD     $simd_summary
   files    $files_summary
+  METIS    $with_metis (only for --reorder metis)
   PETSc    $have_petsc (only for make bench)
 
 END

@@ -111,9 +111,12 @@ provide_packages() {
     ((${#missing[@]} == 0)) || install_packages "${missing[@]}" ||
         die "these packages are missing (Debian's names): ${missing[*]}
 Install them or load their modules, then run this again. A 'make dist' tarball needs no autoconf, automake or libtool."
-    # Optional, so it is tried only until a build exists.
-    pkg-config --exists libarchive || [[ -e $build_dir/configured ]] || install_packages libarchive-dev ||
-        say "warning: without libarchive (Debian: libarchive-dev), starcg reads no .npz, tar, zip, bzip2, xz or zstd"
+    # These are optional, so they are tried only until a build exists.
+    missing=()
+    pkg-config --exists libarchive || missing+=(libarchive-dev)
+    compiles metis.h || missing+=(libmetis-dev)
+    [[ ${#missing[@]} == 0 || -e $build_dir/configured ]] || install_packages "${missing[@]}" ||
+        say "warning: going on without ${missing[*]}; configure's summary says what that leaves out"
 }
 
 # A release tarball ships configure; a clone has to make it. The marker outlives an interrupted autoreconf.
@@ -145,7 +148,7 @@ build_starcg() {
         die "the source tree is configured in place; run 'make distclean' there first"
     mkdir -p "$dir"
     recipe="${flags[*]} $(pkg-config --modversion "starpu-$starpu_series") $(starpu_cflags "$starpu_series") $starpu_recipe"
-    recipe+=" $(pkg-config --modversion libarchive 2>/dev/null || true)"
+    recipe+=" $(pkg-config --modversion libarchive 2>/dev/null || true) $(! compiles metis.h || echo metis)"
     if ! is_stamped "$dir/configured" "$recipe"; then
         rm -f "$dir/configured" "$dir/built"
         [[ ! -f $dir/Makefile ]] || make -C "$dir" clean >/dev/null 2>&1 || true

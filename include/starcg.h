@@ -210,6 +210,10 @@ typedef int starcg_monitor(void *data, int64_t column, int64_t iteration, double
 /* NULL removes the monitor. */
 STARCG_API starcg_status starcg_solver_set_monitor(starcg_solver *solver, starcg_monitor *monitor, void *data);
 
+/* Whether later solves record each task, for starcg_solver_write_trace; this turns StarPU's profiling on. It drops the
+ * last solve's results. */
+STARCG_API starcg_status starcg_solver_set_tracing(starcg_solver *solver, int on);
+
 /* y = A x for one vector: in double on the host for a stored matrix, and through the setup for a matrix-free one. */
 STARCG_API starcg_status starcg_solver_multiply(starcg_solver *solver, starcg_type type, const void *x, void *y);
 
@@ -227,15 +231,18 @@ STARCG_API const char *starcg_outcome_name(starcg_outcome outcome);
 /* A number about the last solve.
  *   `index` is a column:  "iterations", "relative_residual" (recomputed), "condition_estimate" (of the preconditioned
  *                         matrix; NaN if unknown)
- *   `index` is a worker:  "worker_tasks"
- *   `index` is 0:         "workers", "blocks", "batch" (0 if off), "bytes_per_iteration" (that must
- *                         cross the memory bus), "rtol", "atol", "starpu_seconds", "setup_seconds", "solve_seconds" */
+ *   `index` is a worker:  "worker_tasks", "worker_busy_seconds" (NaN in a StarPU of yours with profiling off)
+ *   `index` is 0:         "workers", "blocks", "batch" (0 if off), "bytes_per_iteration" (that must cross the memory
+ *                         bus), "bus_bytes" (that solvers moved to and from GPUs meanwhile), "calibrated" (whether
+ *                         StarPU had timings for its tasks; NaN without STARPU_SCHED), "rtol", "atol",
+ *                         "starpu_seconds", "setup_seconds", "solve_seconds" */
 STARCG_API starcg_status starcg_solver_number(const starcg_solver *solver, const char *name, int64_t index,
                                               double *value);
 
 /* Text about the last solve, valid until the solver's next solve.
  *   `index` is a worker:  "worker_name", "worker_kind"
- *   `index` is 0:         "device", "scheduler", "precision", "preconditioner" */
+ *   `index` is 0:         "device", "scheduler", "precision", "preconditioner", "ordering", "placement" (what was
+ *                         chosen and why, for people), "warning" (or "") */
 STARCG_API starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, int64_t index,
                                             const char **text);
 
@@ -245,6 +252,9 @@ STARCG_API starcg_status starcg_solver_history(const starcg_solver *solver, int6
 
 /* Writes the histories of all columns as CSV. */
 STARCG_API starcg_status starcg_solver_write_history(const starcg_solver *solver, const char *path);
+
+/* Writes which worker ran each task of the last solve, and when, as JSON that Perfetto opens. */
+STARCG_API starcg_status starcg_solver_write_trace(const starcg_solver *solver, const char *path);
 
 /* Frees the solver, and stops StarPU if starcg started it and nothing else needs it. NULL is allowed. */
 STARCG_API void starcg_solver_free(starcg_solver *solver);

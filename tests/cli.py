@@ -52,7 +52,7 @@ def help_lists_every_option():
 
 @test
 def bad_usage_is_refused_with_the_choices():
-    refused(["solv"], "solve, info, convert, machine")
+    refused(["solv"], "solve, info, convert, tune, machine")
     refused(["solve"], "MATRIX")
     refused([*SOLVE, "b.mtx"], "-b")
     refused([*SOLVE, "--prec", "none"], "'--prec'", "--precond")

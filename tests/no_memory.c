@@ -50,6 +50,7 @@ static starcg_status read_and_solve(struct job *job)
     TRY(starcg_options_create(&job->options));
     TRY(starcg_options_set(job->options, "blocks", job->blocks));
     TRY(starcg_options_set(job->options, "precision", job->precision));
+    TRY(starcg_options_set(job->options, "reorder", strstr(job->source, "mesh") != NULL ? "rcm" : "auto"));
     TRY(starcg_matrix_read(job->source, job->options, &job->matrix));
     TRY(starcg_matrix_number(job->matrix, "rows", &rows));
     TRY(starcg_solver_create(job->matrix, job->options, &job->solver));
@@ -120,7 +121,7 @@ int main(void)
     MUST(starcg_init(1, 0));
     for (size_t i = 0; i < sizeof files / sizeof *files; i++)
         try_file(folder, files[i][0], files[i][1], matrix);
-    tap_result(survives("gen:mesh:9", "3", "single"), "a generator, in blocks and in single precision");
+    tap_result(survives("gen:mesh:9", "3", "single"), "a generator, reordered, in blocks and in single precision");
     tap_result(survives("gen:elasticity:2", "1", "double"), "a generator with coordinates");
     tap_result(survives("grid:4", "2", "double"), "the grid operator");
     starcg_matrix_free(matrix);

@@ -8,6 +8,9 @@ static int64_t tasks_for(struct trial *trial, int32_t blocks, bool merging)
     const int32_t workers[] = {trial->worker, trial->worker};
     struct trial inner = {.site = trial->site};
     MUST(plan_create(blocks, workers, merging, &inner.site.plan));
+    struct activity activity = {0};
+    MUST(activity_begin(&activity));
+    plan_record(inner.site.plan, &activity);
     const struct vector x = random_vector(&inner, inner.site.shape.type, inner.site.shape.rows);
     for (int32_t step = 1; step <= STEPS; step++) {
         submit_fill(inner.site, step, 0, x.handle);
@@ -15,9 +18,11 @@ static int64_t tasks_for(struct trial *trial, int32_t blocks, bool merging)
             plan_exchange(inner.site.plan);
     }
     const bool in_order = read_vector(&inner, x)[0] == STEPS;
-    const int64_t tasks = plan_take_task_count(inner.site.plan, trial->worker);
+    plan_wait(inner.site.plan);
+    const int64_t tasks = activity.workers[trial->worker].tasks;
     pool_free(&inner.pool);
     plan_free(inner.site.plan);
+    activity_free(&activity);
     return in_order ? tasks : -1;
 }
 

@@ -36,13 +36,13 @@ def solve(system, flags, variables=""):
     return read("x.mtx"), read("h.csv"), answer["relative_residual"]
 
 
-def compare(kind, precision, precond, variants):
-    if variants is GPU:
+def compare(kind, precision, precond, variants, *more):
+    if variants[0] in GPU:
         need_gpu()
     if variants is AVX2 and machine()["simd"] == "portable":
         raise Skip("this CPU lacks AVX2")
     matrix = random_definite(6000, random.Random(1), kind == "complex") if ":" not in kind else None
-    system = [write_matrix("a.mtx", matrix) if matrix else kind, "--precision", precision, "--precond", precond]
+    system = [write_matrix("a.mtx", matrix) if matrix else kind, "--precision", precision, "--precond", precond, *more]
     first = solve(system, "--blocks 1")
     if matrix:
         assert distance(multiply(matrix, read_vector("x.mtx")), [1] * 6000) <= (1e-8 if precision == "double" else 1e-5)
@@ -57,4 +57,7 @@ for case in [("real", "double", "jacobi"), ("complex", "single", "jacobi"), ("ge
 for case in [("real", "single", "none"), ("complex", "double", "jacobi")]:
     add_test(f"{', '.join(case)}: blocks and batches", compare, *case, CPU[:7])
     add_test(f"{', '.join(case)}: GPU and hybrid", compare, *case, GPU)
+for name, variants in [("blocks and batches", CPU[:7]), ("GPU and hybrid", GPU[3:5])]:
+    add_test(f"reordered: {name}", compare, "real", "double", "jacobi", variants, "--reorder", "rcm")
+add_test("the grid operator, if it is to be reproducible", compare, "grid:12", "double", "auto", CPU[:3], "--reproducible")
 main()

@@ -25,7 +25,7 @@ static struct block make_block(struct trial *trial, const starcg_matrix *matrix,
     block.y = random_vector(trial, shape.type, shape.rows * shape.columns);
     block.whole_x = scratch(trial, matrix->cols * shape.columns, sizeof(wide));
     int32_t *const list = scratch(trial, ghosts.count, sizeof *list);
-    ghosts_list(&ghosts, (struct range){0, matrix->cols}, list);
+    ghosts_list(&ghosts, list);
     for (int64_t i = 0; i < block.x.count; i++)
         block.whole_x[i / block.layout.own * matrix->cols + own.begin + i % block.layout.own] = block.x.values[i];
     for (int64_t i = 0; i < block.ghosts.count; i++)

@@ -10,6 +10,7 @@
 enum precond_choice { PRECOND_AUTO, PRECOND_NONE, PRECOND_JACOBI, PRECOND_USERS /* and those after it */ };
 enum precision_choice { PRECISION_DOUBLE, PRECISION_SINGLE };
 enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_HYBRID };
+enum reorder_choice { REORDER_AUTO, REORDER_NONE, REORDER_RCM, REORDER_METIS };
 enum format_choice {
     FORMAT_AUTO,
     FORMAT_TRIPLETS,
@@ -31,7 +32,7 @@ struct starcg_options {
     double rtol; /* negative until set, because the default depends on the precision */
     double atol;
     int64_t max_iterations, iterations, blocks, batch;
-    int32_t precond, precision, device;
+    int32_t precond, precision, device, reorder, reproducible;
     int32_t format, triangle, index_base, decimal;
     bool precond_set;
     int32_t preconditioner_count;

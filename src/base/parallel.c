@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 
 #include "base/resources.h"
 
@@ -10,23 +11,30 @@ struct loop {
     range_function *function;
     void *context;
     int64_t count, grain;
+    bool shared;
     _Atomic int64_t next;
 };
+
+/* A loop within a loop stays on its thread. */
+static _Thread_local bool within_loop;
 
 static void *take_ranges(void *argument)
 {
     struct loop *const loop = argument;
+    const bool nested = within_loop;
+    within_loop = nested || loop->shared;
     for (int64_t begin; (begin = atomic_fetch_add(&loop->next, loop->grain)) < loop->count;)
         loop->function(loop->context, begin, loop->count - begin < loop->grain ? loop->count : begin + loop->grain);
+    within_loop = nested;
     return NULL;
 }
 
 void parallel_for(int64_t count, int64_t grain, range_function *function, void *context)
 {
-    struct loop loop = {function, context, count, grain, 0};
     pthread_t helpers[MAX_THREADS];
     const int64_t ranges = count / grain;
-    const int32_t threads = ranges > 1 ? usable_threads() : 1;
+    const int32_t threads = ranges > 1 && !within_loop ? usable_threads() : 1;
+    struct loop loop = {function, context, count, grain, threads > 1, 0};
     int32_t started = 0;
     while (started < MAX_THREADS && started + 1 < threads && started + 1 < ranges &&
            pthread_create(&helpers[started], NULL, take_ranges, &loop) == 0)

@@ -21,12 +21,14 @@ static const struct known own_options[FLAGS] = {
     {"guess", "FILE", "starting vector (zero)", FLAG_GUESS, 'x'},
     {"output", "FILE", "the solution: Matrix Market, or .txt, .csv, .npy or .petsc", FLAG_OUTPUT, 'o'},
     {"history", "FILE.csv", "the residual of each iteration", FLAG_HISTORY, 0},
+    {"trace", "FILE.json", "who ran which task and when, for Perfetto", FLAG_TRACE, 0},
     {"repeat", "K", "solve K times on one setup (1)", FLAG_REPEAT, 0},
+    {"budget", "SECONDS", "for all trials, once the matrix is read (30)", FLAG_BUDGET, 0},
     {"rhs", "FILE", "also write the right-hand sides that MATRIX holds", FLAG_RHS_OUTPUT, 0},
     {"coordinates", "FILE", "also write the coordinates of gen:elasticity's nodes", FLAG_COORDINATES_OUTPUT, 0},
     {"json", NULL, "report as JSON", FLAG_JSON, 0},
     {"quiet", NULL, "report only failure", FLAG_QUIET, 0},
-    {"verbose", NULL, "also show every worker, and StarPU's messages", FLAG_VERBOSE, 0},
+    {"verbose", NULL, "also show why this device, every worker, and StarPU's messages", FLAG_VERBOSE, 0},
     {"help", NULL, "show this", FLAG_HELP, 'h'},
 };
 
@@ -48,9 +50,11 @@ static void list_options(const struct command *command, struct table *table)
         struct known library = {.flag = FLAGS};
         for (int32_t i = 0; flag == FLAG_JSON && command->operands[0] != NULL &&
                             (library.name = starcg_option_describe(i, &library.values, &library.help)) != NULL;
-             i++)
+             i++) {
+            library.values = strcmp(library.values, "off|on") == 0 ? NULL : library.values;
             if (command->takes_solver_options || is_about_files(library.name))
                 table->options[table->count++] = library;
+        }
         if (command->flags >> flag & 1)
             table->options[table->count++] = own_options[flag];
     }
@@ -118,12 +122,17 @@ static enum exit_code take_option(const struct known *option, int code, struct a
 {
     if (code == ':' || code == '?')
         return complain(EXIT_BAD_INPUT, "--%s takes %s", option->name, option->values ? option->values : "no value");
+    if (option->flag == FLAGS || option->flag == FLAG_RHS) {
+        if (arguments->given_count == MAX_GIVEN)
+            return complain(EXIT_BAD_INPUT, "expected up to %d options, found more", MAX_GIVEN);
+        arguments->given[arguments->given_count++] = (struct given){option->name, option->values ? optarg : NULL};
+    }
     if (option->flag != FLAGS)
         arguments->flags[option->flag] = option->values ? optarg : "";
     else if (strcmp(option->name, "precond") == 0)
         arguments->precond = optarg;
     else
-        return set_option(arguments->options, option->name, optarg);
+        return set_option(arguments->options, option->name, option->values ? optarg : "on");
     return EXIT_SOLVED;
 }
 

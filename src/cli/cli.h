@@ -3,6 +3,7 @@
 #define STARCG_CLI_CLI_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "starcg.h"
 
@@ -20,7 +21,9 @@ enum flag {
     FLAG_GUESS,
     FLAG_OUTPUT,
     FLAG_HISTORY,
+    FLAG_TRACE,
     FLAG_REPEAT,
+    FLAG_BUDGET,
     FLAG_RHS_OUTPUT,
     FLAG_COORDINATES_OUTPUT,
     FLAG_JSON,
@@ -30,11 +33,17 @@ enum flag {
     FLAGS
 };
 
+enum { MAX_GIVEN = 64 };
+
 struct arguments {
     const char *matrix, *output; /* the operands */
     const char *flags[FLAGS];    /* each one's value; "" if it takes none; NULL if it was not given */
     const char *precond;         /* set last, since a plug-in further on may bring the name */
     starcg_options *options;
+    struct given {
+        const char *name, *value; /* NULL if it takes none */
+    } given[MAX_GIVEN];           /* the options that shape a solve, to repeat them */
+    int32_t given_count;
 };
 
 struct command {
@@ -53,10 +62,14 @@ void print_command_help(const struct command *command);
 enum exit_code run_solve(const struct arguments *arguments);
 enum exit_code run_info(const struct arguments *arguments);
 enum exit_code run_convert(const struct arguments *arguments);
+enum exit_code run_tune(const struct arguments *arguments);
 enum exit_code run_machine(const struct arguments *arguments);
 
 /* Whether errors also go to standard output, as JSON. */
 void report_errors_as_json(bool json);
+
+/* From now on, an error goes to the buffer instead. */
+void keep_errors_in(char *buffer, size_t size);
 
 /* Prints the error, and gives the code back. */
 enum exit_code complain(enum exit_code code, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -74,6 +87,7 @@ enum exit_code check(starcg_status status);
 
 /* Answers to queries whose names are known to be good; NaN or "" otherwise. */
 double matrix_number(const starcg_matrix *matrix, const char *name);
+double solver_number(const starcg_solver *solver, const char *name, int64_t index);
 const char *machine_text(const char *name, int32_t index);
 
 #endif

@@ -6,6 +6,14 @@
 #include "cli/json.h"
 
 static bool as_json;
+static char *kept;
+static size_t kept_size;
+
+void keep_errors_in(char *buffer, size_t size)
+{
+    kept = buffer;
+    kept_size = size;
+}
 
 void report_errors_as_json(bool json)
 {
@@ -19,6 +27,10 @@ enum exit_code complain(enum exit_code code, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (kept != NULL) {
+        snprintf(kept, kept_size, "%s", message);
+        return code;
+    }
     fprintf(stderr, "starcg: %s\n", message);
     if (as_json) {
         struct json json = json_start();

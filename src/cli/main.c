@@ -8,7 +8,8 @@
 enum {
     REPORT_FLAGS = 1 << FLAG_JSON | 1 << FLAG_HELP,
     CONVERT_FLAGS = 1 << FLAG_RHS_OUTPUT | 1 << FLAG_COORDINATES_OUTPUT,
-    SOLVE_FLAGS = ((1 << FLAGS) - 1) & ~CONVERT_FLAGS
+    TUNE_FLAGS = 1 << FLAG_RHS | 1 << FLAG_BUDGET | 1 << FLAG_QUIET,
+    SOLVE_FLAGS = ((1 << FLAGS) - 1) & ~CONVERT_FLAGS & ~(1 << FLAG_BUDGET)
 };
 
 static const struct command commands[] = {
@@ -20,6 +21,12 @@ static const struct command commands[] = {
      false,
      CONVERT_FLAGS | REPORT_FLAGS,
      run_convert},
+    {"tune",
+     "Time schedulers, devices and blocks, and print the best setting",
+     {"MATRIX"},
+     true,
+     TUNE_FLAGS | REPORT_FLAGS,
+     run_tune},
     {"machine", "Show the cores, GPUs and StarPU that starcg can use", {NULL}, false, REPORT_FLAGS, run_machine},
 };
 

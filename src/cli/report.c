@@ -8,7 +8,7 @@
 
 #include "cli/json.h"
 
-static double number(const starcg_solver *solver, const char *name, int64_t index)
+double solver_number(const starcg_solver *solver, const char *name, int64_t index)
 {
     double value = NAN;
     return starcg_solver_number(solver, name, index, &value) == STARCG_OK ? value : NAN;
@@ -36,13 +36,13 @@ static void note_core_limit(struct report *report)
     if (starcg_machine_number("cores", &cores) == STARCG_OK &&
         starcg_machine_number("starpu_max_cpus", &most) == STARCG_OK && most < cores &&
         strcmp(report->device, "cuda") != 0)
-        snprintf(report->warning, sizeof report->warning,
+        snprintf(report->warnings[report->warning_count++], sizeof *report->warnings,
                  "this StarPU can use only %.0f of the %.0f cores; setup.sh builds one that uses all", most, cores);
 }
 
 enum exit_code report_collect(struct report *report, const starcg_solver *solver)
 {
-    report->worker_count = (int64_t)number(solver, "workers", 0);
+    report->worker_count = (int64_t)solver_number(solver, "workers", 0);
     report->solves = calloc((size_t)report->solve_count, sizeof *report->solves);
     report->workers = calloc((size_t)report->worker_count, sizeof *report->workers);
     if (report->solves == NULL || report->workers == NULL)
@@ -50,8 +50,9 @@ enum exit_code report_collect(struct report *report, const starcg_solver *solver
     report->worst = (struct solve_report){STARCG_CONVERGED, 0, 0, NAN};
     for (int64_t i = 0; i < report->solve_count; i++) {
         struct solve_report *const solve = &report->solves[i];
-        *solve = (struct solve_report){STARCG_NOT_FINITE, number(solver, "iterations", i),
-                                       number(solver, "relative_residual", i), number(solver, "condition_estimate", i)};
+        *solve = (struct solve_report){STARCG_NOT_FINITE, solver_number(solver, "iterations", i),
+                                       solver_number(solver, "relative_residual", i),
+                                       solver_number(solver, "condition_estimate", i)};
         STEP(check(starcg_solver_outcome(solver, i, &solve->outcome)));
         note_worst(&report->worst, solve);
     }
@@ -59,19 +60,26 @@ enum exit_code report_collect(struct report *report, const starcg_solver *solver
         struct worker_report *const worker = &report->workers[i];
         copy_text(worker->name, sizeof worker->name, solver, "worker_name", i);
         copy_text(worker->kind, sizeof worker->kind, solver, "worker_kind", i);
-        worker->tasks = number(solver, "worker_tasks", i);
+        worker->tasks = solver_number(solver, "worker_tasks", i);
+        worker->busy_seconds = solver_number(solver, "worker_busy_seconds", i);
     }
     copy_text(report->device, sizeof report->device, solver, "device", 0);
     copy_text(report->scheduler, sizeof report->scheduler, solver, "scheduler", 0);
     copy_text(report->precision, sizeof report->precision, solver, "precision", 0);
     copy_text(report->preconditioner, sizeof report->preconditioner, solver, "preconditioner", 0);
-    report->rtol = number(solver, "rtol", 0);
-    report->atol = number(solver, "atol", 0);
-    report->blocks = number(solver, "blocks", 0);
-    report->batch = number(solver, "batch", 0);
-    report->bytes_per_iteration = number(solver, "bytes_per_iteration", 0);
-    report->starpu_seconds = number(solver, "starpu_seconds", 0);
-    report->setup_seconds = number(solver, "setup_seconds", 0);
+    copy_text(report->ordering, sizeof report->ordering, solver, "ordering", 0);
+    copy_text(report->placement, sizeof report->placement, solver, "placement", 0);
+    copy_text(report->warnings[0], sizeof *report->warnings, solver, "warning", 0);
+    report->warning_count = *report->warnings[0] != '\0';
+    report->bus_bytes = solver_number(solver, "bus_bytes", 0);
+    report->calibrated = solver_number(solver, "calibrated", 0);
+    report->rtol = solver_number(solver, "rtol", 0);
+    report->atol = solver_number(solver, "atol", 0);
+    report->blocks = solver_number(solver, "blocks", 0);
+    report->batch = solver_number(solver, "batch", 0);
+    report->bytes_per_iteration = solver_number(solver, "bytes_per_iteration", 0);
+    report->starpu_seconds = solver_number(solver, "starpu_seconds", 0);
+    report->setup_seconds = solver_number(solver, "setup_seconds", 0);
     note_core_limit(report);
     return EXIT_SOLVED;
 }
@@ -110,6 +118,12 @@ static void put_solve(struct json *json, const struct solve_report *solve)
     json_number(json, "preconditioned_condition_estimate", solve->condition);
 }
 
+/* To the nanosecond, which keeps the digits few. */
+static void put_seconds(struct json *json, const char *key, double seconds)
+{
+    json_number(json, key, round(seconds * 1e9) / 1e9);
+}
+
 static void put_lists(struct json *json, const struct report *report)
 {
     json_open(json, "solves", '[');
@@ -120,8 +134,8 @@ static void put_lists(struct json *json, const struct report *report)
     }
     json_close(json, ']');
     json_open(json, "warnings", '[');
-    if (report->warning[0] != '\0')
-        json_text(json, NULL, report->warning);
+    for (int32_t i = 0; i < report->warning_count; i++)
+        json_text(json, NULL, report->warnings[i]);
     json_close(json, ']');
     json_open(json, "workers", '[');
     for (int64_t i = 0; i < report->worker_count; i++) {
@@ -129,15 +143,10 @@ static void put_lists(struct json *json, const struct report *report)
         json_text(json, "name", report->workers[i].name);
         json_text(json, "kind", report->workers[i].kind);
         json_number(json, "tasks", report->workers[i].tasks);
+        put_seconds(json, "busy_seconds", report->workers[i].busy_seconds);
         json_close(json, '}');
     }
     json_close(json, ']');
-}
-
-/* To the nanosecond, which keeps the digits few. */
-static void put_seconds(struct json *json, const char *key, double seconds)
-{
-    json_number(json, key, round(seconds * 1e9) / 1e9);
 }
 
 static void put_times(struct json *json, const struct report *report)
@@ -178,6 +187,13 @@ void report_print_json(const struct report *report)
     json_number(&json, "blocks", report->blocks);
     json_number(&json, "batch", report->batch);
     json_number(&json, "bytes_per_iteration", report->bytes_per_iteration);
+    json_number(&json, "bus_bytes", report->bus_bytes);
+    if (isnan(report->calibrated))
+        json_number(&json, "calibrated", NAN);
+    else
+        json_flag(&json, "calibrated", report->calibrated != 0);
+    json_text(&json, "ordering", report->ordering);
+    json_text(&json, "placement", report->placement);
     json_number(&json, "ranks", 1);
     put_lists(&json, report);
     put_times(&json, report);
@@ -200,7 +216,7 @@ static void print_workers(const struct report *report, bool idle_too)
         column += printf("%s", shown++ > 0 ? "," : "");
         if (column > 80)
             column = printf("\n          ");
-        column += printf(" %s: %.0f", worker->name, worker->tasks);
+        column += printf(" %s: %.0f in %.3f s", worker->name, worker->tasks, worker->busy_seconds);
     }
     putchar('\n');
 }
@@ -232,8 +248,18 @@ void report_print_text(const struct report *report, bool verbose)
     for (int64_t i = 0; report->repeats > 1 && i < report->repeats; i++)
         printf("%s%.6f%s", i == 0 ? "repeats    " : ", ", report->repeat_seconds[i],
                i + 1 == report->repeats ? "\n" : "");
-    printf("device     %s, %.0f block%s, scheduler %s\n", report->device, report->blocks,
-           report->blocks == 1 ? "" : "s", report->scheduler);
+    printf("device     %s, %.0f block%s, ", report->device, report->blocks, report->blocks == 1 ? "" : "s");
+    if (isnan(report->calibrated))
+        printf("pinned");
+    else
+        printf("scheduler %s, models %scalibrated", report->scheduler, report->calibrated != 0 ? "" : "not ");
+    if (strcmp(report->ordering, "none") != 0)
+        printf(", reordered by %s", report->ordering);
+    if (strcmp(report->device, "cpu") != 0)
+        printf(", %.1f MB over the bus", report->bus_bytes / 1e6);
+    putchar('\n');
+    if (verbose)
+        printf("chosen     %s\n", report->placement);
     print_workers(report, verbose);
     if (report_advice(report->worst.outcome) != NULL)
         printf("next       %s\n", report_advice(report->worst.outcome));

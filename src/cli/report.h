@@ -11,7 +11,7 @@ struct solve_report {
 
 struct worker_report {
     char name[96], kind[16];
-    double tasks;
+    double tasks, busy_seconds;
 };
 
 struct report {
@@ -22,12 +22,13 @@ struct report {
     int64_t solve_count;
     struct worker_report *workers;
     int64_t worker_count;
-    char device[16], scheduler[64], precision[16], preconditioner[64];
-    double rtol, atol, blocks, batch, bytes_per_iteration;
+    char device[16], scheduler[64], precision[16], preconditioner[64], ordering[16], placement[400];
+    double rtol, atol, blocks, batch, bytes_per_iteration, bus_bytes, calibrated;
     double read_seconds, starpu_seconds, setup_seconds, total_seconds;
     double *repeat_seconds;
     int64_t repeats;
-    char warning[256]; /* empty if there is none */
+    char warnings[2][256];
+    int32_t warning_count;
 };
 
 /* Copies what the solver says of its last solve. */

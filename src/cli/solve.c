@@ -32,10 +32,9 @@ static enum exit_code check_request(struct job *job)
     if (job->report.repeats < 1 || job->report.repeats > MAX_REPEATS || (end != NULL && *end != '\0'))
         return complain(EXIT_BAD_INPUT, "--repeat takes a whole number from 1 to %d, not '%s'", MAX_REPEATS,
                         flags[FLAG_REPEAT]);
-    if (flags[FLAG_OUTPUT] != NULL)
-        STEP(check(starcg_check_output(flags[FLAG_OUTPUT])));
-    if (flags[FLAG_HISTORY] != NULL)
-        STEP(check(starcg_check_output(flags[FLAG_HISTORY])));
+    for (enum flag output = FLAG_OUTPUT; output <= FLAG_TRACE; output++)
+        if (flags[output] != NULL)
+            STEP(check(starcg_check_output(flags[output])));
     job->report.repeat_seconds = calloc((size_t)job->report.repeats, sizeof(double));
     return job->report.repeat_seconds != NULL ? EXIT_SOLVED : complain(EXIT_MACHINE, "out of memory for the report");
 }
@@ -65,6 +64,7 @@ static enum exit_code solve_and_write(struct job *job)
     const char *const *const flags = job->arguments->flags;
     struct report *const report = &job->report;
     STEP(stop_on_signals(job->solver));
+    STEP(check(starcg_solver_set_tracing(job->solver, flags[FLAG_TRACE] != NULL)));
     for (int64_t i = 0; i < report->repeats; i++) {
         const starcg_status status = vectors_solve(&job->vectors, job->solver);
         STEP(check(status == STARCG_NOT_CONVERGED ? STARCG_OK : status));
@@ -75,6 +75,8 @@ static enum exit_code solve_and_write(struct job *job)
         STEP(check(starcg_array_write(job->vectors.x, flags[FLAG_OUTPUT])));
     if (flags[FLAG_HISTORY] != NULL)
         STEP(check(starcg_solver_write_history(job->solver, flags[FLAG_HISTORY])));
+    if (flags[FLAG_TRACE] != NULL)
+        STEP(check(starcg_solver_write_trace(job->solver, flags[FLAG_TRACE])));
     report->matrix = job->arguments->matrix;
     report->rhs = job->vectors.rhs;
     report->rows = matrix_number(job->matrix, "rows");
@@ -88,8 +90,8 @@ static enum exit_code solve_and_write(struct job *job)
 static enum exit_code print_report(const struct report *report, const char *const *flags)
 {
     const char *const advice = report_advice(report->worst.outcome);
-    if (report->warning[0] != '\0' && flags[FLAG_QUIET] == NULL)
-        fprintf(stderr, "starcg: warning: %s\n", report->warning);
+    for (int32_t i = 0; i < report->warning_count && flags[FLAG_QUIET] == NULL; i++)
+        fprintf(stderr, "starcg: warning: %s\n", report->warnings[i]);
     if (flags[FLAG_JSON] != NULL)
         report_print_json(report);
     else if (flags[FLAG_QUIET] == NULL)

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/resources.h"
+#include "matrix/sort_rows.h"
 
 starcg_status triplets_add(struct triplets *triplets, int64_t row, int64_t column, struct entry value)
 {
@@ -32,12 +33,6 @@ static bool is_mirrored(enum mirror mirror, struct position at)
     return mirror != MIRROR_NONE && at.row != at.column && at.row != NO_ROW;
 }
 
-static void put(starcg_matrix *matrix, int64_t at, int32_t column, struct entry value)
-{
-    matrix->columns[at] = column;
-    set_vector_element(type_of(false, matrix->parts == 2), matrix->values, at, value);
-}
-
 /* Each thread takes a range of rows, and picks their entries out of all, in order. Stretches of entries are summed up
  * first, so that a thread passes over those that have none of its rows. */
 enum { STRETCH = 1 << 10, LOOK_AHEAD = 24, STRETCH_GRAIN = 64 };
@@ -50,7 +45,7 @@ struct assembly {
     const struct triplets *triplets;
     starcg_matrix *matrix;
     struct stretch *stretches;
-    _Atomic bool unordered, duplicated, failed;
+    _Atomic bool unordered;
 };
 
 static void survey_stretches(void *context, int64_t begin, int64_t end)
@@ -122,88 +117,8 @@ static void deal_entries(void *context, int64_t begin, int64_t end)
                 vector_element(type_of(false, triplets.parts == 2), triplets.values, s * STRETCH + picks[i].entry);
             __builtin_prefetch(&matrix.columns[ahead], 1);
             __builtin_prefetch(&matrix.values[ahead * matrix.parts], 1);
-            put(&matrix, places[i], picks[i].column, picks[i].mirrored ? mirrored(triplets.mirror, value) : value);
+            csr_put(&matrix, places[i], picks[i].column, picks[i].mirrored ? mirrored(triplets.mirror, value) : value);
         }
-    }
-}
-
-struct sortable {
-    int32_t column;
-    int64_t place;
-    struct entry value;
-};
-
-static int by_column(const void *first, const void *second)
-{
-    const struct sortable *const a = first, *const b = second;
-    if (a->column != b->column)
-        return a->column < b->column ? -1 : 1;
-    return (a->place > b->place) - (a->place < b->place);
-}
-
-static bool sort_long_row(starcg_matrix *matrix, int64_t start, int64_t length)
-{
-    struct sortable *const items = allocate(length, sizeof *items);
-    if (items == NULL)
-        return false;
-    for (int64_t i = 0; i < length; i++)
-        items[i] = (struct sortable){matrix->columns[start + i], i, csr_value(matrix, start + i)};
-    qsort(items, (size_t)length, sizeof *items, by_column);
-    for (int64_t i = 0; i < length; i++)
-        put(matrix, start + i, items[i].column, items[i].value);
-    free(items);
-    return true;
-}
-
-/* By insertion, unless the row is long. Equal columns keep their order. */
-static bool sort_row(starcg_matrix *matrix, int64_t start, int64_t end)
-{
-    enum { SHORT_ROW = 256 };
-    for (int64_t at = start + 1; at < end; at++) {
-        const int32_t column = matrix->columns[at];
-        if (matrix->columns[at - 1] <= column)
-            continue;
-        if (end - start > SHORT_ROW)
-            return sort_long_row(matrix, start, end - start);
-        const struct entry value = csr_value(matrix, at);
-        int64_t place = at;
-        for (; place > start && matrix->columns[place - 1] > column; place--)
-            put(matrix, place, matrix->columns[place - 1], csr_value(matrix, place - 1));
-        put(matrix, place, column, value);
-    }
-    return true;
-}
-
-static void sort_rows(void *context, int64_t begin, int64_t end)
-{
-    struct assembly *const assembly = context;
-    starcg_matrix *const matrix = assembly->matrix;
-    bool duplicated = false;
-    for (int64_t row = begin; row < end; row++) {
-        if (!sort_row(matrix, matrix->starts[row], matrix->starts[row + 1]))
-            assembly->failed = true;
-        for (int64_t at = matrix->starts[row] + 1; at < matrix->starts[row + 1]; at++)
-            duplicated |= matrix->columns[at - 1] == matrix->columns[at];
-    }
-    if (duplicated)
-        assembly->duplicated = true;
-}
-
-static void sum_duplicates(starcg_matrix *matrix)
-{
-    int64_t kept = 0, at = 0;
-    for (int64_t row = 0; row < matrix->rows; row++) {
-        const int64_t first = kept;
-        for (; at < matrix->starts[row + 1]; at++) {
-            const struct entry value = csr_value(matrix, at);
-            if (kept > first && matrix->columns[kept - 1] == matrix->columns[at]) {
-                const struct entry sum = csr_value(matrix, kept - 1);
-                put(matrix, kept - 1, matrix->columns[at], (struct entry){sum.re + value.re, sum.im + value.im});
-            } else {
-                put(matrix, kept++, matrix->columns[at], value);
-            }
-        }
-        matrix->starts[row + 1] = kept;
     }
 }
 
@@ -221,13 +136,7 @@ static starcg_status fill_rows(struct assembly *assembly)
     parallel_for(matrix->rows, share, deal_entries, assembly);
     memmove(matrix->starts + 1, matrix->starts, (size_t)matrix->rows * sizeof *matrix->starts);
     matrix->starts[0] = 0;
-    if (assembly->unordered)
-        parallel_for(matrix->rows, ROW_GRAIN, sort_rows, assembly);
-    if (assembly->failed)
-        return FAIL(STARCG_NO_MEMORY, "out of memory while sorting the rows");
-    if (assembly->duplicated)
-        sum_duplicates(matrix);
-    return STARCG_OK;
+    return assembly->unordered ? sort_rows(matrix) : STARCG_OK;
 }
 
 static starcg_status run_assembly(struct assembly *assembly, starcg_matrix **matrix)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "matrix/sell_pack.h"
+#include "runtime/nearby.h"
 
 /* A packed block is a vector of units this large, so that its length fits StarPU's 32 bits. */
 enum { PACKED_UNIT = 256 };
@@ -20,57 +21,84 @@ static struct range block_range(const struct partition *partition, int32_t block
     return (struct range){partition->starts[block], partition->starts[block + 1]};
 }
 
-static starcg_status add_links(struct block_matrix *blocked, int32_t block, const struct ghosts *ghosts)
-{
-    blocked->blocks[block].first_link = blocked->link_count;
-    for (int32_t from = 0; from < blocked->cols->blocks; from++) {
-        const struct range columns = block_range(blocked->cols, from);
-        const int64_t count = ghosts_before(ghosts, columns.end) - ghosts_before(ghosts, columns.begin);
-        if (count == 0)
-            continue;
-        if (!reserve(&blocked->links, &blocked->link_capacity, blocked->link_count + 1, sizeof *blocked->links))
-            return STARCG_NO_MEMORY;
-        int32_t *const indices = allocate(count, sizeof *indices);
-        if (indices == NULL)
-            return STARCG_NO_MEMORY;
-        ghosts_list(ghosts, columns, indices);
-        blocked->links[blocked->link_count++] =
-            (struct link){from, block, count, pool_constant(&blocked->pool, indices, count, sizeof *indices)};
-        blocked->blocks[block].links++;
-    }
-    return blocked->pool.status;
-}
+/* A block on its way: made on any thread, and then registered with StarPU by the caller's. */
+struct draft {
+    void *packed;
+    int32_t *ghosts; /* ascending columns */
+};
 
-static starcg_status pack_block(struct block_matrix *blocked, int32_t block, struct sell_source source)
+struct packing {
+    struct block_matrix *blocked;
+    struct sell_source source;
+    struct draft *drafts;
+};
+
+static starcg_status pack_block(void *context, int32_t block)
 {
-    struct matrix_block *const own = &blocked->blocks[block];
+    const struct packing *const packing = context;
+    const struct block_matrix *const blocked = packing->blocked;
+    struct draft *const draft = &packing->drafts[block];
+    struct sell_source source = packing->source;
     struct ghosts ghosts;
-    void *packed = NULL;
+    if (block_rows(blocked->rows, block) == 0)
+        return STARCG_OK;
     source.rows = block_range(blocked->rows, block);
     source.ghosts = &ghosts;
     starcg_status status = ghosts_find(source.matrix, source.rows, block_range(blocked->cols, block), &ghosts);
     if (status == STARCG_OK)
-        status = sell_pack(&source, &own->layout, &packed);
-    if (status == STARCG_OK) {
-        own->packed = pool_constant(&blocked->pool, packed, own->layout.bytes / PACKED_UNIT, PACKED_UNIT);
-        status = add_links(blocked, block, &ghosts);
-    }
+        status = sell_pack(&source, &blocked->blocks[block].layout, &draft->packed);
+    if (status == STARCG_OK && (draft->ghosts = allocate(ghosts.count, sizeof *draft->ghosts)) == NULL)
+        status = STARCG_NO_MEMORY;
+    if (status == STARCG_OK)
+        ghosts_list(&ghosts, draft->ghosts);
     ghosts_free(&ghosts);
     return status;
 }
 
-starcg_status block_matrix_create(const starcg_matrix *matrix, double scale, starcg_type type,
+static starcg_status add_links(struct block_matrix *blocked, int32_t block, const int32_t *ghosts)
+{
+    struct matrix_block *const own = &blocked->blocks[block];
+    own->first_link = blocked->link_count;
+    for (int32_t from = 0, first = 0, end = 0; first < own->layout.ghosts; from++, first = end) {
+        while (end < own->layout.ghosts && ghosts[end] < blocked->cols->starts[from + 1])
+            end++;
+        if (end == first)
+            continue;
+        if (!reserve(&blocked->links, &blocked->link_capacity, blocked->link_count + 1, sizeof *blocked->links))
+            return STARCG_NO_MEMORY;
+        int32_t *const indices = allocate(end - first, sizeof *indices);
+        if (indices == NULL)
+            return STARCG_NO_MEMORY;
+        for (int32_t i = first; i < end; i++)
+            indices[i - first] = (int32_t)(ghosts[i] - blocked->cols->starts[from]);
+        blocked->links[blocked->link_count++] = (struct link){
+            from, block, end - first, pool_constant(&blocked->pool, indices, end - first, sizeof *indices)};
+        own->links++;
+    }
+    return blocked->pool.status;
+}
+
+starcg_status block_matrix_create(const struct plan *plan, const starcg_matrix *matrix, double scale, starcg_type type,
                                   const struct partition *rows, const struct partition *cols,
                                   struct block_matrix *blocked)
 {
     *blocked = (struct block_matrix){
         .rows = rows, .cols = cols, .blocks = allocate_zeroed(rows->blocks, sizeof *blocked->blocks)};
-    if (blocked->blocks == NULL)
+    struct packing packing = {blocked, {.matrix = matrix, .type = type, .scale = scale}, NULL};
+    if (blocked->blocks == NULL || (packing.drafts = allocate_zeroed(rows->blocks, sizeof *packing.drafts)) == NULL)
         return STARCG_NO_MEMORY;
-    for (int32_t block = 0; block < rows->blocks; block++)
-        if (block_rows(rows, block) > 0)
-            TRY(pack_block(blocked, block, (struct sell_source){.matrix = matrix, .type = type, .scale = scale}));
-    return STARCG_OK;
+    starcg_status status = prepare_blocks(plan, rows->blocks, pack_block, &packing);
+    for (int32_t block = 0; block < rows->blocks; block++) {
+        const struct draft draft = packing.drafts[block];
+        struct matrix_block *const own = &blocked->blocks[block];
+        if (draft.packed != NULL)
+            own->packed = pool_constant(&blocked->pool, draft.packed, own->layout.bytes / PACKED_UNIT, PACKED_UNIT);
+        if (status == STARCG_OK)
+            status = add_links(blocked, block, draft.ghosts);
+        free(draft.ghosts);
+    }
+    free(packing.drafts);
+    return status;
 }
 
 void block_matrix_upload(const struct block_matrix *blocked, const struct plan *plan)
@@ -103,13 +131,17 @@ static struct site site_with_rows(const struct space *space, int32_t block, int6
     return block_site(space->plan, block, (struct shape){rows, space->columns, space->type});
 }
 
-void exchange_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
-                         block_vector x)
+void export_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
+                       block_vector x)
 {
     for (int64_t i = 0; i < blocked->link_count; i++) {
         const struct link *const link = &blocked->links[i];
         submit_pack(site_with_rows(space, link->from, link->count), link->indices, x[link->from], halo->exports[i]);
     }
+}
+
+void import_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo)
+{
     plan_exchange(space->plan);
     for (int32_t block = 0; block < blocked->rows->blocks; block++) {
         const struct matrix_block *const own = &blocked->blocks[block];

@@ -12,6 +12,7 @@ struct space {
     const struct partition *partition;
     starcg_type type;
     int32_t columns;
+    const int32_t *order; /* the caller's row for each row; NULL if they are the same */
 };
 
 static inline struct site site_of(const struct space *space, int32_t block)
@@ -47,8 +48,8 @@ struct block_matrix {
     struct pool pool;
 };
 
-/* Packs scale * matrix in the given type. Free it after a failure too. */
-starcg_status block_matrix_create(const starcg_matrix *matrix, double scale, starcg_type type,
+/* Packs scale * matrix in the given type, near the plan's workers unless that is NULL. Free it after a failure too. */
+starcg_status block_matrix_create(const struct plan *plan, const starcg_matrix *matrix, double scale, starcg_type type,
                                   const struct partition *rows, const struct partition *cols,
                                   struct block_matrix *blocked);
 
@@ -66,9 +67,10 @@ struct halo {
 
 struct halo halo_create(struct pool *pool, const struct block_matrix *blocked, starcg_type type, int32_t columns);
 
-/* Gives each block its ghosts of x. `space` is that of the matrix's rows. */
-void exchange_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
-                         block_vector x);
+/* Together, these give each block its ghosts of x. `space` is that of the matrix's rows. */
+void export_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
+                       block_vector x);
+void import_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo);
 
 /* y = A x on one block, once x's boundaries are exchanged. */
 void multiply_block(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,

@@ -105,6 +105,12 @@ static inline void set_vector_element(starcg_type type, void *vector, int64_t i,
     }
 }
 
+static inline void csr_put(starcg_matrix *matrix, int64_t at, int32_t column, struct entry value)
+{
+    matrix->columns[at] = column;
+    set_vector_element(type_of(false, matrix->parts == 2), matrix->values, at, value);
+}
+
 /* Row `row` of A x, in double. */
 struct entry csr_row_product(const starcg_matrix *matrix, int64_t row, starcg_type type, const void *x);
 

@@ -55,12 +55,9 @@ void ghosts_free(struct ghosts *ghosts)
     free(ghosts->before);
 }
 
-void ghosts_list(const struct ghosts *ghosts, struct range columns, int32_t *list)
+void ghosts_list(const struct ghosts *ghosts, int32_t *list)
 {
-    for (int64_t word = columns.begin / 64; word * 64 < columns.end; word++)
-        for (uint64_t marks = ghosts->marks[word]; marks != 0; marks &= marks - 1) {
-            const int64_t column = word * 64 + __builtin_ctzll(marks);
-            if (column >= columns.begin && column < columns.end)
-                *list++ = (int32_t)(column - columns.begin);
-        }
+    for (int64_t word = 0, listed = 0; listed < ghosts->count; word++)
+        for (uint64_t marks = ghosts->marks[word]; marks != 0; marks &= marks - 1)
+            list[listed++] = (int32_t)(word * 64 + __builtin_ctzll(marks));
 }

@@ -34,7 +34,7 @@ static inline int32_t column_code(const struct ghosts *ghosts, int64_t column)
                          : ghosts->own.end - ghosts->own.begin + ghosts_before(ghosts, column));
 }
 
-/* Lists the ghosts within a range of columns, relative to its start. */
-void ghosts_list(const struct ghosts *ghosts, struct range columns, int32_t *list);
+/* Their columns, in order. */
+void ghosts_list(const struct ghosts *ghosts, int32_t *list);
 
 #endif

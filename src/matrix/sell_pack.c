@@ -152,7 +152,7 @@ static bool pack_diagonals(const struct packer *packer, int64_t first, int32_t r
     return true;
 }
 
-/* Packs the chunk's rows that `order` lists, which sort_rows has ordered. */
+/* Packs the chunk's rows that `order` lists, which sort_by_length has ordered. */
 static void pack_indexed(const struct packer *packer, int64_t chunk_row, const uint8_t *order, int32_t rows,
                          struct cursor *cursor, struct sell_slice *slice)
 {
@@ -202,8 +202,8 @@ static void pack_long_row(const struct packer *packer, int64_t row, struct curso
 }
 
 /* A stable counting sort: short rows by falling length, down to the empty ones, and then the long ones. */
-static void sort_rows(const struct packer *packer, int64_t chunk_row, const uint8_t *rows, int32_t count,
-                      uint8_t *order)
+static void sort_by_length(const struct packer *packer, int64_t chunk_row, const uint8_t *rows, int32_t count,
+                           uint8_t *order)
 {
     int32_t places[LONG_ROW + 3] = {0}, keys[CHUNK];
     for (int32_t i = 0; i < count; i++) {
@@ -233,7 +233,7 @@ static void pack_chunk(const struct packer *packer, int64_t chunk, struct cursor
         for (int32_t lane = 0; lane < lanes; lane++)
             others[count++] = (uint8_t)(start + lane);
     }
-    sort_rows(packer, first, others, count, order);
+    sort_by_length(packer, first, others, count, order);
     for (int32_t start = 0; start < count; start += LANES)
         pack_indexed(packer, first, order + start, (int32_t)min64(LANES, count - start), cursor,
                      &slices[places[start / LANES]]);
@@ -267,6 +267,25 @@ static struct cursor add_up(struct cursor *cursors, int64_t chunks)
 static int64_t aligned(int64_t bytes)
 {
     return divide_up(bytes, PART_ALIGNMENT) * PART_ALIGNMENT;
+}
+
+double sell_estimate(const starcg_matrix *matrix, starcg_type type)
+{
+    enum { SAMPLE = 64 };
+    const struct ghosts none = {.own = {0, matrix->cols}};
+    const struct sell_source source = {.matrix = matrix, .type = type, .rows = {0, matrix->rows}, .ghosts = &none};
+    const struct packer packer = {.source = &source};
+    const int64_t chunks = chunk_count(matrix->rows), taken = min64(SAMPLE, chunks);
+    struct cursor total = {0, 0, 0};
+    int64_t entries = 0;
+    for (int64_t i = 0; i < taken; i++) {
+        const int64_t chunk = i * chunks / taken + i * 7919 % (chunks / taken);
+        pack_chunk(&packer, chunk, &total);
+        entries += matrix->starts[min64((chunk + 1) * CHUNK, matrix->rows)] - matrix->starts[chunk * CHUNK];
+    }
+    const int64_t bytes = total.values * LANES * (int64_t)type_size(type) + total.indices * INDEX_UNIT;
+    return (double)bytes / (double)max64(entries, 1) * (double)matrix->starts[matrix->rows] +
+           (double)(chunks * CHUNK_SLICES) * sizeof(struct sell_slice);
 }
 
 starcg_status sell_pack(const struct sell_source *source, struct sell_layout *layout, void **packed)

@@ -16,4 +16,7 @@ struct sell_source {
 /* `packed` gets layout->bytes from allocate(). */
 starcg_status sell_pack(const struct sell_source *source, struct sell_layout *layout, void **packed);
 
+/* About the bytes of the whole matrix once packed, from a sample of its rows. */
+double sell_estimate(const starcg_matrix *matrix, starcg_type type);
+
 #endif

@@ -11,7 +11,7 @@ starcg_status sparse_pack(const starcg_matrix *matrix, starcg_type type, starcg_
                               .column_starts = {0, matrix->cols},
                               .rows = {1, 0, sparse->row_starts},
                               .cols = {1, 0, sparse->column_starts}};
-    return block_matrix_create(matrix, 1, type, &sparse->rows, &sparse->cols, &sparse->blocked);
+    return block_matrix_create(NULL, matrix, 1, type, &sparse->rows, &sparse->cols, &sparse->blocked);
 }
 
 void submit_sparse(struct site site, const starcg_sparse *sparse, struct linear factors, starpu_data_handle_t x,

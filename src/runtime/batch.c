@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "cuda/device.h"
+#include "runtime/forecast.h"
 #include "runtime/model.h"
 #include "runtime/runtime.h"
 
@@ -11,7 +12,9 @@
 enum { GRAPH_STEPS = 8 };
 
 struct batch {
-    struct starpu_codelet *codelet;
+    struct named_codelet *named;
+    struct forecast forecast;
+    bool scheduled, timed;
     struct step *steps;
     int64_t count;
     size_t bytes; /* summed over the steps */
@@ -84,20 +87,54 @@ static void run_on_gpu(void *buffers[], void *argument)
 }
 #endif
 
-static uint32_t batch_footprint(struct starpu_task *task)
+static size_t batch_size(struct starpu_task *task, unsigned implementation)
 {
-    return size_class(((const struct batch *)task->cl_arg)->bytes);
+    (void)implementation;
+    return ((const struct batch *)task->cl_arg)->bytes;
 }
 
-/* StarPU keeps pointers to a codelet and its model, and may outlive starcg's use of it, so these are never freed. */
+static uint32_t batch_footprint(struct starpu_task *task)
+{
+    return size_class(batch_size(task, 0));
+}
+
+static double batch_forecast(struct starpu_task *task, struct starpu_perfmodel_arch *arch, unsigned implementation)
+{
+    (void)implementation;
+    return ((const struct batch *)task->cl_arg)
+        ->forecast.microseconds[arch->devices[0].type == STARPU_CUDA_WORKER ? ON_GPU : ON_CPU];
+}
+
+/* Two codelets of one name: StarPU times the tasks of one for its history, and takes starcg's forecast from that
+ * history for the other. StarPU keeps pointers to them, and may outlive starcg's use of it, so they are never freed. */
 struct named_codelet {
-    struct starpu_codelet codelet;
-    struct starpu_perfmodel model;
+    struct starpu_codelet timed, foreseen;
+    struct starpu_perfmodel history, forecast;
+    struct timings timings;
+    int64_t loaded; /* the runtime's generation when the timings were */
     struct named_codelet *next;
     char name[160];
 };
 
-static struct starpu_codelet *codelet_named(const char *name)
+static void name_codelet(struct named_codelet *named, const char *name)
+{
+    snprintf(named->name, sizeof named->name, "%s", name);
+    named->history = (struct starpu_perfmodel){
+        .type = STARPU_HISTORY_BASED, .symbol = named->name, .footprint = batch_footprint, .size_base = batch_size};
+    named->forecast = (struct starpu_perfmodel){.type = STARPU_PER_ARCH, .arch_cost_function = batch_forecast};
+    named->timed =
+        (struct starpu_codelet){.name = named->name, .nbuffers = STARPU_VARIABLE_NBUFFERS, .cpu_funcs = {run_on_cpu}};
+#if WITH_CUDA
+    named->timed.cuda_funcs[0] = run_on_gpu;
+    named->timed.cuda_flags[0] = STARPU_CUDA_ASYNC;
+#endif
+    named->foreseen = named->timed;
+    named->timed.model = &named->history;
+    named->foreseen.model = &named->forecast;
+}
+
+/* Gives the batch its codelets and its forecast. */
+static void take_name(struct batch *batch, const char *name)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct named_codelet *all;
@@ -106,31 +143,27 @@ static struct starpu_codelet *codelet_named(const char *name)
     while (found != NULL && strcmp(found->name, name) != 0)
         found = found->next;
     if (found == NULL && (found = allocate_zeroed(1, sizeof *found)) != NULL) {
-        snprintf(found->name, sizeof found->name, "%s", name);
-        found->model.type = STARPU_HISTORY_BASED;
-        found->model.symbol = found->name;
-        found->model.footprint = batch_footprint;
-        found->codelet.name = found->name;
-        found->codelet.model = &found->model;
-        found->codelet.nbuffers = STARPU_VARIABLE_NBUFFERS;
-        found->codelet.cpu_funcs[0] = run_on_cpu;
-#if WITH_CUDA
-        found->codelet.cuda_funcs[0] = run_on_gpu;
-        found->codelet.cuda_flags[0] = STARPU_CUDA_ASYNC;
-#endif
+        name_codelet(found, name);
         found->next = all;
         all = found;
     }
+    if (found != NULL && batch->scheduled && found->loaded != runtime_generation()) {
+        timings_load(found->name, &found->timings);
+        found->loaded = runtime_generation();
+    }
+    if (found != NULL)
+        batch->forecast = forecast_for(&found->timings, batch->bytes);
+    batch->named = found;
     pthread_mutex_unlock(&lock);
-    return found != NULL ? &found->codelet : NULL;
 }
 
-/* "starcg_gather+spmv": each kind of step once, in order. */
-static struct starpu_codelet *codelet_for(const struct step *steps, int64_t count)
+/* "starcg_batch_gather+spmv": each kind of step once, in order. */
+static void name_batch(struct batch *batch)
 {
+    const struct step *const steps = batch->steps;
     static const char prefix[] = "starcg_";
     char name[sizeof((struct named_codelet *)NULL)->name] = "";
-    for (int64_t s = 0; s < count; s++) {
+    for (int64_t s = 0; s < batch->count; s++) {
         int64_t first = 0;
         while (steps[first].codelet != steps[s].codelet)
             first++;
@@ -139,9 +172,9 @@ static struct starpu_codelet *codelet_for(const struct step *steps, int64_t coun
         if (first == s)
             snprintf(name + used, sizeof name - used, "%s%s", s == 0 ? "starcg_batch_" : "+", own + skip);
     }
-    for (char *slash = name; (slash = strchr(slash, '/')) != NULL;)
+    for (char *slash = name; (slash = strpbrk(slash, "/.")) != NULL;)
         *slash = '_'; /* the name becomes that of a file */
-    return codelet_named(name);
+    take_name(batch, name);
 }
 
 /* The handle's place among the batch's buffers. Its first use decides whether its old contents are needed. */
@@ -157,7 +190,7 @@ static int32_t add_buffer(struct batch *batch, struct starpu_data_descr buffer)
     return slot;
 }
 
-struct batch *batch_create(const struct step *steps, int64_t count)
+struct batch *batch_create(const struct step *steps, int64_t count, bool scheduled)
 {
     struct batch *const batch = allocate_zeroed(1, sizeof *batch);
     if (batch == NULL)
@@ -166,12 +199,12 @@ struct batch *batch_create(const struct step *steps, int64_t count)
     for (int64_t s = 0; s < count; s++)
         uses += steps[s].buffer_count;
     batch->count = count;
-    batch->codelet = count == 1 ? steps->codelet : codelet_for(steps, count);
+    batch->scheduled = scheduled;
     batch->steps = allocate(count, sizeof *steps);
     batch->slots = allocate(count, sizeof *batch->slots);
     batch->buffers = allocate(uses, sizeof *batch->buffers);
     batch->addresses = allocate_zeroed(uses, sizeof *batch->addresses);
-    if (!batch->codelet || !batch->steps || !batch->slots || !batch->buffers || !batch->addresses) {
+    if (!batch->steps || !batch->slots || !batch->buffers || !batch->addresses) {
         batch_free(batch);
         return NULL;
     }
@@ -179,6 +212,12 @@ struct batch *batch_create(const struct step *steps, int64_t count)
     for (int64_t s = 0; s < count; s++)
         for (int32_t i = 0; i < steps[s].buffer_count; i++)
             batch->slots[s][i] = add_buffer(batch, steps[s].buffers[i]);
+    name_batch(batch);
+    if (batch->named == NULL) {
+        batch_free(batch);
+        return NULL;
+    }
+    batch->timed = !scheduled || !batch->forecast.calibrated || environment_count("STARPU_CALIBRATE", 0) > 0;
     return batch;
 }
 
@@ -187,12 +226,22 @@ bool batch_matches(const struct batch *batch, const struct step *steps, int64_t 
     return batch->count == count && memcmp((const void *)batch->steps, steps, (size_t)count * sizeof *steps) == 0;
 }
 
-struct task_spec batch_task(struct batch *batch)
+struct task_spec batch_task(struct batch *batch, bool recurring)
 {
     const struct step *const step = batch->steps;
-    if (batch->count == 1)
+    if (batch->count == 1 && !batch->scheduled)
         return (struct task_spec){step->codelet, step->buffers, step->buffer_count, step->argument, 0, 0};
-    return (struct task_spec){batch->codelet, batch->buffers, batch->buffer_count, batch, 0, 0};
+    return (struct task_spec){recurring && batch->timed ? &batch->named->timed : &batch->named->foreseen,
+                              batch->buffers,
+                              batch->buffer_count,
+                              batch,
+                              0,
+                              0};
+}
+
+bool batch_is_calibrated(const struct batch *batch)
+{
+    return batch->forecast.calibrated;
 }
 
 void batch_free(struct batch *batch)

@@ -7,13 +7,16 @@
 
 struct batch;
 
-/* NULL if memory ran out. */
-struct batch *batch_create(const struct step *steps, int64_t count);
+/* NULL if memory ran out. It is `scheduled` if a policy will place it, and so needs to know how long it takes. */
+struct batch *batch_create(const struct step *steps, int64_t count, bool scheduled);
 
 bool batch_matches(const struct batch *batch, const struct step *steps, int64_t count);
 
-/* A batch of one step runs that step's own codelet. */
-struct task_spec batch_task(struct batch *batch);
+/* A pinned batch of one step runs that step's own codelet. Only a `recurring` task may be timed. */
+struct task_spec batch_task(struct batch *batch, bool recurring);
+
+/* Whether a scheduled batch's forecast rests on timings. */
+bool batch_is_calibrated(const struct batch *batch);
 
 /* Only once its tasks have finished. */
 void batch_free(struct batch *batch);

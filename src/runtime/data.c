@@ -1,6 +1,8 @@
 #include "runtime/data.h"
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -9,6 +11,42 @@ struct pool_entry {
     starpu_data_handle_t handle;
     void *home;
 };
+
+/* StarPU's vectors, with their copies counted. Its own counters are reset by reading, and STARPU_BUS_STATS needs them.
+ */
+static struct starpu_data_interface_ops counted_vector;
+static _Atomic int64_t bytes_moved;
+
+static int copy_counted(void *from, unsigned from_node, void *to, unsigned to_node, void *request)
+{
+    bytes_moved += (int64_t)(STARPU_VECTOR_GET_NX(from) * STARPU_VECTOR_GET_ELEMSIZE(from));
+    return starpu_interface_vector_ops.copy_methods->any_to_any(from, from_node, to, to_node, request);
+}
+
+static void make_counted_vector(void)
+{
+    static const struct starpu_data_copy_methods methods = {.any_to_any = copy_counted};
+    counted_vector = starpu_interface_vector_ops;
+    counted_vector.copy_methods = &methods;
+}
+
+int64_t data_bytes_moved(void)
+{
+    return bytes_moved;
+}
+
+static void register_vector(starpu_data_handle_t *handle, void *home, int64_t count, size_t size)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct starpu_vector_interface vector = {.id = STARPU_VECTOR_INTERFACE_ID,
+                                             .ptr = (uintptr_t)home,
+                                             .dev_handle = (uintptr_t)home,
+                                             .nx = (uint32_t)count,
+                                             .elemsize = size,
+                                             .allocsize = (size_t)count * size};
+    pthread_once(&once, make_counted_vector);
+    starpu_data_register(handle, home != NULL ? STARPU_MAIN_RAM : -1, &vector, &counted_vector);
+}
 
 /* Takes over `home`, also on failure. */
 static struct pool_entry *add_entry(struct pool *pool, void *home)
@@ -31,8 +69,7 @@ static starpu_data_handle_t add(struct pool *pool, void *home, int64_t count, si
     struct pool_entry *const entry = add_entry(pool, home);
     if (entry == NULL || count == 0)
         return NULL;
-    starpu_vector_data_register(&entry->handle, home != NULL ? STARPU_MAIN_RAM : -1, (uintptr_t)home, (uint32_t)count,
-                                size);
+    register_vector(&entry->handle, home, count, size);
     return entry->handle;
 }
 

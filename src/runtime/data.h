@@ -28,6 +28,9 @@ starpu_data_handle_t *pool_handles(struct pool *pool, int64_t count);
 /* Waits for the tasks that use the handles, except for constants. The pool is then empty. */
 void pool_free(struct pool *pool);
 
+/* All that StarPU has copied between memories for the pools of this process. */
+int64_t data_bytes_moved(void);
+
 /* The handle's elements in host memory, once the tasks before are done. Follow with starpu_data_release. */
 void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mode);
 

@@ -66,7 +66,7 @@ static starcg_status check_policy(void)
     return FAIL(STARCG_INVALID, "STARPU_SCHED is '%s', which is none of StarPU's policies: %s", wanted, known);
 }
 
-static int32_t count_in(const char *name, int32_t otherwise)
+int32_t environment_count(const char *name, int32_t otherwise)
 {
     int64_t count = 0;
     return environment_value(name) != NULL && parse_integer(environment_value(name), &count) ? (int32_t)count
@@ -77,7 +77,7 @@ starcg_status environment_read(struct worker_counts *counts)
 {
     for (char **entry = environ; entry != NULL && *entry != NULL; entry++)
         TRY(check_variable(*entry));
-    *counts = (struct worker_counts){count_in("STARPU_NCPU", count_in("STARPU_NCPUS", ALL_WORKERS)),
-                                     count_in("STARPU_NCUDA", ALL_WORKERS)};
+    *counts = (struct worker_counts){environment_count("STARPU_NCPU", environment_count("STARPU_NCPUS", ALL_WORKERS)),
+                                     environment_count("STARPU_NCUDA", ALL_WORKERS)};
     return check_policy();
 }

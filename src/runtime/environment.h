@@ -20,6 +20,9 @@ starcg_status environment_read(struct worker_counts *counts);
 /* The variable's value, or NULL if it is unset or empty. */
 const char *environment_value(const char *name);
 
+/* The same as a number, once it has been checked. */
+int32_t environment_count(const char *name, int32_t otherwise);
+
 /* Whether STARPU_SCHED names a policy. */
 static inline bool environment_has_policy(void)
 {

@@ -8,114 +8,12 @@
 #include "cuda/device.h"
 #include "runtime/machine.h"
 
-/* Traffic per core from which a typical solve repays the half second that it takes to start a GPU. */
-static const double GPU_WORTHY_TRAFFIC = 8e6;
-
-/* How much faster a GPU's memory is than all of the host's. */
-static const double GPU_ADVANTAGE = 30;
-
-const char *device_name(enum device_choice device)
-{
-    static const char *const names[] = {"auto", "cpu", "cuda", "hybrid"};
-    return names[device];
-}
-
-/* The GPUs that StarPU has, or would have if started. */
-static int32_t gpus_on_offer(struct worker_counts asked)
-{
-    struct worker_counts running;
-    if (runtime_running(&running))
-        return WITH_CUDA ? running.gpus : 0;
-    return asked.gpus == 0 ? 0 : gpu_count();
-}
-
-static bool fits_first_gpu(struct demand demand)
-{
-    char name[1];
-    size_t bytes = 0;
-    return gpu_describe(0, name, sizeof name, &bytes) && demand.memory < 0.85 * (double)bytes;
-}
-
-static enum device_choice choose_device(struct worker_counts asked, struct demand demand)
-{
-    struct worker_counts running;
-    if (demand.devices == STARPU_CUDA || (runtime_running(&running) ? running.cpus == 0 : asked.cpus == 0))
-        return DEVICE_CUDA;
-    if (demand.devices == STARPU_CPU)
-        return DEVICE_CPU;
-    if (environment_has_policy() || (asked.cpus > 0 && asked.gpus > 0))
-        return gpus_on_offer(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU;
-    const bool wanted = asked.gpus > 0 || demand.traffic > GPU_WORTHY_TRAFFIC * machine_topology()->cores;
-    return wanted && gpus_on_offer(asked) > 0 && fits_first_gpu(demand) ? DEVICE_CUDA : DEVICE_CPU;
-}
-
-/* Whether a device that the user named agrees with StarPU's variables. */
-static starcg_status check_agreement(enum device_choice device, struct worker_counts asked)
-{
-    if (device == DEVICE_CUDA ? asked.cpus > 0 : asked.cpus == 0)
-        return FAIL(STARCG_INVALID, "device %s contradicts STARPU_NCPU=%d", device_name(device), asked.cpus);
-    if (device == DEVICE_CPU ? asked.gpus > 0 : asked.gpus == 0)
-        return FAIL(STARCG_INVALID, "device %s contradicts STARPU_NCUDA=%d", device_name(device), asked.gpus);
-    return STARCG_OK;
-}
-
-static starcg_status check_presence(enum device_choice device, struct worker_counts asked)
-{
-    struct worker_counts running;
-    const bool is_running = runtime_running(&running);
-    if (is_running && device != DEVICE_CUDA && running.cpus == 0)
-        return FAIL(STARCG_INVALID, "device %s needs CPU workers, but StarPU runs without any", device_name(device));
-    if (device == DEVICE_CPU || gpus_on_offer(asked) > 0)
-        return STARCG_OK;
-    return FAIL(STARCG_INVALID, "%s needs a GPU, but %s",
-                asked.cpus == 0         ? "STARPU_NCPU=0 leaves no CPU worker, so the solve"
-                : device == DEVICE_CUDA ? "device cuda"
-                                        : "device hybrid",
-                !WITH_CUDA        ? "this starcg was built without CUDA"
-                : asked.gpus == 0 ? "STARPU_NCUDA is 0"
-                : is_running      ? "StarPU runs without one"
-                                  : "the CUDA driver offers none");
-}
-
+/* The GPUs come first. */
 struct crew {
-    int cpus[STARPU_NMAXWORKERS], gpus[STARPU_NMAXWORKERS];
-    int32_t cpu_count, gpu_count;
+    int workers[STARPU_NMAXWORKERS];
+    int32_t gpus, size;
+    double room[STARPU_NMAXWORKERS]; /* of each GPU, in bytes */
 };
-
-static void find_crew(enum device_choice device, struct crew *crew)
-{
-    crew->cpu_count = crew->gpu_count = 0;
-    if (device != DEVICE_CUDA)
-        crew->cpu_count = (int32_t)starpu_worker_get_ids_by_type(STARPU_CPU_WORKER, crew->cpus, STARPU_NMAXWORKERS);
-    if (device != DEVICE_CPU)
-        crew->gpu_count = (int32_t)starpu_worker_get_ids_by_type(STARPU_CUDA_WORKER, crew->gpus, STARPU_NMAXWORKERS);
-}
-
-/* Each block adds a few tasks to an iteration, and takes a share of its traffic from the others; the square root
- * balances the two. A system that fits in a core's cache a few times over is one block. */
-static int32_t choose_cpu_blocks(int32_t workers, double traffic)
-{
-    const double caches = traffic / fmax((double)machine_topology()->cache_bytes, 1 << 20);
-    return (int32_t)fmax(1, fmin(workers, floor(sqrt(caches))));
-}
-
-/* Deals the blocks to the GPUs and then the cores, round and round, and gives each worker work in line with its speed.
- */
-static void deal_blocks(const struct crew *crew, struct placement *placement)
-{
-    const int32_t size = crew->gpu_count + crew->cpu_count, blocks = placement->blocks;
-    for (int32_t block = 0; block < blocks; block++) {
-        const int32_t member = block % size, its_blocks = (blocks - member + size - 1) / size;
-        const bool on_gpu = member < crew->gpu_count;
-        const double speed = on_gpu ? GPU_ADVANTAGE * fmax(1, crew->cpu_count) : 1;
-        placement->workers[block] = on_gpu ? crew->gpus[member] : crew->cpus[member - crew->gpu_count];
-        placement->shares[block] = speed / its_blocks;
-        if (environment_has_policy()) {
-            placement->workers[block] = ANY_WORKER;
-            placement->shares[block] = 1;
-        }
-    }
-}
 
 #if WITH_CUDA
 struct gpu_check {
@@ -128,8 +26,8 @@ static void check_on_worker(void *argument)
     *(struct gpu_check *)argument = (struct gpu_check){gpu_check_kernels(), gpu_free_memory()};
 }
 
-/* StarPU hangs on a task whose data do not fit, and cannot tell that a kernel did not launch. */
-static starcg_status check_gpu(int worker, const struct placement *placement, struct demand demand)
+/* StarPU cannot tell that a kernel did not launch, and its budget leaves out what other programs hold. */
+static starcg_status check_gpu(int worker, double *room)
 {
     struct gpu_check check = {NULL, 0};
     unsigned id = (unsigned)worker;
@@ -137,63 +35,134 @@ static starcg_status check_gpu(int worker, const struct placement *placement, st
     if (check.fault != NULL)
         return FAIL(STARCG_DEVICE_ERROR, "the GPU cannot run this build (%s); configure it with --with-cuda-arch",
                     check.fault);
-    double total = 0, largest = 0;
-    for (int32_t block = 0; block < placement->blocks; block++) {
-        total += placement->shares[block];
-        if (placement->workers[block] == worker || placement->workers[block] == ANY_WORKER)
-            largest = fmax(largest, placement->shares[block]);
-    }
     const starpu_ssize_t budget = starpu_memory_get_total(starpu_worker_get_memory_node(id));
-    const double room = fmin((double)check.free_bytes, budget > 0 ? (double)budget : INFINITY);
-    if (demand.memory * largest / total > room)
-        return FAIL(STARCG_NO_MEMORY,
-                    "a block needs %.3g GB on the GPU, which has %.3g GB; use more blocks or device cpu",
-                    demand.memory * largest / total / 1e9, room / 1e9);
+    *room = usable_gpu_bytes(fmin((double)check.free_bytes, budget > 0 ? (double)budget : INFINITY));
     return STARCG_OK;
 }
 #endif
 
-static starcg_status place_blocks(const struct starcg_options *options, struct demand demand,
-                                  struct placement *placement)
+static starcg_status find_crew(enum device_choice device, struct crew *crew)
 {
-    struct crew crew;
-    find_crew(placement->device, &crew);
-    if ((placement->device != DEVICE_CUDA && crew.cpu_count == 0) ||
-        (placement->device != DEVICE_CPU && crew.gpu_count == 0))
-        return FAIL(STARCG_DEVICE_ERROR, "StarPU did not start the workers for device %s",
-                    device_name(placement->device));
-    const int32_t chosen =
-        crew.gpu_count + (crew.cpu_count > 0 ? choose_cpu_blocks(crew.cpu_count, demand.traffic) : 0);
-    placement->blocks = options->blocks == COUNT_AUTO ? chosen : (int32_t)options->blocks;
-    placement->blocks = (int32_t)min64(placement->blocks, demand.max_blocks);
+    *crew = (struct crew){.size = 0};
+    if (device != DEVICE_CPU)
+        crew->size = crew->gpus =
+            (int32_t)starpu_worker_get_ids_by_type(STARPU_CUDA_WORKER, crew->workers, STARPU_NMAXWORKERS);
+    if (device != DEVICE_CUDA)
+        crew->size += (int32_t)starpu_worker_get_ids_by_type(STARPU_CPU_WORKER, crew->workers + crew->gpus,
+                                                             (unsigned)(STARPU_NMAXWORKERS - crew->gpus));
+    if ((device != DEVICE_CUDA && crew->size == crew->gpus) || (device != DEVICE_CPU && crew->gpus == 0))
+        return FAIL(STARCG_DEVICE_ERROR, "StarPU did not start the workers for device %s", device_name(device));
+#if WITH_CUDA
+    for (int32_t gpu = 0; gpu < crew->gpus; gpu++)
+        TRY(check_gpu(crew->workers[gpu], &crew->room[gpu]));
+#endif
+    return STARCG_OK;
+}
+
+/* A GPU's share of all: in line with its speed but, if there are cores to take the rest, no more than it can hold. */
+static double gpu_share(const struct crew *crew, int32_t gpu, bool with_cores, const struct demand *demand)
+{
+    const double by_speed = GPU_ADVANTAGE / (double)(GPU_ADVANTAGE * crew->gpus + with_cores);
+    return with_cores ? fmin(by_speed, fmax(crew->room[gpu] / demand->memory, 1e-6)) : by_speed;
+}
+
+static double share_of_cores(const struct crew *crew, const struct demand *demand)
+{
+    double share = 1;
+    for (int32_t gpu = 0; gpu < crew->gpus; gpu++)
+        share -= gpu_share(crew, gpu, true, demand);
+    return share;
+}
+
+static void count_blocks(const struct starcg_options *options, const struct demand *demand, const struct crew *crew,
+                         struct placement *placement)
+{
+    const int32_t cores = crew->size - crew->gpus;
+    const char *why = "as asked";
+    int64_t blocks = options->blocks;
+    if (blocks == COUNT_AUTO && !placement->pinned) {
+        blocks = min64(crew->size + 1, demand->chunks);
+        why = "one more than the workers, under any policy";
+        if (min64(blocks, demand->max_blocks) <= crew->size)
+            snprintf(placement->warning, sizeof placement->warning,
+                     "the system is too small for more blocks than its %d worker%s, so the policy has little to decide",
+                     crew->size, crew->size == 1 ? "" : "s");
+    } else if (blocks == COUNT_AUTO) {
+        blocks = crew->gpus + (cores > 0 ? best_cpu_blocks(cores, demand->traffic * share_of_cores(crew, demand)) : 0);
+        why = cores == 0             ? "one for each GPU"
+              : blocks == crew->size ? "one for each worker"
+                                     : "since more would cost more in tasks than they save";
+    }
+    placement->blocks = (int32_t)min64(blocks, demand->max_blocks);
+    snprintf(placement->reason, sizeof placement->reason, "device %s: %s; %d block%s, %s",
+             device_name(placement->choice.device), placement->choice.reason, placement->blocks,
+             placement->blocks == 1 ? "" : "s", placement->blocks < blocks ? "the most that the operations take" : why);
+}
+
+/* Each worker gets a run of neighbouring blocks. */
+static void deal_blocks(const struct demand *demand, const struct crew *crew, struct placement *placement)
+{
+    const int32_t members = (int32_t)min64(crew->size, placement->blocks), cores = members - crew->gpus;
+    for (int32_t member = 0, block = 0; member < members; member++) {
+        const int32_t count = (placement->blocks - member + members - 1) / members;
+        const double share =
+            member < crew->gpus ? gpu_share(crew, member, cores > 0, demand) : share_of_cores(crew, demand) / cores;
+        for (int32_t i = 0; i < count; i++, block++) {
+            placement->workers[block] = placement->pinned ? crew->workers[member] : ANY_WORKER;
+            placement->shares[block] = placement->pinned ? share / count : 1;
+        }
+    }
+}
+
+/* StarPU hangs on a task whose data do not fit. */
+static starcg_status check_room(const struct demand *demand, const struct crew *crew, const struct placement *placement)
+{
+    double total = 0;
+    for (int32_t block = 0; block < placement->blocks; block++)
+        total += placement->shares[block];
+    for (int32_t gpu = 0; gpu < crew->gpus; gpu++)
+        for (int32_t block = 0; block < placement->blocks; block++) {
+            const double need = demand->memory * placement->shares[block] / total;
+            if ((!placement->pinned || placement->workers[block] == crew->workers[gpu]) &&
+                need > 1.001 * crew->room[gpu])
+                return FAIL(
+                    STARCG_NO_MEMORY,
+                    "a block needs %.3g GB on the GPU, which has room for %.3g GB; use more blocks, or device %s",
+                    need / 1e9, crew->room[gpu] / 1e9, placement->choice.device == DEVICE_CUDA ? "hybrid" : "cpu");
+        }
+    return STARCG_OK;
+}
+
+static starcg_status place_blocks(const struct starcg_options *options, const struct demand *demand,
+                                  const struct crew *crew, struct placement *placement)
+{
+    count_blocks(options, demand, crew, placement);
     placement->workers = allocate(placement->blocks, sizeof *placement->workers);
     placement->shares = allocate(placement->blocks, sizeof *placement->shares);
     if (placement->workers == NULL || placement->shares == NULL)
         return STARCG_NO_MEMORY;
-    deal_blocks(&crew, placement);
-#if WITH_CUDA
-    for (int32_t gpu = 0; gpu < crew.gpu_count; gpu++)
-        TRY(check_gpu(crew.gpus[gpu], placement, demand));
-#endif
-    return STARCG_OK;
+    deal_blocks(demand, crew, placement);
+    return check_room(demand, crew, placement);
 }
 
-starcg_status placement_create(const struct starcg_options *options, struct demand demand, struct placement *placement)
+starcg_status placement_create(const struct starcg_options *options, const struct demand *demand,
+                               struct placement *placement)
 {
-    struct worker_counts asked;
-    *placement = (struct placement){.device = (enum device_choice)options->device};
-    TRY(environment_read(&asked));
+    struct choice *const choice = &placement->choice;
+    struct crew crew;
+    *placement = (struct placement){.pinned = !environment_has_policy()};
     TRY(machine_choose_simd());
-    if (placement->device == DEVICE_AUTO)
-        placement->device = choose_device(asked, demand);
-    else
-        TRY(check_agreement(placement->device, asked));
-    TRY(check_presence(placement->device, asked));
-    /* One GPU, unless STARPU_NCUDA or the policy asks for more. */
-    const int32_t gpus = environment_has_policy() ? ALL_WORKERS : 1;
-    TRY(runtime_acquire((struct worker_counts){placement->device == DEVICE_CUDA ? demand.needs_core : ALL_WORKERS,
-                                               placement->device == DEVICE_CPU ? 0 : gpus}));
-    const starcg_status status = place_blocks(options, demand, placement);
+    TRY(choose_device((enum device_choice)options->device, demand, choice));
+    TRY(runtime_acquire(choice->workers));
+    starcg_status status = find_crew(choice->device, &crew);
+    if (status == STARCG_OK && choice->may_spill && demand->memory > crew.room[0] * crew.gpus) {
+        choose_to_spill(demand, crew.room[0], choice);
+        runtime_release(); /* StarPU cannot add workers while it runs */
+        TRY(runtime_acquire(choice->workers));
+        status = find_crew(choice->device, &crew);
+    }
+    if (status == STARCG_OK)
+        status = place_blocks(options, demand, &crew, placement);
     if (status != STARCG_OK) {
         placement_free(placement);
         runtime_release();

@@ -12,7 +12,9 @@ enum { KEPT_BATCHES = 48 };
 
 /* A block's steps that are not yet submitted, and the batches that it has had. */
 struct lane {
+    struct plan *plan;
     int32_t worker;
+    cpu_set_t cores;
     struct step *steps;
     int64_t step_count, step_capacity;
     struct batch **batches;
@@ -22,11 +24,19 @@ struct lane {
 struct plan {
     struct lane *lanes;
     int32_t blocks;
-    bool merging, guarded;
+    bool merging, guarded, recurring, calibrating, lacks_timings;
     starcg_status status;
     _Atomic int64_t unfinished;
-    _Atomic int64_t tasks[STARPU_NMAXWORKERS];
+    struct activity *activity;
 };
+
+static void note_cores(void *argument)
+{
+    const struct plan *const plan = argument;
+    for (struct lane *lane = plan->lanes; lane < plan->lanes + plan->blocks; lane++)
+        if (lane->worker == starpu_worker_get_id())
+            sched_getaffinity(0, sizeof lane->cores, &lane->cores);
+}
 
 starcg_status plan_create(int32_t blocks, const int32_t *workers, bool merging, struct plan **plan)
 {
@@ -37,10 +47,12 @@ starcg_status plan_create(int32_t blocks, const int32_t *workers, bool merging, 
         return STARCG_NO_MEMORY;
     }
     for (int32_t block = 0; block < blocks; block++)
-        lanes[block].worker = workers[block];
+        lanes[block] = (struct lane){.plan = *plan, .worker = workers[block]};
     (*plan)->lanes = lanes;
     (*plan)->blocks = blocks;
     (*plan)->merging = merging;
+    if (blocks > 1 && workers[0] >= 0 && starpu_cpu_worker_get_count() > 0)
+        starpu_execute_on_each_worker_ex(note_cores, *plan, STARPU_CPU, "starcg_locate");
     return STARCG_OK;
 }
 
@@ -51,26 +63,26 @@ static struct batch *batch_for_steps(struct lane *lane)
             return lane->batches[i];
     if (!reserve((void *)&lane->batches, &lane->batch_capacity, lane->batch_count + 1, sizeof(struct batch *)))
         return NULL;
-    struct batch *const batch = batch_create(lane->steps, lane->step_count);
+    struct batch *const batch = batch_create(lane->steps, lane->step_count, lane->worker < 0);
     if (batch != NULL)
         lane->batches[lane->batch_count++] = batch;
     return batch;
 }
 
 /* Runs on the worker that ran the task. */
-static void count_task(void *argument)
+static void finish_task(void *argument)
 {
-    struct plan *const plan = argument;
-    const int worker = starpu_worker_get_id();
-    if (worker >= 0)
-        atomic_fetch_add_explicit(&plan->tasks[worker], 1, memory_order_relaxed);
+    const struct lane *const lane = argument;
+    struct plan *const plan = lane->plan;
+    if (plan->activity != NULL)
+        activity_note(plan->activity, (int32_t)(lane - plan->lanes));
     plan->unfinished--;
 }
 
-static void submit(struct plan *plan, const struct lane *lane, const struct task_spec *spec)
+static void submit(struct plan *plan, struct lane *lane, const struct task_spec *spec)
 {
     plan->unfinished++;
-    plan->status = task_submit(spec, (struct task_route){lane->worker, count_task, plan});
+    plan->status = task_submit(spec, (struct task_route){lane->worker, finish_task, lane});
     plan->unfinished -= plan->status != STARCG_OK;
 }
 
@@ -79,8 +91,10 @@ static void flush_lane(struct plan *plan, struct lane *lane)
     if (lane->step_count > 0 && plan->status == STARCG_OK) {
         struct batch *const batch = batch_for_steps(lane);
         if (batch != NULL) {
-            const struct task_spec spec = batch_task(batch);
+            const struct task_spec spec = batch_task(batch, plan->recurring);
             submit(plan, lane, &spec);
+            plan->calibrating = plan->calibrating || (spec.codelet->model != NULL && spec.codelet->model->benchmarking);
+            plan->lacks_timings = plan->lacks_timings || (plan->recurring && !batch_is_calibrated(batch));
         } else {
             plan->status = STARCG_NO_MEMORY;
         }
@@ -167,6 +181,7 @@ void plan_exchange(struct plan *plan)
 starcg_status plan_flush(struct plan *plan)
 {
     flush_lanes(plan);
+    starpu_do_schedule();
     return plan->status != STARCG_OK ? plan->status : runtime_check_fault();
 }
 
@@ -177,9 +192,29 @@ void plan_upload(const struct plan *plan, int32_t block, starpu_data_handle_t ha
         starpu_data_fetch_on_node(handle, starpu_worker_get_memory_node((unsigned)worker), 0);
 }
 
-int64_t plan_take_task_count(struct plan *plan, int32_t worker)
+const cpu_set_t *plan_cores(const struct plan *plan, int32_t block)
 {
-    return atomic_exchange(&plan->tasks[worker], 0);
+    return CPU_COUNT(&plan->lanes[block].cores) > 0 ? &plan->lanes[block].cores : NULL;
+}
+
+void plan_record(struct plan *plan, struct activity *activity)
+{
+    plan->activity = activity;
+}
+
+void plan_set_recurring(struct plan *plan, bool recurring)
+{
+    plan->recurring = recurring;
+}
+
+bool plan_is_calibrating(const struct plan *plan)
+{
+    return plan->calibrating;
+}
+
+bool plan_was_calibrated(const struct plan *plan)
+{
+    return !plan->lacks_timings;
 }
 
 static void drop_batches(struct lane *lane, int64_t above)
@@ -191,6 +226,7 @@ static void drop_batches(struct lane *lane, int64_t above)
 
 void plan_wait(struct plan *plan)
 {
+    starpu_do_schedule(); /* some policies hold tasks back until they are told that no more will come */
     while (plan->unfinished > 0)
         starpu_usleep(20);
     for (int32_t block = 0; block < plan->blocks; block++)

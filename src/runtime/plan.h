@@ -2,6 +2,9 @@
 #ifndef STARCG_RUNTIME_PLAN_H
 #define STARCG_RUNTIME_PLAN_H
 
+#include <sched.h>
+
+#include "runtime/activity.h"
 #include "runtime/task.h"
 
 struct plan;
@@ -35,8 +38,21 @@ starcg_status plan_flush(struct plan *plan);
 /* Copies a handle to the memory of the block's worker now, if the block has one. */
 void plan_upload(const struct plan *plan, int32_t block, starpu_data_handle_t handle);
 
-/* How many tasks the worker has run since this was last asked. */
-int64_t plan_take_task_count(struct plan *plan, int32_t worker);
+/* Where the block's worker runs; NULL unless that is a CPU worker and there are several blocks. */
+const cpu_set_t *plan_cores(const struct plan *plan, int32_t block);
+
+/* Notes later tasks there, or nowhere for NULL. No task may be running. */
+void plan_record(struct plan *plan, struct activity *activity);
+
+/* Whether the batches from now on are those of an iteration. Only these are timed for StarPU's models, since the others
+ * are too rare ever to be calibrated. */
+void plan_set_recurring(struct plan *plan, bool recurring);
+
+/* Whether StarPU is timing the batches, so that empty runs would spoil its models. */
+bool plan_is_calibrating(const struct plan *plan);
+
+/* Whether there were timings for every recurring batch so far. */
+bool plan_was_calibrated(const struct plan *plan);
 
 /* Waits for the tasks that were submitted. */
 void plan_wait(struct plan *plan);

@@ -18,6 +18,7 @@ static struct {
     pthread_mutex_t lock;
     int32_t owners, active;
     int32_t inits; /* the owners that are calls of starcg_init */
+    _Atomic int64_t generation;
     bool started_here, kept_awake;
     const char *_Atomic fault;
 } runtime = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -62,6 +63,8 @@ static starcg_status init_starpu(struct worker_counts counts)
     if (result != 0)
         return FAIL(STARCG_DEVICE_ERROR, "StarPU could not start: %s", strerror(-result));
     machine_confine_workers();
+    if (!starpu_profiling_status_get()) /* for the workers' busy time */
+        starpu_profiling_status_set(STARPU_PROFILING_ENABLE);
     return STARCG_OK;
 }
 
@@ -94,6 +97,7 @@ starcg_status runtime_acquire(struct worker_counts counts)
     if (runtime.owners > 0) {
         become_active();
     } else {
+        runtime.generation++;
         runtime.fault = NULL;
         runtime.kept_awake = false;
         runtime.started_here = !starpu_is_initialized();
@@ -172,6 +176,11 @@ starcg_status starcg_finalize(void)
         return FAIL(STARCG_INVALID, "starcg_finalize has no starcg_init to match");
     runtime_release();
     return STARCG_OK;
+}
+
+int64_t runtime_generation(void)
+{
+    return runtime.generation;
 }
 
 const char *runtime_policy(void)

@@ -27,6 +27,9 @@ void runtime_leave(void);
 /* For tasks that nobody waits for: StarPU is not paused again. Fails if it is not running. */
 starcg_status runtime_keep_awake(void);
 
+/* From 1, and another each time that starcg comes to use a StarPU. */
+int64_t runtime_generation(void);
+
 /* The running scheduling policy's name. */
 const char *runtime_policy(void);
 

@@ -9,17 +9,18 @@
 
 #include "base/text.h"
 
-enum { MODEL_VERSION = 45, DEVICE_NUMBERS = 3, REGRESSION_NUMBERS = 12, ENTRY_NUMBERS = 7, MOST = 1 << 20 };
+enum { MODEL_VERSION = 45, DEVICE_NUMBERS = 3, REGRESSION_NUMBERS = 12, MOST = 1 << 20 };
 
 struct scan {
     FILE *file;
     bool good;
+    double last; /* number */
 };
 
 /* Waits for a StarPU that is writing the file. A sound one ends with a line end. */
 static struct scan scan_open(int folder, const char *name, const char *extension)
 {
-    char path[NAME_MAX + 1];
+    char path[PATH_MAX];
     snprintf(path, sizeof path, "%s%s", name, extension);
     const int descriptor = openat(folder, path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
     FILE *const file = descriptor >= 0 ? fdopen(descriptor, "r") : NULL;
@@ -27,8 +28,8 @@ static struct scan scan_open(int folder, const char *name, const char *extension
         close(descriptor);
     if (file != NULL)
         fcntl(descriptor, F_SETLKW, &(struct flock){.l_type = F_RDLCK, .l_whence = SEEK_SET});
-    return (struct scan){file, file != NULL && fseek(file, -1, SEEK_END) == 0 && getc(file) == '\n' &&
-                                   fseek(file, 0, SEEK_SET) == 0};
+    return (struct scan){
+        file, file != NULL && fseek(file, -1, SEEK_END) == 0 && getc(file) == '\n' && fseek(file, 0, SEEK_SET) == 0, 0};
 }
 
 /* False at the end of the file. */
@@ -47,10 +48,9 @@ static bool scan_word(struct scan *scan, char word[64])
 static int64_t scan_numbers(struct scan *scan, int64_t count)
 {
     char word[64];
-    double number = 0;
     int64_t passed = 0;
     for (; passed != count && scan_word(scan, word); passed++)
-        scan->good = parse_real(word, &number);
+        scan->good = parse_real(word, &scan->last);
     scan->good = scan->good && passed >= count;
     return passed;
 }
@@ -72,29 +72,52 @@ static bool scan_close(struct scan *scan)
     return finished;
 }
 
-/* An entry is a hexadecimal footprint and its statistics. */
-static void scan_implementation(struct scan *scan)
+/* The last of so many numbers. */
+static double scan_to(struct scan *scan, int64_t count)
+{
+    scan_numbers(scan, count);
+    return scan->last;
+}
+
+/* An entry is a hexadecimal footprint, size, flops, mean, deviation, sum, sum of squares and count. */
+static void scan_implementation(struct scan *scan, int64_t worker_type, entry_function *function, void *context)
 {
     char word[64];
     int64_t entries = scan_count(scan);
     scan_numbers(scan, REGRESSION_NUMBERS);
     scan_numbers(scan, scan_count(scan));
     while (entries-- > 0 && scan->good) {
+        struct model_entry entry = {.worker_type = worker_type};
         scan->good = scan_word(scan, word) && word[strspn(word, "0123456789abcdef")] == '\0';
-        scan_numbers(scan, ENTRY_NUMBERS);
+        entry.bytes = scan_to(scan, 1);
+        entry.microseconds = scan_to(scan, 2);
+        entry.samples = scan_to(scan, 4);
+        if (scan->good && function != NULL)
+            function(context, &entry);
     }
+}
+
+/* A combination of devices lists each one's type, number and cores. */
+static bool scan_model(struct scan scan, entry_function *function, void *context)
+{
+    scan.good = scan_count(&scan) == MODEL_VERSION;
+    for (int64_t combinations = scan_count(&scan); combinations > 0 && scan.good; combinations--) {
+        const int64_t devices = scan_count(&scan), worker_type = devices > 0 ? scan_count(&scan) : -1;
+        scan_numbers(&scan, devices > 0 ? DEVICE_NUMBERS * devices - 1 : 0);
+        for (int64_t implementations = scan_count(&scan); implementations > 0 && scan.good; implementations--)
+            scan_implementation(&scan, worker_type, function, context);
+    }
+    return scan_close(&scan);
 }
 
 bool model_is_sound(int folder, const char *name)
 {
-    struct scan scan = scan_open(folder, name, "");
-    const bool known = scan_count(&scan) == MODEL_VERSION;
-    for (int64_t combinations = scan_count(&scan); combinations > 0 && scan.good; combinations--) {
-        scan_numbers(&scan, DEVICE_NUMBERS * scan_count(&scan));
-        for (int64_t implementations = scan_count(&scan); implementations > 0 && scan.good; implementations--)
-            scan_implementation(&scan);
-    }
-    return scan_close(&scan) && known;
+    return scan_model(scan_open(folder, name, ""), NULL, NULL);
+}
+
+void model_read(const char *path, entry_function *function, void *context)
+{
+    scan_model(scan_open(AT_FDCWD, path, ""), function, context);
 }
 
 /* The numbers in a file of the bus, or -1. */

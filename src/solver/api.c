@@ -56,6 +56,7 @@ void starcg_solver_free(starcg_solver *solver)
         return;
     solver_unprepare(solver);
     solver_clear_results(solver);
+    activity_free(&solver->activity);
     starcg_matrix_free(solver->matrix);
     diagonal_free(&solver->diagonal);
     free(solver);
@@ -79,6 +80,14 @@ starcg_status starcg_solver_set_monitor(starcg_solver *solver, starcg_monitor *m
     REQUIRE(solver);
     solver->monitor = monitor;
     solver->monitor_data = data;
+    return STARCG_OK;
+}
+
+starcg_status starcg_solver_set_tracing(starcg_solver *solver, int on)
+{
+    REQUIRE(solver);
+    solver_clear_results(solver);
+    solver->activity.tracing = on != 0;
     return STARCG_OK;
 }
 

@@ -16,7 +16,14 @@ static void dot(const struct cg *cg, block_vector u, block_vector v)
         submit_dot(site_of(&cg->space, block), u[block], v[block], sums_of(&cg->reduction, &cg->space, block));
 }
 
-/* q = A v and, if `with_dot`, each block's share of v'q. */
+/* What the other blocks need of v, for the next product. */
+static void offer(const struct cg *cg, block_vector v)
+{
+    if (cg->matrix != NULL)
+        export_boundaries(&cg->space, cg->matrix, &cg->halo, v);
+}
+
+/* q = A v for the v last offered and, if `with_dot`, each block's share of v'q. */
 static void multiply(const struct cg *cg, block_vector v, bool with_dot)
 {
     if (cg->matrix == NULL) {
@@ -25,7 +32,7 @@ static void multiply(const struct cg *cg, block_vector v, bool with_dot)
             dot(cg, v, cg->q);
         return;
     }
-    exchange_boundaries(&cg->space, cg->matrix, &cg->halo, v);
+    import_boundaries(&cg->space, cg->matrix, &cg->halo);
     EACH_BLOCK (cg, block)
         multiply_block(&cg->space, cg->matrix, &cg->halo, block, v, cg->q,
                        with_dot ? sums_of(&cg->reduction, &cg->space, block) : (struct sum_handles){0});
@@ -65,10 +72,12 @@ static void iterate_once(const struct cg *cg)
     reduce(&cg->reduction, &cg->space, cg->preconditioner != NULL ? RULE_TEST : RULE_BETA);
     precondition(cg);
     update_direction(cg, PHASE_RUNNING);
+    offer(cg, cg->p);
 }
 
 starcg_status cg_multiply(const struct cg *cg)
 {
+    offer(cg, cg->x);
     multiply(cg, cg->x, false);
     return plan_flush(cg->space.plan);
 }
@@ -163,7 +172,7 @@ starcg_status cg_measure(const struct cg *cg, bool with_x, double (*sums)[SUM_SL
 {
     TRY(start_sums(cg));
     if (with_x)
-        multiply(cg, cg->x, false);
+        TRY(cg_multiply(cg));
     else
         zero(cg, cg->q);
     copy(cg, cg->b, cg->r);
@@ -203,15 +212,23 @@ static starcg_status start(const struct cg *cg, const struct cg_run *runs, int64
     zero(cg, cg->p);
     precondition(cg);
     update_direction(cg, PHASE_RUNNING);
+    offer(cg, cg->p);
     return plan_flush(cg->space.plan);
 }
 
+/* With several blocks, the copy for the host is a task apart, so that every iteration's tasks are alike. */
 static starcg_status submit_batch(const struct cg *cg, int64_t iterations, starpu_data_handle_t snapshot)
 {
+    struct plan *const plan = cg->space.plan;
+    plan_set_recurring(plan, true);
     for (int64_t i = 0; i < iterations; i++)
         iterate_once(cg);
+    plan_exchange(plan);
+    plan_set_recurring(plan, cg->space.partition->blocks == 1);
     submit_gather(doubles_at(&cg->space, SCALAR_BLOCK, state_doubles(cg)), &cg->reduction.state, 1, snapshot);
-    return plan_flush(cg->space.plan);
+    const starcg_status status = plan_flush(plan);
+    plan_set_recurring(plan, false);
+    return status;
 }
 
 void watch_report(struct watch *watch, int32_t column, const struct history *history)
@@ -244,17 +261,20 @@ static starcg_status look(const struct cg *cg, starpu_data_handle_t snapshot, st
     return status;
 }
 
-/* The host stays a batch ahead, unless a monitor is to have the last word on each iteration. Steps do nothing for a
- * column that has stopped, so the count is exact all the same. */
+/* The host stays a batch ahead. Steps do nothing for a column that has stopped, so the count is exact all the same. It
+ * looks after each iteration if a monitor is to have the last word, or if StarPU would time those empty runs, which
+ * shows only after the first two. */
 starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs, struct watch *watch)
 {
-    const int64_t in_flight = watch->monitor != NULL && cg->batch == 1 ? 1 : 2;
     int64_t left = 0, submitted = 0;
     bool running = true;
     TRY(start(cg, runs, &left));
     for (int64_t seen = 0; running && (left > 0 || seen < submitted); seen++) {
-        for (; left > 0 && submitted < seen + in_flight; left -= min64(left, cg->batch))
-            TRY(submit_batch(cg, min64(left, cg->batch), cg->snapshots[submitted++ % 2]));
+        const bool timed = cg->space.partition->blocks > 1 && (seen < 2 || plan_is_calibrating(cg->space.plan));
+        const int64_t batch = timed ? 1 : cg->batch,
+                      in_flight = timed || (watch->monitor != NULL && cg->in_step) ? 1 : 2;
+        for (; left > 0 && submitted < seen + in_flight; left -= min64(left, batch))
+            TRY(submit_batch(cg, min64(left, batch), cg->snapshots[submitted++ % 2]));
         TRY(look(cg, cg->snapshots[seen % 2], runs, watch, &running));
         left = watch->stopped ? 0 : left;
     }
@@ -274,6 +294,10 @@ starcg_status cg_create(struct cg *cg)
     if (cg->matrix != NULL)
         cg->halo = halo_create(pool, cg->matrix, cg->space.type, cg->space.columns);
     cg->reduction = reduction_create(pool, &cg->space, pool_message(pool, state_doubles(cg), sizeof(double)));
+    if (pool->status == STARCG_OK && plan_cores(cg->space.plan, cg->space.partition->blocks - 1) != NULL) {
+        zero(cg, cg->b); /* so that the workers, and not the host, touch them first */
+        zero(cg, cg->x);
+    }
     return pool->status != STARCG_OK ? pool->status : plan_flush(cg->space.plan);
 }
 

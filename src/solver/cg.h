@@ -14,6 +14,7 @@ struct cg {
     block_vector weights; /* the inverse diagonal, for Jacobi and the scaled residual; NULL if neither is used */
     bool jacobi;
     int32_t batch; /* iterations submitted at a time */
+    bool in_step;  /* with a monitor, nothing is submitted ahead */
 
     struct pool pool;
     block_vector b, x, r, p, q, z; /* without a preconditioner of the user's, z is r */

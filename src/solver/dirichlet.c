@@ -8,10 +8,10 @@ static void fix_block(const starcg_solver *solver, int32_t block)
     const double scale = solver_scale(solver);
     void *const b = data_acquire(cg->b[block], STARPU_RW), *const x = data_acquire(cg->x[block], STARPU_RW);
     for (int64_t row = 0; row < rows; row++) {
-        if (!solver->diagonal.dirichlet[first + row])
+        const int64_t original = original_row(cg->space.order, first + row);
+        if (!solver->diagonal.dirichlet[original])
             continue;
-        const double exact = scale * solver->diagonal.values[first + row],
-                     a = type_is_single(type) ? (float)exact : exact;
+        const double exact = scale * solver->diagonal.values[original], a = type_is_single(type) ? (float)exact : exact;
         for (int64_t at = row; at < rows * cg->space.columns; at += rows) {
             const struct entry given = vector_element(type, b, at);
             set_vector_element(type, x, at, (struct entry){given.re / a, given.im / a});

@@ -1,5 +1,6 @@
 /* What a caller can ask about the last solve. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -30,7 +31,7 @@ static starcg_status check_column(const starcg_solver *solver, int64_t column)
 
 static starcg_status check_worker(const starcg_solver *solver, int64_t worker)
 {
-    return check_index(solver, "a worker", worker, solver->worker_count);
+    return check_index(solver, "a worker", worker, solver->activity.worker_count);
 }
 
 starcg_status starcg_solver_outcome(const starcg_solver *solver, int64_t column, starcg_outcome *outcome)
@@ -53,17 +54,20 @@ starcg_status starcg_solver_number(const starcg_solver *solver, const char *name
                                   : history_condition(&result->history);
         return STARCG_OK;
     }
-    if (strcmp(name, "worker_tasks") == 0) {
+    const int32_t of_worker = find_choice("worker_tasks|worker_busy_seconds", name);
+    if (of_worker >= 0) {
         TRY(check_worker(solver, index));
-        *value = (double)solver->workers[index].tasks;
+        *value = of_worker == 0 ? (double)solver->activity.workers[index].tasks : solver->activity.workers[index].busy;
         return STARCG_OK;
     }
     TRY(check_index(solver, "an index", index, 1));
     const struct named_number table[] = {
-        {"workers", solver->worker_count},
+        {"workers", solver->activity.worker_count},
         {"blocks", solver->setup.placement.blocks},
         {"batch", solver->options.batch == BATCH_OFF ? 0 : solver->setup.cg.batch},
         {"bytes_per_iteration", cg_traffic(&solver->setup.cg)},
+        {"bus_bytes", (double)solver->activity.bus_bytes},
+        {"calibrated", solver->setup.placement.pinned ? NAN : (double)plan_was_calibrated(solver->setup.plan)},
         {"rtol", solver_rtol(solver)},
         {"atol", solver->options.atol},
         {"starpu_seconds", solver->starpu_seconds},
@@ -76,7 +80,8 @@ starcg_status starcg_solver_number(const starcg_solver *solver, const char *name
 
 starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, int64_t index, const char **text)
 {
-    static const char names[] = "device|scheduler|precision|preconditioner|worker_name|worker_kind";
+    static const char names[] =
+        "device|scheduler|precision|preconditioner|ordering|placement|warning|worker_name|worker_kind";
     REQUIRE(solver && name && text);
     const struct setup *const setup = &solver->setup;
     const int32_t which = find_choice(names, name);
@@ -84,14 +89,19 @@ starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, 
         return FAIL(STARCG_INVALID, "no text is named '%s'; the names are %s", name, names);
     TRY(strncmp(name, "worker", strlen("worker")) == 0 ? check_worker(solver, index)
                                                        : check_index(solver, "an index", index, 1));
-    const char *const texts[] = {device_name(setup->placement.device),
+    const char *const texts[] = {device_name(setup->placement.choice.device),
                                  setup->policy,
                                  type_is_single(setup->type) ? "single" : "double",
                                  setup->cg.preconditioner ? setup->cg.preconditioner->name
                                  : setup->cg.jacobi       ? "jacobi"
                                                           : "none",
-                                 solver->workers[index].name,
-                                 solver->workers[index].is_gpu ? "cuda" : "cpu"};
+                                 setup->ordering.order == NULL           ? "none"
+                                 : setup->ordering.method == REORDER_RCM ? "rcm"
+                                                                         : "metis",
+                                 setup->placement.reason,
+                                 setup->placement.warning,
+                                 solver->activity.workers[index].name,
+                                 solver->activity.workers[index].is_gpu ? "cuda" : "cpu"};
     *text = texts[which];
     return STARCG_OK;
 }
@@ -123,4 +133,13 @@ starcg_status starcg_solver_write_history(const starcg_solver *solver, const cha
     REQUIRE(solver && path);
     TRY(check_column(solver, 0));
     return write_output(path, write_histories, solver);
+}
+
+starcg_status starcg_solver_write_trace(const starcg_solver *solver, const char *path)
+{
+    REQUIRE(solver && path);
+    TRY(check_column(solver, 0));
+    if (!solver->activity.tracing)
+        return FAIL(STARCG_INVALID, "the solve was not traced; call starcg_solver_set_tracing first");
+    return activity_write_trace(&solver->activity, path);
 }

@@ -205,15 +205,22 @@ static starcg_status solve_groups(starcg_solver *solver, const struct system *sy
     return STARCG_OK;
 }
 
-static void note_workers(starcg_solver *solver)
+/* With the workers' part in it recorded. */
+static starcg_status run_solve(starcg_solver *solver, const struct system *system, const double *b_sizes)
 {
-    solver->worker_count = (int32_t)starpu_worker_get_count();
-    for (int32_t id = 0; id < solver->worker_count; id++) {
-        struct worker_result *const worker = &solver->workers[id];
-        starpu_worker_get_name(id, worker->name, sizeof worker->name);
-        worker->is_gpu = starpu_worker_get_type(id) == STARPU_CUDA_WORKER;
-        worker->tasks = plan_take_task_count(solver->setup.plan, id);
-    }
+    struct plan *const plan = solver->setup.plan;
+    plan_wait(plan);
+    TRY(activity_begin(&solver->activity));
+    plan_record(plan, &solver->activity);
+    /* Parts of a handle can be written only once all of it has a value. */
+    starcg_status status =
+        system->x.handle != NULL && !system->guessed ? starcg_zero(system->type, system->x.handle) : STARCG_OK;
+    if (status == STARCG_OK)
+        status = solve_groups(solver, system, b_sizes);
+    plan_wait(plan);
+    plan_record(plan, NULL);
+    activity_end(&solver->activity);
+    return status;
 }
 
 static starcg_status prepare_and_solve(starcg_solver *solver, const struct system *system, double *b_sizes)
@@ -223,14 +230,8 @@ static starcg_status prepare_and_solve(starcg_solver *solver, const struct syste
     solver->solve_seconds = seconds_now() - start;
     TRY(solver_prepare(solver, system->type, system->columns));
     start = seconds_now();
-    /* Parts of a handle can be written only once all of it has a value. */
-    starcg_status status =
-        system->x.handle != NULL && !system->guessed ? starcg_zero(system->type, system->x.handle) : STARCG_OK;
-    if (status == STARCG_OK)
-        status = solve_groups(solver, system, b_sizes);
-    plan_wait(solver->setup.plan);
+    const starcg_status status = run_solve(solver, system, b_sizes);
     solver->solve_seconds += seconds_now() - start;
-    note_workers(solver);
     return solver_leave(solver, status);
 }
 

@@ -2,6 +2,7 @@
 #ifndef STARCG_SOLVER_SOLVER_H
 #define STARCG_SOLVER_SOLVER_H
 
+#include "matrix/ordering.h"
 #include "matrix/survey.h"
 #include "runtime/placement.h"
 #include "solver/cg.h"
@@ -12,16 +13,11 @@ struct column_result {
     struct history history;
 };
 
-struct worker_result {
-    char name[96];
-    bool is_gpu;
-    int64_t tasks;
-};
-
 /* What the first solve builds, for one element type. */
 struct setup {
-    bool ready, holds_runtime;
+    bool holds_runtime;
     starcg_type type;
+    struct ordering ordering;
     struct placement placement;
     struct partition partition;
     struct plan *plan;
@@ -43,8 +39,7 @@ struct starcg_solver {
 
     struct column_result *results; /* of the last solve */
     int64_t columns;
-    struct worker_result workers[STARPU_NMAXWORKERS];
-    int32_t worker_count;
+    struct activity activity;
     double starpu_seconds, setup_seconds, solve_seconds;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "matrix/ordering.h"
 #include "starcg/operations.h"
 
 enum { COPY_GRAIN = 1 << 18 };
@@ -18,7 +19,8 @@ struct copy {
     const void *from;
     void *to; /* NULL only to measure */
     struct factor factor;
-    _Atomic double largest; /* of what was read */
+    const int32_t *from_places, *to_places; /* of each element, or NULL for its own */
+    _Atomic double largest;                 /* of what was read */
 };
 
 static double larger(double largest, double value)
@@ -33,12 +35,13 @@ static void copy_range(void *context, int64_t begin, int64_t end)
     const void *const from = copy->from;
     void *const to = copy->to;
     const struct factor factor = copy->factor;
+    const int32_t *const from_places = copy->from_places, *const to_places = copy->to_places;
     double largest = 0;
     for (int64_t i = begin; i < end; i++) {
-        const struct entry value = vector_element(from_type, from, i);
+        const struct entry value = vector_element(from_type, from, original_row(from_places, i));
         largest = larger(larger(largest, value.re), value.im);
         if (to != NULL)
-            set_vector_element(to_type, to, i, scaled(value, factor));
+            set_vector_element(to_type, to, original_row(to_places, i), scaled(value, factor));
     }
     atomic_raise(&copy->largest, largest);
 }
@@ -92,20 +95,34 @@ static void copy_part(const struct space *space, int32_t block, struct part from
         submit_axpby(site, (struct linear){{factor.second, 0}, {0, 0}}, to, to);
 }
 
+/* The elements of a vector that go through host memory: all but a handle's in an unchanged order. */
+static bool goes_by_host(const struct space *space, const struct caller_vector *vector)
+{
+    return vector->elements != NULL || (vector->handle != NULL && space->order != NULL);
+}
+
+static void *open_for(starcg_type type, const struct caller_vector *vector, enum starpu_data_access_mode mode)
+{
+    return vector->handle != NULL ? element_at(data_acquire(vector->handle, mode), type, vector->first)
+                                  : vector->elements;
+}
+
 static void load_block(const struct space *space, int32_t block, starcg_type type, const struct caller_vector *vectors,
                        starpu_data_handle_t handle)
 {
     const int64_t first = space->partition->starts[block], rows = block_rows(space->partition, block);
+    const int32_t *const places = space->order != NULL ? space->order + first : NULL;
     void *const elements = data_acquire(handle, STARPU_W);
     for (int32_t column = 0; column < space->columns; column++) {
         const struct caller_vector *const vector = &vectors[column];
         void *const to = element_at(elements, space->type, column * rows);
-        if (vector->elements == NULL)
+        if (!goes_by_host(space, vector)) {
             memset(to, 0, (size_t)rows * type_size(space->type));
-        else
-            run_copy(
-                &(struct copy){type, space->type, element_at(vector->elements, type, first), to, vector->factor, 0},
-                rows);
+            continue;
+        }
+        void *const from = element_at(open_for(type, vector, STARPU_R), type, places != NULL ? 0 : first);
+        run_copy(&(struct copy){type, space->type, from, to, vector->factor, places, NULL, 0}, rows);
+        close_vector(vector);
     }
     starpu_data_release(handle);
 }
@@ -114,7 +131,7 @@ static bool any_on_host(const struct space *space, const struct caller_vector *v
 {
     bool found = false;
     for (int32_t column = 0; column < space->columns; column++)
-        found = found || vectors[column].elements != NULL;
+        found = found || goes_by_host(space, &vectors[column]);
     return found;
 }
 
@@ -128,7 +145,7 @@ starcg_status load_vectors(const struct space *space, starcg_type type, const st
         else
             submit_fill(site_of(space, block), 0, 0, blocks[block]);
         for (int32_t column = 0; column < space->columns; column++)
-            if (vectors[column].handle != NULL)
+            if (vectors[column].handle != NULL && !goes_by_host(space, &vectors[column]))
                 copy_part(space, block, (struct part){vectors[column].handle, vectors[column].first + first},
                           (struct part){blocks[block], column * rows}, vectors[column].factor);
     }
@@ -143,18 +160,23 @@ static starcg_status store_block(const struct space *space, int32_t block, starp
     for (int32_t column = 0; column < space->columns; column++) {
         const struct caller_vector *const vector = &vectors[column];
         const struct part from = {handle, column * rows};
-        if (vector->handle != NULL) {
-            TRY(measure_part(type, from, rows, &largest[column]));
-            copy_part(space, block, from, (struct part){vector->handle, vector->first + first}, vector->factor);
-        } else if (vector->elements != NULL) {
+        if (goes_by_host(space, vector)) {
+            const int32_t *const places = space->order != NULL ? space->order + first : NULL;
+            void *const to = element_at(open_for(type, vector, STARPU_RW), type, places != NULL ? 0 : first);
             struct copy copy = {space->type,
                                 type,
                                 element_at(data_acquire(handle, STARPU_R), space->type, from.first),
-                                element_at(vector->elements, type, first),
+                                to,
                                 vector->factor,
+                                NULL,
+                                places,
                                 0};
             largest[column] = fmax(largest[column], run_copy(&copy, rows));
             starpu_data_release(handle);
+            close_vector(vector);
+        } else if (vector->handle != NULL) {
+            TRY(measure_part(type, from, rows, &largest[column]));
+            copy_part(space, block, from, (struct part){vector->handle, vector->first + first}, vector->factor);
         }
     }
     return STARCG_OK;
@@ -177,8 +199,7 @@ starcg_status store_vectors(const struct space *space, block_vector blocks, star
 
 const void *open_vector(starcg_type type, const struct caller_vector *vector)
 {
-    return vector->handle != NULL ? element_at(data_acquire(vector->handle, STARPU_R), type, vector->first)
-                                  : vector->elements;
+    return open_for(type, vector, STARPU_R);
 }
 
 void close_vector(const struct caller_vector *vector)

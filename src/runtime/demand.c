@@ -1,0 +1,66 @@
+/* The rates are in bytes a second. Those that are not measured on the spot are from a 16-core Xeon with an H100. */
+#include "runtime/demand.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/parallel.h"
+#include "kernel/kernel.h"
+
+static const double CORE_RATE = 25e9, MEMORY_RATE_PER_CORE = 8e9, LEAST_MEMORY_RATE = 20e9;
+static const double GPU_RATE = 3e12, UPLOAD_RATE = 10e9;
+
+/* In seconds: what an iteration's joins cost, and the tasks of each block; three kernels; starting and stopping a GPU.
+ */
+static const double JOINS = 70e-6, TASKS = 15e-6, KERNELS = 12e-6, GPU_START = 0.35;
+
+/* The joins' cost varies, so one block is kept unless more promise this share of its time. */
+static const double WORTH_SPLITTING = 0.8;
+
+enum { PROBE_LEAST = 1 << 22, PROBE_MOST = 1 << 25, PROBE_GRAIN = 1 << 17 };
+
+static double iteration_on_cpu(double traffic, int32_t blocks, double memory_rate)
+{
+    return traffic / fmin(blocks * CORE_RATE, memory_rate) + (blocks > 1 ? JOINS + blocks * TASKS : 0);
+}
+
+int32_t best_cpu_blocks(int32_t cores, double traffic)
+{
+    const int32_t blocks = (int32_t)fmax(1, fmin(cores, round(sqrt(traffic / CORE_RATE / TASKS))));
+    return iteration_on_cpu(traffic, blocks, INFINITY) < WORTH_SPLITTING * iteration_on_cpu(traffic, 1, INFINITY)
+               ? blocks
+               : 1;
+}
+
+struct probe {
+    const double *values;
+    _Atomic double largest; /* so that the reads are made */
+};
+
+/* A value from each cache line. */
+static void read_range(void *context, int64_t begin, int64_t end)
+{
+    struct probe *const probe = context;
+    double sum = 0;
+    for (int64_t i = begin; i < end; i += 8)
+        sum += probe->values[i];
+    atomic_raise(&probe->largest, sum);
+}
+
+double seconds_on_cpu(const struct demand *demand, int32_t cores, bool measure)
+{
+    const int64_t count = min64(demand->value_count, PROBE_MOST);
+    double rate = fmax(LEAST_MEMORY_RATE, cores * MEMORY_RATE_PER_CORE);
+    if (measure && count >= PROBE_LEAST) {
+        const double start = seconds_now();
+        parallel_for(count, PROBE_GRAIN, read_range, &(struct probe){demand->values, 0});
+        rate = (double)count * sizeof(double) / (seconds_now() - start);
+    }
+    return demand->iterations * iteration_on_cpu(demand->traffic, best_cpu_blocks(cores, demand->traffic), rate);
+}
+
+double seconds_on_gpu(const struct demand *demand, double held, double cpu_seconds, bool running)
+{
+    const double iterations = demand->iterations * (KERNELS + held * demand->traffic / GPU_RATE);
+    return (running ? 0 : GPU_START) + held * demand->memory / UPLOAD_RATE + fmax(iterations, (1 - held) * cpu_seconds);
+}

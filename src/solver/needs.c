@@ -1,0 +1,171 @@
+#include "solver/needs.h"
+
+#include <math.h>
+
+#include "base/error.h"
+#include "base/resources.h"
+#include "matrix/sell_pack.h"
+#include "operator/matrix_free.h"
+
+/* b, x, r, p and q. */
+enum { CG_VECTORS = 5 };
+
+bool solver_tests_scaled(const starcg_solver *solver)
+{
+    return solver->diagonal.largest > 1e6 * solver->diagonal.smallest;
+}
+
+double solver_rtol(const starcg_solver *solver)
+{
+    return solver->options.rtol >= 0 ? solver->options.rtol : type_is_single(solver->setup.type) ? 1e-5 : 1e-8;
+}
+
+const struct operation *multiplier_of(const starcg_solver *solver)
+{
+    return solver->matrix->matrix_free != NULL ? &solver->matrix->matrix_free->operation : NULL;
+}
+
+/* The user's operations, up to NULL. */
+static void list_operations(const starcg_solver *solver, const struct operation *list[3])
+{
+    const struct operation *const multiplier = multiplier_of(solver), *const preconditioner =
+                                                                          chosen_preconditioner(&solver->options);
+    list[0] = multiplier != NULL ? multiplier : preconditioner;
+    list[1] = multiplier != NULL ? preconditioner : NULL;
+    list[2] = NULL;
+}
+
+bool has_operations(const starcg_solver *solver)
+{
+    return multiplier_of(solver) != NULL || chosen_preconditioner(&solver->options) != NULL;
+}
+
+/* A user's operation is made for A as it is. */
+int32_t solver_exponent(const starcg_solver *solver)
+{
+    const int32_t middle = (ilogb(solver->diagonal.smallest) + ilogb(solver->diagonal.largest)) / 2;
+    return has_operations(solver) ? 0 : (int32_t)max64(middle, DBL_MIN_EXP);
+}
+
+double solver_scale(const starcg_solver *solver)
+{
+    return ldexp(solver->diagonal.negative ? -1 : 1, -solver_exponent(solver));
+}
+
+starcg_type solver_type(const starcg_solver *solver, starcg_type type)
+{
+    return type_of(type_is_single(type) || solver->options.precision == PRECISION_SINGLE, type_is_complex(type));
+}
+
+bool uses_jacobi(const starcg_solver *solver)
+{
+    return solver->options.precond == PRECOND_JACOBI ||
+           (solver->options.precond == PRECOND_AUTO && solver->diagonal.values != NULL);
+}
+
+/* A user's operation takes one at a time. */
+int32_t group_size(const starcg_solver *solver, int64_t columns)
+{
+    const int64_t most = has_operations(solver) ? 1 : min64(MAX_COLUMNS, UINT32_MAX / solver->matrix->rows);
+    return (int32_t)divide_up(columns, divide_up(columns, most));
+}
+
+int64_t row_multiple(const starcg_solver *solver)
+{
+    const struct operation *list[3];
+    list_operations(solver, list);
+    const int64_t first = list[0] != NULL ? list[0]->given.row_multiple : 1,
+                  second = list[1] != NULL ? list[1]->given.row_multiple : 1;
+    int64_t common = first;
+    while (common % second != 0 && common < solver->matrix->rows)
+        common += first;
+    return common;
+}
+
+static int ascending(const void *first, const void *second)
+{
+    return (*(const double *)first > *(const double *)second) - (*(const double *)first < *(const double *)second);
+}
+
+/* Only to choose a device. A 3-D mesh takes a few iterations for each row along its side. Many more are needed where
+ * the diagonal is small against the rest of its row, as in plates and shells; the ninth decile of a sample stands for
+ * that. */
+static double expected_iterations(const starcg_solver *solver)
+{
+    enum { SAMPLE = 100, PER_SIDE = 8 };
+    const starcg_matrix *const matrix = solver->matrix;
+    double ratios[SAMPLE] = {0};
+    for (int64_t i = 0; matrix->starts != NULL && i < SAMPLE; i++) {
+        const int64_t row = (i * matrix->rows / SAMPLE + i % 7) % matrix->rows;
+        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
+            if (matrix->columns[at] != row)
+                ratios[i] +=
+                    hypot(csr_value(matrix, at).re, csr_value(matrix, at).im) / fabs(solver->diagonal.values[row]);
+    }
+    qsort(ratios, SAMPLE, sizeof *ratios, ascending);
+    const double rows = (double)matrix->rows,
+                 limit = solver->options.max_iterations >= 0 ? (double)solver->options.max_iterations : 10 * rows;
+    return fmin(limit, PER_SIDE * cbrt(rows) * pow(fmax(1, ratios[SAMPLE * 9 / 10]), 0.75));
+}
+
+struct demand demand_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns)
+{
+    const int64_t multiple = row_multiple(solver),
+                  vectors = (CG_VECTORS + has_operations(solver)) * group_size(solver, columns) + 1;
+    const bool stored = matrix->starts != NULL;
+    struct demand demand = {
+        .traffic = traffic_before(matrix, matrix->rows, type_size(type)),
+        .memory =
+            (stored ? sell_estimate(matrix, type) : 0) + (double)(matrix->rows * vectors) * (double)type_size(type),
+        .iterations = expected_iterations(solver) * (double)columns,
+        .chunks = chunk_count(matrix->rows),
+        .devices = STARPU_CPU | STARPU_CUDA,
+        .max_blocks = (int32_t)(multiple == 1                  ? MAX_BLOCKS
+                                : solver->options.reproducible ? 1
+                                                               : min64(MAX_BLOCKS, divide_up(matrix->rows, multiple))),
+        .values = matrix->values,
+        .value_count = stored ? matrix->starts[matrix->rows] * matrix->parts : 0};
+    const struct operation *list[3];
+    list_operations(solver, list);
+    for (const struct operation **each = list; *each != NULL; each++) {
+        const starcg_operation *const operation = &(*each)->given;
+        demand.devices &= operation->where != 0 ? operation->where : demand.devices;
+        demand.needs_core = demand.needs_core || !(operation->where & STARPU_CUDA);
+        demand.max_blocks = (int32_t)min64(demand.max_blocks, operation->max_blocks);
+    }
+    demand.devices = demand.devices != 0 ? demand.devices : STARPU_CUDA; /* with a core for the other operation */
+    return demand;
+}
+
+starcg_status check_fit(const starcg_solver *solver, starcg_type type)
+{
+    static const char *const names[TYPE_COUNT] = {"float", "double", "complex float", "complex double"};
+    const struct operation *list[3];
+    list_operations(solver, list);
+    for (const struct operation **each = list; *each != NULL; each++)
+        if (!((*each)->given.types >> type & 1))
+            return FAIL(STARCG_INVALID, "the operation '%s' does not take vectors of %s", (*each)->name, names[type]);
+    if (has_operations(solver) && solver->options.reorder > REORDER_NONE)
+        return FAIL(STARCG_INVALID,
+                    "reorder must be auto or none, since the operation '%s' works on the rows as they are",
+                    list[0]->name);
+    if (uses_jacobi(solver) && solver->diagonal.values == NULL)
+        return FAIL(STARCG_INVALID, "jacobi needs a diagonal, and the matrix-free matrix was given none");
+    const int64_t high = ilogb(solver->diagonal.largest) - solver_exponent(solver),
+                  low = ilogb(solver->diagonal.smallest) - solver_exponent(solver);
+    if (has_operations(solver) ? max64(high, -low) < (type_is_single(type) ? FLT_MAX_EXP - 2 : DBL_MAX_EXP - 2)
+                               : high - low <= (type_is_single(type) ? FLT_MAX_EXP : DBL_MAX_EXP - 64))
+        return STARCG_OK;
+    return FAIL(STARCG_INVALID, "the diagonal spans %.3g to %.3g, which is too much for %s precision",
+                solver->diagonal.smallest, solver->diagonal.largest, type_is_single(type) ? "single" : "double");
+}
+
+/* With a GPU, that is only b and x of the vectors. */
+starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, bool with_matrix)
+{
+    const starcg_matrix *const matrix = solver->matrix;
+    const int32_t vectors = solver->setup.placement.choice.device == DEVICE_CPU ? CG_VECTORS : 2;
+    const int64_t values = with_matrix && matrix->starts != NULL ? matrix->starts[matrix->rows] + matrix->rows : 0;
+    return check_memory((double)(values + matrix->rows * vectors * columns) * (double)type_size(solver->setup.type),
+                        "the solve");
+}

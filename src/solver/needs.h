@@ -1,0 +1,28 @@
+/* What the matrix, the options and the user's operations make a solve need. */
+#ifndef STARCG_SOLVER_NEEDS_H
+#define STARCG_SOLVER_NEEDS_H
+
+#include "solver/solver.h"
+
+/* The user's operator, or NULL. */
+const struct operation *multiplier_of(const starcg_solver *solver);
+
+bool has_operations(const starcg_solver *solver);
+bool uses_jacobi(const starcg_solver *solver);
+
+/* The columns are solved in groups of equal size. */
+int32_t group_size(const starcg_solver *solver, int64_t columns);
+
+/* What the cuts must be multiples of to suit every operation. */
+int64_t row_multiple(const starcg_solver *solver);
+
+/* Refuses a type or options that the system or the operations cannot take. */
+starcg_status check_fit(const starcg_solver *solver, starcg_type type);
+
+/* `matrix` is the solver's, in the order that it is solved in. */
+struct demand demand_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns);
+
+/* For what the host is sure to fill. */
+starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, bool with_matrix);
+
+#endif
