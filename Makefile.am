@@ -216,9 +216,9 @@ else
 examples_reduction_SOURCES = examples/reduction.c
 endif
 
-# ---- Benchmarks; BENCH_FLAGS are those of bench/iterations.py ----
+# ---- Benchmarks; BENCH_FLAGS are those of the script that runs ----
 
-EXTRA_PROGRAMS = bench/operations bench/operations_peer bench/petsc bench/vendor
+EXTRA_PROGRAMS = bench/operations bench/operations_peer bench/petsc bench/triad bench/vendor
 cuda_peer_sources = bench/cuda_tools.c bench/cuda_tools.h bench/tools.h bench/vendor_steps.cu bench/vendor_steps.h
 bench_operations_SOURCES = bench/operations.c bench/workloads.c bench/workloads.h
 bench_operations_LDADD = libinternal.la
@@ -227,12 +227,14 @@ bench_operations_peer_LDADD = libinternal.la -lcusparse -lcublas
 bench_petsc_SOURCES = bench/petsc.c
 bench_petsc_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CFLAGS)
 bench_petsc_LDADD = libinternal.la $(PETSC_LIBS)
+bench_triad_SOURCES = bench/triad.c
+bench_triad_LDADD = libinternal.la
 bench_vendor_SOURCES = bench/vendor.c $(cuda_peer_sources)
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
-EXTRA_DIST += bench/iterations.py bench/operations.py bench/reading.py
+EXTRA_DIST += bench/iterations.py bench/operations.py bench/placement.py bench/reading.py
 CLEANFILES = $(EXTRA_PROGRAMS)
 
-bench_programs = bench/operations
+bench_programs = bench/operations bench/triad
 if HAVE_PETSC
 bench_programs += bench/petsc
 endif
@@ -240,12 +242,14 @@ if WITH_CUDA
 bench_programs += bench/operations_peer bench/vendor
 endif
 
-.PHONY: bench bench-programs bench-iterations bench-operations bench-reading
+.PHONY: bench bench-programs bench-iterations bench-operations bench-placement bench-reading
 bench-programs: starcg $(bench_programs)
 bench-iterations: bench-programs
 	$(PYTHON) $(srcdir)/bench/iterations.py $(BENCH_FLAGS)
 bench-operations: bench-programs
 	STARPU_SILENT=1 $(PYTHON) $(srcdir)/bench/operations.py
+bench-placement: bench-programs
+	$(PYTHON) $(srcdir)/bench/placement.py $(BENCH_FLAGS)
 bench-reading: starcg
 	$(PYTHON) $(srcdir)/bench/reading.py
 bench: bench-iterations

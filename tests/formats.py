@@ -149,6 +149,7 @@ def limits_are_refused_at_once():
     refused(["info", write("in", "2000000000 2000000000 1.5\n1 1 1.5\n")], "too many")
     refused(["info", write("in", gzip.compress(b"1" * 2**20) * 200)], "in:1:", "64 MiB")
     refused(["info", write("in", gzip.compress(samples.npy(B)) + gzip.compress(bytes(2**24)) * 200)], "unpacks to more")
+    refused(["info", write("in", gzip.compress(b"words\n" * 2**20) * 100)], "first MiB")
     nested = MARKET.encode()
     for _ in range(6):
         nested = gzip.compress(nested)

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/resources.h"
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 /* Whether so many items can be counted in bytes, and filled, with `held` of them there already. */
 static bool affordable(int64_t count, int64_t held, size_t size)
@@ -35,10 +35,10 @@ void *allocate(int64_t count, size_t size)
 {
     void *memory = NULL;
     const size_t bytes = bytes_of(count, size);
-    const bool large = bytes >= 2 * (size_t)HUGE_PAGE;
+    const bool large = bytes >= LARGE_ALLOCATION;
     if (!affordable(count, 0, size))
         return NULL;
-    if (posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+    if (posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, large ? bytes + -bytes % PAGE : bytes) != 0)
         return checked(NULL, count, size);
 #ifdef MADV_HUGEPAGE
     if (large)

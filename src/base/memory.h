@@ -6,7 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Uninitialised and aligned for any SIMD load. A large one is in huge pages, which are placed where first touched. */
+enum { LARGE_ALLOCATION = 4 << 20 };
+
+/* Uninitialised and aligned for any SIMD load. A large one has huge pages to itself, placed where first touched. */
 void *allocate(int64_t count, size_t size);
 
 void *allocate_zeroed(int64_t count, size_t size);

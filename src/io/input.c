@@ -13,7 +13,10 @@
 enum { LEAST_PULL = 1 << 16, MOST_PULL = 1 << 24 };
 
 /* A file may unpack to this many bytes, and this many more for each of its own. */
-enum { FREE_BYTES = 1 << 28, BYTES_PER_BYTE = 500 };
+#ifndef FREE_BYTES
+#define FREE_BYTES (1 << 28)
+#endif
+enum { BYTES_PER_BYTE = 500 };
 
 starcg_status with_input(struct input input, input_function *function, void *context)
 {

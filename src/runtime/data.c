@@ -6,10 +6,12 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "runtime/environment.h"
 
 struct pool_entry {
     starpu_data_handle_t handle;
     void *home;
+    size_t pinned_bytes;
 };
 
 /* StarPU's vectors, with their copies counted. Its own counters are reset by reading, and STARPU_BUS_STATS needs them.
@@ -57,7 +59,7 @@ static struct pool_entry *add_entry(struct pool *pool, void *home)
         free(home);
         return NULL;
     }
-    pool->entries[pool->count] = (struct pool_entry){NULL, home};
+    pool->entries[pool->count] = (struct pool_entry){NULL, home, 0};
     return &pool->entries[pool->count++];
 }
 
@@ -69,6 +71,12 @@ static starpu_data_handle_t add(struct pool *pool, void *home, int64_t count, si
     struct pool_entry *const entry = add_entry(pool, home);
     if (entry == NULL || count == 0)
         return NULL;
+    /* A policy moves data at will, and expects the speed of pinned memory. Copies of other memory also block the GPU's
+     * worker, which then takes its kernels for slow. */
+    const size_t bytes = (size_t)count * size;
+    if (home != NULL && bytes >= LARGE_ALLOCATION && environment_has_policy() && starpu_cuda_worker_get_count() > 0 &&
+        starpu_memory_pin(home, bytes) == 0)
+        entry->pinned_bytes = bytes;
     register_vector(&entry->handle, home, count, size);
     return entry->handle;
 }
@@ -119,6 +127,8 @@ void pool_free(struct pool *pool)
         const struct pool_entry *const entry = &pool->entries[--pool->count];
         if (entry->handle != NULL)
             starpu_data_unregister_no_coherency(entry->handle);
+        if (entry->pinned_bytes > 0)
+            starpu_memory_unpin(entry->home, entry->pinned_bytes);
         free(entry->home);
     }
     free(pool->entries);

@@ -6,9 +6,13 @@
 #include "runtime/samples.h"
 #include "runtime/step.h"
 
-/* A time is latency + bytes / rate. The rate is taken from the nearest timing, if its size is within this factor. */
+/* A time is latency + bytes / rate. The rate is taken from the nearest timing, if its size is within this factor.
+ * The units are microseconds and bytes. */
 static const double REACH = 16;
 static const double LATENCY[WORKER_KINDS] = {1, 10}, TYPICAL_RATE[WORKER_KINDS] = {1e4, 2e6};
+
+/* A timing that is slower than this is taken to include a wait, for a copy or for a shared core. */
+static const double SLOWEST_RATE[WORKER_KINDS] = {5e2, 3e5};
 
 /* StarPU asks for ten, but drops them all after a run of outliers, so a file may hold fewer. */
 enum { ENOUGH_SAMPLES = 3 };
@@ -43,7 +47,8 @@ struct forecast forecast_for(const struct timings *timings, size_t bytes)
             }
         const double latency = nearest != NULL ? fmin(LATENCY[kind], nearest->microseconds) : LATENCY[kind];
         forecast.microseconds[kind] =
-            latency + (double)bytes * (nearest != NULL ? (nearest->microseconds - latency) / nearest->bytes
+            latency + (double)bytes * (nearest != NULL ? fmin((nearest->microseconds - latency) / nearest->bytes,
+                                                              1 / SLOWEST_RATE[kind])
                                                        : 1 / TYPICAL_RATE[kind]);
         if (nearest == NULL && running_devices() & (kind == ON_GPU ? STARPU_CUDA : STARPU_CPU))
             forecast.calibrated = false;

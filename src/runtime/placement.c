@@ -136,6 +136,7 @@ static starcg_status check_room(const struct demand *demand, const struct crew *
 static starcg_status place_blocks(const struct starcg_options *options, const struct demand *demand,
                                   const struct crew *crew, struct placement *placement)
 {
+    placement->fits_gpus = crew->gpus > 0 && demand->memory <= crew->room[0] * crew->gpus;
     count_blocks(options, demand, crew, placement);
     placement->workers = allocate(placement->blocks, sizeof *placement->workers);
     placement->shares = allocate(placement->blocks, sizeof *placement->shares);

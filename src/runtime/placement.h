@@ -9,7 +9,8 @@ enum { ANY_WORKER = -1 };
 
 struct placement {
     struct choice choice;
-    bool pinned; /* else the user's policy places the tasks */
+    bool pinned;    /* else the user's policy places the tasks */
+    bool fits_gpus; /* so that their speed sets the pace */
     int32_t blocks;
     int32_t *workers; /* of each block, or ANY_WORKER */
     double *shares;   /* of the work, in any unit */

@@ -18,7 +18,7 @@ static int32_t choose_batch(const starcg_solver *solver)
 {
     if (solver->options.batch != COUNT_AUTO)
         return solver->options.batch == BATCH_OFF ? 1 : (int32_t)solver->options.batch;
-    const double budget = solver->setup.placement.choice.device == DEVICE_CUDA ? GPU_BATCH_TRAFFIC : CPU_BATCH_TRAFFIC,
+    const double budget = solver->setup.placement.fits_gpus ? GPU_BATCH_TRAFFIC : CPU_BATCH_TRAFFIC,
                  traffic = traffic_before(solver->matrix, solver->matrix->rows, type_size(solver->setup.type));
     return (int32_t)fmax(1, fmin(AUTO_BATCH, budget * (has_operations(solver) ? USERS_BATCH_SHARE : 1) / traffic));
 }

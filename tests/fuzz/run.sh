@@ -13,8 +13,9 @@ sources=(tests/fuzz/reader.c src/base/{error,memory,parallel,resources,text}.c s
 flags=(-O1 -g '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all -Isrc)
 mkdir -p "$out"
 clang++ -std=c++17 "${flags[@]}" -c src/io/text/charconv.cpp -o "$out/charconv.o"
-# Small pieces, so that short inputs are cut and parsed in parallel too.
-clang -std=c11 "${flags[@]}" -D_GNU_SOURCE -DPIECE_BYTES=256 -I. -Iinclude "${starpu_flags[@]}" "${sources[@]}" \
+# Small pieces, so that short inputs are cut and parsed in parallel too; and a low limit on unpacking, for speed.
+clang -std=c11 "${flags[@]}" -D_GNU_SOURCE -DPIECE_BYTES=256 -DFREE_BYTES=65536 \
+    -I. -Iinclude "${starpu_flags[@]}" "${sources[@]}" \
     "$out/charconv.o" -larchive -lz -lm -o "$out/reader"
 python3 -B tests/support/samples.py "$out/corpus"
 

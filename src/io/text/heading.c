@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "io/text/lines.h"
 
+enum { MAX_HEADING = 1 << 20 };
+
 static const char ROW_NAMES[] = "row|rows|i|r|row_index|rowindex|row_idx|index|idx|id|node|dof";
 static const char COLUMN_NAMES[] = "col|cols|column|columns|j|c|col_index|colindex|col_idx|column_index";
 static const char VALUE_NAMES[] = "value|values|val|vals|v|x|data|entry|coefficient|real|re";
@@ -45,7 +47,8 @@ static bool is_numbered_header(struct span content, struct span rest)
 
 static starcg_status pass_words(struct input *input, struct heading *heading)
 {
-    for (struct span rest, line;;) {
+    int64_t passed = 0;
+    for (struct span rest, line;; passed += rest.at - line.at) {
         TRY(peek_lines(input, sizeof heading->names * 4, &rest));
         if (rest.at == rest.end)
             return STARCG_OK;
@@ -58,6 +61,8 @@ static starcg_status pass_words(struct input *input, struct heading *heading)
             return expected_at(input->name, input->lines + 1, "the header %%MatrixMarket, in the first 64 KiB", line);
         if (holds_numbers(content) && !is_numbered_header(content, rest))
             return STARCG_OK;
+        if (passed > MAX_HEADING)
+            return expected_at(input->name, input->lines + 1, "numbers within the first MiB", line);
         if (STARTS_WITH(line, "#")) /* NumPy's savetxt writes the names as a comment */
             content = line_content((struct span){line.at + 1, line.end});
         if (content.at < content.end)

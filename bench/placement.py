@@ -1,0 +1,111 @@
+"""Times the choice of device, the policies, sharing beyond GPU memory, the cores and reordering, on a machine with a GPU.
+Run it in the build folder. `shuffled` needs SciPy."""
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from typing import Any, Callable
+
+Report = dict[str, Any]
+
+SHUFFLE = """
+import sys, numpy, scipy.sparse
+a = scipy.sparse.load_npz(sys.argv[1])
+order = numpy.random.default_rng(0).permutation(a.shape[0])
+scipy.sparse.save_npz(sys.argv[1], a[order][:, order], compressed=False)
+"""
+
+
+def solve(matrix: str, *flags: str, env: str = "") -> Report:
+    done = subprocess.run(["env", *env.split(), "./starcg", "solve", matrix, "--precond", "jacobi", "--json", *flags],
+                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=False)
+    report: Report = json.loads(done.stdout)
+    return report
+
+
+def iterate(options: argparse.Namespace, matrix: str, count: int, *flags: str, env: str = "") -> Report:
+    """Adds "us" for an iteration: the median solve after the first, with its copies of b and x."""
+    report = solve(matrix, "-b", "ones", "--iterations", str(count), "--repeat", str(options.repeat + 1), *flags, env=env)
+    report["us"] = 1e6 * statistics.median(report["repeat_seconds"][1:]) / report["iterations"]
+    return report
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True)
+
+
+def gpu_tasks(report: Report) -> str:
+    tasks = [(worker["kind"], worker["tasks"]) for worker in report["workers"]]
+    return f"{sum(count for kind, count in tasks if kind == 'cuda') / sum(count for _, count in tasks):.0%}"
+
+
+def policies(options: argparse.Namespace) -> None:
+    row("policy", "blocks", "us", "tasks on the GPU", "MB over the bus in an iteration", "calibrated")
+    for _ in range(3):
+        if solve(options.large, "--iterations", "30", env="STARPU_SCHED=dmda")["calibrated"]:
+            break
+    for policy in ["", *options.policies]:
+        report = iterate(options, options.large, 400 if policy == "" or "dm" in policy else 15, env=f"STARPU_SCHED={policy}")
+        row(policy or "pinned", report["blocks"], report["us"], gpu_tasks(report),
+            report["bus_bytes"] / 1e6 / report["iterations"], report["calibrated"])
+
+
+def beyond(options: argparse.Namespace) -> None:
+    cores = iterate(options, options.large, 60, "--device", "cpu")
+    triad = float(subprocess.check_output(["bench/triad"]))
+    row("cores", cores["us"], f"{cores['bytes_per_iteration'] / cores['us'] * 1e6 / triad:.0%} of {triad / 1e9:.0f} GB/s")
+    needed = cores["bytes_per_iteration"] - 6 * 8 * cores["rows"]  # twelve passes over six vectors
+    shared = iterate(options, options.large, 60, env=f"STARPU_LIMIT_CUDA_MEM={needed / 2**21:.0f}")
+    row(f"{shared['device']} with {needed / 2**21:.0f} MiB", shared["us"], f"{cores['us'] / shared['us']:.2f}×", gpu_tasks(shared))
+
+
+def cores(options: argparse.Namespace) -> None:
+    row("matrix", "blocks", "us", "us on one core", "speed-up")
+    for matrix in options.matrices:
+        if solve(matrix, "--iterations", "0", "--device", "cpu").get("blocks", 1) > 1:
+            many, one = (iterate(options, matrix, 200, "--device", "cpu", env=env) for env in ("", "STARPU_NCPU=1"))
+            row(matrix, many["blocks"], many["us"], one["us"], one["us"] / many["us"])
+
+
+def shuffled(options: argparse.Namespace) -> None:
+    row("device", "us as generated", "us shuffled", "ratio", "ordering", "setup, s")
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["./starcg", "convert", "gen:mesh:100", f"{folder}/a.npz"], check=True)
+        subprocess.run([sys.executable, "-c", SHUFFLE, f"{folder}/a.npz"], check=True)
+        for device, count in [("cuda", 400), ("cpu", 100)]:
+            good, bad = (iterate(options, matrix, count, "--device", device) for matrix in ("gen:mesh:100", f"{folder}/a.npz"))
+            row(device, good["us"], bad["us"], bad["us"] / good["us"], bad["ordering"], bad["seconds"]["setup"])
+
+
+def choice(options: argparse.Namespace) -> None:
+    """The default is one of the two devices, so it is run against the other."""
+    row("matrix", "default", "its total, s", "the other's")
+    ratios = []
+    for matrix in [f"gen:poisson7:{n}" for n in (16, 32, 64, 96, 128, 192)] + options.matrices:
+        default = solve(matrix, "--max-iter", "20000")
+        if "seconds" in default:
+            other = solve(matrix, "--max-iter", "20000", "--device", "cuda" if default["device"] == "cpu" else "cpu")
+            totals = [report["seconds"]["total"] for report in (default, other)]
+            ratios.append(totals[0] / min(totals))
+            row(matrix, default["device"], *totals)
+    print(f"geometric mean against the better: {statistics.geometric_mean(ratios):.3f}")
+
+
+def main() -> None:
+    parts: dict[str, Callable[[argparse.Namespace], None]] = {
+        part.__name__: part for part in (policies, beyond, cores, shuffled, choice)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("matrices", nargs="*", help="files for `cores` and `choice`")
+    parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
+    parser.add_argument("--policies", nargs="+", default=["dmda", "dmdas", "lws", "eager"])
+    parser.add_argument("--large", default="gen:diffusion7:256")
+    parser.add_argument("--repeat", type=int, default=5, help="timed solves, after one to warm up")
+    options = parser.parse_args()
+    for name in options.parts:
+        print(f"\n{name}", flush=True)
+        parts[name](options)
+
+
+main()
