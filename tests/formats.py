@@ -69,6 +69,8 @@ def what_is_ambiguous_names_the_flag_that_settles_it():
             (market(lower(REAL), "symmetric", base=0), "--index-base", "0", REAL),
             ("2 1 1\n1 2 1\n1 1 2\n", "--format", "table", {(i, j): 1 + (i == j) for i in range(3) for j in range(3)}),
             ("2 1 1\n1 2 1\n1 1 2\n", "--format", "triplets", {(1, 0): 1, (0, 1): 1, (0, 0): 2}),
+            ("1 0 0\n1 4 1\n0 0 1\n", "--format", "table", {(0, 0): 1, (1, 0): 1, (1, 1): 4, (1, 2): 1, (2, 2): 1}),
+            ("0,1,2\n1,0,2\n", "--format", "triplets", {(0, 1): 2, (1, 0): 2}),
             (triplets(small), "--format", "triplets", small),
             ("4 4 3\n" + triplets(diagonal), "--format", "sized-triplets", diagonal),
             ("1 1 1,250\n2 2 3\n", "--decimal", "comma", {(0, 0): 1.25, (1, 1): 3}),
@@ -78,6 +80,8 @@ def what_is_ambiguous_names_the_flag_that_settles_it():
     for content, flag, value, wanted in [
             ("1,5\n2,25\n3,5\n4,5\n", "--decimal", "comma", [1.5, 2.25, 3.5, 4.5]),
             ("7,5\n2,25\n3,5\n4,5\n", "--decimal", "point", [7, 2, 3, 4, 5, 25, 5, 5]),
+            ("7,234.5\n2,000.25\n3,100.5\n1,999.5\n", "--decimal", "point", [7, 2, 3, 1, 234.5, 0.25, 100.5, 999.5]),
+            (table(zip(range(4), B, B)), "--format", "table", [0, 1, 2, 3] + B + B),
             (table(enumerate(B, 1)), "--format", "triplets", B),
             (table(enumerate(B, 1)), "--format", "table", [1, 2, 3, 4] + B),
             ("i,v\n2,0.5\n", "--index-base", "1", [0, 0.5, 0, 0])]:
@@ -103,6 +107,10 @@ def slips_are_refused_with_the_line():
                             (csv.replace("-2.0", "(2.0)"), "in:5:", "'(2.0)'"),
                             ("row,col,value\n1,1,\n2,2,\n", "in:2:", "a number"),
                             (MARKET.replace("Market", "Markt"), "in:1:", "%%MatrixMarket"),
+                            ("1.234,5\n2.000,25\n999,5\n", "in:1:", "thousands"),
+                            (",1.5\n2.5,3.5\n", "in:1:", "empty"),
+                            ("# nnz: 10\n" + triplets(REAL) + "# name: b\n1 1 7\n", "in:13:", "more than 10"),
+                            ("".join(f"{k},{line}\n" for k, line in enumerate(csv.splitlines())), "in:1:", "line number"),
                             (csv + "Total,,19.25\n", "in:11:", "'Total'"),
                             (triplets(REAL).replace("5.0", "1,005.0"), "in:4:", "'1,005.0'"),
                             (triplets(REAL).replace("5.0", "1,005"), "in:4:", "thousands"),

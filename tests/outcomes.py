@@ -145,6 +145,37 @@ def a_flat_direction_alone_does_not_mean_singular():
 
 
 @on_each_device
+def rounding_is_not_taken_for_a_fault_of_the_system():
+    rng = random.Random(9)
+    floating = floating_grid(15, rng)
+    b = multiply(floating, [rng.uniform(-1, 1) for _ in range(225)])
+    nearly = {(i, j): value * (1 + 1e-8 * (i == j)) for (i, j), value in floating.items()}
+    tied = {**chain(225), (5, 5): 2 + 1e8, (200, 200): 2 + 1e8, (5, 200): -1e8, (200, 5): -1e8}
+    for matrix, rhs, flags in [(nearly, [1.0] * 225, ["--precision", "single"]),
+                               (tied, [1.0] * 225, ["--precision", "single", "--precond", "none"]),
+                               (floating, b, ["-x", write_vectors("g.mtx", [1e11] * 225)])]:
+        assert solve(matrix, rhs, *flags, code=1)[0]["status"] == "stagnated", flags
+
+
+@on_each_device
+def an_indefinite_matrix_leaves_the_best_x():
+    rng = random.Random(10)
+    matrix = {(i, j): value - 1e-9 * (i == j) for (i, j), value in floating_grid(15, rng).items()}
+    b = [rng.uniform(-1, 1) for _ in range(225)]
+    answer, x = solve(matrix, b, code=1)
+    assert answer["status"] == "indefinite_matrix" and distance(multiply(matrix, x), b) < 0.5
+
+
+@on_each_device
+def dirichlet_rows_have_their_own_units_and_sign():
+    small = {**chain(3, 2e-6, -1e-6), (0, 0): 1.0, (0, 1): 0.0}
+    assert distance(solve(small, [1.0, 0.0, 0.0], "--precision", "single")[1], [1, 2 / 3, 1 / 3]) < 1e-5
+    cleared = {**chain(3, -2.0, 1.0), (0, 0): 1.0, (0, 1): 0.0, (1, 0): 0.0}
+    assert distance(solve(cleared, [5.0, -1.0, -1.0])[1], [5, 1, 1]) < 1e-12
+    refused(["solve", write_matrix("a.mtx", {(0, 0): 1.0, (1, 1): 1.0, (2, 2): -1.0})], "row 3")
+
+
+@on_each_device
 def dirichlet_rows_may_keep_their_columns():
     rng = random.Random(7)
     for sign, unit, zeros, flags in [(1, 1.0, False, []), (-1, 1.0, True, ["--blocks", "3"]), (1, 3e4, False, ["--precond", "none"]),

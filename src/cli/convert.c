@@ -44,12 +44,11 @@ static enum exit_code write_all(const struct arguments *arguments, const starcg_
 
 enum exit_code run_convert(const struct arguments *arguments)
 {
-    const char *const paths[] = {arguments->output, arguments->flags[FLAG_RHS_OUTPUT],
-                                 arguments->flags[FLAG_COORDINATES_OUTPUT]};
     starcg_matrix *matrix = NULL;
-    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
-        if (paths[i] != NULL)
-            STEP(check(starcg_check_output(paths[i])));
+    STEP(check(starcg_check_output(arguments->output)));
+    for (enum flag output = FLAG_RHS_OUTPUT; output <= FLAG_COORDINATES_OUTPUT; output++)
+        if (arguments->flags[output] != NULL)
+            STEP(check(starcg_check_output(arguments->flags[output])));
     STEP(check(starcg_matrix_read(arguments->matrix, arguments->options, &matrix)));
     const enum exit_code code = write_all(arguments, matrix);
     starcg_matrix_free(matrix);

@@ -96,7 +96,8 @@ const char *report_advice(starcg_outcome outcome)
     switch (outcome) {
     case STARCG_MAX_ITERATIONS: return "raise --max-iter, or go on from the written x with -x";
     case STARCG_STAGNATED:
-        return "rounding keeps the residual above the tolerance; raise --rtol, use double precision, or check whether "
+        return "rounding keeps the residual above the tolerance; raise --rtol, use double precision and a "
+               "preconditioner, or check whether "
                "the matrix is nearly singular";
     case STARCG_INDEFINITE_MATRIX:
         return "the matrix is indefinite; check its signs and boundary conditions, or use a method such as MINRES";

@@ -7,8 +7,8 @@
 
 struct setting {
     const char *scheduler; /* "" for none: each block is pinned */
-    const char *device;
-    int32_t blocks; /* 0 to leave it */
+    const char *device;    /* NULL to leave it, as the first trial does */
+    int32_t blocks;        /* 0 to leave it */
 };
 
 struct trial {

@@ -64,7 +64,7 @@ static bool was_tried(const struct tuning *tuning, struct setting setting)
 static void try_setting(struct tuning *tuning, struct setting setting)
 {
     const double start = seconds_now(), left = tuning->deadline - start;
-    const bool first = tuning->count == 0;
+    const bool first = setting.device == NULL;
     if (!first && (tuning->count == MAX_TRIALS || was_tried(tuning, setting)))
         return;
     if (!first && left < tuning->longest) {

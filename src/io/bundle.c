@@ -35,7 +35,7 @@ static enum member_kind kind_of(const char *path)
     const size_t length = name > path ? (size_t)(name - 1 - folder) : 0;
     if (*name == '.' || strncasecmp(name, "readme", 6) == 0 || strncasecmp(name, "licen", 5) == 0)
         return MEMBER_EXTRA;
-    if (length == 0 || strncmp(name, folder, length) != 0)
+    if (length == 0 || strncmp(name, folder, length) != 0 || (name[length] != '_' && name[length] != '.'))
         return stem > 2 && strncmp(name + stem - 2, "_b", 2) == 0 ? MEMBER_RHS : MEMBER_MAIN;
     if (strncmp(name + length, "_b.", 3) == 0)
         return MEMBER_RHS;
@@ -66,7 +66,7 @@ static starcg_status read_members(struct input *input, struct bundle *bundle)
     struct contents *const main = bundle->main;
     TRY(each_member(input, take_member, bundle));
     const bool has_main = bundle->paths[MEMBER_MAIN][0] != '\0', has_rhs = bundle->paths[MEMBER_RHS][0] != '\0';
-    if (!npz_is_empty(&bundle->npz))
+    if (npz_count(&bundle->npz) > 0)
         return !has_main && !has_rhs
                    ? npz_finish(input->name, &bundle->npz, main)
                    : FAIL(STARCG_INVALID, "%s: expected only the arrays of scipy.sparse.save_npz, found also %s",

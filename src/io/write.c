@@ -51,7 +51,7 @@ starcg_status starcg_matrix_write(const starcg_matrix *matrix, const char *path)
         return FAIL(STARCG_INVALID, "%s: expected the extension .mtx, .petsc or .npz%s, with or without .gz", path,
                     matrix->dense ? ", .npy, .txt or .csv" : " for a sparse matrix");
     const bool square_for_petsc = format->write_matrix == write_petsc_matrix && matrix->rows == matrix->cols;
-    if (!matrix->dense || format->write_array == NULL || square_for_petsc)
+    if (format->write_matrix != NULL && (!matrix->dense || format->write_array == NULL || square_for_petsc))
         return format->write_matrix(path, matrix);
     starcg_array *array = NULL;
     TRY(matrix_to_array(matrix, &array));

@@ -49,7 +49,8 @@ struct cg_state {
     double alpha, beta, rz;
     double spread;   /* p'Mp / r'z, with M the matrix that the preconditioner inverts */
     double top;      /* a lower bound on the largest eigenvalue */
-    double flatness; /* p is flat if its Rayleigh quotient is below this times `top`; 0 for never */
+    double flatness; /* p is flat if its Rayleigh quotient is below this times `top`; 0 for never, and negative for only
+                      * if the quotient is too */
     double sums[SUM_SLOTS];
     struct cg_goal goal;
     int64_t iterations, max_iterations;
@@ -92,7 +93,8 @@ SHARED_FUNCTION enum cg_stop cg_set_alpha(struct cg_state *state, double curvatu
         return STOP_NOT_FINITE;
     const double pivot = curvature / state->rz, size = pivot < 0 ? -pivot : pivot;
     state->top = pivot > state->top ? pivot : state->top;
-    if (state->flatness > 0 && size <= state->flatness * state->top * state->spread)
+    const double flatness = state->flatness < 0 && curvature <= 0 ? -state->flatness : state->flatness;
+    if (flatness > 0 && size <= flatness * state->top * state->spread)
         return STOP_FLAT;
     if (curvature <= 0)
         return STOP_CURVATURE;

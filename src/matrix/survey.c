@@ -187,6 +187,28 @@ starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal)
     return STARCG_OK;
 }
 
+static bool has_mixed_signs(const double *values, int64_t rows)
+{
+    bool mixed = false;
+    for (int64_t row = 0; row < rows; row++)
+        mixed |= (values[row] < 0) != (values[0] < 0);
+    return mixed;
+}
+
+/* In a diagonal matrix, no row is singled out. */
+static starcg_status mark_dirichlet_rows(const starcg_matrix *matrix, struct diagonal *diagonal)
+{
+    diagonal->dirichlet = allocate(matrix->rows, sizeof(bool));
+    if (diagonal->dirichlet == NULL)
+        return STARCG_NO_MEMORY;
+    parallel_for(matrix->rows, ROW_GRAIN, find_dirichlet_rows, &(struct search){matrix, NULL, 0, diagonal->dirichlet});
+    if (memchr(diagonal->dirichlet, false, (size_t)matrix->rows) == NULL) {
+        free(diagonal->dirichlet);
+        diagonal->dirichlet = NULL;
+    }
+    return STARCG_OK;
+}
+
 starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagonal)
 {
     *diagonal = (struct diagonal){0};
@@ -201,12 +223,8 @@ starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagona
     if (diagonal->values == NULL)
         return STARCG_NO_MEMORY;
     int64_t fault = first_asymmetry(matrix, diagonal->values, NULL);
-    if (fault != INT64_MAX && !holds_one_triangle(matrix)) {
-        diagonal->dirichlet = allocate(matrix->rows, sizeof(bool));
-        if (diagonal->dirichlet == NULL)
-            return STARCG_NO_MEMORY;
-        parallel_for(matrix->rows, ROW_GRAIN, find_dirichlet_rows,
-                     &(struct search){matrix, NULL, 0, diagonal->dirichlet});
+    if (fault != INT64_MAX ? !holds_one_triangle(matrix) : has_mixed_signs(diagonal->values, matrix->rows)) {
+        TRY(mark_dirichlet_rows(matrix, diagonal));
         fault = first_asymmetry(matrix, diagonal->values, diagonal->dirichlet);
     }
     return fault != INT64_MAX ? refuse_entry(matrix, fault) : check_diagonal(matrix->rows, diagonal);

@@ -8,7 +8,7 @@ struct diagonal {
     double *values;           /* the real parts */
     double smallest, largest; /* magnitudes */
     bool negative;
-    /* For each row, whether it holds only its diagonal; NULL unless the column of such a row was left in. */
+    /* For each row, whether it holds only its diagonal; NULL unless such rows break the symmetry or the sign. */
     bool *dirichlet;
 };
 

@@ -12,7 +12,7 @@ enum { CG_VECTORS = 5 };
 
 bool solver_tests_scaled(const starcg_solver *solver)
 {
-    return solver->diagonal.largest > 1e6 * solver->diagonal.smallest;
+    return solver->diagonal.largest > 1e6 * solver->diagonal.smallest || solver->diagonal.dirichlet != NULL;
 }
 
 double solver_rtol(const starcg_solver *solver)

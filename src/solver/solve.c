@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "matrix/floating.h"
 #include "solver/confirm.h"
 #include "solver/dirichlet.h"
 #include "solver/stopping.h"
@@ -140,25 +141,36 @@ static starcg_status start_group(struct group *group, bool x_is_zero, double (*s
 }
 
 /* A run that stops on a flat direction leaves it in p, and Ap in q. */
-static starcg_status judge_flat_runs(struct group *group, bool marked)
+static starcg_status measure_flat(const struct group *group, int32_t i, bool marked, struct flat *flat)
 {
     const starcg_solver *const solver = group->solver;
     const struct cg *const cg = &solver->setup.cg;
-    double p[MAX_COLUMNS][SUM_SLOTS], q[MAX_COLUMNS][SUM_SLOTS];
-    for (int32_t i = 0, measured = 0; i < group->count; i++) {
+    const double norm =
+        solver->diagonal.values != NULL ? fabs(solver_scale(solver)) * solver->diagonal.largest : group->runs[i].top;
+    double p[MAX_COLUMNS][SUM_SLOTS], q[MAX_COLUMNS][SUM_SLOTS], x[MAX_COLUMNS][SUM_SLOTS] = {{0}};
+    TRY(cg_square(cg, cg->p, p));
+    TRY(cg_square(cg, cg->q, q));
+    if (marked)
+        TRY(cg_square(cg, cg->start, x));
+    *flat =
+        (struct flat){q[i][SUM_PLAIN] == 0 ? 0 : sqrt(q[i][SUM_PLAIN] / p[i][SUM_PLAIN]) / norm,
+                      norm * sqrt(x[i][SUM_PLAIN] / group->judges[i].b_square), !type_is_single(solver->setup.type)};
+    return flat->sure || solver->matrix->matrix_free != NULL ? STARCG_OK
+                                                             : find_floating_part(solver->matrix, &flat->sure);
+}
+
+static starcg_status rewind_breakdowns(struct group *group, bool marked)
+{
+    for (int32_t i = 0; i < group->count; i++) {
         struct cg_run *const run = &group->runs[i];
-        if (!run->active || run->stop != STOP_FLAT)
+        struct flat flat = {0, 0, false};
+        if (!run->active || (run->stop != STOP_FLAT && run->stop != STOP_CURVATURE) ||
+            group->judges[i].criterion.fixed || group->judges[i].rewound)
             continue;
-        if (measured++ == 0) {
-            TRY(cg_square(cg, cg->p, p));
-            TRY(cg_square(cg, cg->q, q));
-        }
-        const double norm =
-            solver->diagonal.values != NULL ? fabs(solver_scale(solver)) * solver->diagonal.largest : run->top;
-        const double slope = q[i][SUM_PLAIN] == 0 ? 0 : sqrt(q[i][SUM_PLAIN] / p[i][SUM_PLAIN]) / norm;
-        judge_flat_run(&group->judges[i], slope, run);
-        if (group->judges[i].rewound)
-            cg_rewind(cg, i, marked);
+        if (run->stop == STOP_FLAT)
+            TRY(measure_flat(group, i, marked, &flat));
+        judge_breakdown(&group->judges[i], flat, run);
+        cg_rewind(&group->solver->setup.cg, i, marked);
     }
     return STARCG_OK;
 }
@@ -174,7 +186,7 @@ static starcg_status solve_group(struct group *group, bool guessed)
         if (!x_is_zero)
             cg_mark(cg);
         TRY(cg_iterate(cg, group->runs, group->watch));
-        TRY(judge_flat_runs(group, !x_is_zero));
+        TRY(rewind_breakdowns(group, !x_is_zero));
         TRY(cg_measure(cg, true, sums));
         TRY(judge_columns(group, sums, false, &active));
     }

@@ -76,7 +76,8 @@ starcg_status solve_system(starcg_solver *solver, const struct system *system);
 
 void solver_clear_results(starcg_solver *solver);
 
-/* Whether the diagonal spans so much that a small residual alone says too little. */
+/* Whether a small residual alone says too little: the diagonal spans much, or Dirichlet rows have units of their own.
+ */
 bool solver_tests_scaled(const starcg_solver *solver);
 
 double solver_rtol(const starcg_solver *solver);

@@ -99,7 +99,8 @@ void judge_run(struct judge *judge, const double *sums, struct cg_run *run)
     }
     run->goal = next_goal(judge, sums);
     run->max_iterations = judge->criterion.max_iterations;
-    run->flatness = judge->criterion.balanced && !judge->criterion.fixed ? FLAT_ROUNDINGS * epsilon_of(judge) : 0;
+    run->flatness =
+        judge->criterion.fixed ? 0 : (judge->criterion.balanced ? 1 : -1) * FLAT_ROUNDINGS * epsilon_of(judge);
     judge->run_start = run->iterations;
     judge->runs++;
 }
@@ -107,17 +108,16 @@ void judge_run(struct judge *judge, const double *sums, struct cg_run *run)
 /* A semidefinite matrix is flat only where Ap is small too. It is singular, and not just ill-conditioned, if a gap
  * parts one eigenvalue near zero from the rest; and b is inconsistent if what is left of it lies well above rounding.
  */
-void judge_flat_run(struct judge *judge, double slope, struct cg_run *run)
+void judge_breakdown(struct judge *judge, struct flat flat, struct cg_run *run)
 {
     const double epsilon = epsilon_of(judge), small_slope = pow(epsilon, 0.25), gap = pow(epsilon, 0.6) * run->top,
-                 rounding = pow(epsilon, 0.75);
-    if (!(slope <= small_slope)) {
-        run->stop = STOP_CURVATURE;
-        return;
-    }
+                 rounding = pow(epsilon, 0.75) + 10 * epsilon * flat.start;
     const int64_t best = history_best(run->history, judge->run_start);
-    const bool singular = history_eigenvalues_below(run->history, judge->run_start, gap) <= 1;
-    judge->outcome = singular && run->history->residuals[best] > rounding ? STARCG_INCONSISTENT : STARCG_STAGNATED;
+    const bool singular =
+        flat.sure && judge->criterion.balanced && history_eigenvalues_below(run->history, judge->run_start, gap) <= 1;
+    judge->outcome = run->stop == STOP_CURVATURE || !(flat.slope <= small_slope) ? STARCG_INDEFINITE_MATRIX
+                     : singular && run->history->residuals[best] > rounding      ? STARCG_INCONSISTENT
+                                                                                 : STARCG_STAGNATED;
     judge->rewound = true;
     judge->replay = best - judge->run_start;
     run->stop = STOP_NONE;

@@ -21,7 +21,7 @@ struct judge {
     int32_t runs, idle_runs;
     int64_t run_start; /* the iterations before the last run */
     starcg_outcome outcome;
-    bool rewound;   /* after a flat direction; the outcome is then settled */
+    bool rewound;   /* after a breakdown; the outcome is then settled */
     int64_t replay; /* the iterations that lead back to the best x */
 };
 
@@ -30,9 +30,15 @@ struct judge judge_start(struct criterion criterion, const double *b_sums);
 /* With the sums of b - Ax after a run, or before the first: sets `active` and either the run's goal or the outcome. */
 void judge_run(struct judge *judge, const double *sums, struct cg_run *run);
 
-/* After a run that met a flat direction p, with |Ap| / |p| as a share of the matrix's norm. If the matrix is singular,
- * x has grown without bound along p; this then sets `rewound`, and the caller must put x back to where the run began.
- */
-void judge_flat_run(struct judge *judge, double slope, struct cg_run *run);
+/* What is known of a flat direction p, in shares of the matrix's norm. */
+struct flat {
+    double slope; /* |Ap| / |p| */
+    double start; /* |x| / |b| when the run began */
+    bool sure;    /* that the matrix is as singular as it seems; not so if it was rounded to single precision */
+};
+
+/* After a run that broke down on p'Ap, with `flat` read only if that was about zero. x may have grown without bound, so
+ * the caller must put it back to where the run began; the next run then leads to the best x, and is the last. */
+void judge_breakdown(struct judge *judge, struct flat flat, struct cg_run *run);
 
 #endif

@@ -86,16 +86,21 @@ starcg_status parse_npy(struct input *input, struct npy *array)
     return STARCG_OK;
 }
 
+starcg_status npy_to_dense(const char *name, struct npy array, struct contents *contents)
+{
+    if (array.is_text)
+        return FAIL(STARCG_INVALID, "%s: expected an array of numbers, found text", name);
+    contents->entries = (struct triplets){.rows = array.rows, .cols = array.cols};
+    TRY(binary_to_entries(array.numbers, array.rows * array.cols, false, &contents->entries));
+    return contents_make_dense(contents, array.by_rows);
+}
+
 starcg_status read_npy(struct input *input, struct request request, struct contents *contents)
 {
     struct npy array;
     (void)request;
     TRY(parse_npy(input, &array));
-    if (array.is_text)
-        return FAIL(STARCG_INVALID, "%s: expected an array of numbers, found text", input->name);
-    contents->entries = (struct triplets){.rows = array.rows, .cols = array.cols};
-    TRY(binary_to_entries(array.numbers, array.rows * array.cols, false, &contents->entries));
-    return contents_make_dense(contents, array.by_rows);
+    return npy_to_dense(input->name, array, contents);
 }
 
 void make_npy_header(char header[NPY_HEADER_SIZE], const char *type, const char *shape)

@@ -2,6 +2,7 @@
 #ifndef STARCG_IO_FORMATS_NPY_H
 #define STARCG_IO_FORMATS_NPY_H
 
+#include "io/contents.h"
 #include "io/formats/binary.h"
 #include "io/input.h"
 
@@ -13,6 +14,8 @@ struct npy {
 
 /* Reads the whole input. The numbers lie in its buffer. */
 starcg_status parse_npy(struct input *input, struct npy *array);
+
+starcg_status npy_to_dense(const char *name, struct npy array, struct contents *contents);
 
 enum { NPY_HEADER_SIZE = 128 };
 

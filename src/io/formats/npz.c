@@ -29,12 +29,12 @@ starcg_status npz_offer(struct npz *npz, struct input *member, const char *name,
     return STARCG_OK;
 }
 
-bool npz_is_empty(const struct npz *npz)
+int32_t npz_count(const struct npz *npz)
 {
-    bool empty = true;
+    int32_t count = 0;
     for (enum npz_member i = 0; i < NPZ_MEMBERS; i++)
-        empty = empty && npz->buffers[i] == NULL;
-    return empty;
+        count += npz->buffers[i] != NULL;
+    return count;
 }
 
 void npz_free(struct npz *npz)
@@ -125,6 +125,8 @@ starcg_status npz_finish(const char *name, const struct npz *npz, struct content
     const int64_t axes = npz->arrays[NPZ_SHAPE].rows == 1 ? 1 : 2;
     struct triplets *const entries = &contents->entries;
     enum storage storage = STORAGE_CSR;
+    if (npz_count(npz) == 1 && npz->buffers[NPZ_DATA] != NULL) /* from numpy.savez */
+        return npy_to_dense(name, *data, contents);
     TRY(read_storage(name, npz, &storage));
     TRY(need_integers(name, npz, NPZ_SHAPE, axes));
     TRY(need(name, npz, NPZ_DATA));

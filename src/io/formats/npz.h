@@ -16,7 +16,8 @@ struct npz {
 /* Keeps the member if its name is one of SciPy's. */
 starcg_status npz_offer(struct npz *npz, struct input *member, const char *name, bool *taken);
 
-bool npz_is_empty(const struct npz *npz);
+/* The members kept. */
+int32_t npz_count(const struct npz *npz);
 
 starcg_status npz_finish(const char *name, const struct npz *npz, struct contents *contents);
 

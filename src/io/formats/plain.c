@@ -16,6 +16,7 @@ struct reader {
     struct layout layout;
     int64_t first_line;
     bool first_is_bare; /* it has no decimal point */
+    bool next_is_bare;  /* nor has the first field of the next */
 };
 
 static starcg_status refuse_ambiguous(const struct reader *reader, const char *as_triplets, const char *as_table)
@@ -51,15 +52,32 @@ static int32_t lines_with_indices(const struct reader *reader, int32_t indices)
     return count;
 }
 
-static bool sample_is_symmetric(const struct reader *reader)
+/* For a square sample: whether it is about symmetric, or else would not be square as triplets. */
+static bool may_be_dense(const struct reader *reader)
 {
-    double below = 0, above = 0;
-    for (int32_t row = 1; row < reader->sample.count; row++)
-        for (int32_t column = 0; column < row; column++)
-            if (!field_real(cell(reader, row, column), &below) || !field_real(cell(reader, column, row), &above) ||
-                below != above)
-                return false;
-    return true;
+    double below = 0, above = 0, last[2] = {0, 0};
+    bool symmetric = true;
+    for (int32_t row = 0; row < reader->sample.count; row++)
+        for (int32_t column = 0; column < reader->sample.count; column++) {
+            symmetric = field_real(cell(reader, row, column), &below) &&
+                        field_real(cell(reader, column, row), &above) && fabs(below - above) <= 1e-6 * fabs(below) &&
+                        symmetric;
+            if (column < 2)
+                last[column] = fmax(last[column], below);
+        }
+    return symmetric || last[0] != last[1];
+}
+
+static bool is_bare(struct span field)
+{
+    return !span_holds(field, '.') && !span_holds(field, ',');
+}
+
+static bool counts_up(const struct reader *reader, int64_t column)
+{
+    const int64_t place = place_of(reader, column);
+    return reader->sample.count > 2 &&
+           (column_runs(&reader->sample, place, 0, 1) || column_runs(&reader->sample, place, 1, 1));
 }
 
 /* Each of these two sets how many fields are indices: none for a table. */
@@ -75,8 +93,14 @@ static starcg_status judge_matrix(const struct reader *reader, int64_t width, in
     if (*indices > 0 || format == FORMAT_TABLE || (width != 3 && width != 4))
         return STARCG_OK;
     *indices = (square ? likely == width : 2 * likely > sample->count) ? 2 : 0;
-    if (*indices > 0 && square && sample_is_symmetric(reader))
+    if (*indices > 0 && square && may_be_dense(reader))
         return refuse_ambiguous(reader, "entries", "a dense matrix");
+    if (*indices > 0 && width == 4 && counts_up(reader, 0) && !counts_up(reader, 1) &&
+        lines_with_indices(reader, 3) == sample->count)
+        return expected_at(
+            reader->name, reader->first_line,
+            "column names, to tell complex entries (--format triplets) from real ones after a line number",
+            sample->lines[0]);
     return STARCG_OK;
 }
 
@@ -87,17 +111,18 @@ static starcg_status judge_vectors(const struct reader *reader, int64_t width, i
     const struct sample *const sample = &reader->sample;
     const int32_t format = reader->request.options->format, count = width == 2 ? 1 : 2;
     *indices = 0;
-    if (width < 2 || width > 4 || lines_with_indices(reader, count) < sample->count || format == FORMAT_TABLE)
+    if (width < 2 || format == FORMAT_TABLE)
         return STARCG_OK;
-    const int64_t place = place_of(reader, 0), next = place_of(reader, 1), rows = reader->request.rows;
+    const int64_t next = place_of(reader, 1), rows = reader->request.rows;
+    const bool indexed = width <= 4 && lines_with_indices(reader, count) == sample->count,
+               bare = is_bare(cell(reader, 0, 0));
     const bool fits =
         !sample->whole || sample->count == rows || sample->count == rows + 1 || (sample->count == 1 && width == rows);
-    const bool counts_up = sample->count > 2 && (column_runs(sample, place, 0, 1) || column_runs(sample, place, 1, 1));
-    const bool one_column = count == 2 && (column_runs(sample, next, 0, 0) || column_runs(sample, next, 1, 0));
-    const bool bare = !span_holds(cell(reader, 0, 0), '.') && !span_holds(cell(reader, 0, 0), ',');
-    if (format == FORMAT_TRIPLETS || (one_column && (!fits || (bare && sample->count > 2))))
+    const bool one_vector = indexed && count == 2 && column_is_distinct(sample, place_of(reader, 0), false) &&
+                            (column_runs(sample, next, 0, 0) || column_runs(sample, next, 1, 0));
+    if ((indexed && format == FORMAT_TRIPLETS) || (one_vector && (!fits || (bare && sample->count > 2))))
         *indices = count;
-    else if (fits && counts_up && (one_column || (bare && count == 1)))
+    else if (fits && counts_up(reader, 0) && (one_vector || bare))
         return refuse_ambiguous(reader, "indices and values", "several vectors");
     return STARCG_OK;
 }
@@ -155,7 +180,7 @@ static starcg_status finish_table(const struct reader *reader, struct contents *
     bool names = true;
     for (int64_t column = 0; column < entries->cols; column++)
         names = names && entries->values[column * entries->parts] == (double)column;
-    if (entries->count == rows + 1 && rows > 1 && entries->parts == 1 &&
+    if (entries->count == rows + 1 && rows > 1 && (entries->parts == 1 || entries->values[1] == 0) &&
         (names || (numbers == 1 && entries->values[0] == (double)rows)) && reader->heading.names[0] == '\0' &&
         reader->first_is_bare)
         drop_first_record(entries, numbers);
@@ -215,6 +240,23 @@ static starcg_status take_size_line(struct reader *reader, struct triplets *entr
     return STARCG_OK;
 }
 
+/* pandas's column names 0, 1, 2 also read as an entry. They stand out above indices with a decimal point. */
+static starcg_status take_numbered_header(const struct reader *reader, struct triplets *entries)
+{
+    if (reader->request.options->format == FORMAT_TRIPLETS || layout_numbers(&reader->layout) != 1 ||
+        entries->count < 2 || !reader->first_is_bare || reader->heading.names[0] != '\0' ||
+        entries->positions->row + reader->layout.base != 0 || entries->positions->column != 1 || *entries->values != 2)
+        return STARCG_OK;
+    if (reader->next_is_bare)
+        return FAIL(STARCG_INVALID,
+                    "%s:%" PRId64
+                    ": expected column names such as row, col and value, found 0, 1, 2, which may be pandas's "
+                    "or an entry (--format triplets)",
+                    reader->name, reader->first_line);
+    drop_first_record(entries, 1);
+    return STARCG_OK;
+}
+
 /* Indices count from 0 if one of them is 0. In a lone index of a sparse vector, nothing may show that. */
 static starcg_status finish_triplets(struct reader *reader, struct contents *contents)
 {
@@ -222,8 +264,10 @@ static starcg_status finish_triplets(struct reader *reader, struct contents *con
     const struct request request = reader->request;
     const struct heading *const heading = &reader->heading;
     const bool has_columns = layout_count(&reader->layout, ROLE_COLUMN) > 0;
-    if (has_columns)
+    if (has_columns) {
+        TRY(take_numbered_header(reader, entries));
         TRY(take_size_line(reader, entries));
+    }
     const struct extent extent = extent_of(entries, 0, has_columns);
     const int32_t shift = request.options->index_base == BASE_AUTO && extent.least > 0;
     if (shift && !has_columns && extent.last_row < request.rows)
@@ -252,8 +296,9 @@ static starcg_status check_sizes(const struct reader *reader, const struct conte
     const int64_t *const sizes = heading->sizes, count = contents->entries.count;
     const int64_t rows = contents->dense != NULL ? contents->dense->rows : contents->entries.rows,
                   cols = contents->dense != NULL ? contents->dense->columns : contents->entries.cols;
-    if (heading->size_count == 0 || (sizes[0] == rows && (heading->size_count < 2 || sizes[1] == cols) &&
-                                     (heading->size_count < 3 || sizes[2] == count)))
+    if (heading->size_count == 0 || (heading->size_count == 1 && rows == 1 && sizes[0] == cols) ||
+        (sizes[0] == rows && (heading->size_count < 2 || sizes[1] == cols) &&
+         (heading->size_count < 3 || sizes[2] == count)))
         return STARCG_OK;
     return FAIL(STARCG_INVALID,
                 "%s:%" PRId64 ": expected %" PRId64 " numbers, or the sizes of what follows (%" PRId64 " x %" PRId64
@@ -275,6 +320,8 @@ starcg_status read_plain(struct input *input, struct request request, struct con
     TRY(read_heading(input, reader.layout.decimal, &reader.heading, &reader.sample));
     reader.first_line = input->lines + 1;
     reader.first_is_bare = !span_holds(reader.sample.lines[0], '.');
+    reader.next_is_bare = reader.sample.count < 2 || is_bare(sample_field(&reader.sample, 1, 0));
+    reader.layout.count = reader.heading.entries;
     TRY(find_layout(&reader));
     contents->entries.parts = reader.layout.paired || layout_count(&reader.layout, ROLE_IMAGINARY) > 0 ? 2 : 1;
     TRY(read_records(input, &reader.layout, &contents->entries));

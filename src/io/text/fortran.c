@@ -82,13 +82,15 @@ static starcg_status parse_line(const struct batch *batch, int64_t index)
     const int64_t first = batch->first + index * block->format.per_line,
                   count = min64(block->format.per_line, block->count - first);
     const bool by_words = count_fields(line.text, BY_BLANKS) == count;
+    const int64_t width =
+        block->format.width - (span_length(line.text) == count * (block->format.width - 1)); /* as SciPy writes */
     struct span rest = line.text, field;
     char what[96];
     for (int64_t i = 0; i < count; i++) {
         if (by_words) {
             next_field(&rest, BY_BLANKS, &field);
         } else {
-            field = (struct span){rest.at, rest.at + min64(block->format.width, span_length(rest))};
+            field = (struct span){rest.at, rest.at + min64(width, span_length(rest))};
             rest.at = field.end;
         }
         if (parse_field(field, block, &batch->numbers[first + i]))

@@ -25,7 +25,7 @@ static bool holds_numbers(struct span content)
         first = words == 0 ? number : first;
         numbers += number;
     }
-    return 2 * numbers + (first || labelled) > words;
+    return 2 * numbers + ((first && words == 2) || labelled) > words;
 }
 
 /* Read as a title, it would leave a symmetric matrix unmirrored. */
@@ -39,10 +39,20 @@ static bool is_damaged_banner(struct span line)
 }
 
 /* pandas names unnamed columns 0, 1, ... and leaves its index without a name. */
-static bool is_numbered_header(struct span content, struct span rest)
+static bool is_numbered_header(struct span line, struct span rest)
 {
-    const struct span next = rest.at < rest.end ? line_content(split_line(&rest)) : rest;
-    return STARTS_WITH(content, ",0") && next.at < next.end && *next.at != ',';
+    const struct span next = rest.at < rest.end ? split_line(&rest) : rest;
+    const bool quoted = STARTS_WITH(line, "\"\"");
+    struct span field;
+    int64_t count = 0, number = 0;
+    line.at += quoted ? 2 : 0;
+    if (line.at == line.end || next.at == next.end || *line.at == *next.at || !span_holds(next, *line.at) ||
+        (*line.at != ',' && *line.at != ';' && *line.at != '\t'))
+        return false;
+    for (; next_field(&line, BY_ANY, &field); count++)
+        if (span_holds(field, '.') || !field_whole(field, count, count, &number))
+            return false;
+    return count > 0;
 }
 
 static starcg_status pass_words(struct input *input, struct heading *heading)
@@ -59,14 +69,18 @@ static starcg_status pass_words(struct input *input, struct heading *heading)
                                line);
         if (is_damaged_banner(line))
             return expected_at(input->name, input->lines + 1, "the header %%MatrixMarket, in the first 64 KiB", line);
-        if (holds_numbers(content) && !is_numbered_header(content, rest))
+        if (holds_numbers(content) && !is_numbered_header(line, rest))
             return STARCG_OK;
         if (passed > MAX_HEADING)
             return expected_at(input->name, input->lines + 1, "numbers within the first MiB", line);
         if (STARTS_WITH(line, "#")) /* NumPy's savetxt writes the names as a comment */
             content = line_content((struct span){line.at + 1, line.end});
-        if (content.at < content.end)
+        if (STARTS_WITH(content, "nnz: ")) /* Octave's, whose files may hold further matrices */
+            field_whole((struct span){content.at + strlen("nnz: "), content.end}, 0, INT64_MAX, &heading->entries);
+        if (content.at < content.end) {
             snprintf(heading->names, sizeof heading->names, "%.*s", (int)span_length(content), content.at);
+            heading->may_omit_index = *line.at == '\t' || *line.at == '"';
+        }
         input_skip(input, rest.at - line.at);
         input->lines++;
     }
@@ -96,7 +110,7 @@ starcg_status read_heading(struct input *input, enum decimal_choice decimal, str
                            struct sample *sample)
 {
     struct span line;
-    *heading = (struct heading){0};
+    *heading = (struct heading){.entries = ANY_COUNT};
     TRY(pass_words(input, heading));
     const char *const comma = strchr(heading->names, ',');
     const int64_t fields = comma != NULL && comma[1] != ' ' ? 2 : 0;
@@ -119,6 +133,36 @@ bool column_runs(const struct sample *sample, int64_t place, int64_t first, int6
         if (!field_whole(sample_field(sample, line, place), first + step * line, first + step * line, &value))
             return false;
     return true;
+}
+
+bool column_is_distinct(const struct sample *sample, int64_t place, bool rising)
+{
+    int64_t indices[SAMPLE_LINES];
+    for (int32_t line = 0; line < sample->count; line++) {
+        if (!field_whole(sample_field(sample, line, place), 0, INT32_MAX, &indices[line]))
+            return false;
+        for (int32_t earlier = 0; earlier < line; earlier++)
+            if (rising ? indices[earlier] >= indices[line] : indices[earlier] == indices[line])
+                return false;
+    }
+    return true;
+}
+
+static bool column_is_empty(const struct sample *sample, int64_t place)
+{
+    bool empty = true;
+    for (int32_t line = 0; line < sample->count; line++)
+        empty = empty && span_length(sample_field(sample, line, place)) == 0;
+    return empty;
+}
+
+static bool names_a_column(struct span names)
+{
+    struct span name;
+    while (next_field(&names, BY_ANY, &name))
+        if (field_choice(name, COLUMN_NAMES) >= 0)
+            return true;
+    return false;
 }
 
 static bool is_letter(char c)
@@ -182,15 +226,23 @@ static bool holds_labels(const struct sample *sample, int64_t place)
 void apply_names(const struct heading *heading, const struct sample *sample, bool of_vectors, struct layout *layout)
 {
     struct span names = names_of(heading), rest = names, name;
-    const int64_t count = count_fields(names, sample->separator);
+    int64_t count = count_fields(names, sample->separator), first = 0;
     const bool counts_up = column_runs(sample, 0, 0, 1) || column_runs(sample, 0, 1, 1);
     next_field(&rest, sample->separator, &name);
-    int64_t first = 0;
-    if (count == layout->fields && count > 1 && name.at == name.end) {
-        names = rest;
-        layout->roles[first++] = ROLE_IGNORED;
+    /* The index of pandas and R has an empty name or, between blanks, none. A vector follows it if it was sorted. */
+    const bool unnamed = count == layout->fields && count > 1 && name.at == name.end,
+               omitted = count == layout->fields - 1 && count > 0 && column_is_distinct(sample, 0, false) &&
+                         (heading->may_omit_index || (count >= 3 && names_a_column(names)));
+    if (unnamed || omitted) {
+        const bool sorted = of_vectors && layout->fields == 2 && column_is_distinct(sample, 0, false) &&
+                            !column_is_distinct(sample, 0, true);
+        names = unnamed ? rest : names;
+        count += omitted;
+        layout->roles[first++] = sorted ? ROLE_ROW : ROLE_IGNORED;
+        if (sorted)
+            return;
     }
-    while (first < min64(layout->fields - 1, MAX_ROLES) && span_length(sample_field(sample, 0, first)) == 0) {
+    while (first < min64(layout->fields - 1, MAX_ROLES) && column_is_empty(sample, first)) {
         next_field(&names, sample->separator, &name);
         layout->roles[first++] = ROLE_IGNORED;
     }

@@ -5,8 +5,10 @@
 #include "io/text/sample.h"
 
 struct heading {
-    char names[1024]; /* the last line of words, or empty */
-    int64_t sizes[3]; /* of a line of whole numbers that is shorter than those below it */
+    char names[1024];    /* the last line of words, or empty */
+    bool may_omit_index; /* they begin with a tab or a quote, as those of pandas and R do */
+    int64_t entries;     /* if a comment gives them, else ANY_COUNT */
+    int64_t sizes[3];    /* of a line of whole numbers that is shorter than those below it */
     int32_t size_count;
     int64_t size_line;
 };
@@ -20,5 +22,8 @@ void apply_names(const struct heading *heading, const struct sample *sample, boo
 
 /* Whether a column of the sample holds `first`, first + step, and so on. */
 bool column_runs(const struct sample *sample, int64_t place, int64_t first, int64_t step);
+
+/* Whether it holds indices that differ and, if asked, rise. */
+bool column_is_distinct(const struct sample *sample, int64_t place, bool rising);
 
 #endif

@@ -10,8 +10,25 @@ struct clues {
     bool semicolons, blanks; /* stand between fields */
     bool commas;             /* there are some, outside quotes */
     bool separating;         /* one cannot be a decimal mark */
+    bool grouping;           /* one stands as in 1,234.5 or 1.234,5 */
     bool decimal;            /* one is unlikely to be anything else */
 };
+
+static bool three_digits(const char *at, struct span within)
+{
+    return at >= within.at && within.end - at >= 3 && is_digit(at[0]) && is_digit(at[1]) && is_digit(at[2]);
+}
+
+/* For a line with one comma and a point. */
+static bool may_group_thousands(struct span content)
+{
+    const size_t length = (size_t)span_length(content);
+    const char *const comma = memchr(content.at, ',', length), *const point = memchr(content.at, '.', length),
+                      *const first = comma < point ? comma : point, *const digits = content.at + (*content.at == '-');
+    const struct span tail = {first + 4, content.end};
+    return first > digits && first - digits <= 3 && *digits != '0' && three_digits(first + 1, content) &&
+           tail.at == (comma < point ? point : comma) && !span_holds((struct span){tail.at + 1, tail.end}, '.');
+}
 
 static void note_commas(struct span content, struct clues *clues)
 {
@@ -27,7 +44,9 @@ static void note_commas(struct span content, struct clues *clues)
         clues->decimal = clues->decimal || (at + 2 < content.end && at[1] == '0' && is_digit(at[2]));
     }
     clues->commas = clues->commas || commas > 0;
-    clues->separating = clues->separating || commas > 1 || (commas == 1 && span_holds(content, '.'));
+    const bool both = commas == 1 && span_holds(content, '.'), grouping = both && may_group_thousands(content);
+    clues->grouping = clues->grouping || grouping;
+    clues->separating = clues->separating || commas > 1 || (both && !grouping);
     clues->decimal = clues->decimal || commas == 0 || span_holds(content, 'e') || span_holds(content, 'E');
 }
 
@@ -59,6 +78,9 @@ static starcg_status choose_separator(const struct input *input, enum decimal_ch
         return STARCG_OK;
     if (clues.separating || decimal == DECIMAL_POINT || fields > 1)
         sample->separator = BY_COMMAS;
+    else if (clues.grouping)
+        return expected_at(input->name, input->lines + 1,
+                           "numbers without thousands separators, or two columns (--decimal point)", sample->lines[0]);
     else if (!clues.decimal)
         return expected_at(input->name, input->lines + 1,
                            "a sign of whether commas separate two columns (--decimal point) or are decimal marks "

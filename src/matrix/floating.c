@@ -1,0 +1,46 @@
+#include "matrix/floating.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+/* Of a row's magnitudes. */
+static const double ROUNDING = 1e-14;
+
+static int32_t root_of(int32_t *parents, int32_t row)
+{
+    while (parents[row] != row)
+        row = parents[row] = parents[parents[row]];
+    return row;
+}
+
+/* Rows are joined along their entries, and to one more, the ground, where their sum is not zero. */
+starcg_status find_floating_part(const starcg_matrix *matrix, bool *found)
+{
+    const int32_t ground = (int32_t)matrix->rows;
+    int32_t *const parents = allocate(matrix->rows + 1, sizeof *parents);
+    if (parents == NULL)
+        return STARCG_NO_MEMORY;
+    for (int64_t row = 0; row <= ground; row++)
+        parents[row] = (int32_t)row;
+    for (int32_t row = 0; row < ground; row++) {
+        struct entry sum = {0, 0};
+        double size = 0;
+        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
+            const struct entry value = csr_value(matrix, at);
+            const int32_t own = root_of(parents, row), other = root_of(parents, matrix->columns[at]);
+            sum = (struct entry){sum.re + value.re, sum.im + value.im};
+            size += hypot(value.re, value.im);
+            if (value.re != 0 || value.im != 0)
+                parents[min64(own, other)] = (int32_t)max64(own, other);
+        }
+        if (hypot(sum.re, sum.im) > ROUNDING * size)
+            parents[root_of(parents, row)] = ground;
+    }
+    *found = false;
+    for (int32_t row = 0; row < ground && !*found; row++)
+        *found = root_of(parents, row) != ground;
+    free(parents);
+    return STARCG_OK;
+}
