@@ -25,7 +25,8 @@ def every_policy_gives_the_same_x_on_the_same_blocks():
     policies = run(*SOLVE, env={"STARPU_SCHED": "?"}).stderr.split("policies: ")[1].strip().split(", ")
     assert len(policies) > 30
     for policy in policies:
-        answer = report(*SOLVE, "-o", "x.mtx", env={"STARPU_SCHED": policy, "STARPU_NCPU": "2"})
+        env = {"STARPU_SCHED": policy, "STARPU_NCPU": "2", "ASAN_OPTIONS": "detect_leaks=0"}  # some of StarPU 1.3's leak
+        answer = report(*SOLVE, "-o", "x.mtx", env=env)
         assert read("x.mtx") == read("pinned.mtx"), policy
         assert answer["scheduler"] == policy and answer["blocks"] == len(answer["workers"]) + 1 == 3 + len(machine()["gpus"])
 
