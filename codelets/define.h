@@ -97,7 +97,8 @@ struct sum_target sum_target_of(void *buffers[], const struct frame *frame);
     {                                                                                                                  \
         static void (*const kernels[][TYPE_COUNT])(const struct operation##_call *) = KERNEL_TABLE(operation);         \
         const struct operation##_call call = make_call(buffers, argument);                                             \
-        kernels[simd_level()][call.shape.type](&call);                                                                 \
+        if (!is_spare_worker())                                                                                        \
+            kernels[simd_level()][call.shape.type](&call);                                                             \
     }                                                                                                                  \
     CUDA_WRAPPER(operation)                                                                                            \
     static struct starpu_perfmodel model = MODEL_BY_SIZE("starcg_" #operation);                                        \

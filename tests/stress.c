@@ -21,19 +21,13 @@ static void solve(starcg_matrix *matrix, int64_t blocks, const char *batch, doub
     starcg_solver_free(solver);
 }
 
-static bool one_start_agrees(starcg_matrix *matrix, const double *wanted)
+static bool one_start_agrees(starcg_matrix *matrix, const double *wanted, const char *policy, int32_t cpus,
+                             int32_t gpus)
 {
     static const char *const batches[] = {"auto", "off", "1", "7"};
     static double x[ROWS];
-    struct starpu_sched_policy **const policies = starpu_sched_get_predefined_policies();
-    double cores = 1;
-    int64_t count = 0;
     bool same = true;
-    while (policies[count] != NULL)
-        count++;
-    const char *const policy = random_below(8) > 0 ? policies[random_below(count)]->policy_name : "";
-    MUST(starcg_machine_number("cores", &cores) || setenv("STARPU_SCHED", policy, 1));
-    const int32_t cpus = 1 + (int32_t)random_below((int64_t)cores), gpus = gpu_count() > 0 && random_below(4) == 0;
+    MUST(setenv("STARPU_SCHED", policy, 1));
     tap_note("'%s' on %d cores and %d GPUs", policy, cpus, gpus);
     alarm(PATIENCE);
     MUST(starcg_init(cpus, gpus));
@@ -45,6 +39,19 @@ static bool one_start_agrees(starcg_matrix *matrix, const double *wanted)
     return same;
 }
 
+static bool a_random_start_agrees(starcg_matrix *matrix, const double *wanted)
+{
+    struct starpu_sched_policy **const policies = starpu_sched_get_predefined_policies();
+    double cores = 1;
+    int64_t count = 0;
+    while (policies[count] != NULL)
+        count++;
+    MUST(starcg_machine_number("cores", &cores));
+    const char *const policy = random_below(8) > 0 ? policies[random_below(count)]->policy_name : "";
+    const int32_t cpus = 1 + (int32_t)random_below((int64_t)cores);
+    return one_start_agrees(matrix, wanted, policy, cpus, gpu_count() > 0 && random_below(4) == 0);
+}
+
 int main(int argc, char **argv)
 {
     static double wanted[ROWS];
@@ -53,10 +60,13 @@ int main(int argc, char **argv)
     long agreed = 0;
     MUST(unsetenv("STARPU_SCHED") || unsetenv("STARPU_NCPU") || starcg_matrix_read("gen:mesh:14", NULL, &matrix));
     solve(matrix, 1, "off", wanted);
-    while (agreed < starts && one_start_agrees(matrix, wanted))
+    while (agreed < starts && a_random_start_agrees(matrix, wanted))
         agreed++;
     tap_result(agreed == starts, "%ld solves under random policies, workers and blocks give the same bytes",
                starts * SOLVES);
+    MUST(starcg_init(3, 0) || starcg_finalize());
+    tap_result(one_start_agrees(matrix, wanted, "modular-pheft", 2, 0),
+               "a task runs once, though a restart leaves StarPU mistaking a group of workers for one");
     starcg_matrix_free(matrix);
     return tap_done();
 }

@@ -50,7 +50,8 @@ static void run_steps(void *context)
 
 static void run_on_cpu(void *buffers[], void *argument)
 {
-    run_steps(&(struct batch_run){argument, buffers, false});
+    if (!is_spare_worker())
+        run_steps(&(struct batch_run){argument, buffers, false});
 }
 
 #if WITH_CUDA

@@ -41,6 +41,12 @@ static inline uint32_t codelet_devices(const struct starpu_codelet *codelet)
     return codelet->where != 0 ? implemented & codelet->where : implemented;
 }
 
+/* After a restart with fewer workers, StarPU may give a sequential task to a group of them, and each would run it. */
+static inline bool is_spare_worker(void)
+{
+    return starpu_combined_worker_get_rank() > 0;
+}
+
 static inline uint32_t running_devices(void)
 {
     return (starpu_cpu_worker_get_count() > 0 ? STARPU_CPU : 0) |
