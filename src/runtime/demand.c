@@ -12,7 +12,7 @@ static const double GPU_RATE = 3e12, UPLOAD_RATE = 10e9;
 
 /* In seconds: what an iteration's joins cost, and the tasks of each block; three kernels; starting and stopping a GPU.
  */
-static const double JOINS = 60e-6, TASKS = 35e-6, KERNELS = 12e-6, GPU_START = 0.25;
+static const double JOINS = 60e-6, TASKS = 35e-6, KERNELS = 12e-6, GPU_START = 0.15;
 
 /* The joins' cost varies, so one block is kept unless more promise this share of its time. */
 static const double WORTH_SPLITTING = 0.8;

@@ -5,24 +5,24 @@ set -euo pipefail
 build=$(realpath "$1") seconds=$2
 shift 2
 cd "$(dirname "$0")/../.."
-out=$build/fuzz
+work=$build/fuzz
 
 read -ra starpu_flags <<<"$(sed -n 's/^STARPU_CFLAGS = //p' "$build/Makefile")"
 sources=(tests/fuzz/reader.c src/base/{error,memory,parallel,resources,text}.c src/matrix/{array,assemble,csr,sort_rows,survey}.c
     src/io/{archive,bundle,contents,decode,finish,input,output,recognise}.c src/io/{formats,text}/*.c)
 flags=(-O1 -g '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all -Isrc)
-mkdir -p "$out"
-clang++ -std=c++17 "${flags[@]}" -c src/io/text/charconv.cpp -o "$out/charconv.o"
+mkdir -p "$work"
+clang++ -std=c++17 "${flags[@]}" -c src/io/text/charconv.cpp -o "$work/charconv.o"
 # Small pieces, so that short inputs are cut and parsed in parallel too; and a low limit on unpacking, for speed.
 clang -std=c11 "${flags[@]}" -D_GNU_SOURCE -DPIECE_BYTES=256 -DFREE_BYTES=65536 \
     -I. -Iinclude "${starpu_flags[@]}" "${sources[@]}" \
-    "$out/charconv.o" -larchive -lz -lm -o "$out/reader"
-python3 -B tests/support/samples.py "$out/corpus"
+    "$work/charconv.o" -larchive -lz -lm -o "$work/reader"
+python3 -B tests/support/samples.py "$work/corpus"
 
 (($#)) || set -- matrix_market harwell_boeing petsc npy npz plain packed
-export out seconds
+export work seconds
 # shellcheck disable=SC2016 # the inner shell expands these
 printf '%s\n' "$@" | xargs -P "$(nproc)" -I {} bash -c '
-    STARCG_FUZZ=$0 "$out/reader" -max_total_time="$seconds" -timeout=60 -max_len=12000 -artifact_prefix="$out/$0-" \
-        "$out/corpus/$0" >"$out/$0.log" 2>&1 || { tail -n 40 "$out/$0.log"; exit 1; }
-    echo "$0: $(tail -n 1 "$out/$0.log")"' {}
+    STARCG_FUZZ=$0 "$work/reader" -max_total_time="$seconds" -timeout=60 -max_len=12000 -artifact_prefix="$work/$0-" \
+        "$work/corpus/$0" >"$work/$0.log" 2>&1 || { tail -n 40 "$work/$0.log"; exit 1; }
+    echo "$0: $(tail -n 1 "$work/$0.log")"' {}
