@@ -25,6 +25,13 @@ def a_home_that_cannot_be_written_is_replaced():
 
 
 @test
+def a_file_size_limit_does_not_abort_the_first_start():
+    done = run(*SOLVE, env={**own_home("."), "STARPU_HOSTNAME": f"host{os.getpid()}"},
+               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    assert done.returncode == 3 and "STARPU_PERF_MODEL_DIR" in done.stderr
+
+
+@test
 def damaged_calibration_files_are_measured_again():
     env, rng = {**own_home("."), "STARPU_SCHED": "dmda", "STARPU_CALIBRATE": "1"}, random.Random(9)
     report(*SOLVE, env=env)

@@ -135,6 +135,10 @@ def every_output_format_holds_the_same_numbers():
 def a_failed_write_leaves_the_old_file():
     refused(["solve", "gen:poisson5:4", "-o", "absent/x.mtx"], "absent/x.mtx")
     report("solve", "gen:poisson5:300", "--iterations", "1")  # so that StarPU's own files exist
+    assert "No space" in report("solve", "gen:poisson5:4", "-o", "/dev/full", code=3)["message"]
+    os.symlink("/dev/full", "full.mtx.gz")
+    assert "No space" in report("convert", "gen:poisson5:30", "full.mtx.gz", code=3)["message"]
+    os.remove("full.mtx.gz")
     write("x.mtx", "old")
     done = run("solve", "gen:poisson5:300", "--iterations", "1", "-o", "x.mtx",
                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500000, 500000)))

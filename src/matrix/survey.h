@@ -1,4 +1,4 @@
-/* What a matrix is like, and whether CG can take it. */
+/* Whether CG can take a matrix. */
 #ifndef STARCG_MATRIX_SURVEY_H
 #define STARCG_MATRIX_SURVEY_H
 
@@ -20,8 +20,5 @@ starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal);
 /* Refuses, with the place, a matrix that is not square, finite and Hermitian with a diagonal of one sign, apart from
  * Dirichlet rows and their columns. Free the diagonal after a failure too. */
 starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagonal);
-
-/* In its values and in which entries are stored. */
-bool is_exactly_hermitian(const starcg_matrix *matrix);
 
 #endif

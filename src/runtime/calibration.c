@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -16,7 +17,7 @@
 #include "runtime/environment.h"
 #include "runtime/samples.h"
 
-enum { ROOM_NEEDED = 1 << 20, HOST_SIZE = 64 };
+enum { ROOM_NEEDED = 1 << 20, LARGEST_FILE = 1 << 12, HOST_SIZE = 64 };
 
 /* StarPU writes where the first says, and also reads under the second. */
 static const char *const variables[FOLDER_VARIABLES] = {"STARPU_PERF_MODEL_DIR", "XDG_CACHE_HOME"};
@@ -72,6 +73,12 @@ static bool mend_models(const char *sampling, const char *host)
     return mended;
 }
 
+static bool may_write_files(void)
+{
+    struct rlimit size;
+    return getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur >= LARGEST_FILE;
+}
+
 /* Whether StarPU can work in the folder. If so, and the bus is yet to be measured, the lock is exclusive. */
 static bool take_folder(const char *sampling, const char *host, int *lock)
 {
@@ -81,7 +88,7 @@ static bool take_folder(const char *sampling, const char *host, int *lock)
     flock(*lock, LOCK_SH);
     if (!bus_is_sound(*lock, host)) {
         flock(*lock, LOCK_EX);
-        if (!bus_is_sound(*lock, host) && !bus_forget(*lock, host))
+        if (!bus_is_sound(*lock, host) && !(may_write_files() && bus_forget(*lock, host)))
             return false;
     }
     return mend_models(sampling, host);

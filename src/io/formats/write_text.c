@@ -5,7 +5,7 @@
 #include "io/formats/formats.h"
 #include "io/output.h"
 #include "io/text/charconv.h"
-#include "matrix/survey.h"
+#include "matrix/symmetry.h"
 
 static void put_real(FILE *file, double value, char after)
 {

@@ -1,0 +1,69 @@
+/* The numbers that a caller can ask of a matrix. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "matrix/array.h"
+#include "matrix/symmetry.h"
+
+static double frobenius_norm(const starcg_matrix *matrix)
+{
+    const int64_t count = matrix->starts[matrix->rows] * matrix->parts;
+    double largest = 0, sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        largest = fabs(matrix->values[i]) > largest ? fabs(matrix->values[i]) : largest;
+    for (int64_t i = 0; i < count && largest > 0; i++)
+        sum += (matrix->values[i] / largest) * (matrix->values[i] / largest);
+    return largest * sqrt(sum);
+}
+
+static starcg_status is_symmetric(const starcg_matrix *matrix, double *value)
+{
+    double *const diagonal = diagonal_of(matrix);
+    if (diagonal == NULL)
+        return STARCG_NO_MEMORY;
+    *value = matrix->rows == matrix->cols && first_asymmetry(matrix, diagonal, NULL) == INT64_MAX;
+    free(diagonal);
+    return STARCG_OK;
+}
+
+/* The least (sign 1) or greatest (sign -1) row length or diagonal entry; 0 if there is none. */
+static double extreme(const starcg_matrix *matrix, bool of_diagonal, double sign)
+{
+    const int64_t count = of_diagonal ? min64(matrix->rows, matrix->cols) : matrix->rows;
+    double found = 0;
+    for (int64_t row = 0; row < count; row++) {
+        const double value =
+            of_diagonal ? csr_entry(matrix, row, row).re : (double)(matrix->starts[row + 1] - matrix->starts[row]);
+        found = row == 0 || sign * value < sign * found ? value : found;
+    }
+    return found;
+}
+
+starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name, double *value)
+{
+    REQUIRE(matrix && name && value);
+    const int32_t range = find_choice("min_row_length|max_row_length|min_diagonal|max_diagonal", name);
+    if (find_choice("rows|cols|complex|matrix_free|rhs_columns|coordinate_columns", name) < 0)
+        TRY(csr_check_stored(matrix));
+    if (strcmp(name, "symmetric") == 0)
+        return is_symmetric(matrix, value);
+    if (range >= 0 || strcmp(name, "frobenius_norm") == 0) {
+        *value = range >= 0 ? extreme(matrix, range >= 2, range % 2 ? -1 : 1) : frobenius_norm(matrix);
+        return STARCG_OK;
+    }
+    const struct named_number table[] = {
+        {"rows", (double)matrix->rows},
+        {"cols", (double)matrix->cols},
+        {"nonzeros", matrix->starts != NULL ? (double)matrix->starts[matrix->rows] : 0},
+        {"matrix_free", matrix->matrix_free != NULL},
+        {"complex", matrix->parts == 2},
+        {"pattern", matrix->pattern},
+        {"rhs_columns", matrix->rhs != NULL ? (double)matrix->rhs->columns : 0},
+        {"coordinate_columns", matrix->coordinates != NULL ? (double)matrix->coordinates->columns : 0},
+        {NULL, 0},
+    };
+    return find_number(table, name, value);
+}
