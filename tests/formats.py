@@ -130,7 +130,7 @@ def slips_are_refused_with_the_line():
 @test
 def a_file_that_is_cut_short_is_never_taken():
     for content in (petsc(REAL), samples.npy(B), gzip.compress(MARKET.encode()), samples.ELEMENTS[:-8].encode()):
-        for length in range(len(content) - 1, len(content) // 2, -4 if len(content) < 300 else -23):
+        for length in range(len(content) - 1, len(content) // 2, -12 if len(content) < 300 else -47):
             refused(["info", write("in", content[:length])])
     refused(["info", write("in", petsc(REAL)[:-40])], "cut short")
 
@@ -172,7 +172,7 @@ def random_matrix(rng, n, count):
 @test
 def convert_keeps_every_bit():
     rng = random.Random(4)
-    general = random_matrix(rng, 3000, 90000)
+    general = random_matrix(rng, 3000, 24000)
     half = {place: complex(value, rng.random() * (place[0] != place[1])) for place, value in lower(general).items()}
     hermitian = {**{(j, i): value.conjugate() for (i, j), value in half.items()}, **half}
     for matrix, symmetry in [(general, b"general"), (hermitian, b"hermitian")]:

@@ -131,7 +131,7 @@ static starcg_status mark_dirichlet_rows(const starcg_matrix *matrix, struct dia
     if (diagonal->dirichlet == NULL)
         return STARCG_NO_MEMORY;
     parallel_for(matrix->rows, ROW_GRAIN, find_dirichlet_rows, &(struct search){matrix, diagonal->dirichlet});
-    if (memchr(diagonal->dirichlet, false, (size_t)matrix->rows) == NULL) {
+    if (memchr(diagonal->dirichlet, 0, (size_t)matrix->rows) == NULL) {
         free(diagonal->dirichlet);
         diagonal->dirichlet = NULL;
     }

@@ -50,8 +50,7 @@ static void run_steps(void *context)
 
 static void run_on_cpu(void *buffers[], void *argument)
 {
-    if (!is_spare_worker())
-        run_steps(&(struct batch_run){argument, buffers, false});
+    run_steps(&(struct batch_run){argument, buffers, false});
 }
 
 #if WITH_CUDA
@@ -134,6 +133,13 @@ static void name_codelet(struct named_codelet *named, const char *name)
     named->foreseen.model = &named->forecast;
 }
 
+/* Keeps a batch from the groups that is_spare_worker tells of, where StarPU before 1.4.10 also loses its data. */
+static int takes_one_worker(unsigned worker, struct starpu_task *task, unsigned implementation)
+{
+    (void)task, (void)implementation;
+    return worker < starpu_worker_get_count();
+}
+
 /* Gives the batch its codelets and its forecast. */
 static void take_name(struct batch *batch, const char *name)
 {
@@ -151,6 +157,8 @@ static void take_name(struct batch *batch, const char *name)
     if (found != NULL && batch->scheduled && found->loaded != runtime_generation()) {
         timings_load(found->name, &found->timings);
         found->loaded = runtime_generation();
+        found->timed.can_execute = found->foreseen.can_execute =
+            starpu_combined_worker_get_count() > 0 ? takes_one_worker : NULL;
     }
     if (found != NULL)
         batch->forecast = forecast_for(&found->timings, batch->bytes);
