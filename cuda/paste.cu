@@ -11,7 +11,9 @@ struct place {
 static __host__ __device__ __forceinline__ place place_of(int64_t index, const int32_t *shape)
 {
     place found;
+#ifdef __CUDA_ARCH__
 #pragma unroll
+#endif
     for (int axis = 2; axis >= 0; axis--) {
         const int64_t quotient = index >> 32 == 0 ? (uint32_t)index / (uint32_t)shape[axis] : index / shape[axis];
         found.at[axis] = (uint32_t)(index - quotient * shape[axis]);

@@ -93,7 +93,8 @@ struct starcg_reducer {
             value pending[64], total = identity;                                                                       \
             uint64_t leaves = 0;                                                                                       \
             for (int64_t i = 0, at = v * job->stride; i < job->length; i += STARCG_REDUCE_CHUNK, leaves++) {           \
-                const int64_t count = job->length - i < STARCG_REDUCE_CHUNK ? job->length - i : STARCG_REDUCE_CHUNK;   \
+                const int64_t count =                                                                                  \
+                    job->length - i < STARCG_REDUCE_CHUNK ? job->length - i : (int64_t)STARCG_REDUCE_CHUNK;            \
                 value node = function##_chunk((const element *)job->x + at + i, (const element *)job->y + at + i,      \
                                               count, job->parameters);                                                 \
                 int32_t height = 0;                                                                                    \
