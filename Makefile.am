@@ -187,7 +187,7 @@ TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-d
 PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B
 AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARCG_CALIBRATOR='$(abs_builddir)/calibrator' STARPU_SILENT=1 \
-    WITH_LIBARCHIVE=$(with_libarchive) WITH_METIS=$(with_metis) STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
+    WITH_LIBARCHIVE=$(with_libarchive) STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
 
 installcheck-local:
 	NVCC='$(NVCC)' PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)' $(srcdir)/tests/installed.sh $(srcdir)/examples $(bindir) $(pkgconfigdir)

@@ -9,6 +9,5 @@ AS_IF([test "$starcg_metis" = yes],
        METIS_LIBS=-lmetis],
       [test "$with_metis" = yes], [AC_MSG_ERROR([METIS is missing (Debian: libmetis-dev)])])
 with_metis=$starcg_metis
-AC_SUBST([with_metis])
 AC_SUBST([METIS_LIBS])
 ])
