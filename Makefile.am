@@ -113,15 +113,16 @@ libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) \
     src/runtime/activity.h src/runtime/batch.c src/runtime/batch.h src/runtime/calibration.c \
     src/runtime/calibration.h src/runtime/choice.c src/runtime/choice.h src/runtime/data.c src/runtime/data.h \
     src/runtime/demand.c src/runtime/demand.h src/runtime/environment.c src/runtime/environment.h \
-    src/runtime/forecast.c src/runtime/forecast.h src/runtime/guest.c src/runtime/guest.h src/runtime/machine.c \
-    src/runtime/machine.h src/runtime/model.c src/runtime/model.h src/runtime/nearby.c src/runtime/nearby.h \
-    src/runtime/placement.c src/runtime/placement.h src/runtime/plan.c src/runtime/plan.h src/runtime/runtime.c \
-    src/runtime/runtime.h src/runtime/samples.c src/runtime/samples.h src/runtime/step.h src/runtime/task.c \
-    src/runtime/task.h src/solver/api.c src/solver/cg.c src/solver/cg.h src/solver/confirm.c src/solver/confirm.h \
-    src/solver/dirichlet.c src/solver/dirichlet.h src/solver/history.c src/solver/history.h src/solver/needs.c \
-    src/solver/needs.h src/solver/reduction.c src/solver/reduction.h src/solver/results.c src/solver/setup.c \
-    src/solver/solve.c src/solver/solver.h src/solver/stopping.c src/solver/stopping.h src/solver/transfer.c \
-    src/solver/transfer.h
+    src/runtime/forecast.c src/runtime/forecast.h src/runtime/guest.c src/runtime/guest.h src/runtime/lane.c \
+    src/runtime/lane.h src/runtime/machine.c src/runtime/machine.h src/runtime/model.c src/runtime/model.h \
+    src/runtime/named.c src/runtime/named.h src/runtime/nearby.c src/runtime/nearby.h src/runtime/placement.c \
+    src/runtime/placement.h src/runtime/plan.c src/runtime/plan.h src/runtime/runtime.c src/runtime/runtime.h \
+    src/runtime/samples.c src/runtime/samples.h src/runtime/step.h src/runtime/task.c src/runtime/task.h \
+    src/runtime/team.c src/runtime/team.h src/solver/api.c src/solver/cg.c src/solver/cg.h src/solver/confirm.c \
+    src/solver/confirm.h src/solver/dirichlet.c src/solver/dirichlet.h src/solver/history.c src/solver/history.h \
+    src/solver/needs.c src/solver/needs.h src/solver/reduction.c src/solver/reduction.h src/solver/results.c \
+    src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/stopping.c src/solver/stopping.h \
+    src/solver/transfer.c src/solver/transfer.h
 if WITH_CUDA
 libinternal_la_SOURCES += $(cuda_kernels) cuda/device.cu
 else
@@ -167,7 +168,7 @@ test_programs = \
     tests/gather.test tests/grid.test tests/guest.test tests/import.test tests/integrate.test tests/map_reduce.test \
     tests/no_memory.test tests/ordering.test tests/pack.test tests/paste.test tests/plan.test tests/reduce.test \
     tests/resources.test tests/reuse.test tests/solver.test tests/spmv.test tests/stencil.test tests/stress.test \
-    tests/update_direction.test tests/update_residual.test tests/user.test
+    tests/team.test tests/update_direction.test tests/update_residual.test tests/user.test
 test_scripts = \
     tests/cli.py tests/examples.py tests/faults.py tests/files.py tests/formats.py tests/generators.py \
     tests/outcomes.py tests/same_bits.py tests/schedulers.py tests/setup.py

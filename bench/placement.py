@@ -26,9 +26,11 @@ def solve(matrix: str, *flags: str, env: str = "") -> Report:
 
 
 def iterate(options: argparse.Namespace, matrix: str, count: int, *flags: str, env: str = "") -> Report:
-    """Adds "us" for an iteration: the median solve after the first, with its copies of b and x."""
-    report = solve(matrix, "-b", "ones", "--iterations", str(count), "--repeat", str(options.repeat + 1), *flags, env=env)
-    report["us"] = 1e6 * statistics.median(report["repeat_seconds"][1:]) / report["iterations"]
+    """Adds "us" for an iteration: the difference between 2N and N of them, each the median solve after the first."""
+    short, report = (solve(matrix, "-b", "ones", "--iterations", str(n), "--repeat", str(options.repeat + 1), *flags, env=env)
+                     for n in (count, 2 * count))
+    seconds = [statistics.median(run["repeat_seconds"][1:]) for run in (short, report)]
+    report["us"] = 1e6 * (seconds[1] - seconds[0]) / (report["iterations"] - short["iterations"])
     return report
 
 
@@ -47,17 +49,17 @@ def policies(options: argparse.Namespace) -> None:
         if solve(options.large, "--iterations", "30", env="STARPU_SCHED=dmda")["calibrated"]:
             break
     for policy in ["", *options.policies]:
-        report = iterate(options, options.large, 400 if policy == "" or "dm" in policy else 15, env=f"STARPU_SCHED={policy}")
+        report = iterate(options, options.large, 200 if policy == "" or "dm" in policy else 5, env=f"STARPU_SCHED={policy}")
         row(policy or "pinned", report["blocks"], report["us"], gpu_tasks(report),
             report["bus_bytes"] / 1e6 / report["iterations"], report["calibrated"])
 
 
 def beyond(options: argparse.Namespace) -> None:
-    cores = iterate(options, options.large, 60, "--device", "cpu")
+    cores = iterate(options, options.large, 20, "--device", "cpu")
     triad = float(subprocess.check_output(["bench/triad"]))
     row("cores", cores["us"], f"{cores['bytes_per_iteration'] / cores['us'] * 1e6 / triad:.0%} of {triad / 1e9:.0f} GB/s")
     needed = cores["bytes_per_iteration"] - 6 * 8 * cores["rows"]  # twelve passes over six vectors
-    shared = iterate(options, options.large, 60, env=f"STARPU_LIMIT_CUDA_MEM={needed / 2**21:.0f}")
+    shared = iterate(options, options.large, 20, env=f"STARPU_LIMIT_CUDA_MEM={needed / 2**21:.0f}")
     row(f"{shared['device']} with {needed / 2**21:.0f} MiB", shared["us"], f"{cores['us'] / shared['us']:.2f}×", gpu_tasks(shared))
 
 
@@ -74,7 +76,7 @@ def shuffled(options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["./starcg", "convert", "gen:mesh:100", f"{folder}/a.npz"], check=True)
         subprocess.run([sys.executable, "-c", SHUFFLE, f"{folder}/a.npz"], check=True)
-        for device, count in [("cuda", 400), ("cpu", 100)]:
+        for device, count in [("cuda", 200), ("cpu", 50)]:
             good, bad = (iterate(options, matrix, count, "--device", device) for matrix in ("gen:mesh:100", f"{folder}/a.npz"))
             row(device, good["us"], bad["us"], bad["us"] / good["us"], bad["ordering"], bad["seconds"]["setup"])
 
@@ -83,7 +85,7 @@ def choice(options: argparse.Namespace) -> None:
     """The default is one of the two devices, so it is run against the other."""
     row("matrix", "default", "its total, s", "the other's")
     ratios = []
-    for matrix in [f"gen:poisson7:{n}" for n in (16, 32, 64, 96, 128, 192)] + options.matrices:
+    for matrix in [f"gen:poisson7:{n}" for n in (16, 32, 64, 96, 128, 192, 256)] + options.matrices:
         default = solve(matrix, "--max-iter", "20000")
         if "seconds" in default:
             other = solve(matrix, "--max-iter", "20000", "--device", "cuda" if default["device"] == "cpu" else "cpu")

@@ -33,7 +33,8 @@ struct sum_handles {
 
 void submit_fill(struct site site, double real, double imaginary, starpu_data_handle_t x);
 
-void submit_pack(struct site site, starpu_data_handle_t indices, starpu_data_handle_t x, starpu_data_handle_t out);
+void submit_pack(struct site site, starpu_data_handle_t indices, starpu_data_handle_t x, starpu_data_handle_t weights,
+                 starpu_data_handle_t out);
 
 /* Takes any number of parts, whose rows add up to those of out. With one part, it is a copy. */
 void submit_gather(struct site site, const starpu_data_handle_t *parts, int64_t count, starpu_data_handle_t out);

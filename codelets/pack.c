@@ -1,19 +1,24 @@
 #include "codelets/define.h"
 
-enum { INDICES, X, OUT };
+enum { INDICES, X, WEIGHTS, OUT };
 
 static struct pack_call make_call(void *buffers[], const struct frame *frame)
 {
-    return (struct pack_call){frame->shape, operand_length(buffers, frame, X) / frame->shape.columns,
-                              operand_data(buffers, frame, INDICES), operand_data(buffers, frame, X),
+    return (struct pack_call){frame->shape,
+                              operand_length(buffers, frame, X) / frame->shape.columns,
+                              operand_data(buffers, frame, INDICES),
+                              operand_data(buffers, frame, X),
+                              operand_data(buffers, frame, WEIGHTS),
                               operand_data(buffers, frame, OUT)};
 }
 
 DEFINE_CODELET(pack);
 
-void submit_pack(struct site site, starpu_data_handle_t indices, starpu_data_handle_t x, starpu_data_handle_t out)
+void submit_pack(struct site site, starpu_data_handle_t indices, starpu_data_handle_t x, starpu_data_handle_t weights,
+                 starpu_data_handle_t out)
 {
     const struct frame frame = frame_of(site);
-    const struct starpu_data_descr operands[] = {{indices, STARPU_R}, {x, STARPU_R}, {out, STARPU_W}};
+    const struct starpu_data_descr operands[] = {
+        {indices, STARPU_R}, {x, STARPU_R}, {weights, STARPU_R}, {out, STARPU_W}};
     add_step(site, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
 }

@@ -11,5 +11,7 @@ void KERNEL(pack)(const struct pack_call *call)
             vec_store(out + i * PARTS, vec_gather(x, x, 0, false, call->indices + i));
         for (; i < rows; i++)
             memcpy(out + i * PARTS, x + (int64_t)call->indices[i] * PARTS, PARTS * sizeof(real));
+        for (i = 0; call->weights != NULL && i < rows * PARTS; i++)
+            out[i] *= ((const real *)call->weights)[call->indices[i / PARTS]];
     }
 }

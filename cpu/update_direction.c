@@ -1,17 +1,18 @@
 #include "cpu/scalar.h"
 
-ALWAYS_INLINE void update_column(const struct update_direction_call *call, int32_t column, bool weighted)
+ALWAYS_INLINE void update_column(const struct update_direction_call *call, int32_t column, bool weighted, bool with_x)
 {
     const real alpha = (real)call->state[column].alpha, beta = (real)call->state[column].beta;
     const int64_t start = reals_before(call->shape, column, 0), rows = call->shape.rows;
     const real *const z = (const real *)call->z + start, *const weights = call->weights;
-    real *const x = (real *)call->x + start, *const p = (real *)call->p + start;
+    real *const x = with_x ? (real *)call->x + start : NULL, *const p = (real *)call->p + start;
 #pragma omp simd
     for (int64_t i = 0; i < rows; i++)
         for (int32_t part = 0; part < PARTS; part++) {
             const int64_t at = i * PARTS + part;
             const real direction = p[at];
-            x[at] = real_fma(alpha, direction, x[at]);
+            if (with_x)
+                x[at] = real_fma(alpha, direction, x[at]);
             p[at] = real_fma(beta, direction, weighted ? weights[i] * z[at] : z[at]);
         }
 }
@@ -21,9 +22,11 @@ void KERNEL(update_direction)(const struct update_direction_call *call)
     for (int32_t column = 0; column < call->shape.columns; column++) {
         if (call->state[column].phase != call->phase)
             continue;
-        if (call->weights != NULL)
-            update_column(call, column, true);
+        if (call->x == NULL)
+            update_column(call, column, call->weights != NULL, false);
+        else if (call->weights != NULL)
+            update_column(call, column, true, true);
         else
-            update_column(call, column, false);
+            update_column(call, column, false, true);
     }
 }

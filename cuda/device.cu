@@ -1,6 +1,7 @@
 #include "cuda/device.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static __global__ void probe_kernel()
 {
@@ -46,6 +47,12 @@ const char *gpu_take_error(void)
     return error == cudaSuccess || error == cudaErrorNotReady ? NULL : cudaGetErrorString(error);
 }
 
+struct gpu_graph {
+    cudaGraphExec_t executable;
+    cudaStream_t side; /* made on first use, with the event */
+    cudaEvent_t ended;
+};
+
 gpu_graph *gpu_graph_record(gpu_stream stream, void (*launches)(void *), void *context)
 {
     cudaGraph_t graph = NULL;
@@ -60,16 +67,35 @@ gpu_graph *gpu_graph_record(gpu_stream stream, void (*launches)(void *), void *c
     if (graph != NULL)
         cudaGraphDestroy(graph);
     cudaGetLastError();
-    return (gpu_graph *)executable;
+    gpu_graph *const made = executable != NULL ? (gpu_graph *)calloc(1, sizeof *made) : NULL;
+    if (made != NULL)
+        made->executable = executable;
+    else if (executable != NULL)
+        cudaGraphExecDestroy(executable);
+    return made;
 }
 
-void gpu_graph_launch(gpu_graph *graph, gpu_stream stream)
+void gpu_graph_launch(gpu_graph *graph, gpu_stream stream, bool aside)
 {
-    cudaGraphLaunch((cudaGraphExec_t)graph, stream);
+    if (aside && graph->side == NULL) {
+        cudaStreamCreateWithFlags(&graph->side, cudaStreamNonBlocking);
+        cudaEventCreateWithFlags(&graph->ended, cudaEventDisableTiming);
+    }
+    cudaGraphLaunch(graph->executable, aside ? graph->side : stream);
+    if (aside) {
+        cudaEventRecord(graph->ended, graph->side);
+        cudaStreamWaitEvent(stream, graph->ended, 0);
+    }
 }
 
 void gpu_graph_free(gpu_graph *graph)
 {
-    if (graph != NULL)
-        cudaGraphExecDestroy((cudaGraphExec_t)graph);
+    if (graph == NULL)
+        return;
+    cudaGraphExecDestroy(graph->executable);
+    if (graph->side != NULL) {
+        cudaStreamDestroy(graph->side);
+        cudaEventDestroy(graph->ended);
+    }
+    free(graph);
 }

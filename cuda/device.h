@@ -25,7 +25,8 @@ struct gpu_graph;
 /* Records what `launches` queues on the stream, without running it. NULL if that cannot be recorded. */
 C_LINKAGE struct gpu_graph *gpu_graph_record(gpu_stream stream, void (*launches)(void *), void *context);
 
-C_LINKAGE void gpu_graph_launch(struct gpu_graph *graph, gpu_stream stream);
+/* With `aside`, it starts at once instead of after the stream's earlier work. Later work waits for it either way. */
+C_LINKAGE void gpu_graph_launch(struct gpu_graph *graph, gpu_stream stream, bool aside);
 
 /* Launches that are still running finish first. NULL is allowed. */
 C_LINKAGE void gpu_graph_free(struct gpu_graph *graph);

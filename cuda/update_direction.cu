@@ -18,7 +18,7 @@ template <typename T> static __global__ void update_direction_kernel(const updat
     for (int i = 0; i < PER_THREAD; i++) {
         const int64_t row = first + i * THREADS;
         if (row < call.shape.rows) {
-            old_x[i] = x[row];
+            old_x[i] = call.x ? x[row] : T();
             old_p[i] = p[row];
             z[i] = ((const T *)call.z)[start + row];
             weight[i] = call.weights ? ((const R *)call.weights)[row] : R(1);
@@ -28,7 +28,8 @@ template <typename T> static __global__ void update_direction_kernel(const updat
     for (int i = 0; i < PER_THREAD; i++) {
         const int64_t row = first + i * THREADS;
         if (row < call.shape.rows) {
-            x[row] = multiply_add(alpha, old_p[i], old_x[i]);
+            if (call.x)
+                x[row] = multiply_add(alpha, old_p[i], old_x[i]);
             p[row] = multiply_add(beta, old_p[i], weight[i] * z[i]);
         }
     }

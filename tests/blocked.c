@@ -41,16 +41,16 @@ static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct v
     struct block_matrix blocked;
     struct trial inner = {.site = trial->site};
     MUST(partition_by_bytes(matrix, blocks, shares, 1, &rows));
-    MUST(plan_create(blocks, workers, true, &inner.site.plan));
+    MUST(plan_create(blocks, workers, PLAN_BUILT_IN, &inner.site.plan));
     MUST(block_matrix_create(inner.site.plan, matrix, 1, shape.type, &rows, &cols, &blocked));
     const struct space space = {inner.site.plan, &rows, shape.type, shape.columns, NULL};
     block_vector xs = split(&inner, &(struct space){space.plan, &cols, shape.type, shape.columns, NULL}, x);
     block_vector ys = block_vector_create(&inner.pool, &space);
     const struct halo halo = halo_create(&inner.pool, &blocked, shape.type, shape.columns);
-    export_boundaries(&space, &blocked, &halo, xs);
+    export_boundaries(&space, &blocked, &halo, xs, NULL);
     import_boundaries(&space, &blocked, &halo);
     for (int32_t block = 0; block < blocks; block++)
-        multiply_block(&space, &blocked, &halo, block, xs, ys, (struct sum_handles){0});
+        multiply_block(&space, &blocked, block, xs, halo.ghosts, ys, (struct sum_handles){0});
 
     wide *const y = scratch(trial, shape.rows * shape.columns, sizeof *y);
     for (int32_t block = 0; block < blocks; block++) {

@@ -98,7 +98,7 @@ def a_large_system_is_shared_by_the_cores():
     if machine()["cores"] < 2:
         raise Skip("only one core")
     answer = report("solve", "gen:poisson7:80", "--iterations", "5", "--device", "cpu", env={"STARPU_NCPU": "2"})
-    assert answer["blocks"] == 2 and min(tasks(answer, "cpu")) >= 15
+    assert answer["blocks"] == 2 and min(tasks(answer, "cpu")) >= 1 and min(worker["busy_seconds"] for worker in answer["workers"]) > 0
 
 
 def is_catching(pid, number):
@@ -128,6 +128,15 @@ def the_gpu_runs_what_it_is_given():
         assert answer["device"] == "cuda" and tasks(answer, "cuda")[0] > 0 and not tasks(answer, "cpu")
     answer = report(*SOLVE, env={"STARPU_NCPU": "2", "STARPU_NCUDA": "1"})
     assert answer["device"] == "hybrid" and tasks(answer, "cuda")[0] > 0 and tasks(answer, "cpu")[0] > 0
+
+
+@test
+def the_default_leaves_a_gpu_that_cannot_run_the_build():
+    need_gpu()
+    system, no_code = ["solve", "gen:poisson7:200", "--rtol", "0.9"], {"CUDA_FORCE_PTX_JIT": "1", "CUDA_DISABLE_PTX_JIT": "1"}
+    answer = report(*system, env=no_code)
+    assert answer["device"] == "cpu" and "cannot run this build" in answer["warnings"][0]
+    assert "cannot run this build" in report(*system, "--device", "cuda", env=no_code, code=3)["message"]
 
 
 @test

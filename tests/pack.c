@@ -1,6 +1,6 @@
 #include "tests/support/trial.h"
 
-static bool picks_the_listed_elements(struct trial *trial)
+static bool check(struct trial *trial, bool weighted)
 {
     const struct shape shape = trial->site.shape;
     const int64_t x_rows = 1 + random_below(3000);
@@ -9,12 +9,21 @@ static bool picks_the_listed_elements(struct trial *trial)
         indices[i] = (int32_t)random_below(x_rows);
     const struct vector x = random_vector(trial, shape.type, x_rows * shape.columns);
     const struct vector out = output_vector(trial, shape.type, shape.rows * shape.columns);
-    submit_pack(trial->site, handle_with(trial, indices, shape.rows, sizeof *indices), x.handle, out.handle);
+    const struct vector w = random_vector(trial, type_of(type_is_single(shape.type), false), x_rows);
+    submit_pack(trial->site, handle_with(trial, indices, shape.rows, sizeof *indices), x.handle,
+                weighted ? w.handle : NULL, out.handle);
     const wide *const found = read_vector(trial, out);
     for (int64_t column = 0; column < shape.columns; column++)
         for (int64_t i = 0; i < shape.rows; i++)
-            EXPECT(found[column * shape.rows + i] == x.values[column * x_rows + indices[i]]);
+            EXPECT(close_to(found[column * shape.rows + i],
+                            (weighted ? w.values[indices[i]] : 1) * x.values[column * x_rows + indices[i]], weighted,
+                            shape.type));
     return true;
+}
+
+static bool picks_the_listed_elements(struct trial *trial)
+{
+    return check(trial, false) && check(trial, true);
 }
 
 int main(void)

@@ -3,11 +3,11 @@
 
 enum { STEPS = 12 };
 
-static int64_t tasks_for(struct trial *trial, int32_t blocks, bool merging)
+static int64_t tasks_for(struct trial *trial, int32_t blocks, enum plan_mode mode)
 {
     const int32_t workers[] = {trial->worker, trial->worker};
     struct trial inner = {.site = trial->site};
-    MUST(plan_create(blocks, workers, merging, &inner.site.plan));
+    MUST(plan_create(blocks, workers, mode, &inner.site.plan));
     struct activity activity = {0};
     MUST(activity_begin(&activity));
     plan_record(inner.site.plan, &activity);
@@ -28,9 +28,11 @@ static int64_t tasks_for(struct trial *trial, int32_t blocks, bool merging)
 
 static bool merges_between_exchanges(struct trial *trial)
 {
-    EXPECT(tasks_for(trial, 1, true) == 1);
-    EXPECT(tasks_for(trial, 2, true) == STEPS / 4);
-    EXPECT(tasks_for(trial, 1, false) == STEPS);
+    const bool on_cpu = worker_device(trial->worker) == STARPU_CPU;
+    EXPECT(tasks_for(trial, 1, PLAN_BATCHES) == 1);
+    EXPECT(tasks_for(trial, 2, PLAN_BATCHES) == STEPS / 4);
+    EXPECT(tasks_for(trial, 2, PLAN_BUILT_IN) == (on_cpu ? 1 : STEPS / 4));
+    EXPECT(tasks_for(trial, 1, PLAN_SINGLE_STEPS) == STEPS);
     return true;
 }
 

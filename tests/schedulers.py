@@ -39,11 +39,12 @@ def a_system_too_small_to_compare_policies_gets_a_warning():
 
 @test
 def a_small_system_gets_one_core_and_says_why():
-    answer = report(*SOLVE)
+    small = ["solve", "gen:diffusion7:10"]
+    answer = report(*small)
     assert (answer["device"], answer["blocks"], answer["bus_bytes"], answer["calibrated"]) == ("cpu", 1, 0, None)
     assert all(worker["kind"] == "cpu" for worker in answer["workers"])
     assert 0 < sum(worker["busy_seconds"] for worker in answer["workers"]) <= answer["seconds"]["solve"]
-    assert answer["placement"] in run(*SOLVE, "--verbose").stdout.decode() and "on a GPU with its start" in answer["placement"]
+    assert answer["placement"] in run(*small, "--verbose").stdout.decode() and "on a GPU with its start" in answer["placement"]
 
 
 @test
@@ -63,12 +64,12 @@ def samples_in(path):
 @test
 def empty_runs_stay_out_of_the_models():
     answer = report(*SOLVE, "--device", "cpu", "--blocks", "2", "--batch", "500",
-                    env=with_own_models("", STARPU_CALIBRATE="1", STARPU_HISTORY_MAX_ERROR="100000000"))
-    path, = glob.glob("codelets/*/starcg_batch_gather+spmv.*")
+                    env=with_own_models("eager", STARPU_CALIBRATE="1", STARPU_HISTORY_MAX_ERROR="100000000"))
+    path, = glob.glob("codelets/*/starcg_batch_gather+update_direction+spmv.*")
     assert 2 * answer["iterations"] - 2 <= samples_in(path) <= 2 * answer["iterations"]
     display = shutil.which("starpu_perfmodel_display", path=f"{os.path.dirname(STARCG)}/starpu/bin:{os.environ['PATH']}")
     if display is not None:
-        shown = subprocess.run([display, "-s", "starcg_batch_gather+spmv"], env={**os.environ, **with_own_models("")},
+        shown = subprocess.run([display, "-s", "starcg_batch_gather+update_direction+spmv"], env={**os.environ, **with_own_models("")},
                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=100).stdout
         assert b"mean" in shown, shown
 
@@ -89,8 +90,8 @@ def the_trace_has_every_task():
             own = [event for event in events if event["ph"] == "X" and event["tid"] == threads[worker["name"]]]
             assert len(own) == worker["tasks"] and abs(sum(event["dur"] for event in own) / 1e6 - worker["busy_seconds"]) < 1e-5
             assert all(first["ts"] + first["dur"] <= second["ts"] + 0.01 for first, second in zip(own, own[1:]))
-        products = [event["args"]["block"] for event in events if event["name"] == "starcg_batch_gather+spmv"]
-        assert sorted(products) == sorted([0, 1, 2] * 10)  # and one for b - Ax
+        products = [event["args"]["block"] for event in events if event["name"] == "starcg_batch_gather+update_direction+spmv"]
+        assert sorted(products) == (sorted([0, 1, 2] * 9) if env else [])  # a team's task is a whole batch
     refused([*SOLVE, "--trace", "absent/t.json"], "absent/t.json")
 
 

@@ -24,12 +24,12 @@ struct fill_call {
 };
 DECLARE_KERNELS(fill);
 
-/* out[i] = x[indices[i]] in each column. `shape` is that of out. */
+/* out[i] = (w x)[indices[i]] in each column; without the real weights, w = 1. `shape` is that of out. */
 struct pack_call {
     struct shape shape;
     int64_t x_rows;
     const int32_t *indices;
-    const void *x;
+    const void *x, *weights;
     void *out;
 };
 DECLARE_KERNELS(pack);
@@ -89,7 +89,7 @@ struct update_residual_call {
 };
 DECLARE_KERNELS(update_residual);
 
-/* x += alpha p, then p = w z + beta p, on the columns in `phase`; without the real weights, w = 1.
+/* x += alpha p, then p = w z + beta p, on the columns in `phase`; without the real weights, w = 1. x may be left out.
  * Per row: four reads, two writes. */
 struct update_direction_call {
     struct shape shape;

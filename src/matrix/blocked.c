@@ -115,14 +115,21 @@ void block_matrix_free(struct block_matrix *blocked)
     *blocked = (struct block_matrix){0};
 }
 
+block_vector ghost_vector_create(struct pool *pool, const struct block_matrix *blocked, starcg_type type,
+                                 int32_t columns)
+{
+    block_vector ghosts = pool_handles(pool, blocked->rows->blocks);
+    for (int32_t block = 0; ghosts != NULL && block < blocked->rows->blocks; block++)
+        ghosts[block] = pool_vector(pool, (int64_t)blocked->blocks[block].layout.ghosts * columns, type_size(type));
+    return ghosts;
+}
+
 struct halo halo_create(struct pool *pool, const struct block_matrix *blocked, starcg_type type, int32_t columns)
 {
-    const struct halo halo = {pool_handles(pool, blocked->link_count), pool_handles(pool, blocked->rows->blocks)};
+    const struct halo halo = {pool_handles(pool, blocked->link_count),
+                              ghost_vector_create(pool, blocked, type, columns)};
     for (int64_t link = 0; halo.exports != NULL && link < blocked->link_count; link++)
         halo.exports[link] = pool_message(pool, blocked->links[link].count * columns, type_size(type));
-    for (int32_t block = 0; halo.ghosts != NULL && block < blocked->rows->blocks; block++)
-        halo.ghosts[block] =
-            pool_vector(pool, (int64_t)blocked->blocks[block].layout.ghosts * columns, type_size(type));
     return halo;
 }
 
@@ -131,12 +138,18 @@ static struct site site_with_rows(const struct space *space, int32_t block, int6
     return block_site(space->plan, block, (struct shape){rows, space->columns, space->type});
 }
 
+struct site ghost_site(const struct space *space, const struct block_matrix *blocked, int32_t block)
+{
+    return site_with_rows(space, block, blocked->blocks[block].layout.ghosts);
+}
+
 void export_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
-                       block_vector x)
+                       block_vector x, block_vector weights)
 {
     for (int64_t i = 0; i < blocked->link_count; i++) {
         const struct link *const link = &blocked->links[i];
-        submit_pack(site_with_rows(space, link->from, link->count), link->indices, x[link->from], halo->exports[i]);
+        submit_pack(site_with_rows(space, link->from, link->count), link->indices, x[link->from],
+                    weights != NULL ? weights[link->from] : NULL, halo->exports[i]);
     }
 }
 
@@ -145,14 +158,14 @@ void import_boundaries(const struct space *space, const struct block_matrix *blo
     plan_exchange(space->plan);
     for (int32_t block = 0; block < blocked->rows->blocks; block++) {
         const struct matrix_block *const own = &blocked->blocks[block];
-        submit_gather(site_with_rows(space, block, own->layout.ghosts), halo->exports + own->first_link, own->links,
+        submit_gather(ghost_site(space, blocked, block), halo->exports + own->first_link, own->links,
                       halo->ghosts[block]);
     }
 }
 
-void multiply_block(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
-                    int32_t block, block_vector x, block_vector y, struct sum_handles sums)
+void multiply_block(const struct space *space, const struct block_matrix *blocked, int32_t block, block_vector x,
+                    block_vector ghosts, block_vector y, struct sum_handles sums)
 {
     const struct matrix_block *const own = &blocked->blocks[block];
-    submit_spmv(site_of(space, block), &own->layout, own->packed, x[block], halo->ghosts[block], y[block], sums);
+    submit_spmv(site_of(space, block), &own->layout, own->packed, x[block], ghosts[block], y[block], sums);
 }

@@ -59,6 +59,11 @@ void block_matrix_upload(const struct block_matrix *blocked, const struct plan *
 /* Only after the vectors that it was multiplied into are freed. */
 void block_matrix_free(struct block_matrix *blocked);
 
+/* Each block's copies of the elements that its rows read from the others. */
+block_vector ghost_vector_create(struct pool *pool, const struct block_matrix *blocked, starcg_type type,
+                                 int32_t columns);
+struct site ghost_site(const struct space *space, const struct block_matrix *blocked, int32_t block);
+
 /* The buffers that carry a vector's boundaries. */
 struct halo {
     starpu_data_handle_t *exports; /* for each link */
@@ -67,13 +72,14 @@ struct halo {
 
 struct halo halo_create(struct pool *pool, const struct block_matrix *blocked, starcg_type type, int32_t columns);
 
-/* Together, these give each block its ghosts of x. `space` is that of the matrix's rows. */
+/* Together, these give each block its ghosts of x, times the real weights unless those are NULL. `space` is that of the
+ * matrix's rows. */
 void export_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
-                       block_vector x);
+                       block_vector x, block_vector weights);
 void import_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo);
 
-/* y = A x on one block, once x's boundaries are exchanged. */
-void multiply_block(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
-                    int32_t block, block_vector x, block_vector y, struct sum_handles sums);
+/* y = A x on one block. */
+void multiply_block(const struct space *space, const struct block_matrix *blocked, int32_t block, block_vector x,
+                    block_vector ghosts, block_vector y, struct sum_handles sums);
 
 #endif

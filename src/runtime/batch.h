@@ -1,16 +1,29 @@
-/* A run of steps on one block, as one StarPU task. A batch is built once and submitted many times. Its tasks never run
- * at the same time, since each writes what the next one does. */
+/* A run of steps as one StarPU task. A batch is built once and submitted many times. Its tasks never run at the same
+ * time, since each writes what the next one does. */
 #ifndef STARCG_RUNTIME_BATCH_H
 #define STARCG_RUNTIME_BATCH_H
 
-#include "runtime/task.h"
+#include "runtime/team.h"
+
+/* The first `looped` steps are run `rounds` times, and then the others once. */
+struct script {
+    struct step *steps;
+    int64_t count, looped, rounds;
+};
+
+/* How a batch will be run. */
+struct batch_setting {
+    bool scheduled;    /* a policy places it, and so needs to know how long it takes */
+    bool built_in;     /* its steps share nothing but their handles with other tasks, so they may overlap on a GPU */
+    struct team *team; /* that shares the steps out, or NULL */
+};
 
 struct batch;
 
-/* NULL if memory ran out. It is `scheduled` if a policy will place it, and so needs to know how long it takes. */
-struct batch *batch_create(const struct step *steps, int64_t count, bool scheduled);
+/* Copies the script. NULL if memory ran out. */
+struct batch *batch_create(const struct script *script, struct batch_setting setting);
 
-bool batch_matches(const struct batch *batch, const struct step *steps, int64_t count);
+bool batch_matches(const struct batch *batch, const struct script *script);
 
 /* A pinned batch of one step runs that step's own codelet. Only a `recurring` task may be timed. */
 struct task_spec batch_task(struct batch *batch, bool recurring);

@@ -10,26 +10,31 @@
 static const double CORE_RATE = 20e9, MEMORY_RATE_PER_CORE = 8e9, LEAST_MEMORY_RATE = 20e9;
 static const double GPU_RATE = 3e12, UPLOAD_RATE = 10e9;
 
-/* In seconds: what an iteration's joins cost, and the tasks of each block; three kernels; starting and stopping a GPU.
- */
-static const double JOINS = 60e-6, TASKS = 35e-6, KERNELS = 12e-6, GPU_START = 0.15;
+/* In seconds: an iteration's three kernels, and starting and stopping a GPU. */
+static const double KERNELS = 12e-6, GPU_START = 0.15;
+
+/* What several blocks add to an iteration, in seconds: with tasks of their own, and in a team. */
+static const struct overhead {
+    double joins, each_block;
+} OVERHEADS[2] = {{60e-6, 25e-6}, {5e-6, 1e-6}};
 
 /* The joins' cost varies, so one block is kept unless more promise this share of its time. */
 static const double WORTH_SPLITTING = 0.8;
 
 enum { PROBE_LEAST = 1 << 22, PROBE_MOST = 1 << 25, PROBE_GRAIN = 1 << 17 };
 
-static double iteration_on_cpu(double traffic, int32_t blocks, double memory_rate)
+static double iteration_on_cpu(double traffic, int32_t blocks, bool teamed, double memory_rate)
 {
-    return traffic / fmin(blocks * CORE_RATE, memory_rate) + (blocks > 1 ? JOINS + blocks * TASKS : 0);
+    const struct overhead overhead = OVERHEADS[teamed];
+    return traffic / fmin(blocks * CORE_RATE, memory_rate) +
+           (blocks > 1 ? overhead.joins + blocks * overhead.each_block : 0);
 }
 
-int32_t best_cpu_blocks(int32_t cores, double traffic)
+int32_t best_cpu_blocks(int32_t cores, double traffic, bool teamed)
 {
-    const int32_t blocks = (int32_t)fmax(1, fmin(cores, round(sqrt(traffic / CORE_RATE / TASKS))));
-    return iteration_on_cpu(traffic, blocks, INFINITY) < WORTH_SPLITTING * iteration_on_cpu(traffic, 1, INFINITY)
-               ? blocks
-               : 1;
+    const int32_t blocks =
+        (int32_t)fmax(1, fmin(cores, round(sqrt(traffic / CORE_RATE / OVERHEADS[teamed].each_block))));
+    return iteration_on_cpu(traffic, blocks, teamed, INFINITY) < WORTH_SPLITTING * traffic / CORE_RATE ? blocks : 1;
 }
 
 struct probe {
@@ -56,7 +61,8 @@ double seconds_on_cpu(const struct demand *demand, int32_t cores, bool measure)
         parallel_for(count, PROBE_GRAIN, read_range, &(struct probe){demand->values, 0});
         rate = (double)count * sizeof(double) / (seconds_now() - start);
     }
-    return demand->iterations * iteration_on_cpu(demand->traffic, best_cpu_blocks(cores, demand->traffic), rate);
+    const int32_t blocks = best_cpu_blocks(cores, demand->traffic, demand->teamed);
+    return demand->iterations * iteration_on_cpu(demand->traffic, blocks, demand->teamed, rate);
 }
 
 double seconds_on_gpu(const struct demand *demand, double held, double cpu_seconds, bool running)

@@ -13,13 +13,14 @@ struct demand {
     int64_t chunks;    /* a block with fewer would be empty */
     uint32_t devices;  /* of STARPU_CPU and STARPU_CUDA, those that suit the user's codelets */
     bool needs_core;   /* one of those may run only on the CPU */
+    bool teamed;       /* the cores may work as a team, if they work alone */
     int32_t max_blocks;
     const double *values; /* the matrix's, to time the host's memory on; or NULL */
     int64_t value_count;
 };
 
 /* The number of blocks that makes an iteration on so many cores fastest. */
-int32_t best_cpu_blocks(int32_t cores, double traffic);
+int32_t best_cpu_blocks(int32_t cores, double traffic, bool teamed);
 
 /* The seconds of all iterations on the cores. With `measure`, a large matrix is read once to learn the memory's rate.
  */

@@ -88,10 +88,11 @@ static void count_blocks(const struct starcg_options *options, const struct dema
                      "the system is too small for more blocks than its %d worker%s, so the policy has little to decide",
                      crew->size, crew->size == 1 ? "" : "s");
     } else if (blocks == COUNT_AUTO) {
-        blocks = crew->gpus + (cores > 0 ? best_cpu_blocks(cores, demand->traffic * share_of_cores(crew, demand)) : 0);
+        const double traffic = demand->traffic * share_of_cores(crew, demand);
+        blocks = crew->gpus + (cores > 0 ? best_cpu_blocks(cores, traffic, demand->teamed && crew->gpus == 0) : 0);
         why = cores == 0             ? "one for each GPU"
               : blocks == crew->size ? "one for each worker"
-                                     : "since more would cost more in tasks than they save";
+                                     : "since more would cost more in joins than they save";
     }
     placement->blocks = (int32_t)min64(blocks, demand->max_blocks);
     snprintf(placement->reason, sizeof placement->reason, "device %s: %s; %d block%s, %s",
@@ -156,8 +157,15 @@ starcg_status placement_create(const struct starcg_options *options, const struc
     TRY(choose_device((enum device_choice)options->device, demand, choice));
     TRY(runtime_acquire(choice->workers));
     starcg_status status = find_crew(choice->device, &crew);
-    if (status == STARCG_OK && choice->may_spill && demand->memory > crew.room[0] * crew.gpus) {
+    const bool unusable = status != STARCG_OK && choice->may_spill && environment_count("STARPU_NCUDA", 0) == 0,
+               too_full = status == STARCG_OK && choice->may_spill && demand->memory > crew.room[0] * crew.gpus;
+    if (unusable) {
+        snprintf(placement->warning, sizeof placement->warning, "%s", starcg_last_error());
+        *choice = (struct choice){DEVICE_CPU, {ALL_WORKERS, 0}, false, "the GPU cannot be used"};
+    } else if (too_full) {
         choose_to_spill(demand, crew.room[0], choice);
+    }
+    if (unusable || too_full) {
         runtime_release(); /* StarPU cannot add workers while it runs */
         TRY(runtime_acquire(choice->workers));
         status = find_crew(choice->device, &crew);

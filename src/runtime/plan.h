@@ -1,4 +1,5 @@
-/* Turns steps into tasks. The steps that a block is given between two exchanges become one task. */
+/* Turns steps into tasks. The steps that a block is given between two exchanges become one task; on a team of cores,
+ * all steps up to a flush do. */
 #ifndef STARCG_RUNTIME_PLAN_H
 #define STARCG_RUNTIME_PLAN_H
 
@@ -9,14 +10,20 @@
 
 struct plan;
 
-/* `workers` gives each block's worker, or a negative number to leave it to the scheduler. Unless `merging`, every step
- * is submitted at once as its own task. */
-starcg_status plan_create(int32_t blocks, const int32_t *workers, bool merging, struct plan **plan);
+enum plan_mode {
+    PLAN_SINGLE_STEPS, /* every step is submitted at once as its own task */
+    PLAN_BATCHES,
+    PLAN_BUILT_IN, /* batches of starcg's own steps alone, which may be looped, overlapped and run by a team */
+};
+
+/* `workers` gives each block's worker, or a negative number to leave it to the scheduler. Free it after a failure too.
+ */
+starcg_status plan_create(int32_t count, const int32_t *workers, enum plan_mode mode, struct plan **plan);
 
 /* Adds a step. After a failure, which plan_flush reports, steps are dropped. */
 void plan_add(struct plan *plan, int32_t block, const struct step *step);
 
-/* Adds a task that cannot be part of a batch. */
+/* Adds a task that cannot be part of a batch. Not for PLAN_BUILT_IN. */
 void plan_add_alone(struct plan *plan, int32_t block, const struct task_spec *spec);
 
 /* The kinds of worker that may run the block's batches, as STARPU_CPU and STARPU_CUDA. */
@@ -31,6 +38,13 @@ void plan_guard(struct plan *plan);
 
 /* Must come between two steps of different blocks that touch the same handle, unless both only read it. */
 void plan_exchange(struct plan *plan);
+
+/* Whether exchanges leave a batch in one piece. */
+bool plan_is_whole(const struct plan *plan);
+
+/* Has the steps since the last flush run so many times in all. If it cannot, it says so, and the caller adds them
+ * again. */
+bool plan_repeat(struct plan *plan, int64_t rounds);
 
 /* Submits all that was added, and gives the first failure of the plan or of a device. */
 starcg_status plan_flush(struct plan *plan);

@@ -19,6 +19,8 @@ struct step {
     int32_t buffer_count;
     int32_t argument_bytes;
     uint32_t where; /* narrows the codelet's, for a step that is submitted alone; else 0 */
+    int32_t member,
+        stage; /* in a team: who runs it, and a number that it shares with the steps that may run meanwhile */
     struct starpu_data_descr buffers[STEP_BUFFERS];
     _Alignas(16) unsigned char argument[STEP_ARGUMENT_BYTES];
 };

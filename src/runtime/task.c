@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "runtime/runtime.h"
 
 static starcg_status fill_task(struct starpu_task *task, const struct task_spec *spec)
 {
@@ -43,6 +44,13 @@ static bool runs_on(struct starpu_task *task, int32_t worker)
            (codelet->can_execute == NULL || codelet->can_execute((unsigned)worker, task, 0));
 }
 
+static void declare_order(struct starpu_task *task, struct task_order order)
+{
+    if (order.after != NULL)
+        starpu_task_declare_deps_array(task, 1, &order.after);
+    task->prologue_callback_pop_arg = order.starts; /* only kept there: that callback could not submit it */
+}
+
 starcg_status task_submit(const struct task_spec *spec, struct task_route route)
 {
     struct starpu_task *const task = starpu_task_create();
@@ -53,6 +61,8 @@ starcg_status task_submit(const struct task_spec *spec, struct task_route route)
         task->execute_on_a_specific_worker = 1;
         task->workerid = (unsigned)route.worker;
     }
+    if (status == STARCG_OK && has_a_worker(spec))
+        declare_order(task, route.order);
     if (status == STARCG_OK && (!has_a_worker(spec) || starpu_task_submit(task) != 0))
         status =
             FAIL(STARCG_DEVICE_ERROR, "none of StarPU's workers can run the codelet %s", codelet_name(spec->codelet));
@@ -67,5 +77,38 @@ starcg_status step_submit(const struct step *step)
 {
     const struct task_spec spec = {
         step->codelet, step->buffers, step->buffer_count, step->argument, (size_t)step->argument_bytes, step->where};
-    return task_submit(&spec, (struct task_route){-1, NULL, NULL});
+    return task_submit(&spec, (struct task_route){.worker = -1});
+}
+
+static void do_nothing(void *buffers[], void *argument)
+{
+    (void)buffers, (void)argument;
+}
+
+static double one_microsecond(struct starpu_task *task, struct starpu_perfmodel_arch *arch, unsigned implementation)
+{
+    (void)task, (void)arch, (void)implementation;
+    return 1;
+}
+
+struct starpu_task *relay_create(void)
+{
+    static struct starpu_perfmodel model = {.type = STARPU_PER_ARCH, .arch_cost_function = one_microsecond};
+    static struct starpu_codelet codelet = {.name = "starcg_relay", .model = &model, .cpu_funcs = {do_nothing}};
+    struct starpu_task *const relay = starpu_task_create();
+    relay->cl = &codelet;
+    return relay;
+}
+
+void relay_submit(struct starpu_task *relay)
+{
+    if (starpu_task_submit(relay) != 0)
+        runtime_report_fault("no core took a task");
+}
+
+void relay_on_start(void)
+{
+    struct starpu_task *const relay = starpu_task_get_current()->prologue_callback_pop_arg;
+    if (relay != NULL)
+        relay_submit(relay);
 }

@@ -16,15 +16,20 @@ static void dot(const struct cg *cg, block_vector u, block_vector v)
         submit_dot(site_of(&cg->space, block), u[block], v[block], sums_of(&cg->reduction, &cg->space, block));
 }
 
-/* What the other blocks need of v, for the next product. */
-static void offer(const struct cg *cg, block_vector v)
+static block_vector jacobi_of(const struct cg *cg)
 {
-    if (cg->matrix != NULL)
-        export_boundaries(&cg->space, cg->matrix, &cg->halo, v);
+    return cg->jacobi ? cg->weights : NULL;
 }
 
-/* q = A v for the v last offered and, if `with_dot`, each block's share of v'q. */
-static void multiply(const struct cg *cg, block_vector v, bool with_dot)
+/* What the other blocks need of z. Each keeps its own ghosts of p up to date from that, which saves an exchange. */
+static void offer_z(const struct cg *cg)
+{
+    if (cg->matrix != NULL)
+        export_boundaries(&cg->space, cg->matrix, &cg->halo, cg->z, jacobi_of(cg));
+}
+
+/* q = A v and, if `with_dot`, each block's share of v'q. */
+static void multiply(const struct cg *cg, block_vector v, block_vector ghosts, bool with_dot)
 {
     if (cg->matrix == NULL) {
         context_apply(cg->multiplier, v, cg->q);
@@ -32,9 +37,8 @@ static void multiply(const struct cg *cg, block_vector v, bool with_dot)
             dot(cg, v, cg->q);
         return;
     }
-    import_boundaries(&cg->space, cg->matrix, &cg->halo);
     EACH_BLOCK (cg, block)
-        multiply_block(&cg->space, cg->matrix, &cg->halo, block, v, cg->q,
+        multiply_block(&cg->space, cg->matrix, block, v, ghosts, cg->q,
                        with_dot ? sums_of(&cg->reduction, &cg->space, block) : (struct sum_handles){0});
 }
 
@@ -54,31 +58,49 @@ static void update_direction(const struct cg *cg, enum cg_phase phase)
                                 cg->jacobi ? cg->weights[block] : NULL, cg->x[block], cg->p[block]);
 }
 
+static void update_ghosts(const struct cg *cg)
+{
+    if (cg->matrix == NULL)
+        return;
+    import_boundaries(&cg->space, cg->matrix, &cg->halo);
+    EACH_BLOCK (cg, block)
+        submit_update_direction(ghost_site(&cg->space, cg->matrix, block), PHASE_RUNNING, cg->reduction.state,
+                                cg->halo.ghosts[block], NULL, NULL, cg->p_ghosts[block]);
+}
+
 /* z = M r and beta = r'z / previous r'z. Jacobi needs no step of its own, since the updates apply it. */
 static void precondition(const struct cg *cg)
 {
-    if (cg->preconditioner == NULL)
-        return;
     context_apply(cg->preconditioner, cg->r, cg->z);
     dot(cg, cg->r, cg->z);
+    offer_z(cg);
     reduce(&cg->reduction, &cg->space, RULE_RZ);
 }
 
+/* x gets its step along p at the start of the next iteration, when p is read anyway. */
 static void iterate_once(const struct cg *cg)
 {
-    multiply(cg, cg->p, true);
+    update_ghosts(cg);
+    update_direction(cg, PHASE_RUNNING);
+    multiply(cg, cg->p, cg->p_ghosts, true);
     reduce(&cg->reduction, &cg->space, RULE_ALPHA); /* alpha = r'z / p'q */
     update_residual(cg);
-    reduce(&cg->reduction, &cg->space, cg->preconditioner != NULL ? RULE_TEST : RULE_BETA);
-    precondition(cg);
-    update_direction(cg, PHASE_RUNNING);
-    offer(cg, cg->p);
+    if (cg->preconditioner == NULL) {
+        offer_z(cg);
+        reduce(&cg->reduction, &cg->space, RULE_BETA);
+    } else {
+        reduce(&cg->reduction, &cg->space, RULE_TEST);
+        precondition(cg);
+    }
 }
 
 starcg_status cg_multiply(const struct cg *cg)
 {
-    offer(cg, cg->x);
-    multiply(cg, cg->x, false);
+    if (cg->matrix != NULL) {
+        export_boundaries(&cg->space, cg->matrix, &cg->halo, cg->x, NULL);
+        import_boundaries(&cg->space, cg->matrix, &cg->halo);
+    }
+    multiply(cg, cg->x, cg->halo.ghosts, false);
     return plan_flush(cg->space.plan);
 }
 
@@ -187,7 +209,7 @@ starcg_status cg_square(const struct cg *cg, block_vector v, double (*sums)[SUM_
     return read_sums(cg, sums);
 }
 
-/* Sets the scalars of a run, and p = z. `longest` gets the most iterations that any column may need. */
+/* Sets the scalars of a run, and z, with p = 0. `longest` gets the most iterations that any column may need. */
 static starcg_status start(const struct cg *cg, const struct cg_run *runs, int64_t *longest)
 {
     struct cg_state *states = NULL;
@@ -210,21 +232,25 @@ static starcg_status start(const struct cg *cg, const struct cg_run *runs, int64
     }
     starpu_data_release(cg->reduction.state);
     zero(cg, cg->p);
-    precondition(cg);
-    update_direction(cg, PHASE_RUNNING);
-    offer(cg, cg->p);
+    for (int32_t block = 0; cg->matrix != NULL && block < cg->space.partition->blocks; block++)
+        submit_fill(ghost_site(&cg->space, cg->matrix, block), 0, 0, cg->p_ghosts[block]);
+    if (cg->preconditioner != NULL)
+        precondition(cg);
+    else
+        offer_z(cg);
     return plan_flush(cg->space.plan);
 }
 
-/* With several blocks, the copy for the host is a task apart, so that every iteration's tasks are alike. */
+/* Where exchanges cut the batch, the copy for the host is a task apart, so that every iteration's tasks are alike. */
 static starcg_status submit_batch(const struct cg *cg, int64_t iterations, starpu_data_handle_t snapshot)
 {
     struct plan *const plan = cg->space.plan;
     plan_set_recurring(plan, true);
-    for (int64_t i = 0; i < iterations; i++)
+    iterate_once(cg);
+    for (int64_t i = plan_repeat(plan, iterations) ? iterations : 1; i < iterations; i++)
         iterate_once(cg);
     plan_exchange(plan);
-    plan_set_recurring(plan, cg->space.partition->blocks == 1);
+    plan_set_recurring(plan, plan_is_whole(plan));
     submit_gather(doubles_at(&cg->space, SCALAR_BLOCK, state_doubles(cg)), &cg->reduction.state, 1, snapshot);
     const starcg_status status = plan_flush(plan);
     plan_set_recurring(plan, false);
@@ -270,7 +296,8 @@ starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs, struct watch 
     bool running = true;
     TRY(start(cg, runs, &left));
     for (int64_t seen = 0; running && (left > 0 || seen < submitted); seen++) {
-        const bool timed = cg->space.partition->blocks > 1 && (seen < 2 || plan_is_calibrating(cg->space.plan));
+        const bool timed = cg->space.partition->blocks > 1 && !plan_is_whole(cg->space.plan) &&
+                           (seen < 2 || plan_is_calibrating(cg->space.plan));
         const int64_t batch = timed ? 1 : cg->batch,
                       in_flight = timed || (watch->monitor != NULL && cg->in_step) ? 1 : 2;
         for (; left > 0 && submitted < seen + in_flight; left -= min64(left, batch))
@@ -279,6 +306,8 @@ starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs, struct watch 
         left = watch->stopped ? 0 : left;
     }
     update_direction(cg, PHASE_OWING);
+    if (running)
+        update_direction(cg, PHASE_RUNNING);
     return plan_flush(cg->space.plan);
 }
 
@@ -291,8 +320,10 @@ starcg_status cg_create(struct cg *cg)
     for (size_t i = 0; i < 2; i++)
         cg->snapshots[i] = pool_message(pool, state_doubles(cg), sizeof(double));
     cg->z = cg->preconditioner != NULL ? block_vector_create(pool, &cg->space) : cg->r;
-    if (cg->matrix != NULL)
+    if (cg->matrix != NULL) {
         cg->halo = halo_create(pool, cg->matrix, cg->space.type, cg->space.columns);
+        cg->p_ghosts = ghost_vector_create(pool, cg->matrix, cg->space.type, cg->space.columns);
+    }
     cg->reduction = reduction_create(pool, &cg->space, pool_message(pool, state_doubles(cg), sizeof(double)));
     if (pool->status == STARCG_OK && plan_cores(cg->space.plan, cg->space.partition->blocks - 1) != NULL) {
         zero(cg, cg->b); /* so that the workers, and not the host, touch them first */

@@ -20,6 +20,7 @@ struct cg {
     block_vector b, x, r, p, q, z; /* without a preconditioner of the user's, z is r */
     block_vector start;            /* x before the run, if it was not zero */
     struct halo halo;
+    block_vector p_ghosts;
     struct reduction reduction;
     starpu_data_handle_t snapshots[2]; /* copies of the state, for the host to read while the next batch runs */
 };

@@ -40,6 +40,13 @@ bool has_operations(const starcg_solver *solver)
     return multiplier_of(solver) != NULL || chosen_preconditioner(&solver->options) != NULL;
 }
 
+enum plan_mode plan_mode_of(const starcg_solver *solver)
+{
+    return solver->options.batch == BATCH_OFF ? PLAN_SINGLE_STEPS
+           : has_operations(solver)           ? PLAN_BATCHES
+                                              : PLAN_BUILT_IN;
+}
+
 /* A user's operation is made for A as it is. */
 int32_t solver_exponent(const starcg_solver *solver)
 {
@@ -120,6 +127,7 @@ struct demand demand_of(const starcg_solver *solver, const starcg_matrix *matrix
         .iterations = expected_iterations(solver) * (double)columns,
         .chunks = chunk_count(matrix->rows),
         .devices = STARPU_CPU | STARPU_CUDA,
+        .teamed = plan_mode_of(solver) == PLAN_BUILT_IN,
         .max_blocks = (int32_t)(multiple == 1                  ? MAX_BLOCKS
                                 : solver->options.reproducible ? 1
                                                                : min64(MAX_BLOCKS, divide_up(matrix->rows, multiple))),

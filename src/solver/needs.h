@@ -10,6 +10,8 @@ const struct operation *multiplier_of(const starcg_solver *solver);
 bool has_operations(const starcg_solver *solver);
 bool uses_jacobi(const starcg_solver *solver);
 
+enum plan_mode plan_mode_of(const starcg_solver *solver);
+
 /* The columns are solved in groups of equal size. */
 int32_t group_size(const starcg_solver *solver, int64_t columns);
 

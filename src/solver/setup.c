@@ -9,7 +9,7 @@
 /* A batch is about 20 ms of work, so that a solve can be stopped promptly, and at most so many iterations, since up to
  * two batches run empty at the end. */
 static const double CPU_BATCH_TRAFFIC = 1e9, GPU_BATCH_TRAFFIC = 50e9;
-enum { AUTO_BATCH = 32 };
+enum { AUTO_BATCH = 64 };
 
 /* A user's steps do their work even in a batch that is empty otherwise, so those batches are shorter. */
 static const double USERS_BATCH_SHARE = 0.05;
@@ -79,7 +79,7 @@ static starcg_status build_blocks(starcg_solver *solver, const starcg_matrix *or
     const struct placement *const placement = &setup->placement;
     TRY(check_host_memory(solver, columns, true));
     TRY(partition_by_bytes(ordered, placement->blocks, placement->shares, row_multiple(solver), &setup->partition));
-    TRY(plan_create(placement->blocks, placement->workers, solver->options.batch != BATCH_OFF, &setup->plan));
+    TRY(plan_create(placement->blocks, placement->workers, plan_mode_of(solver), &setup->plan));
     return build_values(solver, ordered);
 }
 

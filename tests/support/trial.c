@@ -39,7 +39,7 @@ static bool run_one(bool (*check)(struct trial *), int32_t worker, struct shape 
 {
     struct trial trial = {.site = {.shape = shape}, .worker = worker, .digest = *digest};
     random_seed((uint64_t)(shape.rows * MAX_COLUMNS + shape.columns));
-    MUST(plan_create(1, &worker, true, &trial.site.plan));
+    MUST(plan_create(1, &worker, PLAN_BUILT_IN, &trial.site.plan));
     const bool passed = check(&trial);
     if (!passed)
         tap_note("with %" PRId64 " rows and %d columns", shape.rows, shape.columns);
