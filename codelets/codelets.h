@@ -53,6 +53,9 @@ void submit_update_residual(struct site site, starpu_data_handle_t q, starpu_dat
 void submit_update_direction(struct site site, enum cg_phase phase, starpu_data_handle_t state, starpu_data_handle_t z,
                              starpu_data_handle_t weights, starpu_data_handle_t x, starpu_data_handle_t p);
 
+/* For plan_repeat on an iteration of CG. */
+loop_function iterate_at_once;
+
 /* z = alpha A x + beta y, for a matrix with no ghosts. */
 void submit_scaled_spmv(struct site site, const struct sell_layout *layout, starpu_data_handle_t matrix,
                         struct linear factors, starpu_data_handle_t x, starpu_data_handle_t y, starpu_data_handle_t z);

@@ -108,4 +108,21 @@ struct sum_target sum_target_of(void *buffers[], const struct frame *frame);
                                             .cpu_funcs = {run_on_cpu},                                                 \
                                             CUDA_MEMBERS}
 
+/* For a kernel that takes the place of several steps: gives the step's call, if it is one of this operation. */
+#define CALL_READER(operation)                                                                                         \
+    bool read_##operation##_call(const struct step *step, void *buffers[], struct operation##_call *call)
+
+#define DEFINE_CALL_READER(operation)                                                                                  \
+    CALL_READER(operation)                                                                                             \
+    {                                                                                                                  \
+        if (step->codelet == &codelet)                                                                                 \
+            *call = make_call(buffers, (const void *)step->argument);                                                  \
+        return step->codelet == &codelet;                                                                              \
+    }                                                                                                                  \
+    CALL_READER(operation)
+
+CALL_READER(spmv);
+CALL_READER(update_direction);
+CALL_READER(update_residual);
+
 #endif

@@ -28,6 +28,7 @@ static struct spmv_call make_call(void *buffers[], const struct argument *argume
 }
 
 DEFINE_CODELET(spmv);
+DEFINE_CALL_READER(spmv);
 
 void submit_spmv(struct site site, const struct sell_layout *layout, starpu_data_handle_t matrix,
                  starpu_data_handle_t x, starpu_data_handle_t ghosts, starpu_data_handle_t y, struct sum_handles sums)

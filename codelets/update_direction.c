@@ -20,6 +20,7 @@ static struct update_direction_call make_call(void *buffers[], const struct argu
 }
 
 DEFINE_CODELET(update_direction);
+DEFINE_CALL_READER(update_direction);
 
 void submit_update_direction(struct site site, enum cg_phase phase, starpu_data_handle_t state, starpu_data_handle_t z,
                              starpu_data_handle_t weights, starpu_data_handle_t x, starpu_data_handle_t p)

@@ -9,6 +9,7 @@ static struct update_residual_call make_call(void *buffers[], const struct frame
 }
 
 DEFINE_CODELET(update_residual);
+DEFINE_CALL_READER(update_residual);
 
 void submit_update_residual(struct site site, starpu_data_handle_t q, starpu_data_handle_t weights,
                             starpu_data_handle_t r, struct sum_handles sums)

@@ -98,6 +98,25 @@ ALWAYS_INLINE vec vec_gather(const real *x, const real *ghosts, int32_t own, boo
     return v;
 }
 
+/* The same for 16-bit codes, four of which come with one load. Unless the `windows` adjoin, a code picks its own. */
+ALWAYS_INLINE vec vec_gather_narrow(const uintptr_t *windows, bool adjoin, const uint16_t *codes)
+{
+    enum { TOGETHER = VEC_LANES < 4 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ ? 1 : 4 };
+    vec v = {0};
+    UNROLLED
+    for (int32_t i = 0; i < VEC_REALS; i++) {
+        const int32_t lane = i / PARTS;
+        uint64_t code = codes[lane];
+        if (TOGETHER > 1) {
+            memcpy(&code, codes + lane - lane % TOGETHER, TOGETHER * sizeof *codes);
+            code = (uint16_t)(code >> 16 * (lane % TOGETHER));
+        }
+        v[i] = *(const real *)(windows[adjoin ? 0 : code >> WINDOW_BITS] +
+                               (code * PARTS + (size_t)i % PARTS) * sizeof(real));
+    }
+    return v;
+}
+
 /* a b + c on each real, rounded once. */
 ALWAYS_INLINE vec vec_fma(vec a, vec b, vec c)
 {

@@ -103,6 +103,24 @@ template <typename R> DEVICE_FUNCTION double imaginary_product(complex_of<R> a, 
     return fma((double)a.re, (double)b.im, -((double)a.im * (double)b.re));
 }
 
+/* A load of what will not be needed again, which the caches drop first. */
+template <typename V> DEVICE_FUNCTION V load_once(const V *from)
+{
+    return __ldcs(from);
+}
+
+DEVICE_FUNCTION complex_of<float> load_once(const complex_of<float> *from)
+{
+    const float2 value = __ldcs((const float2 *)from);
+    return {value.x, value.y};
+}
+
+DEVICE_FUNCTION complex_of<double> load_once(const complex_of<double> *from)
+{
+    const double2 value = __ldcs((const double2 *)from);
+    return {value.x, value.y};
+}
+
 /* The value of lane (own lane XOR mask). */
 template <typename R> DEVICE_FUNCTION R exchange(R value, int mask)
 {

@@ -1,72 +1,12 @@
-#include "cuda/sums.cuh"
+#include "cuda/slices.cuh"
+#include <stdlib.h>
+#define XENV(n, d) (getenv(n) ? atoi(getenv(n)) : d)
 
-/* Tiles of up to four chunks, once there are enough of them to fill a GPU several times over. */
-constexpr int SPMV_TILE_HEIGHT = 2, SPMV_TILES = 4096;
+/* Tiles of several chunks, once there are enough of them to fill a GPU several times over. */
+constexpr int SPMV_TILE_HEIGHT = 3, SPMV_TILES = 4096;
 
-/* One column of the vector that is multiplied, indexed by column code. */
-template <typename T> struct source {
-    const T *x, *ghosts;
-    int32_t own;
-
-    __device__ source(const spmv_call &call, int64_t column)
-        : x((const T *)call.x + column * call.layout.own),
-          ghosts((const T *)call.ghosts + column * call.layout.ghosts - call.layout.own), own(call.layout.own)
-    {
-    }
-
-    __device__ T operator[](int32_t code) const
-    {
-        return (code < own ? x : ghosts)[code];
-    }
-};
-
-/* The sum over j < width of values[stride j] x[code(j)]; a negative code stands for no entry. Loads go in groups, so
- * that a row costs a few memory latencies, not one for each entry. */
-template <typename T, typename Code>
-DEVICE_FUNCTION T multiply_row(const T *values, int stride, int width, const source<T> &from, Code code)
-{
-    constexpr int GROUP = sizeof(T) > 8 ? 4 : 8;
-    T sum = T();
-    for (int j = 0; j < width; j += GROUP) {
-        T a[GROUP], x[GROUP];
-        int32_t codes[GROUP];
-#pragma unroll
-        for (int i = 0; i < GROUP; i++) {
-            codes[i] = j + i < width ? code(j + i) : -1;
-            a[i] = j + i < width ? values[(j + i) * stride] : T();
-        }
-#pragma unroll
-        for (int i = 0; i < GROUP; i++)
-            x[i] = codes[i] >= 0 ? from[codes[i]] : T();
-#pragma unroll
-        for (int i = 0; i < GROUP; i++)
-            sum = multiply_add(a[i], x[i], sum);
-    }
-    return sum + T();
-}
-
-/* This lane's row of a slice; `row` becomes its place in the chunk. */
-template <typename T>
-DEVICE_FUNCTION T multiply_slice(const sell_view &matrix, const sell_slice &slice, const source<T> &from, int &row)
-{
-    const int lane = threadIdx.x % LANES;
-    const T *const values = (const T *)matrix.values + (int64_t)slice.values * LANES + lane;
-    const uint8_t *const indices = matrix.indices + (int64_t)slice.indices * INDEX_UNIT;
-    if (slice.encoding == SELL_DIAGONALS)
-        return multiply_row(values, LANES, slice.width, from, [&](int j) {
-            const sell_diagonal diagonal = ((const sell_diagonal *)indices)[j];
-            return diagonal.mask >> lane & 1 ? diagonal.first + lane : -1;
-        });
-    row = indices[lane];
-    const int32_t *const codes = (const int32_t *)(indices + LANES) + lane;
-    return multiply_row(values, LANES, lane < slice.filled ? slice.width : 0, from,
-                        [&](int j) { return codes[j * LANES]; });
-}
-
-template <typename T> DEVICE_FUNCTION T put_row(const spmv_call &call, int64_t at, T sum)
-{
-    return ((T *)call.y)[at] = call.scaled ? combine(call.factors, sum, call.addend, at) : sum;
-}
+/* From so many chunks on, a warp for each fills a GPU. */
+constexpr int STENCIL_CHUNKS = 2048;
 
 /* A warp to a slice; the thread block takes the chunks of its tile in turn. */
 template <typename T>
@@ -74,31 +14,82 @@ static __global__ void __launch_bounds__(CHUNK, 4) spmv_kernel(const spmv_call c
 {
     __shared__ double terms[1 << SPMV_TILE_HEIGHT][CHUNK];
     const tile_place place = locate_tile(call.shape);
+    const int warp = threadIdx.x / LANES;
+    const int64_t first_chunk = place.tile << tiling.height;
+    const sell_slice *const slices = call.matrix.slices + first_chunk * CHUNK_SLICES + warp;
+    sell_slice next = slices[0];
     if (cg_skips(call.sums.state, place.column))
         return;
-    const source<T> from(call, place.column);
-    const int warp = threadIdx.x / LANES, lane = threadIdx.x % LANES;
-    const int64_t first_chunk = place.tile << tiling.height;
+    const source<T, 1> from(call, place.column);
     const int chunks = (int)min64(1 << tiling.height, chunk_count(call.shape.rows) - first_chunk);
     for (int c = 0; c < chunks; c++) {
-        const int64_t first = (first_chunk + c) * CHUNK;
-        const sell_slice slice = call.matrix.slices[first / LANES + warp];
-        const int64_t chunk = place.column * call.shape.rows + first;
-        int row = threadIdx.x;
-        double term = 0;
-        if (lane < slice.rows) {
-            const T sum = multiply_slice(call.matrix, slice, from, row);
-            const T product =
-                lane < slice.short_rows ? put_row(call, chunk + row, sum) : ((const T *)call.y)[chunk + row];
-            if (call.sums.roots)
-                term = real_product(from.x[first + row], product);
-        }
-        terms[c][row] = term;
+        const sell_slice slice = next;
+        next = slices[min(c + 1, chunks - 1) * CHUNK_SLICES];
+        multiply_chunk(call, slice, from, place.column, (int32_t)(first_chunk + c) * CHUNK, threadIdx.x, &terms[c]);
     }
     if (!call.sums.roots)
         return;
     __syncthreads();
     double sum = warp < chunks ? chunk_sum(terms[warp]) : 0;
+    finish_tile<1>(&sum, call.sums, call.shape, tiling, place);
+}
+
+/* A thread block to a chunk, with all columns at once, so that the matrix is read once. Then a warp sums each column.
+ */
+template <typename T> static __global__ void __launch_bounds__(CHUNK, 2) wide_kernel(const spmv_call call)
+{
+    static_assert(MAX_COLUMNS <= CHUNK_SLICES, "each column needs a warp");
+    __shared__ double terms[MAX_COLUMNS][CHUNK];
+    const int warp = threadIdx.x / LANES, lane = threadIdx.x % LANES;
+    const sell_slice slice = call.matrix.slices[(int64_t)blockIdx.x * CHUNK_SLICES + warp];
+    const unsigned running = __ballot_sync(~0U, lane < call.shape.columns && !cg_skips(call.sums.state, lane));
+    if (running == 0)
+        return;
+    multiply_chunk(call, slice, source<T, MAX_COLUMNS>(call, 0, running), 0, blockIdx.x * CHUNK, threadIdx.x, terms);
+    __syncthreads();
+    if (!call.sums.roots || !(running >> warp & 1))
+        return;
+    double sum = chunk_sum(terms[warp]);
+    climb<1>(&sum, call.sums, call.shape, {0, gridDim.x}, {blockIdx.x, warp});
+}
+
+/* For a block that is all stencil: a warp to a chunk, since a slice alone has too few bytes in flight. */
+template <typename T>
+static __global__ void __launch_bounds__(THREADS) stencil_kernel(const spmv_call call, tiling tiling)
+{
+    const tile_place place = locate_tile(call.shape);
+    const int lane = threadIdx.x % LANES;
+    const int64_t chunk = (place.tile << tiling.height) + threadIdx.x / LANES, first = chunk * CHUNK + lane;
+    const sell_slice slice = chunk * CHUNK < call.shape.rows ? call.matrix.slices[chunk * CHUNK_SLICES] : sell_slice{};
+    if (cg_skips(call.sums.state, place.column))
+        return;
+    const sell_tap *const taps = (const sell_tap *)(call.matrix.indices + (int64_t)slice.indices * INDEX_UNIT);
+    const T *const x = source<T, 1>(call, place.column).x + first;
+    T sums[CHUNK_SLICES] = {};
+#pragma unroll 2
+    for (int j = 0; j < slice.width; j++) {
+        const sell_tap tap = taps[j];
+        T found[CHUNK_SLICES];
+#pragma unroll
+        for (int s = 0; s < CHUNK_SLICES; s++)
+            found[s] = tap.masks[s] & 1U << lane ? (x + tap.offset)[s * LANES] : T();
+#pragma unroll
+        for (int s = 0; s < CHUNK_SLICES; s++)
+            sums[s] = multiply_add((real_of<T>)tap.value, found[s], sums[s]);
+    }
+    T own[CHUNK_SLICES];
+    double sum = 0;
+#pragma unroll
+    for (int s = 0; s < CHUNK_SLICES; s++)
+        own[s] = call.sums.roots && first + s * LANES < call.shape.rows ? x[s * LANES] : T();
+#pragma unroll
+    for (int s = 0; s < CHUNK_SLICES; s++)
+        if (first + s * LANES < call.shape.rows)
+            sum +=
+                real_product(own[s], put_row(call, place.column * call.shape.rows + first + s * LANES, sums[s] + T()));
+    if (!call.sums.roots)
+        return;
+    sum = fold_lanes(sum);
     finish_tile<1>(&sum, call.sums, call.shape, tiling, place);
 }
 
@@ -109,11 +100,7 @@ template <typename T> static __global__ void __launch_bounds__(CHUNK) long_row_k
     if (cg_skips(call.sums.state, blockIdx.y))
         return;
     const sell_long_row row = call.matrix.long_rows[blockIdx.x];
-    const T *const values = (const T *)call.matrix.values + (int64_t)row.values * LANES + threadIdx.x;
-    const int32_t *const codes =
-        (const int32_t *)(call.matrix.indices + (int64_t)row.indices * INDEX_UNIT) + threadIdx.x;
-    terms[threadIdx.x] = multiply_row(values, CHUNK, (int)divide_up((int64_t)row.length - threadIdx.x, CHUNK),
-                                      source<T>(call, blockIdx.y), [&](int j) { return codes[j * CHUNK]; });
+    terms[threadIdx.x] = long_row_term<T>(call, row, blockIdx.y, threadIdx.x);
     __syncthreads();
     if (threadIdx.x >= LANES)
         return;
@@ -122,14 +109,25 @@ template <typename T> static __global__ void __launch_bounds__(CHUNK) long_row_k
         put_row(call, blockIdx.y * call.shape.rows + row.row, sum);
 }
 
+template <typename T> static void launch_products(const spmv_call &call, gpu_stream stream)
+{
+    const int64_t rows = call.shape.rows, chunks = chunk_count(rows);
+    const int32_t columns = call.shape.columns, root_height = call.sums.roots ? call.sums.height : MAX_TILE_HEIGHT;
+    if (call.layout.long_rows > 0)
+        launch(long_row_kernel<T>, dim3(call.layout.long_rows, columns), CHUNK, stream, call);
+    if (call.layout.encodings == 1U << SELL_STENCIL && chunks >= STENCIL_CHUNKS) {
+        const tiling tiles = choose_tiling(rows, root_height, FAN, XENV("X_SH", MAX_TILE_HEIGHT));
+        launch(stencil_kernel<T>, dim3((unsigned)(tiles.tiles * columns)), LANES << tiles.height, stream, call, tiles);
+    } else if (columns > 2 && !XENV("X_NARROW", 0)) {
+        launch(wide_kernel<T>, dim3((unsigned)chunks), CHUNK, stream, call);
+    } else {
+        const tiling tiles = choose_tiling(rows, root_height, XENV("X_TILES", SPMV_TILES), XENV("X_TH", 2));
+        cudaFuncSetAttribute(spmv_kernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, 90000);
+        spmv_kernel<T><<<dim3((unsigned)(tiles.tiles * columns)), CHUNK, XENV("X_SMEM", 0), stream>>>(call, tiles);
+    }
+}
+
 void cuda_spmv(const spmv_call *call, gpu_stream stream)
 {
-    const int32_t columns = call->shape.columns, root_height = call->sums.roots ? call->sums.height : SPMV_TILE_HEIGHT;
-    const tiling tiles = choose_tiling(call->shape.rows, root_height, SPMV_TILES, SPMV_TILE_HEIGHT);
-    with_type(call->shape.type, [&](auto t) {
-        using T = decltype(t);
-        if (call->layout.long_rows > 0)
-            launch(long_row_kernel<T>, dim3(call->layout.long_rows, columns), CHUNK, stream, *call);
-        launch(spmv_kernel<T>, dim3((unsigned)(tiles.tiles * columns)), CHUNK, stream, *call, tiles);
-    });
+    with_type(call->shape.type, [&](auto t) { launch_products<decltype(t)>(*call, stream); });
 }

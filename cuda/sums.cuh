@@ -77,7 +77,7 @@ template <int COUNT, typename F> DEVICE_FUNCTION void warp_trees(double *sums, i
             sums[s] += exchange(sums[s], distance);
 }
 
-/* Takes a tile's sums up to its root, or as far as it is the last to arrive. Called by the first warp. */
+/* Takes a tile's sums up to its root, or as far as it is the last to arrive. Called by a whole warp. */
 template <int COUNT>
 DEVICE_FUNCTION void climb(double *sums, const sum_target &target, const shape &shape, tiling tiling, tile_place place)
 {
@@ -90,7 +90,7 @@ DEVICE_FUNCTION void climb(double *sums, const sum_target &target, const shape &
         const int64_t group = node >> rise, first = group << rise;
         const unsigned members = (unsigned)min64(1 << rise, level_nodes - first);
         bool last = false;
-        if (threadIdx.x == 0) {
+        if (threadIdx.x % LANES == 0) {
 #pragma unroll
             for (int s = 0; s < COUNT; s++)
                 __stcg(&nodes[s * span + node], sums[s]);
@@ -106,7 +106,7 @@ DEVICE_FUNCTION void climb(double *sums, const sum_target &target, const shape &
         counters += level_nodes;
         node = group;
     }
-    if (threadIdx.x == 0)
+    if (threadIdx.x % LANES == 0)
         deliver_root(&target, node, place.column, shape.columns, sums, COUNT);
 }
 

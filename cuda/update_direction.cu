@@ -1,7 +1,10 @@
 #include "cuda/launch.cuh"
+#include "cuda/updates.cuh"
 
 constexpr int PER_THREAD = 2;
 
+/* From the last rows to the first: the pass before left the end of r in the cache, and the next begins with the start
+ * of p. */
 template <typename T> static __global__ void update_direction_kernel(const update_direction_call call)
 {
     using R = real_of<T>;
@@ -9,30 +12,17 @@ template <typename T> static __global__ void update_direction_kernel(const updat
     const R alpha = (R)state.alpha, beta = (R)state.beta;
     if (state.phase != call.phase)
         return;
-    const int64_t first = (int64_t)blockIdx.x * THREADS * PER_THREAD + threadIdx.x,
+    const int64_t first = (int64_t)(gridDim.x - 1 - blockIdx.x) * THREADS * PER_THREAD + threadIdx.x,
                   start = blockIdx.y * call.shape.rows;
-    T *const x = (T *)call.x + start, *const p = (T *)call.p + start;
-    T old_x[PER_THREAD], old_p[PER_THREAD], z[PER_THREAD];
-    R weight[PER_THREAD];
+    direction_row<T> old[PER_THREAD];
 #pragma unroll
-    for (int i = 0; i < PER_THREAD; i++) {
-        const int64_t row = first + i * THREADS;
-        if (row < call.shape.rows) {
-            old_x[i] = call.x ? x[row] : T();
-            old_p[i] = p[row];
-            z[i] = ((const T *)call.z)[start + row];
-            weight[i] = call.weights ? ((const R *)call.weights)[row] : R(1);
-        }
-    }
+    for (int i = 0; i < PER_THREAD; i++)
+        if (first + i * THREADS < call.shape.rows)
+            old[i] = load_direction<T>(call, start, first + i * THREADS);
 #pragma unroll
-    for (int i = 0; i < PER_THREAD; i++) {
-        const int64_t row = first + i * THREADS;
-        if (row < call.shape.rows) {
-            if (call.x)
-                x[row] = multiply_add(alpha, old_p[i], old_x[i]);
-            p[row] = multiply_add(beta, old_p[i], weight[i] * z[i]);
-        }
-    }
+    for (int i = 0; i < PER_THREAD; i++)
+        if (first + i * THREADS < call.shape.rows)
+            store_direction(call, start + first + i * THREADS, old[i], alpha, beta);
 }
 
 void cuda_update_direction(const update_direction_call *call, gpu_stream stream)

@@ -1,9 +1,5 @@
 #include "cuda/sums.cuh"
-
-template <typename T> struct residual_row {
-    T r, q;
-    real_of<T> weight;
-};
+#include "cuda/updates.cuh"
 
 template <typename T, bool WEIGHTED>
 static __global__ void __launch_bounds__(THREADS) update_residual_kernel(const update_residual_call call, tiling tiling)
@@ -13,21 +9,11 @@ static __global__ void __launch_bounds__(THREADS) update_residual_kernel(const u
     const R alpha = (R)call.sums.state[place.column].alpha;
     if (cg_skips(call.sums.state, place.column))
         return;
-    const T *const q = (const T *)call.q + place.column * call.shape.rows;
-    T *const r = (T *)call.r + place.column * call.shape.rows;
+    const int64_t start = place.column * call.shape.rows;
     sum_rows<(WEIGHTED ? SUM_SLOTS : 1)>(
-        call.sums, call.shape, tiling, place,
-        [&](int64_t i) {
-            return residual_row<T>{r[i], q[i], WEIGHTED ? ((const R *)call.weights)[i] : R()};
-        },
-        [&](int64_t i, const residual_row<T> &row, double *sums) {
-            const T updated = multiply_add(-alpha, row.q, row.r), z = row.weight * updated;
-            r[i] = updated;
-            sums[SUM_PLAIN] += real_product(updated, updated);
-            if (WEIGHTED) {
-                sums[SUM_WEIGHTED] += real_product(updated, z);
-                sums[SUM_SCALED] += real_product(z, z);
-            }
+        call.sums, call.shape, tiling, place, [&](int64_t i) { return load_residual<T>(call, start, i, WEIGHTED); },
+        [&](int64_t i, const residual_row<T> &old, double *sums) {
+            store_residual(call, start + i, old, alpha, WEIGHTED, sums);
         });
 }
 

@@ -42,7 +42,8 @@ static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct v
     struct trial inner = {.site = trial->site};
     MUST(partition_by_bytes(matrix, blocks, shares, 1, &rows));
     MUST(plan_create(blocks, workers, PLAN_BUILT_IN, &inner.site.plan));
-    MUST(block_matrix_create(inner.site.plan, matrix, 1, shape.type, &rows, &cols, &blocked));
+    MUST(block_matrix_create(inner.site.plan, (struct sell_source){.matrix = matrix, .type = shape.type, .scale = 1},
+                             &rows, &cols, &blocked));
     const struct space space = {inner.site.plan, &rows, shape.type, shape.columns, NULL};
     block_vector xs = split(&inner, &(struct space){space.plan, &cols, shape.type, shape.columns, NULL}, x);
     block_vector ys = block_vector_create(&inner.pool, &space);

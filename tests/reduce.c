@@ -50,7 +50,7 @@ static bool applies_the_rules(struct trial *trial)
     EXPECT(stopped(apply(trial, RULE_ALPHA, 9, INFINITY, 0, 0), STOP_NOT_FINITE, PHASE_SETTLED));
 
     state = apply(trial, RULE_BETA, 9, 5, 4, 7);
-    const struct cg_record *const record = cg_record_at(state, 0, 1, 5);
+    const struct cg_record *const record = cg_record_at(state, state->ring, 0, 1, 5);
     EXPECT(state->beta == 0.5 && state->rz == 4 && state->iterations == 6 && stopped(state, STOP_NONE, PHASE_RUNNING));
     EXPECT(record->alpha == 3 && record->beta == 0.5 && record->rr == 5);
     EXPECT(stopped(apply(trial, RULE_BETA, 9, 1, 4, 2), STOP_SMALL, PHASE_OWING));

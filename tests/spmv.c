@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "matrix/sell_pack.h"
+#include "matrix/symmetry.h"
 #include "tests/support/matrices.h"
 
 struct block {
@@ -18,7 +19,8 @@ static struct block make_block(struct trial *trial, const starcg_matrix *matrix,
     struct ghosts ghosts;
     void *packed = NULL;
     MUST(ghosts_find(matrix, rows, own, &ghosts));
-    MUST(sell_pack(&(struct sell_source){matrix, rows, &ghosts, shape.type, 1}, &block.layout, &packed));
+    MUST(sell_pack(&(struct sell_source){matrix, rows, &ghosts, shape.type, 1, is_exactly_hermitian(matrix)},
+                   &block.layout, &packed));
     block.packed = pool_constant(&trial->pool, packed, block.layout.bytes, 1);
     block.x = random_vector(trial, shape.type, (own.end - own.begin) * shape.columns);
     block.ghosts = random_vector(trial, shape.type, ghosts.count * shape.columns);
@@ -125,7 +127,7 @@ static int64_t packed_bytes(const starcg_matrix *matrix)
     struct sell_layout layout;
     void *packed = NULL;
     MUST(ghosts_find(matrix, all, all, &ghosts));
-    MUST(sell_pack(&(struct sell_source){matrix, all, &ghosts, STARCG_DOUBLE, 1}, &layout, &packed));
+    MUST(sell_pack(&(struct sell_source){matrix, all, &ghosts, STARCG_DOUBLE, 1, false}, &layout, &packed));
     ghosts_free(&ghosts);
     free(packed);
     return layout.bytes;

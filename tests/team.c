@@ -49,7 +49,7 @@ static bool doubles_each_round(struct activity *activity, bool busy)
     for (int32_t block = 0; block < BLOCKS; block++)
         submit_axpby(block_site(plan, block, shape), (struct linear){{1, 0}, {1, 0}}, (struct part){copies[block], 0},
                      (struct part){x[block], 0});
-    bool right = plan_repeat(plan, ROUNDS);
+    bool right = plan_repeat(plan, ROUNDS, NULL);
     MUST(plan_flush(plan));
     for (int32_t block = 0; block < BLOCKS; block++) {
         const double *const found = data_acquire(x[block], STARPU_R);

@@ -100,6 +100,16 @@ struct update_direction_call {
 };
 DECLARE_KERNELS(update_direction);
 
+/* So many rounds of these three, which work on the same vectors and apply CG's rules. It says whether it took them on.
+ */
+struct iterate_call {
+    struct update_direction_call direction;
+    struct spmv_call product;
+    struct update_residual_call residual;
+    int64_t rounds;
+};
+C_LINKAGE bool cuda_iterate(const struct iterate_call *call, gpu_stream stream);
+
 /* y = alpha x + beta y, on `shape.rows` elements. x may be y; with alpha = 0 it is NULL. */
 struct axpby_call {
     struct shape shape;

@@ -65,10 +65,9 @@ SHARED_FUNCTION size_t cg_state_bytes(int32_t columns, int32_t ring)
     return (size_t)columns * (sizeof(struct cg_state) + (size_t)ring * sizeof(struct cg_record));
 }
 
-SHARED_FUNCTION struct cg_record *cg_record_at(struct cg_state *states, int32_t column, int32_t columns,
+SHARED_FUNCTION struct cg_record *cg_record_at(struct cg_state *states, int64_t ring, int32_t column, int32_t columns,
                                                int64_t iteration)
 {
-    const int64_t ring = states[column].ring;
     return (struct cg_record *)(states + columns) + column * ring + (iteration & (ring - 1));
 }
 
@@ -126,29 +125,43 @@ SHARED_FUNCTION enum cg_stop cg_set_beta(struct cg_state *state, double rz)
     return STOP_NONE;
 }
 
-/* Updates a running column from the totals of a reduction. */
+/* Updates a running column's scalars from the totals of a reduction. */
+SHARED_FUNCTION void cg_advance(enum cg_rule rule, struct cg_state *state, const double *sums)
+{
+    for (int32_t s = 0; s < SUM_SLOTS; s++)
+        state->sums[s] = sums[s];
+    if (rule == RULE_ALPHA) {
+        state->stop = cg_set_alpha(state, sums[SUM_PLAIN]);
+        state->phase = state->stop == STOP_NONE ? PHASE_RUNNING : PHASE_SETTLED;
+    } else if (rule != RULE_STORE) {
+        if (rule != RULE_RZ)
+            state->stop = cg_test(state, sums);
+        if (rule != RULE_TEST && state->stop == STOP_NONE)
+            state->stop = cg_set_beta(state, rule == RULE_RZ || state->rz_slot == SUM_PLAIN ? sums[SUM_PLAIN]
+                                                                                            : sums[SUM_WEIGHTED]);
+        state->phase = state->stop == STOP_NONE ? PHASE_RUNNING : PHASE_OWING;
+    }
+}
+
+/* Notes in the column's ring what the rule has just made of `state`. */
+SHARED_FUNCTION void cg_note(enum cg_rule rule, const struct cg_state *state, struct cg_state *states, int32_t column,
+                             int32_t columns)
+{
+    if (rule == RULE_ALPHA || rule == RULE_STORE)
+        return;
+    struct cg_record *const record = cg_record_at(states, state->ring, column, columns, state->iterations - 1);
+    record->alpha = state->alpha;
+    record->beta = state->beta;
+    if (rule != RULE_RZ)
+        record->rr = state->sums[SUM_PLAIN];
+}
+
 SHARED_FUNCTION void cg_apply_rule(enum cg_rule rule, struct cg_state *states, int32_t column, int32_t columns,
                                    const double *sums)
 {
     struct cg_state state = states[column];
-    for (int32_t s = 0; s < SUM_SLOTS; s++)
-        state.sums[s] = sums[s];
-    if (rule == RULE_ALPHA) {
-        state.stop = cg_set_alpha(&state, sums[SUM_PLAIN]);
-        state.phase = state.stop == STOP_NONE ? PHASE_RUNNING : PHASE_SETTLED;
-    } else if (rule != RULE_STORE) {
-        if (rule != RULE_RZ)
-            state.stop = cg_test(&state, sums);
-        if (rule != RULE_TEST && state.stop == STOP_NONE)
-            state.stop = cg_set_beta(&state, rule == RULE_RZ || state.rz_slot == SUM_PLAIN ? sums[SUM_PLAIN]
-                                                                                           : sums[SUM_WEIGHTED]);
-        state.phase = state.stop == STOP_NONE ? PHASE_RUNNING : PHASE_OWING;
-        struct cg_record *const record = cg_record_at(states, column, columns, state.iterations - 1);
-        record->alpha = state.alpha;
-        record->beta = state.beta;
-        if (rule != RULE_RZ)
-            record->rr = sums[SUM_PLAIN];
-    }
+    cg_advance(rule, &state, sums);
+    cg_note(rule, &state, states, column, columns);
     states[column] = state;
 }
 

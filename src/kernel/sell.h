@@ -1,6 +1,6 @@
 /* A block of rows in sliced ELL, in one piece of memory that CPU vectors and GPU warps read alike.
  *
- * A chunk has eight slices of 32 rows. Entry j of the slice's lane l has its value at [32 j + l].
+ * A chunk has eight slices of 32 rows. Where a slice has values of its own, that of entry j of lane l is at [32 j + l].
  * A column code below `own` indexes the block's own vector; code - own indexes its ghosts.
  *
  * The order of a row's sum depends on that row alone. Up to LONG_ROW entries: multiply-adds in ascending global column,
@@ -14,20 +14,52 @@
 enum {
     LONG_ROW = 128,
     INDEX_UNIT = 16, /* bytes */
+    WINDOWS = 8,
+    WINDOW_BITS = 13,
+    WINDOW = 1 << WINDOW_BITS,
 };
 
 enum sell_encoding {
     /* Rows from anywhere in the chunk, sorted by length. Indices: 32 bytes that give each lane's row in the chunk, then
      * a column code for each value. A row is padded with zeros on its last column. */
     SELL_INDEXED,
+    /* The same with 16-bit codes, which follow a 32-bit shift for each window: the column code is
+     * code + shift[code / WINDOW]. A window is all own or all ghosts. */
+    SELL_WINDOWS,
     /* Consecutive rows that share their column offsets. Indices: a sell_diagonal for each j. */
     SELL_DIAGONALS,
+    /* Diagonals of a symmetric block, without ghosts. Their values lie in planes, one for each offset from 0 up and
+     * indexed by row, so an entry below the diagonal reads its mirror image. Indices: a sell_strip for each j. */
+    SELL_BAND,
+    /* A whole chunk without ghosts, and with no values of its own. Indices: a sell_tap for each j. */
+    SELL_STENCIL,
+    SELL_ENCODINGS
 };
 
 /* Each lane l in the mask has the column code first + l. They are all own or all ghosts. */
 struct __attribute__((aligned(8))) sell_diagonal {
     int32_t first;
     uint32_t mask;
+};
+
+SHARED_FUNCTION bool holds_ghosts(struct sell_diagonal diagonal, int64_t own)
+{
+    return diagonal.first >= own || (diagonal.mask & (((uint64_t)1 << min64(own - diagonal.first, LANES)) - 1)) == 0;
+}
+
+/* Each row i in the mask has the block's value at + i in column i + offset. Slices share their lists of these, and of
+ * taps. */
+struct __attribute__((aligned(16))) sell_strip {
+    int64_t at;
+    int32_t offset;
+    uint32_t mask;
+};
+
+/* Each row i in its slice's mask has this value in column i + offset. Offsets may repeat. */
+struct __attribute__((aligned(16))) sell_tap {
+    double value;
+    int32_t offset, unused;
+    uint32_t masks[CHUNK_SLICES];
 };
 
 struct __attribute__((aligned(16))) sell_slice {
@@ -38,8 +70,16 @@ struct __attribute__((aligned(16))) sell_slice {
     uint8_t short_rows; /* then come empty rows, up to this lane */
     uint8_t rows;       /* then long rows, which are stored apart, up to this one */
     uint8_t has_ghosts;
+    uint8_t windows_adjoin; /* so all have the same shift, and none has ghosts */
 };
 
+/* Whether the slice's indices begin with its lanes' rows. */
+SHARED_FUNCTION bool is_sorted(struct sell_slice slice)
+{
+    return slice.encoding == SELL_INDEXED || slice.encoding == SELL_WINDOWS;
+}
+
+/* They are listed by ascending row. */
 struct sell_long_row {
     uint32_t values, indices; /* as in a slice; the indices are column codes */
     int32_t row, length;
@@ -51,6 +91,7 @@ struct sell_layout {
     int32_t long_rows;
     int32_t own, ghosts;
     int32_t rows;
+    uint64_t encodings; /* a bit for each that is used */
 };
 
 struct sell_view {

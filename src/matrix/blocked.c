@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "matrix/sell_pack.h"
 #include "runtime/nearby.h"
 
 /* A packed block is a vector of units this large, so that its length fits StarPU's 32 bits. */
@@ -78,13 +77,12 @@ static starcg_status add_links(struct block_matrix *blocked, int32_t block, cons
     return blocked->pool.status;
 }
 
-starcg_status block_matrix_create(const struct plan *plan, const starcg_matrix *matrix, double scale, starcg_type type,
-                                  const struct partition *rows, const struct partition *cols,
-                                  struct block_matrix *blocked)
+starcg_status block_matrix_create(const struct plan *plan, struct sell_source source, const struct partition *rows,
+                                  const struct partition *cols, struct block_matrix *blocked)
 {
     *blocked = (struct block_matrix){
         .rows = rows, .cols = cols, .blocks = allocate_zeroed(rows->blocks, sizeof *blocked->blocks)};
-    struct packing packing = {blocked, {.matrix = matrix, .type = type, .scale = scale}, NULL};
+    struct packing packing = {blocked, source, NULL};
     if (blocked->blocks == NULL || (packing.drafts = allocate_zeroed(rows->blocks, sizeof *packing.drafts)) == NULL)
         return STARCG_NO_MEMORY;
     starcg_status status = prepare_blocks(plan, rows->blocks, pack_block, &packing);

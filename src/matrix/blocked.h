@@ -4,6 +4,7 @@
 
 #include "codelets/codelets.h"
 #include "matrix/partition.h"
+#include "matrix/sell_pack.h"
 #include "runtime/data.h"
 
 /* What is common to all steps on the vectors of one partition. */
@@ -48,10 +49,10 @@ struct block_matrix {
     struct pool pool;
 };
 
-/* Packs scale * matrix in the given type, near the plan's workers unless that is NULL. Free it after a failure too. */
-starcg_status block_matrix_create(const struct plan *plan, const starcg_matrix *matrix, double scale, starcg_type type,
-                                  const struct partition *rows, const struct partition *cols,
-                                  struct block_matrix *blocked);
+/* Packs the source, whose rows and ghosts it sets for each block, near the plan's workers unless that is NULL. Free it
+ * after a failure too. */
+starcg_status block_matrix_create(const struct plan *plan, struct sell_source source, const struct partition *rows,
+                                  const struct partition *cols, struct block_matrix *blocked);
 
 /* Sends each block to its worker's memory. */
 void block_matrix_upload(const struct block_matrix *blocked, const struct plan *plan);

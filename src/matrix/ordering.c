@@ -10,7 +10,7 @@
 /* A smaller vector stays in cache however it is read. */
 enum { FEWEST_ROWS = 1 << 16 };
 
-enum { WINDOWS = 32, WINDOW_ENTRIES = 4096, LINE = 8, SLOTS = 1 << 14 };
+enum { SAMPLES = 32, WINDOW_ENTRIES = 4096, LINE = 8, SLOTS = 1 << 14 };
 
 /* A stencil or a well-numbered mesh scatters 0.02 to 0.15, and a random numbering nearly 1. */
 static const double BADLY_NUMBERED = 0.4, WORTH_KEEPING = 0.6;
@@ -19,10 +19,10 @@ static const double BADLY_NUMBERED = 0.4, WORTH_KEEPING = 0.6;
 static double scatter(const starcg_matrix *matrix, const int32_t *order, const int32_t *places)
 {
     int64_t lines = 0, entries = 0;
-    for (int64_t window = 0; window < WINDOWS; window++) {
+    for (int64_t window = 0; window < SAMPLES; window++) {
         int32_t seen[SLOTS] = {0};
         const int64_t end = entries + WINDOW_ENTRIES;
-        for (int64_t row = window * matrix->rows / WINDOWS; row < matrix->rows && entries < end; row++) {
+        for (int64_t row = window * matrix->rows / SAMPLES; row < matrix->rows && entries < end; row++) {
             const int64_t *const starts = &matrix->starts[original_row(order, row)];
             for (int64_t at = starts[0]; at < starts[1] && entries < end; at++, entries++) {
                 const int32_t line = 1 + (places != NULL ? places[matrix->columns[at]] : matrix->columns[at]) / LINE;

@@ -10,13 +10,21 @@ struct sell_source {
     struct range rows; /* begins at a chunk */
     const struct ghosts *ghosts;
     starcg_type type;
-    double scale; /* every value is multiplied by it */
+    double scale;   /* every value is multiplied by it */
+    bool symmetric; /* exactly, in pattern and values */
 };
 
 /* `packed` gets layout->bytes from allocate(). */
 starcg_status sell_pack(const struct sell_source *source, struct sell_layout *layout, void **packed);
 
-/* About the bytes of the whole matrix once packed, from a sample of its rows. */
-double sell_estimate(const starcg_matrix *matrix, starcg_type type);
+struct sell_size {
+    double bytes;
+    int64_t entries[SELL_ENCODINGS + 1]; /* in each encoding, and then in long rows */
+};
+
+/* The whole matrix as one block. From a `sample` of its rows, the bytes are an estimate and the entries are the
+ * sample's. */
+starcg_status sell_measure(const starcg_matrix *matrix, starcg_type type, bool symmetric, bool sample,
+                           struct sell_size *size);
 
 #endif

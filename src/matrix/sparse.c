@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "codelets/check.h"
+#include "matrix/symmetry.h"
 #include "runtime/runtime.h"
 
 starcg_status sparse_pack(const starcg_matrix *matrix, starcg_type type, starcg_sparse *sparse)
@@ -11,7 +12,9 @@ starcg_status sparse_pack(const starcg_matrix *matrix, starcg_type type, starcg_
                               .column_starts = {0, matrix->cols},
                               .rows = {1, 0, sparse->row_starts},
                               .cols = {1, 0, sparse->column_starts}};
-    return block_matrix_create(NULL, matrix, 1, type, &sparse->rows, &sparse->cols, &sparse->blocked);
+    const struct sell_source source = {
+        .matrix = matrix, .type = type, .scale = 1, .symmetric = is_exactly_hermitian(matrix)};
+    return block_matrix_create(NULL, source, &sparse->rows, &sparse->cols, &sparse->blocked);
 }
 
 void submit_sparse(struct site site, const starcg_sparse *sparse, struct linear factors, starpu_data_handle_t x,

@@ -91,23 +91,46 @@ static bool has_free_sign(const struct diagonal *diagonal, int64_t row)
     return diagonal->dirichlet != NULL && diagonal->dirichlet[row];
 }
 
+struct tally {
+    const struct diagonal *diagonal;
+    _Atomic int64_t negatives, positives, first_zero;
+    _Atomic double largest, negated_smallest;
+};
+
+static void tally_rows(void *context, int64_t begin, int64_t end)
+{
+    struct tally *const tally = context;
+    const double *const values = tally->diagonal->values;
+    int64_t negatives = 0, signed_rows = 0;
+    double smallest = INFINITY, largest = 0;
+    for (int64_t row = begin; row < end; row++) {
+        const double size = fabs(values[row]);
+        const bool counts = !has_free_sign(tally->diagonal, row);
+        if (size == 0)
+            atomic_lower(&tally->first_zero, row);
+        negatives += counts && values[row] < 0;
+        signed_rows += counts;
+        smallest = size < smallest ? size : smallest;
+        largest = size > largest ? size : largest;
+    }
+    tally->negatives += negatives;
+    tally->positives += signed_rows - negatives;
+    atomic_raise(&tally->largest, largest);
+    atomic_raise(&tally->negated_smallest, -smallest);
+}
+
 starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal)
 {
     const double *const values = diagonal->values;
-    int64_t negatives = 0, positives = 0;
-    diagonal->smallest = INFINITY;
-    diagonal->largest = 0;
-    for (int64_t row = 0; row < rows; row++) {
-        const double size = fabs(values[row]);
-        if (size == 0)
-            return FAIL(STARCG_INVALID,
-                        "the diagonal in row %" PRId64 " is zero or missing; CG needs a definite matrix", row + 1);
-        *(values[row] < 0 ? &negatives : &positives) += !has_free_sign(diagonal, row);
-        diagonal->smallest = size < diagonal->smallest ? size : diagonal->smallest;
-        diagonal->largest = size > diagonal->largest ? size : diagonal->largest;
-    }
-    diagonal->negative = negatives > positives;
-    for (int64_t row = 0; negatives > 0 && row < rows; row++)
+    struct tally tally = {diagonal, 0, 0, INT64_MAX, 0, -INFINITY};
+    parallel_for(rows, 16 * (int64_t)ROW_GRAIN, tally_rows, &tally);
+    if (tally.first_zero != INT64_MAX)
+        return FAIL(STARCG_INVALID, "the diagonal in row %" PRId64 " is zero or missing; CG needs a definite matrix",
+                    tally.first_zero + 1);
+    diagonal->smallest = -tally.negated_smallest;
+    diagonal->largest = tally.largest;
+    diagonal->negative = tally.negatives > tally.positives;
+    for (int64_t row = 0; tally.negatives > 0 && tally.positives > 0 && row < rows; row++)
         if ((values[row] < 0) != diagonal->negative && !has_free_sign(diagonal, row))
             return FAIL(STARCG_INVALID,
                         "the diagonal in row %" PRId64 " is %.15g while in other rows it is %s, so the matrix is "
@@ -151,7 +174,10 @@ starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagona
     diagonal->values = diagonal_of(matrix);
     if (diagonal->values == NULL)
         return STARCG_NO_MEMORY;
-    int64_t fault = first_asymmetry(matrix, diagonal->values, NULL);
+    diagonal->exactly_hermitian = is_exactly_hermitian(matrix);
+    int64_t fault = diagonal->exactly_hermitian ? INT64_MAX : first_asymmetry(matrix, diagonal->values, NULL);
+    if (fault == INT64_MAX && check_diagonal(matrix->rows, diagonal) == STARCG_OK)
+        return STARCG_OK;
     if (fault != INT64_MAX ? !holds_one_triangle(matrix) : has_mixed_signs(diagonal->values, matrix->rows)) {
         TRY(mark_dirichlet_rows(matrix, diagonal));
         fault = first_asymmetry(matrix, diagonal->values, diagonal->dirichlet);

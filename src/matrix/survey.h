@@ -8,6 +8,7 @@ struct diagonal {
     double *values;           /* the real parts */
     double smallest, largest; /* magnitudes */
     bool negative;
+    bool exactly_hermitian; /* the matrix is */
     /* For each row, whether it holds only its diagonal; NULL unless such rows break the symmetry or the sign. */
     bool *dirichlet;
 };

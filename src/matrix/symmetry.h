@@ -11,7 +11,7 @@ double *diagonal_of(const starcg_matrix *matrix);
  * rows and columns that `dirichlet` marks, unless it is NULL, may differ. */
 int64_t first_asymmetry(const starcg_matrix *matrix, double *diagonal, const bool *dirichlet);
 
-/* In its values and in which entries are stored. */
+/* In its values and in which entries are stored, and finite. */
 bool is_exactly_hermitian(const starcg_matrix *matrix);
 
 #endif

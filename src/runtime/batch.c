@@ -30,6 +30,12 @@ struct stretch {
     int64_t begin, end;
 };
 
+static void find_buffers(const struct stretch *stretch, int64_t step, void **buffers)
+{
+    for (int32_t i = 0; i < stretch->batch->script.steps[step].buffer_count; i++)
+        buffers[i] = stretch->buffers[stretch->batch->slots[step][i]];
+}
+
 static void run_share(const void *context, int32_t member)
 {
     const struct stretch stretch = *(const struct stretch *)context;
@@ -38,8 +44,7 @@ static void run_share(const void *context, int32_t member)
         void *buffers[STEP_BUFFERS];
         if (step->member != member)
             continue;
-        for (int32_t i = 0; i < step->buffer_count; i++)
-            buffers[i] = stretch.buffers[stretch.batch->slots[s][i]];
+        find_buffers(&stretch, s, buffers);
         (stretch.on_gpu ? step->codelet->cuda_funcs[0] : step->codelet->cpu_funcs[0])(buffers, step->argument);
     }
 }
@@ -59,11 +64,22 @@ static void run_stages(struct stretch stage, int64_t begin, int64_t end)
     }
 }
 
+static bool run_loop_at_once(const struct stretch *whole)
+{
+    const struct script *const script = &whole->batch->script;
+    void *buffers[SHORT_LOOP][STEP_BUFFERS];
+    if (!whole->on_gpu || script->at_once == NULL || script->looped > SHORT_LOOP)
+        return false;
+    for (int64_t s = 0; s < script->looped; s++)
+        find_buffers(whole, s, buffers[s]);
+    return script->at_once(script, buffers);
+}
+
 static void run_script(void *context)
 {
     const struct stretch *const whole = context;
     const struct script *const script = &whole->batch->script;
-    for (int64_t round = 0; round < script->rounds; round++)
+    for (int64_t round = run_loop_at_once(whole) ? script->rounds : 0; round < script->rounds; round++)
         run_stages(*whole, 0, script->looped);
     run_stages(*whole, script->looped, script->count);
 }

@@ -5,10 +5,19 @@
 
 #include "runtime/team.h"
 
+struct script;
+
+enum { SHORT_LOOP = 4 };
+
+/* May queue all rounds of a loop of up to SHORT_LOOP steps on the GPU, given each one's buffers. Says whether it did.
+ */
+typedef bool loop_function(const struct script *script, void *(*buffers)[STEP_BUFFERS]);
+
 /* The first `looped` steps are run `rounds` times, and then the others once. */
 struct script {
     struct step *steps;
     int64_t count, looped, rounds;
+    loop_function *at_once; /* or NULL */
 };
 
 /* How a batch will be run. */

@@ -239,7 +239,7 @@ bool plan_is_whole(const struct plan *plan)
     return plan->mode != PLAN_SINGLE_STEPS && (plan->count == 1 || plan->team != NULL);
 }
 
-bool plan_repeat(struct plan *plan, int64_t rounds)
+bool plan_repeat(struct plan *plan, int64_t rounds, loop_function *at_once)
 {
     struct script *const script = plan->team != NULL ? &plan->shared.script : &plan->blocks->lane.script;
     if (plan->mode != PLAN_BUILT_IN || !plan_is_whole(plan))
@@ -247,6 +247,7 @@ bool plan_repeat(struct plan *plan, int64_t rounds)
     plan_exchange(plan);
     script->looped = script->count;
     script->rounds = rounds;
+    script->at_once = at_once;
     return true;
 }
 

@@ -6,7 +6,7 @@
 #include <sched.h>
 
 #include "runtime/activity.h"
-#include "runtime/task.h"
+#include "runtime/batch.h"
 
 struct plan;
 
@@ -44,7 +44,7 @@ bool plan_is_whole(const struct plan *plan);
 
 /* Has the steps since the last flush run so many times in all. If it cannot, it says so, and the caller adds them
  * again. */
-bool plan_repeat(struct plan *plan, int64_t rounds);
+bool plan_repeat(struct plan *plan, int64_t rounds, loop_function *at_once);
 
 /* Submits all that was added, and gives the first failure of the plan or of a device. */
 starcg_status plan_flush(struct plan *plan);

@@ -247,7 +247,7 @@ static starcg_status submit_batch(const struct cg *cg, int64_t iterations, starp
     struct plan *const plan = cg->space.plan;
     plan_set_recurring(plan, true);
     iterate_once(cg);
-    for (int64_t i = plan_repeat(plan, iterations) ? iterations : 1; i < iterations; i++)
+    for (int64_t i = plan_repeat(plan, iterations, iterate_at_once) ? iterations : 1; i < iterations; i++)
         iterate_once(cg);
     plan_exchange(plan);
     plan_set_recurring(plan, plan_is_whole(plan));
@@ -276,7 +276,8 @@ static starcg_status look(const struct cg *cg, starpu_data_handle_t snapshot, st
         if (!run->active)
             continue;
         for (; status == STARCG_OK && run->iterations < states[column].iterations; run->iterations++) {
-            status = history_add(run->history, cg_record_at(states, column, cg->space.columns, run->iterations));
+            status = history_add(run->history,
+                                 cg_record_at(states, ring_of(cg), column, cg->space.columns, run->iterations));
             watch_report(watch, column, run->history);
         }
         run->stop = states[column].stop;

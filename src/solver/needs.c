@@ -7,8 +7,8 @@
 #include "matrix/sell_pack.h"
 #include "operator/matrix_free.h"
 
-/* b, x, r, p and q. */
-enum { CG_VECTORS = 5 };
+/* b, x, r, p and q; and how often an iteration reads or writes one. */
+enum { CG_VECTORS = 5, CG_PASSES = 10 };
 
 bool solver_tests_scaled(const starcg_solver *solver)
 {
@@ -70,6 +70,12 @@ bool uses_jacobi(const starcg_solver *solver)
            (solver->options.precond == PRECOND_AUTO && solver->diagonal.values != NULL);
 }
 
+bool needs_weights(const starcg_solver *solver)
+{
+    const bool constant = solver->diagonal.smallest == solver->diagonal.largest && !has_operations(solver);
+    return (uses_jacobi(solver) && !constant) || solver_tests_scaled(solver);
+}
+
 /* A user's operation takes one at a time. */
 int32_t group_size(const starcg_solver *solver, int64_t columns)
 {
@@ -115,16 +121,20 @@ static double expected_iterations(const starcg_solver *solver)
     return fmin(limit, PER_SIDE * cbrt(rows) * pow(fmax(1, ratios[SAMPLE * 9 / 10]), 0.75));
 }
 
-struct demand demand_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns)
+starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
+                        struct demand *demand)
 {
-    const int64_t multiple = row_multiple(solver),
-                  vectors = (CG_VECTORS + has_operations(solver)) * group_size(solver, columns) + 1;
+    const int64_t multiple = row_multiple(solver), group = group_size(solver, columns), weights = needs_weights(solver);
+    const double vector = (double)matrix->rows * (double)type_size(type);
     const bool stored = matrix->starts != NULL;
-    struct demand demand = {
-        .traffic = traffic_before(matrix, matrix->rows, type_size(type)),
-        .memory =
-            (stored ? sell_estimate(matrix, type) : 0) + (double)(matrix->rows * vectors) * (double)type_size(type),
-        .iterations = expected_iterations(solver) * (double)columns,
+    struct sell_size packed = {0};
+    if (stored)
+        TRY(sell_measure(matrix, type, solver->diagonal.exactly_hermitian, true, &packed));
+    *demand = (struct demand){
+        .traffic = stored ? packed.bytes + (double)(CG_PASSES * group + 2 * weights) * vector
+                          : traffic_before(matrix, matrix->rows, type_size(type)),
+        .memory = packed.bytes + (double)((CG_VECTORS + has_operations(solver)) * group + weights) * vector,
+        .iterations = expected_iterations(solver) * (double)divide_up(columns, group),
         .chunks = chunk_count(matrix->rows),
         .devices = STARPU_CPU | STARPU_CUDA,
         .teamed = plan_mode_of(solver) == PLAN_BUILT_IN,
@@ -137,12 +147,12 @@ struct demand demand_of(const starcg_solver *solver, const starcg_matrix *matrix
     list_operations(solver, list);
     for (const struct operation **each = list; *each != NULL; each++) {
         const starcg_operation *const operation = &(*each)->given;
-        demand.devices &= operation->where != 0 ? operation->where : demand.devices;
-        demand.needs_core = demand.needs_core || !(operation->where & STARPU_CUDA);
-        demand.max_blocks = (int32_t)min64(demand.max_blocks, operation->max_blocks);
+        demand->devices &= operation->where != 0 ? operation->where : demand->devices;
+        demand->needs_core = demand->needs_core || !(operation->where & STARPU_CUDA);
+        demand->max_blocks = (int32_t)min64(demand->max_blocks, operation->max_blocks);
     }
-    demand.devices = demand.devices != 0 ? demand.devices : STARPU_CUDA; /* with a core for the other operation */
-    return demand;
+    demand->devices = demand->devices != 0 ? demand->devices : STARPU_CUDA; /* with a core for the other operation */
+    return STARCG_OK;
 }
 
 starcg_status check_fit(const starcg_solver *solver, starcg_type type)
@@ -173,7 +183,9 @@ starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, bo
 {
     const starcg_matrix *const matrix = solver->matrix;
     const int32_t vectors = solver->setup.placement.choice.device == DEVICE_CPU ? CG_VECTORS : 2;
-    const int64_t values = with_matrix && matrix->starts != NULL ? matrix->starts[matrix->rows] + matrix->rows : 0;
-    return check_memory((double)(values + matrix->rows * vectors * columns) * (double)type_size(solver->setup.type),
-                        "the solve");
+    struct sell_size packed = {0};
+    if (with_matrix && matrix->starts != NULL)
+        TRY(sell_measure(matrix, solver->setup.type, solver->diagonal.exactly_hermitian, true, &packed));
+    return check_memory(
+        packed.bytes + (double)(matrix->rows * vectors * columns) * (double)type_size(solver->setup.type), "the solve");
 }

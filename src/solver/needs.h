@@ -10,6 +10,9 @@ const struct operation *multiplier_of(const starcg_solver *solver);
 bool has_operations(const starcg_solver *solver);
 bool uses_jacobi(const starcg_solver *solver);
 
+/* Of the inverse diagonal. Jacobi has no use for one that is constant, which would change only the rounding. */
+bool needs_weights(const starcg_solver *solver);
+
 enum plan_mode plan_mode_of(const starcg_solver *solver);
 
 /* The columns are solved in groups of equal size. */
@@ -22,7 +25,8 @@ int64_t row_multiple(const starcg_solver *solver);
 starcg_status check_fit(const starcg_solver *solver, starcg_type type);
 
 /* `matrix` is the solver's, in the order that it is solved in. */
-struct demand demand_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns);
+starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
+                        struct demand *demand);
 
 /* For what the host is sure to fill. */
 starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, bool with_matrix);

@@ -32,9 +32,13 @@ static struct space space_of(struct setup *setup, int32_t columns)
 static starcg_status pack_matrix(starcg_solver *solver, const starcg_matrix *ordered)
 {
     struct setup *const setup = &solver->setup;
+    const struct sell_source source = {.matrix = ordered,
+                                       .type = setup->type,
+                                       .scale = solver_scale(solver),
+                                       .symmetric = solver->diagonal.exactly_hermitian};
     runtime_leave();
-    const starcg_status status = block_matrix_create(setup->plan, ordered, solver_scale(solver), setup->type,
-                                                     &setup->partition, &setup->partition, &setup->matrix);
+    const starcg_status status =
+        block_matrix_create(setup->plan, source, &setup->partition, &setup->partition, &setup->matrix);
     runtime_enter();
     if (status == STARCG_OK)
         block_matrix_upload(&setup->matrix, setup->plan);
@@ -52,9 +56,10 @@ static starcg_status build_values(starcg_solver *solver, const starcg_matrix *or
             ? context_create(&multiplier->given, multiplier->name, solver->matrix, space, &setup->multiplier)
             : pack_matrix(solver, ordered));
     setup->weights = NULL;
-    if (uses_jacobi(solver) || solver_tests_scaled(solver))
+    if (needs_weights(solver))
         setup->weights = jacobi_weights(&setup->constants, &space, solver->diagonal.values, solver_scale(solver));
     setup->cg.weights = setup->weights;
+    setup->cg.jacobi = uses_jacobi(solver) && setup->weights != NULL;
     setup->preconditioner.matrix = solver->matrix;
     TRY(setup->constants.status);
     if (preconditioner == NULL || setup->preconditioner.operation != NULL)
@@ -86,7 +91,8 @@ static starcg_status build_blocks(starcg_solver *solver, const starcg_matrix *or
 static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *ordered, int64_t columns)
 {
     struct setup *const setup = &solver->setup;
-    const struct demand demand = demand_of(solver, ordered, setup->type, columns);
+    struct demand demand;
+    TRY(demand_of(solver, ordered, setup->type, columns, &demand));
     const double start = seconds_now();
     TRY(placement_create(&solver->options, &demand, &setup->placement));
     setup->holds_runtime = true;
@@ -123,7 +129,7 @@ static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
                             .multiplier = &setup->multiplier,
                             .preconditioner = setup->preconditioner.operation != NULL ? &setup->preconditioner : NULL,
                             .weights = setup->weights,
-                            .jacobi = uses_jacobi(solver),
+                            .jacobi = uses_jacobi(solver) && setup->weights != NULL,
                             .batch = choose_batch(solver),
                             .in_step = solver->options.batch == 1 || solver->options.batch == BATCH_OFF};
     return cg_create(&setup->cg);

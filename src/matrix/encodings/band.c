@@ -1,0 +1,136 @@
+/* SELL_BAND: half of a symmetric band, in planes. */
+#include "matrix/encodings/packer.h"
+
+/* An offset gets a plane if this share of the slices has it. The planes must leave no more than that share of the
+ * values. */
+static const double COMMON = 0.5, WORTH_KEEPING = 0.8;
+
+enum { MOST_SEEN = 4 * MAX_PLANES };
+
+/* The first of the ascending offsets that is not below this one. */
+static int32_t place_of(const int32_t *offsets, int32_t count, int64_t offset)
+{
+    int32_t low = 0;
+    while (low < count) {
+        const int32_t middle = (low + count) / 2;
+        if (offsets[middle] < offset)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* Fails if a diagonal has ghosts or no plane. `row` is the slice's first, within the block. */
+static bool find_strips(const struct packer *packer, int64_t row, const struct diagonals *diagonals,
+                        struct sell_strip *strips)
+{
+    const struct band *const band = &packer->band;
+    for (int32_t j = 0; j < diagonals->width; j++) {
+        const struct sell_diagonal diagonal = diagonals->list[j];
+        const int64_t offset = diagonal.first - row, distance = max64(offset, -offset);
+        const int32_t plane = place_of(band->offsets, band->planes, distance);
+        if (plane == band->planes || band->offsets[plane] != distance || holds_ghosts(diagonal, own_columns(packer)))
+            return false;
+        strips[j] = (struct sell_strip){plane * band->stride + min64(offset, 0), (int32_t)offset, diagonal.mask};
+    }
+    return true;
+}
+
+struct census {
+    int32_t offsets[MOST_SEEN], counts[MOST_SEEN], seen;
+    int64_t slices, spared; /* the diagonals that planes would replace */
+};
+
+static void count_offsets(struct census *census, int64_t row, const struct diagonals *diagonals)
+{
+    for (int32_t j = 0; j < diagonals->width; j++) {
+        const int64_t offset = diagonals->list[j].first - row;
+        const int32_t place = place_of(census->offsets, census->seen, offset);
+        const bool known = place < census->seen && census->offsets[place] == offset;
+        if (offset < 0 || (!known && census->seen == MOST_SEEN))
+            continue;
+        if (!known) {
+            const size_t bytes = (size_t)(census->seen++ - place) * sizeof(int32_t);
+            memmove(census->offsets + place + 1, census->offsets + place, bytes);
+            memmove(census->counts + place + 1, census->counts + place, bytes);
+            census->offsets[place] = (int32_t)offset;
+            census->counts[place] = 0;
+        }
+        census->counts[place]++;
+    }
+}
+
+static void take_census(const struct packer *packer, struct census *census)
+{
+    const struct range rows = packer->source->rows;
+    const int64_t chunks = (rows.end - rows.begin) / CHUNK;
+    for (int64_t i = 0; i < min64(SAMPLED_CHUNKS, chunks); i++) {
+        const int64_t chunk = sampled_chunk(i, chunks) * CHUNK;
+        struct sell_slice slices[CHUNK_SLICES];
+        struct sell_strip strips[MAX_WIDTH];
+        struct diagonals diagonals;
+        census->slices += CHUNK_SLICES;
+        if (pack_stencil(packer, rows.begin + chunk, CHUNK, &(struct cursor){0}, slices))
+            continue;
+        for (int64_t row = chunk; row < chunk + CHUNK; row += LANES)
+            if (find_diagonals(packer, rows.begin + row, LANES, &diagonals)) {
+                count_offsets(census, row, &diagonals);
+                census->spared += find_strips(packer, row, &diagonals, strips) ? diagonals.width : 0;
+            }
+    }
+}
+
+void choose_band(struct packer *packer)
+{
+    const struct sell_source *const source = packer->source;
+    struct band *const band = &packer->band;
+    struct census census = {0};
+    if (!source->symmetric || source->matrix->parts != 1 || source->rows.begin != source->ghosts->own.begin ||
+        source->rows.end != source->ghosts->own.end)
+        return;
+    take_census(packer, &census);
+    /* The extra slice keeps the planes out of each other's cache sets. */
+    *band = (struct band){.planes = 1, .stride = chunk_count(own_columns(packer)) * CHUNK + LANES};
+    for (int32_t i = 0; i < census.seen && band->planes < MAX_PLANES; i++)
+        if (census.offsets[i] > 0 && census.counts[i] >= COMMON * (double)census.slices)
+            band->offsets[band->planes++] = census.offsets[i];
+    census = (struct census){0};
+    take_census(packer, &census);
+    if ((double)(band->planes * census.slices) >= WORTH_KEEPING * (double)census.spared)
+        band->planes = 0;
+}
+
+bool pack_band(const struct packer *packer, int64_t first, int32_t rows, const struct diagonals *diagonals,
+               struct cursor *cursor, struct sell_slice *slice)
+{
+    struct sell_strip strips[MAX_WIDTH];
+    if (packer->band.planes == 0 || rows < LANES ||
+        !find_strips(packer, first - packer->source->rows.begin, diagonals, strips))
+        return false;
+    const uint32_t indices = put_pattern(packer, cursor, strips, (size_t)diagonals->width * sizeof *strips);
+    *slice = plain_slice(SELL_BAND, diagonals->width, rows, indices);
+    return true;
+}
+
+/* For every row, whatever its own encoding, since the rows below read them. */
+void fill_planes(const struct packer *packer, int64_t first, int32_t rows)
+{
+    const struct sell_source *const source = packer->source;
+    const struct band *const band = &packer->band;
+    const int32_t *const columns = source->matrix->columns;
+    const int64_t start = first - source->rows.begin, size = (int64_t)type_size(source->type),
+                  filled = first + rows < source->rows.end ? CHUNK : band->stride - start;
+    uint8_t *const values = values_at(packer, &(struct cursor){0});
+    for (int32_t plane = 0; plane < band->planes; plane++)
+        memset(values + (plane * band->stride + start) * size, 0, (size_t)(filled * size));
+    for (int64_t row = first; band->planes > 0 && row < first + rows; row++) {
+        int32_t plane = 0;
+        for (int64_t at = source->matrix->starts[row]; at < source->matrix->starts[row + 1]; at++) {
+            while (plane + 1 < band->planes && band->offsets[plane] < columns[at] - row)
+                plane++;
+            if (band->offsets[plane] == columns[at] - row)
+                put_value(source, values, plane * band->stride + row - source->rows.begin, at);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+/* SELL_WINDOWS: column codes in 16 bits. */
+#include "matrix/encodings/packer.h"
+
+/* The least code from `floor` on; INT32_MAX if there is none. */
+static int32_t least_from(const int32_t *codes, int32_t count, int64_t floor)
+{
+    uint32_t least = UINT32_MAX;
+    for (int32_t i = 0; i < count; i++) {
+        const uint32_t above = (uint32_t)codes[i] - (uint32_t)floor;
+        least = above < least ? above : least;
+    }
+    return least <= INT32_MAX ? (int32_t)(floor + least) : INT32_MAX;
+}
+
+/* Each window starts at the least code that the ones before leave out. Those that are not needed start at INT32_MAX. */
+static bool place_windows(const int32_t *codes, int32_t count, int64_t own, int32_t *starts)
+{
+    int32_t next = least_from(codes, count, 0);
+    for (int32_t window = 0; window < WINDOWS; window++) {
+        starts[window] = next;
+        if (next != INT32_MAX)
+            next = least_from(codes, count, min64((int64_t)next + WINDOW, next < own ? own : INT32_MAX));
+    }
+    return next == INT32_MAX;
+}
+
+bool pack_windows(const struct packer *packer, const int32_t *codes, struct cursor *cursor, struct sell_slice *slice)
+{
+    const int32_t count = slice->width * LANES, least = least_from(codes, count, 0);
+    int32_t starts[WINDOWS], shifts[WINDOWS];
+    uint16_t narrow[LONG_ROW * LANES];
+    if (count == 0)
+        return false;
+    const bool adjoin =
+        !slice->has_ghosts &&
+        least_from(codes, count, min64((int64_t)least + (int64_t)WINDOWS * WINDOW, INT32_MAX)) == INT32_MAX;
+    if (!adjoin && !place_windows(codes, count, own_columns(packer), starts))
+        return false;
+    for (int32_t window = 0; window < WINDOWS; window++)
+        shifts[window] = adjoin                        ? least
+                         : starts[window] == INT32_MAX ? -window * WINDOW
+                                                       : starts[window] - window * WINDOW;
+    for (int32_t i = 0; packer->packed != NULL && i < count; i++) {
+        int32_t shift = shifts[0];
+        for (int32_t window = 1; !adjoin && window < WINDOWS; window++)
+            shift = codes[i] >= starts[window] ? shifts[window] : shift;
+        narrow[i] = (uint16_t)(codes[i] - shift);
+    }
+    put_indices(packer, cursor, shifts, sizeof shifts);
+    put_indices(packer, cursor, narrow, (size_t)count * sizeof *narrow);
+    slice->encoding = SELL_WINDOWS;
+    slice->windows_adjoin = adjoin;
+    return true;
+}
