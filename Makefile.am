@@ -66,7 +66,8 @@ cpu_libavx512_z_la_CFLAGS = $(avx512_flags) -DKERNEL_TYPE=z
 # ---- CUDA kernels ----
 
 cuda_headers = \
-    cuda/device.h cuda/launch.cuh cuda/meeting.cuh cuda/scalar.cuh cuda/slices.cuh cuda/sums.cuh cuda/updates.cuh
+    cuda/device.h cuda/launch.cuh cuda/meeting.cuh cuda/scalar.cuh cuda/slices.cuh cuda/staging.cuh cuda/sums.cuh \
+    cuda/updates.cuh
 kernel_headers = \
     src/kernel/calls.h src/kernel/cg_state.h src/kernel/kernel.h src/kernel/reductions.h src/kernel/sell.h \
     src/kernel/sums.h src/kernel/volumes.h
@@ -110,8 +111,8 @@ libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) \
     src/matrix/floating.c src/matrix/floating.h src/matrix/ghosts.c src/matrix/ghosts.h src/matrix/import.c \
     src/matrix/ordering.c src/matrix/ordering.h src/matrix/partition.c src/matrix/partition.h src/matrix/parts.c \
     src/matrix/rcm.c src/matrix/sell_pack.c src/matrix/sell_pack.h src/matrix/sort_rows.c src/matrix/sort_rows.h \
-    src/matrix/sparse.c src/matrix/sparse.h src/matrix/survey.c src/matrix/survey.h src/matrix/symmetry.c \
-    src/matrix/symmetry.h src/operator/context.c src/operator/context.h src/operator/grid.c \
+    src/matrix/sparse.c src/matrix/sparse.h src/matrix/storage.c src/matrix/survey.c src/matrix/survey.h \
+    src/matrix/symmetry.c src/matrix/symmetry.h src/operator/context.c src/operator/context.h src/operator/grid.c \
     src/operator/matrix_free.c src/operator/matrix_free.h src/operator/volumes.c src/operator/volumes.h \
     src/precond/jacobi.c src/precond/jacobi.h src/runtime/activity.c src/runtime/activity.h src/runtime/batch.c \
     src/runtime/batch.h src/runtime/calibration.c src/runtime/calibration.h src/runtime/choice.c \
@@ -167,11 +168,12 @@ starcg_LDADD = libstarcg.la
 
 check_PROGRAMS = $(test_programs) $(example_programs)
 test_programs = \
-    tests/add_localised.test tests/axpby.test tests/blocked.test tests/dot.test tests/ell_spmv.test tests/fill.test \
-    tests/gather.test tests/grid.test tests/guest.test tests/import.test tests/integrate.test tests/map_reduce.test \
-    tests/no_memory.test tests/ordering.test tests/pack.test tests/paste.test tests/plan.test tests/reduce.test \
-    tests/resources.test tests/reuse.test tests/solver.test tests/spmv.test tests/stencil.test tests/stress.test \
-    tests/team.test tests/update_direction.test tests/update_residual.test tests/user.test
+    tests/add_localised.test tests/axpby.test tests/blocked.test tests/dot.test tests/ell_spmv.test \
+    tests/encodings.test tests/fill.test tests/gather.test tests/grid.test tests/guest.test tests/import.test \
+    tests/integrate.test tests/map_reduce.test tests/no_memory.test tests/ordering.test tests/pack.test \
+    tests/paste.test tests/plan.test tests/reduce.test tests/resources.test tests/reuse.test tests/solver.test \
+    tests/spmv.test tests/stencil.test tests/stress.test tests/team.test tests/update_direction.test \
+    tests/update_residual.test tests/user.test
 test_scripts = \
     tests/cli.py tests/examples.py tests/faults.py tests/files.py tests/formats.py tests/generators.py \
     tests/outcomes.py tests/same_bits.py tests/schedulers.py tests/setup.py
@@ -182,7 +184,7 @@ EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/instal
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/matrices.c tests/support/matrices.h tests/support/tap.c tests/support/tap.h \
     tests/support/solving.c tests/support/solving.h tests/support/trial.c tests/support/trial.h \
-    tests/support/volumes.c tests/support/volumes.h
+    tests/support/products.c tests/support/products.h tests/support/volumes.c tests/support/volumes.h
 LDADD = tests/libsupport.la libinternal.la
 tests_no_memory_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=allocate,--wrap=allocate_zeroed,--wrap=reserve
 
@@ -237,7 +239,7 @@ bench_triad_SOURCES = bench/triad.c
 bench_triad_LDADD = libinternal.la
 bench_vendor_SOURCES = bench/vendor.c $(cuda_peer_sources)
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
-EXTRA_DIST += bench/iterations.py bench/operations.py bench/placement.py bench/reading.py
+EXTRA_DIST += bench/chart.py bench/iterations.py bench/operations.py bench/placement.py bench/reading.py
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 bench_programs = bench/operations bench/triad

@@ -4,11 +4,13 @@ Run it in the build directory, through `make bench`. docs/performance.md has the
 from __future__ import annotations
 
 import argparse
+import array
 import json
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,12 +28,23 @@ class Case:
 
 
 CASES = [
-    Case("cuda", "gen:poisson7:32", 1.8),
-    Case("cuda", "gen:poisson7:64", 1.8),
-    Case("cuda", "gen:poisson7:256", 1.3),
-    Case("cuda", "gen:poisson27:160", 1.1),
-    Case("cpu", "gen:poisson7:128", 1.3),
+    Case("cuda", "gen:poisson7:256", 2.6),
+    Case("cuda", "gen:poisson27:160", 3.2),
+    Case("cuda", "gen:diffusion7:256", 1.8),
+    Case("cuda", "gen:elasticity:100", 1.4),
+    Case("cuda", "gen:mesh:160", 1.4),
+    Case("cuda", "gen:poisson7:32", 3),
+    Case("cuda", "gen:poisson7:64", 3),
+    Case("cpu", "gen:poisson7:128", 2.5),
+    Case("cpu", "gen:poisson27:80", 2.5),
+    Case("cpu", "gen:diffusion7:128", 1.7),
+    Case("cpu", "gen:elasticity:40", 1.5),
+    Case("cpu", "gen:mesh:100", 1.4),
+    Case("cpu", "gen:poisson7:32", 1.5),
 ]
+COLUMNS = 8
+TOGETHER = {"cuda": Case("cuda", "gen:elasticity:100", 3), "cpu": Case("cpu", "gen:elasticity:40", 2)}
+FILE_TARGETS = {"cuda": (2.5, 1.2), "cpu": (1.5, 1.0)}  # for the geometric mean, and for each
 PEERS = {"cuda": ("vendor", Path("bench/vendor")), "cpu": ("PETSc", Path("bench/petsc"))}
 
 
@@ -50,8 +63,8 @@ def per_iteration(runs: list[Json], count: int) -> float:
     return (long - short) / count
 
 
-def run_starcg(case: Case, iterations: int) -> Json:
-    report = run_json(["./starcg", "solve", case.matrix, "-b", "ones", "--device", case.device, "--precond", "jacobi",
+def run_starcg(case: Case, iterations: int, rhs: str = "ones") -> Json:
+    report = run_json(["./starcg", "solve", case.matrix, "-b", rhs, "--device", case.device, "--precond", "jacobi",
                        "--iterations", str(iterations), "--repeat", str(REPEATS), "--json"])
     if report["iterations"] != iterations:
         sys.exit(f"bench: the residual of {case.matrix} underflows before {iterations} iterations; lower --iterations")
@@ -59,20 +72,25 @@ def run_starcg(case: Case, iterations: int) -> Json:
 
 
 def check_answers(case: Case, ours: list[Json], theirs: list[Json]) -> None:
-    """The same iterations must leave about the same true residual, unless both are down to rounding."""
+    """The same iterations must leave about the same true residual, unless both are down to rounding. On an
+    ill-conditioned matrix it leaps about from one iteration to the next, and rounding shifts the leaps."""
     for one, other in zip(ours, theirs):
         low, high = sorted((one["relative_residual"], other["relative_residual"]))
-        if high > 1e-10 and high > 2 * low:
+        if high > 1e-10 and high > (2 if case.matrix.startswith("gen:") else 20) * low:
             sys.exit(f"bench: on {case.matrix} the residuals differ: {low:.3e} and {high:.3e}")
 
 
-def measure(case: Case, count: int, rounds: int, cores: int) -> str:
-    """A row of the table: starcg's median round against the peer's fastest. The two take turns."""
+def verdict(ratio: float, target: float | None) -> str:
+    return "" if target is None else f"{target}× {'met' if ratio >= target else 'MISSED'}"
+
+
+def measure(case: Case, count: int, rounds: int, cores: int) -> float:
+    """Prints a row of the table, and gives its ratio: starcg's median round against the peer's fastest. The two take turns."""
     name, program = PEERS[case.device]
     launcher = ["mpirun", "-np", str(cores)] if case.device == "cpu" else []
     own_times: list[float] = []
     peer_times: list[tuple[float, str]] = []
-    bandwidth = traffic = 0.0
+    bandwidth = traffic = setup = 0.0
     for _ in range(rounds):
         peer = run_json([*launcher, str(program), case.matrix, str(count), str(REPEATS)])
         ours = [run_starcg(case, count), run_starcg(case, 2 * count)]
@@ -80,11 +98,51 @@ def measure(case: Case, count: int, rounds: int, cores: int) -> str:
             check_answers(case, ours, variant["runs"])
             peer_times.append((per_iteration(variant["runs"], count), variant["variant"]))
         own_times.append(per_iteration(ours, count))
+        setup = ours[1]["seconds"]["setup"]
         bandwidth, traffic = max(bandwidth, peer["bandwidth"]), ours[0]["bytes_per_iteration"]
     own, (best, layout) = statistics.median(own_times), min(peer_times)
-    verdict = "" if case.target is None else f"{case.target}x {'met' if best / own >= case.target else 'MISSED'}"
-    return (f"| {case.matrix.removeprefix('gen:')} | {case.device} | {own * 1e6:.1f} | {name}, {layout} | {best * 1e6:.1f} "
-            f"| {best / own:.2f}x | {verdict} | {traffic / own / bandwidth:.0%} of {bandwidth / 1e9:.0f} GB/s |")
+    print(f"| {Path(case.matrix).name.removeprefix('gen:')} | {case.device} | {own * 1e6:.1f} | {name}, {layout} | {best * 1e6:.1f} "
+          f"| {best / own:.2f}× | {verdict(best / own, case.target)} | {traffic / own / bandwidth:.0%} of {bandwidth / 1e9:.0f} GB/s "
+          f"| {setup:.2f} |", flush=True)
+    return best / own
+
+
+def write_columns(path: Path, rows: int) -> None:
+    """A NumPy file of columns that all differ."""
+    header = f"{{'descr': '<f8', 'fortran_order': True, 'shape': ({rows}, {COLUMNS})}}".ljust(117) + "\n"
+    with path.open("wb") as file:
+        file.write(b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header.encode())
+        for column in range(COLUMNS):
+            period = array.array("d", [1 + (i * (column + 2)) % 1009 / 1009 for i in range(1009)])
+            (period * (rows // len(period) + 1))[:rows].tofile(file)
+
+
+def measure_together(case: Case, count: int, rounds: int) -> None:
+    """An iteration on several right-hand sides, against as many iterations on one."""
+    singles, wides = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for _ in range(rounds):
+            runs = [run_starcg(case, count), run_starcg(case, 2 * count)]
+            write_columns(Path(folder, "b.npy"), runs[0]["rows"])
+            singles.append(COLUMNS * per_iteration(runs, count))
+            wides.append(per_iteration([run_starcg(case, n, f"{folder}/b.npy") for n in (count, 2 * count)], count))
+    single, wide = statistics.median(singles), statistics.median(wides)
+    print(f"| {case.matrix.removeprefix('gen:')}, {COLUMNS} right-hand sides | {case.device} | {wide * 1e6:.1f} | starcg, one by one "
+          f"| {single * 1e6:.1f} | {single / wide:.2f}× | {verdict(single / wide, case.target)} | | |", flush=True)
+
+
+def measure_device(device: str, options: argparse.Namespace, cores: int) -> None:
+    rounds = options.rounds or (2 if device == "cpu" else 1)
+    if not options.only:
+        for case in CASES:
+            if case.device == device:
+                measure(case, options.iterations, rounds, cores)
+        measure_together(TOGETHER[device], options.iterations, rounds)
+    mean_target, each_target = FILE_TARGETS[device]
+    ratios = [measure(Case(device, matrix, each_target), options.iterations, rounds, cores) for matrix in options.matrices]
+    if len(ratios) > 1:
+        mean = statistics.geometric_mean(ratios)
+        print(f"| geometric mean of those {len(ratios)} | {device} | | | | {mean:.2f}× | {verdict(mean, mean_target)} | | |")
 
 
 def cpu_name() -> str:
@@ -94,7 +152,8 @@ def cpu_name() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("matrices", nargs="*", help="instead of the standard problems")
+    parser.add_argument("matrices", nargs="*", help="as well as the standard problems")
+    parser.add_argument("--only", action="store_true", help="leave the standard problems out")
     parser.add_argument("--device", choices=list(PEERS), help="only this one")
     parser.add_argument("--iterations", type=int, default=200, help="N, a multiple of 20 (200)")
     parser.add_argument("--rounds", type=int, help="turns that each side takes (2 on the CPU, 1 on the GPU)")
@@ -106,12 +165,10 @@ def main() -> None:
         if not PEERS[device][1].exists() or (device == "cuda" and not machine["gpus"]):
             print(f"no {device} figures:", "no GPU" if device == "cuda" else "PETSc was not found (Debian: libpetsc-real-dev)")
             devices.remove(device)
-    print("\n| problem | device | starcg, us | peer | peer, us | speed-up | target | starcg's share of copy bandwidth |")
-    print("| --- " * 8 + "|", flush=True)
-    for case in [Case(device, matrix) for device in PEERS for matrix in options.matrices] or CASES:
-        if case.device in devices:
-            rounds = options.rounds or (2 if case.device == "cpu" else 1)
-            print(measure(case, options.iterations, rounds, machine["cores"]), flush=True)
+    print("\n| problem | device | starcg, us | peer | peer, us | speed-up | target | starcg's share of copy bandwidth | setup, s |")
+    print("| --- " * 9 + "|", flush=True)
+    for device in devices:
+        measure_device(device, options, machine["cores"])
 
 
 if __name__ == "__main__":

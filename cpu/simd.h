@@ -84,6 +84,17 @@ ALWAYS_INLINE vec vec_load_masked(const real *x, int64_t first, uint32_t bits)
 #endif
 }
 
+/* The first `lanes` elements of one, and the rest of the other. */
+ALWAYS_INLINE vec vec_join(vec first, vec rest, int32_t lanes)
+{
+    vec_words lane;
+    UNROLLED
+    for (int32_t w = 0; w < VEC_WORDS; w++)
+        lane[w] = w * VEC_LANES / VEC_WORDS;
+    const vec_words in_first = lane < lanes;
+    return (vec)(((vec_words)first & in_first) | ((vec_words)rest & ~in_first));
+}
+
 /* The elements at the column codes. Plain loads are as fast as gather instructions, which some microcode slows badly.
  */
 ALWAYS_INLINE vec vec_gather(const real *x, const real *ghosts, int32_t own, bool has_ghosts, const int32_t *codes)

@@ -7,7 +7,7 @@
 /* One column of the vector that is multiplied. */
 struct source {
     const real *x, *ghosts;
-    int32_t own;
+    int32_t own, planes;
     bool lenient; /* an element that is not finite may spoil rows that hold only padding in its column */
 };
 
@@ -18,6 +18,15 @@ struct slice {
     const uint8_t *indices;
     int64_t row; /* its first */
 };
+
+/* Asks for so many bytes, from `ahead` past a place. They need not exist. */
+ALWAYS_INLINE void prefetch(const void *place, size_t ahead, size_t bytes)
+{
+    enum { LINE = 64 };
+    UNROLLED
+    for (size_t line = 0; line < bytes; line += LINE)
+        __builtin_prefetch((const void *)((uintptr_t)place + ahead + line), 0, 2);
+}
 
 ALWAYS_INLINE void add_coded(vec *sums, const real *values, const int32_t *codes, struct source from, bool has_ghosts)
 {
@@ -53,50 +62,70 @@ ALWAYS_INLINE void add_windows(vec *sums, struct slice slice, struct source from
     }
 }
 
-/* Values times x from `first` on. The values outside the mask are zero if x has all 32 elements. */
-ALWAYS_INLINE void add_run(vec *sums, const real *values, const real *x, int64_t first, uint32_t mask, bool unmasked)
+/* The 32 elements of x from `first` on that a diagonal's values multiply. Those outside the mask become zeros in
+ * `spare`, unless it is enough that their values are. */
+ALWAYS_INLINE const real *run_of(struct source from, int64_t first, uint32_t mask, real *spare)
 {
-    if (unmasked || mask == UINT32_MAX) {
-        UNROLLED
-        for (int64_t v = 0; v < SLICE_VECS; v++)
-            sums[v] = vec_multiply_add(vec_load(values + v * VEC_REALS), vec_load(x + first * PARTS + v * VEC_REALS),
-                                       sums[v]);
-        return;
-    }
+    const bool is_ghost = first + __builtin_ctz(mask) >= from.own;
+    const real *const x = is_ghost ? from.ghosts : from.x;
+    const int64_t start = first - (is_ghost ? from.own : 0);
+    if (mask == UINT32_MAX || (from.lenient && first >= 0 && first + LANES <= from.own))
+        return x + start * PARTS;
     UNROLLED
     for (int64_t v = 0; v < SLICE_VECS; v++)
-        sums[v] = vec_multiply_add(vec_load(values + v * VEC_REALS),
-                                   vec_load_masked(x, first + v * VEC_LANES, mask >> v * VEC_LANES), sums[v]);
+        vec_store(spare + v * VEC_REALS, vec_load_masked(x, start + v * VEC_LANES, mask >> v * VEC_LANES));
+    return spare;
 }
 
-ALWAYS_INLINE bool needs_no_mask(struct source from, int64_t first)
+ALWAYS_INLINE void add_run(vec *sums, const real *values, const real *run)
 {
-    return from.lenient && first >= 0 && first + LANES <= from.own;
+    UNROLLED
+    for (int64_t v = 0; v < SLICE_VECS; v++)
+        sums[v] = vec_multiply_add(vec_load(values + v * VEC_REALS), vec_load(run + v * VEC_REALS), sums[v]);
 }
 
 ALWAYS_INLINE void add_diagonals(vec *sums, struct slice slice, struct source from)
 {
+    _Alignas(64) real spare[SLICE_REALS];
     for (int64_t j = 0; j < slice.header.width; j++) {
         const struct sell_diagonal diagonal = ((const struct sell_diagonal *)slice.indices)[j];
-        const bool is_ghost = (int64_t)diagonal.first + __builtin_ctz(diagonal.mask) >= from.own;
-        add_run(sums, slice.values + j * SLICE_REALS, is_ghost ? from.ghosts : from.x,
-                (int64_t)diagonal.first - (is_ghost ? from.own : 0), diagonal.mask,
-                needs_no_mask(from, diagonal.first));
+        add_run(sums, slice.values + j * SLICE_REALS, run_of(from, diagonal.first, diagonal.mask, spare));
     }
 }
 
-/* A wide band has more planes than the hardware can follow, so each is prefetched. */
+/* The lanes below `split` have their values at `low`, and the others at `high`. */
+ALWAYS_INLINE void add_split_run(vec *sums, const real *low, const real *high, int64_t split, const real *run)
+{
+    const int64_t divided = split / VEC_LANES;
+    _Alignas(64) real joined[VEC_REALS];
+    vec_store(joined, vec_join(vec_load(low + divided * VEC_REALS), vec_load(high + divided * VEC_REALS),
+                               (int32_t)(split % VEC_LANES)));
+    UNROLLED
+    for (int64_t v = 0; v < SLICE_VECS; v++) {
+        const real *const side = (v < divided ? low : high) + v * VEC_REALS;
+        sums[v] = vec_multiply_add(vec_load(v == divided ? joined : side), vec_load(run + v * VEC_REALS), sums[v]);
+    }
+}
+
+/* The hardware cannot follow these reads, so a later slice's are prefetched: its images, and its own values, which are
+ * half as many as its strips. */
 ALWAYS_INLINE void add_band(vec *sums, struct slice slice, struct source from)
 {
-    enum { LINE = 64, AHEAD = 2 * SLICE_REALS * sizeof(real) };
+    enum { SLICE_BYTES = SLICE_REALS * sizeof(real) };
+    const size_t ahead = (size_t)(from.planes > 8 ? 2 : 4) * (size_t)from.planes * SLICE_BYTES;
+    _Alignas(64) real spare[SLICE_REALS];
     for (int64_t j = 0; j < slice.header.width; j++) {
         const struct sell_strip strip = ((const struct sell_strip *)slice.indices)[j];
-        const real *const values = slice.values + (strip.at + slice.row) * PARTS;
-        const int64_t first = slice.row + strip.offset;
-        UNROLLED
-        for (size_t line = 0; line < SLICE_REALS * sizeof(real); line += LINE)
-            __builtin_prefetch((const void *)((uintptr_t)values + AHEAD + line));
-        add_run(sums, values, from.x, first, strip.mask, needs_no_mask(from, first));
+        const real *const values = slice.values + (int64_t)strip.at * PARTS, *const run =
+                                                                                 run_of(from, slice.row + strip.offset,
+                                                                                        strip.mask, spare);
+        prefetch(slice.values, ahead + (size_t)j * SLICE_BYTES / 2, SLICE_BYTES / 2);
+        if (strip.offset < 0)
+            prefetch(values - (int64_t)((uint32_t)strip.offset % LANES) * PARTS, ahead, SLICE_BYTES);
+        if (strip.jump == 0)
+            add_run(sums, values, run);
+        else
+            add_split_run(sums, values, values + (int64_t)strip.jump * PARTS, strip_split(strip), run);
     }
 }
 

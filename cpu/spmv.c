@@ -1,6 +1,5 @@
 #include "cpu/slices.h"
 #include "cpu/sums.h"
-#include <stdlib.h>
 
 /* A result of more bytes would leave the cache before it is read, so it bypasses that. */
 enum { STREAMED_BYTES = 4 << 20 };
@@ -13,7 +12,7 @@ ALWAYS_INLINE struct source source_of(const struct spmv_call *call, int64_t colu
 {
     const real *const x = call->x ? call->x : absent, *const ghosts = call->ghosts ? call->ghosts : absent;
     return (struct source){x + column * call->layout.own * PARTS, ghosts + column * call->layout.ghosts * PARTS,
-                           call->layout.own, call->sums.roots != NULL};
+                           call->layout.own, call->layout.planes, call->sums.roots != NULL};
 }
 
 /* Puts the slice's short rows among the `products` of its chunk. */
@@ -79,10 +78,7 @@ static void multiply_long_rows(const struct spmv_call *call, int64_t first, stru
 
 ALWAYS_INLINE bool streams(const struct spmv_call *call)
 {
-    static int64_t limit;
-    if (!limit)
-        limit = getenv("X_STREAM") ? atol(getenv("X_STREAM")) : STREAMED_BYTES;
-    return call->shape.rows * call->shape.columns * PARTS * (int64_t)sizeof(real) > limit;
+    return call->shape.rows * call->shape.columns * PARTS * (int64_t)sizeof(real) > STREAMED_BYTES;
 }
 
 ALWAYS_INLINE void store_chunk(const struct spmv_call *call, int64_t at, int32_t rows, const real *products)

@@ -1,5 +1,4 @@
 #include "cpu/scalar.h"
-#include <stdlib.h>
 
 /* Pieces are taken from the last to the first: the pass before left the end of r in the cache, and the next begins with
  * the start of p. */
@@ -11,11 +10,7 @@ ALWAYS_INLINE void update_column(const struct update_direction_call *call, int32
     const int64_t start = reals_before(call->shape, column, 0), rows = call->shape.rows;
     const real *const z = (const real *)call->z + start, *const weights = call->weights;
     real *const x = with_x ? (real *)call->x + start : NULL, *const p = (real *)call->p + start;
-    static int fwd = -1;
-    if (fwd < 0)
-        fwd = !!getenv("X_FWD");
-    for (int64_t piece = (rows - 1) / PIECE * PIECE; piece >= 0; piece -= PIECE) {
-        const int64_t first = fwd ? (rows - 1) / PIECE * PIECE - piece : piece;
+    for (int64_t first = (rows - 1) / PIECE * PIECE; first >= 0; first -= PIECE) {
         const int64_t end = min64(first + PIECE, rows);
 #pragma omp simd
         for (int64_t i = first; i < end; i++)

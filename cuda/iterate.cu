@@ -1,14 +1,19 @@
 /* Many iterations in one launch. Each thread block keeps a tile of rows and its own copy of the scalars, which it
  * updates from the sums of all tiles. Its threads form crews of 256, which take the tile's chunks in turn. */
 #include "cuda/meeting.cuh"
-#include "cuda/slices.cuh"
+#include "cuda/staging.cuh"
 #include "cuda/updates.cuh"
-#include <stdlib.h>
 
-constexpr int MOST_CREWS = 2;
+constexpr int MOST_CREWS = 4;
 
 /* Larger systems are bound by the memory, and better served by kernels that are launched one by one. */
 constexpr double MOST_BYTES = 40e6;
+
+/* Of the shared memory, so much is left to serve as cache. */
+constexpr int L1_BYTES = 8 << 10;
+
+/* More tiles than these take longer to meet, so those of up to so many bytes are joined. */
+constexpr int FEW_TILES = 80, LIGHT_TILE = 16 << 10;
 
 struct tile_memory {
     cg_state state;
@@ -24,9 +29,9 @@ struct tile_work {
     int chunks, crew, crews, place;
 };
 
-/* Sums the `count` terms that work(first row of a chunk, terms) leaves for each row, over the whole grid, and applies
+/* Sums the `count` terms that work(chunk of the tile, terms) leaves for each row, over the whole grid, and applies
  * the rule. The packets from row `row` on carry them. */
-template <int MOST, typename Work>
+template <cg_rule RULE, int MOST, typename Work>
 DEVICE_FUNCTION void sum_and_apply(const tile_work &tile, const sum_target &target, int count, int row, unsigned tag,
                                    Work work)
 {
@@ -35,7 +40,7 @@ DEVICE_FUNCTION void sum_and_apply(const tile_work &tile, const sum_target &targ
     for (int done = 0; done < tile.chunks; done += tile.crews) {
         const int c = done + tile.crew;
         if (c < tile.chunks)
-            work(tile.first + c * CHUNK, memory.terms[tile.crew]);
+            work(c, memory.terms[tile.crew]);
         __syncthreads();
         if (c < tile.chunks && warp < count) {
             const double sum = chunk_sum(memory.terms[tile.crew][warp]);
@@ -58,11 +63,14 @@ DEVICE_FUNCTION void sum_and_apply(const tile_work &tile, const sum_target &targ
     if (threadIdx.x < LANES)
         warp_trees<MOST>(sums, tile.tiles.tiles,
                          [&](int s, int i) { return memory.terms[0][s][i % 8 * LANES + i / 8]; });
-    if (threadIdx.x == 0)
-        cg_advance(target.rule, &memory.state, sums);
+    if (threadIdx.x == 0) {
+        cg_state state = memory.state;
+        cg_advance(RULE, &state, sums);
+        memory.state = state;
+    }
     __syncthreads();
     if (blockIdx.x == 0 && threadIdx.x == blockDim.x - 1)
-        cg_note(target.rule, &memory.state, target.state, 0, 1);
+        cg_note(RULE, &memory.state, target.state, 0, 1);
 }
 
 /* A crew to a row, over the whole grid. */
@@ -84,11 +92,14 @@ template <typename T> DEVICE_FUNCTION void multiply_long_rows(const tile_work &t
 }
 
 template <typename T>
-static __global__ void __launch_bounds__(MOST_CREWS *CHUNK, 2)
-    iterate_kernel(const iterate_call call, tiling tiles, int slots)
+static __global__ void __launch_bounds__(MOST_CREWS *CHUNK, 1)
+    iterate_kernel(const iterate_call given, tiling tiles, int slots, int staging_bytes)
 {
     using R = real_of<T>;
     __shared__ tile_memory memory;
+    __shared__ slice_view<T, false> slices[MAX_TILE * CHUNK_SLICES];
+    extern __shared__ uint4 staging[];
+    iterate_call call = given;
     const int64_t rows = call.product.shape.rows, first = (int64_t)blockIdx.x * CHUNK << tiles.height;
     const tile_work tile = {memory,
                             room_at(meeting_memory(&call.product.sums, call.product.shape), slots),
@@ -100,9 +111,14 @@ static __global__ void __launch_bounds__(MOST_CREWS *CHUNK, 2)
                             (int)threadIdx.x % CHUNK};
     const bool weighted = call.residual.weights != nullptr;
     const int32_t end = (int32_t)min64(rows, first + tile.chunks * CHUNK);
+    if (cg_skips(call.product.sums.state, 0))
+        return;
     if (threadIdx.x == 0)
         memory.state = *call.product.sums.state;
-    __syncthreads();
+    const int vector_bytes = staged_vector_bytes<T>(tiles.height);
+    stage_vectors<T>(call, tile.first, end, (T *)staging, CHUNK << tiles.height);
+    stage_slices(call.product.matrix, tile.first, tile.chunks, slices, (uint8_t *)staging + vector_bytes,
+                 staging_bytes - vector_bytes);
     for (unsigned round = 1; round <= call.rounds && memory.state.phase == PHASE_RUNNING; round++) {
         for (int32_t row = tile.first + threadIdx.x; row < end; row += blockDim.x)
             store_direction(call.direction, row, load_direction<T>(call.direction, 0, row), (R)memory.state.alpha,
@@ -112,15 +128,15 @@ static __global__ void __launch_bounds__(MOST_CREWS *CHUNK, 2)
             multiply_long_rows<T>(tile, call.product);
             meet(tile.room, 2 * round);
         }
-        sum_and_apply<1>(tile, call.product.sums, 1, 0, round, [&](int32_t chunk, double(*terms)[CHUNK]) {
-            const sell_slice slice = call.product.matrix.slices[(chunk + tile.place) / LANES];
-            multiply_chunk(call.product, slice, source<T, 1>(call.product, 0), 0, chunk, tile.place, terms);
+        sum_and_apply<RULE_ALPHA, 1>(tile, call.product.sums, 1, 0, round, [&](int c, double(*terms)[CHUNK]) {
+            multiply_chunk(call.product, slices[c * CHUNK_SLICES + tile.place / LANES], source<T, 1>(call.product, 0),
+                           0, tile.first + c * CHUNK, tile.place, terms);
         });
         if (memory.state.phase != PHASE_RUNNING)
             break;
-        sum_and_apply<SUM_SLOTS>(
-            tile, call.residual.sums, weighted ? SUM_SLOTS : 1, 1, round, [&](int32_t chunk, double(*terms)[CHUNK]) {
-                const int32_t row = chunk + tile.place;
+        sum_and_apply<RULE_BETA, SUM_SLOTS>(
+            tile, call.residual.sums, weighted ? SUM_SLOTS : 1, 1, round, [&](int c, double(*terms)[CHUNK]) {
+                const int32_t row = tile.first + c * CHUNK + tile.place;
                 double own[SUM_SLOTS] = {};
                 if (row < end)
                     store_residual(call.residual, row, load_residual<T>(call.residual, 0, row, weighted),
@@ -130,37 +146,47 @@ static __global__ void __launch_bounds__(MOST_CREWS *CHUNK, 2)
                     terms[s][tile.place] = own[s];
             });
     }
+    unstage_vectors<T>(call, given, tile.first, end);
     if (blockIdx.x == 0 && threadIdx.x == 0)
         *call.product.sums.state = memory.state;
 }
 
-/* How many thread blocks of the kernel this GPU can hold at once; none if they could not meet. */
-template <typename Kernel> static int room_for(Kernel kernel)
+static int device_attribute(cudaDeviceAttr attribute)
 {
-    int device = 0, processors = 0, each = 0, cooperative = 0;
-    cudaFuncAttributes attributes = {};
+    int device = 0, value = 0;
     cudaGetDevice(&device);
-    cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device);
-    cudaDeviceGetAttribute(&cooperative, cudaDevAttrCooperativeLaunch, device);
-    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, MOST_CREWS * CHUNK, 0);
-    cudaFuncGetAttributes(&attributes, kernel);
-    return cooperative && attributes.ptxVersion >= 70 ? processors * each : 0;
+    cudaDeviceGetAttribute(&value, attribute, device);
+    return value;
 }
 
+/* The runtime refuses a grid that the GPU cannot hold at once. */
 template <typename T> static bool launch_iterations(iterate_call call, gpu_stream stream)
 {
-    const shape shape = call.product.shape;
-    int slots = meeting_slots(shape.rows);
-    const int64_t most =
-        min64(min64(slots, getenv("X_MOST") ? atoi(getenv("X_MOST")) : 999), room_for(iterate_kernel<T>));
-    tiling tiles = choose_tiling(shape.rows, MAX_TILE_HEIGHT, max64(most, 1), MAX_TILE_HEIGHT);
-    const int crews = (int)min64(1 << tiles.height, MOST_CREWS);
-    const int64_t blocks = max64(tiles.tiles, min64(most, divide_up(call.product.layout.long_rows, crews)));
-    void *arguments[] = {&call, &tiles, &slots};
-    if (blocks > most)
+    constexpr int RESERVED = 1024; /* of shared memory, for each thread block */
+    const sell_layout &layout = call.product.layout;
+    cudaFuncAttributes kernel = {};
+    cudaFuncGetAttributes(&kernel, iterate_kernel<T>);
+    const int shared = device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+    int slots = meeting_slots(layout.rows);
+    const int64_t most = min64(slots, device_attribute(cudaDevAttrMultiProcessorCount));
+    const int64_t chunk_bytes = layout.bytes / chunk_count(layout.rows);
+    tiling tiles = choose_tiling(layout.rows, MAX_TILE_HEIGHT, most, MAX_TILE_HEIGHT);
+    while (tiles.tiles > FEW_TILES && 2 << tiles.height <= MOST_CREWS && chunk_bytes << tiles.height <= LIGHT_TILE)
+        tiles = {tiles.height + 1, divide_up(tiles.tiles, 2)};
+    if (tiles.tiles > most || kernel.ptxVersion < 70 || !device_attribute(cudaDevAttrCooperativeLaunch))
         return false;
-    cudaMemsetAsync(meeting_memory(&call.product.sums, shape), 0, meeting_size(shape.rows) * sizeof(double), stream);
-    if (cudaLaunchCooperativeKernel(iterate_kernel<T>, dim3((unsigned)blocks), dim3(crews * CHUNK), arguments, 0,
+    const int crews = layout.long_rows > 2 * most ? MOST_CREWS : (int)min64(1 << tiles.height, MOST_CREWS);
+    const int64_t blocks = max64(tiles.tiles, min64(most, divide_up(layout.long_rows, crews)));
+    const int vectors = staged_vector_bytes<T>(tiles.height),
+              room = shared - L1_BYTES - (int)kernel.sharedSizeBytes - RESERVED;
+    int staging = (int)min64(room, vectors + 4 * (layout.bytes / tiles.tiles + 1024));
+    void *arguments[] = {&call, &tiles, &slots, &staging};
+    if (room < vectors)
+        return false;
+    cudaFuncSetAttribute(iterate_kernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, room);
+    cudaMemsetAsync(meeting_memory(&call.product.sums, call.product.shape), 0,
+                    meeting_size(layout.rows) * sizeof(double), stream);
+    if (cudaLaunchCooperativeKernel(iterate_kernel<T>, dim3((unsigned)blocks), dim3(crews * CHUNK), arguments, staging,
                                     stream) == cudaSuccess)
         return true;
     cudaGetLastError();
@@ -171,7 +197,7 @@ bool cuda_iterate(const iterate_call *call, gpu_stream stream)
 {
     const shape shape = call->product.shape;
     bool launched = false;
-    if (shape.columns == 1 && !getenv("X_NOCOOP") &&
+    if (shape.columns == 1 &&
         (double)call->product.layout.bytes + 4.0 * (double)shape.rows * (double)type_size(shape.type) <= MOST_BYTES)
         with_type(shape.type, [&](auto t) { launched = launch_iterations<decltype(t)>(*call, stream); });
     return launched;

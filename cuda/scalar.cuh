@@ -121,6 +121,14 @@ DEVICE_FUNCTION complex_of<double> load_once(const complex_of<double> *from)
     return {value.x, value.y};
 }
 
+/* Has the L2 cache fetch so many bytes. Each of `threads` threads calls it, with its own `place`. */
+DEVICE_FUNCTION void prefetch(const void *from, int bytes, int place, int threads)
+{
+    constexpr int LINE = 128;
+    for (int at = place * LINE; at < bytes; at += threads * LINE)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"((const char *)from + at));
+}
+
 /* The value of lane (own lane XOR mask). */
 template <typename R> DEVICE_FUNCTION R exchange(R value, int mask)
 {

@@ -1,31 +1,55 @@
 #include "cuda/slices.cuh"
-#include <stdlib.h>
-#define XENV(n, d) (getenv(n) ? atoi(getenv(n)) : d)
 
 /* Tiles of several chunks, once there are enough of them to fill a GPU several times over. */
-constexpr int SPMV_TILE_HEIGHT = 3, SPMV_TILES = 4096;
+constexpr int SPMV_TILE_HEIGHT = 2, SPMV_TILES = 4096;
+
+/* A chunk of more bytes is a tile of its own. The two reads of a band's value then lie close enough for the L2 cache.
+ */
+constexpr int64_t HEAVY_CHUNK = 48 << 10;
 
 /* From so many chunks on, a warp for each fills a GPU. */
 constexpr int STENCIL_CHUNKS = 2048;
 
-/* A warp to a slice; the thread block takes the chunks of its tile in turn. */
+/* Below, what a thread block will read is asked for at its start, so that its chains of loads end in the L2 cache. */
+
+template <typename T> DEVICE_FUNCTION void prefetch_slice(const slice_view<T, true> &slice)
+{
+    if (value_count(slice.header) == 0)
+        return;
+    prefetch(slice.values, value_count(slice.header) * (int)sizeof(T), threadIdx.x % LANES, LANES);
+    prefetch(slice.indices, index_bytes(slice.header), threadIdx.x % LANES, LANES);
+}
+
+template <typename T> DEVICE_FUNCTION void prefetch_x(const source<T, 1> &from, int64_t first, int rows)
+{
+    prefetch(from.x + first, (int)max64(0, min64(rows, from.own - first)) * (int)sizeof(T), threadIdx.x, blockDim.x);
+}
+
+/* A warp to a slice; the thread block takes the chunks of its tile in turn. Slices are sorted by width, so a warp takes
+ * its slice now from the front and now from the back. */
 template <typename T>
 static __global__ void __launch_bounds__(CHUNK, 4) spmv_kernel(const spmv_call call, tiling tiling)
 {
     __shared__ double terms[1 << SPMV_TILE_HEIGHT][CHUNK];
     const tile_place place = locate_tile(call.shape);
     const int warp = threadIdx.x / LANES;
-    const int64_t first_chunk = place.tile << tiling.height;
-    const sell_slice *const slices = call.matrix.slices + first_chunk * CHUNK_SLICES + warp;
-    sell_slice next = slices[0];
+    const int32_t first = (int32_t)(place.tile << tiling.height) * CHUNK;
+    const uint4 *const slices = (const uint4 *)(call.matrix.slices + first / LANES); /* taken apart only when needed */
+    const int chunks = (int)min64(1 << tiling.height, chunk_count(call.shape.rows - first));
+    const auto place_in = [](int chunk) { return (int)threadIdx.x ^ (chunk % 2 ? CHUNK - LANES : 0); };
+    const source<T, 1> from(call, place.column);
+    uint4 next = slices[warp];
     if (cg_skips(call.sums.state, place.column))
         return;
-    const source<T, 1> from(call, place.column);
-    const int chunks = (int)min64(1 << tiling.height, chunk_count(call.shape.rows) - first_chunk);
+    prefetch_x(from, first, chunks * CHUNK);
     for (int c = 0; c < chunks; c++) {
-        const sell_slice slice = next;
-        next = slices[min(c + 1, chunks - 1) * CHUNK_SLICES];
-        multiply_chunk(call, slice, from, place.column, (int32_t)(first_chunk + c) * CHUNK, threadIdx.x, &terms[c]);
+        sell_slice header;
+        memcpy(&header, &next, sizeof header);
+        const slice_view<T, true> slice = view_of<T, true>(call.matrix, header);
+        if (c + 1 < chunks)
+            next = slices[(c + 1) * CHUNK_SLICES + place_in(c + 1) / LANES];
+        prefetch_slice(slice);
+        multiply_chunk(call, slice, from, place.column, first + c * CHUNK, place_in(c), &terms[c]);
     }
     if (!call.sums.roots)
         return;
@@ -41,10 +65,11 @@ template <typename T> static __global__ void __launch_bounds__(CHUNK, 2) wide_ke
     static_assert(MAX_COLUMNS <= CHUNK_SLICES, "each column needs a warp");
     __shared__ double terms[MAX_COLUMNS][CHUNK];
     const int warp = threadIdx.x / LANES, lane = threadIdx.x % LANES;
-    const sell_slice slice = call.matrix.slices[(int64_t)blockIdx.x * CHUNK_SLICES + warp];
+    const auto slice = view_of<T, true>(call.matrix, call.matrix.slices[(int64_t)blockIdx.x * CHUNK_SLICES + warp]);
     const unsigned running = __ballot_sync(~0U, lane < call.shape.columns && !cg_skips(call.sums.state, lane));
     if (running == 0)
         return;
+    prefetch_slice(slice);
     multiply_chunk(call, slice, source<T, MAX_COLUMNS>(call, 0, running), 0, blockIdx.x * CHUNK, threadIdx.x, terms);
     __syncthreads();
     if (!call.sums.roots || !(running >> warp & 1))
@@ -63,6 +88,7 @@ static __global__ void __launch_bounds__(THREADS) stencil_kernel(const spmv_call
     const sell_slice slice = chunk * CHUNK < call.shape.rows ? call.matrix.slices[chunk * CHUNK_SLICES] : sell_slice{};
     if (cg_skips(call.sums.state, place.column))
         return;
+    prefetch_x(source<T, 1>(call, place.column), (place.tile << tiling.height) * CHUNK, CHUNK << tiling.height);
     const sell_tap *const taps = (const sell_tap *)(call.matrix.indices + (int64_t)slice.indices * INDEX_UNIT);
     const T *const x = source<T, 1>(call, place.column).x + first;
     T sums[CHUNK_SLICES] = {};
@@ -116,14 +142,14 @@ template <typename T> static void launch_products(const spmv_call &call, gpu_str
     if (call.layout.long_rows > 0)
         launch(long_row_kernel<T>, dim3(call.layout.long_rows, columns), CHUNK, stream, call);
     if (call.layout.encodings == 1U << SELL_STENCIL && chunks >= STENCIL_CHUNKS) {
-        const tiling tiles = choose_tiling(rows, root_height, FAN, XENV("X_SH", MAX_TILE_HEIGHT));
+        const tiling tiles = choose_tiling(rows, root_height, FAN, MAX_TILE_HEIGHT);
         launch(stencil_kernel<T>, dim3((unsigned)(tiles.tiles * columns)), LANES << tiles.height, stream, call, tiles);
-    } else if (columns > 2 && !XENV("X_NARROW", 0)) {
+    } else if (columns > 2) {
         launch(wide_kernel<T>, dim3((unsigned)chunks), CHUNK, stream, call);
     } else {
-        const tiling tiles = choose_tiling(rows, root_height, XENV("X_TILES", SPMV_TILES), XENV("X_TH", 2));
-        cudaFuncSetAttribute(spmv_kernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, 90000);
-        spmv_kernel<T><<<dim3((unsigned)(tiles.tiles * columns)), CHUNK, XENV("X_SMEM", 0), stream>>>(call, tiles);
+        const tiling tiles = choose_tiling(rows, root_height, SPMV_TILES,
+                                           call.layout.bytes > chunks * HEAVY_CHUNK ? 0 : SPMV_TILE_HEIGHT);
+        launch(spmv_kernel<T>, dim3((unsigned)(tiles.tiles * columns)), CHUNK, stream, call, tiles);
     }
 }
 

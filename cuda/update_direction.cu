@@ -1,19 +1,20 @@
-#include "cuda/launch.cuh"
+#include "cuda/sums.cuh"
 #include "cuda/updates.cuh"
 
-constexpr int PER_THREAD = 2;
+constexpr int PER_THREAD = 2, TILE = THREADS * PER_THREAD;
 
 /* From the last rows to the first: the pass before left the end of r in the cache, and the next begins with the start
  * of p. */
 template <typename T> static __global__ void update_direction_kernel(const update_direction_call call)
 {
     using R = real_of<T>;
-    const cg_state &state = call.state[blockIdx.y];
+    const tile_place place = locate_tile(call.shape);
+    const cg_state &state = call.state[place.column];
     const R alpha = (R)state.alpha, beta = (R)state.beta;
     if (state.phase != call.phase)
         return;
-    const int64_t first = (int64_t)(gridDim.x - 1 - blockIdx.x) * THREADS * PER_THREAD + threadIdx.x,
-                  start = blockIdx.y * call.shape.rows;
+    const int64_t first = (divide_up(call.shape.rows, TILE) - 1 - place.tile) * TILE + threadIdx.x,
+                  start = place.column * call.shape.rows;
     direction_row<T> old[PER_THREAD];
 #pragma unroll
     for (int i = 0; i < PER_THREAD; i++)
@@ -27,7 +28,7 @@ template <typename T> static __global__ void update_direction_kernel(const updat
 
 void cuda_update_direction(const update_direction_call *call, gpu_stream stream)
 {
-    const dim3 grid = grid_over(call->shape.rows, THREADS * PER_THREAD, call->shape.columns);
+    const dim3 grid((unsigned)(divide_up(call->shape.rows, TILE) * call->shape.columns));
     with_type(call->shape.type,
               [&](auto t) { launch(update_direction_kernel<decltype(t)>, grid, THREADS, stream, *call); });
 }

@@ -138,6 +138,14 @@ STARCG_API starcg_status starcg_matrix_read(const char *source, const starcg_opt
  * "cols", "complex" and "matrix_free". */
 STARCG_API starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name, double *value);
 
+/* How a solver would store the matrix, as one block in double precision: its bytes and, for each of the first
+ * `capacity` encodings, the nonzeros in it. It takes a pass over the matrix. */
+STARCG_API starcg_status starcg_matrix_storage(const starcg_matrix *matrix, double *bytes, int32_t capacity,
+                                               int64_t *nonzeros);
+
+/* The name of an encoding, from 0 on; NULL past the last. Both the set and its order may change between releases. */
+STARCG_API const char *starcg_encoding_name(int32_t index);
+
 /* A row of a stored matrix: its ascending columns, from 0, and its values, as doubles or, if it is complex, pairs. They
  * are valid as long as the matrix. */
 STARCG_API starcg_status starcg_matrix_row(const starcg_matrix *matrix, int64_t row, int64_t *length,

@@ -19,7 +19,7 @@ def tasks(answer, kind):
 def the_report_has_the_promised_keys():
     answer = report(*SOLVE, "--repeat", "3", "-o", "x.mtx")
     wanted = {"status": "converged", "rows": 1728, "nonzeros": 11232, "rhs": "manufactured", "rtol": 1e-8, "atol": 0,
-              "precision": "double", "preconditioner": "jacobi", "device": "cpu", "scheduler": "lws", "blocks": 1, "ranks": 1,
+              "precision": "double", "preconditioner": "jacobi", "device": "cpu", "scheduler": "lws", "ranks": 1,
               "warnings": answer["warnings"], "starpu_version": machine()["starpu_version"]}
     assert {key: answer[key] for key in wanted} == wanted
     assert answer["batch"] > 1 and answer["relative_residual"] <= 1e-8 and answer["preconditioned_condition_estimate"] > 10
@@ -83,6 +83,14 @@ def starpu_variables_choose_workers_and_policy():
     refused([*SOLVE, "--device", "cpu"], "STARPU_NCPU=0", env={"STARPU_NCPU": "0"})
     refused([*SOLVE, "--device", "cuda"], "STARPU_NCUDA=0", env={"STARPU_NCUDA": "0"})
     refused([*SOLVE, "--device", "cuda"], "needs a GPU", env={"CUDA_VISIBLE_DEVICES": ""})
+
+
+@test
+def info_shows_the_encodings():
+    for name, encoding, most in [("poisson7:30", "stencil", 0.3), ("diffusion7:30", "band", 5.5), ("mesh:20", "windows", 11.5)]:
+        answer = report("info", f"gen:{name}")
+        assert sum(answer["encodings"].values()) == answer["nonzeros"] and 0 < answer["bytes_per_nonzero"] <= most
+        assert answer["encodings"][encoding] > 0.9 * answer["nonzeros"] and encoding in run("info", f"gen:{name}").stdout.decode()
 
 
 @test

@@ -59,5 +59,10 @@ for case in [("real", "single", "none"), ("complex", "double", "jacobi")]:
     add_test(f"{', '.join(case)}: GPU and hybrid", compare, *case, GPU)
 for name, variants in [("blocks and batches", CPU[:7]), ("GPU and hybrid", GPU[3:5])]:
     add_test(f"reordered: {name}", compare, "real", "double", "jacobi", variants, "--reorder", "rcm")
+# On a GPU these are a cooperative kernel with tiles of 2, 4 and 8 chunks and of one, and then the stencil's own kernel.
+for kind in ["gen:poisson27:30", "gen:diffusion7:45", "gen:mesh:52", "gen:elasticity:11", "gen:poisson7:82"]:
+    add_test(f"{kind}: GPU", compare, kind, "double", "jacobi", GPU[:2], "--iterations", "20", "--batch", "7")
+for kind in ["gen:diffusion7:22", "gen:elasticity:9"]:
+    add_test(f"{kind}: a band, whole and cut", compare, kind, "double", "jacobi", CPU[:2] + CPU[-1:])
 add_test("the grid operator, if it is to be reproducible", compare, "grid:12", "double", "auto", CPU[:3], "--reproducible")
 main()

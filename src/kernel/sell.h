@@ -28,8 +28,9 @@ enum sell_encoding {
     SELL_WINDOWS,
     /* Consecutive rows that share their column offsets. Indices: a sell_diagonal for each j. */
     SELL_DIAGONALS,
-    /* Diagonals of a symmetric block, without ghosts. Their values lie in planes, one for each offset from 0 up and
-     * indexed by row, so an entry below the diagonal reads its mirror image. Indices: a sell_strip for each j. */
+    /* Diagonals of a symmetric block, without ghosts. Every slice of the block has 32 values for each of the band's
+     * offsets from 0 up, and an entry below the diagonal reads its mirror image among an earlier slice's. Indices: a
+     * sell_strip for each j. */
     SELL_BAND,
     /* A whole chunk without ghosts, and with no values of its own. Indices: a sell_tap for each j. */
     SELL_STENCIL,
@@ -47,13 +48,20 @@ SHARED_FUNCTION bool holds_ghosts(struct sell_diagonal diagonal, int64_t own)
     return diagonal.first >= own || (diagonal.mask & (((uint64_t)1 << min64(own - diagonal.first, LANES)) - 1)) == 0;
 }
 
-/* Each row i in the mask has the block's value at + i in column i + offset. Slices share their lists of these, and of
- * taps. */
+/* Each row i in the mask has a value in column i + offset. For lane l it lies at + l from the slice's own, and `jump`
+ * further on if the images reach into a second slice and l is in that. Slices share their lists of these, and of taps.
+ */
 struct __attribute__((aligned(16))) sell_strip {
-    int64_t at;
+    int32_t at, jump;
     int32_t offset;
     uint32_t mask;
 };
+
+/* The first lane that jumps. */
+SHARED_FUNCTION int32_t strip_split(struct sell_strip strip)
+{
+    return LANES - (int32_t)((uint32_t)strip.offset % LANES);
+}
 
 /* Each row i in its slice's mask has this value in column i + offset. Offsets may repeat. */
 struct __attribute__((aligned(16))) sell_tap {
@@ -79,6 +87,24 @@ SHARED_FUNCTION bool is_sorted(struct sell_slice slice)
     return slice.encoding == SELL_INDEXED || slice.encoding == SELL_WINDOWS;
 }
 
+SHARED_FUNCTION int32_t index_bytes(struct sell_slice slice)
+{
+    switch (slice.encoding) {
+    case SELL_INDEXED: return slice.rows > 0 ? LANES + slice.width * LANES * (int32_t)sizeof(int32_t) : 0;
+    case SELL_WINDOWS:
+        return LANES + WINDOWS * (int32_t)sizeof(int32_t) + slice.width * LANES * (int32_t)sizeof(uint16_t);
+    case SELL_DIAGONALS: return (slice.width + slice.width % 2) * (int32_t)sizeof(struct sell_diagonal);
+    case SELL_BAND: return slice.width * (int32_t)sizeof(struct sell_strip);
+    default: return slice.width * (int32_t)sizeof(struct sell_tap);
+    }
+}
+
+/* Those that the slice has to itself. */
+SHARED_FUNCTION int32_t value_count(struct sell_slice slice)
+{
+    return slice.encoding == SELL_BAND || slice.encoding == SELL_STENCIL ? 0 : slice.width * LANES;
+}
+
 /* They are listed by ascending row. */
 struct sell_long_row {
     uint32_t values, indices; /* as in a slice; the indices are column codes */
@@ -91,7 +117,8 @@ struct sell_layout {
     int32_t long_rows;
     int32_t own, ghosts;
     int32_t rows;
-    uint64_t encodings; /* a bit for each that is used */
+    uint32_t encodings; /* a bit for each that is used */
+    int32_t planes;     /* the offsets of the band */
 };
 
 struct sell_view {

@@ -127,7 +127,8 @@ static struct sell_layout lay_out(const struct job *job)
                                  .long_rows = (int32_t)job->total.long_rows,
                                  .own = (int32_t)own_columns(&job->packer),
                                  .ghosts = (int32_t)source->ghosts->count,
-                                 .rows = (int32_t)(source->rows.end - source->rows.begin)};
+                                 .rows = (int32_t)(source->rows.end - source->rows.begin),
+                                 .planes = job->packer.band.planes};
     layout.indices_at = layout.long_rows_at + aligned(job->total.long_rows * (int64_t)sizeof(struct sell_long_row));
     layout.values_at = layout.indices_at + aligned(job->total.indices * INDEX_UNIT);
     layout.bytes = layout.values_at + aligned(job->total.values * LANES * (int64_t)type_size(source->type));
@@ -151,8 +152,8 @@ static starcg_status count_bytes(const struct sell_source *source, bool sample, 
         return STARCG_NO_MEMORY;
     choose_band(packer);
     parallel_for(job->count, sample ? SAMPLED_CHUNKS : CHUNK_GRAIN, pack_chunks, job);
-    const struct cursor shared = {packer->band.planes * packer->band.stride / LANES, patterns_size(packer->patterns),
-                                  0};
+    const struct cursor shared = {packer->band.planes * divide_up(source->rows.end - source->rows.begin, LANES),
+                                  patterns_size(packer->patterns), 0};
     job->total = add_up(job->chunks, job->count, sample ? (struct cursor){0} : shared);
     packer->layout = lay_out(job);
     return STARCG_OK;
@@ -177,7 +178,7 @@ starcg_status sell_measure(const starcg_matrix *matrix, starcg_type type, bool s
     size->bytes = (double)job.packer.layout.bytes;
     if (sample)
         size->bytes = size->bytes * (double)matrix->starts[matrix->rows] / (double)max64(seen, 1) +
-                      (double)(job.packer.band.planes * job.packer.band.stride) * (double)type_size(type);
+                      (double)(job.packer.band.planes * matrix->rows) * (double)type_size(type);
     job_free(&job);
     return status;
 }

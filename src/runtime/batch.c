@@ -125,13 +125,10 @@ static void run_on_gpu(void *buffers[], void *argument)
         batch->graph = NULL;
         batch->runs = 0;
     }
-    if (++batch->runs == 2 && step_runs(&batch->script) > 1 && !getenv("X_NOGRAPH"))
+    if (++batch->runs == 2 && step_runs(&batch->script) > 1)
         batch->graph = gpu_graph_record(stream, run_script, &whole);
-    static int aside = -1;
-    if (aside < 0)
-        aside = !getenv("X_NOASIDE");
     if (batch->graph != NULL)
-        gpu_graph_launch(batch->graph, stream, batch->setting.built_in && !batch->timed && aside);
+        gpu_graph_launch(batch->graph, stream, batch->setting.built_in && !batch->timed);
     else
         run_script(&whole);
     runtime_report_fault(gpu_take_error());

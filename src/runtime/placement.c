@@ -8,6 +8,9 @@
 #include "cuda/device.h"
 #include "runtime/machine.h"
 
+/* A block may pass the room that it was cut for by so much, which usable_gpu_bytes has left over. */
+static const double STRETCH = 1.03;
+
 /* The GPUs come first. */
 struct crew {
     int workers[STARPU_NMAXWORKERS];
@@ -100,6 +103,15 @@ static void count_blocks(const struct starcg_options *options, const struct dema
              placement->blocks == 1 ? "" : "s", placement->blocks < blocks ? "the most that the operations take" : why);
 }
 
+/* Of the members from `first` to `end`. */
+static double least_room(const struct crew *crew, int32_t first, int32_t end)
+{
+    double room = INFINITY;
+    for (int32_t gpu = first; gpu < min64(end, crew->gpus); gpu++)
+        room = fmin(room, crew->room[gpu]);
+    return room;
+}
+
 /* Each worker gets a run of neighbouring blocks. */
 static void deal_blocks(const struct demand *demand, const struct crew *crew, struct placement *placement)
 {
@@ -111,26 +123,30 @@ static void deal_blocks(const struct demand *demand, const struct crew *crew, st
         for (int32_t i = 0; i < count; i++, block++) {
             placement->workers[block] = placement->pinned ? crew->workers[member] : ANY_WORKER;
             placement->shares[block] = placement->pinned ? share / count : 1;
+            placement->rooms[block] =
+                STRETCH * (placement->pinned ? least_room(crew, member, member + 1) : least_room(crew, 0, crew->size));
         }
     }
 }
 
-/* StarPU hangs on a task whose data do not fit. */
-static starcg_status check_room(const struct demand *demand, const struct crew *crew, const struct placement *placement)
+starcg_status placement_check_block(const struct placement *placement, int32_t block, double bytes)
+{
+    const double room = placement->rooms[block];
+    if (bytes <= room)
+        return STARCG_OK;
+    return FAIL(STARCG_NO_MEMORY,
+                "a block needs %.3g GB on the GPU, which has room for %.3g GB; use more blocks, or device %s",
+                bytes / 1e9, room / 1e9, placement->choice.device == DEVICE_CUDA ? "hybrid" : "cpu");
+}
+
+/* By the estimate, before any work is spent on packing. */
+static starcg_status check_room(const struct demand *demand, const struct placement *placement)
 {
     double total = 0;
     for (int32_t block = 0; block < placement->blocks; block++)
         total += placement->shares[block];
-    for (int32_t gpu = 0; gpu < crew->gpus; gpu++)
-        for (int32_t block = 0; block < placement->blocks; block++) {
-            const double need = demand->memory * placement->shares[block] / total;
-            if ((!placement->pinned || placement->workers[block] == crew->workers[gpu]) &&
-                need > 1.001 * crew->room[gpu])
-                return FAIL(
-                    STARCG_NO_MEMORY,
-                    "a block needs %.3g GB on the GPU, which has room for %.3g GB; use more blocks, or device %s",
-                    need / 1e9, crew->room[gpu] / 1e9, placement->choice.device == DEVICE_CUDA ? "hybrid" : "cpu");
-        }
+    for (int32_t block = 0; block < placement->blocks; block++)
+        TRY(placement_check_block(placement, block, demand->memory * placement->shares[block] / total));
     return STARCG_OK;
 }
 
@@ -141,10 +157,11 @@ static starcg_status place_blocks(const struct starcg_options *options, const st
     count_blocks(options, demand, crew, placement);
     placement->workers = allocate(placement->blocks, sizeof *placement->workers);
     placement->shares = allocate(placement->blocks, sizeof *placement->shares);
-    if (placement->workers == NULL || placement->shares == NULL)
+    placement->rooms = allocate(placement->blocks, sizeof *placement->rooms);
+    if (placement->workers == NULL || placement->shares == NULL || placement->rooms == NULL)
         return STARCG_NO_MEMORY;
     deal_blocks(demand, crew, placement);
-    return check_room(demand, crew, placement);
+    return check_room(demand, placement);
 }
 
 starcg_status placement_create(const struct starcg_options *options, const struct demand *demand,
@@ -183,6 +200,7 @@ void placement_free(struct placement *placement)
 {
     free(placement->workers);
     free(placement->shares);
+    free(placement->rooms);
     placement->workers = NULL;
-    placement->shares = NULL;
+    placement->shares = placement->rooms = NULL;
 }

@@ -13,6 +13,7 @@ struct placement {
     bool fits_gpus; /* so that their speed sets the pace */
     int32_t blocks;
     int32_t *workers; /* of each block, or ANY_WORKER */
+    double *rooms;    /* the most bytes that each may have */
     double *shares;   /* of the work, in any unit */
     char reason[360], warning[200];
 };
@@ -20,6 +21,9 @@ struct placement {
 /* Decides on the device, acquires the runtime, and places the blocks. On failure, nothing is held. */
 starcg_status placement_create(const struct starcg_options *options, const struct demand *demand,
                                struct placement *placement);
+
+/* Refuses a block of so many bytes that may go to a GPU with less room, where StarPU would hang. */
+starcg_status placement_check_block(const struct placement *placement, int32_t block, double bytes);
 
 /* Leaves the runtime to the caller. */
 void placement_free(struct placement *placement);

@@ -115,7 +115,7 @@ starcg_status plan_create(int32_t count, const int32_t *workers, enum plan_mode 
     (*plan)->count = count;
     (*plan)->mode = mode;
     (*plan)->relaying = count > 2 * UNRELAYED && workers[0] < 0 && running_devices() == (STARPU_CPU | STARPU_CUDA) &&
-                        workers_may_submit() && policy_places_at_release() && !getenv("X_NORELAY");
+                        workers_may_submit() && policy_places_at_release();
     if (count > 1 && workers[0] >= 0 && starpu_cpu_worker_get_count() > 0)
         starpu_execute_on_each_worker_ex(note_cores, *plan, STARPU_CPU, "starcg_locate");
     return form_team(*plan);

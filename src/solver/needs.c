@@ -189,3 +189,15 @@ starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, bo
     return check_memory(
         packed.bytes + (double)(matrix->rows * vectors * columns) * (double)type_size(solver->setup.type), "the solve");
 }
+
+starcg_status check_blocks(const starcg_solver *solver, int32_t columns)
+{
+    const struct setup *const setup = &solver->setup;
+    for (int32_t block = 0; setup->matrix.blocks != NULL && block < setup->partition.blocks; block++) {
+        const struct sell_layout *const layout = &setup->matrix.blocks[block].layout;
+        const int64_t elements = (int64_t)layout->rows * ((CG_VECTORS - 1) * columns + needs_weights(solver));
+        TRY(placement_check_block(&setup->placement, block,
+                                  (double)layout->bytes + (double)elements * (double)type_size(setup->type)));
+    }
+    return STARCG_OK;
+}

@@ -28,6 +28,9 @@ starcg_status check_fit(const starcg_solver *solver, starcg_type type);
 starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
                         struct demand *demand);
 
+/* Whether the packed blocks, with so many columns of the vectors that one task uses, fit their workers. */
+starcg_status check_blocks(const starcg_solver *solver, int32_t columns);
+
 /* For what the host is sure to fill. */
 starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, bool with_matrix);
 

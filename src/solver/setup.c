@@ -11,15 +11,22 @@
 static const double CPU_BATCH_TRAFFIC = 1e9, GPU_BATCH_TRAFFIC = 50e9;
 enum { AUTO_BATCH = 64 };
 
+/* A GPU runs a small system's batch as one kernel, which ends with the solve. */
+static const double SMALL_TRAFFIC = 50e6;
+enum { SMALL_BATCH = 256 };
+
 /* A user's steps do their work even in a batch that is empty otherwise, so those batches are shorter. */
 static const double USERS_BATCH_SHARE = 0.05;
 
-static int32_t choose_batch(const starcg_solver *solver)
+static int32_t choose_batch(const starcg_solver *solver, int32_t columns)
 {
     if (solver->options.batch != COUNT_AUTO)
         return solver->options.batch == BATCH_OFF ? 1 : (int32_t)solver->options.batch;
     const double budget = solver->setup.placement.fits_gpus ? GPU_BATCH_TRAFFIC : CPU_BATCH_TRAFFIC,
                  traffic = traffic_before(solver->matrix, solver->matrix->rows, type_size(solver->setup.type));
+    if (solver->setup.placement.fits_gpus && solver->setup.placement.blocks == 1 && !has_operations(solver) &&
+        columns == 1 && traffic <= SMALL_TRAFFIC)
+        return SMALL_BATCH;
     return (int32_t)fmax(1, fmin(AUTO_BATCH, budget * (has_operations(solver) ? USERS_BATCH_SHARE : 1) / traffic));
 }
 
@@ -40,9 +47,10 @@ static starcg_status pack_matrix(starcg_solver *solver, const starcg_matrix *ord
     const starcg_status status =
         block_matrix_create(setup->plan, source, &setup->partition, &setup->partition, &setup->matrix);
     runtime_enter();
-    if (status == STARCG_OK)
-        block_matrix_upload(&setup->matrix, setup->plan);
-    return status;
+    TRY(status);
+    TRY(check_blocks(solver, 1));
+    block_matrix_upload(&setup->matrix, setup->plan);
+    return STARCG_OK;
 }
 
 /* All that depends on the matrix's values, except a preconditioner that is still there. */
@@ -124,13 +132,14 @@ static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
     struct setup *const setup = &solver->setup;
     cg_free(&setup->cg);
     TRY(check_host_memory(solver, columns, false));
+    TRY(check_blocks(solver, columns));
     setup->cg = (struct cg){.space = space_of(setup, columns),
                             .matrix = multiplier_of(solver) == NULL ? &setup->matrix : NULL,
                             .multiplier = &setup->multiplier,
                             .preconditioner = setup->preconditioner.operation != NULL ? &setup->preconditioner : NULL,
                             .weights = setup->weights,
                             .jacobi = uses_jacobi(solver) && setup->weights != NULL,
-                            .batch = choose_batch(solver),
+                            .batch = choose_batch(solver, columns),
                             .in_step = solver->options.batch == 1 || solver->options.batch == BATCH_OFF};
     return cg_create(&setup->cg);
 }

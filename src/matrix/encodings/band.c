@@ -1,4 +1,4 @@
-/* SELL_BAND: half of a symmetric band, in planes. */
+/* SELL_BAND: half of a symmetric band. */
 #include "matrix/encodings/packer.h"
 
 /* An offset gets a plane if this share of the slices has it. The planes must leave no more than that share of the
@@ -21,7 +21,12 @@ static int32_t place_of(const int32_t *offsets, int32_t count, int64_t offset)
     return low;
 }
 
-/* Fails if a diagonal has ghosts or no plane. `row` is the slice's first, within the block. */
+static int64_t value_place(const struct band *band, int64_t row, int32_t plane)
+{
+    return (row / LANES * band->planes + plane) * LANES + row % LANES;
+}
+
+/* Fails if a diagonal has ghosts or no plane, or reaches too far back. `row` is the slice's first, within the block. */
 static bool find_strips(const struct packer *packer, int64_t row, const struct diagonals *diagonals,
                         struct sell_strip *strips)
 {
@@ -32,7 +37,11 @@ static bool find_strips(const struct packer *packer, int64_t row, const struct d
         const int32_t plane = place_of(band->offsets, band->planes, distance);
         if (plane == band->planes || band->offsets[plane] != distance || holds_ghosts(diagonal, own_columns(packer)))
             return false;
-        strips[j] = (struct sell_strip){plane * band->stride + min64(offset, 0), (int32_t)offset, diagonal.mask};
+        const int64_t image = row + min64(offset, 0), at = value_place(band, image, plane) - value_place(band, row, 0);
+        if (image < 0 || at < INT32_MIN)
+            return false;
+        strips[j] = (struct sell_strip){(int32_t)at, image % LANES != 0 ? (band->planes - 1) * LANES : 0,
+                                        (int32_t)offset, diagonal.mask};
     }
     return true;
 }
@@ -90,8 +99,8 @@ void choose_band(struct packer *packer)
         source->rows.end != source->ghosts->own.end)
         return;
     take_census(packer, &census);
-    /* The extra slice keeps the planes out of each other's cache sets. */
-    *band = (struct band){.planes = 1, .stride = chunk_count(own_columns(packer)) * CHUNK + LANES};
+
+    *band = (struct band){.planes = 1};
     for (int32_t i = 0; i < census.seen && band->planes < MAX_PLANES; i++)
         if (census.offsets[i] > 0 && census.counts[i] >= COMMON * (double)census.slices)
             band->offsets[band->planes++] = census.offsets[i];
@@ -110,6 +119,7 @@ bool pack_band(const struct packer *packer, int64_t first, int32_t rows, const s
         return false;
     const uint32_t indices = put_pattern(packer, cursor, strips, (size_t)diagonals->width * sizeof *strips);
     *slice = plain_slice(SELL_BAND, diagonals->width, rows, indices);
+    slice->values = (uint32_t)(value_place(&packer->band, first - packer->source->rows.begin, 0) / LANES);
     return true;
 }
 
@@ -119,18 +129,17 @@ void fill_planes(const struct packer *packer, int64_t first, int32_t rows)
     const struct sell_source *const source = packer->source;
     const struct band *const band = &packer->band;
     const int32_t *const columns = source->matrix->columns;
-    const int64_t start = first - source->rows.begin, size = (int64_t)type_size(source->type),
-                  filled = first + rows < source->rows.end ? CHUNK : band->stride - start;
+    const int64_t size = (int64_t)type_size(source->type);
     uint8_t *const values = values_at(packer, &(struct cursor){0});
-    for (int32_t plane = 0; plane < band->planes; plane++)
-        memset(values + (plane * band->stride + start) * size, 0, (size_t)(filled * size));
+    memset(values + value_place(band, first - source->rows.begin, 0) * size, 0,
+           (size_t)(divide_up(rows, LANES) * LANES * band->planes * size));
     for (int64_t row = first; band->planes > 0 && row < first + rows; row++) {
         int32_t plane = 0;
         for (int64_t at = source->matrix->starts[row]; at < source->matrix->starts[row + 1]; at++) {
             while (plane + 1 < band->planes && band->offsets[plane] < columns[at] - row)
                 plane++;
             if (band->offsets[plane] == columns[at] - row)
-                put_value(source, values, plane * band->stride + row - source->rows.begin, at);
+                put_value(source, values, value_place(band, row - source->rows.begin, plane), at);
         }
     }
 }

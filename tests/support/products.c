@@ -1,0 +1,63 @@
+#include "tests/support/products.h"
+
+#include <math.h>
+
+#include "matrix/symmetry.h"
+
+struct block {
+    struct sell_layout layout;
+    starpu_data_handle_t packed;
+    struct vector x, ghosts, y;
+    wide *whole_x; /* in the matrix's numbering */
+};
+
+static struct block make_block(struct trial *trial, const starcg_matrix *matrix, struct range own)
+{
+    const struct shape shape = trial->site.shape;
+    const struct range rows = {0, shape.rows};
+    struct block block;
+    struct ghosts ghosts;
+    void *packed = NULL;
+    MUST(ghosts_find(matrix, rows, own, &ghosts));
+    MUST(sell_pack(&(struct sell_source){matrix, rows, &ghosts, shape.type, 1, is_exactly_hermitian(matrix)},
+                   &block.layout, &packed));
+    block.packed = pool_constant(&trial->pool, packed, block.layout.bytes, 1);
+    block.x = random_vector(trial, shape.type, (own.end - own.begin) * shape.columns);
+    block.ghosts = random_vector(trial, shape.type, ghosts.count * shape.columns);
+    block.y = random_vector(trial, shape.type, shape.rows * shape.columns);
+    block.whole_x = scratch(trial, matrix->cols * shape.columns, sizeof(wide));
+    int32_t *const list = scratch(trial, ghosts.count, sizeof *list);
+    ghosts_list(&ghosts, list);
+    for (int64_t i = 0; i < block.x.count; i++)
+        block.whole_x[i / block.layout.own * matrix->cols + own.begin + i % block.layout.own] = block.x.values[i];
+    for (int64_t i = 0; i < block.ghosts.count; i++)
+        block.whole_x[i / ghosts.count * matrix->cols + list[i % ghosts.count]] = block.ghosts.values[i];
+    ghosts_free(&ghosts);
+    return block;
+}
+
+bool check_product(struct trial *trial, const starcg_matrix *matrix, struct range own, bool with_dot,
+                   uint32_t *encodings)
+{
+    const struct shape shape = trial->site.shape;
+    const struct block block = make_block(trial, matrix, own);
+    *encodings = block.layout.encodings;
+    struct cg_state *const states = random_states(trial);
+    const struct sum_handles sums = with_dot ? random_sums(trial, states) : (struct sum_handles){0};
+    plan_upload(trial->site.plan, 0, block.y.handle);
+    submit_spmv(trial->site, &block.layout, block.packed, block.x.handle, block.ghosts.handle, block.y.handle, sums);
+    const struct cg_state *const totals = with_dot ? read_totals(trial, sums) : NULL;
+    const wide *const y = read_vector(trial, block.y);
+    for (int64_t column = 0; column < shape.columns; column++) {
+        const bool skipped = with_dot && states[column].phase != PHASE_RUNNING;
+        long double dot = 0, dot_scale = 0, scale = 0;
+        for (int64_t row = 0, at = column * shape.rows; row < shape.rows; row++, at++) {
+            const wide expected = row_reference(matrix, row, block.whole_x + column * matrix->cols, &scale);
+            EXPECT(skipped ? y[at] == block.y.values[at] : close_to(y[at], expected, scale, shape.type));
+            dot += with_dot && !skipped ? creall(conjl(block.x.values[at]) * y[at]) : 0;
+            dot_scale += cabsl(y[at]);
+        }
+        EXPECT(!with_dot || close_to(totals[column].sums[0], dot, dot_scale, STARCG_DOUBLE));
+    }
+    return true;
+}

@@ -1,0 +1,12 @@
+/* Packs a matrix as one block, and compares its product with the plain one. */
+#ifndef STARCG_TESTS_PRODUCTS_H
+#define STARCG_TESTS_PRODUCTS_H
+
+#include "matrix/sell_pack.h"
+#include "tests/support/matrices.h"
+
+/* The columns outside `own` are ghosts. `encodings` gets a bit for each that was used. */
+bool check_product(struct trial *trial, const starcg_matrix *matrix, struct range own, bool with_dot,
+                   uint32_t *encodings);
+
+#endif
