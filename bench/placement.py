@@ -55,19 +55,20 @@ def policies(options: argparse.Namespace) -> None:
 
 
 def beyond(options: argparse.Namespace) -> None:
-    cores = iterate(options, options.large, 20, "--device", "cpu")
+    cores = iterate(options, options.large, 40, "--device", "cpu")
     triad = float(subprocess.check_output(["bench/triad"]))
     row("cores", cores["us"], f"{cores['bytes_per_iteration'] / cores['us'] * 1e6 / triad:.0%} of {triad / 1e9:.0f} GB/s")
     needed = cores["bytes_per_iteration"] - 6 * 8 * cores["rows"]  # twelve passes over six vectors
-    shared = iterate(options, options.large, 20, env=f"STARPU_LIMIT_CUDA_MEM={needed / 2**21:.0f}")
+    shared = iterate(options, options.large, 40, env=f"STARPU_LIMIT_CUDA_MEM={needed / 2**21:.0f}")
     row(f"{shared['device']} with {needed / 2**21:.0f} MiB", shared["us"], f"{cores['us'] / shared['us']:.2f}×", gpu_tasks(shared))
 
 
 def cores(options: argparse.Namespace) -> None:
     row("matrix", "blocks", "us", "us on one core", "speed-up")
     for matrix in options.matrices:
-        if solve(matrix, "--iterations", "0", "--device", "cpu").get("blocks", 1) > 1:
-            many, one = (iterate(options, matrix, 200, "--device", "cpu", env=env) for env in ("", "STARPU_NCPU=1"))
+        probe = solve(matrix, "-b", "ones", "--iterations", "400", "--device", "cpu")
+        if probe.get("blocks", 1) > 1 and probe["iterations"] > 20:
+            many, one = (iterate(options, matrix, probe["iterations"] // 2, "--device", "cpu", env=env) for env in ("", "STARPU_NCPU=1"))
             row(matrix, many["blocks"], many["us"], one["us"], one["us"] / many["us"])
 
 

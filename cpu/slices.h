@@ -7,7 +7,7 @@
 /* One column of the vector that is multiplied. */
 struct source {
     const real *x, *ghosts;
-    int32_t own, planes;
+    int32_t own, band_step;
     bool lenient; /* an element that is not finite may spoil rows that hold only padding in its column */
 };
 
@@ -107,20 +107,22 @@ ALWAYS_INLINE void add_split_run(vec *sums, const real *low, const real *high, i
     }
 }
 
-/* The hardware cannot follow these reads, so a later slice's are prefetched: its images, and its own values, which are
- * half as many as its strips. */
+/* A later slice's values are prefetched. Where the planes are interleaved, its own lie together and are half as many as
+ * its strips, so half a slice of them goes with each. */
 ALWAYS_INLINE void add_band(vec *sums, struct slice slice, struct source from)
 {
     enum { SLICE_BYTES = SLICE_REALS * sizeof(real) };
-    const size_t ahead = (size_t)(from.planes > 8 ? 2 : 4) * (size_t)from.planes * SLICE_BYTES;
+    const bool interleaved = from.band_step > 1;
+    const size_t ahead = (interleaved ? 2 * (size_t)from.band_step : 4) * SLICE_BYTES;
     _Alignas(64) real spare[SLICE_REALS];
     for (int64_t j = 0; j < slice.header.width; j++) {
         const struct sell_strip strip = ((const struct sell_strip *)slice.indices)[j];
         const real *const values = slice.values + (int64_t)strip.at * PARTS, *const run =
                                                                                  run_of(from, slice.row + strip.offset,
                                                                                         strip.mask, spare);
-        prefetch(slice.values, ahead + (size_t)j * SLICE_BYTES / 2, SLICE_BYTES / 2);
-        if (strip.offset < 0)
+        if (interleaved)
+            prefetch(slice.values, ahead + (size_t)j * SLICE_BYTES / 2, SLICE_BYTES / 2);
+        if (strip.offset < 0 || !interleaved)
             prefetch(values - (int64_t)((uint32_t)strip.offset % LANES) * PARTS, ahead, SLICE_BYTES);
         if (strip.jump == 0)
             add_run(sums, values, run);

@@ -12,7 +12,7 @@ ALWAYS_INLINE struct source source_of(const struct spmv_call *call, int64_t colu
 {
     const real *const x = call->x ? call->x : absent, *const ghosts = call->ghosts ? call->ghosts : absent;
     return (struct source){x + column * call->layout.own * PARTS, ghosts + column * call->layout.ghosts * PARTS,
-                           call->layout.own, call->layout.planes, call->sums.roots != NULL};
+                           call->layout.own, call->layout.band_step, call->sums.roots != NULL};
 }
 
 /* Puts the slice's short rows among the `products` of its chunk. */

@@ -47,6 +47,13 @@ static void band_row(struct triplets *triplets, int64_t row)
         add(triplets, row, row - 100, 1);
 }
 
+static void wide_band_row(struct triplets *triplets, int64_t row)
+{
+    for (int64_t offset = 0; offset < 120; offset += 1 + offset / 3)
+        if (random_below(20) > 0)
+            add(triplets, row, row - offset, random_real());
+}
+
 static void near_row(struct triplets *triplets, int64_t row)
 {
     for (int64_t j = random_below(9); j >= 0; j--)
@@ -92,7 +99,8 @@ static bool stencil_with_ghosts(struct trial *trial)
 static bool band(struct trial *trial)
 {
     const int64_t rows = trial->site.shape.rows;
-    return check(trial, build(rows, rows, MIRROR_SAME, band_row), (struct range){0, rows}, SELL_BAND);
+    return check(trial, build(rows, rows, MIRROR_SAME, band_row), (struct range){0, rows}, SELL_BAND) &&
+           check(trial, build(rows, rows, MIRROR_SAME, wide_band_row), (struct range){0, rows}, SELL_BAND);
 }
 
 static bool diagonals(struct trial *trial)

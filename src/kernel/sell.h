@@ -118,7 +118,7 @@ struct sell_layout {
     int32_t own, ghosts;
     int32_t rows;
     uint32_t encodings; /* a bit for each that is used */
-    int32_t planes;     /* the offsets of the band */
+    int32_t band_step;  /* from one slice's values in the band to the next one's, in 32 values */
 };
 
 struct sell_view {

@@ -128,7 +128,7 @@ static struct sell_layout lay_out(const struct job *job)
                                  .own = (int32_t)own_columns(&job->packer),
                                  .ghosts = (int32_t)source->ghosts->count,
                                  .rows = (int32_t)(source->rows.end - source->rows.begin),
-                                 .planes = job->packer.band.planes};
+                                 .band_step = (int32_t)job->packer.band.slice_step};
     layout.indices_at = layout.long_rows_at + aligned(job->total.long_rows * (int64_t)sizeof(struct sell_long_row));
     layout.values_at = layout.indices_at + aligned(job->total.indices * INDEX_UNIT);
     layout.bytes = layout.values_at + aligned(job->total.values * LANES * (int64_t)type_size(source->type));
@@ -152,8 +152,7 @@ static starcg_status count_bytes(const struct sell_source *source, bool sample, 
         return STARCG_NO_MEMORY;
     choose_band(packer);
     parallel_for(job->count, sample ? SAMPLED_CHUNKS : CHUNK_GRAIN, pack_chunks, job);
-    const struct cursor shared = {packer->band.planes * divide_up(source->rows.end - source->rows.begin, LANES),
-                                  patterns_size(packer->patterns), 0};
+    const struct cursor shared = {packer->band.size, patterns_size(packer->patterns), 0};
     job->total = add_up(job->chunks, job->count, sample ? (struct cursor){0} : shared);
     packer->layout = lay_out(job);
     return STARCG_OK;

@@ -5,7 +5,7 @@
  * values. */
 static const double COMMON = 0.5, WORTH_KEEPING = 0.8;
 
-enum { MOST_SEEN = 4 * MAX_PLANES };
+enum { MOST_SEEN = 4 * MAX_PLANES, NARROW_BAND = 8 };
 
 /* The first of the ascending offsets that is not below this one. */
 static int32_t place_of(const int32_t *offsets, int32_t count, int64_t offset)
@@ -23,7 +23,7 @@ static int32_t place_of(const int32_t *offsets, int32_t count, int64_t offset)
 
 static int64_t value_place(const struct band *band, int64_t row, int32_t plane)
 {
-    return (row / LANES * band->planes + plane) * LANES + row % LANES;
+    return (row / LANES * band->slice_step + plane * band->plane_step) * LANES + row % LANES;
 }
 
 /* Fails if a diagonal has ghosts or no plane, or reaches too far back. `row` is the slice's first, within the block. */
@@ -40,7 +40,7 @@ static bool find_strips(const struct packer *packer, int64_t row, const struct d
         const int64_t image = row + min64(offset, 0), at = value_place(band, image, plane) - value_place(band, row, 0);
         if (image < 0 || at < INT32_MIN)
             return false;
-        strips[j] = (struct sell_strip){(int32_t)at, image % LANES != 0 ? (band->planes - 1) * LANES : 0,
+        strips[j] = (struct sell_strip){(int32_t)at, image % LANES != 0 ? (int32_t)(band->slice_step - 1) * LANES : 0,
                                         (int32_t)offset, diagonal.mask};
     }
     return true;
@@ -90,6 +90,17 @@ static void take_census(const struct packer *packer, struct census *census)
     }
 }
 
+/* A core reads a few streams faster than one, but many more slowly; so only a wide band's planes are interleaved, slice
+ * by slice. An odd step keeps the planes of a narrow one out of each other's cache sets. */
+static void lay_out_band(struct band *band, int64_t rows)
+{
+    const int64_t slices = divide_up(rows, LANES) | 1;
+    const bool apart = band->planes <= NARROW_BAND && band->planes * slices <= INT32_MAX / LANES;
+    band->plane_step = apart ? slices : 1;
+    band->slice_step = apart ? 1 : band->planes;
+    band->size = band->planes * slices;
+}
+
 void choose_band(struct packer *packer)
 {
     const struct sell_source *const source = packer->source;
@@ -104,10 +115,11 @@ void choose_band(struct packer *packer)
     for (int32_t i = 0; i < census.seen && band->planes < MAX_PLANES; i++)
         if (census.offsets[i] > 0 && census.counts[i] >= COMMON * (double)census.slices)
             band->offsets[band->planes++] = census.offsets[i];
+    lay_out_band(band, own_columns(packer));
     census = (struct census){0};
     take_census(packer, &census);
     if ((double)(band->planes * census.slices) >= WORTH_KEEPING * (double)census.spared)
-        band->planes = 0;
+        *band = (struct band){.planes = 0};
 }
 
 bool pack_band(const struct packer *packer, int64_t first, int32_t rows, const struct diagonals *diagonals,
@@ -131,8 +143,9 @@ void fill_planes(const struct packer *packer, int64_t first, int32_t rows)
     const int32_t *const columns = source->matrix->columns;
     const int64_t size = (int64_t)type_size(source->type);
     uint8_t *const values = values_at(packer, &(struct cursor){0});
-    memset(values + value_place(band, first - source->rows.begin, 0) * size, 0,
-           (size_t)(divide_up(rows, LANES) * LANES * band->planes * size));
+    for (int32_t plane = 0; plane < band->planes; plane++)
+        for (int64_t row = first; row < first + rows; row += LANES)
+            memset(values + value_place(band, row - source->rows.begin, plane) * size, 0, (size_t)(LANES * size));
     for (int64_t row = first; band->planes > 0 && row < first + rows; row++) {
         int32_t plane = 0;
         for (int64_t at = source->matrix->starts[row]; at < source->matrix->starts[row + 1]; at++) {

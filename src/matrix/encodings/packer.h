@@ -10,11 +10,11 @@
 
 enum { MAX_WIDTH = UINT8_MAX, MAX_PLANES = LONG_ROW };
 
-/* The offsets of a symmetric band, ascending from 0. A plane is a slice's 32 values for one of them. The planes of all
- * slices come first among the values. */
+/* The offsets of a symmetric band, ascending from 0, each with a plane of values. These come first among the values. */
 struct band {
     int32_t planes;
     int32_t offsets[MAX_PLANES];
+    int64_t plane_step, slice_step, size; /* in 32 values */
 };
 
 struct packer {
