@@ -58,7 +58,8 @@ def beyond(options: argparse.Namespace) -> None:
     cores = iterate(options, options.large, 40, "--device", "cpu")
     triad = float(subprocess.check_output(["bench/triad"]))
     row("cores", cores["us"], f"{cores['bytes_per_iteration'] / cores['us'] * 1e6 / triad:.0%} of {triad / 1e9:.0f} GB/s")
-    needed = cores["bytes_per_iteration"] - 6 * 8 * cores["rows"]  # twelve passes over six vectors
+    whole = solve(options.large, "--iterations", "0", "--device", "cpu", "--blocks", "1")
+    needed = whole["bytes_per_iteration"] - 6 * 8 * whole["rows"]  # twelve passes over six vectors
     shared = iterate(options, options.large, 40, env=f"STARPU_LIMIT_CUDA_MEM={needed / 2**21:.0f}")
     row(f"{shared['device']} with {needed / 2**21:.0f} MiB", shared["us"], f"{cores['us'] / shared['us']:.2f}×", gpu_tasks(shared))
 

@@ -87,7 +87,7 @@ ALWAYS_INLINE vec vec_load_masked(const real *x, int64_t first, uint32_t bits)
 /* The first `lanes` elements of one, and the rest of the other. */
 ALWAYS_INLINE vec vec_join(vec first, vec rest, int32_t lanes)
 {
-    vec_words lane;
+    vec_words lane = {0};
     UNROLLED
     for (int32_t w = 0; w < VEC_WORDS; w++)
         lane[w] = w * VEC_LANES / VEC_WORDS;

@@ -31,25 +31,24 @@ template <typename T>
 static __global__ void __launch_bounds__(CHUNK, 4) spmv_kernel(const spmv_call call, tiling tiling)
 {
     __shared__ double terms[1 << SPMV_TILE_HEIGHT][CHUNK];
+    __shared__ sell_slice slices[1 << SPMV_TILE_HEIGHT][CHUNK_SLICES];
     const tile_place place = locate_tile(call.shape);
     const int warp = threadIdx.x / LANES;
     const int32_t first = (int32_t)(place.tile << tiling.height) * CHUNK;
-    const uint4 *const slices = (const uint4 *)(call.matrix.slices + first / LANES); /* taken apart only when needed */
     const int chunks = (int)min64(1 << tiling.height, chunk_count(call.shape.rows - first));
-    const auto place_in = [](int chunk) { return (int)threadIdx.x ^ (chunk % 2 ? CHUNK - LANES : 0); };
     const source<T, 1> from(call, place.column);
-    uint4 next = slices[warp];
+    if (threadIdx.x < chunks * CHUNK_SLICES)
+        slices[threadIdx.x / CHUNK_SLICES][threadIdx.x % CHUNK_SLICES] =
+            call.matrix.slices[first / LANES + threadIdx.x];
     if (cg_skips(call.sums.state, place.column))
         return;
     prefetch_x(from, first, chunks * CHUNK);
+    __syncthreads();
     for (int c = 0; c < chunks; c++) {
-        sell_slice header;
-        memcpy(&header, &next, sizeof header);
-        const slice_view<T, true> slice = view_of<T, true>(call.matrix, header);
-        if (c + 1 < chunks)
-            next = slices[(c + 1) * CHUNK_SLICES + place_in(c + 1) / LANES];
+        const int own = (int)threadIdx.x ^ (c % 2 ? CHUNK - LANES : 0);
+        const slice_view<T, true> slice = view_of<T, true>(call.matrix, slices[c][own / LANES]);
         prefetch_slice(slice);
-        multiply_chunk(call, slice, from, place.column, first + c * CHUNK, place_in(c), &terms[c]);
+        multiply_chunk(call, slice, from, place.column, first + c * CHUNK, own, &terms[c]);
     }
     if (!call.sums.roots)
         return;

@@ -152,8 +152,8 @@ static starcg_status count_bytes(const struct sell_source *source, bool sample, 
         return STARCG_NO_MEMORY;
     choose_band(packer);
     parallel_for(job->count, sample ? SAMPLED_CHUNKS : CHUNK_GRAIN, pack_chunks, job);
-    const struct cursor shared = {packer->band.size, patterns_size(packer->patterns), 0};
-    job->total = add_up(job->chunks, job->count, sample ? (struct cursor){0} : shared);
+    const struct cursor none = {0, 0, 0}, shared = {packer->band.size, patterns_size(packer->patterns), 0};
+    job->total = add_up(job->chunks, job->count, sample ? none : shared);
     packer->layout = lay_out(job);
     return STARCG_OK;
 }

@@ -42,7 +42,7 @@ starcg_status starcg_sparse_create(const starcg_matrix *matrix, starcg_type type
         return status;
     }
     /* So that freeing it waits for every product. */
-    if (made->blocked.blocks->packed != NULL)
+    if (made->blocked.blocks != NULL && made->blocked.blocks->packed != NULL)
         starpu_data_set_sequential_consistency_flag(made->blocked.blocks->packed, 1);
     *sparse = made;
     return STARCG_OK;

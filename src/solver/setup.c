@@ -30,6 +30,14 @@ static int32_t choose_batch(const starcg_solver *solver, int32_t columns)
     return (int32_t)fmax(1, fmin(AUTO_BATCH, budget * (has_operations(solver) ? USERS_BATCH_SHARE : 1) / traffic));
 }
 
+/* A team gains nothing on batches of one iteration, whose steps are long enough to be tasks. */
+static enum plan_mode choose_mode(const starcg_solver *solver, int32_t columns)
+{
+    const enum plan_mode mode = plan_mode_of(solver);
+    return mode == PLAN_BUILT_IN && solver->setup.placement.pinned && choose_batch(solver, columns) == 1 ? PLAN_BATCHES
+                                                                                                         : mode;
+}
+
 static struct space space_of(struct setup *setup, int32_t columns)
 {
     return (struct space){setup->plan, &setup->partition, setup->type, columns, setup->ordering.order};
@@ -92,7 +100,7 @@ static starcg_status build_blocks(starcg_solver *solver, const starcg_matrix *or
     const struct placement *const placement = &setup->placement;
     TRY(check_host_memory(solver, columns, true));
     TRY(partition_by_bytes(ordered, placement->blocks, placement->shares, row_multiple(solver), &setup->partition));
-    TRY(plan_create(placement->blocks, placement->workers, plan_mode_of(solver), &setup->plan));
+    TRY(plan_create(placement->blocks, placement->workers, choose_mode(solver, columns), &setup->plan));
     return build_values(solver, ordered);
 }
 
