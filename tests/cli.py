@@ -150,7 +150,7 @@ def the_default_leaves_a_gpu_that_cannot_run_the_build():
 @test
 def a_block_too_large_for_the_gpu_is_an_error_not_a_hang():
     need_gpu()
-    limit, system = {"STARPU_LIMIT_CUDA_MEM": "100"}, ["solve", "gen:poisson7:110", "--device", "cuda", "--iterations", "6"]
+    limit, system = {"STARPU_LIMIT_CUDA_MEM": "100"}, ["solve", "gen:diffusion7:110", "--device", "cuda", "--iterations", "6"]
     assert "more blocks" in report(*system, env=limit, code=3)["message"]
     assert report(*system, "--blocks", "8", env=limit)["relative_residual"] == report(*system)["relative_residual"]
 

@@ -88,6 +88,7 @@ def malformed_files_are_refused_with_the_line():
 @test
 def info_describes_what_cannot_be_solved():
     answer = report("info", write("a.mtx", BANNER + "coordinate pattern general\n2 3 3\n1 1\n1 3\n1 2\n"))
+    assert answer.pop("bytes_per_nonzero") > 0 and sum(answer.pop("encodings").values()) == 3
     assert answer == {"rows": 2, "cols": 3, "nonzeros": 3, "frobenius_norm": 3**0.5, "min_row_length": 0, "max_row_length": 3,
                       "min_diagonal": 0, "max_diagonal": 1, "rhs_columns": 0, "field": "pattern", "symmetric": False}
     refused(["solve", "a.mtx"], "square")
