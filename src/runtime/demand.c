@@ -16,7 +16,7 @@ static const double KERNELS = 12e-6, GPU_START = 0.15;
 /* What several blocks add to an iteration, in seconds: with tasks of their own, and in a team. */
 static const struct overhead {
     double joins, each_block;
-} OVERHEADS[2] = {{60e-6, 25e-6}, {5e-6, 1e-6}};
+} OVERHEADS[2] = {{60e-6, 25e-6}, {15e-6, 2e-6}};
 
 /* The joins' cost varies, so one block is kept unless more promise this share of its time. */
 static const double WORTH_SPLITTING = 0.8;

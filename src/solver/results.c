@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/output.h"
-#include "solver/solver.h"
+#include "solver/needs.h"
 
 const char *starcg_outcome_name(starcg_outcome outcome)
 {
@@ -93,7 +93,7 @@ starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, 
                                  setup->policy,
                                  type_is_single(setup->type) ? "single" : "double",
                                  setup->cg.preconditioner ? setup->cg.preconditioner->name
-                                 : setup->cg.jacobi       ? "jacobi"
+                                 : uses_jacobi(solver)    ? "jacobi"
                                                           : "none",
                                  setup->ordering.order == NULL           ? "none"
                                  : setup->ordering.method == REORDER_RCM ? "rcm"
