@@ -18,7 +18,6 @@ class Bar:
 
 
 def read_bars(page: str) -> list[Bar]:
-    """Rows that compare starcg with itself have another table."""
     table = next(block for block in page.split("\n\n") if block.startswith("| problem"))
     header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in table.splitlines())
     return [Bar(row[0], row[header.index("device")], float(row[header.index("speed-up")].rstrip("×"))) for row in rows]
@@ -36,7 +35,7 @@ def draw(bars: list[Bar]) -> str:
         for bar in (bar for bar in bars if bar.device == device):
             parts += [text(LEFT - 8, y, bar.problem, 'text-anchor="end"'),
                       f'<rect x="{LEFT}" y="{y + 2}" width="{bar.ratio * UNIT:.0f}" height="{STEP - 4}" fill="{COLOURS[device]}"/>',
-                      text(LEFT + bar.ratio * UNIT + 6, y, f"{bar.ratio:.2f}×")]
+                      text(LEFT + max(bar.ratio, 1) * UNIT + 6, y, f"{bar.ratio:.2f}×")]
             y += STEP
         parts.append(f'<path d="M{LEFT + UNIT} {start}V{y}" stroke="#222" stroke-dasharray="3 3"/>')
         y += STEP // 2

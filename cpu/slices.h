@@ -97,6 +97,7 @@ ALWAYS_INLINE void add_diagonals(vec *sums, struct slice slice, struct source fr
 ALWAYS_INLINE void add_split_run(vec *sums, const real *low, const real *high, int64_t split, const real *run)
 {
     const int64_t divided = split / VEC_LANES;
+    __asm__("" : "+r"(run)); /* or GCC loads the run before the branch that leads here, and spills the sums */
     _Alignas(64) real joined[VEC_REALS];
     vec_store(joined, vec_join(vec_load(low + divided * VEC_REALS), vec_load(high + divided * VEC_REALS),
                                (int32_t)(split % VEC_LANES)));
