@@ -22,7 +22,8 @@ static inline int64_t block_rows(const struct partition *partition, int32_t bloc
     return partition->starts[block + 1] - partition->starts[block];
 }
 
-/* About what an iteration moves for the rows before `row`, with elements of this size. */
+/* About what an iteration moves for the rows before `row`, with elements of this size and a column code for each entry.
+ */
 double traffic_before(const starcg_matrix *matrix, int64_t row, size_t element_size);
 
 #endif

@@ -11,7 +11,7 @@ struct cg {
     const struct block_matrix *matrix;
     starcg_context *multiplier;     /* in place of the matrix, if that is NULL */
     starcg_context *preconditioner; /* or NULL */
-    block_vector weights; /* the inverse diagonal, for Jacobi and the scaled residual; NULL if neither is used */
+    block_vector weights; /* the inverse diagonal, for Jacobi and the scaled residual; NULL if neither needs it */
     bool jacobi;
     int32_t batch; /* iterations submitted at a time */
     bool in_step;  /* with a monitor, nothing is submitted ahead */
