@@ -89,44 +89,45 @@ noinst_LTLIBRARIES = libinternal.la libcharconv.la $(kernel_libraries)
 libcharconv_la_SOURCES = src/io/text/charconv.cpp src/io/text/charconv.h
 libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) \
     codelets/check.c codelets/check.h codelets/codelets.h codelets/define.c codelets/define.h codelets/iterate.c \
-    cpu/level.c cpu/level.h cpu/scalar.h cpu/simd.h cpu/slices.h cpu/sums.h src/base/clock.h src/base/error.c \
-    src/base/error.h src/base/json_string.h src/base/memory.c src/base/memory.h src/base/operation.c \
-    src/base/operation.h src/base/options.c src/base/options.h src/base/parallel.c src/base/parallel.h \
-    src/base/resources.c src/base/resources.h src/base/text.c src/base/text.h src/io/archive.h src/io/bundle.c \
-    src/io/contents.c src/io/contents.h src/io/decode.c src/io/decode.h src/io/finish.c src/io/finish.h \
-    src/io/formats/binary.c src/io/formats/binary.h src/io/formats/formats.h src/io/formats/harwell_boeing.c \
-    src/io/formats/matrix_market.c src/io/formats/npy.c src/io/formats/npy.h src/io/formats/npz.c \
-    src/io/formats/npz.h src/io/formats/petsc.c src/io/formats/plain.c src/io/formats/plain_layout.c \
-    src/io/formats/plain_layout.h src/io/formats/write_text.c src/io/generators/elasticity.c \
-    src/io/generators/generator.c src/io/generators/generator.h src/io/generators/grid.c src/io/generators/mesh.c \
-    src/io/generators/stencils.c src/io/input.c src/io/input.h src/io/output.c src/io/output.h src/io/read.c \
-    src/io/recognise.c src/io/recognise.h src/io/text/fields.c src/io/text/fields.h src/io/text/fortran.c \
-    src/io/text/fortran.h src/io/text/heading.c src/io/text/heading.h src/io/text/lines.c src/io/text/lines.h \
-    src/io/text/record.c src/io/text/record.h src/io/text/records.c src/io/text/records.h src/io/text/sample.c \
-    src/io/text/sample.h src/io/write.c src/matrix/array.c src/matrix/array.h src/matrix/assemble.c \
-    src/matrix/assemble.h src/matrix/blocked.c src/matrix/blocked.h src/matrix/csr.c src/matrix/csr.h \
-    src/matrix/describe.c src/matrix/encodings/band.c src/matrix/encodings/diagonals.c \
-    src/matrix/encodings/indexed.c src/matrix/encodings/packer.h src/matrix/encodings/patterns.c \
-    src/matrix/encodings/patterns.h src/matrix/encodings/stencil.c src/matrix/encodings/windows.c \
-    src/matrix/floating.c src/matrix/floating.h src/matrix/ghosts.c src/matrix/ghosts.h src/matrix/import.c \
-    src/matrix/ordering.c src/matrix/ordering.h src/matrix/partition.c src/matrix/partition.h src/matrix/parts.c \
-    src/matrix/rcm.c src/matrix/sell_pack.c src/matrix/sell_pack.h src/matrix/sort_rows.c src/matrix/sort_rows.h \
-    src/matrix/sparse.c src/matrix/sparse.h src/matrix/storage.c src/matrix/survey.c src/matrix/survey.h \
-    src/matrix/symmetry.c src/matrix/symmetry.h src/operator/context.c src/operator/context.h src/operator/grid.c \
-    src/operator/matrix_free.c src/operator/matrix_free.h src/operator/volumes.c src/operator/volumes.h \
-    src/precond/jacobi.c src/precond/jacobi.h src/runtime/activity.c src/runtime/activity.h src/runtime/batch.c \
-    src/runtime/batch.h src/runtime/calibration.c src/runtime/calibration.h src/runtime/choice.c \
-    src/runtime/choice.h src/runtime/data.c src/runtime/data.h src/runtime/demand.c src/runtime/demand.h \
-    src/runtime/environment.c src/runtime/environment.h src/runtime/forecast.c src/runtime/forecast.h \
-    src/runtime/guest.c src/runtime/guest.h src/runtime/lane.c src/runtime/lane.h src/runtime/machine.c \
-    src/runtime/machine.h src/runtime/model.c src/runtime/model.h src/runtime/named.c src/runtime/named.h \
-    src/runtime/nearby.c src/runtime/nearby.h src/runtime/placement.c src/runtime/placement.h src/runtime/plan.c \
-    src/runtime/plan.h src/runtime/runtime.c src/runtime/runtime.h src/runtime/samples.c src/runtime/samples.h \
-    src/runtime/step.h src/runtime/task.c src/runtime/task.h src/runtime/team.c src/runtime/team.h src/solver/api.c \
-    src/solver/cg.c src/solver/cg.h src/solver/confirm.c src/solver/confirm.h src/solver/dirichlet.c \
-    src/solver/dirichlet.h src/solver/history.c src/solver/history.h src/solver/needs.c src/solver/needs.h \
-    src/solver/reduction.c src/solver/reduction.h src/solver/results.c src/solver/setup.c src/solver/solve.c \
-    src/solver/solver.h src/solver/stopping.c src/solver/stopping.h src/solver/transfer.c src/solver/transfer.h
+    cpu/level.c cpu/level.h cpu/scalar.h cpu/simd.h cpu/slices.h cpu/sums.h cpu/wide.h src/base/clock.h \
+    src/base/error.c src/base/error.h src/base/json_string.h src/base/memory.c src/base/memory.h \
+    src/base/operation.c src/base/operation.h src/base/options.c src/base/options.h src/base/parallel.c \
+    src/base/parallel.h src/base/resources.c src/base/resources.h src/base/text.c src/base/text.h src/io/archive.h \
+    src/io/bundle.c src/io/contents.c src/io/contents.h src/io/decode.c src/io/decode.h src/io/finish.c \
+    src/io/finish.h src/io/formats/binary.c src/io/formats/binary.h src/io/formats/formats.h \
+    src/io/formats/harwell_boeing.c src/io/formats/matrix_market.c src/io/formats/npy.c src/io/formats/npy.h \
+    src/io/formats/npz.c src/io/formats/npz.h src/io/formats/petsc.c src/io/formats/plain.c \
+    src/io/formats/plain_layout.c src/io/formats/plain_layout.h src/io/formats/write_text.c \
+    src/io/generators/elasticity.c src/io/generators/generator.c src/io/generators/generator.h \
+    src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c src/io/input.c src/io/input.h \
+    src/io/output.c src/io/output.h src/io/read.c src/io/recognise.c src/io/recognise.h src/io/text/fields.c \
+    src/io/text/fields.h src/io/text/fortran.c src/io/text/fortran.h src/io/text/heading.c src/io/text/heading.h \
+    src/io/text/lines.c src/io/text/lines.h src/io/text/record.c src/io/text/record.h src/io/text/records.c \
+    src/io/text/records.h src/io/text/sample.c src/io/text/sample.h src/io/write.c src/matrix/array.c \
+    src/matrix/array.h src/matrix/assemble.c src/matrix/assemble.h src/matrix/blocked.c src/matrix/blocked.h \
+    src/matrix/csr.c src/matrix/csr.h src/matrix/describe.c src/matrix/encodings/band.c \
+    src/matrix/encodings/diagonals.c src/matrix/encodings/indexed.c src/matrix/encodings/packer.h \
+    src/matrix/encodings/patterns.c src/matrix/encodings/patterns.h src/matrix/encodings/stencil.c \
+    src/matrix/encodings/windows.c src/matrix/floating.c src/matrix/floating.h src/matrix/ghosts.c \
+    src/matrix/ghosts.h src/matrix/import.c src/matrix/ordering.c src/matrix/ordering.h src/matrix/partition.c \
+    src/matrix/partition.h src/matrix/parts.c src/matrix/rcm.c src/matrix/sell_pack.c src/matrix/sell_pack.h \
+    src/matrix/sort_rows.c src/matrix/sort_rows.h src/matrix/sparse.c src/matrix/sparse.h src/matrix/storage.c \
+    src/matrix/survey.c src/matrix/survey.h src/matrix/symmetry.c src/matrix/symmetry.h src/operator/context.c \
+    src/operator/context.h src/operator/grid.c src/operator/matrix_free.c src/operator/matrix_free.h \
+    src/operator/volumes.c src/operator/volumes.h src/precond/jacobi.c src/precond/jacobi.h src/runtime/activity.c \
+    src/runtime/activity.h src/runtime/batch.c src/runtime/batch.h src/runtime/calibration.c \
+    src/runtime/calibration.h src/runtime/choice.c src/runtime/choice.h src/runtime/data.c src/runtime/data.h \
+    src/runtime/demand.c src/runtime/demand.h src/runtime/environment.c src/runtime/environment.h \
+    src/runtime/forecast.c src/runtime/forecast.h src/runtime/guest.c src/runtime/guest.h src/runtime/lane.c \
+    src/runtime/lane.h src/runtime/machine.c src/runtime/machine.h src/runtime/model.c src/runtime/model.h \
+    src/runtime/named.c src/runtime/named.h src/runtime/nearby.c src/runtime/nearby.h src/runtime/placement.c \
+    src/runtime/placement.h src/runtime/plan.c src/runtime/plan.h src/runtime/runtime.c src/runtime/runtime.h \
+    src/runtime/samples.c src/runtime/samples.h src/runtime/step.h src/runtime/task.c src/runtime/task.h \
+    src/runtime/team.c src/runtime/team.h src/solver/api.c src/solver/cg.c src/solver/cg.h src/solver/confirm.c \
+    src/solver/confirm.h src/solver/dirichlet.c src/solver/dirichlet.h src/solver/history.c src/solver/history.h \
+    src/solver/needs.c src/solver/needs.h src/solver/reduction.c src/solver/reduction.h src/solver/results.c \
+    src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/stopping.c src/solver/stopping.h \
+    src/solver/transfer.c src/solver/transfer.h
 if WITH_CUDA
 libinternal_la_SOURCES += $(cuda_kernels) cuda/device.cu
 else

@@ -13,7 +13,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 REPEATS = 6  # the first is the warm-up
 
@@ -57,9 +57,9 @@ def run_json(command: list[str]) -> Json:
     return report
 
 
-def per_iteration(runs: list[Json], count: int) -> float:
-    """The difference between 2N and N iterations, in which fixed costs cancel."""
-    short, long = (float(statistics.median(run["repeat_seconds"][1:])) for run in runs)
+def per_iteration(rounds: list[list[Json]], count: int, pick: Callable[[list[float]], float]) -> float:
+    """The difference between 2N and N iterations, in which fixed costs cancel. Each is picked from all the rounds."""
+    short, long = (pick([seconds for runs in rounds for seconds in runs[i]["repeat_seconds"][1:]]) for i in (0, 1))
     return (long - short) / count
 
 
@@ -85,22 +85,24 @@ def verdict(ratio: float, target: float | None) -> str:
 
 
 def measure(case: Case, count: int, rounds: int, cores: int) -> float:
-    """Prints a row of the table, and gives its ratio: starcg's median round against the peer's fastest. The two take turns."""
+    """Prints a row of the table, and gives its ratio: starcg's median against the vendor's, or PETSc's fastest. The two take turns."""
     name, program = PEERS[case.device]
     launcher = ["mpirun", "-np", str(cores)] if case.device == "cpu" else []
-    own_times: list[float] = []
-    peer_times: list[tuple[float, str]] = []
+    own_rounds: list[list[Json]] = []
+    peer_rounds: dict[str, list[list[Json]]] = {}
     bandwidth = traffic = setup = 0.0
     for _ in range(rounds):
         peer = run_json([*launcher, str(program), case.matrix, str(count), str(REPEATS)])
         ours = [run_starcg(case, count), run_starcg(case, 2 * count)]
         for variant in peer["variants"]:
             check_answers(case, ours, variant["runs"])
-            peer_times.append((per_iteration(variant["runs"], count), variant["variant"]))
-        own_times.append(per_iteration(ours, count))
+            peer_rounds.setdefault(variant["variant"], []).append(variant["runs"])
+        own_rounds.append(ours)
         setup = ours[1]["seconds"]["setup"]
         bandwidth, traffic = max(bandwidth, peer["bandwidth"]), ours[0]["bytes_per_iteration"]
-    own, (best, layout) = statistics.median(own_times), min(peer_times)
+    own = per_iteration(own_rounds, count, statistics.median)
+    best, layout = min((per_iteration(runs, count, min if case.device == "cpu" else statistics.median), variant)
+                       for variant, runs in peer_rounds.items())
     print(f"| {Path(case.matrix).name.removeprefix('gen:')} | {case.device} | {own * 1e6:.1f} | {name}, {layout} | {best * 1e6:.1f} "
           f"| {best / own:.2f}× | {verdict(best / own, case.target)} | {traffic / own / bandwidth:.0%} of {bandwidth / 1e9:.0f} GB/s "
           f"| {setup:.2f} |", flush=True)
@@ -124,9 +126,9 @@ def measure_together(case: Case, count: int, rounds: int) -> None:
         for _ in range(rounds):
             runs = [run_starcg(case, count), run_starcg(case, 2 * count)]
             write_columns(Path(folder, "b.npy"), runs[0]["rows"])
-            singles.append(COLUMNS * per_iteration(runs, count))
-            wides.append(per_iteration([run_starcg(case, n, f"{folder}/b.npy") for n in (count, 2 * count)], count))
-    single, wide = statistics.median(singles), statistics.median(wides)
+            singles.append(runs)
+            wides.append([run_starcg(case, n, f"{folder}/b.npy") for n in (count, 2 * count)])
+    single, wide = COLUMNS * per_iteration(singles, count, statistics.median), per_iteration(wides, count, statistics.median)
     print(f"| {case.matrix.removeprefix('gen:')}, {COLUMNS} right-hand sides | {case.device} | {wide * 1e6:.1f} | starcg, one by one "
           f"| {single * 1e6:.1f} | {single / wide:.2f}× | {verdict(single / wide, case.target)} | | |", flush=True)
 

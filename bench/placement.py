@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 Report = dict[str, Any]
 
@@ -18,6 +18,12 @@ scipy.sparse.save_npz(sys.argv[1], a[order][:, order], compressed=False)
 """
 
 
+class Setting(NamedTuple):
+    matrix: str
+    device: str = "auto"
+    env: str = ""
+
+
 def solve(matrix: str, *flags: str, env: str = "") -> Report:
     done = subprocess.run(["env", *env.split(), "./starcg", "solve", matrix, "--precond", "jacobi", "--json", *flags],
                           stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=False)
@@ -25,13 +31,18 @@ def solve(matrix: str, *flags: str, env: str = "") -> Report:
     return report
 
 
-def iterate(options: argparse.Namespace, matrix: str, count: int, *flags: str, env: str = "") -> Report:
-    """Adds "us" for an iteration: the difference between 2N and N of them, each the median solve after the first."""
-    short, report = (solve(matrix, "-b", "ones", "--iterations", str(n), "--repeat", str(options.repeat + 1), *flags, env=env)
-                     for n in (count, 2 * count))
-    seconds = [statistics.median(run["repeat_seconds"][1:]) for run in (short, report)]
-    report["us"] = 1e6 * (seconds[1] - seconds[0]) / (report["iterations"] - short["iterations"])
-    return report
+def iterate(options: argparse.Namespace, count: int, *settings: Setting) -> list[Report]:
+    """Adds "us" for an iteration: the difference between 2N and N of them, each the median of the solves after a
+    process's first. The settings take turns."""
+    def run(setting: Setting, iterations: int) -> Report:
+        return solve(setting.matrix, "-b", "ones", "--device", setting.device, "--iterations", str(iterations),
+                     "--repeat", str(options.repeat + 1), env=setting.env)
+
+    rounds = [[[run(setting, n) for n in (count, 2 * count)] for setting in settings] for _ in range(options.rounds)]
+    for i, (short, report) in enumerate(rounds[0]):
+        low, high = (statistics.median(seconds for turn in rounds for seconds in turn[i][n]["repeat_seconds"][1:]) for n in (0, 1))
+        report["us"] = 1e6 * (high - low) / (report["iterations"] - short["iterations"])
+    return [report for _, report in rounds[0]]
 
 
 def row(*cells: object) -> None:
@@ -49,18 +60,18 @@ def policies(options: argparse.Namespace) -> None:
         if solve(options.large, "--iterations", "30", env="STARPU_SCHED=dmda")["calibrated"]:
             break
     for policy in ["", *options.policies]:
-        report = iterate(options, options.large, 200 if policy == "" or "dm" in policy else 5, env=f"STARPU_SCHED={policy}")
+        report, = iterate(options, 200 if policy == "" or "dm" in policy else 5, Setting(options.large, env=f"STARPU_SCHED={policy}"))
         row(policy or "pinned", report["blocks"], report["us"], gpu_tasks(report),
             report["bus_bytes"] / 1e6 / report["iterations"], report["calibrated"])
 
 
 def beyond(options: argparse.Namespace) -> None:
-    cores = iterate(options, options.large, 40, "--device", "cpu")
-    triad = float(subprocess.check_output(["bench/triad"]))
-    row("cores", cores["us"], f"{cores['bytes_per_iteration'] / cores['us'] * 1e6 / triad:.0%} of {triad / 1e9:.0f} GB/s")
     whole = solve(options.large, "--iterations", "0", "--device", "cpu", "--blocks", "1")
     needed = whole["bytes_per_iteration"] - 6 * 8 * whole["rows"]  # twelve passes over six vectors
-    shared = iterate(options, options.large, 40, env=f"STARPU_LIMIT_CUDA_MEM={needed / 2**21:.0f}")
+    cores, shared = iterate(options, 40, Setting(options.large, "cpu"),
+                            Setting(options.large, env=f"STARPU_LIMIT_CUDA_MEM={needed / 2**21:.0f}"))
+    triad = float(subprocess.check_output(["bench/triad"]))
+    row("cores", cores["us"], f"{cores['bytes_per_iteration'] / cores['us'] * 1e6 / triad:.0%} of {triad / 1e9:.0f} GB/s")
     row(f"{shared['device']} with {needed / 2**21:.0f} MiB", shared["us"], f"{cores['us'] / shared['us']:.2f}×", gpu_tasks(shared))
 
 
@@ -69,7 +80,7 @@ def cores(options: argparse.Namespace) -> None:
     for matrix in options.matrices:
         probe = solve(matrix, "-b", "ones", "--iterations", "400", "--device", "cpu")
         if probe.get("blocks", 1) > 1 and probe["iterations"] > 20:
-            many, one = (iterate(options, matrix, probe["iterations"] // 2, "--device", "cpu", env=env) for env in ("", "STARPU_NCPU=1"))
+            many, one = iterate(options, probe["iterations"] // 2, Setting(matrix, "cpu"), Setting(matrix, "cpu", "STARPU_NCPU=1"))
             row(matrix, many["blocks"], many["us"], one["us"], one["us"] / many["us"])
 
 
@@ -79,7 +90,7 @@ def shuffled(options: argparse.Namespace) -> None:
         subprocess.run(["./starcg", "convert", "gen:mesh:100", f"{folder}/a.npz"], check=True)
         subprocess.run([sys.executable, "-c", SHUFFLE, f"{folder}/a.npz"], check=True)
         for device, count in [("cuda", 200), ("cpu", 50)]:
-            good, bad = (iterate(options, matrix, count, "--device", device) for matrix in ("gen:mesh:100", f"{folder}/a.npz"))
+            good, bad = iterate(options, count, Setting("gen:mesh:100", device), Setting(f"{folder}/a.npz", device))
             row(device, good["us"], bad["us"], bad["us"] / good["us"], bad["ordering"], bad["seconds"]["setup"])
 
 
@@ -106,6 +117,7 @@ def main() -> None:
     parser.add_argument("--policies", nargs="+", default=["dmda", "dmdas", "lws", "eager"])
     parser.add_argument("--large", default="gen:diffusion7:256")
     parser.add_argument("--repeat", type=int, default=5, help="timed solves, after one to warm up")
+    parser.add_argument("--rounds", type=int, default=2, help="turns that each setting takes")
     options = parser.parse_args()
     for name in options.parts:
         print(f"\n{name}", flush=True)

@@ -11,6 +11,13 @@ struct source {
     bool lenient; /* an element that is not finite may spoil rows that hold only padding in its column */
 };
 
+/* For codes that are all ghosts'. */
+ALWAYS_INLINE struct source ghosts_as_own(struct source from)
+{
+    from.x = (const real *)((uintptr_t)from.ghosts - (uintptr_t)from.own * PARTS * sizeof(real));
+    return from;
+}
+
 /* A slice's parts. */
 struct slice {
     struct sell_slice header;
@@ -110,21 +117,25 @@ ALWAYS_INLINE void add_split_run(vec *sums, const real *low, const real *high, i
 
 /* A later slice's values are prefetched. Where the planes are interleaved, its own lie together and are half as many as
  * its strips, so half a slice of them goes with each. */
-ALWAYS_INLINE void add_band(vec *sums, struct slice slice, struct source from)
+ALWAYS_INLINE void prefetch_strip(struct slice slice, struct source from, int64_t j, struct sell_strip strip)
 {
     enum { SLICE_BYTES = SLICE_REALS * sizeof(real) };
     const bool interleaved = from.band_step > 1;
     const size_t ahead = (interleaved ? 2 * (size_t)from.band_step : 4) * SLICE_BYTES;
+    if (interleaved)
+        prefetch(slice.values, ahead + (size_t)j * SLICE_BYTES / 2, SLICE_BYTES / 2);
+    if (strip.offset < 0 || !interleaved)
+        prefetch(slice.values + ((int64_t)strip.at - (uint32_t)strip.offset % LANES) * PARTS, ahead, SLICE_BYTES);
+}
+
+ALWAYS_INLINE void add_band(vec *sums, struct slice slice, struct source from)
+{
     _Alignas(64) real spare[SLICE_REALS];
     for (int64_t j = 0; j < slice.header.width; j++) {
         const struct sell_strip strip = ((const struct sell_strip *)slice.indices)[j];
-        const real *const values = slice.values + (int64_t)strip.at * PARTS, *const run =
-                                                                                 run_of(from, slice.row + strip.offset,
-                                                                                        strip.mask, spare);
-        if (interleaved)
-            prefetch(slice.values, ahead + (size_t)j * SLICE_BYTES / 2, SLICE_BYTES / 2);
-        if (strip.offset < 0 || !interleaved)
-            prefetch(values - (int64_t)((uint32_t)strip.offset % LANES) * PARTS, ahead, SLICE_BYTES);
+        const real *const values = slice.values + (int64_t)strip.at * PARTS;
+        const real *const run = run_of(from, slice.row + strip.offset, strip.mask, spare);
+        prefetch_strip(slice, from, j, strip);
         if (strip.jump == 0)
             add_run(sums, values, run);
         else

@@ -1,5 +1,5 @@
-#include "cpu/slices.h"
 #include "cpu/sums.h"
+#include "cpu/wide.h"
 
 /* A result of more bytes would leave the cache before it is read, so it bypasses that. */
 enum { STREAMED_BYTES = 4 << 20 };
@@ -15,12 +15,18 @@ ALWAYS_INLINE struct source source_of(const struct spmv_call *call, int64_t colu
                            call->layout.own, call->layout.band_step, call->sums.roots != NULL};
 }
 
+ALWAYS_INLINE struct slice slice_at(const struct sell_view *matrix, int64_t row)
+{
+    const struct sell_slice header = matrix->slices[row / LANES];
+    return (struct slice){header, (const real *)matrix->values + (int64_t)header.values * SLICE_REALS,
+                          matrix->indices + (int64_t)header.indices * INDEX_UNIT, row};
+}
+
 /* Puts the slice's short rows among the `products` of its chunk. */
 ALWAYS_INLINE void multiply_slice(const struct sell_view *matrix, int64_t row, struct source from, real *products)
 {
-    const struct sell_slice header = matrix->slices[row / LANES];
-    const struct slice slice = {header, (const real *)matrix->values + (int64_t)header.values * SLICE_REALS,
-                                matrix->indices + (int64_t)header.indices * INDEX_UNIT, row};
+    const struct slice slice = slice_at(matrix, row);
+    const struct sell_slice header = slice.header;
     const bool sorted = is_sorted(header);
     _Alignas(64) real lanes[SLICE_REALS];
     vec sums[SLICE_VECS];
@@ -47,11 +53,16 @@ static element multiply_long_row(const struct spmv_call *call, const struct sell
     const real *const values = (const real *)call->matrix.values + (int64_t)row->values * SLICE_REALS;
     const int32_t *const codes = (const int32_t *)(call->matrix.indices + (int64_t)row->indices * INDEX_UNIT);
     vec terms[CHUNK_SLICES][SLICE_VECS] = {0};
-    for (int64_t j = 0; j < row->length; j += LANES)
-        if (call->layout.ghosts > 0)
-            add_coded(terms[j / LANES % CHUNK_SLICES], values + j * PARTS, codes + j, from, true);
+    for (int64_t j = 0; j < row->length; j += LANES) {
+        vec *const sums = terms[j / LANES % CHUNK_SLICES];
+        int32_t ghosts = 0;
+        for (int64_t l = 0; call->layout.ghosts > 0 && l < LANES; l++)
+            ghosts += codes[j + l] >= from.own;
+        if (ghosts % LANES != 0)
+            add_coded(sums, values + j * PARTS, codes + j, from, true);
         else
-            add_coded(terms[j / LANES % CHUNK_SLICES], values + j * PARTS, codes + j, from, false);
+            add_coded(sums, values + j * PARTS, codes + j, ghosts > 0 ? ghosts_as_own(from) : from, false);
+    }
 
     real lanes[SLICE_REALS];
     for (int64_t v = 0; v < SLICE_VECS; v++) {
@@ -98,14 +109,36 @@ ALWAYS_INLINE void store_chunk(const struct spmv_call *call, int64_t at, int32_t
     }
 }
 
+/* The state of a call. */
+struct progress {
+    const struct spmv_call *call;
+    int32_t wide[MAX_COLUMNS], wide_count; /* the running columns, if there are enough to take together */
+    uint32_t done;                         /* a bit for each slice of the chunk that was multiplied that way */
+    _Alignas(64) real products[MAX_COLUMNS][CHUNK * PARTS];
+};
+
+static void multiply_together(struct progress *progress, int64_t first, int32_t rows)
+{
+    progress->done = 0;
+    for (int32_t row = 0; row < rows; row += LANES)
+        progress->done |=
+            (uint32_t)multiply_wide(slice_at(&progress->call->matrix, first + row), source_of(progress->call, 0),
+                                    progress->wide, progress->wide_count, progress->products)
+            << row / LANES;
+}
+
 ALWAYS_INLINE void multiply_chunk(const void *context, int32_t column, int64_t first, int32_t rows,
                                   double (*terms)[CHUNK])
 {
-    const struct spmv_call *const call = context;
+    struct progress *const progress = *(struct progress *const *)context;
+    const struct spmv_call *const call = progress->call;
     const struct source from = source_of(call, column);
-    _Alignas(64) real products[CHUNK * PARTS];
-    for (int64_t row = first; row < first + rows; row += LANES)
-        multiply_slice(&call->matrix, row, from, products);
+    real *const products = progress->products[column];
+    if (progress->wide_count > 0 && column == progress->wide[0])
+        multiply_together(progress, first, rows);
+    for (int32_t row = 0; row < rows; row += LANES)
+        if (!(progress->done >> row / LANES & 1))
+            multiply_slice(&call->matrix, first + row, from, products);
     if (call->layout.long_rows > 0)
         multiply_long_rows(call, first, from, products);
     store_chunk(call, column * call->shape.rows + first, rows, products);
@@ -119,7 +152,15 @@ ALWAYS_INLINE void multiply_chunk(const void *context, int32_t column, int64_t f
 
 void KERNEL(spmv)(const struct spmv_call *call)
 {
-    sum_chunks(call, multiply_chunk, call->shape, &call->sums, call->sums.roots != NULL);
+    struct progress progress, *const context = &progress;
+    progress.call = call;
+    progress.wide_count = progress.done = 0;
+    for (int32_t column = 0; column < call->shape.columns; column++)
+        if (!cg_skips(call->sums.state, column))
+            progress.wide[progress.wide_count++] = column;
+    if (progress.wide_count < TILE_COLUMNS - 1)
+        progress.wide_count = 0;
+    sum_chunks(&context, multiply_chunk, call->shape, &call->sums, call->sums.roots != NULL);
     if (streams(call))
         vec_stream_fence();
 }
