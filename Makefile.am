@@ -14,17 +14,17 @@ EXTRA_DIST = LICENSE README.md docs scripts setup.sh
 # ---- Operations: a file each in codelets/, cpu/, cuda/ and tests/ ----
 
 codelets = \
-    codelets/add_localised.c codelets/axpby.c codelets/dot.c codelets/ell_spmv.c codelets/fill.c codelets/gather.c \
-    codelets/integrate.c codelets/map_reduce.c codelets/pack.c codelets/paste.c codelets/reduce.c codelets/spmv.c \
-    codelets/stencil.c codelets/update_direction.c codelets/update_residual.c
+    codelets/add_localised.c codelets/axpby.c codelets/convert.c codelets/dot.c codelets/ell_spmv.c codelets/fill.c \
+    codelets/gather.c codelets/integrate.c codelets/map_reduce.c codelets/pack.c codelets/paste.c codelets/reduce.c \
+    codelets/spmv.c codelets/stencil.c codelets/substitute.c codelets/update_direction.c codelets/update_residual.c
 cpu_kernels = \
-    cpu/add_localised.c cpu/axpby.c cpu/dot.c cpu/ell_spmv.c cpu/fill.c cpu/gather.c cpu/integrate.c \
-    cpu/map_reduce.c cpu/pack.c cpu/paste.c cpu/reduce.c cpu/spmv.c cpu/stencil.c cpu/update_direction.c \
-    cpu/update_residual.c
+    cpu/add_localised.c cpu/axpby.c cpu/convert.c cpu/dot.c cpu/ell_spmv.c cpu/fill.c cpu/gather.c cpu/integrate.c \
+    cpu/map_reduce.c cpu/pack.c cpu/paste.c cpu/reduce.c cpu/spmv.c cpu/stencil.c cpu/substitute.c \
+    cpu/update_direction.c cpu/update_residual.c
 cuda_kernels = \
-    cuda/add_localised.cu cuda/axpby.cu cuda/dot.cu cuda/ell_spmv.cu cuda/fill.cu cuda/gather.cu cuda/integrate.cu \
-    cuda/iterate.cu cuda/map_reduce.cu cuda/pack.cu cuda/paste.cu cuda/reduce.cu cuda/spmv.cu cuda/stencil.cu \
-    cuda/update_direction.cu cuda/update_residual.cu
+    cuda/add_localised.cu cuda/axpby.cu cuda/convert.cu cuda/dot.cu cuda/ell_spmv.cu cuda/fill.cu cuda/gather.cu \
+    cuda/integrate.cu cuda/iterate.cu cuda/map_reduce.cu cuda/pack.cu cuda/paste.cu cuda/reduce.cu cuda/spmv.cu \
+    cuda/stencil.cu cuda/substitute.cu cuda/update_direction.cu cuda/update_residual.cu
 
 # ---- CPU kernels: compiled once for each SIMD level and element type ----
 
@@ -71,6 +71,11 @@ cuda_headers = \
 kernel_headers = \
     src/kernel/calls.h src/kernel/cg_state.h src/kernel/kernel.h src/kernel/reductions.h src/kernel/sell.h \
     src/kernel/sums.h src/kernel/volumes.h
+cuda_setup = \
+    cuda/setup/passes.cu cuda/setup/product.cu cuda/setup/slicing.cu cuda/setup/sorting.cu
+setup_headers = \
+    cuda/setup/setup.h src/kernel/setup/aggregation.h src/kernel/setup/passes.h src/kernel/setup/prolongation.h \
+    src/kernel/setup/rows.h src/kernel/setup/spectrum.h
 nvcc_flags = -std=c++17 -fmad=false $(CUDA_ARCH_FLAGS) $(include_paths) $(filter-out -pthread,$(STARPU_CFLAGS)) $(NVCCFLAGS)
 
 SUFFIXES = .cu
@@ -82,12 +87,14 @@ SUFFIXES = .cu
 
 $(cuda_kernels:.cu=.lo) cuda/device.lo: $(cuda_headers) $(kernel_headers) $(include_HEADERS) $(pkginclude_HEADERS)
 
+$(cuda_setup:.cu=.lo): $(cuda_headers) $(kernel_headers) $(setup_headers) $(include_HEADERS)
+
 # ---- The library; tests link libinternal, whose symbols are all within reach ----
 
 noinst_LTLIBRARIES = libinternal.la libcharconv.la $(kernel_libraries)
 # Apart, because libtool drops -lstdc++ from the needs of a library that has C++ in it.
 libcharconv_la_SOURCES = src/io/text/charconv.cpp src/io/text/charconv.h
-libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) \
+libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) $(setup_headers) \
     codelets/check.c codelets/check.h codelets/codelets.h codelets/define.c codelets/define.h codelets/iterate.c \
     cpu/level.c cpu/level.h cpu/scalar.h cpu/simd.h cpu/slices.h cpu/sums.h cpu/wide.h src/base/clock.h \
     src/base/error.c src/base/error.h src/base/json_string.h src/base/memory.c src/base/memory.h \
@@ -114,22 +121,29 @@ libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) \
     src/matrix/sort_rows.c src/matrix/sort_rows.h src/matrix/sparse.c src/matrix/sparse.h src/matrix/storage.c \
     src/matrix/survey.c src/matrix/survey.h src/matrix/symmetry.c src/matrix/symmetry.h src/operator/context.c \
     src/operator/context.h src/operator/grid.c src/operator/matrix_free.c src/operator/matrix_free.h \
-    src/operator/volumes.c src/operator/volumes.h src/precond/jacobi.c src/precond/jacobi.h src/runtime/activity.c \
-    src/runtime/activity.h src/runtime/batch.c src/runtime/batch.h src/runtime/calibration.c \
-    src/runtime/calibration.h src/runtime/choice.c src/runtime/choice.h src/runtime/data.c src/runtime/data.h \
-    src/runtime/demand.c src/runtime/demand.h src/runtime/environment.c src/runtime/environment.h \
-    src/runtime/forecast.c src/runtime/forecast.h src/runtime/guest.c src/runtime/guest.h src/runtime/lane.c \
-    src/runtime/lane.h src/runtime/machine.c src/runtime/machine.h src/runtime/model.c src/runtime/model.h \
-    src/runtime/named.c src/runtime/named.h src/runtime/nearby.c src/runtime/nearby.h src/runtime/placement.c \
-    src/runtime/placement.h src/runtime/plan.c src/runtime/plan.h src/runtime/runtime.c src/runtime/runtime.h \
-    src/runtime/samples.c src/runtime/samples.h src/runtime/step.h src/runtime/task.c src/runtime/task.h \
-    src/runtime/team.c src/runtime/team.h src/solver/api.c src/solver/cg.c src/solver/cg.h src/solver/confirm.c \
+    src/operator/volumes.c src/operator/volumes.h src/precond/cycle.c src/precond/cycle.h src/precond/hierarchy.c \
+    src/precond/hierarchy.h src/precond/ic.c src/precond/ic.h src/precond/jacobi.c src/precond/jacobi.h \
+    src/precond/modes.c src/precond/modes.h src/precond/precond.c src/precond/precond.h src/precond/profile.c \
+    src/precond/profile.h src/precond/setup/coarsen.c src/precond/setup/coarsen.h src/precond/setup/direct.c \
+    src/precond/setup/direct.h src/precond/setup/engine.c src/precond/setup/engine.h src/precond/setup/galerkin.c \
+    src/precond/setup/on_cores.c src/precond/setup/packing.c src/precond/setup/packing.h \
+    src/precond/setup/spectrum.c src/precond/setup/spectrum.h src/precond/source.h src/precond/triangle.c \
+    src/precond/triangle.h src/runtime/activity.c src/runtime/activity.h src/runtime/batch.c src/runtime/batch.h \
+    src/runtime/calibration.c src/runtime/calibration.h src/runtime/choice.c src/runtime/choice.h src/runtime/data.c \
+    src/runtime/data.h src/runtime/demand.c src/runtime/demand.h src/runtime/environment.c src/runtime/environment.h \
+    src/runtime/ferry.c src/runtime/ferry.h src/runtime/forecast.c src/runtime/forecast.h src/runtime/guest.c \
+    src/runtime/guest.h src/runtime/lane.c src/runtime/lane.h src/runtime/machine.c src/runtime/machine.h \
+    src/runtime/model.c src/runtime/model.h src/runtime/named.c src/runtime/named.h src/runtime/nearby.c \
+    src/runtime/nearby.h src/runtime/placement.c src/runtime/placement.h src/runtime/plan.c src/runtime/plan.h \
+    src/runtime/runtime.c src/runtime/runtime.h src/runtime/samples.c src/runtime/samples.h src/runtime/step.h \
+    src/runtime/task.c src/runtime/task.h src/runtime/team.c src/runtime/team.h src/solver/api.c \
+    src/solver/automatic.c src/solver/automatic.h src/solver/cg.c src/solver/cg.h src/solver/confirm.c \
     src/solver/confirm.h src/solver/dirichlet.c src/solver/dirichlet.h src/solver/history.c src/solver/history.h \
     src/solver/needs.c src/solver/needs.h src/solver/reduction.c src/solver/reduction.h src/solver/results.c \
     src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/stopping.c src/solver/stopping.h \
     src/solver/transfer.c src/solver/transfer.h
 if WITH_CUDA
-libinternal_la_SOURCES += $(cuda_kernels) cuda/device.cu
+libinternal_la_SOURCES += $(cuda_kernels) $(cuda_setup) cuda/device.cu src/precond/setup/on_gpu.c
 else
 libinternal_la_SOURCES += cuda/no_device.c
 endif
@@ -159,25 +173,25 @@ calibrator_LDADD = $(STARPU_LIBS)
 
 bin_PROGRAMS = starcg
 starcg_SOURCES = \
-    src/cli/arguments.c src/cli/cli.h src/cli/convert.c src/cli/errors.c src/cli/info.c src/cli/interrupt.c \
-    src/cli/interrupt.h src/cli/json.c src/cli/json.h src/cli/machine.c src/cli/main.c src/cli/report.c \
-    src/cli/report.h src/cli/solve.c src/cli/trial.c src/cli/trial.h src/cli/tune.c src/cli/vectors.c \
-    src/cli/vectors.h
+    src/cli/arguments.c src/cli/cli.h src/cli/convert.c src/cli/errors.c src/cli/geometry.c src/cli/info.c \
+    src/cli/interrupt.c src/cli/interrupt.h src/cli/json.c src/cli/json.h src/cli/machine.c src/cli/main.c \
+    src/cli/report.c src/cli/report.h src/cli/solve.c src/cli/trial.c src/cli/trial.h src/cli/tune.c \
+    src/cli/vectors.c src/cli/vectors.h
 starcg_LDADD = libstarcg.la
 
 # ---- Tests ----
 
 check_PROGRAMS = $(test_programs) $(example_programs)
 test_programs = \
-    tests/add_localised.test tests/axpby.test tests/blocked.test tests/dot.test tests/ell_spmv.test \
-    tests/encodings.test tests/fill.test tests/gather.test tests/grid.test tests/guest.test tests/import.test \
-    tests/integrate.test tests/map_reduce.test tests/no_memory.test tests/ordering.test tests/pack.test \
-    tests/paste.test tests/plan.test tests/reduce.test tests/resources.test tests/reuse.test tests/solver.test \
-    tests/spmv.test tests/stencil.test tests/stress.test tests/team.test tests/update_direction.test \
-    tests/update_residual.test tests/user.test
+    tests/add_localised.test tests/axpby.test tests/blocked.test tests/coarsen.test tests/convert.test \
+    tests/dot.test tests/ell_spmv.test tests/encodings.test tests/fill.test tests/gather.test tests/grid.test \
+    tests/guest.test tests/import.test tests/integrate.test tests/map_reduce.test tests/no_memory.test \
+    tests/ordering.test tests/pack.test tests/paste.test tests/plan.test tests/precond.test tests/reduce.test \
+    tests/resources.test tests/reuse.test tests/solver.test tests/spmv.test tests/stencil.test tests/stress.test \
+    tests/substitute.test tests/team.test tests/update_direction.test tests/update_residual.test tests/user.test
 test_scripts = \
     tests/cli.py tests/examples.py tests/faults.py tests/files.py tests/formats.py tests/generators.py \
-    tests/outcomes.py tests/same_bits.py tests/schedulers.py tests/setup.py
+    tests/outcomes.py tests/preconditioners.py tests/same_bits.py tests/schedulers.py tests/setup.py
 TESTS = $(test_programs) $(test_scripts)
 EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/support/harness.py \
     tests/support/samples.py
@@ -185,6 +199,7 @@ EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/instal
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/matrices.c tests/support/matrices.h tests/support/tap.c tests/support/tap.h \
     tests/support/solving.c tests/support/solving.h tests/support/trial.c tests/support/trial.h \
+    tests/support/laplacians.c tests/support/laplacians.h \
     tests/support/products.c tests/support/products.h tests/support/volumes.c tests/support/volumes.h
 LDADD = tests/libsupport.la libinternal.la
 tests_no_memory_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=allocate,--wrap=allocate_zeroed,--wrap=reserve
@@ -238,9 +253,9 @@ bench_petsc_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CFLAGS)
 bench_petsc_LDADD = libinternal.la $(PETSC_LIBS)
 bench_triad_SOURCES = bench/triad.c
 bench_triad_LDADD = libinternal.la
-bench_vendor_SOURCES = bench/vendor.c $(cuda_peer_sources)
+bench_vendor_SOURCES = bench/vendor.c bench/vendor_ic.c bench/vendor_ic.h $(cuda_peer_sources)
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
-EXTRA_DIST += bench/chart.py bench/iterations.py bench/operations.py bench/placement.py bench/reading.py
+EXTRA_DIST += bench/chart.py bench/iterations.py bench/operations.py bench/placement.py bench/reading.py bench/solutions.py
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 bench_programs = bench/operations bench/triad
@@ -251,7 +266,7 @@ if WITH_CUDA
 bench_programs += bench/operations_peer bench/vendor
 endif
 
-.PHONY: bench bench-programs bench-iterations bench-operations bench-placement bench-reading
+.PHONY: bench bench-programs bench-iterations bench-operations bench-placement bench-reading bench-solutions
 bench-programs: starcg $(bench_programs)
 bench-iterations: bench-programs
 	$(PYTHON) $(srcdir)/bench/iterations.py $(BENCH_FLAGS)
@@ -259,6 +274,8 @@ bench-operations: bench-programs
 	STARPU_SILENT=1 $(PYTHON) $(srcdir)/bench/operations.py
 bench-placement: bench-programs
 	$(PYTHON) $(srcdir)/bench/placement.py $(BENCH_FLAGS)
+bench-solutions: bench-programs
+	$(PYTHON) $(srcdir)/bench/solutions.py $(BENCH_FLAGS)
 bench-reading: starcg
 	$(PYTHON) $(srcdir)/bench/reading.py
 bench: bench-iterations

@@ -25,6 +25,7 @@ class Case:
     device: str
     matrix: str
     target: float | None = None
+    precond: str = "jacobi"
 
 
 CASES = [
@@ -35,6 +36,7 @@ CASES = [
     Case("cuda", "gen:mesh:160", 1.4),
     Case("cuda", "gen:poisson7:32", 3),
     Case("cuda", "gen:poisson7:64", 3),
+    Case("cuda", "gen:poisson7:128", 0.67, "ic"),
     Case("cpu", "gen:poisson7:128", 2.5),
     Case("cpu", "gen:poisson27:80", 2.5),
     Case("cpu", "gen:diffusion7:128", 1.7),
@@ -64,7 +66,7 @@ def per_iteration(rounds: list[list[Json]], count: int, pick: Callable[[list[flo
 
 
 def run_starcg(case: Case, iterations: int, rhs: str = "ones") -> Json:
-    report = run_json(["./starcg", "solve", case.matrix, "-b", rhs, "--device", case.device, "--precond", "jacobi",
+    report = run_json(["./starcg", "solve", case.matrix, "-b", rhs, "--device", case.device, "--precond", case.precond,
                        "--iterations", str(iterations), "--repeat", str(REPEATS), "--json"])
     if report["iterations"] != iterations:
         sys.exit(f"bench: the residual of {case.matrix} underflows before {iterations} iterations; lower --iterations")
@@ -92,18 +94,19 @@ def measure(case: Case, count: int, rounds: int, cores: int) -> float:
     peer_rounds: dict[str, list[list[Json]]] = {}
     bandwidth = traffic = setup = 0.0
     for _ in range(rounds):
-        peer = run_json([*launcher, str(program), case.matrix, str(count), str(REPEATS)])
+        peer = run_json([*launcher, str(program), case.matrix, str(count), str(REPEATS), *(["ic"] if case.precond == "ic" else [])])
         ours = [run_starcg(case, count), run_starcg(case, 2 * count)]
         for variant in peer["variants"]:
             check_answers(case, ours, variant["runs"])
             peer_rounds.setdefault(variant["variant"], []).append(variant["runs"])
         own_rounds.append(ours)
         setup = ours[1]["seconds"]["setup"]
-        bandwidth, traffic = max(bandwidth, peer["bandwidth"]), ours[0]["bytes_per_iteration"]
+        bandwidth, traffic = max(bandwidth, peer["bandwidth"]), ours[0]["bytes_per_iteration"] or 0
     own = per_iteration(own_rounds, count, statistics.median)
     best, layout = min((per_iteration(runs, count, min if case.device == "cpu" else statistics.median), variant)
                        for variant, runs in peer_rounds.items())
-    print(f"| {Path(case.matrix).name.removeprefix('gen:')} | {case.device} | {own * 1e6:.1f} | {name}, {layout} | {best * 1e6:.1f} "
+    label = Path(case.matrix).name.removeprefix("gen:") + (", ic" if case.precond == "ic" else "")
+    print(f"| {label} | {case.device} | {own * 1e6:.1f} | {name}, {layout} | {best * 1e6:.1f} "
           f"| {best / own:.2f}× | {verdict(best / own, case.target)} | {traffic / own / bandwidth:.0%} of {bandwidth / 1e9:.0f} GB/s "
           f"| {setup:.2f} |", flush=True)
     return best / own

@@ -1,12 +1,15 @@
 /* The GPU peer: Jacobi CG from cuSPARSE and cuBLAS, with its scalars on the device and 20 iterations to a CUDA graph.
  *
- * usage: vendor MATRIX N REPEATS
- * Solves for b = ones with N and with 2N iterations, in CSR and in sliced ELL, and prints the times as JSON. */
+ * usage: vendor MATRIX N REPEATS [ic]
+ * Solves for b = ones with N and with 2N iterations, in CSR and in sliced ELL, and prints the times as JSON. With `ic`,
+ * incomplete Cholesky takes the place of Jacobi. */
 #include <cublas_v2.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "bench/cuda_tools.h"
+#include "bench/vendor_ic.h"
 #include "bench/vendor_steps.h"
 
 enum { GRAPH_ITERATIONS = 20, SLICE = 32 };
@@ -20,6 +23,7 @@ struct solver {
     cusparseSpMatDescr_t matrix;
     cusparseDnVecDescr_t p_vector, q_vector;
     void *buffer;
+    struct vendor_ic ic; /* unless its handle is null */
     double *w, *b, *x, *r, *z, *p, *q, *scalars;
 };
 
@@ -100,6 +104,14 @@ static void use_matrix(struct solver *s, cusparseSpMatDescr_t matrix, bool is_cs
         CHECK(cusparseSpMV_preprocess(SPMV_ARGUMENTS(s), s->buffer));
 }
 
+static void precondition(const struct solver *s)
+{
+    if (s->ic.sparse != NULL)
+        vendor_ic_apply(&s->ic);
+    else
+        vendor_scale(s->n, s->w, s->r, s->z, s->stream);
+}
+
 static void iterate(const struct solver *s, int64_t iteration)
 {
     double *const c = s->scalars, *const rz = c + RZ_EVEN + iteration % 2, *const next_rz = c + RZ_ODD - iteration % 2;
@@ -109,7 +121,7 @@ static void iterate(const struct solver *s, int64_t iteration)
     CHECK(cublasDaxpy(s->blas, s->n, c + ALPHA, s->p, 1, s->x, 1));
     CHECK(cublasDaxpy(s->blas, s->n, c + MINUS_ALPHA, s->q, 1, s->r, 1));
     CHECK(cublasDdot(s->blas, s->n, s->r, 1, s->r, 1, c + RR)); /* for the stopping test */
-    vendor_scale(s->n, s->w, s->r, s->z, s->stream);
+    precondition(s);
     CHECK(cublasDdot(s->blas, s->n, s->r, 1, s->z, 1, next_rz));
     vendor_divide(next_rz, rz, c + BETA, s->stream);
     CHECK(cublasDscal(s->blas, s->n, c + BETA, s->p, 1));
@@ -120,7 +132,8 @@ static void restart(const struct solver *s)
 {
     CHECK(cudaMemsetAsync(s->x, 0, (size_t)s->n * sizeof(double), s->stream));
     CHECK(cublasDcopy(s->blas, s->n, s->b, 1, s->r, 1));
-    vendor_scale(s->n, s->w, s->r, s->p, s->stream);
+    precondition(s);
+    CHECK(cublasDcopy(s->blas, s->n, s->z, 1, s->p, 1));
     CHECK(cublasDdot(s->blas, s->n, s->r, 1, s->p, 1, s->scalars + RZ_EVEN));
 }
 
@@ -174,15 +187,18 @@ int main(int argc, char **argv)
 {
     starcg_matrix *a = NULL;
     int64_t count = 0, repeats = 0;
-    if (argc != 4 || !parse_integer(argv[2], &count) || !parse_integer(argv[3], &repeats) || count < 1 ||
+    const bool with_ic = argc == 5 && strcmp(argv[4], "ic") == 0;
+    if (argc != 4 + with_ic || !parse_integer(argv[2], &count) || !parse_integer(argv[3], &repeats) || count < 1 ||
         count % GRAPH_ITERATIONS != 0) {
-        fprintf(stderr, "usage: vendor MATRIX N REPEATS, with N a multiple of %d\n", GRAPH_ITERATIONS);
+        fprintf(stderr, "usage: vendor MATRIX N REPEATS [ic], with N a multiple of %d\n", GRAPH_ITERATIONS);
         return 2;
     }
     CHECK(starcg_matrix_read(argv[1], NULL, &a));
     CHECK(a->parts != 1 || a->rows != a->cols || a->starts[a->rows] > INT32_MAX);
     printf("{\"bandwidth\": %.6e, \"variants\": [", copy_bandwidth());
     struct solver solver = create_solver(a);
+    if (with_ic)
+        solver.ic = vendor_ic_create(solver.sparse, a, solver.r, solver.z);
     use_matrix(&solver, upload_csr(a), true);
     time_solves(&solver, "CSR", count, repeats);
     printf(", ");

@@ -60,6 +60,24 @@ loop_function iterate_at_once;
 void submit_scaled_spmv(struct site site, const struct sell_layout *layout, starpu_data_handle_t matrix,
                         struct linear factors, starpu_data_handle_t x, starpu_data_handle_t y, starpu_data_handle_t z);
 
+/* The matrix's values may be given apart, in the site's type. Columns that have stopped in the state are skipped. */
+struct relax_handles {
+    starpu_data_handle_t state, matrix, values, x, ghosts, b, weights, y;
+};
+
+void submit_relax(struct site site, const struct sell_layout *layout, struct relaxation by,
+                  struct relax_handles handles);
+
+void submit_convert(struct site site, struct conversion by, starpu_data_handle_t state, starpu_data_handle_t x,
+                    starpu_data_handle_t weights, starpu_data_handle_t y);
+
+struct triangle_handles {
+    starpu_data_handle_t slices, codes, values, sources, targets, weights;
+};
+
+void submit_substitute(struct site site, const struct triangle_handles *triangle, starpu_data_handle_t state,
+                       starpu_data_handle_t b, starpu_data_handle_t work, starpu_data_handle_t x);
+
 /* A handle, from an element on. */
 struct part {
     starpu_data_handle_t handle;

@@ -7,12 +7,12 @@ enum { STREAMED_BYTES = 4 << 20 };
 /* A part that the block lacks points here, and is never read. */
 static const real absent[PARTS];
 
-/* With a sum over x, an element that is not finite spoils the result anyway. */
+/* Within CG, an element that is not finite spoils the result anyway. */
 ALWAYS_INLINE struct source source_of(const struct spmv_call *call, int64_t column)
 {
     const real *const x = call->x ? call->x : absent, *const ghosts = call->ghosts ? call->ghosts : absent;
     return (struct source){x + column * call->layout.own * PARTS, ghosts + column * call->layout.ghosts * PARTS,
-                           call->layout.own, call->layout.band_step, call->sums.roots != NULL};
+                           call->layout.own, call->layout.band_step, call->sums.state != NULL};
 }
 
 ALWAYS_INLINE struct slice slice_at(const struct sell_view *matrix, int64_t row)
@@ -92,6 +92,25 @@ ALWAYS_INLINE bool streams(const struct spmv_call *call)
     return call->shape.rows * call->shape.columns * PARTS * (int64_t)sizeof(real) > STREAMED_BYTES;
 }
 
+/* A vector that is left out is read from a chunk of zeros, so that one loop serves all cases. */
+static void relax_chunk(const struct spmv_call *call, int64_t column, int64_t first, int32_t rows, const real *products)
+{
+    static const real zeros[CHUNK * PARTS];
+    const int64_t at = (column * call->shape.rows + first) * PARTS;
+    const real own = (real)call->relaxation.own, previous = (real)call->relaxation.previous,
+               step = (real)call->relaxation.step;
+    real *const y = (real *)call->y + at;
+    const real *const x = own != 0 ? (const real *)call->x + at : zeros, *const old = previous != 0 ? y : zeros;
+    const real *const b = call->addend != NULL ? (const real *)call->addend + at : zeros;
+    const real *const weights = call->weights != NULL ? (const real *)call->weights + first : zeros;
+    const real absent_weight = call->weights == NULL;
+#pragma omp simd
+    for (int64_t i = 0; i < rows; i++)
+        for (int64_t k = i * PARTS; k < (i + 1) * PARTS; k++)
+            y[k] = real_fma(step, (weights[i] + absent_weight) * (b[k] - products[k]),
+                            real_fma(previous, old[k], own * x[k]));
+}
+
 ALWAYS_INLINE void store_chunk(const struct spmv_call *call, int64_t at, int32_t rows, const real *products)
 {
     real *const y = (real *)call->y + at * PARTS;
@@ -141,7 +160,10 @@ ALWAYS_INLINE void multiply_chunk(const void *context, int32_t column, int64_t f
             multiply_slice(&call->matrix, first + row, from, products);
     if (call->layout.long_rows > 0)
         multiply_long_rows(call, first, from, products);
-    store_chunk(call, column * call->shape.rows + first, rows, products);
+    if (call->relaxation.step != 0)
+        relax_chunk(call, column, first, rows, products);
+    else
+        store_chunk(call, column * call->shape.rows + first, rows, products);
     if (call->sums.roots == NULL)
         return;
     const real *const x = from.x + first * PARTS;

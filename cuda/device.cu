@@ -34,6 +34,52 @@ size_t gpu_free_memory(void)
     return cudaMemGetInfo(&available, &total) == cudaSuccess ? available : 0;
 }
 
+int32_t gpu_choose(int32_t gpu)
+{
+    int previous = gpu;
+    cudaGetDevice(&previous);
+    cudaSetDevice(gpu);
+    return previous;
+}
+
+static void *unless_failed(cudaError_t error, void *const &memory)
+{
+    if (error == cudaSuccess)
+        return memory;
+    cudaGetLastError();
+    return nullptr;
+}
+
+void *gpu_allocate(size_t bytes)
+{
+    void *memory = nullptr;
+    return unless_failed(cudaMalloc(&memory, bytes), memory);
+}
+
+void *gpu_allocate_pinned(size_t bytes)
+{
+    void *memory = nullptr;
+    return unless_failed(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable), memory);
+}
+
+void gpu_free_pinned(void *memory)
+{
+    cudaFreeHost(memory);
+}
+
+const char *gpu_copy(void *to, const void *from, size_t bytes)
+{
+    if (bytes > 0)
+        cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread);
+    cudaStreamSynchronize(cudaStreamPerThread);
+    return gpu_take_error();
+}
+
+void gpu_free(void *memory)
+{
+    cudaFree(memory);
+}
+
 const char *gpu_check_kernels(void)
 {
     cudaFuncAttributes attributes;

@@ -13,6 +13,19 @@ C_LINKAGE bool gpu_describe(int32_t device, char *name, size_t name_size, size_t
 /* The free memory of this thread's GPU. */
 C_LINKAGE size_t gpu_free_memory(void);
 
+/* Makes it this thread's GPU, and gives the one that was. */
+C_LINKAGE int32_t gpu_choose(int32_t gpu);
+
+/* Memory on this thread's GPU, and pinned memory on the host; NULL if there is no room. Any thread may free them. */
+C_LINKAGE void *gpu_allocate(size_t bytes);
+C_LINKAGE void *gpu_allocate_pinned(size_t bytes);
+C_LINKAGE void gpu_free(void *memory);
+C_LINKAGE void gpu_free_pinned(void *memory);
+
+/* Copies either way on this thread's own stream, and waits for that. Gives NULL, or the text of this or an earlier
+ * error. */
+C_LINKAGE const char *gpu_copy(void *to, const void *from, size_t bytes);
+
 /* NULL if this thread's GPU can run the kernels that were compiled in, else the reason. */
 C_LINKAGE const char *gpu_check_kernels(void);
 

@@ -85,7 +85,7 @@ template <typename T> DEVICE_FUNCTION void multiply_long_rows(const tile_work &t
         if (has_row && tile.place < LANES) {
             const T sum = chunk_sum(terms);
             if (tile.place == 0)
-                put_row(call, row.row, sum);
+                ((T *)call.y)[row.row] = sum;
         }
         __syncthreads();
     }
@@ -100,6 +100,7 @@ static __global__ void __launch_bounds__(MOST_CREWS *CHUNK, 1)
     __shared__ slice_view<T, false> slices[MAX_TILE * CHUNK_SLICES];
     extern __shared__ uint4 staging[];
     iterate_call call = given;
+    call.product.relaxation.step = 0; /* as it is, so that the compiler knows */
     const int64_t rows = call.product.shape.rows, first = (int64_t)blockIdx.x * CHUNK << tiles.height;
     const tile_work tile = {memory,
                             room_at(meeting_memory(&call.product.sums, call.product.shape), slots),

@@ -14,3 +14,30 @@ bool gpu_describe(int32_t device, char *name, size_t name_size, size_t *bytes)
     *bytes = 0;
     return false;
 }
+
+void gpu_free(void *memory)
+{
+    (void)memory;
+}
+
+int32_t gpu_choose(int32_t gpu)
+{
+    return gpu;
+}
+
+void *gpu_allocate_pinned(size_t bytes)
+{
+    (void)bytes;
+    return NULL;
+}
+
+void gpu_free_pinned(void *memory)
+{
+    (void)memory;
+}
+
+const char *gpu_copy(void *to, const void *from, size_t bytes)
+{
+    (void)to, (void)from, (void)bytes;
+    return "there is no CUDA in this build";
+}

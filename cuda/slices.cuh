@@ -200,9 +200,23 @@ template <typename T, int WIDE, bool STREAMED> struct row_product {
     }
 };
 
-template <typename T> DEVICE_FUNCTION T put_row(const spmv_call &call, int64_t at, T sum)
+/* What y is to hold in a row whose product is `sum`. */
+template <typename T> DEVICE_FUNCTION T finish_row(const spmv_call &call, int64_t column, int64_t row, T sum)
 {
-    return ((T *)call.y)[at] = call.scaled ? combine(call.factors, sum, call.addend, at) : sum;
+    using R = real_of<T>;
+    const int64_t at = column * call.shape.rows + row;
+    if (call.relaxation.step == 0)
+        return call.scaled ? combine(call.factors, sum, call.addend, at) : sum;
+    const R own = (R)call.relaxation.own, previous = (R)call.relaxation.previous,
+            weight = call.weights ? ((const R *)call.weights)[row] : 1;
+    const T x = own != 0 ? ((const T *)call.x)[at] : T(), old = previous != 0 ? ((const T *)call.y)[at] : T(),
+            b = call.addend ? ((const T *)call.addend)[at] : T();
+    return multiply_add((R)call.relaxation.step, weight * (b + (R)-1 * sum), multiply_add(previous, old, own * x));
+}
+
+template <typename T> DEVICE_FUNCTION T put_row(const spmv_call &call, int64_t column, int64_t row, T sum)
+{
+    return ((T *)call.y)[column * call.shape.rows + row] = finish_row(call, column, row, sum);
 }
 
 /* A thread's part in a chunk, from `column` on: it stores a row of y, and leaves that row's terms of x'y. Long rows are
@@ -224,7 +238,8 @@ DEVICE_FUNCTION void multiply_chunk(const spmv_call &call, const slice_view<T, S
         if (exists && from.wants(c)) {
             const T own = call.sums.roots ? from.template at<false>(c, first + row) : T();
             const T sum = lane < slice.header.filled ? sums[c] : T();
-            term = real_product(own, lane < slice.header.short_rows ? put_row(call, at, sum) : ((const T *)call.y)[at]);
+            term = real_product(own, lane < slice.header.short_rows ? put_row(call, column + c, first + row, sum)
+                                                                    : ((const T *)call.y)[at]);
         }
         terms[c][row] = term;
     }

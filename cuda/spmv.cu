@@ -110,8 +110,11 @@ static __global__ void __launch_bounds__(THREADS) stencil_kernel(const spmv_call
 #pragma unroll
     for (int s = 0; s < CHUNK_SLICES; s++)
         if (first + s * LANES < call.shape.rows)
-            sum +=
-                real_product(own[s], put_row(call, place.column * call.shape.rows + first + s * LANES, sums[s] + T()));
+            sums[s] = finish_row(call, place.column, first + s * LANES, sums[s] + T());
+#pragma unroll
+    for (int s = 0; s < CHUNK_SLICES; s++)
+        if (first + s * LANES < call.shape.rows)
+            sum += real_product(own[s], ((T *)call.y)[place.column * call.shape.rows + first + s * LANES] = sums[s]);
     if (!call.sums.roots)
         return;
     sum = fold_lanes(sum);
@@ -131,7 +134,7 @@ template <typename T> static __global__ void __launch_bounds__(CHUNK) long_row_k
         return;
     const T sum = chunk_sum(terms);
     if (threadIdx.x == 0)
-        put_row(call, blockIdx.y * call.shape.rows + row.row, sum);
+        put_row(call, blockIdx.y, row.row, sum);
 }
 
 template <typename T> static void launch_products(const spmv_call &call, gpu_stream stream)

@@ -198,10 +198,16 @@ STARCG_API starcg_status starcg_solver_create(starcg_matrix *matrix, const starc
  * and drops the last solve's results. */
 STARCG_API starcg_status starcg_solver_set(starcg_solver *solver, const char *name, const char *value);
 
+/* Tells amg which vectors the matrix nearly annuls: "coordinates" has a row for each node and 2 or 3 columns, and gives
+ * the rigid-body modes; "near-nullspace" has up to 12 such vectors, and takes precedence. NULL takes the array away
+ * again. It repeats the setup, and drops the last solve's results. */
+STARCG_API starcg_status starcg_solver_set_array(starcg_solver *solver, const char *name, const starcg_array *array);
+
 typedef enum starcg_keep {
     STARCG_KEEP_NOTHING = 0,
-    STARCG_KEEP_PRECONDITIONER =
-        1 /* its setup is not run again. Jacobi, which has none to speak of, is always renewed. */
+    /* Its setup is not run again. Jacobi, which has none to speak of, is always renewed. */
+    STARCG_KEEP_PRECONDITIONER = 1,
+    STARCG_KEEP_AGGREGATES = 2 /* amg renews the rest; for other preconditioners, it is STARCG_KEEP_NOTHING */
 } starcg_keep;
 
 /* Gives the solver's matrix new values, one for each entry that it was made from and in that order: with duplicates,
@@ -240,17 +246,19 @@ STARCG_API const char *starcg_outcome_name(starcg_outcome outcome);
  *   `index` is a column:  "iterations", "relative_residual" (recomputed), "condition_estimate" (of the preconditioned
  *                         matrix; NaN if unknown)
  *   `index` is a worker:  "worker_tasks", "worker_busy_seconds" (NaN in a StarPU of yours with profiling off)
- *   `index` is 0:         "workers", "blocks", "batch" (0 if off), "bytes_per_iteration" (that must cross the memory
- *                         bus), "bus_bytes" (that solvers moved to and from GPUs meanwhile), "calibrated" (whether
- *                         StarPU had timings for its tasks; NaN without STARPU_SCHED), "rtol", "atol",
- *                         "starpu_seconds", "setup_seconds", "solve_seconds" */
+ *   `index` is a level:   "level_rows", "level_nonzeros"
+ *   `index` is 0:         "levels" (of amg; else 0), "operator_complexity" (their nonzeros over the first's; else NaN),
+ * "workers", "blocks", "batch" (0 if off), "bytes_per_iteration" (that must cross the memory bus), "bus_bytes" (that
+ * solvers moved to and from GPUs meanwhile), "calibrated" (whether StarPU had timings for its tasks; NaN without
+ * STARPU_SCHED), "rtol", "atol", "starpu_seconds", "setup_seconds", "solve_seconds" */
 STARCG_API starcg_status starcg_solver_number(const starcg_solver *solver, const char *name, int64_t index,
                                               double *value);
 
 /* Text about the last solve, valid until the solver's next solve.
  *   `index` is a worker:  "worker_name", "worker_kind"
  *   `index` is 0:         "device", "scheduler", "precision", "preconditioner", "ordering", "placement" (what was
- *                         chosen and why, for people), "warning" (or "") */
+ *                         chosen and why, for people), "preconditioning" (likewise)
+ *   `index` is 0 or more: "warning" ("" past the last) */
 STARCG_API starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, int64_t index,
                                             const char **text);
 

@@ -3,6 +3,7 @@
 
 #include "matrix/assemble.h"
 #include "matrix/symmetry.h"
+#include "tests/support/laplacians.h"
 #include "tests/support/products.h"
 
 enum { FAR = 600000 }; /* columns, for more windows than a slice has */
@@ -78,7 +79,8 @@ static bool check(struct trial *trial, starcg_matrix *matrix, struct range own, 
     uint32_t encodings = 0;
     const bool square = own.end - own.begin == matrix->rows;
     const bool right = check_product(trial, matrix, own, false, &encodings) &&
-                       (!square || check_product(trial, matrix, own, true, &encodings));
+                       (!square || check_product(trial, matrix, own, true, &encodings)) &&
+                       (encoding != SELL_STENCIL || check_relaxations(trial, matrix, own));
     starcg_matrix_free(matrix);
     EXPECT(right && (trial->site.shape.rows < 1000 || encodings & 1U << encoding));
     return true;
@@ -170,13 +172,6 @@ static bool takes_at_most(starcg_matrix *matrix, double bytes_per_entry)
     return exact.bytes <= bytes_per_entry * entries && fabs(sampled.bytes - exact.bytes) <= 0.3 * entries;
 }
 
-static starcg_matrix *generated(const char *name)
-{
-    starcg_matrix *matrix = NULL;
-    MUST(starcg_matrix_read(name, NULL, &matrix));
-    return matrix;
-}
-
 int main(void)
 {
     trials_start();
@@ -188,9 +183,10 @@ int main(void)
     run_trials_of_size("indexed", indexed, 1001);
     run_trials_of_size("a NaN stays in the rows that read it", not_a_number, 2000);
     run_costly_trial("a large stencil, and more patterns than are shared", large);
-    tap_result(takes_at_most(generated("gen:poisson7:40"), 0.2), "a stencil takes next to nothing");
-    tap_result(takes_at_most(generated("gen:diffusion7:40"), 5.1), "a symmetric band takes about half of its values");
-    tap_result(takes_at_most(generated("gen:mesh:30"), 11), "a mesh takes two bytes for a column");
+    tap_result(takes_at_most(generated_matrix("gen:poisson7:40"), 0.2), "a stencil takes next to nothing");
+    tap_result(takes_at_most(generated_matrix("gen:diffusion7:40"), 5.1),
+               "a symmetric band takes about half of its values");
+    tap_result(takes_at_most(generated_matrix("gen:mesh:30"), 11), "a mesh takes two bytes for a column");
     tap_result(takes_at_most(random_definite_matrix(20000, false), 12), "dense rows cost their own length only");
     return trials_done();
 }

@@ -7,11 +7,13 @@
 #include "base/memory.h"
 #include "tests/support/solving.h"
 
-static _Atomic int64_t countdown = -1;
+static _Atomic int64_t countdown = INT64_MAX;
 
+/* Twice in a row, since a preconditioner's setup tries again. */
 static bool fails_now(void)
 {
-    if (countdown-- != 0)
+    const int64_t left = countdown--;
+    if (left != 0 && left != -1)
         return false;
     set_error("out of memory: as planned");
     return true;
@@ -36,7 +38,7 @@ bool __wrap_reserve(void *array, int64_t *capacity, int64_t count, size_t size)
 }
 
 struct job {
-    const char *source, *blocks, *precision;
+    const char *source, *blocks, *precision, *precond;
     starcg_options *options;
     starcg_matrix *matrix;
     starcg_array *b;
@@ -50,6 +52,7 @@ static starcg_status read_and_solve(struct job *job)
     TRY(starcg_options_create(&job->options));
     TRY(starcg_options_set(job->options, "blocks", job->blocks));
     TRY(starcg_options_set(job->options, "precision", job->precision));
+    TRY(starcg_options_set(job->options, "precond", job->precond));
     TRY(starcg_options_set(job->options, "reorder", strstr(job->source, "mesh") != NULL ? "rcm" : "auto"));
     TRY(starcg_matrix_read(job->source, job->options, &job->matrix));
     TRY(starcg_matrix_number(job->matrix, "rows", &rows));
@@ -63,13 +66,13 @@ static starcg_status read_and_solve(struct job *job)
     return starcg_solve(job->solver, STARCG_DOUBLE, 1, starcg_array_data(job->b, NULL, NULL, NULL), 3, x, 3, 0);
 }
 
-static bool survives(const char *source, const char *blocks, const char *precision)
+static bool survives(const char *source, const char *blocks, const char *precision, const char *precond)
 {
     for (int64_t allowed = 0;; allowed++) {
-        struct job job = {.source = source, .blocks = blocks, .precision = precision};
+        struct job job = {.source = source, .blocks = blocks, .precision = precision, .precond = precond};
         countdown = allowed;
         const starcg_status status = read_and_solve(&job);
-        const bool failed = atomic_exchange(&countdown, -1) < 0;
+        const bool failed = atomic_exchange(&countdown, INT64_MAX) < 0;
         const bool truthful =
             failed ? status == STARCG_NO_MEMORY && strstr(starcg_last_error(), "memory") : status == STARCG_OK;
         if (!truthful || !failed)
@@ -95,7 +98,7 @@ static void try_file(const char *folder, const char *name, const char *text, con
         tap_skip(name, "no libarchive");
         return;
     }
-    tap_result(survives(path, "1", "double"), "%s, read and solved", name);
+    tap_result(survives(path, "1", "double", "auto"), "%s, read and solved", name);
     MUST(unlink(path));
 }
 
@@ -121,9 +124,12 @@ int main(void)
     MUST(starcg_init(1, 0));
     for (size_t i = 0; i < sizeof files / sizeof *files; i++)
         try_file(folder, files[i][0], files[i][1], matrix);
-    tap_result(survives("gen:mesh:9", "3", "single"), "a generator, reordered, in blocks and in single precision");
-    tap_result(survives("gen:elasticity:2", "1", "double"), "a generator with coordinates");
-    tap_result(survives("grid:4", "2", "double"), "the grid operator");
+    tap_result(survives("gen:mesh:9", "3", "single", "auto"),
+               "a generator, reordered, in blocks and in single precision");
+    tap_result(survives("gen:elasticity:2", "1", "double", "auto"), "a generator with coordinates");
+    tap_result(survives("grid:4", "2", "double", "auto"), "the grid operator");
+    tap_result(survives("gen:elasticity:5", "2", "double", "amg"), "multigrid");
+    tap_result(survives("gen:poisson5:20", "2", "double", "ic"), "incomplete Cholesky");
     starcg_matrix_free(matrix);
     MUST(starcg_finalize() || rmdir(folder));
     return tap_done();

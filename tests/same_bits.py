@@ -64,5 +64,10 @@ for kind in ["gen:poisson27:30", "gen:diffusion7:45", "gen:mesh:52", "gen:elasti
     add_test(f"{kind}: GPU", compare, kind, "double", "jacobi", GPU[:2], "--iterations", "20", "--batch", "7")
 for kind in ["gen:diffusion7:22", "gen:elasticity:9"]:
     add_test(f"{kind}: a band, whole and cut", compare, kind, "double", "jacobi", CPU[:2] + CPU[-1:])
+for case in [("gen:diffusion7:32", "double", "amg"), ("complex", "single", "amg"), ("real", "double", "chebyshev")]:
+    add_test(f"{', '.join(case)}: blocks, batches and schedulers", compare, *case, CPU[:3] + CPU[4:6] + CPU[8:10])
+    add_test(f"{', '.join(case)}, reproducible: GPU and hybrid", compare, *case, GPU[:1] + GPU[2:5], "--reproducible")
+add_test("ic, reproducible: blocks", compare, "complex", "double", "ic", CPU[:1] + CPU[5:6], "--reproducible")
+add_test("ic: GPU", compare, "gen:mesh:20", "double", "ic", GPU[:2])
 add_test("the grid operator, if it is to be reproducible", compare, "grid:12", "double", "auto", CPU[:3], "--reproducible")
 main()

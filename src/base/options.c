@@ -31,8 +31,10 @@ static const struct option table[] = {
     {"max-iter", "N", OPTION_COUNT, AT(max_iterations), 0, INT64_MAX,
      "give up after N iterations (10 n, at least 1000)"},
     {"iterations", "N", OPTION_COUNT, AT(iterations), 0, INT64_MAX, "for timing: N iterations with no stopping test"},
-    {"precond", "auto|none|jacobi", OPTION_PRECOND, AT(precond), 0, 0,
-     "preconditioner, or one from a plug-in (auto: jacobi)"},
+    {"precond", "auto|none|jacobi|chebyshev|ic|amg", OPTION_PRECOND, AT(precond), 0, 0,
+     "preconditioner, or one from a plug-in (auto: by the matrix and the device)"},
+    {"dofs-per-node", "auto|N", OPTION_COUNT, AT(node_size), 1, MAX_NODE_SIZE,
+     "for amg: the interleaved unknowns of a node (auto: by the coordinates, else 1)"},
     {"plugin", "FILE.so", OPTION_PLUGIN, 0, 0, 0, "load preconditioners of your own"},
     {"precision", "double|single", OPTION_CHOICE, AT(precision), 0, 0, "arithmetic (double)"},
     {"device", "auto|cpu|cuda|hybrid", OPTION_CHOICE, AT(device), 0, 0, "which workers run the solve (auto)"},
@@ -57,8 +59,12 @@ enum { OPTIONS = sizeof table / sizeof *table };
 
 struct starcg_options options_or_defaults(const starcg_options *options)
 {
-    static const struct starcg_options defaults = {
-        .rtol = -1, .max_iterations = COUNT_AUTO, .iterations = COUNT_AUTO, .blocks = COUNT_AUTO, .batch = COUNT_AUTO};
+    static const struct starcg_options defaults = {.rtol = -1,
+                                                   .max_iterations = COUNT_AUTO,
+                                                   .iterations = COUNT_AUTO,
+                                                   .blocks = COUNT_AUTO,
+                                                   .batch = COUNT_AUTO,
+                                                   .node_size = COUNT_AUTO};
     return options != NULL ? *options : defaults;
 }
 
@@ -95,6 +101,7 @@ static starcg_status set_choice(const struct option *option, const char *text, i
     return STARCG_OK;
 }
 
+/* A user's preconditioner hides a built-in one of its name, so that adding one here breaks no program. */
 static starcg_status set_precond(struct option option, const char *text, starcg_options *options)
 {
     char names[64 + MAX_PRECONDITIONERS * sizeof options->preconditioners->name];
@@ -103,6 +110,9 @@ static starcg_status set_precond(struct option option, const char *text, starcg_
         snprintf(names + strlen(names), sizeof names - strlen(names), "|%s", options->preconditioners[i].name);
     option.values = names;
     TRY(set_choice(&option, text, &options->precond));
+    for (int32_t i = 0; i < options->preconditioner_count; i++)
+        if (strcmp(options->preconditioners[i].name, text) == 0)
+            options->precond = PRECOND_USERS + i;
     options->precond_set = true;
     return STARCG_OK;
 }
@@ -132,7 +142,8 @@ starcg_status starcg_options_add_preconditioner(starcg_options *options, const s
     struct operation copy;
     starcg_options probe = *options;
     TRY(operation_copy(operation, &copy));
-    if (starcg_options_set(&probe, "precond", copy.name) == STARCG_OK)
+    if (starcg_options_set(&probe, "precond", copy.name) == STARCG_OK &&
+        (probe.precond <= PRECOND_JACOBI || probe.precond >= PRECOND_USERS))
         return FAIL(STARCG_INVALID, "there is a preconditioner named '%s' already", copy.name);
     if (options->preconditioner_count == MAX_PRECONDITIONERS)
         return FAIL(STARCG_INVALID, "a set of options takes up to %d preconditioners", MAX_PRECONDITIONERS);
@@ -145,6 +156,12 @@ starcg_status starcg_options_add_preconditioner(starcg_options *options, const s
 const struct operation *chosen_preconditioner(const starcg_options *options)
 {
     return options->precond >= PRECOND_USERS ? &options->preconditioners[options->precond - PRECOND_USERS] : NULL;
+}
+
+const char *precond_name(enum precond_choice kind)
+{
+    static const char *const names[PRECOND_USERS] = {"auto", "none", "jacobi", "chebyshev", "ic", "amg"};
+    return names[kind];
 }
 
 bool option_keeps_setup(const char *name)

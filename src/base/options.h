@@ -7,7 +7,15 @@
 #include "base/operation.h"
 
 /* Each enum follows the order of its option's words in options.c. */
-enum precond_choice { PRECOND_AUTO, PRECOND_NONE, PRECOND_JACOBI, PRECOND_USERS /* and those after it */ };
+enum precond_choice {
+    PRECOND_AUTO,
+    PRECOND_NONE,
+    PRECOND_JACOBI,
+    PRECOND_CHEBYSHEV,
+    PRECOND_IC,
+    PRECOND_AMG,
+    PRECOND_USERS /* and those after it */
+};
 enum precision_choice { PRECISION_DOUBLE, PRECISION_SINGLE };
 enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_HYBRID };
 enum reorder_choice { REORDER_AUTO, REORDER_NONE, REORDER_RCM, REORDER_METIS };
@@ -26,12 +34,12 @@ enum decimal_choice { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
 /* A count option that was given a word instead holds -1 - (the word's place). */
 enum { COUNT_AUTO = -1, BATCH_OFF = -2 };
 
-enum { MAX_BLOCKS = 4096, MAX_BATCH = 1024, MAX_PRECONDITIONERS = 8 };
+enum { MAX_BLOCKS = 4096, MAX_BATCH = 1024, MAX_PRECONDITIONERS = 8, MAX_NODE_SIZE = 12 };
 
 struct starcg_options {
     double rtol; /* negative until set, because the default depends on the precision */
     double atol;
-    int64_t max_iterations, iterations, blocks, batch;
+    int64_t max_iterations, iterations, blocks, batch, node_size;
     int32_t precond, precision, device, reorder, reproducible;
     int32_t format, triangle, index_base, decimal;
     bool precond_set;
@@ -44,6 +52,9 @@ struct starcg_options options_or_defaults(const starcg_options *options);
 
 /* Whether a solver's setup outlasts a change of this option. */
 bool option_keeps_setup(const char *name);
+
+/* Of a built-in one. */
+const char *precond_name(enum precond_choice kind);
 
 /* The user's preconditioner that is selected, or NULL. */
 const struct operation *chosen_preconditioner(const starcg_options *options);

@@ -22,13 +22,17 @@ static const struct known own_options[FLAGS] = {
     {"output", "FILE", "the solution: Matrix Market, or .txt, .csv, .npy or .petsc", FLAG_OUTPUT, 'o'},
     {"history", "FILE.csv", "the residual of each iteration", FLAG_HISTORY, 0},
     {"trace", "FILE.json", "who ran which task and when, for Perfetto", FLAG_TRACE, 0},
+    {"coordinates", "FILE", "for amg: a row for each node, from which it makes the rigid-body modes", FLAG_COORDINATES,
+     0},
+    {"near-nullspace", "FILE", "for amg: columns that the matrix nearly annuls", FLAG_NULLSPACE, 0},
     {"repeat", "K", "solve K times on one setup (1)", FLAG_REPEAT, 0},
     {"budget", "SECONDS", "for all trials, once the matrix is read (30)", FLAG_BUDGET, 0},
     {"rhs", "FILE", "also write the right-hand sides that MATRIX holds", FLAG_RHS_OUTPUT, 0},
     {"coordinates", "FILE", "also write the coordinates of gen:elasticity's nodes", FLAG_COORDINATES_OUTPUT, 0},
     {"json", NULL, "report as JSON", FLAG_JSON, 0},
     {"quiet", NULL, "report only failure", FLAG_QUIET, 0},
-    {"verbose", NULL, "also show why this device, every worker, and StarPU's messages", FLAG_VERBOSE, 0},
+    {"verbose", NULL, "also show why this device and preconditioner, its levels, every worker, and StarPU's messages",
+     FLAG_VERBOSE, 0},
     {"help", NULL, "show this", FLAG_HELP, 'h'},
 };
 
@@ -122,7 +126,8 @@ static enum exit_code take_option(const struct known *option, int code, struct a
 {
     if (code == ':' || code == '?')
         return complain(EXIT_BAD_INPUT, "--%s takes %s", option->name, option->values ? option->values : "no value");
-    if (option->flag == FLAGS || option->flag == FLAG_RHS) {
+    if (option->flag == FLAGS || option->flag == FLAG_RHS || option->flag == FLAG_COORDINATES ||
+        option->flag == FLAG_NULLSPACE) {
         if (arguments->given_count == MAX_GIVEN)
             return complain(EXIT_BAD_INPUT, "expected up to %d options, found more", MAX_GIVEN);
         arguments->given[arguments->given_count++] = (struct given){option->name, option->values ? optarg : NULL};

@@ -22,6 +22,8 @@ enum flag {
     FLAG_OUTPUT,
     FLAG_HISTORY,
     FLAG_TRACE,
+    FLAG_COORDINATES,
+    FLAG_NULLSPACE,
     FLAG_REPEAT,
     FLAG_BUDGET,
     FLAG_RHS_OUTPUT,
@@ -58,6 +60,9 @@ struct command {
 enum exit_code parse_arguments(const struct command *command, int argc, char **argv, struct arguments *arguments);
 
 void print_command_help(const struct command *command);
+
+/* Gives the solver the files of --coordinates and --near-nullspace. */
+enum exit_code load_geometry(const struct arguments *arguments, const starcg_matrix *matrix, starcg_solver *solver);
 
 enum exit_code run_solve(const struct arguments *arguments);
 enum exit_code run_info(const struct arguments *arguments);

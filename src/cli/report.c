@@ -69,8 +69,16 @@ enum exit_code report_collect(struct report *report, const starcg_solver *solver
     copy_text(report->preconditioner, sizeof report->preconditioner, solver, "preconditioner", 0);
     copy_text(report->ordering, sizeof report->ordering, solver, "ordering", 0);
     copy_text(report->placement, sizeof report->placement, solver, "placement", 0);
-    copy_text(report->warnings[0], sizeof *report->warnings, solver, "warning", 0);
-    report->warning_count = *report->warnings[0] != '\0';
+    copy_text(report->preconditioning, sizeof report->preconditioning, solver, "preconditioning", 0);
+    for (int32_t i = 0; i < SOLVER_WARNINGS; i++) {
+        copy_text(report->warnings[i], sizeof *report->warnings, solver, "warning", i);
+        report->warning_count += *report->warnings[i] != '\0';
+    }
+    report->level_count = (int32_t)fmin(solver_number(solver, "levels", 0), SHOWN_LEVELS);
+    for (int32_t i = 0; i < report->level_count; i++)
+        report->levels[i] =
+            (struct level_report){solver_number(solver, "level_rows", i), solver_number(solver, "level_nonzeros", i)};
+    report->operator_complexity = solver_number(solver, "operator_complexity", 0);
     report->bus_bytes = solver_number(solver, "bus_bytes", 0);
     report->calibrated = solver_number(solver, "calibrated", 0);
     report->rtol = solver_number(solver, "rtol", 0);
@@ -138,6 +146,14 @@ static void put_lists(struct json *json, const struct report *report)
     for (int32_t i = 0; i < report->warning_count; i++)
         json_text(json, NULL, report->warnings[i]);
     json_close(json, ']');
+    json_open(json, "levels", '[');
+    for (int32_t i = 0; i < report->level_count; i++) {
+        json_open(json, NULL, '{');
+        json_number(json, "rows", report->levels[i].rows);
+        json_number(json, "nonzeros", report->levels[i].nonzeros);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
     json_open(json, "workers", '[');
     for (int64_t i = 0; i < report->worker_count; i++) {
         json_open(json, NULL, '{');
@@ -183,6 +199,8 @@ void report_print_json(const struct report *report)
     json_number(&json, "atol", report->atol);
     json_text(&json, "precision", report->precision);
     json_text(&json, "preconditioner", report->preconditioner);
+    json_text(&json, "preconditioning", report->preconditioning);
+    json_number(&json, "operator_complexity", report->operator_complexity);
     json_text(&json, "device", report->device);
     json_text(&json, "scheduler", report->scheduler);
     json_number(&json, "blocks", report->blocks);
@@ -220,6 +238,17 @@ static void print_workers(const struct report *report, bool idle_too)
         column += printf(" %s: %.0f in %.3f s", worker->name, worker->tasks, worker->busy_seconds);
     }
     putchar('\n');
+}
+
+static void print_choices(const struct report *report)
+{
+    printf("chosen     %s\n", report->placement);
+    if (*report->preconditioning != '\0')
+        printf("           %s\n", report->preconditioning);
+    for (int32_t i = 0; i < report->level_count; i++)
+        printf("level %-4d %10.0f rows, %11.0f nonzeros\n", i + 1, report->levels[i].rows, report->levels[i].nonzeros);
+    if (report->level_count > 0)
+        printf("           operator complexity %.2f\n", report->operator_complexity);
 }
 
 void report_print_text(const struct report *report, bool verbose)
@@ -260,7 +289,7 @@ void report_print_text(const struct report *report, bool verbose)
         printf(", %.1f MB over the bus", report->bus_bytes / 1e6);
     putchar('\n');
     if (verbose)
-        printf("chosen     %s\n", report->placement);
+        print_choices(report);
     print_workers(report, verbose);
     if (report_advice(report->worst.outcome) != NULL)
         printf("next       %s\n", report_advice(report->worst.outcome));

@@ -14,6 +14,12 @@ struct worker_report {
     double tasks, busy_seconds;
 };
 
+struct level_report {
+    double rows, nonzeros;
+};
+
+enum { SHOWN_LEVELS = 32, SOLVER_WARNINGS = 2 };
+
 struct report {
     const char *matrix, *rhs;
     double rows, nonzeros, error;
@@ -22,12 +28,16 @@ struct report {
     int64_t solve_count;
     struct worker_report *workers;
     int64_t worker_count;
-    char device[16], scheduler[64], precision[16], preconditioner[64], ordering[16], placement[400];
+    char device[16], scheduler[64], precision[16], preconditioner[64], ordering[16], placement[400],
+        preconditioning[400];
+    struct level_report levels[SHOWN_LEVELS];
+    int32_t level_count;
+    double operator_complexity;
     double rtol, atol, blocks, batch, bytes_per_iteration, bus_bytes, calibrated;
     double read_seconds, starpu_seconds, setup_seconds, total_seconds;
     double *repeat_seconds;
     int64_t repeats;
-    char warnings[2][256];
+    char warnings[SOLVER_WARNINGS + 1][400];
     int32_t warning_count;
 };
 

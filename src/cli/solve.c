@@ -53,6 +53,7 @@ static enum exit_code load_system(struct job *job)
         return complain(EXIT_BAD_INPUT, "%s: %s", arguments->matrix, starcg_last_error());
     STEP(check(status));
     start = seconds_now();
+    STEP(load_geometry(arguments, job->matrix, job->solver));
     STEP(vectors_load(arguments, job->matrix, job->solver, &job->vectors));
     if (matrix_number(job->matrix, "matrix_free") == 0) /* else making b did the setup, which has its own time */
         job->report.read_seconds += seconds_now() - start;

@@ -2,6 +2,8 @@
 #ifndef STARCG_KERNEL_CALLS_H
 #define STARCG_KERNEL_CALLS_H
 
+#include <math.h>
+
 #include "kernel/sell.h"
 #include "kernel/volumes.h"
 #include "starcg/map_reduce.h"
@@ -65,8 +67,14 @@ struct reduce_call {
 };
 DECLARE_KERNELS(reduce);
 
+/* y = own x + previous y + step w (b - A x), summed in that order. With a factor of 0, its vector is not read. */
+struct relaxation {
+    double own, previous, step;
+};
+
 /* y = A x and, if there are roots, the sum Re x'y. Per row: its entries, one read of x, one write of y.
- * If `scaled`, y = alpha A x + beta addend instead; the addend may be y. */
+ * If `scaled`, y = alpha A x + beta addend instead; the addend may be y. With a step, y is relaxed instead: the addend
+ * is b, and without it or the real weights, b = 0 and w = 1. */
 struct spmv_call {
     struct shape shape;
     struct sum_target sums;
@@ -77,8 +85,61 @@ struct spmv_call {
     bool scaled;
     struct linear factors;
     const void *addend;
+    struct relaxation relaxation;
+    const void *weights;
 };
 DECLARE_KERNELS(spmv);
+
+struct conversion {
+    double factor;
+    int64_t first;    /* x's first element */
+    starcg_type from; /* x's type: y's, in either precision */
+    int32_t power;    /* -1, 0 or 1 */
+};
+
+/* y = (factor w) (unit x) in y's precision, in each running column; without the real weights, w = 1. */
+struct convert_call {
+    struct shape shape;
+    struct conversion by;
+    const struct cg_state *state; /* may be left out if the power is 0 */
+    const void *x, *weights;
+    void *y;
+};
+DECLARE_KERNELS(convert);
+
+/* A power of two near the norm of the column's residual, to that power. */
+SHARED_FUNCTION double conversion_unit(const struct convert_call *call, int32_t column)
+{
+    const double square = call->by.power != 0 ? call->state[column].sums[SUM_PLAIN] : 0;
+    return square > 0 && is_finite(square) ? ldexp(1.0, call->by.power * (ilogb(square) / 2)) : 1;
+}
+
+/* 32 rows of a triangle. Entry j of lane l is at start + 32 j + l. */
+struct __attribute__((aligned(16))) triangle_slice {
+    int64_t start;
+    int32_t width;
+    int32_t independent; /* its rows read none of each other */
+};
+
+/* Forward substitution in each running column. Row i sets work[32 + i] to w b[sources[i]] plus its values times the
+ * work at their codes, in order, and copies that to x[targets[i]]. A code is that of an earlier row, or 0 past the
+ * row's end. The real weights, and x with its targets, may be left out. */
+struct substitute_call {
+    struct shape shape;
+    const struct cg_state *state;
+    const struct triangle_slice *slices;
+    const int32_t *codes, *sources, *targets;
+    const void *values, *weights;
+    int64_t b_rows;
+    const void *b;
+    void *work, *x;
+};
+DECLARE_KERNELS(substitute);
+
+SHARED_FUNCTION int64_t substitute_work_rows(int64_t rows)
+{
+    return (divide_up(rows, LANES) + 1) * LANES;
+}
 
 /* r -= alpha q, with the sums of cg_state.h; without the real weights, only r'r. Per row: three reads, one write. */
 struct update_residual_call {

@@ -77,6 +77,13 @@ starcg_status matrix_to_array(const starcg_matrix *matrix, starcg_array **array)
     return STARCG_OK;
 }
 
+starcg_status array_copy(const starcg_array *array, starcg_array **copy)
+{
+    TRY(starcg_array_create(array->type, array->rows, array->columns, copy));
+    memcpy((*copy)->values, array->values, (size_t)(array->rows * array->columns) * type_size(array->type));
+    return STARCG_OK;
+}
+
 starcg_status starcg_matrix_array(const starcg_matrix *matrix, const char *name, starcg_array **array)
 {
     REQUIRE(matrix && name && array);
@@ -87,7 +94,5 @@ starcg_status starcg_matrix_array(const starcg_matrix *matrix, const char *name,
         return FAIL(STARCG_INVALID, "no array is named '%s'; the names are rhs, coordinates", name);
     if (own == NULL)
         return FAIL(STARCG_INVALID, "the matrix came with no %s", name);
-    TRY(starcg_array_create(own->type, own->rows, own->columns, array));
-    memcpy((*array)->values, own->values, (size_t)(own->rows * own->columns) * type_size(own->type));
-    return STARCG_OK;
+    return array_copy(own, array);
 }

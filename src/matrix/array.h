@@ -10,6 +10,8 @@ struct starcg_array {
     double *values;
 };
 
+starcg_status array_copy(const starcg_array *array, starcg_array **copy);
+
 /* The elements that are not zero. Free the entries after a failure too. */
 starcg_status array_to_entries(const starcg_array *array, struct triplets *entries);
 

@@ -99,6 +99,18 @@ starcg_status block_matrix_create(const struct plan *plan, struct sell_source so
     return status;
 }
 
+starcg_status block_matrix_adopt(const struct partition *rows, const struct partition *cols,
+                                 const struct sell_layout *layout, struct gpu_memory packed,
+                                 struct block_matrix *blocked)
+{
+    *blocked = (struct block_matrix){.rows = rows, .cols = cols, .blocks = allocate(1, sizeof *blocked->blocks)};
+    starpu_data_handle_t handle = pool_gpu_constant(&blocked->pool, packed, layout->bytes / PACKED_UNIT, PACKED_UNIT);
+    if (blocked->blocks == NULL)
+        return STARCG_NO_MEMORY;
+    *blocked->blocks = (struct matrix_block){.layout = *layout, .packed = handle};
+    return blocked->pool.status;
+}
+
 void block_matrix_upload(const struct block_matrix *blocked, const struct plan *plan)
 {
     for (int32_t block = 0; block < blocked->rows->blocks; block++)

@@ -54,6 +54,11 @@ struct block_matrix {
 starcg_status block_matrix_create(const struct plan *plan, struct sell_source source, const struct partition *rows,
                                   const struct partition *cols, struct block_matrix *blocked);
 
+/* One block that a GPU has packed. It takes the memory over, even on failure. */
+starcg_status block_matrix_adopt(const struct partition *rows, const struct partition *cols,
+                                 const struct sell_layout *layout, struct gpu_memory packed,
+                                 struct block_matrix *blocked);
+
 /* Sends each block to its worker's memory. */
 void block_matrix_upload(const struct block_matrix *blocked, const struct plan *plan);
 

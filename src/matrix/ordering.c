@@ -56,6 +56,17 @@ starcg_status ordering_create(const starcg_matrix *matrix, enum reorder_choice m
     return STARCG_OK;
 }
 
+void ordering_keep_nodes(const struct ordering *ordering, int64_t rows, int32_t size)
+{
+    if (ordering->order == NULL || size == 1)
+        return;
+    for (int32_t i = 0, placed = 0; i < rows; i++)
+        for (int32_t unknown = 0; ordering->order[i] % size == 0 && unknown < size; unknown++)
+            ordering->places[ordering->order[i] + unknown] = placed++;
+    for (int32_t row = 0; row < rows; row++)
+        ordering->order[ordering->places[row]] = row;
+}
+
 void ordering_free(struct ordering *ordering)
 {
     free(ordering->order);

@@ -14,6 +14,9 @@ struct ordering {
 /* Free it after a failure too. */
 starcg_status ordering_create(const starcg_matrix *matrix, enum reorder_choice method, struct ordering *ordering);
 
+/* Puts the `size` rows of each node together again, where the first of them had gone. */
+void ordering_keep_nodes(const struct ordering *ordering, int64_t rows, int32_t size);
+
 void ordering_free(struct ordering *ordering);
 
 /* The matrix, renumbered or else with another hold on it. */

@@ -52,7 +52,7 @@ static void pack_slices(const struct packer *packer, int64_t first, int32_t rows
         const int32_t lanes = (int32_t)min64(LANES, rows - start);
         struct sell_slice *const slice = &slices[start / LANES];
         struct diagonals diagonals;
-        if (find_diagonals(packer, first + start, lanes, &diagonals)) {
+        if (!packer->source->irregular && find_diagonals(packer, first + start, lanes, &diagonals)) {
             if (!pack_band(packer, first + start, lanes, &diagonals, cursor, slice))
                 pack_diagonals(packer, first + start, lanes, &diagonals, cursor, slice);
             entries[slice->encoding] += starts[start + lanes] - starts[start];
@@ -87,7 +87,7 @@ static void pack_chunks(void *context, int64_t begin, int64_t end)
         const int32_t rows = (int32_t)min64(CHUNK, source->rows.end - first);
         if (packer->packed == NULL)
             *chunk = (struct chunk){.settled = false};
-        if (!chunk->settled && pack_stencil(packer, first, rows, &chunk->cursor, chunk->slices)) {
+        if (!chunk->settled && !source->irregular && pack_stencil(packer, first, rows, &chunk->cursor, chunk->slices)) {
             chunk->settled = chunk->cursor.indices == 0;
             entries[SELL_STENCIL] += source->matrix->starts[first + rows] - source->matrix->starts[first];
         } else if (!chunk->settled) {
@@ -119,19 +119,23 @@ static int64_t aligned(int64_t bytes)
     return divide_up(bytes, PART_ALIGNMENT) * PART_ALIGNMENT;
 }
 
+void sell_place_parts(struct sell_layout *layout, int64_t chunks, int64_t indices, int64_t values, starcg_type type)
+{
+    layout->long_rows_at = aligned(chunks * CHUNK_SLICES * (int64_t)sizeof(struct sell_slice));
+    layout->indices_at = layout->long_rows_at + aligned(layout->long_rows * (int64_t)sizeof(struct sell_long_row));
+    layout->values_at = layout->indices_at + aligned(indices * INDEX_UNIT);
+    layout->bytes = layout->values_at + aligned(values * LANES * (int64_t)type_size(type));
+}
+
 static struct sell_layout lay_out(const struct job *job)
 {
     const struct sell_source *const source = job->packer.source;
-    struct sell_layout layout = {.long_rows_at =
-                                     aligned(job->count * CHUNK_SLICES * (int64_t)sizeof(struct sell_slice)),
-                                 .long_rows = (int32_t)job->total.long_rows,
+    struct sell_layout layout = {.long_rows = (int32_t)job->total.long_rows,
                                  .own = (int32_t)own_columns(&job->packer),
                                  .ghosts = (int32_t)source->ghosts->count,
                                  .rows = (int32_t)(source->rows.end - source->rows.begin),
                                  .band_step = (int32_t)job->packer.band.slice_step};
-    layout.indices_at = layout.long_rows_at + aligned(job->total.long_rows * (int64_t)sizeof(struct sell_long_row));
-    layout.values_at = layout.indices_at + aligned(job->total.indices * INDEX_UNIT);
-    layout.bytes = layout.values_at + aligned(job->total.values * LANES * (int64_t)type_size(source->type));
+    sell_place_parts(&layout, job->count, job->total.indices, job->total.values, source->type);
     for (int64_t i = 0; i < job->count; i++)
         for (int32_t s = 0; s < CHUNK_SLICES && job->chunks[i].slices[s].rows > 0; s++)
             layout.encodings |= 1U << job->chunks[i].slices[s].encoding;
@@ -168,7 +172,7 @@ starcg_status sell_measure(const starcg_matrix *matrix, starcg_type type, bool s
                            struct sell_size *size)
 {
     const struct ghosts none = {.own = {0, matrix->cols}};
-    const struct sell_source source = {matrix, {0, matrix->rows}, &none, type, 1, symmetric};
+    const struct sell_source source = {matrix, {0, matrix->rows}, &none, type, 1, symmetric, false};
     struct job job;
     const starcg_status status = count_bytes(&source, sample, &job);
     int64_t seen = 0;

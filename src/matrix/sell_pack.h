@@ -12,10 +12,14 @@ struct sell_source {
     starcg_type type;
     double scale;   /* every value is multiplied by it */
     bool symmetric; /* exactly, in pattern and values */
+    bool irregular; /* so it is not worth searching for stencils, diagonals and windows */
 };
 
 /* `packed` gets layout->bytes from allocate(). */
 starcg_status sell_pack(const struct sell_source *source, struct sell_layout *layout, void **packed);
+
+/* Sets the offsets and the bytes of a layout that has its long rows, from the sizes in the units of kernel/sell.h. */
+void sell_place_parts(struct sell_layout *layout, int64_t chunks, int64_t indices, int64_t values, starcg_type type);
 
 struct sell_size {
     double bytes;

@@ -6,12 +6,14 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "runtime/environment.h"
+#include "cuda/device.h"
+#include "runtime/runtime.h"
 
 struct pool_entry {
     starpu_data_handle_t handle;
     void *home;
     size_t pinned_bytes;
+    struct gpu_memory gpu_home;
 };
 
 /* StarPU's vectors, with their copies counted. Its own counters are reset by reading, and STARPU_BUS_STATS needs them.
@@ -37,7 +39,7 @@ int64_t data_bytes_moved(void)
     return bytes_moved;
 }
 
-static void register_vector(starpu_data_handle_t *handle, void *home, int64_t count, size_t size)
+static void register_vector(starpu_data_handle_t *handle, int32_t node, void *home, int64_t count, size_t size)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct starpu_vector_interface vector = {.id = STARPU_VECTOR_INTERFACE_ID,
@@ -47,7 +49,7 @@ static void register_vector(starpu_data_handle_t *handle, void *home, int64_t co
                                              .elemsize = size,
                                              .allocsize = (size_t)count * size};
     pthread_once(&once, make_counted_vector);
-    starpu_data_register(handle, home != NULL ? STARPU_MAIN_RAM : -1, &vector, &counted_vector);
+    starpu_data_register(handle, node, &vector, &counted_vector);
 }
 
 /* Takes over `home`, also on failure. */
@@ -59,7 +61,7 @@ static struct pool_entry *add_entry(struct pool *pool, void *home)
         free(home);
         return NULL;
     }
-    pool->entries[pool->count] = (struct pool_entry){NULL, home, 0};
+    pool->entries[pool->count] = (struct pool_entry){.home = home};
     return &pool->entries[pool->count++];
 }
 
@@ -77,7 +79,7 @@ static starpu_data_handle_t add(struct pool *pool, void *home, int64_t count, si
     if (home != NULL && bytes >= LARGE_ALLOCATION && environment_has_policy() && starpu_cuda_worker_get_count() > 0 &&
         starpu_memory_pin(home, bytes) == 0)
         entry->pinned_bytes = bytes;
-    register_vector(&entry->handle, home, count, size);
+    register_vector(&entry->handle, home != NULL ? STARPU_MAIN_RAM : -1, home, count, size);
     return entry->handle;
 }
 
@@ -121,12 +123,32 @@ starpu_data_handle_t pool_constant(struct pool *pool, void *memory, int64_t coun
     return handle;
 }
 
+starpu_data_handle_t pool_gpu_constant(struct pool *pool, struct gpu_memory memory, int64_t count, size_t size)
+{
+    const unsigned node = starpu_worker_get_memory_node((unsigned)memory.worker);
+    struct pool_entry *const entry = add_entry(pool, NULL);
+    if (entry == NULL) {
+        gpu_free(memory.address);
+        return NULL;
+    }
+    entry->gpu_home = memory;
+    starpu_memory_allocate(node, (size_t)count * size, STARPU_MEMORY_OVERFLOW);
+    register_vector(&entry->handle, (int32_t)node, memory.address, count, size);
+    starpu_data_set_sequential_consistency_flag(entry->handle, 0);
+    return entry->handle;
+}
+
 void pool_free(struct pool *pool)
 {
     while (pool->count > 0) {
         const struct pool_entry *const entry = &pool->entries[--pool->count];
+        if (entry->gpu_home.address != NULL)
+            starpu_memory_deallocate(starpu_worker_get_memory_node((unsigned)entry->gpu_home.worker),
+                                     starpu_data_get_size(entry->handle));
         if (entry->handle != NULL)
             starpu_data_unregister_no_coherency(entry->handle);
+        if (entry->gpu_home.address != NULL)
+            gpu_free(entry->gpu_home.address);
         if (entry->pinned_bytes > 0)
             starpu_memory_unpin(entry->home, entry->pinned_bytes);
         free(entry->home);
@@ -139,4 +161,16 @@ void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mod
 {
     starpu_data_acquire_on_node(handle, STARPU_MAIN_RAM, mode);
     return starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);
+}
+
+void data_cross(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker, int64_t first,
+                const struct ferry *ferry, struct crossing crossing)
+{
+    const int node = (int)starpu_worker_get_memory_node((unsigned)worker);
+    starpu_data_acquire_on_node(handle, node, mode);
+    crossing.gpu = starpu_worker_get_devid(worker);
+    crossing.array = (char *)starpu_data_handle_to_pointer(handle, (unsigned)node) + (size_t)first * crossing.size;
+    runtime_report_fault(ferry_cross(ferry, &crossing));
+    bytes_moved += crossing.count * (int64_t)crossing.size;
+    starpu_data_release_on_node(handle, node);
 }

@@ -4,7 +4,7 @@
 
 #include <starpu.h>
 
-#include "starcg.h"
+#include "runtime/ferry.h"
 
 struct pool {
     struct pool_entry *entries;
@@ -22,6 +22,15 @@ starpu_data_handle_t pool_message(struct pool *pool, int64_t count, size_t size)
 /* Takes over memory from allocate(), even on failure. Tasks may only read it, so they carry no dependency on it. */
 starpu_data_handle_t pool_constant(struct pool *pool, void *memory, int64_t count, size_t size);
 
+/* From cudaMalloc, on a worker's GPU. */
+struct gpu_memory {
+    void *address;
+    int32_t worker;
+};
+
+/* The same for a constant whose home is there. It counts against StarPU's budget. */
+starpu_data_handle_t pool_gpu_constant(struct pool *pool, struct gpu_memory memory, int64_t count, size_t size);
+
 /* An array of null handles to fill. NULL once the pool has failed. */
 starpu_data_handle_t *pool_handles(struct pool *pool, int64_t count);
 
@@ -33,5 +42,10 @@ int64_t data_bytes_moved(void);
 
 /* The handle's elements in host memory, once the tasks before are done. Follow with starpu_data_release. */
 void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mode);
+
+/* Carries part of a handle to or from a worker's GPU, from element `first` on, once the tasks before are done. The
+ * crossing needs no GPU and no array. A failure is reported to the runtime. */
+void data_cross(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker, int64_t first,
+                const struct ferry *ferry, struct crossing crossing);
 
 #endif

@@ -9,6 +9,7 @@
 struct demand {
     double traffic;    /* moved by an iteration */
     double memory;     /* on a device that holds all of it */
+    double packed;     /* of that, the matrix */
     double iterations; /* expected, over all right-hand sides */
     int64_t chunks;    /* a block with fewer would be empty */
     uint32_t devices;  /* of STARPU_CPU and STARPU_CUDA, those that suit the user's codelets */

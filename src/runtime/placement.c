@@ -154,6 +154,8 @@ static starcg_status place_blocks(const struct starcg_options *options, const st
                                   const struct crew *crew, struct placement *placement)
 {
     placement->fits_gpus = crew->gpus > 0 && demand->memory <= crew->room[0] * crew->gpus;
+    placement->first_gpu = crew->gpus > 0 ? crew->workers[0] : -1;
+    placement->spare_gpu_bytes = crew->gpus > 0 ? crew->room[0] - demand->memory / crew->gpus : 0;
     count_blocks(options, demand, crew, placement);
     placement->workers = allocate(placement->blocks, sizeof *placement->workers);
     placement->shares = allocate(placement->blocks, sizeof *placement->shares);

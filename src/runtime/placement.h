@@ -9,8 +9,10 @@ enum { ANY_WORKER = -1 };
 
 struct placement {
     struct choice choice;
-    bool pinned;    /* else the user's policy places the tasks */
-    bool fits_gpus; /* so that their speed sets the pace */
+    bool pinned;            /* else the user's policy places the tasks */
+    bool fits_gpus;         /* so that their speed sets the pace */
+    int32_t first_gpu;      /* its worker, or negative */
+    double spare_gpu_bytes; /* on that one, beside the demand */
     int32_t blocks;
     int32_t *workers; /* of each block, or ANY_WORKER */
     double *rooms;    /* the most bytes that each may have */

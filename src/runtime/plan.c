@@ -31,6 +31,7 @@ struct plan {
     starcg_status status;
     _Atomic int64_t unfinished;
     struct activity *activity;
+    struct ferry ferry;
 
     struct team *team;  /* or NULL */
     struct lane shared; /* the team's steps */
@@ -266,6 +267,16 @@ void plan_upload(const struct plan *plan, int32_t block, starpu_data_handle_t ha
         starpu_data_fetch_on_node(handle, starpu_worker_get_memory_node((unsigned)worker), 0);
 }
 
+int32_t plan_gpu_worker(const struct plan *plan, int32_t block)
+{
+    return plan_devices(plan, block) == STARPU_CUDA ? plan->blocks[block].worker : -1;
+}
+
+struct ferry *plan_ferry(struct plan *plan)
+{
+    return &plan->ferry;
+}
+
 const cpu_set_t *plan_cores(const struct plan *plan, int32_t block)
 {
     return CPU_COUNT(&plan->blocks[block].cores) > 0 ? &plan->blocks[block].cores : NULL;
@@ -317,6 +328,7 @@ void plan_free(struct plan *plan)
     if (plan == NULL)
         return;
     plan_forget(plan);
+    ferry_free(&plan->ferry);
     free(plan->team);
     free(plan->blocks);
     free(plan);

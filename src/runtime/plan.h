@@ -7,6 +7,7 @@
 
 #include "runtime/activity.h"
 #include "runtime/batch.h"
+#include "runtime/ferry.h"
 
 struct plan;
 
@@ -51,6 +52,11 @@ starcg_status plan_flush(struct plan *plan);
 
 /* Copies a handle to the memory of the block's worker now, if the block has one. */
 void plan_upload(const struct plan *plan, int32_t block, starpu_data_handle_t handle);
+
+/* The block's worker, if that is a GPU's; else negative. */
+int32_t plan_gpu_worker(const struct plan *plan, int32_t block);
+
+struct ferry *plan_ferry(struct plan *plan);
 
 /* Where the block's worker runs; NULL unless that is a CPU worker and there are several blocks. */
 const cpu_set_t *plan_cores(const struct plan *plan, int32_t block);

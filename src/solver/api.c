@@ -3,9 +3,12 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "codelets/check.h"
+#include "matrix/array.h"
 #include "matrix/assemble.h"
 #include "operator/matrix_free.h"
+#include "precond/modes.h"
 #include "solver/solver.h"
 #include "solver/transfer.h"
 
@@ -59,6 +62,8 @@ void starcg_solver_free(starcg_solver *solver)
     activity_free(&solver->activity);
     starcg_matrix_free(solver->matrix);
     diagonal_free(&solver->diagonal);
+    starcg_array_free(solver->coordinates);
+    starcg_array_free(solver->modes);
     free(solver);
 }
 
@@ -72,6 +77,26 @@ starcg_status starcg_solver_set(starcg_solver *solver, const char *name, const c
         solver_clear_results(solver);
     }
     solver->options = changed;
+    return STARCG_OK;
+}
+
+starcg_status starcg_solver_set_array(starcg_solver *solver, const char *name, const starcg_array *array)
+{
+    static const char names[] = "coordinates|near-nullspace";
+    REQUIRE(solver && name);
+    const int32_t which = find_choice(names, name);
+    if (which < 0)
+        return FAIL(STARCG_INVALID, "a solver takes no array named '%s'; the names are %s", name, names);
+    starcg_array **const own = which == 0 ? &solver->coordinates : &solver->modes, *copy = NULL;
+    struct geometry geometry = {(int32_t)max64(solver->options.node_size, 0), which == 0 ? array : NULL,
+                                which == 1 ? array : NULL};
+    TRY(geometry_check(solver->matrix, &geometry));
+    if (array != NULL)
+        TRY(array_copy(array, &copy));
+    solver_unprepare(solver);
+    solver_clear_results(solver);
+    starcg_array_free(*own);
+    *own = copy;
     return STARCG_OK;
 }
 
@@ -98,7 +123,7 @@ starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type typ
     const double start = seconds_now();
     starcg_matrix *renewed = NULL, *const old = solver->matrix;
     struct diagonal diagonal;
-    TRY(check_between(keep, STARCG_KEEP_NOTHING, STARCG_KEEP_PRECONDITIONER, "keep"));
+    TRY(check_between(keep, STARCG_KEEP_NOTHING, STARCG_KEEP_AGGREGATES, "keep"));
     TRY(reassemble(old, type, count, values, &renewed));
     starcg_status status = check_for_cg(renewed, &diagonal);
     if (status != STARCG_OK) {

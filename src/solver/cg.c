@@ -21,11 +21,16 @@ static block_vector jacobi_of(const struct cg *cg)
     return cg->jacobi ? cg->weights : NULL;
 }
 
+static block_vector z_of(const struct cg *cg)
+{
+    return cg_stores_z(cg) ? cg->z : cg->r;
+}
+
 /* What the other blocks need of z. Each keeps its own ghosts of p up to date from that, which saves an exchange. */
 static void offer_z(const struct cg *cg)
 {
     if (cg->matrix != NULL)
-        export_boundaries(&cg->space, cg->matrix, &cg->halo, cg->z, jacobi_of(cg));
+        export_boundaries(&cg->space, cg->matrix, &cg->halo, z_of(cg), jacobi_of(cg));
 }
 
 /* q = A v and, if `with_dot`, each block's share of v'q. */
@@ -54,7 +59,7 @@ static void update_residual(const struct cg *cg)
 static void update_direction(const struct cg *cg, enum cg_phase phase)
 {
     EACH_BLOCK (cg, block)
-        submit_update_direction(site_of(&cg->space, block), phase, cg->reduction.state, cg->z[block],
+        submit_update_direction(site_of(&cg->space, block), phase, cg->reduction.state, z_of(cg)[block],
                                 cg->jacobi ? cg->weights[block] : NULL, cg->x[block], cg->p[block]);
 }
 
@@ -71,7 +76,10 @@ static void update_ghosts(const struct cg *cg)
 /* z = M r and beta = r'z / previous r'z. Jacobi needs no step of its own, since the updates apply it. */
 static void precondition(const struct cg *cg)
 {
-    context_apply(cg->preconditioner, cg->r, cg->z);
+    if (cg->users != NULL)
+        context_apply(cg->users, cg->r, cg->z);
+    else
+        precond_apply(cg->built_in, cg->reduction.state, cg->r, cg->z);
     dot(cg, cg->r, cg->z);
     offer_z(cg);
     reduce(&cg->reduction, &cg->space, RULE_RZ);
@@ -85,7 +93,7 @@ static void iterate_once(const struct cg *cg)
     multiply(cg, cg->p, cg->p_ghosts, true);
     reduce(&cg->reduction, &cg->space, RULE_ALPHA); /* alpha = r'z / p'q */
     update_residual(cg);
-    if (cg->preconditioner == NULL) {
+    if (!cg_stores_z(cg)) {
         offer_z(cg);
         reduce(&cg->reduction, &cg->space, RULE_BETA);
     } else {
@@ -110,7 +118,7 @@ double cg_traffic(const struct cg *cg)
     const size_t vectors = (MULTIPLY_PASSES + RESIDUAL_PASSES + DIRECTION_PASSES) * type_size(cg->space.type);
     const size_t weights = ((cg->weights != NULL) + (size_t)cg->jacobi) * type_real_size(cg->space.type);
     double bytes = 0;
-    if (cg->matrix == NULL || cg->preconditioner != NULL)
+    if (cg->matrix == NULL || cg_stores_z(cg))
         return NAN;
     EACH_BLOCK (cg, block)
         bytes +=
@@ -131,20 +139,19 @@ static void copy(const struct cg *cg, block_vector from, block_vector to)
         submit_gather(site_of(&cg->space, block), &from[block], 1, to[block]);
 }
 
-void cg_mark(const struct cg *cg)
+void cg_mark(const struct cg *cg, block_vector mark)
 {
-    copy(cg, cg->x, cg->start);
+    copy(cg, cg->x, mark);
 }
 
-void cg_rewind(const struct cg *cg, int32_t column, bool marked)
+void cg_rewind(const struct cg *cg, int32_t column, block_vector mark)
 {
-    if (!marked)
-        zero(cg, cg->start);
+    if (mark == NULL)
+        zero(cg, mark = cg->start);
     EACH_BLOCK (cg, block) {
         const struct shape shape = {block_rows(cg->space.partition, block), 1, cg->space.type};
         submit_axpby(block_site(cg->space.plan, block, shape), (struct linear){{1, 0}, {0, 0}},
-                     (struct part){cg->start[block], column * shape.rows},
-                     (struct part){cg->x[block], column * shape.rows});
+                     (struct part){mark[block], column * shape.rows}, (struct part){cg->x[block], column * shape.rows});
     }
 }
 
@@ -219,9 +226,10 @@ static starcg_status start(const struct cg *cg, const struct cg_run *runs, int64
     for (int32_t column = 0; column < cg->space.columns; column++) {
         const struct cg_run *const run = &runs[column];
         states[column] = (struct cg_state){.rz = run->sums[rz_slot],
-                                           .spread = cg->preconditioner == NULL,
+                                           .spread = !cg_stores_z(cg),
                                            .top = run->top,
                                            .flatness = run->flatness,
+                                           .sums = {run->sums[SUM_PLAIN]},
                                            .goal = run->goal,
                                            .iterations = run->iterations,
                                            .max_iterations = run->max_iterations,
@@ -234,7 +242,7 @@ static starcg_status start(const struct cg *cg, const struct cg_run *runs, int64
     zero(cg, cg->p);
     for (int32_t block = 0; cg->matrix != NULL && block < cg->space.partition->blocks; block++)
         submit_fill(ghost_site(&cg->space, cg->matrix, block), 0, 0, cg->p_ghosts[block]);
-    if (cg->preconditioner != NULL)
+    if (cg_stores_z(cg))
         precondition(cg);
     else
         offer_z(cg);
@@ -279,6 +287,7 @@ static starcg_status look(const struct cg *cg, starpu_data_handle_t snapshot, st
             status = history_add(run->history,
                                  cg_record_at(states, ring_of(cg), column, cg->space.columns, run->iterations));
             watch_report(watch, column, run->history);
+            watch->stalled = watch->stalled || history_has_stalled(run->history, watch->patience);
         }
         run->stop = states[column].stop;
         run->top = states[column].top;
@@ -304,7 +313,7 @@ starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs, struct watch 
         for (; left > 0 && submitted < seen + in_flight; left -= min64(left, batch))
             TRY(submit_batch(cg, min64(left, batch), cg->snapshots[submitted++ % 2]));
         TRY(look(cg, cg->snapshots[seen % 2], runs, watch, &running));
-        left = watch->stopped ? 0 : left;
+        left = watch->stopped || watch->stalled ? 0 : left;
     }
     update_direction(cg, PHASE_OWING);
     if (running)
@@ -320,7 +329,8 @@ starcg_status cg_create(struct cg *cg)
         *vectors[i] = block_vector_create(pool, &cg->space);
     for (size_t i = 0; i < 2; i++)
         cg->snapshots[i] = pool_message(pool, state_doubles(cg), sizeof(double));
-    cg->z = cg->preconditioner != NULL ? block_vector_create(pool, &cg->space) : cg->r;
+    cg->z = cg_stores_z(cg) ? block_vector_create(pool, &cg->space) : NULL;
+    cg->guess = cg->built_in != NULL ? block_vector_create(pool, &cg->space) : NULL;
     if (cg->matrix != NULL) {
         cg->halo = halo_create(pool, cg->matrix, cg->space.type, cg->space.columns);
         cg->p_ghosts = ghost_vector_create(pool, cg->matrix, cg->space.type, cg->space.columns);

@@ -3,27 +3,35 @@
 #define STARCG_SOLVER_CG_H
 
 #include "operator/context.h"
+#include "precond/precond.h"
 #include "solver/history.h"
 #include "solver/reduction.h"
 
 struct cg {
     struct space space;
     const struct block_matrix *matrix;
-    starcg_context *multiplier;     /* in place of the matrix, if that is NULL */
-    starcg_context *preconditioner; /* or NULL */
-    block_vector weights; /* the inverse diagonal, for Jacobi and the scaled residual; NULL if neither needs it */
+    starcg_context *multiplier; /* in place of the matrix, if that is NULL */
+    starcg_context *users;      /* a preconditioner, or NULL */
+    struct precond *built_in;   /* likewise */
+    block_vector weights;       /* the inverse diagonal, for Jacobi and the scaled residual; NULL if neither needs it */
     bool jacobi;
     int32_t batch; /* iterations submitted at a time */
     bool in_step;  /* with a monitor, nothing is submitted ahead */
 
     struct pool pool;
-    block_vector b, x, r, p, q, z; /* without a preconditioner of the user's, z is r */
+    block_vector b, x, r, p, q, z; /* without one of those preconditioners, r stands for z */
     block_vector start;            /* x before the run, if it was not zero */
+    block_vector guess;            /* x before the solve, for a built-in preconditioner that may fail */
     struct halo halo;
     block_vector p_ghosts;
     struct reduction reduction;
     starpu_data_handle_t snapshots[2]; /* copies of the state, for the host to read while the next batch runs */
 };
+
+static inline bool cg_stores_z(const struct cg *cg)
+{
+    return cg->users != NULL || cg->built_in != NULL;
+}
 
 /* Makes the vectors, given the members above them. Free it after a failure too. */
 starcg_status cg_create(struct cg *cg);
@@ -32,7 +40,7 @@ starcg_status cg_create(struct cg *cg);
 void cg_free(struct cg *cg);
 
 /* The bytes that an iteration reads and writes, counting each array once for each kernel that uses it;
- * NaN with a user's operation. */
+ * NaN with a user's operation, or a preconditioner other than Jacobi. */
 double cg_traffic(const struct cg *cg);
 
 /* q = A x. */
@@ -44,11 +52,11 @@ starcg_status cg_measure(const struct cg *cg, bool with_x, double (*sums)[SUM_SL
 /* Each column's v'v. */
 starcg_status cg_square(const struct cg *cg, block_vector v, double (*sums)[SUM_SLOTS]);
 
-/* Keeps x, for cg_rewind. */
-void cg_mark(const struct cg *cg);
+/* Keeps x in one of the vectors above. */
+void cg_mark(const struct cg *cg, block_vector mark);
 
-/* Sets a column of x back to what was kept or, unless `marked`, to zero. */
-void cg_rewind(const struct cg *cg, int32_t column, bool marked);
+/* Sets a column of x back to the mark or, for NULL, to zero. */
+void cg_rewind(const struct cg *cg, int32_t column, block_vector mark);
 
 /* One column's part in a run of iterations. */
 struct cg_run {
@@ -67,6 +75,8 @@ struct watch {
     void *data;
     int64_t first_column;
     bool stopped;
+    int64_t patience; /* unless 0, the iterations in which each residual must halve */
+    bool stalled;     /* one has not, which ends the run */
 };
 
 /* Tells the monitor of the column's last iteration, unless it has asked to stop. */

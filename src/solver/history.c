@@ -15,7 +15,7 @@ starcg_status history_start(struct history *history, double bb, double rr)
     if (!reserve(&history->residuals, &history->residual_capacity, 1, sizeof *history->residuals))
         return STARCG_NO_MEMORY;
     history->b_norm = sqrt(bb);
-    history->count = 0;
+    history->count = history->abandoned = 0;
     history->residuals[0] = history_relative(history, rr);
     return STARCG_OK;
 }
@@ -39,6 +39,23 @@ void history_restart(struct history *history)
         history->coefficients[history->count - 1].beta = 0;
 }
 
+void history_abandon(struct history *history, double rr)
+{
+    history->abandoned = history->count;
+    history->residuals[history->count] = history_relative(history, rr);
+}
+
+/* The residual often rises at first, so the first span sets the mark. */
+bool history_has_stalled(const struct history *history, int64_t span)
+{
+    double least[2] = {INFINITY, INFINITY};
+    if (span == 0 || history->count % span != 0 || history->count == span)
+        return false;
+    for (int64_t i = span / 2; i <= history->count; i++)
+        least[i > history->count - span] = fmin(least[i > history->count - span], history->residuals[i]);
+    return !(2 * least[1] <= least[0]);
+}
+
 /* CG's coefficients are the Lanczos matrix in factored form, L D L' with d = 1 / alpha and l^2 = beta. The signs of
  * the pivots after a shift count the eigenvalues below it; this recurrence keeps even the smallest accurate. */
 int64_t history_eigenvalues_below(const struct history *history, int64_t first, double bound)
@@ -59,7 +76,7 @@ static double eigenvalue(const struct history *history, int64_t index)
     double low = -1000, high = 1000;
     while (high - low > 1e-6) {
         const double middle = (low + high) / 2;
-        *(history_eigenvalues_below(history, 0, exp2(middle)) > index ? &high : &low) = middle;
+        *(history_eigenvalues_below(history, history->abandoned, exp2(middle)) > index ? &high : &low) = middle;
     }
     return exp2(high);
 }
@@ -74,7 +91,8 @@ int64_t history_best(const struct history *history, int64_t first)
 
 double history_condition(const struct history *history)
 {
-    return history->count > 0 ? eigenvalue(history, history->count - 1) / eigenvalue(history, 0) : NAN;
+    const int64_t count = history->count - history->abandoned;
+    return count > 0 ? eigenvalue(history, count - 1) / eigenvalue(history, 0) : NAN;
 }
 
 void history_free(struct history *history)

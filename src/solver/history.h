@@ -11,6 +11,7 @@ struct coefficients {
 struct history {
     double b_norm;
     int64_t count;     /* of iterations */
+    int64_t abandoned; /* of those, the ones before the last attempt */
     double *residuals; /* relative to b_norm: count + 1 of them */
     struct coefficients *coefficients;
     int64_t residual_capacity, coefficient_capacity;
@@ -24,6 +25,13 @@ starcg_status history_add(struct history *history, const struct cg_record *recor
 /* Notes that the next iteration starts afresh. */
 void history_restart(struct history *history);
 
+/* Notes that it starts another attempt, with this r'r. */
+void history_abandon(struct history *history, double rr);
+
+/* Whether the last `span` iterations have failed to halve the least residual; asked only at its multiples, and never
+ * for 0. */
+bool history_has_stalled(const struct history *history, int64_t span);
+
 /* |r| / |b| from r'r; 0 if r is. */
 double history_relative(const struct history *history, double rr);
 
@@ -33,7 +41,7 @@ int64_t history_eigenvalues_below(const struct history *history, int64_t first, 
 /* The iteration, from `first` on, with the smallest residual. */
 int64_t history_best(const struct history *history, int64_t first);
 
-/* The ratio of the extreme eigenvalues of the Lanczos matrix; NaN without iterations. */
+/* The ratio of the extreme eigenvalues of the last attempt's Lanczos matrix; NaN without iterations. */
 double history_condition(const struct history *history);
 
 void history_free(struct history *history);

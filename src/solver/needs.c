@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 #include "base/resources.h"
+#include "matrix/array.h"
 #include "matrix/sell_pack.h"
 #include "operator/matrix_free.h"
+#include "precond/modes.h"
 
 /* b, x, r, p and q; and how often an iteration reads or writes one. */
 enum { CG_VECTORS = 5, CG_PASSES = 10 };
@@ -64,16 +66,28 @@ starcg_type solver_type(const starcg_solver *solver, starcg_type type)
     return type_of(type_is_single(type) || solver->options.precision == PRECISION_SINGLE, type_is_complex(type));
 }
 
-bool uses_jacobi(const starcg_solver *solver)
+enum precond_choice asked_kind(const starcg_solver *solver)
 {
-    return solver->options.precond == PRECOND_JACOBI ||
-           (solver->options.precond == PRECOND_AUTO && solver->diagonal.values != NULL);
+    const enum precond_choice kind = (enum precond_choice)min64(solver->options.precond, PRECOND_USERS);
+    return kind != PRECOND_AUTO ? kind : solver->diagonal.values != NULL ? PRECOND_JACOBI : PRECOND_NONE;
+}
+
+/* Coordinates that came with the matrix give way to a node size that they do not fit. */
+starcg_status geometry_of(const starcg_solver *solver, struct geometry *geometry)
+{
+    const starcg_array *const own =
+        (solver->matrix->pattern_owner != NULL ? solver->matrix->pattern_owner : solver->matrix)->coordinates;
+    const int64_t size = max64(solver->options.node_size, 0);
+    *geometry = (struct geometry){(int32_t)size, solver->coordinates, solver->modes};
+    if (solver->coordinates == NULL && own != NULL && (size == 0 || size * own->rows == solver->matrix->rows))
+        geometry->coordinates = own;
+    return geometry_check(solver->matrix, geometry);
 }
 
 bool needs_weights(const starcg_solver *solver)
 {
     const bool constant = solver->diagonal.smallest == solver->diagonal.largest && !has_operations(solver);
-    return (uses_jacobi(solver) && !constant) || solver_tests_scaled(solver);
+    return (solver->setup.kind == PRECOND_JACOBI && !constant) || solver_tests_scaled(solver);
 }
 
 /* A user's operation takes one at a time. */
@@ -127,22 +141,28 @@ starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix
     const int64_t multiple = row_multiple(solver), group = group_size(solver, columns), weights = needs_weights(solver);
     const double vector = (double)matrix->rows * (double)type_size(type);
     const bool stored = matrix->starts != NULL;
+    /* Elsewhere the device has a say in the bits, so a timing must have none in the device. */
+    const bool bits_are_fixed =
+        solver->options.reproducible || (solver->options.precond != PRECOND_AUTO && !takes_steps(solver->setup.kind));
     struct sell_size packed = {0};
     if (stored)
         TRY(sell_measure(matrix, type, solver->diagonal.exactly_hermitian, true, &packed));
     *demand = (struct demand){
         .traffic = stored ? packed.bytes + (double)(CG_PASSES * group + 2 * weights) * vector
                           : traffic_before(matrix, matrix->rows, type_size(type)),
-        .memory = packed.bytes + (double)((CG_VECTORS + has_operations(solver)) * group + weights) * vector,
+        .memory = packed.bytes + (double)((CG_VECTORS + has_operations(solver)) * group + weights) * vector +
+                  precond_bytes(solver->setup.kind, matrix, type, (int32_t)group),
+        .packed = packed.bytes,
         .iterations = expected_iterations(solver) * (double)divide_up(columns, group),
         .chunks = chunk_count(matrix->rows),
         .devices = STARPU_CPU | STARPU_CUDA,
         .teamed = plan_mode_of(solver) == PLAN_BUILT_IN,
-        .max_blocks = (int32_t)(multiple == 1                  ? MAX_BLOCKS
-                                : solver->options.reproducible ? 1
+        .max_blocks = (int32_t)(solver->options.reproducible && solver->setup.kind == PRECOND_IC ? 1
+                                : multiple == 1                                                  ? MAX_BLOCKS
+                                : solver->options.reproducible                                   ? 1
                                                                : min64(MAX_BLOCKS, divide_up(matrix->rows, multiple))),
         .values = matrix->values,
-        .value_count = stored ? matrix->starts[matrix->rows] * matrix->parts : 0};
+        .value_count = stored && bits_are_fixed ? matrix->starts[matrix->rows] * matrix->parts : 0};
     const struct operation *list[3];
     list_operations(solver, list);
     for (const struct operation **each = list; *each != NULL; each++) {
@@ -167,7 +187,10 @@ starcg_status check_fit(const starcg_solver *solver, starcg_type type)
         return FAIL(STARCG_INVALID,
                     "reorder must be auto or none, since the operation '%s' works on the rows as they are",
                     list[0]->name);
-    if (uses_jacobi(solver) && solver->diagonal.values == NULL)
+    if (takes_steps(asked_kind(solver)) && multiplier_of(solver) != NULL)
+        return FAIL(STARCG_INVALID, "%s needs the matrix's entries, and this one is matrix-free",
+                    precond_name(asked_kind(solver)));
+    if (asked_kind(solver) == PRECOND_JACOBI && solver->diagonal.values == NULL)
         return FAIL(STARCG_INVALID, "jacobi needs a diagonal, and the matrix-free matrix was given none");
     const int64_t high = ilogb(solver->diagonal.largest) - solver_exponent(solver),
                   low = ilogb(solver->diagonal.smallest) - solver_exponent(solver);
@@ -179,15 +202,12 @@ starcg_status check_fit(const starcg_solver *solver, starcg_type type)
 }
 
 /* With a GPU, that is only b and x of the vectors. */
-starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, bool with_matrix)
+starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, double packed_bytes)
 {
-    const starcg_matrix *const matrix = solver->matrix;
     const int32_t vectors = solver->setup.placement.choice.device == DEVICE_CPU ? CG_VECTORS : 2;
-    struct sell_size packed = {0};
-    if (with_matrix && matrix->starts != NULL)
-        TRY(sell_measure(matrix, solver->setup.type, solver->diagonal.exactly_hermitian, true, &packed));
-    return check_memory(
-        packed.bytes + (double)(matrix->rows * vectors * columns) * (double)type_size(solver->setup.type), "the solve");
+    return check_memory(packed_bytes +
+                            (double)(solver->matrix->rows * vectors * columns) * (double)type_size(solver->setup.type),
+                        "the solve");
 }
 
 starcg_status check_blocks(const starcg_solver *solver, int32_t columns)
@@ -195,9 +215,11 @@ starcg_status check_blocks(const starcg_solver *solver, int32_t columns)
     const struct setup *const setup = &solver->setup;
     for (int32_t block = 0; setup->matrix.blocks != NULL && block < setup->partition.blocks; block++) {
         const struct sell_layout *const layout = &setup->matrix.blocks[block].layout;
+        const double share = (double)layout->rows / (double)solver->matrix->rows;
         const int64_t elements = (int64_t)layout->rows * ((CG_VECTORS - 1) * columns + needs_weights(solver));
         TRY(placement_check_block(&setup->placement, block,
-                                  (double)layout->bytes + (double)elements * (double)type_size(setup->type)));
+                                  (double)layout->bytes + (double)elements * (double)type_size(setup->type) +
+                                      share * precond_bytes(setup->kind, solver->matrix, setup->type, columns)));
     }
     return STARCG_OK;
 }

@@ -8,7 +8,11 @@
 const struct operation *multiplier_of(const starcg_solver *solver);
 
 bool has_operations(const starcg_solver *solver);
-bool uses_jacobi(const starcg_solver *solver);
+
+/* The preconditioner before the device is known: auto stands for Jacobi, or for none without a diagonal. */
+enum precond_choice asked_kind(const starcg_solver *solver);
+
+starcg_status geometry_of(const starcg_solver *solver, struct geometry *geometry);
 
 /* Of the inverse diagonal. Jacobi has no use for one that is constant, which would change only the rounding. */
 bool needs_weights(const starcg_solver *solver);
@@ -32,6 +36,6 @@ starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix
 starcg_status check_blocks(const starcg_solver *solver, int32_t columns);
 
 /* For what the host is sure to fill. */
-starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, bool with_matrix);
+starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, double packed_bytes);
 
 #endif

@@ -42,6 +42,11 @@ starcg_status starcg_solver_outcome(const starcg_solver *solver, int64_t column,
     return STARCG_OK;
 }
 
+static enum precond_choice used_kind(const struct setup *setup)
+{
+    return setup->fell_back ? PRECOND_JACOBI : setup->kind;
+}
+
 starcg_status starcg_solver_number(const starcg_solver *solver, const char *name, int64_t index, double *value)
 {
     REQUIRE(solver && name && value);
@@ -60,8 +65,18 @@ starcg_status starcg_solver_number(const starcg_solver *solver, const char *name
         *value = of_worker == 0 ? (double)solver->activity.workers[index].tasks : solver->activity.workers[index].busy;
         return STARCG_OK;
     }
+    const struct hierarchy *const hierarchy = &solver->setup.precond.hierarchy;
+    const int32_t levels = used_kind(&solver->setup) == PRECOND_AMG ? hierarchy->count : 0,
+                  of_level = find_choice("level_rows|level_nonzeros", name);
+    if (of_level >= 0) {
+        TRY(check_index(solver, "a level", index, levels));
+        *value = (double)(of_level == 0 ? hierarchy->levels[index].rows : hierarchy->levels[index].entries);
+        return STARCG_OK;
+    }
     TRY(check_index(solver, "an index", index, 1));
     const struct named_number table[] = {
+        {"levels", levels},
+        {"operator_complexity", levels > 0 ? operator_complexity(hierarchy) : NAN},
         {"workers", solver->activity.worker_count},
         {"blocks", solver->setup.placement.blocks},
         {"batch", solver->options.batch == BATCH_OFF ? 0 : solver->setup.cg.batch},
@@ -78,28 +93,37 @@ starcg_status starcg_solver_number(const starcg_solver *solver, const char *name
     return find_number(table, name, value);
 }
 
+static const char *warning_at(const struct setup *setup, int64_t index)
+{
+    const char *const warnings[] = {setup->placement.warning, setup->warning};
+    for (size_t i = 0; i < sizeof warnings / sizeof *warnings; i++)
+        if (*warnings[i] != '\0' && index-- == 0)
+            return warnings[i];
+    return "";
+}
+
 starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, int64_t index, const char **text)
 {
     static const char names[] =
-        "device|scheduler|precision|preconditioner|ordering|placement|warning|worker_name|worker_kind";
+        "device|scheduler|precision|preconditioner|ordering|placement|preconditioning|warning|worker_name|worker_kind";
     REQUIRE(solver && name && text);
     const struct setup *const setup = &solver->setup;
     const int32_t which = find_choice(names, name);
     if (which < 0)
         return FAIL(STARCG_INVALID, "no text is named '%s'; the names are %s", name, names);
-    TRY(strncmp(name, "worker", strlen("worker")) == 0 ? check_worker(solver, index)
-                                                       : check_index(solver, "an index", index, 1));
+    TRY(strncmp(name, "worker", strlen("worker")) == 0
+            ? check_worker(solver, index)
+            : check_index(solver, "an index", index, strcmp(name, "warning") == 0 ? INT64_MAX : 1));
     const char *const texts[] = {device_name(setup->placement.choice.device),
                                  setup->policy,
                                  type_is_single(setup->type) ? "single" : "double",
-                                 setup->cg.preconditioner ? setup->cg.preconditioner->name
-                                 : uses_jacobi(solver)    ? "jacobi"
-                                                          : "none",
+                                 setup->cg.users != NULL ? setup->cg.users->name : precond_name(used_kind(setup)),
                                  setup->ordering.order == NULL           ? "none"
                                  : setup->ordering.method == REORDER_RCM ? "rcm"
                                                                          : "metis",
                                  setup->placement.reason,
-                                 setup->placement.warning,
+                                 setup->description,
+                                 warning_at(setup, index),
                                  solver->activity.workers[index].name,
                                  solver->activity.workers[index].is_gpu ? "cuda" : "cpu"};
     *text = texts[which];

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "precond/jacobi.h"
+#include "solver/automatic.h"
 #include "solver/needs.h"
 
 /* A batch is about 20 ms of work, so that a solve can be stopped promptly, and at most so many iterations, since up to
@@ -18,24 +19,32 @@ enum { SMALL_BATCH = 256 };
 /* A user's steps do their work even in a batch that is empty otherwise, so those batches are shorter. */
 static const double USERS_BATCH_SHARE = 0.05;
 
+/* An iteration with a built-in preconditioner has many steps, which a GPU's graph must record, and there are few. */
+enum { PRECONDITIONED_BATCH = 4 };
+
 static int32_t choose_batch(const starcg_solver *solver, int32_t columns)
 {
     if (solver->options.batch != COUNT_AUTO)
         return solver->options.batch == BATCH_OFF ? 1 : (int32_t)solver->options.batch;
     const double budget = solver->setup.placement.fits_gpus ? GPU_BATCH_TRAFFIC : CPU_BATCH_TRAFFIC,
                  traffic = traffic_before(solver->matrix, solver->matrix->rows, type_size(solver->setup.type));
+    if (takes_steps(solver->setup.kind))
+        return (int32_t)fmax(1, fmin(solver->setup.kind == PRECOND_AMG ? 1 : PRECONDITIONED_BATCH, budget / traffic));
     if (solver->setup.placement.fits_gpus && solver->setup.placement.blocks == 1 && !has_operations(solver) &&
         columns == 1 && traffic <= SMALL_TRAFFIC)
         return SMALL_BATCH;
     return (int32_t)fmax(1, fmin(AUTO_BATCH, budget * (has_operations(solver) ? USERS_BATCH_SHARE : 1) / traffic));
 }
 
-/* A team gains nothing on batches of one iteration, whose steps are long enough to be tasks. */
+/* A team gains nothing on batches of one iteration, whose steps are long enough to be tasks; but those of coarse levels
+ * are not. */
 static enum plan_mode choose_mode(const starcg_solver *solver, int32_t columns)
 {
     const enum plan_mode mode = plan_mode_of(solver);
-    return mode == PLAN_BUILT_IN && solver->setup.placement.pinned && choose_batch(solver, columns) == 1 ? PLAN_BATCHES
-                                                                                                         : mode;
+    return mode == PLAN_BUILT_IN && solver->setup.placement.pinned && choose_batch(solver, columns) == 1 &&
+                   solver->setup.kind != PRECOND_AMG
+               ? PLAN_BATCHES
+               : mode;
 }
 
 static struct space space_of(struct setup *setup, int32_t columns)
@@ -61,6 +70,32 @@ static starcg_status pack_matrix(starcg_solver *solver, const starcg_matrix *ord
     return STARCG_OK;
 }
 
+/* A GPU does the setup if it holds the whole system, unless that would make the bits depend on it. */
+static starcg_status build_precond(starcg_solver *solver, const starcg_matrix *ordered)
+{
+    struct setup *const setup = &solver->setup;
+    const struct placement *const placement = &setup->placement;
+    const bool on_gpu = placement->fits_gpus && !solver->options.reproducible;
+    const struct precond_source source = {ordered,
+                                          &solver->diagonal,
+                                          solver_scale(solver),
+                                          &setup->matrix,
+                                          space_of(setup, 1),
+                                          setup->geometry,
+                                          on_gpu ? placement->first_gpu : -1,
+                                          placement->spare_gpu_bytes};
+    const starcg_status status = precond_create(setup->kind, &source, &setup->precond);
+    describe_preconditioner(solver, status == STARCG_OK);
+    if (status == STARCG_OK || status == STARCG_DEVICE_ERROR || solver->options.precond != PRECOND_AUTO)
+        return status;
+    snprintf(setup->warning, sizeof setup->warning, "jacobi stands in for %s: %s", precond_name(setup->kind),
+             starcg_last_error());
+    plan_forget(setup->plan);
+    precond_free(&setup->precond, false);
+    setup->kind = PRECOND_JACOBI;
+    return STARCG_OK;
+}
+
 /* All that depends on the matrix's values, except a preconditioner that is still there. */
 static starcg_status build_values(starcg_solver *solver, const starcg_matrix *ordered)
 {
@@ -71,11 +106,11 @@ static starcg_status build_values(starcg_solver *solver, const starcg_matrix *or
     TRY(multiplier != NULL
             ? context_create(&multiplier->given, multiplier->name, solver->matrix, space, &setup->multiplier)
             : pack_matrix(solver, ordered));
-    setup->weights = NULL;
+    if (takes_steps(setup->kind) && setup->precond.kind != setup->kind)
+        TRY(build_precond(solver, ordered));
+    setup->weights = setup->spare_weights = NULL;
     if (needs_weights(solver))
         setup->weights = jacobi_weights(&setup->constants, &space, solver->diagonal.values, solver_scale(solver));
-    setup->cg.weights = setup->weights;
-    setup->cg.jacobi = uses_jacobi(solver) && setup->weights != NULL;
     setup->preconditioner.matrix = solver->matrix;
     TRY(setup->constants.status);
     if (preconditioner == NULL || setup->preconditioner.operation != NULL)
@@ -87,8 +122,12 @@ static void free_values(struct setup *setup, starcg_keep keep)
 {
     if (setup->plan != NULL)
         plan_forget(setup->plan);
-    if (keep == STARCG_KEEP_NOTHING)
+    if (keep == STARCG_KEEP_PRECONDITIONER) {
+        precond_keep_matrix(&setup->precond, &setup->matrix);
+    } else {
         context_free(&setup->preconditioner);
+        precond_free(&setup->precond, keep == STARCG_KEEP_AGGREGATES);
+    }
     context_free(&setup->multiplier);
     pool_free(&setup->constants);
     block_matrix_free(&setup->matrix);
@@ -98,7 +137,6 @@ static starcg_status build_blocks(starcg_solver *solver, const starcg_matrix *or
 {
     struct setup *const setup = &solver->setup;
     const struct placement *const placement = &setup->placement;
-    TRY(check_host_memory(solver, columns, true));
     TRY(partition_by_bytes(ordered, placement->blocks, placement->shares, row_multiple(solver), &setup->partition));
     TRY(plan_create(placement->blocks, placement->workers, choose_mode(solver, columns), &setup->plan));
     return build_values(solver, ordered);
@@ -111,10 +149,11 @@ static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *o
     TRY(demand_of(solver, ordered, setup->type, columns, &demand));
     const double start = seconds_now();
     TRY(placement_create(&solver->options, &demand, &setup->placement));
+    choose_preconditioner(solver, group_size(solver, columns));
     setup->holds_runtime = true;
     setup->policy = runtime_policy();
     solver->starpu_seconds += seconds_now() - start;
-    return STARCG_OK;
+    return check_host_memory(solver, group_size(solver, columns), demand.packed);
 }
 
 /* All but the vectors. Once it holds the runtime, that is entered. */
@@ -123,10 +162,15 @@ static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64
     struct setup *const setup = &solver->setup;
     starcg_matrix *ordered = NULL;
     setup->type = type;
+    setup->kind = asked_kind(solver);
     TRY(check_fit(solver, type));
+    TRY(geometry_of(solver, &setup->geometry));
+    const bool by_nodes =
+        setup->kind == PRECOND_AMG || (solver->options.precond == PRECOND_AUTO && !solver->options.reproducible);
     TRY(ordering_create(solver->matrix,
                         has_operations(solver) ? REORDER_NONE : (enum reorder_choice)solver->options.reorder,
                         &setup->ordering));
+    ordering_keep_nodes(&setup->ordering, solver->matrix->rows, by_nodes ? setup->geometry.node_size : 1);
     TRY(ordering_apply(&setup->ordering, solver->matrix, &ordered));
     starcg_status status = start_runtime(solver, ordered, columns);
     if (status == STARCG_OK)
@@ -135,21 +179,26 @@ static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64
     return status;
 }
 
+static starcg_status fit_precond(struct setup *setup)
+{
+    plan_wait(setup->plan);
+    return takes_steps(setup->kind) ? precond_fit(&setup->precond, setup->cg.space) : STARCG_OK;
+}
+
 static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
 {
     struct setup *const setup = &solver->setup;
     cg_free(&setup->cg);
-    TRY(check_host_memory(solver, columns, false));
+    TRY(check_host_memory(solver, columns, 0));
     TRY(check_blocks(solver, columns));
     setup->cg = (struct cg){.space = space_of(setup, columns),
                             .matrix = multiplier_of(solver) == NULL ? &setup->matrix : NULL,
                             .multiplier = &setup->multiplier,
-                            .preconditioner = setup->preconditioner.operation != NULL ? &setup->preconditioner : NULL,
-                            .weights = setup->weights,
-                            .jacobi = uses_jacobi(solver) && setup->weights != NULL,
                             .batch = choose_batch(solver, columns),
                             .in_step = solver->options.batch == 1 || solver->options.batch == BATCH_OFF};
-    return cg_create(&setup->cg);
+    use_preconditioner(solver);
+    TRY(cg_create(&setup->cg));
+    return fit_precond(setup);
 }
 
 starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t columns)
@@ -194,6 +243,9 @@ starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep)
     free_values(setup, keep);
     if (status == STARCG_OK)
         status = build_values(solver, ordered);
+    if (status == STARCG_OK)
+        status = fit_precond(setup);
+    use_preconditioner(solver);
     starcg_matrix_free(ordered);
     return solver_leave(solver, status);
 }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "matrix/floating.h"
+#include "solver/automatic.h"
 #include "solver/confirm.h"
 #include "solver/dirichlet.h"
 #include "solver/stopping.h"
@@ -81,7 +82,8 @@ static struct criterion criterion_of(const struct group *group, int32_t i)
                               .fixed = options->iterations >= 0,
                               .single = type_is_single(solver->setup.type),
                               .balanced = !solver_tests_scaled(solver) || solver->setup.cg.jacobi ||
-                                          solver->setup.cg.preconditioner != NULL,
+                                          cg_stores_z(&solver->setup.cg),
+                              .singular = solver->setup.cg.built_in != NULL && solver->setup.precond.hierarchy.singular,
                               .max_iterations = options->iterations >= 0 ? options->iterations : limit};
 }
 
@@ -121,7 +123,7 @@ static starcg_status judge_columns(struct group *group, double (*sums)[SUM_SLOTS
 static starcg_status start_group(struct group *group, bool x_is_zero, double (*sums)[SUM_SLOTS])
 {
     const struct cg *const cg = &group->solver->setup.cg;
-    const bool unit_diagonal = cg->preconditioner == NULL && (cg->jacobi || cg->matrix != NULL); /* at least */
+    const bool unit_diagonal = !cg_stores_z(cg) && (cg->jacobi || cg->matrix != NULL); /* at least */
     TRY(load_vectors(&cg->space, group->type, group->b, cg->b));
     TRY(load_vectors(&cg->space, group->type, group->guess, cg->x));
     TRY(cg_measure(cg, false, sums));
@@ -170,24 +172,64 @@ static starcg_status rewind_breakdowns(struct group *group, bool marked)
         if (run->stop == STOP_FLAT)
             TRY(measure_flat(group, i, marked, &flat));
         judge_breakdown(&group->judges[i], flat, run);
-        cg_rewind(&group->solver->setup.cg, i, marked);
+        cg_rewind(&group->solver->setup.cg, i, marked ? group->solver->setup.cg.start : NULL);
     }
+    return STARCG_OK;
+}
+
+/* How the preconditioner failed in the last run, if Jacobi can take over; else NULL. */
+static const char *find_failure(const struct group *group)
+{
+    if (group->watch->patience == 0 || group->watch->stopped)
+        return NULL;
+    for (const struct cg_run *run = group->runs; run < group->runs + group->count; run++)
+        if (run->active && run->stop >= STOP_CURVATURE && run->stop <= STOP_NOT_FINITE)
+            return "broke down";
+    return group->watch->stalled ? "stalled" : NULL;
+}
+
+/* The columns that are not done go back to their guess, so Jacobi ends as it would have alone. */
+static starcg_status start_over(struct group *group, const char *failure, bool guessed, double (*sums)[SUM_SLOTS])
+{
+    const struct cg *const cg = &group->solver->setup.cg;
+    TRY(fall_back(group->solver, failure));
+    group->watch->patience = 0;
+    group->watch->stalled = false;
+    for (int32_t i = 0; i < group->count; i++)
+        if (group->runs[i].active)
+            cg_rewind(cg, i, guessed ? cg->guess : NULL);
+    TRY(cg_measure(cg, true, sums));
+    for (int32_t i = 0; i < group->count; i++)
+        if (group->runs[i].active) {
+            judge_start_over(&group->judges[i]);
+            history_abandon(group->runs[i].history, sums[i][SUM_PLAIN]);
+            group->runs[i].stop = STOP_NONE;
+            group->runs[i].top = 1;
+        }
     return STARCG_OK;
 }
 
 static starcg_status solve_group(struct group *group, bool guessed)
 {
     const struct cg *const cg = &group->solver->setup.cg;
+    const bool starts_at_zero = !guessed && group->solver->diagonal.dirichlet == NULL;
     double sums[MAX_COLUMNS][SUM_SLOTS];
-    bool active = false, x_is_zero = !guessed && group->solver->diagonal.dirichlet == NULL;
+    bool active = false, x_is_zero = starts_at_zero;
     TRY(start_group(group, x_is_zero, sums));
     TRY(judge_columns(group, sums, x_is_zero, &active));
+    if (active && !x_is_zero && group->watch->patience > 0)
+        cg_mark(cg, cg->guess);
     for (; active; x_is_zero = false) {
         if (!x_is_zero)
-            cg_mark(cg);
+            cg_mark(cg, cg->start);
         TRY(cg_iterate(cg, group->runs, group->watch));
-        TRY(rewind_breakdowns(group, !x_is_zero));
-        TRY(cg_measure(cg, true, sums));
+        const char *const failure = find_failure(group);
+        if (failure != NULL) {
+            TRY(start_over(group, failure, !starts_at_zero, sums));
+        } else {
+            TRY(rewind_breakdowns(group, !x_is_zero));
+            TRY(cg_measure(cg, true, sums));
+        }
         TRY(judge_columns(group, sums, false, &active));
     }
     TRY(store_x(group));
@@ -202,7 +244,8 @@ static starcg_status solve_group(struct group *group, bool guessed)
 static starcg_status solve_groups(starcg_solver *solver, const struct system *system, const double *b_sizes)
 {
     const int32_t size = solver->setup.cg.space.columns;
-    struct watch watch = {solver->monitor, solver->monitor_data, 0, false};
+    use_preconditioner(solver);
+    struct watch watch = {.monitor = solver->monitor, .data = solver->monitor_data, .patience = patience_of(solver)};
     for (int64_t first = 0; first < system->columns; first += size) {
         watch.first_column = first;
         struct group group = {.solver = solver,

@@ -24,7 +24,13 @@ struct setup {
     struct block_matrix matrix;
     starcg_context multiplier, preconditioner;
     struct pool constants;
-    block_vector weights;
+    block_vector weights, spare_weights; /* the latter are made for a fall back on Jacobi */
+    struct geometry geometry;
+    enum precond_choice kind; /* auto is settled once the blocks are placed */
+    struct precond precond;
+    bool fell_back;     /* in the last solve */
+    const char *reason; /* for auto's choice, or NULL */
+    char description[300], warning[400];
     struct cg cg;
     const char *policy;
 };
@@ -33,6 +39,7 @@ struct starcg_solver {
     starcg_matrix *matrix;
     struct starcg_options options;
     struct diagonal diagonal;
+    starcg_array *coordinates, *modes; /* or NULL */
     starcg_monitor *monitor;
     void *monitor_data;
     struct setup setup;

@@ -15,6 +15,9 @@ enum { IDLE_RUNS = 3 };
 /* A Rayleigh quotient within so many roundings of zero cannot be told from it. */
 static const double FLAT_ROUNDINGS = 4;
 
+/* An eigenvalue below this power of the rounding may be that of a null space. */
+static const double GAP = 0.6;
+
 static double epsilon_of(const struct judge *judge)
 {
     return judge->criterion.single ? FLT_EPSILON : DBL_EPSILON;
@@ -28,6 +31,12 @@ struct judge judge_start(struct criterion criterion, const double *b_sums)
                                    criterion.scaled_too ? square * b_sums[SUM_SCALED] : INFINITY},
                           .b_square = b_sums[SUM_PLAIN],
                           .best = {INFINITY, INFINITY, INFINITY}};
+}
+
+void judge_start_over(struct judge *judge)
+{
+    *judge = (struct judge){judge->criterion, judge->goal, judge->b_square, .best = {INFINITY, INFINITY, INFINITY}};
+    judge->criterion.singular = false;
 }
 
 /* Whether a norm that still misses its goal has fallen markedly below its best so far. */
@@ -87,6 +96,14 @@ static struct cg_goal next_goal(const struct judge *judge, const double *sums)
                             fmax(margin * judge->goal.scaled, depth * sums[SUM_SCALED])};
 }
 
+static double flatness_of(const struct judge *judge)
+{
+    if (judge->criterion.fixed)
+        return 0;
+    return judge->criterion.singular ? pow(epsilon_of(judge), GAP)
+                                     : (judge->criterion.balanced ? 1 : -1) * FLAT_ROUNDINGS * epsilon_of(judge);
+}
+
 void judge_run(struct judge *judge, const double *sums, struct cg_run *run)
 {
     run->active = !is_done(judge, sums, run);
@@ -99,8 +116,7 @@ void judge_run(struct judge *judge, const double *sums, struct cg_run *run)
     }
     run->goal = next_goal(judge, sums);
     run->max_iterations = judge->criterion.max_iterations;
-    run->flatness =
-        judge->criterion.fixed ? 0 : (judge->criterion.balanced ? 1 : -1) * FLAT_ROUNDINGS * epsilon_of(judge);
+    run->flatness = flatness_of(judge);
     judge->run_start = run->iterations;
     judge->runs++;
 }
@@ -110,7 +126,7 @@ void judge_run(struct judge *judge, const double *sums, struct cg_run *run)
  */
 void judge_breakdown(struct judge *judge, struct flat flat, struct cg_run *run)
 {
-    const double epsilon = epsilon_of(judge), small_slope = pow(epsilon, 0.25), gap = pow(epsilon, 0.6) * run->top,
+    const double epsilon = epsilon_of(judge), small_slope = pow(epsilon, 0.25), gap = pow(epsilon, GAP) * run->top,
                  rounding = pow(epsilon, 0.75) + 10 * epsilon * flat.start;
     const int64_t best = history_best(run->history, judge->run_start);
     const bool singular =

@@ -10,6 +10,7 @@ struct criterion {
     bool fixed;        /* run max_iterations with no test */
     bool single;
     bool balanced; /* the preconditioned matrix is free of the scale of its rows, so a tiny eigenvalue means singular */
+    bool singular; /* multigrid has found that, and magnifies the rounding along the null space */
     int64_t max_iterations;
 };
 
@@ -26,6 +27,9 @@ struct judge {
 };
 
 struct judge judge_start(struct criterion criterion, const double *b_sums);
+
+/* Forgets all runs so far, and the preconditioner that they had. */
+void judge_start_over(struct judge *judge);
 
 /* With the sums of b - Ax after a run, or before the first: sets `active` and either the run's goal or the outcome. */
 void judge_run(struct judge *judge, const double *sums, struct cg_run *run);

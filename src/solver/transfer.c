@@ -17,7 +17,7 @@ struct factor factor_of(int32_t exponent, bool negative)
 struct copy {
     starcg_type from_type, to_type;
     const void *from;
-    void *to; /* NULL only to measure */
+    void *to; /* for copy_range, NULL only to measure */
     struct factor factor;
     const int32_t *from_places, *to_places; /* of each element, or NULL for its own */
     _Atomic double largest;                 /* of what was read */
@@ -46,12 +46,6 @@ static void copy_range(void *context, int64_t begin, int64_t end)
     atomic_raise(&copy->largest, largest);
 }
 
-static double run_copy(struct copy *copy, int64_t count)
-{
-    parallel_for(count, COPY_GRAIN, copy_range, copy);
-    return copy->largest;
-}
-
 static void *element_at(void *vector, starcg_type type, int64_t index)
 {
     return (char *)vector + (size_t)index * type_size(type);
@@ -78,7 +72,9 @@ starcg_status measure_vector(starcg_type type, const struct caller_vector *vecto
     *largest = 0;
     if (vector->handle != NULL)
         return measure_part(type, (struct part){vector->handle, vector->first}, rows, largest);
-    *largest = run_copy(&(struct copy){.from_type = type, .from = vector->elements}, rows);
+    struct copy copy = {.from_type = type, .from = vector->elements};
+    parallel_for(rows, COPY_GRAIN, copy_range, &copy);
+    *largest = copy.largest;
     return STARCG_OK;
 }
 
@@ -107,24 +103,73 @@ static void *open_for(starcg_type type, const struct caller_vector *vector, enum
                                   : vector->elements;
 }
 
+/* The copy's side that is null stands for a piece of a block's column; with both, the piece is zeroed. */
+static void copy_piece(void *context, void *piece, int64_t first, int64_t count)
+{
+    struct copy *const whole = context;
+    struct copy part = {whole->from_type, whole->to_type, piece, piece, whole->factor, NULL, NULL, 0};
+    if (whole->from != NULL) {
+        part.from_places = whole->from_places != NULL ? whole->from_places + first : NULL;
+        part.from = element_at((void *)whole->from, whole->from_type, part.from_places != NULL ? 0 : first);
+    } else if (whole->to != NULL) {
+        part.to_places = whole->to_places != NULL ? whole->to_places + first : NULL;
+        part.to = element_at(whole->to, whole->to_type, part.to_places != NULL ? 0 : first);
+    } else {
+        memset(piece, 0, (size_t)count * type_size(whole->to_type));
+        return;
+    }
+    copy_range(&part, 0, count);
+    atomic_raise(&whole->largest, part.largest);
+}
+
+struct column_copy {
+    struct copy *copy;
+    void *elements;
+    starcg_type type;
+};
+
+static void copy_on_host(void *context, int64_t begin, int64_t end)
+{
+    const struct column_copy *const column = context;
+    copy_piece(column->copy, element_at(column->elements, column->type, begin), begin, end - begin);
+}
+
+/* Does such a copy: straight to or from the block's GPU if it is large, and else in host memory. */
+static void copy_column(const struct space *space, int32_t block, starpu_data_handle_t handle, int32_t column,
+                        struct copy *copy)
+{
+    const enum starpu_data_access_mode mode = copy->to != NULL ? STARPU_R : column == 0 ? STARPU_W : STARPU_RW;
+    const int64_t rows = block_rows(space->partition, block);
+    const int32_t worker = plan_gpu_worker(space->plan, block);
+    const size_t size = type_size(space->type);
+    struct ferry *const ferry = plan_ferry(space->plan);
+    if (worker >= 0 && ferry_takes(ferry, starpu_worker_get_devid(worker), (size_t)rows * size)) {
+        data_cross(
+            handle, mode, worker, column * rows, ferry,
+            (struct crossing){
+                .count = rows, .size = size, .to_gpu = mode != STARPU_R, .function = copy_piece, .context = copy});
+        return;
+    }
+    struct column_copy own = {copy, element_at(data_acquire(handle, mode), space->type, column * rows), space->type};
+    parallel_for(rows, COPY_GRAIN, copy_on_host, &own);
+    starpu_data_release(handle);
+}
+
 static void load_block(const struct space *space, int32_t block, starcg_type type, const struct caller_vector *vectors,
                        starpu_data_handle_t handle)
 {
-    const int64_t first = space->partition->starts[block], rows = block_rows(space->partition, block);
+    const int64_t first = space->partition->starts[block];
     const int32_t *const places = space->order != NULL ? space->order + first : NULL;
-    void *const elements = data_acquire(handle, STARPU_W);
     for (int32_t column = 0; column < space->columns; column++) {
         const struct caller_vector *const vector = &vectors[column];
-        void *const to = element_at(elements, space->type, column * rows);
-        if (!goes_by_host(space, vector)) {
-            memset(to, 0, (size_t)rows * type_size(space->type));
-            continue;
-        }
-        void *const from = element_at(open_for(type, vector, STARPU_R), type, places != NULL ? 0 : first);
-        run_copy(&(struct copy){type, space->type, from, to, vector->factor, places, NULL, 0}, rows);
-        close_vector(vector);
+        const void *const from = goes_by_host(space, vector)
+                                     ? element_at(open_for(type, vector, STARPU_R), type, places != NULL ? 0 : first)
+                                     : NULL;
+        copy_column(space, block, handle, column,
+                    &(struct copy){type, space->type, from, NULL, vector->factor, places, NULL, 0});
+        if (from != NULL)
+            close_vector(vector);
     }
-    starpu_data_release(handle);
 }
 
 static bool any_on_host(const struct space *space, const struct caller_vector *vectors)
@@ -163,16 +208,9 @@ static starcg_status store_block(const struct space *space, int32_t block, starp
         if (goes_by_host(space, vector)) {
             const int32_t *const places = space->order != NULL ? space->order + first : NULL;
             void *const to = element_at(open_for(type, vector, STARPU_RW), type, places != NULL ? 0 : first);
-            struct copy copy = {space->type,
-                                type,
-                                element_at(data_acquire(handle, STARPU_R), space->type, from.first),
-                                to,
-                                vector->factor,
-                                NULL,
-                                places,
-                                0};
-            largest[column] = fmax(largest[column], run_copy(&copy, rows));
-            starpu_data_release(handle);
+            struct copy copy = {space->type, type, NULL, to, vector->factor, NULL, places, 0};
+            copy_column(space, block, handle, column, &copy);
+            largest[column] = fmax(largest[column], copy.largest);
             close_vector(vector);
         } else if (vector->handle != NULL) {
             TRY(measure_part(type, from, rows, &largest[column]));

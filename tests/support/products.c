@@ -19,7 +19,7 @@ static struct block make_block(struct trial *trial, const starcg_matrix *matrix,
     struct ghosts ghosts;
     void *packed = NULL;
     MUST(ghosts_find(matrix, rows, own, &ghosts));
-    MUST(sell_pack(&(struct sell_source){matrix, rows, &ghosts, shape.type, 1, is_exactly_hermitian(matrix)},
+    MUST(sell_pack(&(struct sell_source){matrix, rows, &ghosts, shape.type, 1, is_exactly_hermitian(matrix), false},
                    &block.layout, &packed));
     block.packed = pool_constant(&trial->pool, packed, block.layout.bytes, 1);
     block.x = random_vector(trial, shape.type, (own.end - own.begin) * shape.columns);
@@ -60,4 +60,39 @@ bool check_product(struct trial *trial, const starcg_matrix *matrix, struct rang
         EXPECT(!with_dot || close_to(totals[column].sums[0], dot, dot_scale, STARCG_DOUBLE));
     }
     return true;
+}
+
+static bool check_relaxed(struct trial *trial, const starcg_matrix *matrix, const struct block *block,
+                          struct relaxation by, bool with_inputs)
+{
+    const struct shape shape = trial->site.shape;
+    const struct vector b = random_vector(trial, shape.type, block->y.count),
+                        y = random_vector(trial, shape.type, block->y.count),
+                        w = random_vector(trial, type_of(type_is_single(shape.type), false), shape.rows);
+    const struct cg_state *const states = random_states(trial);
+    plan_upload(trial->site.plan, 0, y.handle);
+    submit_relax(trial->site, &block->layout, by,
+                 (struct relax_handles){state_handle(trial, states), block->packed, NULL, block->x.handle,
+                                        block->ghosts.handle, with_inputs ? b.handle : NULL,
+                                        with_inputs ? w.handle : NULL, y.handle});
+    const wide *const found = read_vector(trial, y);
+    for (int64_t at = 0; at < y.count; at++) {
+        const int64_t column = at / shape.rows, row = at % shape.rows;
+        long double scale = 0;
+        const wide product = row_reference(matrix, row, block->whole_x + column * matrix->cols, &scale),
+                   residual = with_inputs ? w.values[row] * (b.values[at] - product) : -product,
+                   own = by.own != 0 ? by.own * block->x.values[at] : 0;
+        EXPECT(states[column].phase != PHASE_RUNNING
+                   ? found[at] == y.values[at]
+                   : close_to(found[at], own + by.previous * y.values[at] + by.step * residual, scale + 4, shape.type));
+    }
+    return true;
+}
+
+bool check_relaxations(struct trial *trial, const starcg_matrix *matrix, struct range own)
+{
+    const struct block block = make_block(trial, matrix, own);
+    const double own_factor = own.end - own.begin == matrix->rows ? 1.25 : 0;
+    return check_relaxed(trial, matrix, &block, (struct relaxation){own_factor, -0.25, 0.75}, true) &&
+           check_relaxed(trial, matrix, &block, (struct relaxation){0, 0, -1}, false);
 }

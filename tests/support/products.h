@@ -9,4 +9,7 @@
 bool check_product(struct trial *trial, const starcg_matrix *matrix, struct range own, bool with_dot,
                    uint32_t *encodings);
 
+/* The same for a relaxation with all of its terms, and for one with none but the product. */
+bool check_relaxations(struct trial *trial, const starcg_matrix *matrix, struct range own);
+
 #endif

@@ -117,7 +117,8 @@ void choose_band(struct packer *packer)
             band->offsets[band->planes++] = census.offsets[i];
     lay_out_band(band, own_columns(packer));
     census = (struct census){0};
-    take_census(packer, &census);
+    if (band->planes > 1)
+        take_census(packer, &census);
     if ((double)(band->planes * census.slices) >= WORTH_KEEPING * (double)census.spared)
         *band = (struct band){.planes = 0};
 }

@@ -115,7 +115,10 @@ void pack_indexed(const struct packer *packer, int64_t first, const uint8_t *ord
                   struct sell_slice *slice);
 void pack_long_row(const struct packer *packer, int64_t row, struct cursor *cursor);
 
-/* windows.c: the column codes of an indexed slice. */
+/* windows.c: the column codes of an indexed slice. Adjoining windows hold all from the least on, and while bytes are
+ * only counted, those codes are not read. */
+void pack_adjoining_windows(const struct packer *packer, const int32_t *codes, int32_t least, struct cursor *cursor,
+                            struct sell_slice *slice);
 bool pack_windows(const struct packer *packer, const int32_t *codes, struct cursor *cursor, struct sell_slice *slice);
 
 enum { SAMPLED_CHUNKS = 64 };

@@ -24,31 +24,42 @@ static bool place_windows(const int32_t *codes, int32_t count, int64_t own, int3
     return next == INT32_MAX;
 }
 
+static void put_windows(const struct packer *packer, const int32_t *shifts, const uint16_t *narrow,
+                        struct cursor *cursor, struct sell_slice *slice)
+{
+    put_indices(packer, cursor, shifts, WINDOWS * sizeof *shifts);
+    put_indices(packer, cursor, narrow, (size_t)slice->width * LANES * sizeof *narrow);
+    slice->encoding = SELL_WINDOWS;
+}
+
+void pack_adjoining_windows(const struct packer *packer, const int32_t *codes, int32_t least, struct cursor *cursor,
+                            struct sell_slice *slice)
+{
+    int32_t shifts[WINDOWS];
+    uint16_t narrow[LONG_ROW * LANES];
+    for (int32_t window = 0; window < WINDOWS; window++)
+        shifts[window] = least;
+    for (int32_t i = 0; packer->packed != NULL && i < slice->width * LANES; i++)
+        narrow[i] = (uint16_t)(codes[i] - least);
+    put_windows(packer, shifts, narrow, cursor, slice);
+    slice->windows_adjoin = true;
+}
+
 bool pack_windows(const struct packer *packer, const int32_t *codes, struct cursor *cursor, struct sell_slice *slice)
 {
-    const int32_t count = slice->width * LANES, least = least_from(codes, count, 0);
+    const int32_t count = slice->width * LANES;
     int32_t starts[WINDOWS], shifts[WINDOWS];
     uint16_t narrow[LONG_ROW * LANES];
-    if (count == 0)
-        return false;
-    const bool adjoin =
-        !slice->has_ghosts &&
-        least_from(codes, count, min64((int64_t)least + (int64_t)WINDOWS * WINDOW, INT32_MAX)) == INT32_MAX;
-    if (!adjoin && !place_windows(codes, count, own_columns(packer), starts))
+    if (!place_windows(codes, count, own_columns(packer), starts))
         return false;
     for (int32_t window = 0; window < WINDOWS; window++)
-        shifts[window] = adjoin                        ? least
-                         : starts[window] == INT32_MAX ? -window * WINDOW
-                                                       : starts[window] - window * WINDOW;
+        shifts[window] = (starts[window] == INT32_MAX ? 0 : starts[window]) - window * WINDOW;
     for (int32_t i = 0; packer->packed != NULL && i < count; i++) {
         int32_t shift = shifts[0];
-        for (int32_t window = 1; !adjoin && window < WINDOWS; window++)
+        for (int32_t window = 1; window < WINDOWS; window++)
             shift = codes[i] >= starts[window] ? shifts[window] : shift;
         narrow[i] = (uint16_t)(codes[i] - shift);
     }
-    put_indices(packer, cursor, shifts, sizeof shifts);
-    put_indices(packer, cursor, narrow, (size_t)count * sizeof *narrow);
-    slice->encoding = SELL_WINDOWS;
-    slice->windows_adjoin = adjoin;
+    put_windows(packer, shifts, narrow, cursor, slice);
     return true;
 }

@@ -1,0 +1,119 @@
+/* A sparse product without hash tables or atomics, so its bits are the same in every run. A group of lanes merges the
+ * rows of b that a row of a picks; each value then looks its terms up, in the order of a's columns. */
+#include "cuda/launch.cuh"
+#include "cuda/setup/setup.h"
+
+/* The rows of b that a lane keeps its place in. It searches any further ones anew for each column. */
+constexpr int CURSORS = 4;
+
+constexpr int64_t MOST_COST = 1 << 23;
+
+/* The first run of the row whose column is not below this one. */
+DEVICE_FUNCTION int64_t seek(const multiplication &call, int64_t first, int64_t end, int32_t column)
+{
+    for (uint32_t runs = call.run == 1 ? (uint32_t)(end - first) : (uint32_t)(end - first) / call.run; runs > 0;) {
+        const uint32_t half = runs / 2;
+        const bool below = call.b.columns[first + half * call.run] < column;
+        first += below ? (half + 1) * call.run : 0;
+        runs = below ? runs - half - 1 : half;
+    }
+    return first;
+}
+
+struct cursor {
+    int64_t at, end;
+    int32_t column; /* INT32_MAX at the end */
+
+    __device__ void read(const rows &b)
+    {
+        column = at < end ? b.columns[at] : INT32_MAX;
+    }
+};
+
+DEVICE_FUNCTION cursor cursor_of(const multiplication &call, int64_t entry, int64_t end)
+{
+    const int32_t row = entry < end ? call.a.columns[entry] : 0;
+    return {call.b.starts[row], call.b.starts[row + (entry < end)], 0};
+}
+
+static __global__ void merge_kernel(const multiplication call, int height)
+{
+    const int lanes = 1 << height, lane = threadIdx.x & (lanes - 1);
+    const unsigned group = ~0U >> (LANES - lanes) << (threadIdx.x % LANES - lane);
+    const int64_t row = thread_index() >> height;
+    if (row >= call.a.count)
+        return;
+    const int64_t first = call.a.starts[row], end = call.a.starts[row + 1];
+    int32_t *const columns = call.c.columns ? call.c.columns + call.c.starts[row] : nullptr;
+    cursor cursors[CURSORS];
+#pragma unroll
+    for (int i = 0; i < CURSORS; i++) {
+        cursors[i] = cursor_of(call, first + lane + i * lanes, end);
+        cursors[i].read(call.b);
+    }
+    int64_t length = 0;
+    for (int32_t last = -1; length * (end - first) <= MOST_COST; length += call.run) {
+        int32_t least = INT32_MAX;
+#pragma unroll
+        for (int i = 0; i < CURSORS; i++) {
+            if (cursors[i].column == last) {
+                cursors[i].at += call.run;
+                cursors[i].read(call.b);
+            }
+            least = min(least, cursors[i].column);
+        }
+        for (int64_t entry = first + lane + CURSORS * lanes; entry < end; entry += lanes) {
+            cursor further = cursor_of(call, entry, end);
+            further.at = seek(call, further.at, further.end, last + 1);
+            further.read(call.b);
+            least = min(least, further.column);
+        }
+        for (int distance = lanes / 2; distance > 0; distance /= 2)
+            least = min(least, __shfl_xor_sync(group, least, distance));
+        if (least == INT32_MAX)
+            break;
+        for (int i = lane; columns && i < call.run; i += lanes)
+            columns[length + i] = least + i;
+        last = least;
+    }
+    if (lane == 0 && length * (end - first) > MOST_COST)
+        *call.too_long = 1;
+    if (lane == 0 && !columns)
+        call.c.starts[row] = length;
+}
+
+template <int PARTS> static __global__ void values_kernel(const multiplication call, int height)
+{
+    const int64_t row = thread_index() >> height;
+    if (row >= call.a.count)
+        return;
+    const int64_t first = call.a.starts[row], end = call.a.starts[row + 1];
+    for (int64_t at = call.c.starts[row] + (threadIdx.x & ((1 << height) - 1)); at < call.c.starts[row + 1];
+         at += 1 << height) {
+        const int32_t within = call.run == 1 ? 0 : call.c.columns[at] % call.run, column = call.c.columns[at] - within;
+        starcg_scalar sum = {0, 0};
+        for (int64_t entry = first; entry < end; entry++) {
+            cursor term = cursor_of(call, entry, end);
+            term.at = seek(call, term.at, term.end, column);
+            term.read(call.b);
+            if (term.column == column)
+                sum = add_product(sum, number_times(call.a.scale, number_at(call.a.values, entry, PARTS)),
+                                  number_at(call.b.values, term.at + within, PARTS), PARTS);
+        }
+        set_number(call.c.values, at, PARTS, sum);
+    }
+}
+
+/* A group of up to a warp for each row, with about `each` entries for each lane. */
+static void launch_groups(void (*kernel)(multiplication, int), const multiplication &call, const rows &of, int each)
+{
+    const int height = log2_up(min64(LANES, divide_up(of.entries, of.count * each)));
+    launch(kernel, grid_over(of.count << height, THREADS, 1), THREADS, cudaStreamPerThread, call, height);
+}
+
+void cuda_multiply_rows(const multiplication *call)
+{
+    launch_groups(merge_kernel, *call, call->a, CURSORS - 1);
+    if (call->c.columns)
+        launch_groups(call->c.parts == 1 ? values_kernel<1> : values_kernel<2>, *call, call->c, 2);
+}

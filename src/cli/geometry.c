@@ -1,0 +1,65 @@
+/* Reads what multigrid is told about the problem. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+static int64_t given_node_size(const struct arguments *arguments)
+{
+    int64_t size = 0;
+    for (const struct given *given = arguments->given; given < arguments->given + arguments->given_count; given++)
+        size = strcmp(given->name, "dofs-per-node") == 0 ? strtoll(given->value, NULL, 10) : size;
+    return size;
+}
+
+/* Without --dofs-per-node, the file's length tells. */
+static enum exit_code read_coordinates(const struct arguments *arguments, int64_t rows, starcg_array **array)
+{
+    static const int64_t usual[] = {3, 2, 6};
+    const char *const path = arguments->flags[FLAG_COORDINATES];
+    const int64_t size = given_node_size(arguments);
+    char first_error[512] = "";
+    if (size > 0 && rows % size != 0)
+        return complain(EXIT_BAD_INPUT, "--dofs-per-node is %" PRId64 ", which does not divide the %" PRId64 " rows",
+                        size, rows);
+    if (size > 0)
+        return check(starcg_array_read(path, arguments->options, rows / size, array));
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
+        if (rows % usual[i] != 0)
+            continue;
+        const starcg_status status = starcg_array_read(path, arguments->options, rows / usual[i], array);
+        if (status != STARCG_INVALID)
+            return check(status);
+        if (*first_error == '\0')
+            snprintf(first_error, sizeof first_error, "%s; ", starcg_last_error());
+    }
+    return complain(EXIT_BAD_INPUT,
+                    "%s--coordinates needs a row for each node, of 2, 3 or 6 of the %" PRId64 " unknowns", first_error,
+                    rows);
+}
+
+static enum exit_code hand_over(starcg_solver *solver, const char *name, const char *path, starcg_array *array)
+{
+    const starcg_status status = starcg_solver_set_array(solver, name, array);
+    starcg_array_free(array);
+    return status == STARCG_INVALID ? complain(EXIT_BAD_INPUT, "%s: %s", path, starcg_last_error()) : check(status);
+}
+
+enum exit_code load_geometry(const struct arguments *arguments, const starcg_matrix *matrix, starcg_solver *solver)
+{
+    const char *const coordinates = arguments->flags[FLAG_COORDINATES], *const modes = arguments->flags[FLAG_NULLSPACE];
+    const int64_t rows = (int64_t)matrix_number(matrix, "rows");
+    starcg_array *array = NULL;
+    if (coordinates != NULL && modes != NULL)
+        return complain(EXIT_BAD_INPUT, "give --coordinates or --near-nullspace, not both");
+    if (coordinates != NULL) {
+        STEP(read_coordinates(arguments, rows, &array));
+        return hand_over(solver, "coordinates", coordinates, array);
+    }
+    if (modes == NULL)
+        return EXIT_SOLVED;
+    STEP(check(starcg_array_read(modes, arguments->options, rows, &array)));
+    return hand_over(solver, "near-nullspace", modes, array);
+}

@@ -1,0 +1,192 @@
+/* Passes that gather nodes into aggregates. The roots are the nodes that a greedy search, in scrambled order, would
+ * pick with no two within two strong ties of each other; the other nodes join the aggregate that pulls them most. */
+#ifndef STARCG_KERNEL_SETUP_AGGREGATION_H
+#define STARCG_KERNEL_SETUP_AGGREGATION_H
+
+#include "kernel/setup/spectrum.h"
+
+enum { MAX_MODES = 12 }; /* and unknowns of a node */
+
+/* The matrix of nodes: each entry is the Frobenius norm of a block of strengths. */
+struct merging {
+    struct graded graded;
+    int32_t node_size;
+    struct rows nodes; /* without columns yet, the pass leaves each row's length in its start */
+};
+
+SHARED_FUNCTION void merge_node(const struct merging *call, int64_t node)
+{
+    const struct rows *const a = &call->graded.a;
+    const int32_t size = call->node_size;
+    const int64_t *const starts = a->starts + node * size;
+    int64_t next[MAX_MODES], count = 0;
+    for (int32_t i = 0; i < size; i++)
+        next[i] = starts[i];
+    for (;; count++) {
+        int32_t least = INT32_MAX;
+        for (int32_t i = 0; i < size; i++)
+            least = next[i] < starts[i + 1] && a->columns[next[i]] < least ? a->columns[next[i]] : least;
+        if (least == INT32_MAX)
+            break;
+        const int32_t neighbour = least / size;
+        double sum = 0;
+        for (int32_t i = 0; i < size; i++)
+            for (; next[i] < starts[i + 1] && a->columns[next[i]] < (neighbour + 1) * size; next[i]++)
+                if (call->nodes.columns != NULL)
+                    sum += square_of(
+                        number_times(call->graded.roots[node * size + i] * call->graded.roots[a->columns[next[i]]],
+                                     value_at(a, next[i])));
+        if (call->nodes.columns != NULL) {
+            call->nodes.columns[call->nodes.starts[node] + count] = neighbour;
+            call->nodes.values[call->nodes.starts[node] + count] = sqrt(sum);
+        }
+    }
+    if (call->nodes.columns == NULL)
+        call->nodes.starts[node] = count;
+}
+
+/* A tie is 0 for a weak entry. Otherwise its low bits give the strength against the row's strongest, and MUTUAL says
+ * that the column's node finds it strong too. */
+enum { TIE_STEPS = 127, MUTUAL = 128 };
+
+enum standing { NO_ROOT, NEW_ROOT, ROOT };
+
+struct aggregation {
+    struct graded nodes;
+    double threshold; /* the least strength that is strong, against a node's strongest */
+    uint8_t *ties;    /* for each entry */
+    uint32_t *keys;   /* of the nodes that may yet become roots; 0 for the others */
+    uint8_t *standings;
+    volatile int32_t *undecided;
+    int64_t *roots_before;
+    int32_t *aggregates; /* numbered from 1, with 0 for none */
+    int32_t *joined;     /* the same after a round of joining */
+};
+
+SHARED_FUNCTION void tie_node(const struct aggregation *call, int64_t node)
+{
+    const struct graded *const nodes = &call->nodes;
+    const double own = nodes->strongest[node], steps = own > 0 ? (TIE_STEPS - 1) / own : 0;
+    int32_t all = 0;
+    for (int64_t at = nodes->a.starts[node]; at < nodes->a.starts[node + 1]; at++) {
+        const int32_t column = nodes->a.columns[at];
+        const double strength = size_at(&nodes->a, at, nodes->roots[node]) * nodes->roots[column],
+                     other = nodes->strongest[column];
+        const bool strong = column != node && own > 0 && other > 0 && strength >= call->threshold * own;
+        const int32_t tie =
+            strong ? (1 + (int32_t)(strength * steps)) | (strength >= call->threshold * other ? MUTUAL : 0) : 0;
+        call->ties[at] = (uint8_t)tie;
+        all |= tie;
+    }
+    call->keys[node] = all & MUTUAL ? 1 + scrambled(node) : 0;
+    call->standings[node] = NO_ROOT;
+}
+
+SHARED_FUNCTION uint32_t largest_around(const struct aggregation *call, int64_t node)
+{
+    uint32_t largest = call->keys[node];
+    for (int64_t at = call->nodes.a.starts[node]; at < call->nodes.a.starts[node + 1]; at++) {
+        const uint32_t key = call->keys[call->nodes.a.columns[at]] & -(uint32_t)(call->ties[at] / MUTUAL);
+        largest = key > largest ? key : largest;
+    }
+    return largest;
+}
+
+SHARED_FUNCTION void elect_root(const struct aggregation *call, int64_t node)
+{
+    const struct rows *const a = &call->nodes.a;
+    const uint32_t key = call->keys[node];
+    if (key == 0)
+        return;
+    bool beaten = largest_around(call, node) > key;
+    for (int64_t at = a->starts[node]; !beaten && at < a->starts[node + 1]; at++)
+        beaten = call->ties[at] >= MUTUAL && largest_around(call, a->columns[at]) > key;
+    if (!beaten)
+        call->standings[node] = NEW_ROOT;
+    else if (*call->undecided == 0)
+        *call->undecided = 1;
+}
+
+/* Roots may clear the same key, which does no harm. */
+SHARED_FUNCTION void exclude_rivals(const struct aggregation *call, int64_t node)
+{
+    const struct rows *const a = &call->nodes.a;
+    if (call->standings[node] != NEW_ROOT)
+        return;
+    call->standings[node] = ROOT;
+    call->keys[node] = 0;
+    for (int64_t at = a->starts[node]; at < a->starts[node + 1]; at++) {
+        const int32_t next = a->columns[at];
+        if (call->ties[at] < MUTUAL)
+            continue;
+        call->keys[next] = 0;
+        for (int64_t on = a->starts[next]; on < a->starts[next + 1]; on++)
+            call->keys[next + ((a->columns[on] - next) & -(call->ties[on] / MUTUAL))] = 0;
+    }
+}
+
+SHARED_FUNCTION void count_root(const struct aggregation *call, int64_t node)
+{
+    call->roots_before[node] = call->standings[node] == ROOT;
+}
+
+/* Leaves the roots' numbers in the keys. */
+SHARED_FUNCTION void number_root(const struct aggregation *call, int64_t node)
+{
+    call->keys[node] = call->standings[node] == ROOT ? (uint32_t)call->roots_before[node] + 1 : 0;
+}
+
+SHARED_FUNCTION void join_root(const struct aggregation *call, int64_t node)
+{
+    call->aggregates[node] = (int32_t)largest_around(call, node);
+}
+
+enum { MAX_PULLS = 28, PULL_SLOTS = 32, MOST_PULL = 1 << 20 };
+
+/* The first aggregates that a node meets, each with the sum of its ties to it; and a hash table of their numbers.
+ * Number 0 stands for no aggregate, and takes what there is no room for. */
+struct pulls {
+    int32_t count;
+    int32_t aggregates[MAX_PULLS + 1], sums[MAX_PULLS + 1];
+    uint8_t numbers[PULL_SLOTS];
+};
+
+SHARED_FUNCTION void clear_pulls(struct pulls *pulls)
+{
+    pulls->count = pulls->aggregates[0] = pulls->sums[0] = 0;
+    for (int32_t slot = 0; slot < PULL_SLOTS; slot++)
+        pulls->numbers[slot] = 0;
+}
+
+/* Gives the aggregate's number. Whether that is new cannot be predicted, so no branch depends on it. */
+SHARED_FUNCTION int32_t add_pull(struct pulls *pulls, int32_t aggregate, int32_t tie)
+{
+    uint32_t slot = (uint32_t)aggregate * 0x9e3779b1U / (UINT32_MAX / PULL_SLOTS + 1);
+    while (pulls->numbers[slot] * (int64_t)(pulls->aggregates[pulls->numbers[slot]] ^ aggregate) != 0)
+        slot = (slot + 1) % PULL_SLOTS;
+    const int32_t is_new = (pulls->numbers[slot] == 0) & (aggregate != 0) & (pulls->count < MAX_PULLS);
+    pulls->sums[pulls->count < MAX_PULLS ? pulls->count + 1 : 0] = 0;
+    pulls->count += is_new;
+    const int32_t number = pulls->numbers[slot] | (-is_new & pulls->count);
+    pulls->numbers[slot] = (uint8_t)number;
+    pulls->aggregates[number] = aggregate;
+    pulls->sums[number] = (int32_t)min64(pulls->sums[number] + tie % MUTUAL, MOST_PULL);
+    return number;
+}
+
+SHARED_FUNCTION void join_aggregate(const struct aggregation *call, int64_t node)
+{
+    struct pulls pulls;
+    int32_t best = 1;
+    call->joined[node] = call->aggregates[node];
+    if (call->aggregates[node] != 0)
+        return;
+    clear_pulls(&pulls);
+    for (int64_t at = call->nodes.a.starts[node]; at < call->nodes.a.starts[node + 1]; at++)
+        add_pull(&pulls, call->aggregates[call->nodes.a.columns[at]] & -(call->ties[at] != 0), call->ties[at]);
+    for (int32_t i = 2; i <= pulls.count; i++)
+        best = pulls.sums[i] > pulls.sums[best] ? i : best;
+    call->joined[node] = pulls.count > 0 ? pulls.aggregates[best] : 0;
+}
+
+#endif

@@ -1,0 +1,33 @@
+/* Every pass, with the type of its call. */
+#ifndef STARCG_KERNEL_SETUP_PASSES_H
+#define STARCG_KERNEL_SETUP_PASSES_H
+
+#include "kernel/setup/prolongation.h"
+
+#define EACH_PASS(X)                                                                                                   \
+    X(fold_numbers, folding)                                                                                           \
+    X(find_diagonal, graded)                                                                                           \
+    X(grade_row, graded)                                                                                               \
+    X(start_lanczos, lanczos)                                                                                          \
+    X(advance_lanczos, lanczos)                                                                                        \
+    X(finish_lanczos, lanczos)                                                                                         \
+    X(merge_node, merging)                                                                                             \
+    X(tie_node, aggregation)                                                                                           \
+    X(exclude_rivals, aggregation)                                                                                     \
+    X(elect_root, aggregation)                                                                                         \
+    X(count_root, aggregation)                                                                                         \
+    X(number_root, aggregation)                                                                                        \
+    X(join_root, aggregation)                                                                                          \
+    X(join_aggregate, aggregation) X(factor_modes, prolongation) X(find_reach, prolongation) X(smooth_row, prolongation)
+
+#define PASS_NUMBER(name, type) PASS_##name,
+enum pass { EACH_PASS(PASS_NUMBER) PASSES };
+
+/* The coarse matrix R A P, where R is the adjoint of P, whose columns come in whole runs of `run`. */
+struct galerkin {
+    struct rows a, p, r;
+    int32_t run;
+    int64_t most_entries;
+};
+
+#endif

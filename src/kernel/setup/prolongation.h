@@ -1,0 +1,173 @@
+/* Passes that make the prolongator P = (I - damping D^-1 A) T.
+ *
+ * The modes B are the vectors that A nearly annuls. On each aggregate, B = T U with U upper triangular and T
+ * orthonormal in D's inner product, so the coarse matrix is well scaled whatever A is, and the U are its modes. A row
+ * of P reaches only the aggregates that pull on its node; what it would have elsewhere goes to its own, which keeps P
+ * U. */
+#ifndef STARCG_KERNEL_SETUP_PROLONGATION_H
+#define STARCG_KERNEL_SETUP_PROLONGATION_H
+
+#include "kernel/setup/aggregation.h"
+
+enum { RIGID_MODES = 6 };
+
+/* A mean pull is taken over at least so many entries, so that the short rows of a plane keep all of theirs. */
+enum { SHORTEST_ROW = 7 };
+
+struct prolongation {
+    struct graded graded;
+    struct aggregation aggregation;
+    struct rows members; /* the nodes of each aggregate, after those of none */
+    int32_t node_size, mode_count;
+    const double *modes; /* row by row; NULL for one of ones */
+    double *coarse_modes;
+    double damping;    /* 0 leaves P = T */
+    double least_pull; /* against the mean of a node's ties */
+    struct rows p;
+};
+
+SHARED_FUNCTION starcg_scalar mode_at(const struct prolongation *call, int64_t at, int32_t parts)
+{
+    return call->modes != NULL ? number_at(call->modes, at, parts) : number_of(1, 0);
+}
+
+/* The others are left to the smoother, and count as zeros of B. Dirichlet rows are among them. */
+SHARED_FUNCTION bool takes_part(const struct prolongation *call, int64_t row)
+{
+    return call->graded.strongest[row] > 0;
+}
+
+/* Cholesky's factor in place of the upper triangle. A mode that depends on the ones before gets a row of zeros. */
+SHARED_FUNCTION void factor_gram(double *u, int32_t size, int32_t parts)
+{
+    const double independent = 1e-11;
+    for (int32_t i = 0; i < size; i++) {
+        const double least = independent * number_at(u, i * size + i, parts).re;
+        double factor = 0;
+        for (int32_t j = i; j < size; j++) {
+            starcg_scalar sum = number_at(u, i * size + j, parts);
+            for (int32_t k = 0; k < i; k++)
+                sum = add_product(sum, number_times(-1, conjugate_of(number_at(u, k * size + i, parts))),
+                                  number_at(u, k * size + j, parts), parts);
+            factor = j == i && sum.re > least ? 1 / sqrt(sum.re) : factor;
+            set_number(u, i * size + j, parts, number_times(factor, sum));
+        }
+    }
+}
+
+SHARED_FUNCTION void factor_modes(const struct prolongation *call, int64_t aggregate)
+{
+    const int32_t size = call->mode_count, parts = call->graded.a.parts;
+    double *const u = call->coarse_modes + aggregate * size * size * parts;
+    for (int32_t i = 0; i < size * size * parts; i++)
+        u[i] = 0;
+    for (int64_t at = call->members.starts[aggregate + 1]; at < call->members.starts[aggregate + 2]; at++) {
+        const int64_t first = (int64_t)call->members.columns[at] * call->node_size;
+        for (int64_t row = first; row < first + call->node_size; row++)
+            for (int32_t i = 0; i < size && takes_part(call, row); i++) {
+                const starcg_scalar weighted =
+                    number_times(call->graded.diagonal[row], mode_at(call, row * size + i, parts));
+                for (int32_t j = i; j < size; j++)
+                    set_number(u, i * size + j, parts,
+                               add_product(number_at(u, i * size + j, parts), conjugate_of(weighted),
+                                           mode_at(call, row * size + j, parts), parts));
+            }
+    }
+    factor_gram(u, size, parts);
+}
+
+/* Leaves the lengths of the node's rows of P in their starts. Each tie becomes the place in those of its column's
+ * aggregate, from 1; or 0 if that is out of reach. */
+SHARED_FUNCTION void find_reach(const struct prolongation *call, int64_t node)
+{
+    const struct aggregation *const all = &call->aggregation;
+    const int64_t first = all->nodes.a.starts[node], end = all->nodes.a.starts[node + 1];
+    struct pulls pulls;
+    uint8_t places[MAX_PULLS + 1] = {0};
+    int64_t total = 0, count = 0;
+    clear_pulls(&pulls);
+    const int32_t own = add_pull(&pulls, all->aggregates[node], 0);
+    for (int64_t at = first; at < end; at++) {
+        total += all->ties[at] % MUTUAL;
+        all->ties[at] = (uint8_t)add_pull(&pulls, all->aggregates[all->nodes.a.columns[at]], all->ties[at]);
+    }
+    const double least = call->damping > 0 ? call->least_pull * (double)total / (double)max64(end - first, SHORTEST_ROW)
+                                           : (double)INFINITY;
+    for (int32_t i = 1; i <= pulls.count; i++)
+        pulls.aggregates[i] |= ((pulls.sums[i] > least) | (i == own)) ? 0 : INT32_MAX;
+    for (int32_t i = 1; i <= pulls.count; i++) {
+        int32_t place = 1;
+        for (int32_t j = 1; j <= pulls.count; j++)
+            place += pulls.aggregates[j] < pulls.aggregates[i];
+        places[i] = (uint8_t)(place & -(pulls.aggregates[i] != INT32_MAX));
+        count += places[i] != 0;
+    }
+    for (int64_t at = first; at < end; at++)
+        all->ties[at] = places[all->ties[at]];
+    for (int64_t row = node * call->node_size; row < (node + 1) * call->node_size; row++)
+        call->p.starts[row] = takes_part(call, row) ? count * call->mode_count : 0;
+}
+
+/* block = block U^-1. */
+SHARED_FUNCTION void divide_block(double *block, const double *u, int32_t size, int32_t parts)
+{
+    for (int32_t j = 0; j < size; j++) {
+        const double pivot = number_at(u, j * size + j, parts).re;
+        starcg_scalar sum = number_at(block, j, parts);
+        for (int32_t k = 0; k < j; k++)
+            sum = add_product(sum, number_times(-1, number_at(block, k, parts)), number_at(u, k * size + j, parts),
+                              parts);
+        set_number(block, j, parts, number_times(pivot > 0 ? 1 / pivot : 0, sum));
+    }
+}
+
+/* The sizes are arguments so that the commonest ones are compiled apart. */
+SHARED_FUNCTION void smooth_sized_row(const struct prolongation *call, int64_t row, int32_t node_size, int32_t size,
+                                      int32_t parts)
+{
+    const struct rows *const a = &call->graded.a, *const nodes = &call->aggregation.nodes.a;
+    const int32_t node = (int32_t)row / node_size, length = (int32_t)(call->p.starts[row + 1] - call->p.starts[row]);
+    const double factor = -call->damping * call->graded.roots[row] * call->graded.roots[row] * a->scale;
+    double *const blocks = call->p.values + call->p.starts[row] * parts;
+    int32_t reach[MAX_PULLS + 1], own = 0;
+    for (int64_t tie = nodes->starts[node]; tie < nodes->starts[node + 1]; tie++) {
+        reach[call->aggregation.ties[tie]] = call->aggregation.aggregates[nodes->columns[tie]];
+        own |= call->aggregation.ties[tie] & -(nodes->columns[tie] == node);
+    }
+    own += own == 0;
+    for (int32_t i = 0; i < length * parts; i++)
+        blocks[i] = 0;
+    for (int64_t at = a->starts[row], tie = nodes->starts[node]; at < a->starts[row + 1]; at++) {
+        const int32_t column = a->columns[at];
+        while (node_size > 1 && (nodes->columns[tie] + 1) * node_size <= column)
+            tie++;
+        const int32_t given = call->aggregation.ties[node_size > 1 ? tie : at], place = given + (own & -(given == 0));
+        starcg_scalar weight = number_times(takes_part(call, column) ? factor : 0, number_at(a->values, at, parts));
+        weight.re += column == row;
+        for (int32_t mode = 0, to = (place - 1) * size; mode < size; mode++, to++)
+            set_number(blocks, to, parts,
+                       add_product(number_at(blocks, to, parts), weight,
+                                   mode_at(call, (int64_t)column * size + mode, parts), parts));
+    }
+    for (int64_t i = 0; i < length; i += size) {
+        const int64_t first = (int64_t)(reach[1 + (int32_t)i / size] - 1) * size;
+        divide_block(blocks + i * parts, call->coarse_modes + first * size * parts, size, parts);
+        for (int32_t mode = 0; mode < size; mode++)
+            call->p.columns[call->p.starts[row] + i + mode] = (int32_t)first + mode;
+    }
+}
+
+SHARED_FUNCTION void smooth_row(const struct prolongation *call, int64_t row)
+{
+    const int32_t parts = call->graded.a.parts;
+    if (call->p.starts[row + 1] == call->p.starts[row])
+        return;
+    if (parts == 1 && call->node_size == 1 && call->mode_count == 1)
+        smooth_sized_row(call, row, 1, 1, 1);
+    else if (parts == 1 && call->mode_count == RIGID_MODES)
+        smooth_sized_row(call, row, call->node_size, RIGID_MODES, 1);
+    else
+        smooth_sized_row(call, row, call->node_size, call->mode_count, parts);
+}
+
+#endif

@@ -1,0 +1,113 @@
+/* Compressed rows in the memory of the device that builds a multigrid hierarchy, and arithmetic on their values.
+ *
+ * This folder holds passes: functions that do one row's or one node's part, and write nothing that another's part
+ * reads, so their order makes no difference. The cores and a GPU run the same ones, in double precision. */
+#ifndef STARCG_KERNEL_SETUP_ROWS_H
+#define STARCG_KERNEL_SETUP_ROWS_H
+
+#include <math.h>
+
+#include "kernel/kernel.h"
+
+/* Columns ascend. Only an adjoint takes null `values`, or null `starts` for one entry in each row. */
+struct rows {
+    int64_t count, cols, entries;
+    int64_t *starts;
+    int32_t *columns;
+    double *values;
+    double scale;  /* every value stands for itself times this */
+    int32_t parts; /* doubles in a value */
+};
+
+SHARED_FUNCTION int64_t row_start(const struct rows *rows, int64_t row)
+{
+    return rows->starts != NULL ? rows->starts[row] : row;
+}
+
+SHARED_FUNCTION starcg_scalar number_of(double re, double im)
+{
+    const starcg_scalar number = {re, im};
+    return number;
+}
+
+SHARED_FUNCTION starcg_scalar number_at(const double *numbers, int64_t at, int32_t parts)
+{
+    return parts == 1 ? number_of(numbers[at], 0) : number_of(numbers[2 * at], numbers[2 * at + 1]);
+}
+
+SHARED_FUNCTION void set_number(double *numbers, int64_t at, int32_t parts, starcg_scalar number)
+{
+    numbers[at * parts] = number.re;
+    if (parts == 2)
+        numbers[2 * at + 1] = number.im;
+}
+
+SHARED_FUNCTION starcg_scalar number_times(double factor, starcg_scalar number)
+{
+    return number_of(factor * number.re, factor * number.im);
+}
+
+SHARED_FUNCTION starcg_scalar conjugate_of(starcg_scalar number)
+{
+    return number_of(number.re, -number.im);
+}
+
+/* sum + a b. */
+SHARED_FUNCTION starcg_scalar add_product(starcg_scalar sum, starcg_scalar a, starcg_scalar b, int32_t parts)
+{
+    return parts == 1 ? number_of(sum.re + a.re * b.re, 0)
+                      : number_of(sum.re + (a.re * b.re - a.im * b.im), sum.im + (a.re * b.im + a.im * b.re));
+}
+
+SHARED_FUNCTION double square_of(starcg_scalar number)
+{
+    return number.re * number.re + number.im * number.im;
+}
+
+SHARED_FUNCTION starcg_scalar value_at(const struct rows *rows, int64_t at)
+{
+    return number_times(rows->scale, number_at(rows->values, at, rows->parts));
+}
+
+/* The value's magnitude times a factor that keeps its square in range. */
+SHARED_FUNCTION double size_at(const struct rows *rows, int64_t at, double factor)
+{
+    const starcg_scalar value = number_times(factor, value_at(rows, at));
+    return rows->parts == 1 ? fabs(value.re) : sqrt(square_of(value));
+}
+
+/* A permutation of the numbers below 2^31 that looks random. */
+SHARED_FUNCTION uint32_t scrambled(int64_t index)
+{
+    const uint32_t mask = INT32_MAX;
+    uint32_t bits = ((uint32_t)index + 1) * 0x2c1b3c6dU & mask;
+    bits = (bits ^ bits >> 15) * 0x297a2d39U & mask;
+    bits = (bits ^ bits >> 13) * 0x45d9f3b5U & mask;
+    return bits ^ bits >> 16;
+}
+
+enum { FOLD_LANES = 32, FOLD_DEPTH = 32 };
+
+struct folding {
+    const double *from;
+    double *to;
+    int64_t count;
+    bool largest; /* instead of the sum */
+};
+
+SHARED_FUNCTION double folded(bool largest, double total, double term)
+{
+    return !largest ? total + term : term > total ? term : total;
+}
+
+/* Takes FOLD_DEPTH numbers to one. */
+SHARED_FUNCTION void fold_numbers(const struct folding *call, int64_t i)
+{
+    const int64_t first = (i - i % FOLD_LANES) * FOLD_DEPTH + i % FOLD_LANES;
+    double total = 0;
+    for (int64_t at = first; at < min64(first + (int64_t)FOLD_LANES * FOLD_DEPTH, call->count); at += FOLD_LANES)
+        total = folded(call->largest, total, call->from[at]);
+    call->to[i] = total;
+}
+
+#endif

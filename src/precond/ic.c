@@ -1,0 +1,208 @@
+#include "precond/ic.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "matrix/ordering.h"
+#include "precond/setup/engine.h"
+#include "precond/triangle.h"
+#include "runtime/nearby.h"
+#include "runtime/runtime.h"
+
+/* Against its diagonal, a smaller pivot is a breakdown. The shift then starts here, and is doubled until there is none.
+ */
+static const double LEAST_PIVOT = 1e-7, FIRST_SHIFT = 1e-3;
+
+/* A row so many times as long as another is searched, not read through. */
+enum { LOPSIDED = 16 };
+
+/* One block's. */
+struct factoring {
+    const struct precond_source *source;
+    int64_t first;
+    struct rows lower; /* without its unit diagonal */
+    double *pivots;
+    double *row; /* of L D, spread out; zero between rows */
+};
+
+struct job {
+    const struct precond_source *source;
+    struct triangle (*triangles)[2];
+    _Atomic double shift;
+};
+
+static bool is_dirichlet(const struct precond_source *source, int64_t row)
+{
+    return source->diagonal->dirichlet != NULL && source->diagonal->dirichlet[original_row(source->space.order, row)];
+}
+
+/* Takes the row's entries of L from A, if there is room for them, and gives their number. */
+static int64_t load_row(const struct factoring *job, int64_t row)
+{
+    const starcg_matrix *const matrix = job->source->matrix;
+    const int64_t global = job->first + row;
+    int64_t count = 0;
+    for (int64_t at = matrix->starts[global]; at < matrix->starts[global + 1] && matrix->columns[at] < global; at++) {
+        if (matrix->columns[at] < job->first || is_dirichlet(job->source, matrix->columns[at]))
+            continue;
+        if (job->lower.columns != NULL) {
+            job->lower.columns[job->lower.starts[row] + count] = (int32_t)(matrix->columns[at] - job->first);
+            set_number(job->lower.values, job->lower.starts[row] + count, matrix->parts,
+                       number_times(job->source->scale, number_at(matrix->values, at, matrix->parts)));
+        }
+        count++;
+    }
+    return count;
+}
+
+/* The entries from `first` to `end` of the row in hand times the conjugates of an earlier row of L. */
+static starcg_scalar overlap(const struct factoring *job, int64_t first, int64_t end, int64_t earlier)
+{
+    const struct rows *const lower = &job->lower;
+    const starcg_matrix searched = {.starts = lower->starts, .columns = lower->columns};
+    const bool search = lower->starts[earlier + 1] - lower->starts[earlier] > LOPSIDED * (end - first);
+    starcg_scalar sum = {0, 0};
+    for (int64_t i = search ? first : lower->starts[earlier]; i < (search ? end : lower->starts[earlier + 1]); i++) {
+        const int64_t at = search ? csr_find(&searched, earlier, lower->columns[i]) : i;
+        if (at >= 0)
+            sum = add_product(sum, number_at(job->row, lower->columns[at], lower->parts),
+                              conjugate_of(number_at(lower->values, at, lower->parts)), lower->parts);
+    }
+    return sum;
+}
+
+static bool factor_row(const struct factoring *job, int64_t row, double shift)
+{
+    const struct precond_source *const source = job->source;
+    const struct rows *const lower = &job->lower;
+    const int64_t first = lower->starts[row], end = first + load_row(job, row);
+    const double diagonal =
+        fabs(source->scale * source->diagonal->values[original_row(source->space.order, job->first + row)]);
+    double pivot = (1 + shift) * diagonal;
+    for (int64_t at = first; at < end; at++) {
+        const int32_t column = lower->columns[at];
+        const starcg_scalar entry = add_product(number_at(lower->values, at, lower->parts), number_of(-1, 0),
+                                                overlap(job, first, at, column), lower->parts),
+                            multiplier = number_times(1 / job->pivots[column], entry);
+        set_number(job->row, column, lower->parts, entry);
+        set_number(lower->values, at, lower->parts, multiplier);
+        pivot -= entry.re * multiplier.re + entry.im * multiplier.im;
+    }
+    for (int64_t at = first; at < end; at++)
+        set_number(job->row, lower->columns[at], lower->parts, number_of(0, 0));
+    job->pivots[row] = pivot;
+    return pivot > LEAST_PIVOT * diagonal;
+}
+
+static starcg_status factor(const struct factoring *job, double *shift)
+{
+    memset(job->row, 0, (size_t)(job->lower.count * job->lower.parts) * sizeof(double));
+    for (int64_t row = 0; row < job->lower.count;) {
+        if (factor_row(job, row++, *shift))
+            continue;
+        if (*shift > 1e9)
+            return FAIL(STARCG_INVALID,
+                        "ic found no shift that makes its pivots positive, so the matrix is indefinite");
+        *shift = fmax(FIRST_SHIFT, 2 * *shift);
+        row = 0;
+    }
+    return STARCG_OK;
+}
+
+/* The second triangle reads the first one's work vector, divides by the pivots, and writes z. */
+static starcg_status pack_factors(struct engine *engine, const struct factoring *job, struct triangle *triangles)
+{
+    const starcg_type type = job->source->space.type;
+    const int64_t rows = job->lower.count;
+    const struct rows upper = engine_adjoint(engine, &job->lower);
+    int32_t *const places = engine_take(engine, 2 * rows, sizeof *places);
+    struct triangle *const backward = &triangles[1];
+    TRY(engine->status);
+    TRY(triangle_pack(&job->lower, false, type, places, &triangles[0]));
+    TRY(triangle_pack(&upper, true, type, places + rows, backward));
+    backward->targets = backward->sources;
+    backward->sources = allocate(rows, sizeof(int32_t));
+    backward->weights = allocate(rows, type_real_size(type));
+    if (backward->sources == NULL || backward->weights == NULL)
+        return STARCG_NO_MEMORY;
+    for (int64_t place = 0; place < rows; place++) {
+        backward->sources[place] = LANES + places[backward->targets[place]];
+        set_vector_element(type_of(type_is_single(type), false), backward->weights, place,
+                           (struct entry){1 / job->pivots[backward->targets[place]], 0});
+    }
+    return STARCG_OK;
+}
+
+static starcg_status factor_block(void *context, int32_t block)
+{
+    struct job *const all = context;
+    const struct partition *const partition = all->source->space.partition;
+    const int64_t rows = block_rows(partition, block);
+    const int32_t parts = all->source->matrix->parts;
+    struct engine engine = engine_on_cores();
+    struct factoring job = {all->source, partition->starts[block], engine_start_rows(&engine, rows, rows, parts), NULL,
+                            NULL};
+    double shift = 0;
+    for (int64_t row = 0; engine_works(&engine) && row < rows; row++)
+        job.lower.starts[row] = load_row(&job, row);
+    engine_size_rows(&engine, &job.lower);
+    job.pivots = engine_take(&engine, rows, sizeof(double));
+    job.row = engine_take(&engine, rows * parts, sizeof(double));
+    starcg_status status = engine_works(&engine) ? factor(&job, &shift) : engine.status;
+    if (status == STARCG_OK)
+        status = pack_factors(&engine, &job, all->triangles[block]);
+    atomic_raise(&all->shift, shift);
+    engine_free(&engine);
+    return status;
+}
+
+starcg_status ic_create(const struct precond_source *source, struct ic *ic)
+{
+    const int32_t blocks = source->space.partition->blocks;
+    struct job job = {source, NULL, 0};
+    *ic = (struct ic){.blocks = allocate_zeroed(blocks, sizeof *ic->blocks)};
+    if (ic->blocks == NULL || (job.triangles = allocate_zeroed(blocks, sizeof *job.triangles)) == NULL)
+        return STARCG_NO_MEMORY;
+    runtime_leave();
+    const starcg_status status = prepare_blocks(source->space.plan, blocks, factor_block, &job);
+    runtime_enter();
+    for (int32_t block = 0; block < blocks; block++) {
+        if (status == STARCG_OK) {
+            const struct site site = site_of(&source->space, block);
+            ic->blocks[block].forward = triangle_register(&ic->pool, site, &job.triangles[block][0]);
+            ic->blocks[block].backward = triangle_register(&ic->pool, site, &job.triangles[block][1]);
+        }
+        triangle_free(&job.triangles[block][0]);
+        triangle_free(&job.triangles[block][1]);
+    }
+    free(job.triangles);
+    ic->shift = job.shift;
+    return status != STARCG_OK ? status : ic->pool.status;
+}
+
+void ic_make_vectors(struct pool *pool, struct space space, struct ic *ic)
+{
+    ic->space = space;
+    for (int32_t i = 0; i < 2; i++) {
+        ic->work[i] = pool_handles(pool, space.partition->blocks);
+        for (int32_t block = 0; ic->work[i] != NULL && block < space.partition->blocks; block++)
+            ic->work[i][block] = pool_vector(
+                pool, substitute_work_rows(block_rows(space.partition, block)) * space.columns, type_size(space.type));
+    }
+}
+
+void ic_apply(const struct ic *ic, starpu_data_handle_t state, block_vector r, block_vector z)
+{
+    for (int32_t block = 0; block < ic->space.partition->blocks; block++) {
+        const struct site site = site_of(&ic->space, block);
+        submit_substitute(site, &ic->blocks[block].forward, state, r[block], ic->work[0][block], NULL);
+        submit_substitute(site, &ic->blocks[block].backward, state, ic->work[0][block], ic->work[1][block], z[block]);
+    }
+}
+
+void ic_free(struct ic *ic)
+{
+    pool_free(&ic->pool);
+    free(ic->blocks);
+    *ic = (struct ic){0};
+}

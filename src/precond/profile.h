@@ -1,0 +1,15 @@
+/* What kind of problem a matrix looks like, from a fixed sample of its rows. */
+#ifndef STARCG_PRECOND_PROFILE_H
+#define STARCG_PRECOND_PROFILE_H
+
+#include "matrix/csr.h"
+
+/* Shares of the rows. */
+struct profile {
+    double diffusive; /* they sum to nearly zero, with at most twice the diagonal beside it */
+    double stiff; /* their strengths add up to over 2, and a good part of those is negative, unlike in a mass matrix */
+};
+
+struct profile profile_of(const starcg_matrix *matrix, const double *diagonal);
+
+#endif

@@ -1,0 +1,78 @@
+#include "precond/setup/spectrum.h"
+
+enum { LANCZOS_STEPS = 8, BISECTIONS = 20 };
+
+/* The smoothers stay contractions some way beyond their bound, which adds to this. */
+static const double MARGIN = 1.1;
+
+struct graded grade(struct engine *engine, const struct rows *a, double least, double *discs)
+{
+    struct graded graded = {.a = *a, .least = least};
+    graded.diagonal = engine_take(engine, a->count, sizeof(double));
+    graded.roots = engine_take(engine, a->count, sizeof(double));
+    graded.strongest = engine_take(engine, a->count, sizeof(float));
+    for (int32_t i = 0; i < 2; i++)
+        graded.discs[i] = engine_take(engine, a->count, sizeof(double));
+    engine_run(engine, PASS_find_diagonal, &graded, a->count);
+    engine_run(engine, PASS_grade_row, &graded, a->count);
+    if (discs != NULL)
+        *discs = fmin(engine_fold(engine, graded.discs[0], a->count, true),
+                      engine_fold(engine, graded.discs[1], a->count, true));
+    for (int32_t i = 0; i < 2; i++)
+        engine_give(engine, graded.discs[i]);
+    return graded;
+}
+
+void graded_give(struct engine *engine, const struct graded *graded)
+{
+    engine_give(engine, graded->diagonal);
+    engine_give(engine, graded->roots);
+    engine_give(engine, graded->strongest);
+}
+
+/* Of the tridiagonal matrix whose row i has beside[i] before its diagonal, if it lies between 1 and `high`. */
+static double largest_eigenvalue(const double *diagonal, const double *beside, int32_t size, double high)
+{
+    double low = 1;
+    for (int32_t bisection = 0; bisection < BISECTIONS; bisection++) {
+        const double middle = (low + high) / 2;
+        double pivot = middle - diagonal[0];
+        for (int32_t i = 1; i < size && pivot > 0; i++)
+            pivot = middle - diagonal[i] - beside[i] * beside[i] / pivot;
+        *(pivot > 0 ? &high : &low) = middle;
+    }
+    return high;
+}
+
+double bound_spectrum(struct engine *engine, const struct graded *graded, double discs)
+{
+    const int64_t rows = graded->a.count;
+    struct lanczos call = {.graded = *graded};
+    double diagonal[LANCZOS_STEPS], norms[LANCZOS_STEPS], bound = 1;
+    call.current = engine_take(engine, rows * graded->a.parts, sizeof(double));
+    call.other = engine_take(engine, rows * graded->a.parts, sizeof(double));
+    call.terms = engine_take(engine, rows, sizeof(double));
+    engine_run(engine, PASS_start_lanczos, &call, rows);
+    for (int32_t step = 0; step < LANCZOS_STEPS && bound < discs; step++) {
+        double *const next = call.other;
+        norms[step] = sqrt(engine_fold(engine, call.terms, rows, false));
+        if (!(norms[step] > 1e-8)) {
+            bound = discs;
+            break;
+        }
+        call.other = call.current;
+        call.current = next;
+        call.other_factor = step > 0 ? norms[step] / norms[step - 1] : 0;
+        call.current_factor = 1 / norms[step];
+        engine_run(engine, PASS_advance_lanczos, &call, rows);
+        diagonal[step] = engine_fold(engine, call.terms, rows, false);
+        bound = MARGIN * largest_eigenvalue(diagonal, norms, step + 1, discs);
+        call.current_factor *= diagonal[step];
+        if (bound < discs && step + 1 < LANCZOS_STEPS)
+            engine_run(engine, PASS_finish_lanczos, &call, rows);
+    }
+    engine_give(engine, call.current);
+    engine_give(engine, call.other);
+    engine_give(engine, call.terms);
+    return fmin(bound, discs);
+}

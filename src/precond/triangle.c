@@ -1,0 +1,110 @@
+#include "precond/triangle.h"
+
+#include "base/memory.h"
+#include "matrix/csr.h"
+
+/* A counting sort by level, which `places` holds meanwhile. */
+static starcg_status sort_by_level(const struct rows *strict, bool upper, int32_t *places, int32_t *order)
+{
+    int32_t *const firsts = allocate_zeroed(strict->count + 1, sizeof *firsts), levels = 0;
+    if (firsts == NULL)
+        return STARCG_NO_MEMORY;
+    for (int64_t i = 0; i < strict->count; i++) {
+        const int64_t row = upper ? strict->count - 1 - i : i;
+        int32_t level = 0;
+        for (int64_t at = strict->starts[row]; at < strict->starts[row + 1]; at++)
+            level = (int32_t)max64(level, places[strict->columns[at]] + 1);
+        places[row] = level;
+        levels = (int32_t)max64(levels, level + 1);
+        firsts[level + 1]++;
+    }
+    for (int32_t level = 0; level < levels; level++)
+        firsts[level + 1] += firsts[level];
+    for (int32_t row = 0; row < strict->count; row++) {
+        places[row] = firsts[places[row]]++;
+        order[places[row]] = row;
+    }
+    free(firsts);
+    return STARCG_OK;
+}
+
+static void size_slices(const struct rows *strict, const int32_t *places, struct triangle *triangle)
+{
+    for (int64_t row = 0; row < strict->count; row++) {
+        struct triangle_slice *const slice = &triangle->slices[places[row] / LANES];
+        slice->width = (int32_t)max64(slice->width, strict->starts[row + 1] - strict->starts[row]);
+    }
+    for (int64_t s = 0; s < divide_up(strict->count, LANES); s++) {
+        triangle->slices[s].start = triangle->entries;
+        triangle->slices[s].independent = true;
+        triangle->entries += (int64_t)triangle->slices[s].width * LANES;
+    }
+}
+
+/* A row ends with the entries nearest the diagonal, which are usually solved last. */
+static void fill_slices(const struct rows *strict, bool upper, starcg_type type, const int32_t *places,
+                        const struct triangle *triangle)
+{
+    for (int64_t row = 0; row < strict->count; row++) {
+        struct triangle_slice *const slice = &triangle->slices[places[row] / LANES];
+        for (int64_t j = 0; j < strict->starts[row + 1] - strict->starts[row]; j++) {
+            const int64_t at = upper ? strict->starts[row + 1] - 1 - j : strict->starts[row] + j,
+                          to = slice->start + j * LANES + places[row] % LANES;
+            const starcg_scalar value = value_at(strict, at);
+            triangle->codes[to] = LANES + places[strict->columns[at]];
+            set_vector_element(type, triangle->values, to, (struct entry){-value.re, -value.im});
+            slice->independent = slice->independent && places[strict->columns[at]] / LANES != places[row] / LANES;
+        }
+    }
+}
+
+starcg_status triangle_pack(const struct rows *strict, bool upper, starcg_type type, int32_t *places,
+                            struct triangle *triangle)
+{
+    *triangle = (struct triangle){.rows = strict->count,
+                                  .slices = allocate_zeroed(divide_up(strict->count, LANES), sizeof *triangle->slices),
+                                  .sources = allocate(strict->count, sizeof(int32_t))};
+    if (triangle->slices == NULL || triangle->sources == NULL ||
+        sort_by_level(strict, upper, places, triangle->sources) != STARCG_OK)
+        return STARCG_NO_MEMORY;
+    size_slices(strict, places, triangle);
+    triangle->codes = allocate(triangle->entries, sizeof(int32_t));
+    triangle->values = allocate(triangle->entries, type_size(type));
+    if (triangle->codes == NULL || triangle->values == NULL)
+        return STARCG_NO_MEMORY;
+    memset(triangle->codes, 0, (size_t)triangle->entries * sizeof(int32_t));
+    memset(triangle->values, 0, (size_t)triangle->entries * type_size(type));
+    fill_slices(strict, upper, type, places, triangle);
+    return STARCG_OK;
+}
+
+static starpu_data_handle_t hand_over(struct pool *pool, struct site site, void *memory, int64_t count, size_t size)
+{
+    starpu_data_handle_t handle = memory != NULL ? pool_constant(pool, memory, count, size) : NULL;
+    plan_upload(site.plan, site.block, handle);
+    return handle;
+}
+
+struct triangle_handles triangle_register(struct pool *pool, struct site site, struct triangle *triangle)
+{
+    const struct triangle own = *triangle;
+    const starcg_type type = site.shape.type;
+    struct triangle_handles handles;
+    handles.slices = hand_over(pool, site, own.slices, divide_up(own.rows, LANES), sizeof *own.slices);
+    handles.codes = hand_over(pool, site, own.codes, own.entries / LANES, LANES * sizeof(int32_t));
+    handles.values = hand_over(pool, site, own.values, own.entries / LANES, LANES * type_size(type));
+    handles.sources = hand_over(pool, site, own.sources, own.rows, sizeof(int32_t));
+    handles.targets = hand_over(pool, site, own.targets, own.rows, sizeof(int32_t));
+    handles.weights = hand_over(pool, site, own.weights, own.rows, type_real_size(type));
+    *triangle = (struct triangle){0};
+    return handles;
+}
+
+void triangle_free(struct triangle *triangle)
+{
+    void *const arrays[] = {triangle->slices,  triangle->codes,  triangle->sources,
+                            triangle->targets, triangle->values, triangle->weights};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        free(arrays[i]);
+    *triangle = (struct triangle){0};
+}

@@ -1,0 +1,108 @@
+#include "solver/automatic.h"
+
+#include "precond/jacobi.h"
+#include "precond/profile.h"
+#include "solver/needs.h"
+
+/* Multigrid's setup costs a few hundred Jacobi iterations, and those grow with the points along a side of the mesh;
+ * more quickly if the coefficients vary. On a GPU, a smaller system's time is mostly fixed costs. */
+static const double CPU_SIDE = 110, GPU_SIDE = 250, VARYING = 3;
+enum { GPU_ROWS = 1000000, PLANE_ROW = 5 };
+
+static const double DIFFUSIVE_SHARE = 1.0 / 3, STIFF_SHARE = 0.5;
+
+/* Iterations: at least so many, and so many for each point along the side of a plane mesh. */
+enum { PATIENCE = 1000, PATIENCE_PER_SIDE = 10 };
+
+static bool is_large(const starcg_solver *solver, bool on_gpu)
+{
+    const starcg_matrix *const matrix = solver->matrix;
+    const double rows = (double)matrix->rows,
+                 side = matrix->starts[matrix->rows] <= PLANE_ROW * matrix->rows ? sqrt(rows) : cbrt(rows);
+    const bool varies = solver->diagonal.smallest < solver->diagonal.largest;
+    return side * (varies ? VARYING : 1) >= (on_gpu ? GPU_SIDE : CPU_SIDE) && (!on_gpu || matrix->rows >= GPU_ROWS);
+}
+
+/* Gives the reason. */
+static const char *apply_rule(starcg_solver *solver, int32_t columns)
+{
+    struct setup *const setup = &solver->setup;
+    const struct placement *const placement = &setup->placement;
+    const bool on_gpu = placement->first_gpu >= 0;
+    if (solver->matrix->matrix_free != NULL)
+        return "the matrix is matrix-free";
+    if (solver->options.reproducible)
+        return "reproducible fixes it";
+    if (solver->options.iterations >= 0)
+        return "a fixed count of iterations is for timing";
+    if (on_gpu && precond_bytes(PRECOND_AMG, solver->matrix, setup->type, columns) > placement->spare_gpu_bytes)
+        return "the GPU has no room for more";
+    const struct profile profile = profile_of(solver->matrix, solver->diagonal.values);
+    const bool told = setup->geometry.coordinates != NULL || setup->geometry.modes != NULL,
+               suits_amg = told || profile.diffusive >= DIFFUSIVE_SHARE;
+    if (suits_amg && is_large(solver, on_gpu)) {
+        setup->kind = PRECOND_AMG;
+        return told ? "the system is large, and its modes are known"
+                    : "the system is large, and its rows are those of diffusion";
+    }
+    if (!on_gpu && !suits_amg && profile.stiff >= STIFF_SHARE) {
+        setup->kind = PRECOND_IC;
+        return "the rows are far from diagonally dominant";
+    }
+    return suits_amg ? "the system is too small to repay multigrid's setup"
+                     : "nothing in the rows promises that another would pay";
+}
+
+void choose_preconditioner(starcg_solver *solver, int32_t columns)
+{
+    solver->setup.reason = solver->options.precond == PRECOND_AUTO ? apply_rule(solver, columns) : NULL;
+    describe_preconditioner(solver, false);
+}
+
+void describe_preconditioner(starcg_solver *solver, bool built)
+{
+    struct setup *const setup = &solver->setup;
+    *setup->description = '\0';
+    if (setup->reason != NULL)
+        snprintf(setup->description, sizeof setup->description, "preconditioner %s: %s", precond_name(setup->kind),
+                 setup->reason);
+    if (built)
+        precond_describe(&setup->precond, setup->description, sizeof setup->description);
+}
+
+int64_t patience_of(const starcg_solver *solver)
+{
+    const bool may_fall_back = solver->options.precond == PRECOND_AUTO && solver->options.iterations < 0;
+    return may_fall_back && solver->setup.cg.built_in != NULL
+               ? max64(PATIENCE, PATIENCE_PER_SIDE * (int64_t)sqrt((double)solver->matrix->rows))
+               : 0;
+}
+
+void use_preconditioner(starcg_solver *solver)
+{
+    struct setup *const setup = &solver->setup;
+    struct cg *const cg = &setup->cg;
+    cg->users = setup->preconditioner.operation != NULL ? &setup->preconditioner : NULL;
+    cg->built_in = takes_steps(setup->kind) ? &setup->precond : NULL;
+    cg->weights = setup->weights;
+    cg->jacobi = setup->kind == PRECOND_JACOBI && setup->weights != NULL;
+    if (setup->fell_back)
+        *setup->warning = '\0';
+    setup->fell_back = false;
+}
+
+starcg_status fall_back(starcg_solver *solver, const char *failed)
+{
+    struct setup *const setup = &solver->setup;
+    struct cg *const cg = &setup->cg;
+    if (setup->spare_weights == NULL)
+        setup->spare_weights = setup->weights != NULL ? setup->weights
+                                                      : jacobi_weights(&setup->constants, &cg->space,
+                                                                       solver->diagonal.values, solver_scale(solver));
+    snprintf(setup->warning, sizeof setup->warning, "%s %s, so jacobi started over", precond_name(setup->kind), failed);
+    setup->fell_back = true;
+    cg->built_in = NULL;
+    cg->weights = setup->spare_weights;
+    cg->jacobi = true;
+    return setup->constants.status;
+}
