@@ -1,6 +1,9 @@
 #include "cpu/slices.h"
 
-/* The rows of the slice wait for none of each other, so they go through the lanes together. */
+/* The rows of a level lie far apart in b and x, so they are asked for so many places ahead. */
+enum { AHEAD = 2 * LANES };
+
+/* What the rows read from earlier slices goes through the lanes together. */
 ALWAYS_INLINE void solve_together(const real *values, const int32_t *codes, int32_t width, const real *work, real *own)
 {
     vec sums[SLICE_VECS];
@@ -35,16 +38,22 @@ static void solve_column(const struct substitute_call *call, int64_t column)
         const struct triangle_slice slice = call->slices[first / LANES];
         const int64_t count = min64(LANES, rows - first);
         real *const own = work + (LANES + first) * PARTS;
+        for (int64_t i = first + AHEAD; i < min64(first + AHEAD + LANES, rows); i++) {
+            __builtin_prefetch(b + (int64_t)call->sources[i] * PARTS);
+            if (call->targets != NULL)
+                __builtin_prefetch((real *)call->x + (column * rows + call->targets[i]) * PARTS, 1);
+        }
         if (count < LANES)
             memset(own, 0, sizeof(real) * SLICE_REALS);
         for (int64_t i = 0; i < count * PARTS; i++)
             own[i] = (weights != NULL ? weights[first + i / PARTS] : 1) *
                      b[(int64_t)call->sources[first + i / PARTS] * PARTS + i % PARTS];
-        if (slice.width > 0 && slice.independent)
-            solve_together((const real *)call->values + slice.start * PARTS, call->codes + slice.start, slice.width,
+        const int64_t inner = slice.start + (int64_t)slice.outer * LANES;
+        if (slice.outer > 0)
+            solve_together((const real *)call->values + slice.start * PARTS, call->codes + slice.start, slice.outer,
                            work, own);
-        else if (slice.width > 0)
-            solve_in_turn((const real *)call->values + slice.start * PARTS, call->codes + slice.start, slice.width,
+        if (slice.width > slice.outer)
+            solve_in_turn((const real *)call->values + inner * PARTS, call->codes + inner, slice.width - slice.outer,
                           work, own);
         for (int64_t i = 0; call->targets != NULL && i < count; i++)
             set_element(call->x, column * rows + call->targets[first + i], element_at(own, i));

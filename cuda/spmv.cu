@@ -79,7 +79,8 @@ template <typename T> static __global__ void __launch_bounds__(CHUNK, 2) wide_ke
 
 /* For a block that is all stencil: a warp to a chunk, since a slice alone has too few bytes in flight. */
 template <typename T>
-static __global__ void __launch_bounds__(THREADS) stencil_kernel(const spmv_call call, tiling tiling)
+static __global__ void __launch_bounds__(THREADS, sizeof(T) > 8 ? 2 : 4)
+    stencil_kernel(const spmv_call call, tiling tiling)
 {
     const tile_place place = locate_tile(call.shape);
     const int lane = threadIdx.x % LANES;

@@ -72,7 +72,7 @@ template <typename T> DEVICE_FUNCTION void solve_row(const substitute_call &call
         for (int i = 0; i < GROUP; i++)
             sum = codes[i] != 0 ? multiply_add(values[i], found[i], sum) : sum;
         j += GROUP;
-        loaded = done = j >= slice.width || codes[GROUP - 1] == 0;
+        loaded = done = j >= slice.width;
         if (done)
             publish(work + LANES + row, sum = slice.width > 0 ? sum + T() : sum);
     }

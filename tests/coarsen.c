@@ -125,7 +125,7 @@ static void step_down(struct engine *engine, struct engine *host, struct step_do
     struct draft_level level = {.node_size = step->node_size, .mode_count = step->mode_count};
     double discs = 0;
     level.modes = engine_import(engine, step->modes, a.count * step->mode_count * a.parts, sizeof(double));
-    level.graded = grade(engine, &a, 0, &discs);
+    level.graded = grade(engine, &a, 0, false, &discs);
     step->bound = level.bound = bound_spectrum(engine, &level.graded, discs);
     const struct coarsening made =
         coarsen(engine, &level, &(struct partition){1, 0, (int64_t[]){0, a.count}}, &step->aggregates);

@@ -190,6 +190,21 @@ def ic_is_exact_on_a_chain_and_shifts_where_it_must():
 
 
 @test
+def ic_shifts_until_its_factor_is_stable():
+    """The square of a Laplacian has positive pivots long before that."""
+    rows = {}
+    for (i, j), value in plane(60).items():
+        rows.setdefault(i, {})[j] = value if i != j else 4.0
+    plate = {}
+    for i, row in rows.items():
+        for k, first in row.items():
+            for j, second in rows[k].items():
+                plate[i, j] = plate.get((i, j), 0) + first * second
+    write_matrix("a.mtx", plate)
+    assert 2 * iterations("a.mtx", "ic", "--blocks", "1") < iterations("a.mtx", "jacobi")
+
+
+@test
 def chebyshev_halves_the_iterations_of_jacobi():
     for matrix in ["gen:poisson7:30", "gen:mesh:20", "gen:elasticity:8"]:
         assert 2 * iterations(matrix, "chebyshev") <= iterations(matrix, "jacobi")
@@ -208,13 +223,14 @@ def a_bad_system_gets_its_diagnosis():
 @test
 def auto_follows_its_rule():
     report("convert", "gen:elasticity:6", "solid.npz")
-    for matrix, flags, kind in [("gen:poisson5:120", "", "amg"), ("gen:poisson5:100", "", "jacobi"), ("gen:diffusion7:38", "", "amg"),
-                                ("gen:poisson7:38", "", "jacobi"), ("solid.npz", "", "ic"), ("gen:elasticity:6", "", "jacobi"),
-                                ("gen:poisson5:120", "--reproducible", "jacobi"), ("gen:poisson5:120", "--iterations 5", "jacobi"),
-                                (write_matrix("easy.mtx", chain(20000, 2.1)), "", "jacobi")]:
+    for matrix, flags, kind in [("gen:poisson5:150", "", "amg"), ("gen:poisson5:80", "", "jacobi"), ("gen:diffusion7:44", "", "amg"),
+                                ("gen:poisson7:44", "", "jacobi"), ("solid.npz", "", "ic"), ("gen:elasticity:6", "", "jacobi"),
+                                ("gen:poisson5:150", "--reproducible", "jacobi"), ("gen:poisson5:150", "--iterations 5", "jacobi"),
+                                (write_matrix("easy.mtx", chain(20000, 2.1)), "", "jacobi"),
+                                (write_matrix("network.mtx", random_graph(random.Random(1))), "", "jacobi")]:
         answer = solve(matrix, "auto", "--device", "cpu", *flags.split())
         assert answer["preconditioner"] == kind and f"preconditioner {kind}: " in answer["preconditioning"], (matrix, flags)
-    shown = run("solve", "gen:poisson5:120", "--device", "cpu", "--verbose").stdout.decode()
+    shown = run("solve", "gen:poisson5:150", "--device", "cpu", "--verbose").stdout.decode()
     assert "preconditioner amg: " in shown and "level 2" in shown and "operator complexity" in shown
 
 
@@ -236,12 +252,18 @@ def auto_falls_back_and_then_ends_as_jacobi_would():
 
 
 @test
+def auto_keeps_its_x_when_it_stagnates():
+    answer = solve("gen:poisson5:150", "auto", "--device", "cpu", "--rtol", "1e-16", code=1)
+    assert answer["status"] == "stagnated" and answer["relative_residual"] < 1e-11 and "amg stagnated" in answer["warnings"][0]
+
+
+@test
 def auto_falls_back_when_it_stalls():
     """A beam, and modes of zero, which leave multigrid with its smoother alone."""
     beam = {(i, j): [6.0 + (i == 0), -4.0, 1.0][abs(i - j)] for i in range(3000) for j in range(max(i - 2, 0), min(i + 3, 3000))}
     answer = solve(write_matrix("a.mtx", beam), "auto", "--near-nullspace", write_vectors("modes.mtx", [0.0] * 3000),
                    "--device", "cpu", "--max-iter", "2500", code=1)
-    assert answer["warnings"] == ["amg stalled, so jacobi started over"] and answer["preconditioner"] == "jacobi"
+    assert answer["warnings"] == ["amg stalled, so jacobi took over"] and answer["preconditioner"] == "jacobi"
     assert answer["status"] == "max_iterations" and answer["iterations"] == 2500
 
 

@@ -118,12 +118,12 @@ SHARED_FUNCTION double conversion_unit(const struct convert_call *call, int32_t 
 struct __attribute__((aligned(16))) triangle_slice {
     int64_t start;
     int32_t width;
-    int32_t independent; /* its rows read none of each other */
+    int32_t outer; /* the entries before this one read earlier slices, and the others this slice */
 };
 
 /* Forward substitution in each running column. Row i sets work[32 + i] to w b[sources[i]] plus its values times the
- * work at their codes, in order, and copies that to x[targets[i]]. A code is that of an earlier row, or 0 past the
- * row's end. The real weights, and x with its targets, may be left out. */
+ * work at their codes, in order, and copies that to x[targets[i]]. A code is that of an earlier row, or 0 with a value
+ * of zero. The real weights, and x with its targets, may be left out. */
 struct substitute_call {
     struct shape shape;
     const struct cg_state *state;

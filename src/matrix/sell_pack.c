@@ -41,7 +41,8 @@ static void sort_by_length(const struct packer *packer, int64_t chunk_row, const
         order[places[keys[i]]++] = rows[i];
 }
 
-/* Slices that can be diagonals keep their rows. The other rows are sorted, and fill the other slices. */
+/* Slices that can be diagonals keep their rows. The other rows are sorted, and fill the other slices. What counting
+ * found unsuited is not tried again. */
 static void pack_slices(const struct packer *packer, int64_t first, int32_t rows, struct cursor *cursor,
                         struct sell_slice *slices, int64_t *entries)
 {
@@ -52,7 +53,8 @@ static void pack_slices(const struct packer *packer, int64_t first, int32_t rows
         const int32_t lanes = (int32_t)min64(LANES, rows - start);
         struct sell_slice *const slice = &slices[start / LANES];
         struct diagonals diagonals;
-        if (!packer->source->irregular && find_diagonals(packer, first + start, lanes, &diagonals)) {
+        const bool may_suit = packer->packed != NULL ? !is_sorted(*slice) : !packer->source->irregular;
+        if (may_suit && find_diagonals(packer, first + start, lanes, &diagonals)) {
             if (!pack_band(packer, first + start, lanes, &diagonals, cursor, slice))
                 pack_diagonals(packer, first + start, lanes, &diagonals, cursor, slice);
             entries[slice->encoding] += starts[start + lanes] - starts[start];
@@ -87,7 +89,8 @@ static void pack_chunks(void *context, int64_t begin, int64_t end)
         const int32_t rows = (int32_t)min64(CHUNK, source->rows.end - first);
         if (packer->packed == NULL)
             *chunk = (struct chunk){.settled = false};
-        if (!chunk->settled && !source->irregular && pack_stencil(packer, first, rows, &chunk->cursor, chunk->slices)) {
+        const bool may_suit = packer->packed != NULL ? chunk->slices->encoding == SELL_STENCIL : !source->irregular;
+        if (!chunk->settled && may_suit && pack_stencil(packer, first, rows, &chunk->cursor, chunk->slices)) {
             chunk->settled = chunk->cursor.indices == 0;
             entries[SELL_STENCIL] += source->matrix->starts[first + rows] - source->matrix->starts[first];
         } else if (!chunk->settled) {

@@ -15,15 +15,11 @@ struct search {
     const bool *dirichlet;
 };
 
-/* As csr_find, but it looks first at the place `guess` and a few beside it. */
+/* As csr_find, but it looks first at the place `guess`. */
 static inline int64_t find_near(const starcg_matrix *matrix, int64_t row, int64_t column, int64_t guess)
 {
-    enum { STEPS = 6 };
-    for (int32_t step = 0; step < STEPS && guess >= matrix->starts[row] && guess < matrix->starts[row + 1]; step++) {
-        if (matrix->columns[guess] == column)
-            return guess;
-        guess += matrix->columns[guess] < column ? 1 : -1;
-    }
+    if (guess >= matrix->starts[row] && guess < matrix->starts[row + 1] && matrix->columns[guess] == column)
+        return guess;
     return csr_find(matrix, row, column);
 }
 

@@ -99,12 +99,14 @@ static bool descend(const struct builder *builder, struct draft_level *draft)
     struct level *const level = &builder->hierarchy->levels[draft->depth];
     struct aggregates *const aggregates = &builder->hierarchy->aggregates[draft->depth];
     const struct rows a = draft->graded.a;
+    const bool signed_ties =
+        builder->coarsened && a.parts == 1 && draft->mode_count == 1 && builder->source->geometry.modes == NULL;
     double discs = 0;
     if (builder->coarsened && a.count <= DIRECT_ROWS) {
         make_direct(builder, level, &a);
         return false;
     }
-    draft->graded = grade(engine, &a, draft->depth > 0 ? builder->least : 0, &discs);
+    draft->graded = grade(engine, &a, draft->depth > 0 ? builder->least : 0, signed_ties, &discs);
     level->bound = draft->bound = bound_spectrum(engine, &draft->graded, discs);
     add_weights(builder, level, draft);
     if (draft->depth > 0)

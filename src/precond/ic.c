@@ -13,6 +13,9 @@
  */
 static const double LEAST_PIVOT = 1e-7, FIRST_SHIFT = 1e-3;
 
+/* A factor may also have good pivots and yet magnify some vectors by far too much: so much more than A would undo. */
+static const double MOST_GROWTH = 2;
+
 /* A row so many times as long as another is searched, not read through. */
 enum { LOPSIDED = 16 };
 
@@ -94,19 +97,70 @@ static bool factor_row(const struct factoring *job, int64_t row, double shift)
     return pivot > LEAST_PIVOT * diagonal;
 }
 
+/* Sets the spread row to z = (L D L')^-1 v for a fixed v that looks random, and gives v'z. */
+static double solve_for_noise(const struct factoring *job)
+{
+    const struct rows *const lower = &job->lower;
+    const int32_t parts = lower->parts;
+    double energy = 0;
+    for (int64_t row = 0; row < lower->count; row++) {
+        starcg_scalar sum = {((double)scrambled(row) / INT32_MAX - 0.5) * sqrt(job->pivots[row]), 0};
+        for (int64_t at = lower->starts[row]; at < lower->starts[row + 1]; at++)
+            sum = add_product(sum, number_times(-1, value_at(lower, at)),
+                              number_at(job->row, lower->columns[at], parts), parts);
+        set_number(job->row, row, parts, sum);
+        energy += square_of(sum) / job->pivots[row];
+    }
+    for (int64_t row = 0; row < lower->count; row++)
+        set_number(job->row, row, parts, number_times(1 / job->pivots[row], number_at(job->row, row, parts)));
+    for (int64_t row = lower->count - 1; row >= 0; row--)
+        for (int64_t at = lower->starts[row]; at < lower->starts[row + 1]; at++)
+            set_number(job->row, lower->columns[at], parts,
+                       add_product(number_at(job->row, lower->columns[at], parts), conjugate_of(value_at(lower, at)),
+                                   number_times(-1, number_at(job->row, row, parts)), parts));
+    return energy;
+}
+
+/* By z'Az / v'z, a mean of the preconditioned block's eigenvalues. Without positive entries, L is always stable. */
+static bool is_stable(const struct factoring *job)
+{
+    const starcg_matrix *const matrix = job->source->matrix;
+    bool positive = matrix->parts == 2;
+    for (int64_t at = 0; !positive && at < job->lower.entries; at++)
+        positive = job->lower.values[at] > 0;
+    if (!positive)
+        return true;
+    const double energy = solve_for_noise(job);
+    double growth = 0;
+    for (int64_t row = job->first; row < job->first + job->lower.count; row++) {
+        const starcg_scalar own = conjugate_of(number_at(job->row, row - job->first, matrix->parts));
+        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1] && matrix->columns[at] <= row; at++) {
+            const int64_t column = matrix->columns[at];
+            if (column < job->first || is_dirichlet(job->source, column))
+                continue;
+            const starcg_scalar zero = {0, 0}, value = number_times(job->source->scale * (column < row ? 2 : 1),
+                                                                    number_at(matrix->values, at, matrix->parts));
+            growth += add_product(zero, own,
+                                  add_product(zero, value, number_at(job->row, column - job->first, matrix->parts),
+                                              matrix->parts),
+                                  matrix->parts)
+                          .re;
+        }
+    }
+    return growth <= MOST_GROWTH * energy && isfinite(energy);
+}
+
 static starcg_status factor(const struct factoring *job, double *shift)
 {
-    memset(job->row, 0, (size_t)(job->lower.count * job->lower.parts) * sizeof(double));
-    for (int64_t row = 0; row < job->lower.count;) {
-        if (factor_row(job, row++, *shift))
-            continue;
-        if (*shift > 1e9)
-            return FAIL(STARCG_INVALID,
-                        "ic found no shift that makes its pivots positive, so the matrix is indefinite");
-        *shift = fmax(FIRST_SHIFT, 2 * *shift);
-        row = 0;
+    for (; *shift < 1e9; *shift = fmax(FIRST_SHIFT, 2 * *shift)) {
+        int64_t row = 0;
+        memset(job->row, 0, (size_t)(job->lower.count * job->lower.parts) * sizeof(double));
+        while (row < job->lower.count && factor_row(job, row, *shift))
+            row++;
+        if (row == job->lower.count && is_stable(job))
+            return STARCG_OK;
     }
-    return STARCG_OK;
+    return FAIL(STARCG_INVALID, "ic found no shift that makes its pivots positive, so the matrix is indefinite");
 }
 
 /* The second triangle reads the first one's work vector, divides by the pivots, and writes z. */

@@ -1,8 +1,11 @@
 #include "precond/profile.h"
 
+#include <stdlib.h>
+
+#include "base/memory.h"
 #include "kernel/setup/rows.h"
 
-enum { SAMPLE = 500 };
+enum { SAMPLE = 500, BALLS = 3, BALL = 4096, INNER_SHARE = 8 };
 
 /* Rows that sum to more of their diagonal bound the condition, and Jacobi then needs only a few hundred iterations. */
 static const double NEARLY_ZERO = 1e-3;
@@ -27,4 +30,33 @@ struct profile profile_of(const starcg_matrix *matrix, const double *diagonal)
         stiff += strengths > 2 && 4 * negative > strengths;
     }
     return (struct profile){(double)diffusive / (double)count, (double)stiff / (double)count};
+}
+
+/* Searches breadth first for up to `size` rows, which it marks. The radius of a ball counts its last shell in part. */
+static double side_around(const starcg_matrix *matrix, int32_t centre, int32_t size, uint8_t *marks, uint8_t mark)
+{
+    int32_t found[BALL] = {centre}, count = 1, depth = 0;
+    double inner = 0, outer = 0;
+    marks[centre] = mark;
+    for (int32_t first = 0, end = 1; first < end && count < size; first = end, end = count, depth++)
+        for (int32_t next = first; next < end && count < size; next++) {
+            for (int64_t at = matrix->starts[found[next]]; at < matrix->starts[found[next] + 1] && count < size; at++)
+                if (marks[matrix->columns[at]] != mark)
+                    marks[found[count++] = matrix->columns[at]] = mark;
+            outer = depth + 0.5 + (double)(next + 1 - first) / (end - first);
+            inner = inner == 0 && count * INNER_SHARE >= size ? outer : inner;
+        }
+    return count < size ? outer
+                        : outer * pow((double)matrix->rows / size, fmin(1, log(outer / inner) / log(INNER_SHARE)));
+}
+
+double estimate_side(const starcg_matrix *matrix)
+{
+    const int32_t size = (int32_t)min64(BALL, matrix->rows / 4);
+    uint8_t *const marks = size >= INNER_SHARE ? allocate_zeroed(matrix->rows, sizeof *marks) : NULL;
+    double sides[BALLS] = {0};
+    for (int32_t i = 0; marks != NULL && i < BALLS; i++)
+        sides[i] = side_around(matrix, (int32_t)(scrambled(i) % matrix->rows), size, marks, (uint8_t)(i + 1));
+    free(marks);
+    return fmax(fmin(sides[0], sides[1]), fmin(fmax(sides[0], sides[1]), sides[2]));
 }

@@ -12,4 +12,8 @@ struct profile {
 
 struct profile profile_of(const starcg_matrix *matrix, const double *diagonal);
 
+/* About the steps from the middle of the matrix's graph to its edge, were it to go on growing as it does around a few
+ * rows: near N for a grid of N points a side, and small for a network with short cuts. It is 0 if memory ran out. */
+double estimate_side(const starcg_matrix *matrix);
+
 #endif

@@ -28,15 +28,24 @@ static starcg_status sort_by_level(const struct rows *strict, bool upper, int32_
     return STARCG_OK;
 }
 
+static bool is_inner(const struct rows *strict, const int32_t *places, int64_t row, int64_t at)
+{
+    return places[strict->columns[at]] / LANES == places[row] / LANES;
+}
+
 static void size_slices(const struct rows *strict, const int32_t *places, struct triangle *triangle)
 {
     for (int64_t row = 0; row < strict->count; row++) {
         struct triangle_slice *const slice = &triangle->slices[places[row] / LANES];
-        slice->width = (int32_t)max64(slice->width, strict->starts[row + 1] - strict->starts[row]);
+        int64_t inner = 0;
+        for (int64_t at = strict->starts[row]; at < strict->starts[row + 1]; at++)
+            inner += is_inner(strict, places, row, at);
+        slice->width = (int32_t)max64(slice->width, inner);
+        slice->outer = (int32_t)max64(slice->outer, strict->starts[row + 1] - strict->starts[row] - inner);
     }
     for (int64_t s = 0; s < divide_up(strict->count, LANES); s++) {
         triangle->slices[s].start = triangle->entries;
-        triangle->slices[s].independent = true;
+        triangle->slices[s].width += triangle->slices[s].outer;
         triangle->entries += (int64_t)triangle->slices[s].width * LANES;
     }
 }
@@ -46,14 +55,14 @@ static void fill_slices(const struct rows *strict, bool upper, starcg_type type,
                         const struct triangle *triangle)
 {
     for (int64_t row = 0; row < strict->count; row++) {
-        struct triangle_slice *const slice = &triangle->slices[places[row] / LANES];
+        const struct triangle_slice slice = triangle->slices[places[row] / LANES];
+        int64_t next[2] = {0, slice.outer};
         for (int64_t j = 0; j < strict->starts[row + 1] - strict->starts[row]; j++) {
             const int64_t at = upper ? strict->starts[row + 1] - 1 - j : strict->starts[row] + j,
-                          to = slice->start + j * LANES + places[row] % LANES;
+                          to = slice.start + next[is_inner(strict, places, row, at)]++ * LANES + places[row] % LANES;
             const starcg_scalar value = value_at(strict, at);
             triangle->codes[to] = LANES + places[strict->columns[at]];
             set_vector_element(type, triangle->values, to, (struct entry){-value.re, -value.im});
-            slice->independent = slice->independent && places[strict->columns[at]] / LANES != places[row] / LANES;
         }
     }
 }

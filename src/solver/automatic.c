@@ -5,22 +5,21 @@
 #include "solver/needs.h"
 
 /* Multigrid's setup costs a few hundred Jacobi iterations, and those grow with the points along a side of the mesh;
- * more quickly if the coefficients vary. On a GPU, a smaller system's time is mostly fixed costs. */
-static const double CPU_SIDE = 110, GPU_SIDE = 250, VARYING = 3;
-enum { GPU_ROWS = 1000000, PLANE_ROW = 5 };
+ * more quickly if the coefficients vary, and more still in the problems that come with modes. On a GPU, a smaller
+ * system's time is mostly fixed costs. */
+static const double CPU_SIDE = 100, GPU_SIDE = 200, VARYING = 3, TOLD = 8;
+enum { GPU_ROWS = 1000000 };
 
 static const double DIFFUSIVE_SHARE = 1.0 / 3, STIFF_SHARE = 0.5;
 
 /* Iterations: at least so many, and so many for each point along the side of a plane mesh. */
 enum { PATIENCE = 1000, PATIENCE_PER_SIDE = 10 };
 
-static bool is_large(const starcg_solver *solver, bool on_gpu)
+static bool is_large(const starcg_solver *solver, bool on_gpu, bool told)
 {
-    const starcg_matrix *const matrix = solver->matrix;
-    const double rows = (double)matrix->rows,
-                 side = matrix->starts[matrix->rows] <= PLANE_ROW * matrix->rows ? sqrt(rows) : cbrt(rows);
-    const bool varies = solver->diagonal.smallest < solver->diagonal.largest;
-    return side * (varies ? VARYING : 1) >= (on_gpu ? GPU_SIDE : CPU_SIDE) && (!on_gpu || matrix->rows >= GPU_ROWS);
+    const double factor = told ? TOLD : solver->diagonal.smallest < solver->diagonal.largest ? VARYING : 1;
+    return (!on_gpu || solver->matrix->rows >= GPU_ROWS) &&
+           factor * estimate_side(solver->matrix) >= (on_gpu ? GPU_SIDE : CPU_SIDE);
 }
 
 /* Gives the reason. */
@@ -40,7 +39,7 @@ static const char *apply_rule(starcg_solver *solver, int32_t columns)
     const struct profile profile = profile_of(solver->matrix, solver->diagonal.values);
     const bool told = setup->geometry.coordinates != NULL || setup->geometry.modes != NULL,
                suits_amg = told || profile.diffusive >= DIFFUSIVE_SHARE;
-    if (suits_amg && is_large(solver, on_gpu)) {
+    if (suits_amg && is_large(solver, on_gpu, told)) {
         setup->kind = PRECOND_AMG;
         return told ? "the system is large, and its modes are known"
                     : "the system is large, and its rows are those of diffusion";
@@ -99,7 +98,7 @@ starcg_status fall_back(starcg_solver *solver, const char *failed)
         setup->spare_weights = setup->weights != NULL ? setup->weights
                                                       : jacobi_weights(&setup->constants, &cg->space,
                                                                        solver->diagonal.values, solver_scale(solver));
-    snprintf(setup->warning, sizeof setup->warning, "%s %s, so jacobi started over", precond_name(setup->kind), failed);
+    snprintf(setup->warning, sizeof setup->warning, "%s %s, so jacobi took over", precond_name(setup->kind), failed);
     setup->fell_back = true;
     cg->built_in = NULL;
     cg->weights = setup->spare_weights;

@@ -161,7 +161,7 @@ static starcg_status measure_flat(const struct group *group, int32_t i, bool mar
                                                              : find_floating_part(solver->matrix, &flat->sure);
 }
 
-static starcg_status rewind_breakdowns(struct group *group, bool marked)
+static starcg_status rewind_breakdowns(struct group *group, block_vector start)
 {
     for (int32_t i = 0; i < group->count; i++) {
         struct cg_run *const run = &group->runs[i];
@@ -170,9 +170,9 @@ static starcg_status rewind_breakdowns(struct group *group, bool marked)
             group->judges[i].criterion.fixed || group->judges[i].rewound)
             continue;
         if (run->stop == STOP_FLAT)
-            TRY(measure_flat(group, i, marked, &flat));
+            TRY(measure_flat(group, i, start != NULL, &flat));
         judge_breakdown(&group->judges[i], flat, run);
-        cg_rewind(&group->solver->setup.cg, i, marked ? group->solver->setup.cg.start : NULL);
+        cg_rewind(&group->solver->setup.cg, i, start);
     }
     return STARCG_OK;
 }
@@ -188,17 +188,13 @@ static const char *find_failure(const struct group *group)
     return group->watch->stalled ? "stalled" : NULL;
 }
 
-/* The columns that are not done go back to their guess, so Jacobi ends as it would have alone. */
-static starcg_status start_over(struct group *group, const char *failure, bool guessed, double (*sums)[SUM_SLOTS])
+/* Jacobi takes over the active columns. If they are rewound to their guess, it ends as it would have alone. */
+static starcg_status start_over(struct group *group, const char *failure, double (*sums)[SUM_SLOTS])
 {
-    const struct cg *const cg = &group->solver->setup.cg;
     TRY(fall_back(group->solver, failure));
     group->watch->patience = 0;
     group->watch->stalled = false;
-    for (int32_t i = 0; i < group->count; i++)
-        if (group->runs[i].active)
-            cg_rewind(cg, i, guessed ? cg->guess : NULL);
-    TRY(cg_measure(cg, true, sums));
+    TRY(cg_measure(&group->solver->setup.cg, true, sums));
     for (int32_t i = 0; i < group->count; i++)
         if (group->runs[i].active) {
             judge_start_over(&group->judges[i]);
@@ -207,6 +203,36 @@ static starcg_status start_over(struct group *group, const char *failure, bool g
             group->runs[i].top = 1;
         }
     return STARCG_OK;
+}
+
+/* Makes the columns that have stagnated active again, if Jacobi can take over, and says whether there are any. */
+static bool revive_columns(struct group *group)
+{
+    bool any = false;
+    for (int32_t i = 0; group->watch->patience > 0 && !group->watch->stopped && i < group->count; i++)
+        if (!group->runs[i].active && group->judges[i].outcome == STARCG_STAGNATED)
+            any = group->runs[i].active = true;
+    return any;
+}
+
+/* Iterates once more, and judges. `guess` and `start` are x before the solve and before this run, or NULL for zero. */
+static starcg_status run_group(struct group *group, block_vector guess, block_vector start, bool *active)
+{
+    const struct cg *const cg = &group->solver->setup.cg;
+    double sums[MAX_COLUMNS][SUM_SLOTS];
+    TRY(cg_iterate(cg, group->runs, group->watch));
+    const char *const failure = find_failure(group);
+    for (int32_t i = 0; failure != NULL && i < group->count; i++)
+        if (group->runs[i].active)
+            cg_rewind(cg, i, guess);
+    if (failure == NULL)
+        TRY(rewind_breakdowns(group, start));
+    TRY(failure != NULL ? start_over(group, failure, sums) : cg_measure(cg, true, sums));
+    TRY(judge_columns(group, sums, false, active));
+    if (!revive_columns(group))
+        return STARCG_OK;
+    TRY(start_over(group, "stagnated", sums));
+    return judge_columns(group, sums, false, active);
 }
 
 static starcg_status solve_group(struct group *group, bool guessed)
@@ -222,15 +248,7 @@ static starcg_status solve_group(struct group *group, bool guessed)
     for (; active; x_is_zero = false) {
         if (!x_is_zero)
             cg_mark(cg, cg->start);
-        TRY(cg_iterate(cg, group->runs, group->watch));
-        const char *const failure = find_failure(group);
-        if (failure != NULL) {
-            TRY(start_over(group, failure, !starts_at_zero, sums));
-        } else {
-            TRY(rewind_breakdowns(group, !x_is_zero));
-            TRY(cg_measure(cg, true, sums));
-        }
-        TRY(judge_columns(group, sums, false, &active));
+        TRY(run_group(group, starts_at_zero ? NULL : cg->guess, x_is_zero ? NULL : cg->start, &active));
     }
     TRY(store_x(group));
     for (int32_t i = 0; i < group->count; i++) {

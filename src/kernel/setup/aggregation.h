@@ -70,7 +70,7 @@ SHARED_FUNCTION void tie_node(const struct aggregation *call, int64_t node)
     int32_t all = 0;
     for (int64_t at = nodes->a.starts[node]; at < nodes->a.starts[node + 1]; at++) {
         const int32_t column = nodes->a.columns[at];
-        const double strength = size_at(&nodes->a, at, nodes->roots[node]) * nodes->roots[column],
+        const double strength = size_at(&nodes->a, at, nodes->roots[node]) * nodes->roots[column] * may_tie(nodes, at),
                      other = nodes->strongest[column];
         const bool strong = column != node && own > 0 && other > 0 && strength >= call->threshold * own;
         const int32_t tie =

@@ -5,6 +5,7 @@
 #ifndef STARCG_KERNEL_SETUP_ROWS_H
 #define STARCG_KERNEL_SETUP_ROWS_H
 
+#include <float.h>
 #include <math.h>
 
 #include "kernel/kernel.h"

@@ -8,6 +8,7 @@
 struct graded {
     struct rows a;
     double least;
+    bool signed_ties; /* the smooth vectors are positive, so only negative entries tie rows together */
     double *diagonal; /* infinite in a dead row */
     double *roots;    /* 1 / sqrt of that */
     float *strongest; /* off the diagonal; 0 if the row is so dominant that smoothing alone solves it */
@@ -24,16 +25,22 @@ SHARED_FUNCTION void find_diagonal(const struct graded *call, int64_t row)
     call->roots[row] = 1 / sqrt(call->diagonal[row]);
 }
 
+SHARED_FUNCTION bool may_tie(const struct graded *call, int64_t at)
+{
+    return !call->signed_ties | (value_at(&call->a, at).re < 0);
+}
+
 SHARED_FUNCTION void grade_row(const struct graded *call, int64_t row)
 {
     const double dominant = 0.1, root = call->roots[row];
-    double symmetric = 0, plain = 0, strongest = 0;
+    double symmetric = 0, plain = 0, strongest = FLT_MIN;
     for (int64_t at = call->a.starts[row]; at < call->a.starts[row + 1]; at++) {
         const int32_t column = call->a.columns[at];
         const double size = column != row ? size_at(&call->a, at, root) : 0, strength = size * call->roots[column];
         symmetric += strength;
         plain += size;
-        strongest = strength > strongest ? strength : strongest;
+        const double tie = strength * may_tie(call, at);
+        strongest = tie > strongest ? tie : strongest;
     }
     call->strongest[row] = symmetric > dominant ? (float)strongest : 0;
     call->discs[0][row] = 1 + symmetric;

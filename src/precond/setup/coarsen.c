@@ -34,7 +34,7 @@ static struct graded merge_nodes(struct engine *engine, const struct draft_level
     engine_run(engine, PASS_merge_node, &call, nodes);
     engine_size_rows(engine, &call.nodes);
     engine_run(engine, PASS_merge_node, &call, nodes);
-    return grade(engine, &call.nodes, 0, NULL);
+    return grade(engine, &call.nodes, 0, false, NULL);
 }
 
 /* Each round settles at least the node with the largest key, and in practice a good share of all. */

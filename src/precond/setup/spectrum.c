@@ -5,9 +5,9 @@ enum { LANCZOS_STEPS = 8, BISECTIONS = 20 };
 /* The smoothers stay contractions some way beyond their bound, which adds to this. */
 static const double MARGIN = 1.1;
 
-struct graded grade(struct engine *engine, const struct rows *a, double least, double *discs)
+struct graded grade(struct engine *engine, const struct rows *a, double least, bool signed_ties, double *discs)
 {
-    struct graded graded = {.a = *a, .least = least};
+    struct graded graded = {.a = *a, .least = least, .signed_ties = signed_ties};
     graded.diagonal = engine_take(engine, a->count, sizeof(double));
     graded.roots = engine_take(engine, a->count, sizeof(double));
     graded.strongest = engine_take(engine, a->count, sizeof(float));

@@ -5,7 +5,7 @@
 #include "precond/setup/engine.h"
 
 /* `discs`, unless NULL, gets Gershgorin's bound on the eigenvalues of D^-1 A. */
-struct graded grade(struct engine *engine, const struct rows *a, double least, double *discs);
+struct graded grade(struct engine *engine, const struct rows *a, double least, bool signed_ties, double *discs);
 
 /* Gives back all but the matrix. */
 void graded_give(struct engine *engine, const struct graded *graded);
