@@ -8,6 +8,7 @@
 struct source {
     const real *x, *ghosts;
     int32_t own, band_step;
+    bool large;   /* the block does not stay in any cache */
     bool lenient; /* an element that is not finite may spoil rows that hold only padding in its column */
 };
 
@@ -26,13 +27,30 @@ struct slice {
     int64_t row; /* its first */
 };
 
+enum { LINE = 64 };
+
 /* Asks for so many bytes, from `ahead` past a place. They need not exist. */
 ALWAYS_INLINE void prefetch(const void *place, size_t ahead, size_t bytes)
 {
-    enum { LINE = 64 };
     UNROLLED
     for (size_t line = 0; line < bytes; line += LINE)
         __builtin_prefetch((const void *)((uintptr_t)place + ahead + line), 0, 2);
+}
+
+/* The same a dozen such pieces ahead, for what is read once and should not push x out of the cache. */
+ALWAYS_INLINE void prefetch_passing(const void *place, size_t bytes)
+{
+    UNROLLED
+    for (size_t line = 0; line < bytes; line += LINE)
+        __builtin_prefetch((const void *)((uintptr_t)place + 12 * bytes + line), 0, 0);
+}
+
+/* Scattered reads reach into x ahead of the rows, in an order that the hardware cannot foresee. */
+ALWAYS_INLINE void prefetch_later_rows(struct slice slice, struct source from)
+{
+    enum { NEAR = 4096, FAR = 32768, ELEMENT = PARTS * sizeof(real) };
+    prefetch(from.x, (size_t)(slice.row + NEAR) * ELEMENT, (size_t)LANES * ELEMENT);
+    prefetch(from.x, (size_t)(slice.row + FAR) * ELEMENT, (size_t)LANES * ELEMENT);
 }
 
 ALWAYS_INLINE void add_coded(vec *sums, const real *values, const int32_t *codes, struct source from, bool has_ghosts)
@@ -61,7 +79,13 @@ ALWAYS_INLINE void add_windows(vec *sums, struct slice slice, struct source from
         windows[w] = (uintptr_t)(is_ghost ? from.ghosts : from.x) +
                      (uintptr_t)((int64_t)shifts[w] - (is_ghost ? from.own : 0)) * PARTS * sizeof(real);
     }
+    if (from.large)
+        prefetch_later_rows(slice, from);
     for (int64_t j = 0; j < slice.header.width; j++) {
+        if (from.large) {
+            prefetch_passing(slice.values + j * SLICE_REALS, SLICE_REALS * sizeof(real));
+            prefetch_passing(codes + j * LANES, LANES * sizeof *codes);
+        }
         UNROLLED
         for (int64_t v = 0; v < SLICE_VECS; v++)
             sums[v] = vec_multiply_add(vec_load(slice.values + j * SLICE_REALS + v * VEC_REALS),

@@ -4,6 +4,9 @@
 /* A result of more bytes would leave the cache before it is read, so it bypasses that. */
 enum { STREAMED_BYTES = 4 << 20 };
 
+/* A smaller block is likely to stay in the last cache. */
+enum { CACHED_BYTES = 16 << 20 };
+
 /* A part that the block lacks points here, and is never read. */
 static const real absent[PARTS];
 
@@ -11,8 +14,12 @@ static const real absent[PARTS];
 ALWAYS_INLINE struct source source_of(const struct spmv_call *call, int64_t column)
 {
     const real *const x = call->x ? call->x : absent, *const ghosts = call->ghosts ? call->ghosts : absent;
-    return (struct source){x + column * call->layout.own * PARTS, ghosts + column * call->layout.ghosts * PARTS,
-                           call->layout.own, call->layout.band_step, call->sums.state != NULL};
+    return (struct source){x + column * call->layout.own * PARTS,
+                           ghosts + column * call->layout.ghosts * PARTS,
+                           call->layout.own,
+                           call->layout.band_step,
+                           call->layout.bytes > CACHED_BYTES,
+                           call->sums.state != NULL};
 }
 
 ALWAYS_INLINE struct slice slice_at(const struct sell_view *matrix, int64_t row)
