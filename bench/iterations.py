@@ -103,7 +103,7 @@ def measure(case: Case, count: int, rounds: int, cores: int) -> float:
         setup = ours[1]["seconds"]["setup"]
         bandwidth, traffic = max(bandwidth, peer["bandwidth"]), ours[0]["bytes_per_iteration"] or 0
     own = per_iteration(own_rounds, count, statistics.median)
-    best, layout = min((per_iteration(runs, count, min if case.device == "cpu" else statistics.median), variant)
+    best, layout = min((per_iteration(runs, count, lambda times: min(times) if case.device == "cpu" else statistics.median(times)), variant)
                        for variant, runs in peer_rounds.items())
     label = Path(case.matrix).name.removeprefix("gen:") + (", ic" if case.precond == "ic" else "")
     print(f"| {label} | {case.device} | {own * 1e6:.1f} | {name}, {layout} | {best * 1e6:.1f} "

@@ -48,7 +48,7 @@ def take_turns(commands: dict[str, list[str]], rounds: int) -> dict[str, list[Js
         for name, command in commands.items():
             if name == first or reports[name][0]["sum"] <= 3 * best:
                 reports[name].append(run(command))
-    return {name: sorted(runs, key=lambda report: report["sum"]) for name, runs in reports.items()}
+    return {name: sorted(runs, key=lambda report: float(report["sum"])) for name, runs in reports.items()}
 
 
 def median(reports: list[Json]) -> Json:

@@ -8,7 +8,7 @@
 struct source {
     const real *x, *ghosts;
     int32_t own, band_step;
-    bool large;   /* the block does not stay in any cache */
+    bool large;   /* neither the block nor x stays in the cache */
     bool lenient; /* an element that is not finite may spoil rows that hold only padding in its column */
 };
 

@@ -4,8 +4,8 @@
 /* A result of more bytes would leave the cache before it is read, so it bypasses that. */
 enum { STREAMED_BYTES = 4 << 20 };
 
-/* A smaller block is likely to stay in the last cache. */
-enum { CACHED_BYTES = 16 << 20 };
+/* A smaller block is likely to stay in the last cache, and a shorter x in a nearer one. */
+enum { CACHED_BYTES = 16 << 20, CACHED_ROWS = 1 << 18 };
 
 /* A part that the block lacks points here, and is never read. */
 static const real absent[PARTS];
@@ -18,7 +18,7 @@ ALWAYS_INLINE struct source source_of(const struct spmv_call *call, int64_t colu
                            ghosts + column * call->layout.ghosts * PARTS,
                            call->layout.own,
                            call->layout.band_step,
-                           call->layout.bytes > CACHED_BYTES,
+                           call->layout.bytes > CACHED_BYTES && call->layout.own > CACHED_ROWS,
                            call->sums.state != NULL};
 }
 
@@ -183,7 +183,8 @@ void KERNEL(spmv)(const struct spmv_call *call)
 {
     struct progress progress, *const context = &progress;
     progress.call = call;
-    progress.wide_count = progress.done = 0;
+    progress.wide_count = 0;
+    progress.done = 0;
     for (int32_t column = 0; column < call->shape.columns; column++)
         if (!cg_skips(call->sums.state, column))
             progress.wide[progress.wide_count++] = column;

@@ -55,7 +55,7 @@ static enum exit_code time_solves(const struct arguments *arguments, starcg_matr
 {
     starcg_solver *solver = NULL;
     struct vectors vectors;
-    const char *device = "";
+    const char *text = "";
     double done = 1, cores = 0, gpus = 0;
     STEP(check(starcg_solver_create(matrix, arguments->options, &solver)));
     STEP(load_geometry(arguments, matrix, solver));
@@ -66,8 +66,10 @@ static enum exit_code time_solves(const struct arguments *arguments, starcg_matr
     trial->iteration_seconds = solver_number(solver, "solve_seconds", 0) / done;
     trial->start_seconds = solver_number(solver, "starpu_seconds", 0) + solver_number(solver, "setup_seconds", 0);
     trial->blocks = (int32_t)solver_number(solver, "blocks", 0);
-    starcg_solver_text(solver, "device", 0, &device);
-    snprintf(trial->device, sizeof trial->device, "%s", device);
+    starcg_solver_text(solver, "device", 0, &text);
+    snprintf(trial->device, sizeof trial->device, "%s", text);
+    starcg_solver_text(solver, "preconditioner", 0, &text);
+    snprintf(trial->preconditioner, sizeof trial->preconditioner, "%s", text);
     starcg_machine_number("cores", &cores);
     starcg_machine_number("gpus", &gpus);
     trial->cores = (int32_t)cores;

@@ -15,7 +15,7 @@ struct trial {
     struct setting setting;
     enum exit_code code; /* EXIT_SOLVED if it was timed */
     char message[512];   /* if not */
-    char device[16];
+    char device[16], preconditioner[64];
     int32_t blocks, cores;
     bool has_gpu;
     double start_seconds; /* StarPU and the setup */

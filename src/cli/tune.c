@@ -30,11 +30,15 @@ static bool was_given(const struct arguments *arguments, const char *name)
     return false;
 }
 
-/* All for the same number of iterations, since the settings do not change that. */
+/* For the default's number of iterations, unless the preconditioner is another, or is one that the blocks change. */
 static double total_seconds(const struct tuning *tuning, const struct trial *trial)
 {
-    return trial->code == EXIT_SOLVED ? trial->start_seconds + tuning->trials[0].iterations * trial->iteration_seconds
-                                      : INFINITY;
+    const struct trial *const first = tuning->trials;
+    const bool alike = strcmp(trial->preconditioner, first->preconditioner) == 0 &&
+                       (trial->blocks == first->blocks || strcmp(trial->preconditioner, "ic") != 0);
+    return trial->code == EXIT_SOLVED
+               ? trial->start_seconds + (alike ? first : trial)->iterations * trial->iteration_seconds
+               : INFINITY;
 }
 
 static const struct trial *best_trial(const struct tuning *tuning)
@@ -150,9 +154,10 @@ static void print_table(const struct tuning *tuning, const char *command)
         if (trial->code != EXIT_SOLVED)
             printf("%-10s %-7s failed: %s\n", scheduler_of(trial), trial->setting.device, trial->message);
         else
-            printf("%-10s %-7s %6d %13.1f %10.3f %10.3f%s%s\n", scheduler_of(trial), trial->device, trial->blocks,
+            printf("%-10s %-7s %6d %13.1f %10.3f %10.3f  %s%s%s\n", scheduler_of(trial), trial->device, trial->blocks,
                    1e6 * trial->iteration_seconds, trial->start_seconds, total_seconds(tuning, trial),
-                   trial == tuning->trials ? "  default" : "", trial == best_trial(tuning) ? "  best" : "");
+                   trial->preconditioner, trial == tuning->trials ? "  default" : "",
+                   trial == best_trial(tuning) ? "  best" : "");
     if (tuning->skipped > 0)
         printf("%d more did not fit the --budget.\n", tuning->skipped);
     printf("\n%s\n", command);
@@ -171,6 +176,7 @@ static void print_json(const struct tuning *tuning, const char *command)
         json_text(&json, "scheduler", scheduler_of(trial));
         json_text(&json, "device", trial->code == EXIT_SOLVED ? trial->device : trial->setting.device);
         if (trial->code == EXIT_SOLVED) {
+            json_text(&json, "preconditioner", trial->preconditioner);
             json_number(&json, "blocks", trial->blocks);
             json_number(&json, "iteration_seconds", trial->iteration_seconds);
             json_number(&json, "start_seconds", trial->start_seconds);

@@ -113,7 +113,7 @@ starcg_status block_matrix_adopt(const struct partition *rows, const struct part
 
 void block_matrix_upload(const struct block_matrix *blocked, const struct plan *plan)
 {
-    for (int32_t block = 0; block < blocked->rows->blocks; block++)
+    for (int32_t block = 0; blocked->blocks != NULL && block < blocked->rows->blocks; block++)
         plan_upload(plan, block, blocked->blocks[block].packed);
 }
 

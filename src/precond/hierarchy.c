@@ -210,10 +210,9 @@ starcg_status hierarchy_create(const struct precond_source *source, bool coarsen
     runtime_enter();
     TRY(status);
     for (const struct level *level = hierarchy->levels; level < hierarchy->levels + hierarchy->count; level++) {
-        const struct block_matrix *const matrices[] = {&level->a, &level->r, &level->p};
-        for (size_t i = 0; i < sizeof matrices / sizeof *matrices; i++)
-            if (matrices[i]->blocks != NULL)
-                block_matrix_upload(matrices[i], source->space.plan);
+        block_matrix_upload(&level->a, source->space.plan);
+        block_matrix_upload(&level->r, source->space.plan);
+        block_matrix_upload(&level->p, source->space.plan);
     }
     return hierarchy->type != type ? narrow_values(source, hierarchy) : STARCG_OK;
 }

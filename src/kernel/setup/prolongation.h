@@ -129,7 +129,7 @@ SHARED_FUNCTION void smooth_sized_row(const struct prolongation *call, int64_t r
     const int32_t node = (int32_t)row / node_size, length = (int32_t)(call->p.starts[row + 1] - call->p.starts[row]);
     const double factor = -call->damping * call->graded.roots[row] * call->graded.roots[row] * a->scale;
     double *const blocks = call->p.values + call->p.starts[row] * parts;
-    int32_t reach[MAX_PULLS + 1], own = 0;
+    int32_t reach[MAX_PULLS + 1] = {0}, own = 0;
     for (int64_t tie = nodes->starts[node]; tie < nodes->starts[node + 1]; tie++) {
         reach[call->aggregation.ties[tie]] = call->aggregation.aggregates[nodes->columns[tie]];
         own |= call->aggregation.ties[tie] & -(nodes->columns[tie] == node);

@@ -43,7 +43,7 @@ void pack_indexed(const struct packer *packer, int64_t first, const uint8_t *ord
 {
     const struct sell_source *const source = packer->source;
     uint8_t places[LANES] = {0};
-    struct lane lanes[LANES];
+    struct lane lanes[LANES] = {0};
     struct range reach = {INT32_MAX, 0};
     memcpy(places, order, (size_t)rows);
     *slice = (struct sell_slice){.values = (uint32_t)cursor->values,

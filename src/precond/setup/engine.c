@@ -165,7 +165,7 @@ int64_t engine_scan(struct engine *engine, int64_t *lengths, int64_t count)
 double engine_fold(struct engine *engine, const double *numbers, int64_t count, bool largest)
 {
     enum { FEW = FOLD_LANES * FOLD_DEPTH };
-    double few[FEW], total = 0;
+    double few[FEW] = {0}, total = 0;
     if (count > FEW) {
         const int64_t left = divide_up(count, FEW) * FOLD_LANES;
         const struct folding call = {numbers, engine_take(engine, left, sizeof(double)), count, largest};
