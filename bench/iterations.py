@@ -105,9 +105,10 @@ def measure(case: Case, count: int, rounds: int, cores: int) -> float:
     own = per_iteration(own_rounds, count, statistics.median)
     best, layout = min((per_iteration(runs, count, lambda times: min(times) if case.device == "cpu" else statistics.median(times)), variant)
                        for variant, runs in peer_rounds.items())
+    share = f"{traffic / own / bandwidth:.0%} of {bandwidth / 1e9:.0f} GB/s" if traffic else ""
     label = Path(case.matrix).name.removeprefix("gen:") + (", ic" if case.precond == "ic" else "")
     print(f"| {label} | {case.device} | {own * 1e6:.1f} | {name}, {layout} | {best * 1e6:.1f} "
-          f"| {best / own:.2f}× | {verdict(best / own, case.target)} | {traffic / own / bandwidth:.0%} of {bandwidth / 1e9:.0f} GB/s "
+          f"| {best / own:.2f}× | {verdict(best / own, case.target)} | {share} "
           f"| {setup:.2f} |", flush=True)
     return best / own
 

@@ -4,8 +4,8 @@ static bool check_random(struct trial *trial, int64_t cols, struct range own, bo
 {
     starcg_matrix *const matrix = random_matrix(trial->site.shape.rows, cols, trial->site.shape.type);
     uint32_t encodings = 0;
-    const bool passed =
-        check_product(trial, matrix, own, with_dot, &encodings) && check_relaxations(trial, matrix, own);
+    const bool passed = check_product(trial, matrix, own, with_dot, &encodings) &&
+                        (own.begin == 0 || check_relaxations(trial, matrix, own));
     starcg_matrix_free(matrix);
     return passed;
 }

@@ -111,9 +111,9 @@ starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, 
     const int32_t which = find_choice(names, name);
     if (which < 0)
         return FAIL(STARCG_INVALID, "no text is named '%s'; the names are %s", name, names);
-    TRY(strncmp(name, "worker", strlen("worker")) == 0
-            ? check_worker(solver, index)
-            : check_index(solver, "an index", index, strcmp(name, "warning") == 0 ? INT64_MAX : 1));
+    const bool of_worker = strncmp(name, "worker", strlen("worker")) == 0;
+    TRY(of_worker ? check_worker(solver, index)
+                  : check_index(solver, "an index", index, strcmp(name, "warning") == 0 ? INT64_MAX : 1));
     const char *const texts[] = {device_name(setup->placement.choice.device),
                                  setup->policy,
                                  type_is_single(setup->type) ? "single" : "double",
@@ -124,8 +124,8 @@ starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, 
                                  setup->placement.reason,
                                  setup->description,
                                  warning_at(setup, index),
-                                 solver->activity.workers[index].name,
-                                 solver->activity.workers[index].is_gpu ? "cuda" : "cpu"};
+                                 solver->activity.workers[of_worker ? index : 0].name,
+                                 solver->activity.workers[of_worker ? index : 0].is_gpu ? "cuda" : "cpu"};
     *text = texts[which];
     return STARCG_OK;
 }
