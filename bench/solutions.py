@@ -25,10 +25,10 @@ TARGETS = {"gen:poisson7:128": 2, "gen:diffusion7:128": 2, "gen:mesh:100": 1.5, 
 EXPLICIT = ["jacobi", "chebyshev", "ic", "amg"]
 
 
-def run(command: list[str]) -> Json:
+def run(command: list[str], seconds: float = 600) -> Json:
     """Adds "sum", which is infinite unless it solved the system."""
     allow_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, **allow_root}, check=False)
+    done = subprocess.run(["timeout", "-s", "KILL", f"{seconds:.1f}", *command], capture_output=True, text=True, env={**os.environ, **allow_root}, check=False)
     report: Json = json.loads(done.stdout or "{}")
     solved = done.returncode == 0 and report["relative_residual"] < 1.5e-8
     return {**report, "sum": report["seconds"]["setup"] + report["seconds"]["solve"] if solved else float("inf")}
@@ -40,9 +40,11 @@ def starcg(matrix: str, precond: str, device: str) -> list[str]:
 
 
 def take_turns(commands: dict[str, list[str]], rounds: int) -> dict[str, list[Json]]:
-    """Each command's reports, fastest first. One that took over three times as long as another but the first gets no more turns."""
-    reports = {name: [run(command)] for name, command in commands.items()}
+    """Each command's reports, fastest first. One that took over three times as long as another but the first gets no more turns,
+    and one is stopped at twenty times the first."""
     first, *others = commands
+    reports = {first: [run(commands[first])]}
+    reports.update({name: [run(commands[name], min(600, 2 + 20 * reports[first][0]["sum"]))] for name in others})
     best = min(reports[name][0]["sum"] for name in others)
     for _ in range(rounds - 1):
         for name, command in commands.items():

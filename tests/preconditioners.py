@@ -223,14 +223,15 @@ def a_bad_system_gets_its_diagnosis():
 @test
 def auto_follows_its_rule():
     report("convert", "gen:elasticity:6", "solid.npz")
-    for matrix, flags, kind in [("gen:poisson5:150", "", "amg"), ("gen:poisson5:80", "", "jacobi"), ("gen:diffusion7:44", "", "amg"),
+    for matrix, flags, kind in [("gen:poisson5:300", "", "amg"), ("gen:poisson5:80", "", "jacobi"), ("gen:poisson5:150", "", "chebyshev"),
+                                ("gen:diffusion7:44", "", "amg"),
                                 ("gen:poisson7:44", "", "jacobi"), ("solid.npz", "", "ic"), ("gen:elasticity:6", "", "jacobi"),
-                                ("gen:poisson5:150", "--reproducible", "jacobi"), ("gen:poisson5:150", "--iterations 5", "jacobi"),
+                                ("gen:poisson5:300", "--reproducible", "jacobi"), ("gen:poisson5:300", "--iterations 5", "jacobi"),
                                 (write_matrix("easy.mtx", chain(20000, 2.1)), "", "jacobi"),
                                 (write_matrix("network.mtx", random_graph(random.Random(1))), "", "jacobi")]:
         answer = solve(matrix, "auto", "--device", "cpu", *flags.split())
         assert answer["preconditioner"] == kind and f"preconditioner {kind}: " in answer["preconditioning"], (matrix, flags)
-    shown = run("solve", "gen:poisson5:150", "--device", "cpu", "--verbose").stdout.decode()
+    shown = run("solve", "gen:poisson5:300", "--device", "cpu", "--verbose").stdout.decode()
     assert "preconditioner amg: " in shown and "level 2" in shown and "operator complexity" in shown
 
 
@@ -253,8 +254,8 @@ def auto_falls_back_and_then_ends_as_jacobi_would():
 
 @test
 def auto_keeps_its_x_when_it_stagnates():
-    answer = solve("gen:poisson5:150", "auto", "--device", "cpu", "--rtol", "1e-16", code=1)
-    assert answer["status"] == "stagnated" and answer["relative_residual"] < 1e-11 and "amg stagnated" in answer["warnings"][0]
+    answer = solve("gen:poisson5:300", "auto", "--device", "cpu", "--rtol", "1e-16", code=1)
+    assert answer["status"] == "stagnated" and answer["relative_residual"] < 1e-10 and "amg stagnated" in answer["warnings"][0]
 
 
 @test

@@ -1,7 +1,8 @@
 #include "precond/cycle.h"
 
-/* An odd degree keeps it positive definite even if the bound is too low. */
-static const struct smoother CHEBYSHEV = {3, 30};
+/* An odd degree keeps it positive definite even if the bound is too low. A constant diagonal suggests a stencil, whose
+ * sweep costs far less than the rest of an iteration. */
+static const struct smoother CHEBYSHEV = {3, 30}, STENCIL_CHEBYSHEV = {7, 150};
 
 /* With short rows, a sweep of the first level is cheap against the levels below it. */
 static const struct smoother SMOOTHER = {2, 8}, LONG_SMOOTHER = {3, 20};
@@ -125,6 +126,13 @@ static struct halo halo_of(struct pool *pool, const struct block_matrix *matrix,
     return matrix->blocks != NULL ? halo_create(pool, matrix, space->type, space->columns) : none;
 }
 
+static struct smoother smoother_of(const struct level *level, int32_t depth, bool coarsened)
+{
+    if (coarsened)
+        return depth == 0 && level->entries < SHORT_ROW * level->rows ? LONG_SMOOTHER : SMOOTHER;
+    return level->weights == NULL ? STENCIL_CHEBYSHEV : CHEBYSHEV;
+}
+
 void cycle_create(struct pool *pool, const struct hierarchy *hierarchy, bool coarsened, struct space space,
                   struct cycle *cycle)
 {
@@ -135,9 +143,7 @@ void cycle_create(struct pool *pool, const struct hierarchy *hierarchy, bool coa
         const bool direct = hierarchy->direct && depth + 1 == hierarchy->count;
         stage->level = level;
         stage->space = (struct space){space.plan, &level->partition, hierarchy->type, space.columns, NULL};
-        stage->smoother = !coarsened                                               ? CHEBYSHEV
-                          : depth == 0 && level->entries < SHORT_ROW * level->rows ? LONG_SMOOTHER
-                                                                                   : SMOOTHER;
+        stage->smoother = smoother_of(level, depth, coarsened);
         stage->visits =
             !direct && depth >= FIRST_TWICE && depth <= LAST_TWICE && level[-1].entries > CHEAP * level->entries ? 2
                                                                                                                  : 1;

@@ -7,7 +7,7 @@
 /* Multigrid's setup costs a few hundred Jacobi iterations, and those grow with the points along a side of the mesh;
  * more quickly if the coefficients vary, and more still in the problems that come with modes. On a GPU, a smaller
  * system's time is mostly fixed costs. */
-static const double CPU_SIDE = 100, GPU_SIDE = 200, VARYING = 3, TOLD = 8;
+static const double LARGE_SIDE = 100, LARGER_SIDE = 200, VARYING = 3, TOLD = 8;
 enum { GPU_ROWS = 1000000 };
 
 static const double DIFFUSIVE_SHARE = 1.0 / 3, STIFF_SHARE = 0.5;
@@ -15,11 +15,17 @@ static const double DIFFUSIVE_SHARE = 1.0 / 3, STIFF_SHARE = 0.5;
 /* Iterations: at least so many, and so many for each point along the side of a plane mesh. */
 enum { PATIENCE = 1000, PATIENCE_PER_SIDE = 10 };
 
-static bool is_large(const starcg_solver *solver, bool on_gpu, bool told)
+/* With a constant diagonal, Chebyshev's sweeps are so cheap on the cores that multigrid pays only from the larger side.
+ */
+static enum precond_choice kind_by_size(const starcg_solver *solver, bool on_gpu, bool told)
 {
-    const double factor = told ? TOLD : solver->diagonal.smallest < solver->diagonal.largest ? VARYING : 1;
-    return (!on_gpu || solver->matrix->rows >= GPU_ROWS) &&
-           factor * estimate_side(solver->matrix) >= (on_gpu ? GPU_SIDE : CPU_SIDE);
+    if (on_gpu && solver->matrix->rows < GPU_ROWS)
+        return PRECOND_JACOBI;
+    const bool uniform = !told && solver->diagonal.smallest == solver->diagonal.largest;
+    const double side = (told ? TOLD : uniform ? 1 : VARYING) * estimate_side(solver->matrix);
+    if (side >= LARGER_SIDE)
+        return PRECOND_AMG;
+    return on_gpu || side < LARGE_SIDE ? PRECOND_JACOBI : uniform ? PRECOND_CHEBYSHEV : PRECOND_AMG;
 }
 
 /* Gives the reason. */
@@ -39,11 +45,10 @@ static const char *apply_rule(starcg_solver *solver, int32_t columns)
     const struct profile profile = profile_of(solver->matrix, solver->diagonal.values);
     const bool told = setup->geometry.coordinates != NULL || setup->geometry.modes != NULL,
                suits_amg = told || profile.diffusive >= DIFFUSIVE_SHARE;
-    if (suits_amg && is_large(solver, on_gpu, told)) {
-        setup->kind = PRECOND_AMG;
+    setup->kind = suits_amg ? kind_by_size(solver, on_gpu, told) : PRECOND_JACOBI;
+    if (setup->kind == PRECOND_AMG)
         return told ? "the system is large, and its modes are known"
                     : "the system is large, and its rows are those of diffusion";
-    }
     if (!on_gpu && !suits_amg && profile.stiff >= STIFF_SHARE) {
         setup->kind = PRECOND_IC;
         return "the rows are far from diagonally dominant";
