@@ -108,11 +108,9 @@ static PetscErrorCode time_solves(Mat matrix, KSP solver, int64_t iterations, in
     return VecDestroy(&b);
 }
 
-static PetscErrorCode time_iterations(Mat matrix, KSP solver, int64_t count, int64_t repeats)
+static PetscErrorCode time_iterations(Mat matrix, KSP solver, int64_t count, int64_t repeats, double bandwidth)
 {
     PC preconditioner = NULL;
-    double bandwidth = 0;
-    PetscCall(copy_bandwidth(&bandwidth));
     PetscCall(KSPSetConvergenceTest(solver, KSPConvergedSkip, NULL, NULL));
     PetscCall(KSPGetPC(solver, &preconditioner));
     PetscCall(PCSetType(preconditioner, PCJACOBI));
@@ -159,12 +157,15 @@ int main(int argc, char **argv)
     const bool to_solution = argc >= 3 && strcmp(argv[2], "solve") == 0;
     PetscCheck(to_solution || (argc >= 4 && parse_integer(argv[2], &count) && parse_integer(argv[3], &repeats)),
                PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "usage: petsc MATRIX N REPEATS, or petsc MATRIX solve OPTIONS");
+    double bandwidth = 0;
+    if (!to_solution)
+        PetscCall(copy_bandwidth(&bandwidth));
     PetscCall(load_matrix(argv[1], &matrix));
     PetscCall(KSPCreate(PETSC_COMM_WORLD, &solver));
     PetscCall(KSPSetOperators(solver, matrix, matrix));
     PetscCall(KSPSetType(solver, KSPCG));
     PetscCall(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
-    PetscCall(to_solution ? time_solution(matrix, solver) : time_iterations(matrix, solver, count, repeats));
+    PetscCall(to_solution ? time_solution(matrix, solver) : time_iterations(matrix, solver, count, repeats, bandwidth));
     PetscCall(KSPDestroy(&solver));
     PetscCall(MatDestroy(&matrix));
     return PetscFinalize();
