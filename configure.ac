@@ -30,6 +30,7 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [], [AC_MSG_ERROR([hwloc 2 is missing
 STARCG_FILES
 STARCG_METIS
 STARCG_STARPU
+STARCG_MPI
 STARCG_CUDA
 STARCG_SIMD
 
@@ -47,6 +48,7 @@ starcg $PACKAGE_VERSION is configured:
   prefix   $prefix
   StarPU   $starpu_version, for up to $starpu_max_cpus cores
   CUDA     $cuda_summary
+  MPI      $mpi_summary
   SIMD     $simd_summary
   files    $files_summary
   METIS    $with_metis (only for --reorder metis)

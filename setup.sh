@@ -17,9 +17,11 @@ usage: ./setup.sh run [OPTIONS] [ARGS]      set up, then run `starcg ARGS` (an e
        ./setup.sh check [OPTIONS]           set up, then run the tests
        ./setup.sh install [OPTIONS] PREFIX  put starcg, and StarPU if it is built here, under PREFIX
 
-options (the CUDA choice is remembered until you give another):
+options (the choices of CUDA and MPI are remembered until you give others):
   --with-cuda[=DIR]      require CUDA; fail if it cannot be had
   --without-cuda         build for CPU cores only
+  --with-mpi             require MPI; MPICC names the wrapper
+  --without-mpi          leave out runs on several ranks, and install no MPI
   --starpu-tarball=FILE  build StarPU from this file and download nothing
 
 environment:
@@ -30,14 +32,16 @@ environment:
 END
 }
 
-# Sets action, cuda_choice, tarball and operands. Whatever follows the first operand is an operand too.
+# Sets action, cuda_choice, mpi_choice, tarball and operands. Whatever follows the first operand is an operand too.
 parse_arguments() {
-    action='' cuda_choice='' tarball='' operands=()
+    action='' cuda_choice='' mpi_choice='' tarball='' operands=()
     while (($#)); do
         case $1 in
         --with-cuda) cuda_choice=yes ;;
         --with-cuda=*) cuda_choice=$(realpath -m "${1#*=}") ;;
         --without-cuda) cuda_choice=no ;;
+        --with-mpi) mpi_choice=yes ;;
+        --without-mpi) mpi_choice=no ;;
         --starpu-tarball=*) tarball=$(realpath -m "${1#*=}") ;;
         --starpu-tarball)
             (($# > 1)) || misuse "--starpu-tarball needs a file"
@@ -119,6 +123,20 @@ Install them or load their modules, then run this again. A 'make dist' tarball n
         say "warning: going on without ${missing[*]}; configure's summary says what that leaves out"
 }
 
+# Sets mpicc (empty without MPI).
+find_mpi() {
+    local memory=$build_dir/mpi-choice
+    [[ -n $mpi_choice ]] || mpi_choice=$(cat "$memory" 2>/dev/null || echo auto)
+    mpicc=''
+    if [[ $mpi_choice != no ]]; then
+        have "${MPICC:-mpicc}" || [[ -n ${MPICC:-} || ($mpi_choice == auto && -e $build_dir/configured) ]] ||
+            install_packages libopenmpi-dev openmpi-bin || true
+        mpicc=$(command -v "${MPICC:-mpicc}" || true)
+        [[ -n $mpicc || $mpi_choice == auto ]] || die "--with-mpi: found no ${MPICC:-mpicc}. Load MPI's module, or set MPICC."
+    fi
+    echo "$mpi_choice" >"$memory"
+}
+
 # A release tarball ships configure; a clone has to make it. The marker outlives an interrupted autoreconf.
 needs_autoreconf() {
     [[ ! -x $source_dir/configure || -e $source_dir/.autoreconf-running ]]
@@ -138,6 +156,12 @@ build_starcg() {
         flags+=("--with-cuda=$cuda_dir")
     else
         flags+=(--without-cuda)
+    fi
+    if [[ -z $mpicc ]]; then
+        flags=(--without-mpi "${flags[@]}")
+    else
+        flags=("MPICC=$mpicc" "${flags[@]}")
+        [[ $mpi_choice == auto ]] || flags+=(--with-mpi)
     fi
     if needs_autoreconf; then
         touch "$source_dir/.autoreconf-running"
@@ -177,6 +201,7 @@ main() {
     fi
     find_cuda
     provide_packages
+    find_mpi
     if [[ $action == install ]]; then
         prefix=$(realpath -m "${operands[0]}")
         plain_path "$prefix"

@@ -25,6 +25,12 @@ static inline struct site block_site(struct plan *plan, int32_t block, struct sh
     return (struct site){.plan = plan, .block = block, .shape = shape};
 }
 
+/* A handle, from an element on. */
+struct part {
+    starpu_data_handle_t handle;
+    int64_t first;
+};
+
 /* The handles of a sum_target. */
 struct sum_handles {
     starpu_data_handle_t state, roots, work;
@@ -42,7 +48,10 @@ void submit_gather(struct site site, const starpu_data_handle_t *parts, int64_t 
 void submit_dot(struct site site, starpu_data_handle_t x, starpu_data_handle_t y, struct sum_handles sums);
 
 /* Runs for no roots too, whose total is zero. In a batch, it is fused into a step that has just made its only root. */
-void submit_reduce(struct site site, enum cg_rule rule, starpu_data_handle_t roots, starpu_data_handle_t state);
+void submit_reduce(struct site site, enum cg_rule rule, struct part roots, starpu_data_handle_t state);
+
+/* The same, but it stores the totals as one root. */
+void submit_total(struct site site, starpu_data_handle_t roots, starpu_data_handle_t state, struct part totals);
 
 void submit_spmv(struct site site, const struct sell_layout *layout, starpu_data_handle_t matrix,
                  starpu_data_handle_t x, starpu_data_handle_t ghosts, starpu_data_handle_t y, struct sum_handles sums);
@@ -77,12 +86,6 @@ struct triangle_handles {
 
 void submit_substitute(struct site site, const struct triangle_handles *triangle, starpu_data_handle_t state,
                        starpu_data_handle_t b, starpu_data_handle_t work, starpu_data_handle_t x);
-
-/* A handle, from an element on. */
-struct part {
-    starpu_data_handle_t handle;
-    int64_t first;
-};
 
 void submit_axpby(struct site site, struct linear factors, struct part x, struct part y);
 

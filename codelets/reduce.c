@@ -1,11 +1,18 @@
 #include "codelets/define.h"
 
-enum { STATE, ROOTS };
+enum { STATE, ROOTS, TOTALS };
 
-static struct reduce_call make_call(void *buffers[], const struct frame *frame)
+struct argument {
+    struct frame frame;
+    int64_t first_root, first_total; /* in doubles */
+};
+
+static struct reduce_call make_call(void *buffers[], const struct argument *argument)
 {
-    return (struct reduce_call){frame->shape, frame->rule, operand_data(buffers, frame, ROOTS),
-                                operand_data(buffers, frame, STATE)};
+    const struct frame *const frame = &argument->frame;
+    return (struct reduce_call){frame->shape, frame->rule, operand_from(buffers, frame, ROOTS, argument->first_root),
+                                operand_data(buffers, frame, STATE),
+                                operand_from(buffers, frame, TOTALS, argument->first_total)};
 }
 
 DEFINE_CODELET(reduce);
@@ -16,7 +23,7 @@ static bool fuse_into_sums(struct step *previous, const struct step *step)
     struct frame producer, reduction;
     memcpy(&producer, previous->argument, sizeof producer);
     memcpy(&reduction, step->argument, sizeof reduction);
-    if (producer.height < 0 || producer.rule != RULE_NONE || reduction.shape.rows != 1 ||
+    if (producer.height < 0 || producer.rule != RULE_NONE || reduction.rule == RULE_NONE || reduction.shape.rows != 1 ||
         previous->buffers[SUM_STATE].handle != step->buffers[STATE].handle ||
         previous->buffers[SUM_ROOTS].handle != step->buffers[ROOTS].handle)
         return false;
@@ -26,13 +33,26 @@ static bool fuse_into_sums(struct step *previous, const struct step *step)
     return true;
 }
 
-void submit_reduce(struct site site, enum cg_rule rule, starpu_data_handle_t roots, starpu_data_handle_t state)
+static void send_reduce(struct site site, enum cg_rule rule, struct part roots, starpu_data_handle_t state,
+                        struct part totals)
 {
-    struct frame frame = frame_of(site);
-    const struct starpu_data_descr operands[] = {{state, STARPU_RW}, {roots, STARPU_R}};
+    site.shape.type = STARCG_DOUBLE;
+    struct argument argument = {frame_of(site), roots.first, totals.first};
+    const struct starpu_data_descr operands[] = {
+        {state, rule != RULE_NONE ? STARPU_RW : STARPU_R}, {roots.handle, STARPU_R}, {totals.handle, STARPU_RW}};
     struct step step;
-    frame.rule = rule;
-    make_step(&step, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
+    argument.frame.rule = rule;
+    make_step(&step, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
     step.fuse = fuse_into_sums;
     send_step(site, &step);
+}
+
+void submit_reduce(struct site site, enum cg_rule rule, struct part roots, starpu_data_handle_t state)
+{
+    send_reduce(site, rule, roots, state, (struct part){NULL, 0});
+}
+
+void submit_total(struct site site, starpu_data_handle_t roots, starpu_data_handle_t state, struct part totals)
+{
+    send_reduce(site, RULE_NONE, (struct part){roots, 0}, state, totals);
 }

@@ -13,6 +13,6 @@ void KERNEL(reduce)(const struct reduce_call *call)
                 tree_add(&tree, call->roots[root_index(root, column, columns) + s]);
             totals[s] = tree_take(&tree);
         }
-        cg_apply_rule(call->rule, call->state, column, columns, totals);
+        deliver_totals(call, column, totals);
     }
 }

@@ -6,7 +6,7 @@ enum { PIECE = 1 << 15 };
 
 ALWAYS_INLINE void update_column(const struct update_direction_call *call, int32_t column, bool weighted, bool with_x)
 {
-    const real alpha = (real)call->state[column].alpha, beta = (real)call->state[column].beta;
+    const real owed = (real)call->state[column].owed, beta = (real)call->state[column].beta;
     const int64_t start = reals_before(call->shape, column, 0), rows = call->shape.rows;
     const real *const z = (const real *)call->z + start, *const weights = call->weights;
     real *const x = with_x ? (real *)call->x + start : NULL, *const p = (real *)call->p + start;
@@ -18,7 +18,7 @@ ALWAYS_INLINE void update_column(const struct update_direction_call *call, int32
                 const int64_t at = i * PARTS + part;
                 const real direction = p[at];
                 if (with_x)
-                    x[at] = real_fma(alpha, direction, x[at]);
+                    x[at] = real_fma(owed, direction, x[at]);
                 p[at] = real_fma(beta, direction, weighted ? weights[i] * z[at] : z[at]);
             }
     }

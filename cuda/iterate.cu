@@ -122,7 +122,7 @@ static __global__ void __launch_bounds__(MOST_CREWS *CHUNK, 1)
                  staging_bytes - vector_bytes);
     for (unsigned round = 1; round <= call.rounds && memory.state.phase == PHASE_RUNNING; round++) {
         for (int32_t row = tile.first + threadIdx.x; row < end; row += blockDim.x)
-            store_direction(call.direction, row, load_direction<T>(call.direction, 0, row), (R)memory.state.alpha,
+            store_direction(call.direction, row, load_direction<T>(call.direction, 0, row), (R)memory.state.owed,
                             (R)memory.state.beta);
         meet(tile.room, 2 * round - 1);
         if (call.product.layout.long_rows > 0) {

@@ -23,7 +23,7 @@ static __global__ void reduce_kernel(const reduce_call call)
         return;
     warp_trees<SUM_SLOTS>(sums, count, [&](int s, int i) { return groups[s][i]; });
     if (threadIdx.x == 0)
-        cg_apply_rule(call.rule, call.state, column, columns, sums);
+        deliver_totals(&call, column, sums);
 }
 
 void cuda_reduce(const reduce_call *call, gpu_stream stream)

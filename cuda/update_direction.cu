@@ -10,7 +10,7 @@ template <typename T> static __global__ void update_direction_kernel(const updat
     using R = real_of<T>;
     const tile_place place = locate_tile(call.shape);
     const cg_state &state = call.state[place.column];
-    const R alpha = (R)state.alpha, beta = (R)state.beta;
+    const R owed = (R)state.owed, beta = (R)state.beta;
     if (state.phase != call.phase)
         return;
     const int64_t first = (divide_up(call.shape.rows, TILE) - 1 - place.tile) * TILE + threadIdx.x,
@@ -23,7 +23,7 @@ template <typename T> static __global__ void update_direction_kernel(const updat
 #pragma unroll
     for (int i = 0; i < PER_THREAD; i++)
         if (first + i * THREADS < call.shape.rows)
-            store_direction(call, start + first + i * THREADS, old[i], alpha, beta);
+            store_direction(call, start + first + i * THREADS, old[i], owed, beta);
 }
 
 void cuda_update_direction(const update_direction_call *call, gpu_stream stream)

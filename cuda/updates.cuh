@@ -21,10 +21,10 @@ DEVICE_FUNCTION direction_row<T> load_direction(const update_direction_call &cal
 
 template <typename T>
 DEVICE_FUNCTION void store_direction(const update_direction_call &call, int64_t at, const direction_row<T> &old,
-                                     real_of<T> alpha, real_of<T> beta)
+                                     real_of<T> owed, real_of<T> beta)
 {
     if (call.x)
-        ((T *)call.x)[at] = multiply_add(alpha, old.p, old.x);
+        ((T *)call.x)[at] = multiply_add(owed, old.p, old.x);
     ((T *)call.p)[at] = multiply_add(beta, old.p, old.weight * old.z);
 }
 

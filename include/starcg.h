@@ -82,7 +82,7 @@ STARCG_API starcg_status starcg_init(int32_t cores, int32_t gpus);
 STARCG_API starcg_status starcg_finalize(void);
 
 /* A number about this machine: "cores", "numa_nodes", "gpus", "memory_bytes", "cache_bytes" (a core's L2),
- * "starpu_max_cpus", "starpu_max_gpus" or "cuda" (1 if compiled in). Starts no runtime. */
+ * "starpu_max_cpus", "starpu_max_gpus", "cuda" or "mpi" (1 if compiled in). Starts no runtime. */
 STARCG_API starcg_status starcg_machine_number(const char *name, double *value);
 
 /* Text about this machine: "starpu_version", "simd", or "gpu" (the name of GPU `index`; otherwise pass 0).
@@ -256,9 +256,8 @@ STARCG_API starcg_status starcg_solver_number(const starcg_solver *solver, const
 
 /* Text about the last solve, valid until the solver's next solve.
  *   `index` is a worker:  "worker_name", "worker_kind"
- *   `index` is 0:         "device", "scheduler", "precision", "preconditioner", "ordering", "placement" (what was
- *                         chosen and why, for people), "preconditioning" (likewise)
- *   `index` is 0 or more: "warning" ("" past the last) */
+ *   `index` is 0:         "device", "scheduler", "method", "precision", "preconditioner", "ordering", "placement" (what
+ * was chosen and why, for people), "preconditioning" (likewise) `index` is 0 or more: "warning" ("" past the last) */
 STARCG_API starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, int64_t index,
                                             const char **text);
 

@@ -26,6 +26,7 @@ find_starpu() {
         [[ $1 == suitable ]] || return 0
         cpus=$(starpu_macro "$starpu_series" STARPU_MAXCPUS)
         [[ $cpus =~ ^[0-9]+$ && $cpus -ge $(nproc) ]] || continue
+        [[ -z ${mpicc:-} ]] || pkg-config --exists "starpumpi-$starpu_series" || continue
         if [[ -z ${cuda_dir:-} ]] || starpu_has_cuda "$starpu_series"; then return 0; fi
     done
     return 1
@@ -90,7 +91,7 @@ unpack_starpu() {
 choose_starpu_flags() {
     local extra lib
     starpu_flags=("--prefix=$1" "--libdir=$1/lib" --enable-maxcpus=256 --enable-maxnumanodes=8 --disable-opencl --disable-hip
-        --disable-mpi --disable-fortran --disable-build-doc --disable-build-examples --disable-build-tests
+        --disable-fortran --disable-build-doc --disable-build-examples --disable-build-tests
         --disable-starpufft --disable-socl --disable-starpupy --disable-mlr --enable-blas-lib=none --disable-static
         --disable-dependency-tracking)
     if [[ -n ${cuda_dir:-} ]]; then
@@ -100,6 +101,11 @@ choose_starpu_flags() {
             "CPPFLAGS=-DDISABLE_CUSPARSE_DEPRECATED ${CPPFLAGS:-}" "LDFLAGS=-Wl,-rpath,$lib ${LDFLAGS:-}")
     else
         starpu_flags+=(--disable-cuda)
+    fi
+    if [[ -n ${mpicc:-} ]]; then
+        starpu_flags+=(--enable-mpi "--with-mpicc=$mpicc")
+    else
+        starpu_flags+=(--disable-mpi)
     fi
     read -ra extra <<<"${STARPU_CONFIGURE_FLAGS:-}"
     starpu_flags+=(${extra[@]+"${extra[@]}"})

@@ -1,5 +1,5 @@
 /* Products over several blocks, with their boundary exchange. */
-#include "matrix/blocked.h"
+#include "matrix/halo.h"
 #include "tests/support/matrices.h"
 
 enum { MOST_BLOCKS = 20 };
@@ -37,7 +37,7 @@ static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct v
             min64(matrix->cols, column_starts[block] + random_below(2 * matrix->cols / blocks + 1));
     }
     column_starts[blocks] = matrix->cols;
-    struct partition rows, cols = {blocks, 0, column_starts};
+    struct partition rows, cols = {.blocks = blocks, .starts = column_starts};
     struct block_matrix blocked;
     struct trial inner = {.site = trial->site};
     MUST(partition_by_bytes(matrix, blocks, shares, 1, &rows));
@@ -47,7 +47,7 @@ static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct v
     const struct space space = {inner.site.plan, &rows, shape.type, shape.columns, NULL};
     block_vector xs = split(&inner, &(struct space){space.plan, &cols, shape.type, shape.columns, NULL}, x);
     block_vector ys = block_vector_create(&inner.pool, &space);
-    const struct halo halo = halo_create(&inner.pool, &blocked, shape.type, shape.columns);
+    const struct halo halo = halo_create(&inner.pool, &blocked, &space);
     export_boundaries(&space, &blocked, &halo, xs, NULL);
     import_boundaries(&space, &blocked, &halo);
     for (int32_t block = 0; block < blocks; block++)

@@ -122,13 +122,13 @@ static bool bounds_the_spectrum(const struct step_down *step)
 static void step_down(struct engine *engine, struct engine *host, struct step_down *step)
 {
     const struct rows a = engine_import_rows(engine, step->a, SCALE);
-    struct draft_level level = {.node_size = step->node_size, .mode_count = step->mode_count};
+    struct draft_level level = {.window = &ALONE, .node_size = step->node_size, .mode_count = step->mode_count};
     double discs = 0;
     level.modes = engine_import(engine, step->modes, a.count * step->mode_count * a.parts, sizeof(double));
-    level.graded = grade(engine, &a, 0, false, &discs);
-    step->bound = level.bound = bound_spectrum(engine, &level.graded, discs);
+    level.graded = grade(engine, (struct view){level.window, 1}, &a, 0, false, &discs);
+    step->bound = level.bound = bound_spectrum(engine, (struct view){level.window, 1}, &level.graded, discs);
     const struct coarsening made =
-        coarsen(engine, &level, &(struct partition){1, 0, (int64_t[]){0, a.count}}, &step->aggregates);
+        coarsen(engine, &level, &(struct partition){.blocks = 1, .starts = (int64_t[]){0, a.count}}, &step->aggregates);
     step->p = engine_export_rows(engine, host, &made.p);
     step->r = engine_export_rows(engine, host, &made.r);
     step->coarse = engine_export_rows(engine, host, &made.coarse);

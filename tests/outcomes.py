@@ -41,6 +41,18 @@ def textbook_cg(matrix, b, iterations):
 
 
 @on_each_device
+def a_single_reduction_gives_the_same_iterates_and_verdicts():
+    rng = random.Random(3)
+    matrix, b = random_definite(700, rng), [rng.uniform(-1, 1) for _ in range(700)]
+    answer, x = solve(matrix, b, "--method", "single-reduction", "--iterations", "11", "--batch", "4")
+    assert answer["method"] == "single-reduction" and distance(x, textbook_cg(matrix, b, 11)[0]) < 1e-12
+    assert solve(chain(30), [1.0] * 30, "--method", "single-reduction", "--iterations", "60")[0]["status"] == "completed"
+    assert solve(chain(50, 1.5), [1.0] * 50, "--method", "single-reduction", code=1)[0]["status"] == "indefinite_matrix"
+    floating = {**chain(50), (0, 0): 1.0, (49, 49): 1.0}
+    assert solve(floating, [1.0] * 49 + [2.0], "--method", "single-reduction", code=1)[0]["status"] == "inconsistent"
+
+
+@on_each_device
 def iterates_match_the_textbook():
     rng = random.Random(2)
     matrix, b = random_definite(700, rng), [rng.uniform(-1, 1) for _ in range(700)]

@@ -10,12 +10,18 @@ static bool follows_the_tree(struct trial *trial)
     for (int64_t i = 0; i < shape.rows * stride; i++)
         roots[i] = random_real();
     starpu_data_handle_t state = state_handle(trial, random_states(trial));
-    submit_reduce(trial->site, RULE_STORE, handle_with(trial, roots, shape.rows * stride, sizeof *roots), state);
+    starpu_data_handle_t given = handle_with(trial, roots, shape.rows * stride, sizeof *roots),
+                         totals =
+                             handle_with(trial, (double[2 * MAX_COLUMNS * SUM_SLOTS]){0}, 2 * stride, sizeof *roots);
+    submit_total(trial->site, given, state, (struct part){totals, stride});
+    submit_reduce(trial->site, RULE_STORE, (struct part){given, 0}, state);
+    const double *const stored = read_bytes(trial, totals);
     const struct cg_state *const found = read_bytes(trial, state);
     for (int64_t i = 0; i < stride; i++) {
         const struct cg_state *const column = &found[i / SUM_SLOTS];
         EXPECT(column->sums[i % SUM_SLOTS] ==
                (column->phase == PHASE_RUNNING ? tree_reference(roots + i, shape.rows, stride) : 0));
+        EXPECT(stored[i] == 0 && stored[stride + i] == column->sums[i % SUM_SLOTS]);
     }
     return true;
 }
@@ -25,6 +31,7 @@ static struct cg_state *apply(struct trial *trial, enum cg_rule rule, int64_t li
 {
     struct cg_state *const state = random_states(trial);
     *state = (struct cg_state){.alpha = 3,
+                               .beta = 1.5,
                                .rz = 8,
                                .goal = {0.01, 1, 2},
                                .iterations = 5,
@@ -32,7 +39,8 @@ static struct cg_state *apply(struct trial *trial, enum cg_rule rule, int64_t li
                                .rz_slot = SUM_WEIGHTED,
                                .ring = state->ring};
     starpu_data_handle_t handle = state_handle(trial, state);
-    submit_reduce(trial->site, rule, handle_with(trial, (double[]){a, b, c}, SUM_SLOTS, sizeof a), handle);
+    submit_reduce(trial->site, rule,
+                  (struct part){handle_with(trial, (double[]){0, a, b, c}, 1 + SUM_SLOTS, sizeof a), 1}, handle);
     return read_bytes(trial, handle);
 }
 
@@ -49,10 +57,14 @@ static bool applies_the_rules(struct trial *trial)
     EXPECT(stopped(apply(trial, RULE_ALPHA, 9, -1, 0, 0), STOP_CURVATURE, PHASE_SETTLED));
     EXPECT(stopped(apply(trial, RULE_ALPHA, 9, INFINITY, 0, 0), STOP_NOT_FINITE, PHASE_SETTLED));
 
+    state = apply(trial, RULE_DELTA, 9, 36, 0, 0);
+    EXPECT(state->alpha == 0.25 && state->owed == 0 && stopped(state, STOP_NONE, PHASE_RUNNING));
+    EXPECT(stopped(apply(trial, RULE_DELTA, 9, 3, 0, 0), STOP_CURVATURE, PHASE_OWING));
+
     state = apply(trial, RULE_BETA, 9, 5, 4, 7);
     const struct cg_record *const record = cg_record_at(state, state->ring, 0, 1, 5);
     EXPECT(state->beta == 0.5 && state->rz == 4 && state->iterations == 6 && stopped(state, STOP_NONE, PHASE_RUNNING));
-    EXPECT(record->alpha == 3 && record->beta == 0.5 && record->rr == 5);
+    EXPECT(state->owed == 3 && record->alpha == 3 && record->beta == 0.5 && record->rr == 5);
     EXPECT(stopped(apply(trial, RULE_BETA, 9, 1, 4, 2), STOP_SMALL, PHASE_OWING));
     EXPECT(stopped(apply(trial, RULE_BETA, 9, 1, 4, 3), STOP_NONE, PHASE_RUNNING));
     EXPECT(stopped(apply(trial, RULE_BETA, 9, 0.01, 4, 3), STOP_SMALL, PHASE_OWING));

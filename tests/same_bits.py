@@ -67,6 +67,10 @@ for kind in ["gen:diffusion7:22", "gen:elasticity:9"]:
 for case in [("gen:diffusion7:32", "double", "amg"), ("complex", "single", "amg"), ("real", "double", "chebyshev")]:
     add_test(f"{', '.join(case)}: blocks, batches and schedulers", compare, *case, CPU[:3] + CPU[4:6] + CPU[8:10])
     add_test(f"{', '.join(case)}, reproducible: GPU and hybrid", compare, *case, GPU[:1] + GPU[2:5], "--reproducible")
+for case in [("complex", "double", "jacobi"), ("gen:diffusion7:20", "double", "amg"), ("grid:12", "double", "none")]:
+    for name, variants in [("blocks and batches", CPU[:5]), ("GPU and hybrid", GPU[:4])]:
+        add_test(f"{', '.join(case)}, with one reduction: {name}", compare, *case, variants[:1 if "grid" in case[0] else 5],
+                 "--method", "single-reduction", "--reproducible")
 add_test("ic, reproducible: blocks", compare, "complex", "double", "ic", CPU[:1] + CPU[5:6], "--reproducible")
 add_test("ic: GPU", compare, "gen:mesh:20", "double", "ic", GPU[:2])
 add_test("the grid operator, if it is to be reproducible", compare, "grid:12", "double", "auto", CPU[:3], "--reproducible")

@@ -20,7 +20,7 @@ static bool check(struct trial *trial, bool weighted, enum cg_phase phase)
             EXPECT(new_x[at] == x.values[at] && new_p[at] == p.values[at]);
             continue;
         }
-        EXPECT(close_to(new_x[at], x.values[at] + state->alpha * p.values[at], 1, shape.type));
+        EXPECT(close_to(new_x[at], x.values[at] + state->owed * p.values[at], 1, shape.type));
         EXPECT(close_to(new_p[at], weight * z.values[at] + state->beta * p.values[at], 1, shape.type));
     }
     return true;

@@ -31,6 +31,8 @@ static const struct option table[] = {
     {"max-iter", "N", OPTION_COUNT, AT(max_iterations), 0, INT64_MAX,
      "give up after N iterations (10 n, at least 1000)"},
     {"iterations", "N", OPTION_COUNT, AT(iterations), 0, INT64_MAX, "for timing: N iterations with no stopping test"},
+    {"method", "cg|single-reduction", OPTION_CHOICE, AT(method), 0, 0,
+     "the second makes one global sum in an iteration, for many ranks (cg)"},
     {"precond", "auto|none|jacobi|chebyshev|ic|amg", OPTION_PRECOND, AT(precond), 0, 0,
      "preconditioner, or one from a plug-in (auto: by the matrix and the device)"},
     {"dofs-per-node", "auto|N", OPTION_COUNT, AT(node_size), 1, MAX_NODE_SIZE,

@@ -16,6 +16,7 @@ enum precond_choice {
     PRECOND_AMG,
     PRECOND_USERS /* and those after it */
 };
+enum method_choice { METHOD_CG, METHOD_SINGLE_REDUCTION };
 enum precision_choice { PRECISION_DOUBLE, PRECISION_SINGLE };
 enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_HYBRID };
 enum reorder_choice { REORDER_AUTO, REORDER_NONE, REORDER_RCM, REORDER_METIS };
@@ -40,7 +41,7 @@ struct starcg_options {
     double rtol; /* negative until set, because the default depends on the precision */
     double atol;
     int64_t max_iterations, iterations, blocks, batch, node_size;
-    int32_t precond, precision, device, reorder, reproducible;
+    int32_t method, precond, precision, device, reorder, reproducible;
     int32_t format, triangle, index_base, decimal;
     bool precond_set;
     int32_t preconditioner_count;

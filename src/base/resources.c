@@ -113,6 +113,12 @@ double memory_left(const char *root)
 }
 
 static double quota;
+static _Atomic int32_t quota_users = 1;
+
+void share_quota(int32_t processes)
+{
+    quota_users = processes;
+}
 
 static void read_quota(void)
 {
@@ -124,8 +130,8 @@ int32_t usable_threads(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     cpu_set_t allowed;
     pthread_once(&once, read_quota);
-    return (int32_t)fmax(
-        1, fmin(floor(quota), sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1));
+    return (int32_t)fmax(1, fmin(floor(quota / quota_users),
+                                 sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1));
 }
 
 starcg_status check_memory(double bytes, const char *purpose)

@@ -14,6 +14,9 @@ double memory_left(const char *root);
 /* The threads that can run at once, within the affinity mask and the quota. */
 int32_t usable_threads(void);
 
+/* From now on, so many processes share the quota. */
+void share_quota(int32_t processes);
+
 /* Linux grants more memory than it has, and kills the process that fills it. So large needs are checked first. */
 starcg_status check_memory(double bytes, const char *purpose);
 

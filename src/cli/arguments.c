@@ -33,6 +33,7 @@ static const struct known own_options[FLAGS] = {
     {"quiet", NULL, "report only failure", FLAG_QUIET, 0},
     {"verbose", NULL, "also show why this device and preconditioner, its levels, every worker, and StarPU's messages",
      FLAG_VERBOSE, 0},
+    {"mpi", "auto|on|off", "work as one of several ranks (auto: under mpirun or srun)", FLAG_MPI, 0},
     {"help", NULL, "show this", FLAG_HELP, 'h'},
 };
 
@@ -126,6 +127,9 @@ static enum exit_code take_option(const struct known *option, int code, struct a
 {
     if (code == ':' || code == '?')
         return complain(EXIT_BAD_INPUT, "--%s takes %s", option->name, option->values ? option->values : "no value");
+    if (option->flag == FLAG_MPI && strcmp(optarg, "auto") != 0 && strcmp(optarg, "on") != 0 &&
+        strcmp(optarg, "off") != 0)
+        return complain(EXIT_BAD_INPUT, "--mpi takes %s, not '%s'", option->values, optarg);
     if (option->flag == FLAGS || option->flag == FLAG_RHS || option->flag == FLAG_COORDINATES ||
         option->flag == FLAG_NULLSPACE) {
         if (arguments->given_count == MAX_GIVEN)

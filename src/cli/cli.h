@@ -1,4 +1,4 @@
-/* The command line. It reaches the library through starcg.h alone. */
+/* The command line. It reaches the library through the public headers alone. */
 #ifndef STARCG_CLI_CLI_H
 #define STARCG_CLI_CLI_H
 
@@ -31,6 +31,7 @@ enum flag {
     FLAG_JSON,
     FLAG_QUIET,
     FLAG_VERBOSE,
+    FLAG_MPI,
     FLAG_HELP,
     FLAGS
 };
@@ -73,7 +74,7 @@ enum exit_code run_machine(const struct arguments *arguments);
 /* Whether errors also go to standard output, as JSON. */
 void report_errors_as_json(bool json);
 
-/* From now on, an error goes to the buffer instead. */
+/* From now on, an error goes to the buffer instead, unless that is NULL. */
 void keep_errors_in(char *buffer, size_t size);
 
 /* Prints the error, and gives the code back. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/cli.h"
+#include "cli/launch.h"
 
 static int64_t given_node_size(const struct arguments *arguments)
 {
@@ -15,21 +15,23 @@ static int64_t given_node_size(const struct arguments *arguments)
 }
 
 /* Without --dofs-per-node, the file's length tells. */
-static enum exit_code read_coordinates(const struct arguments *arguments, int64_t rows, starcg_array **array)
+static enum exit_code read_coordinates(const struct arguments *arguments, const starcg_matrix *matrix,
+                                       starcg_array **array)
 {
     static const int64_t usual[] = {3, 2, 6};
     const char *const path = arguments->flags[FLAG_COORDINATES];
-    const int64_t size = given_node_size(arguments);
+    const int64_t size = given_node_size(arguments), rows = (int64_t)matrix_number(matrix, "rows"),
+                  own = (int64_t)matrix_number(matrix, "own_rows");
     char first_error[512] = "";
     if (size > 0 && rows % size != 0)
         return complain(EXIT_BAD_INPUT, "--dofs-per-node is %" PRId64 ", which does not divide the %" PRId64 " rows",
                         size, rows);
     if (size > 0)
-        return check(starcg_array_read(path, arguments->options, rows / size, array));
+        return check(read_array(path, arguments, own / size, array));
     for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
         if (rows % usual[i] != 0)
             continue;
-        const starcg_status status = starcg_array_read(path, arguments->options, rows / usual[i], array);
+        const starcg_status status = read_array(path, arguments, own / usual[i], array);
         if (status != STARCG_INVALID)
             return check(status);
         if (*first_error == '\0')
@@ -50,16 +52,15 @@ static enum exit_code hand_over(starcg_solver *solver, const char *name, const c
 enum exit_code load_geometry(const struct arguments *arguments, const starcg_matrix *matrix, starcg_solver *solver)
 {
     const char *const coordinates = arguments->flags[FLAG_COORDINATES], *const modes = arguments->flags[FLAG_NULLSPACE];
-    const int64_t rows = (int64_t)matrix_number(matrix, "rows");
     starcg_array *array = NULL;
     if (coordinates != NULL && modes != NULL)
         return complain(EXIT_BAD_INPUT, "give --coordinates or --near-nullspace, not both");
     if (coordinates != NULL) {
-        STEP(read_coordinates(arguments, rows, &array));
+        STEP(read_coordinates(arguments, matrix, &array));
         return hand_over(solver, "coordinates", coordinates, array);
     }
     if (modes == NULL)
         return EXIT_SOLVED;
-    STEP(check(starcg_array_read(modes, arguments->options, rows, &array)));
+    STEP(check(read_array(modes, arguments, (int64_t)matrix_number(matrix, "own_rows"), &array)));
     return hand_over(solver, "near-nullspace", modes, array);
 }

@@ -26,6 +26,7 @@ static void print_json(int32_t gpus)
         json_number(&json, names[i], number(names[i]));
     json_text(&json, "simd", machine_text("simd", 0));
     json_flag(&json, "cuda", number("cuda") != 0);
+    json_flag(&json, "mpi", number("mpi") != 0);
     json_open(&json, "gpus", '[');
     for (int32_t gpu = 0; gpu < gpus; gpu++) {
         json_open(&json, NULL, '{');
@@ -47,6 +48,7 @@ static void print_text(int32_t gpus)
         printf("GPU %-4d %s\n", gpu, machine_text("gpu", gpu));
     if (gpus == 0)
         printf("GPU      none%s\n", number("cuda") != 0 ? " found" : ": built without CUDA");
+    printf("MPI      %s\n", number("mpi") != 0 ? "yes" : "no");
     printf("StarPU   %s, for up to %.0f cores and %.0f GPUs\n", machine_text("starpu_version", 0),
            number("starpu_max_cpus"), number("starpu_max_gpus"));
 }

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/cli.h"
+#include "cli/launch.h"
 
 enum {
-    REPORT_FLAGS = 1 << FLAG_JSON | 1 << FLAG_HELP,
+    REPORT_FLAGS = 1 << FLAG_JSON | 1 << FLAG_MPI | 1 << FLAG_HELP,
     CONVERT_FLAGS = 1 << FLAG_RHS_OUTPUT | 1 << FLAG_COORDINATES_OUTPUT,
     TUNE_FLAGS = 1 << FLAG_RHS | 1 << FLAG_COORDINATES | 1 << FLAG_NULLSPACE | 1 << FLAG_BUDGET | 1 << FLAG_QUIET,
     SOLVE_FLAGS = ((1 << FLAGS) - 1) & ~CONVERT_FLAGS & ~(1 << FLAG_BUDGET)
@@ -48,10 +48,10 @@ static enum exit_code run_command(const struct command *command, int argc, char 
     enum exit_code code = check(starcg_options_create(&arguments.options));
     if (code == EXIT_SOLVED)
         code = parse_arguments(command, argc, argv, &arguments);
-    if (code == EXIT_SOLVED && arguments.flags[FLAG_HELP] != NULL)
-        print_command_help(command);
-    else if (code == EXIT_SOLVED)
+    if (code == EXIT_SOLVED && arguments.flags[FLAG_HELP] == NULL)
         code = command->run(&arguments);
+    else if (code == EXIT_SOLVED && is_first_rank())
+        print_command_help(command);
     starcg_options_free(arguments.options);
     return code;
 }
@@ -82,7 +82,7 @@ int main(int argc, char **argv)
         if (strcmp(argv[i], "--json") == 0)
             report_errors_as_json(true);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error to report */
-    const enum exit_code code = dispatch(argc, argv);
+    const enum exit_code code = launch(argc, argv, dispatch);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return (int)code;
     fprintf(stderr, "starcg: cannot write the report: %s\n", strerror(errno));

@@ -5,8 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
+#include "cli/interrupt.h"
 #include "cli/json.h"
+#include "cli/launch.h"
 
 double solver_number(const starcg_solver *solver, const char *name, int64_t index)
 {
@@ -40,7 +44,36 @@ static void note_core_limit(struct report *report)
                  "this StarPU can use only %.0f of the %.0f cores; setup.sh builds one that uses all", most, cores);
 }
 
-enum exit_code report_collect(struct report *report, const starcg_solver *solver)
+/* The bytes are those of all ranks. Of the others' warnings, it keeps the first that is news. */
+static enum exit_code collect_ranks(struct report *report, const starcg_matrix *matrix, const starcg_solver *solver)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    struct rank_report own = {.rows = matrix_number(matrix, "own_rows"),
+                              .nonzeros = matrix_number(matrix, "own_nonzeros"),
+                              .workers = (double)report->worker_count,
+                              .blocks = report->blocks,
+                              .bytes_per_iteration = solver_number(solver, "bytes_per_iteration", 0),
+                              .bus_bytes = solver_number(solver, "bus_bytes", 0),
+                              .peak_bytes = 1024 * (double)usage.ru_maxrss,
+                              .signal = caught_signal()};
+    gethostname(own.host, sizeof own.host - 1);
+    copy_text(own.device, sizeof own.device, solver, "device", 0);
+    copy_text(own.warning, sizeof own.warning, solver, "warning", 0);
+    STEP(gather_from_ranks(&own, sizeof own, (void **)&report->ranks));
+    report->rank_count = ranks_in_job();
+    for (int32_t rank = 0, heard = report->warning_count; rank < report->rank_count; rank++) {
+        const struct rank_report *const each = &report->ranks[rank];
+        report->bytes_per_iteration += each->bytes_per_iteration;
+        report->bus_bytes += each->bus_bytes;
+        if (report->warning_count == heard && *each->warning != '\0' && strcmp(each->warning, own.warning) != 0)
+            snprintf(report->warnings[report->warning_count++], sizeof *report->warnings, "rank %d: %s", rank,
+                     each->warning);
+    }
+    return EXIT_SOLVED;
+}
+
+enum exit_code report_collect(struct report *report, const starcg_matrix *matrix, const starcg_solver *solver)
 {
     report->worker_count = (int64_t)solver_number(solver, "workers", 0);
     report->solves = calloc((size_t)report->solve_count, sizeof *report->solves);
@@ -64,6 +97,7 @@ enum exit_code report_collect(struct report *report, const starcg_solver *solver
         worker->busy_seconds = solver_number(solver, "worker_busy_seconds", i);
     }
     copy_text(report->device, sizeof report->device, solver, "device", 0);
+    copy_text(report->method, sizeof report->method, solver, "method", 0);
     copy_text(report->scheduler, sizeof report->scheduler, solver, "scheduler", 0);
     copy_text(report->precision, sizeof report->precision, solver, "precision", 0);
     copy_text(report->preconditioner, sizeof report->preconditioner, solver, "preconditioner", 0);
@@ -79,23 +113,22 @@ enum exit_code report_collect(struct report *report, const starcg_solver *solver
         report->levels[i] =
             (struct level_report){solver_number(solver, "level_rows", i), solver_number(solver, "level_nonzeros", i)};
     report->operator_complexity = solver_number(solver, "operator_complexity", 0);
-    report->bus_bytes = solver_number(solver, "bus_bytes", 0);
     report->calibrated = solver_number(solver, "calibrated", 0);
     report->rtol = solver_number(solver, "rtol", 0);
     report->atol = solver_number(solver, "atol", 0);
     report->blocks = solver_number(solver, "blocks", 0);
     report->batch = solver_number(solver, "batch", 0);
-    report->bytes_per_iteration = solver_number(solver, "bytes_per_iteration", 0);
     report->starpu_seconds = solver_number(solver, "starpu_seconds", 0);
     report->setup_seconds = solver_number(solver, "setup_seconds", 0);
     note_core_limit(report);
-    return EXIT_SOLVED;
+    return collect_ranks(report, matrix, solver);
 }
 
 void report_free(struct report *report)
 {
     free(report->solves);
     free(report->workers);
+    free(report->ranks);
     free(report->repeat_seconds);
 }
 
@@ -166,6 +199,24 @@ static void put_lists(struct json *json, const struct report *report)
     json_close(json, ']');
 }
 
+static void put_ranks(struct json *json, const struct report *report)
+{
+    json_number(json, "ranks", report->rank_count);
+    json_open(json, "per_rank", '[');
+    for (const struct rank_report *rank = report->ranks; rank < report->ranks + report->rank_count; rank++) {
+        json_open(json, NULL, '{');
+        json_text(json, "host", rank->host);
+        json_number(json, "rows", rank->rows);
+        json_number(json, "nonzeros", rank->nonzeros);
+        json_text(json, "device", rank->device);
+        json_number(json, "workers", rank->workers);
+        json_number(json, "blocks", rank->blocks);
+        json_number(json, "peak_bytes", rank->peak_bytes);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void put_times(struct json *json, const struct report *report)
 {
     json_open(json, "seconds", '{');
@@ -197,6 +248,7 @@ void report_print_json(const struct report *report)
     json_text(&json, "rhs", report->rhs);
     json_number(&json, "rtol", report->rtol);
     json_number(&json, "atol", report->atol);
+    json_text(&json, "method", report->method);
     json_text(&json, "precision", report->precision);
     json_text(&json, "preconditioner", report->preconditioner);
     json_text(&json, "preconditioning", report->preconditioning);
@@ -213,7 +265,7 @@ void report_print_json(const struct report *report)
         json_flag(&json, "calibrated", report->calibrated != 0);
     json_text(&json, "ordering", report->ordering);
     json_text(&json, "placement", report->placement);
-    json_number(&json, "ranks", 1);
+    put_ranks(&json, report);
     put_lists(&json, report);
     put_times(&json, report);
     json_finish(&json);
@@ -240,6 +292,21 @@ static void print_workers(const struct report *report, bool idle_too)
     putchar('\n');
 }
 
+/* Neighbours that are alike share a line. */
+static void print_ranks(const struct report *report)
+{
+    for (int32_t first = 0, end = 1; first < report->rank_count; first = end++) {
+        const struct rank_report *const rank = &report->ranks[first];
+        char label[32];
+        while (end < report->rank_count && report->ranks[end].rows == rank->rows &&
+               report->ranks[end].workers == rank->workers && strcmp(report->ranks[end].device, rank->device) == 0)
+            end++;
+        snprintf(label, sizeof label, end > first + 1 ? "ranks %d-%d" : "rank %d", first, end - 1);
+        printf("%-10s %.0f rows%s, %s, %.0f worker%s\n", label, rank->rows, end > first + 1 ? " each" : "",
+               rank->device, rank->workers, rank->workers == 1 ? "" : "s");
+    }
+}
+
 static void print_choices(const struct report *report)
 {
     printf("chosen     %s\n", report->placement);
@@ -260,7 +327,8 @@ void report_print_text(const struct report *report, bool verbose)
     else
         printf("%.0f nonzeros\n", report->nonzeros);
     printf("rhs        %s%s\n", report->rhs, manufactured ? ": b = A x* for a known x* (give your own with -b)" : "");
-    printf("method     CG, preconditioner %s, %s%s precision, rtol %g\n", report->preconditioner,
+    printf("method     %s, preconditioner %s, %s%s precision, rtol %g\n",
+           strcmp(report->method, "cg") == 0 ? "CG" : "single-reduction CG", report->preconditioner,
            report->is_complex ? "complex " : "", report->precision, report->rtol);
     print_solve("outcome", &report->worst);
     for (int64_t i = 0; report->solve_count > 1 && i < report->solve_count; i++) {
@@ -288,6 +356,8 @@ void report_print_text(const struct report *report, bool verbose)
     if (strcmp(report->device, "cpu") != 0)
         printf(", %.1f MB over the bus", report->bus_bytes / 1e6);
     putchar('\n');
+    if (report->rank_count > 1)
+        print_ranks(report);
     if (verbose)
         print_choices(report);
     print_workers(report, verbose);

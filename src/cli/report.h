@@ -18,6 +18,12 @@ struct level_report {
     double rows, nonzeros;
 };
 
+struct rank_report {
+    char host[64], device[16], warning[200];
+    double rows, nonzeros, workers, blocks, bytes_per_iteration, bus_bytes, peak_bytes;
+    int32_t signal; /* that it has caught, or 0 */
+};
+
 enum { SHOWN_LEVELS = 32, SOLVER_WARNINGS = 2 };
 
 struct report {
@@ -28,7 +34,9 @@ struct report {
     int64_t solve_count;
     struct worker_report *workers;
     int64_t worker_count;
-    char device[16], scheduler[64], precision[16], preconditioner[64], ordering[16], placement[400],
+    struct rank_report *ranks;
+    int32_t rank_count;
+    char device[16], method[24], scheduler[64], precision[16], preconditioner[64], ordering[16], placement[400],
         preconditioning[400];
     struct level_report levels[SHOWN_LEVELS];
     int32_t level_count;
@@ -37,12 +45,12 @@ struct report {
     double read_seconds, starpu_seconds, setup_seconds, total_seconds;
     double *repeat_seconds;
     int64_t repeats;
-    char warnings[SOLVER_WARNINGS + 1][400];
+    char warnings[SOLVER_WARNINGS + 2][400];
     int32_t warning_count;
 };
 
-/* Copies what the solver says of its last solve. */
-enum exit_code report_collect(struct report *report, const starcg_solver *solver);
+/* Copies what the solver says of its last solve, on all ranks. */
+enum exit_code report_collect(struct report *report, const starcg_matrix *matrix, const starcg_solver *solver);
 
 void report_print_json(const struct report *report);
 

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "cli/interrupt.h"
+#include "cli/launch.h"
 #include "cli/report.h"
 #include "cli/vectors.h"
 
@@ -33,7 +34,7 @@ static enum exit_code check_request(struct job *job)
         return complain(EXIT_BAD_INPUT, "--repeat takes a whole number from 1 to %d, not '%s'", MAX_REPEATS,
                         flags[FLAG_REPEAT]);
     for (enum flag output = FLAG_OUTPUT; output <= FLAG_TRACE; output++)
-        if (flags[output] != NULL)
+        if (flags[output] != NULL && is_first_rank())
             STEP(check(starcg_check_output(flags[output])));
     job->report.repeat_seconds = calloc((size_t)job->report.repeats, sizeof(double));
     return job->report.repeat_seconds != NULL ? EXIT_SOLVED : complain(EXIT_MACHINE, "out of memory for the report");
@@ -43,7 +44,7 @@ static enum exit_code load_system(struct job *job)
 {
     const struct arguments *const arguments = job->arguments;
     double start = seconds_now();
-    STEP(check(starcg_matrix_read(arguments->matrix, arguments->options, &job->matrix)));
+    STEP(check(read_matrix(arguments, &job->matrix)));
     job->report.read_seconds = seconds_now() - start;
     if (arguments->flags[FLAG_OUTPUT] != NULL && arguments->flags[FLAG_RHS] == NULL && is_file(arguments->matrix) &&
         matrix_number(job->matrix, "rhs_columns") == 0)
@@ -70,25 +71,27 @@ static enum exit_code solve_and_write(struct job *job)
         const starcg_status status = vectors_solve(&job->vectors, job->solver);
         STEP(check(status == STARCG_NOT_CONVERGED ? STARCG_OK : status));
         STEP(check(starcg_solver_number(job->solver, "solve_seconds", 0, &report->repeat_seconds[i])));
-        report->repeats = caught_signal() != 0 ? i + 1 : report->repeats;
+        double signals = caught_signal();
+        STEP(sum_over_ranks(&signals, 1));
+        report->repeats = signals > 0 ? i + 1 : report->repeats;
     }
     if (flags[FLAG_OUTPUT] != NULL)
-        STEP(check(starcg_array_write(job->vectors.x, flags[FLAG_OUTPUT])));
-    if (flags[FLAG_HISTORY] != NULL)
+        STEP(check(write_array(job->vectors.x, flags[FLAG_OUTPUT])));
+    if (flags[FLAG_HISTORY] != NULL && is_first_rank())
         STEP(check(starcg_solver_write_history(job->solver, flags[FLAG_HISTORY])));
-    if (flags[FLAG_TRACE] != NULL)
+    if (flags[FLAG_TRACE] != NULL && is_first_rank())
         STEP(check(starcg_solver_write_trace(job->solver, flags[FLAG_TRACE])));
     report->matrix = job->arguments->matrix;
     report->rhs = job->vectors.rhs;
     report->rows = matrix_number(job->matrix, "rows");
     report->nonzeros = matrix_number(job->matrix, "nonzeros");
     report->is_complex = job->vectors.type == STARCG_COMPLEX_DOUBLE;
-    report->error = vectors_error(&job->vectors);
     report->solve_count = job->vectors.columns;
-    return report_collect(report, job->solver);
+    STEP(vectors_error(&job->vectors, &report->error));
+    return report_collect(report, job->matrix, job->solver);
 }
 
-static enum exit_code print_report(const struct report *report, const char *const *flags)
+static void print_report(const struct report *report, const char *const *flags)
 {
     const char *const advice = report_advice(report->worst.outcome);
     for (int32_t i = 0; i < report->warning_count && flags[FLAG_QUIET] == NULL; i++)
@@ -99,9 +102,14 @@ static enum exit_code print_report(const struct report *report, const char *cons
         report_print_text(report, flags[FLAG_VERBOSE] != NULL);
     if (advice != NULL && (flags[FLAG_JSON] != NULL || flags[FLAG_QUIET] != NULL))
         fprintf(stderr, "starcg: not converged (%s): %s\n", starcg_outcome_name(report->worst.outcome), advice);
-    if (caught_signal() != 0)
-        return (enum exit_code)(EXIT_SIGNAL + caught_signal());
-    return advice != NULL ? EXIT_UNSOLVED : EXIT_SOLVED;
+}
+
+static enum exit_code exit_code_of(const struct report *report)
+{
+    for (int32_t rank = 0; rank < report->rank_count; rank++)
+        if (report->ranks[rank].signal != 0)
+            return (enum exit_code)(EXIT_SIGNAL + report->ranks[rank].signal);
+    return report_advice(report->worst.outcome) != NULL ? EXIT_UNSOLVED : EXIT_SOLVED;
 }
 
 enum exit_code run_solve(const struct arguments *arguments)
@@ -119,8 +127,10 @@ enum exit_code run_solve(const struct arguments *arguments)
     starcg_solver_free(job.solver);
     job.report.starpu_seconds += seconds_now() - stopping;
     job.report.total_seconds = seconds_now() - start;
+    if (code == EXIT_SOLVED && is_first_rank())
+        print_report(&job.report, arguments->flags);
     if (code == EXIT_SOLVED)
-        code = print_report(&job.report, arguments->flags);
+        code = exit_code_of(&job.report);
     starcg_matrix_free(job.matrix);
     vectors_free(&job.vectors);
     report_free(&job.report);

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/launch.h"
+
 static double manufactured(int64_t i)
 {
     return 1 + (double)(7919 * i % 1009) / 1009;
@@ -43,8 +45,8 @@ static starcg_status read_vectors(const char *path, const struct arguments *argu
                                   struct vectors *vectors, starcg_array **array, int64_t *columns)
 {
     starcg_type type = STARCG_DOUBLE;
-    const starcg_status status = path != NULL ? starcg_array_read(path, arguments->options, vectors->rows, array)
-                                              : starcg_matrix_array(matrix, "rhs", array);
+    const starcg_status status =
+        path != NULL ? read_array(path, arguments, vectors->rows, array) : starcg_matrix_array(matrix, "rhs", array);
     starcg_array_data(*array, &type, NULL, columns);
     vectors->type = type == STARCG_COMPLEX_DOUBLE ? type : vectors->type;
     return status;
@@ -56,7 +58,7 @@ static enum exit_code make_b(starcg_solver *solver, struct vectors *vectors)
     STEP(check(starcg_array_create(vectors->type, vectors->rows, 1, &vectors->b)));
     double *const filled = elements(ones ? vectors->b : vectors->x);
     for (int64_t i = 0; i < vectors->rows; i++)
-        filled[i * parts_of(vectors->type)] = ones ? 1 : manufactured(i);
+        filled[i * parts_of(vectors->type)] = ones ? 1 : manufactured(vectors->first_row + i);
     return ones ? EXIT_SOLVED : check(starcg_solver_multiply(solver, vectors->type, filled, elements(vectors->b)));
 }
 
@@ -69,7 +71,8 @@ enum exit_code vectors_load(const struct arguments *arguments, const starcg_matr
                                        : matrix_number(matrix, "rhs_columns") > 0 ? "stored"
                                                                                   : "manufactured",
                                 .type = matrix_number(matrix, "complex") != 0 ? STARCG_COMPLEX_DOUBLE : STARCG_DOUBLE,
-                                .rows = (int64_t)matrix_number(matrix, "rows"),
+                                .first_row = (int64_t)matrix_number(matrix, "first_row"),
+                                .rows = (int64_t)matrix_number(matrix, "own_rows"),
                                 .columns = 1};
     const bool from_file = strcmp(vectors->rhs, "ones") != 0 && strcmp(vectors->rhs, "manufactured") != 0;
     if (from_file)
@@ -94,18 +97,22 @@ starcg_status vectors_solve(const struct vectors *vectors, starcg_solver *solver
                         elements(vectors->x), vectors->rows, vectors->guess != NULL ? STARCG_USE_GUESS : 0);
 }
 
-double vectors_error(const struct vectors *vectors)
+enum exit_code vectors_error(const struct vectors *vectors, double *error)
 {
-    if (strcmp(vectors->rhs, "manufactured") != 0)
-        return NAN;
     const double *x = elements(vectors->x);
-    double error = 0, norm = 0;
+    double squares[2] = {0, 0};
+    *error = NAN;
+    if (strcmp(vectors->rhs, "manufactured") != 0)
+        return EXIT_SOLVED;
     for (int64_t i = 0; i < vectors->rows; i++) {
-        const double exact = manufactured(i), re = *x++ - exact, im = parts_of(vectors->type) == 2 ? *x++ : 0;
-        error += re * re + im * im;
-        norm += exact * exact;
+        const double exact = manufactured(vectors->first_row + i), re = *x++ - exact,
+                     im = parts_of(vectors->type) == 2 ? *x++ : 0;
+        squares[0] += re * re + im * im;
+        squares[1] += exact * exact;
     }
-    return sqrt(error / norm);
+    STEP(sum_over_ranks(squares, 2));
+    *error = sqrt(squares[0] / squares[1]);
+    return EXIT_SOLVED;
 }
 
 void vectors_free(struct vectors *vectors)

@@ -7,8 +7,8 @@
 struct vectors {
     const char *rhs; /* a path, "stored", "ones" or "manufactured" */
     starcg_type type;
-    int64_t rows, columns;
-    starcg_array *b, *x, *guess; /* of one type and size; the guess may be NULL */
+    int64_t first_row, rows, columns; /* the rank's own rows */
+    starcg_array *b, *x, *guess;      /* of one type and size; the guess may be NULL */
 };
 
 /* Free them after a failure too. */
@@ -19,7 +19,7 @@ enum exit_code vectors_load(const struct arguments *arguments, const starcg_matr
 starcg_status vectors_solve(const struct vectors *vectors, starcg_solver *solver);
 
 /* |x - x*| / |x*| for a manufactured b, else NaN. */
-double vectors_error(const struct vectors *vectors);
+enum exit_code vectors_error(const struct vectors *vectors, double *error);
 
 void vectors_free(struct vectors *vectors);
 

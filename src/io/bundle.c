@@ -58,7 +58,9 @@ static starcg_status take_member(struct input *member, const char *path, void *c
         return FAIL(STARCG_INVALID, "%s: expected one matrix, found %s and %s; unpack it and name one", bundle->name,
                     bundle->paths[kind], path);
     snprintf(bundle->paths[kind], sizeof bundle->paths[kind], "'%s'", path);
-    return read_contents(member, bundle->request, kind == MEMBER_MAIN ? bundle->main : &bundle->rhs);
+    const struct request request = {bundle->request.options, bundle->request.rows,
+                                    kind == MEMBER_MAIN ? bundle->request.outlet : NULL, WHOLE};
+    return read_contents(member, request, kind == MEMBER_MAIN ? bundle->main : &bundle->rhs);
 }
 
 static starcg_status read_members(struct input *input, struct bundle *bundle)
@@ -85,7 +87,7 @@ static starcg_status read_members(struct input *input, struct bundle *bundle)
 
 starcg_status read_bundle(struct input *input, struct request request, struct contents *contents)
 {
-    struct bundle bundle = {.name = input->name, .request = request, .main = contents};
+    struct bundle bundle = {.name = input->name, .request = request, .main = contents, .npz.share = request.share};
     const starcg_status status = read_members(input, &bundle);
     contents_free(&bundle.rhs);
     npz_free(&bundle.npz);

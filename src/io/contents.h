@@ -3,14 +3,17 @@
 #define STARCG_IO_CONTENTS_H
 
 #include "base/options.h"
+#include "io/outlet.h"
 #include "matrix/array.h"
-#include "matrix/assemble.h"
+#include "matrix/spread.h"
 
 enum { A_MATRIX = -1 };
 
 struct request {
     const starcg_options *options;
-    int64_t rows; /* of the vectors that are wanted, or A_MATRIX */
+    int64_t rows;          /* of the vectors that are wanted, or A_MATRIX */
+    struct outlet *outlet; /* for the entries of a text, or NULL */
+    struct share share;    /* of the entries of a PETSc or SciPy file */
 };
 
 /* It starts zeroed, and is freed after a failure too. */

@@ -25,7 +25,7 @@ static void find_sides(void *context, int64_t begin, int64_t end)
 }
 
 /* A symmetric file may scatter its entries over both triangles. But a pair that is stored twice might be meant once. */
-static starcg_status check_pairs(const char *name, const struct triplets *entries)
+static starcg_status check_pairs(const char *name, const struct window *window, const struct triplets *entries)
 {
     struct triplets as_stored = *entries;
     starcg_matrix *matrix = NULL;
@@ -34,17 +34,20 @@ static starcg_status check_pairs(const char *name, const struct triplets *entrie
     TRY(assemble_copy(&as_stored, &matrix));
     for (int64_t i = 0; status == STARCG_OK && i < entries->count; i++) {
         const struct position at = entries->positions[i];
-        if (at.row != at.column && csr_find(matrix, at.column, at.row) >= 0)
+        const int64_t row = window_index(window, at.row) + 1, column = window_index(window, at.column) + 1;
+        if (row != column && csr_find(matrix, at.column, at.row) >= 0)
             status = FAIL(STARCG_INVALID,
-                          "%s: expected one triangle of a symmetric matrix, found both (%d, %d) and (%d, %d); give "
+                          "%s: expected one triangle of a symmetric matrix, found both (%" PRId64 ", %" PRId64
+                          ") and (%" PRId64 ", %" PRId64 "); give "
                           "--triangle full if all of it is stored, or --triangle lower or upper to use only that one",
-                          name, at.row + 1, at.column + 1, at.column + 1, at.row + 1);
+                          name, row, column, column, row);
     }
     starcg_matrix_free(matrix);
     return status;
 }
 
-static starcg_status settle_triangle(const char *name, enum triangle_choice triangle, struct triplets *entries)
+starcg_status settle_triangle(const char *name, enum triangle_choice triangle, const struct window *window,
+                              struct triplets *entries)
 {
     struct sides sides = {entries, false, false};
     const bool lower = triangle == TRIANGLE_LOWER, chosen = lower || triangle == TRIANGLE_UPPER;
@@ -53,16 +56,19 @@ static starcg_status settle_triangle(const char *name, enum triangle_choice tria
     if (!chosen && entries->mirror == MIRROR_NONE)
         return STARCG_OK;
     parallel_for(entries->count, 1 << 20, find_sides, &sides);
+    bool below = sides.below, above = sides.above;
+    TRY(ranks_any(window->ranks, &below));
+    TRY(ranks_any(window->ranks, &above));
     if (!chosen)
-        return sides.below && sides.above ? check_pairs(name, entries) : STARCG_OK;
+        return below && above ? check_pairs(name, window, entries) : STARCG_OK;
     if (entries->rows != entries->cols)
         return FAIL(STARCG_INVALID, "%s: --triangle needs a square matrix, found %" PRId64 " x %" PRId64, name,
                     entries->rows, entries->cols);
-    if (sides.below != sides.above && sides.below != lower)
+    if (below != above && below != lower)
         return FAIL(STARCG_INVALID, "%s: --triangle is %s, but only the %s triangle is stored", name,
                     lower ? "lower" : "upper", lower ? "upper" : "lower");
     entries->mirror = entries->mirror != MIRROR_NONE ? entries->mirror : MIRROR_CONJUGATE;
-    for (int64_t i = 0; sides.below && sides.above && i < entries->count; i++) {
+    for (int64_t i = 0; below && above && i < entries->count; i++) {
         struct position *const at = &entries->positions[i];
         at->row = (lower ? at->row < at->column : at->row > at->column) ? NO_ROW : at->row;
     }
@@ -76,7 +82,7 @@ starcg_status finish_matrix(const char *name, enum triangle_choice triangle, str
     if (contents->dense != NULL)
         TRY(array_to_entries(contents->dense, entries));
     TRY(check_backed(name, entries->rows, contents->dense != NULL ? entries->rows * entries->cols : entries->count));
-    TRY(settle_triangle(name, triangle, entries));
+    TRY(settle_triangle(name, triangle, &ALONE, entries));
     TRY(assemble(entries, matrix));
     (*matrix)->pattern = contents->pattern;
     (*matrix)->dense = contents->dense != NULL;
@@ -101,7 +107,7 @@ static starcg_status spread_entries(const char *name, int64_t rows, struct conte
         return FAIL(STARCG_INVALID, "%s: expected vectors, found only a pattern", name);
     TRY(check_length(name, rows, entries->rows, entries->cols));
     TRY(check_backed(name, entries->rows * entries->cols - rows, entries->count + rows));
-    TRY(settle_triangle(name, TRIANGLE_AUTO, entries));
+    TRY(settle_triangle(name, TRIANGLE_AUTO, &ALONE, entries));
     TRY(assemble(entries, &matrix));
     const starcg_status status = matrix_to_array(matrix, &contents->dense);
     starcg_matrix_free(matrix);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,6 +59,36 @@ starcg_status with_file(const char *path, input_function *function, void *contex
         (struct input){.name = file.name, .pull = pull_file, .source = &file, .size = size}, function, context);
     close(file.descriptor);
     return status;
+}
+
+struct mapping {
+    input_function *function;
+    void *context;
+};
+
+static starcg_status map_input(struct input *input, void *context)
+{
+    const struct mapping *const mapping = context;
+    const size_t size = (size_t)input->size;
+    char *const bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, ((const struct file *)input->source)->descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return FAIL(STARCG_IO_ERROR, "%s: %s", input->name, strerror(errno));
+    const starcg_status status = mapping->function(
+        &(struct input){.name = input->name, .size = input->size, .buffer = bytes, .end = input->size, .drained = true},
+        mapping->context);
+    munmap(bytes, size);
+    return status;
+}
+
+starcg_status with_mapped_file(const char *path, input_function *function, void *context)
+{
+    return with_file(path, map_input, &(struct mapping){function, context});
+}
+
+bool is_regular_file(const char *path)
+{
+    struct stat about;
+    return strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode);
 }
 
 static starcg_status pull(struct input *input, char *to, int64_t room, int64_t *got)

@@ -48,6 +48,11 @@ starcg_status with_input(struct input input, input_function *function, void *con
 /* The same on a file, where "-" is standard input. */
 starcg_status with_file(const char *path, input_function *function, void *context);
 
+/* The same on a regular file, all of which is shown at once. Only the parts that are looked at are read. */
+starcg_status with_mapped_file(const char *path, input_function *function, void *context);
+
+bool is_regular_file(const char *path);
+
 /* What messages call that file. */
 const char *file_title(const char *path);
 

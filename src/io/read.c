@@ -1,51 +1,98 @@
 /* From the name of a source to a matrix or to vectors. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/error.h"
+#include "io/deal.h"
 #include "io/finish.h"
 #include "io/generators/generator.h"
 #include "io/recognise.h"
+#include "matrix/spread_array.h"
 
-struct reading {
-    struct request request;
-    struct contents contents;
-};
+static const char GENERATED[] = "gen:", GRID[] = "grid:";
 
-static starcg_status read_input(struct input *input, void *context)
+/* What follows the prefix, or NULL. */
+static const char *after(const char *source, const char *prefix)
 {
-    struct reading *const reading = context;
-    return read_contents(input, reading->request, &reading->contents);
+    return strncmp(source, prefix, strlen(prefix)) == 0 ? source + strlen(prefix) : NULL;
 }
 
 starcg_status starcg_matrix_read(const char *source, const starcg_options *options, starcg_matrix **matrix)
 {
-    static const char prefix[] = "gen:", grid_prefix[] = "grid:";
     REQUIRE(source && matrix);
     const starcg_options chosen = options_or_defaults(options);
-    struct reading reading = {.request = {&chosen, A_MATRIX}};
+    struct contents contents = {0};
     *matrix = NULL;
-    if (strncmp(source, prefix, strlen(prefix)) == 0)
-        return generate(source + strlen(prefix), matrix);
-    if (strncmp(source, grid_prefix, strlen(grid_prefix)) == 0)
-        return generate_grid(source + strlen(grid_prefix), matrix);
-    starcg_status status = with_file(source, read_input, &reading);
+    if (after(source, GENERATED) != NULL)
+        return generate(after(source, GENERATED), WHOLE, matrix);
+    if (after(source, GRID) != NULL)
+        return generate_grid(after(source, GRID), matrix);
+    starcg_status status = read_path(source, (struct request){&chosen, A_MATRIX, NULL, WHOLE}, &contents);
     if (status == STARCG_OK)
-        status = finish_matrix(file_title(source), (enum triangle_choice)chosen.triangle, &reading.contents, matrix);
-    contents_free(&reading.contents);
+        status = finish_matrix(file_title(source), (enum triangle_choice)chosen.triangle, &contents, matrix);
+    contents_free(&contents);
     return status;
+}
+
+static starcg_status read_rows(starcg_ranks *ranks, const char *source, const starcg_options *options,
+                               starcg_matrix **matrix)
+{
+    const struct share share = {rank_of(ranks), rank_count(ranks), (int32_t)max64(options->node_size, 1)};
+    const int64_t choices[] = {share.node_size, options->triangle, options->format};
+    char specification[64] = "";
+    if (after(source, GRID) != NULL)
+        return FAIL(STARCG_INVALID, "%s is matrix-free, and cannot be spread over ranks", source);
+    if (after(source, GENERATED) != NULL)
+        snprintf(specification, sizeof specification, "%s", source);
+    TRY(ranks_check_same(ranks, specification, sizeof specification, "the matrix to read"));
+    TRY(ranks_check_same(ranks, choices, sizeof choices, "their options"));
+    if (*specification == '\0')
+        return deal_file(ranks, source, options, share, matrix);
+    TRY(generate(after(source, GENERATED), share, matrix));
+    return spread_rows(ranks, *matrix);
+}
+
+starcg_status starcg_matrix_read_rows(starcg_ranks *ranks, const char *source, const starcg_options *options,
+                                      starcg_matrix **matrix)
+{
+    REQUIRE(ranks && source && matrix);
+    const starcg_options chosen = options_or_defaults(options);
+    *matrix = NULL;
+    return conclude_matrix(ranks, read_rows(ranks, source, &chosen, matrix), matrix);
 }
 
 starcg_status starcg_array_read(const char *path, const starcg_options *options, int64_t rows, starcg_array **array)
 {
     REQUIRE(path && array);
     const starcg_options chosen = options_or_defaults(options);
-    struct reading reading = {.request = {&chosen, rows}};
+    struct contents contents = {0};
     *array = NULL;
     if (rows < 0 || rows > INT32_MAX)
         return FAIL(STARCG_INVALID, "expected from 0 to %d rows, found %" PRId64, INT32_MAX, rows);
-    starcg_status status = with_file(path, read_input, &reading);
+    starcg_status status = read_path(path, (struct request){&chosen, rows, NULL, WHOLE}, &contents);
     if (status == STARCG_OK)
-        status = finish_vectors(file_title(path), rows, &reading.contents, array);
-    contents_free(&reading.contents);
+        status = finish_vectors(file_title(path), rows, &contents, array);
+    contents_free(&contents);
+    return status;
+}
+
+starcg_status starcg_array_read_rows(starcg_ranks *ranks, const char *path, const starcg_options *options, int64_t rows,
+                                     starcg_array **array)
+{
+    REQUIRE(ranks && path && array);
+    starcg_array *whole = NULL;
+    int64_t total = rows;
+    *array = NULL;
+    starcg_status status =
+        rows >= 0 ? ranks_sum(ranks, &total) : FAIL(STARCG_INVALID, "expected 0 or more rows, found %" PRId64, rows);
+    if (status == STARCG_OK && rank_of(ranks) == 0)
+        status = starcg_array_read(path, options, total, &whole);
+    if (status == STARCG_OK)
+        status = array_deal(ranks, whole, rows, array);
+    starcg_array_free(whole);
+    if ((status = ranks_conclude(ranks, AFTER_CALL, status)) != STARCG_OK) {
+        starcg_array_free(*array);
+        *array = NULL;
+    }
     return status;
 }

@@ -64,3 +64,8 @@ starcg_status read_contents(struct input *input, struct request request, struct 
     TRY(reader_of(head)(input, request, contents));
     return input_finish(input);
 }
+
+starcg_status read_path(const char *path, struct request request, struct contents *contents)
+{
+    return with_file(path, read_inner, &(struct reading){request, contents});
+}

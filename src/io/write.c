@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "io/formats/formats.h"
 #include "io/output.h"
+#include "matrix/spread_array.h"
 
 static const struct format {
     const char *extension;
@@ -42,11 +43,22 @@ starcg_status starcg_array_write(const starcg_array *array, const char *path)
     return status;
 }
 
+starcg_status starcg_array_write_rows(starcg_ranks *ranks, const starcg_array *array, const char *path)
+{
+    REQUIRE(ranks && array && path);
+    starcg_array *whole = NULL;
+    starcg_status status = array_collect(ranks, array, &whole);
+    if (status == STARCG_OK && rank_of(ranks) == 0)
+        status = starcg_array_write(whole, path);
+    starcg_array_free(whole);
+    return ranks_conclude(ranks, AFTER_CALL, status);
+}
+
 starcg_status starcg_matrix_write(const starcg_matrix *matrix, const char *path)
 {
     REQUIRE(matrix && path);
     const struct format *const format = format_of(path);
-    TRY(csr_check_stored(matrix));
+    TRY(csr_check_whole(matrix));
     if (format == NULL || (format->write_matrix == NULL && !matrix->dense))
         return FAIL(STARCG_INVALID, "%s: expected the extension .mtx, .petsc or .npz%s, with or without .gz", path,
                     matrix->dense ? ", .npy, .txt or .csv" : " for a sparse matrix");

@@ -58,14 +58,21 @@ struct dot_call {
 DECLARE_KERNELS(dot);
 
 /* Finishes the tree over the roots of all blocks, and applies the rule to each running column's totals.
- * `shape.rows` counts the roots. */
+ * `shape.rows` counts the roots. With RULE_NONE, they are stored in `totals` as one root instead. */
 struct reduce_call {
     struct shape shape;
     enum cg_rule rule;
     const double *roots;
     struct cg_state *state;
+    double *totals;
 };
 DECLARE_KERNELS(reduce);
+
+SHARED_FUNCTION void deliver_totals(const struct reduce_call *call, int32_t column, const double *sums)
+{
+    const struct sum_target target = {call->state, call->totals, NULL, 0, call->rule};
+    deliver_root(&target, 0, column, call->shape.columns, sums, SUM_SLOTS);
+}
 
 /* y = own x + previous y + step w (b - A x), summed in that order. With a factor of 0, its vector is not read. */
 struct relaxation {
@@ -150,7 +157,7 @@ struct update_residual_call {
 };
 DECLARE_KERNELS(update_residual);
 
-/* x += alpha p, then p = w z + beta p, on the columns in `phase`; without the real weights, w = 1. x may be left out.
+/* x += owed p, then p = w z + beta p, on the columns in `phase`; without the real weights, w = 1. x may be left out.
  * Per row: four reads, two writes. */
 struct update_direction_call {
     struct shape shape;

@@ -11,7 +11,7 @@ enum { SUM_PLAIN, SUM_WEIGHTED, SUM_SCALED, SUM_SLOTS };
 
 enum cg_phase {
     PHASE_RUNNING,
-    PHASE_OWING,   /* stopped with x still to get alpha p */
+    PHASE_OWING,   /* stopped with x still to get its step */
     PHASE_SETTLED, /* stopped with x up to date */
 };
 
@@ -33,6 +33,7 @@ enum cg_rule {
     RULE_TEST,  /* the sums are the new residual's */
     RULE_RZ,    /* the sum is r'z */
     RULE_BETA,  /* both of these at once, where z = w r or z = r */
+    RULE_DELTA, /* the sum is z'Az, from which the next p'Ap follows without p */
 };
 
 /* Squared norms at which a residual is small enough: `absolute`, or else both of the others. */
@@ -47,6 +48,7 @@ struct cg_record {
 /* One for each column. After the last come `ring` records for each column: iteration i is at i mod ring. */
 struct cg_state {
     double alpha, beta, rz;
+    double owed;     /* the step along p that x has yet to take */
     double spread;   /* p'Mp / r'z, with M the matrix that the preconditioner inverts */
     double top;      /* a lower bound on the largest eigenvalue */
     double flatness; /* p is flat if its Rayleigh quotient is below this times `top`; 0 for never, and negative for only
@@ -104,6 +106,7 @@ SHARED_FUNCTION enum cg_stop cg_set_alpha(struct cg_state *state, double curvatu
 SHARED_FUNCTION enum cg_stop cg_test(struct cg_state *state, const double *sums)
 {
     state->iterations++;
+    state->owed = state->alpha;
     state->beta = 0;
     if (!is_finite(sums[SUM_PLAIN]))
         return STOP_NOT_FINITE;
@@ -128,11 +131,15 @@ SHARED_FUNCTION enum cg_stop cg_set_beta(struct cg_state *state, double rz)
 /* Updates a running column's scalars from the totals of a reduction. */
 SHARED_FUNCTION void cg_advance(enum cg_rule rule, struct cg_state *state, const double *sums)
 {
-    for (int32_t s = 0; s < SUM_SLOTS; s++)
+    for (int32_t s = 0; s < SUM_SLOTS && rule != RULE_RZ && rule != RULE_DELTA; s++)
         state->sums[s] = sums[s];
     if (rule == RULE_ALPHA) {
         state->stop = cg_set_alpha(state, sums[SUM_PLAIN]);
         state->phase = state->stop == STOP_NONE ? PHASE_RUNNING : PHASE_SETTLED;
+    } else if (rule == RULE_DELTA) {
+        const double along_last = state->alpha != 0 ? state->beta * state->rz / state->alpha : 0;
+        state->stop = cg_set_alpha(state, sums[SUM_PLAIN] - along_last);
+        state->phase = state->stop == STOP_NONE ? PHASE_RUNNING : PHASE_OWING;
     } else if (rule != RULE_STORE) {
         if (rule != RULE_RZ)
             state->stop = cg_test(state, sums);
@@ -147,7 +154,7 @@ SHARED_FUNCTION void cg_advance(enum cg_rule rule, struct cg_state *state, const
 SHARED_FUNCTION void cg_note(enum cg_rule rule, const struct cg_state *state, struct cg_state *states, int32_t column,
                              int32_t columns)
 {
-    if (rule == RULE_ALPHA || rule == RULE_STORE)
+    if (rule == RULE_ALPHA || rule == RULE_DELTA || rule == RULE_STORE)
         return;
     struct cg_record *const record = cg_record_at(states, state->ring, column, columns, state->iterations - 1);
     record->alpha = state->alpha;

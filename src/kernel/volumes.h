@@ -18,7 +18,7 @@ struct piece {
 };
 
 /* A partial sum that goes into a coefficient. */
-struct share {
+struct volume_share {
     int64_t partial, volume;
 };
 
@@ -53,7 +53,7 @@ struct volume_view {
     const void *values;          /* real */
     const void *phases;          /* of each volume, at one k-point */
     const int64_t *share_starts; /* for each coefficient */
-    const struct share *shares;
+    const struct volume_share *shares;
     const int32_t *covered; /* the grid points in any support, ascending */
     const int64_t *cover_starts;
     const struct cover *covers;
@@ -75,7 +75,7 @@ SHARED_FUNCTION struct volume_view volume_view_of(const void *packed, const stru
                                      bytes + at[PART_VALUES],
                                      bytes + at[PART_PHASES] + q * layout->volumes * (int64_t)type_size(type),
                                      (const int64_t *)(bytes + at[PART_SHARE_STARTS]),
-                                     (const struct share *)(bytes + at[PART_SHARES]),
+                                     (const struct volume_share *)(bytes + at[PART_SHARES]),
                                      (const int32_t *)(bytes + at[PART_COVERED]),
                                      (const int64_t *)(bytes + at[PART_COVER_STARTS]),
                                      (const struct cover *)(bytes + at[PART_COVERS])};

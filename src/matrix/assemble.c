@@ -205,6 +205,8 @@ starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count,
                             .origins = matrix->origins,
                             .origin_count = matrix->origin_count,
                             .mirror = matrix->mirror,
+                            .window = matrix->window,
+                            .total_entries = matrix->total_entries,
                             .pattern_owner = csr_hold(matrix->pattern_owner != NULL ? matrix->pattern_owner : matrix)};
     for (int64_t i = 0; i < count; i++) {
         const struct position at = made->origins != NULL ? made->origins[i] : (struct position){0, 0};

@@ -28,11 +28,16 @@ typedef starpu_data_handle_t *block_vector;
 /* The array belongs to the pool too. NULL once the pool has failed. */
 block_vector block_vector_create(struct pool *pool, const struct space *space);
 
+/* In place of a block of another rank. */
+enum { ELSEWHERE = -1 };
+
 /* The elements of one block's vector that another block's rows read. */
 struct link {
     int32_t from, to;
     int64_t count;
     starpu_data_handle_t indices; /* within `from` */
+    int32_t peer;                 /* the rank of an end that is ELSEWHERE */
+    int32_t number;               /* among the links of the rank that has `to` */
 };
 
 struct matrix_block {
@@ -44,13 +49,14 @@ struct matrix_block {
 struct block_matrix {
     const struct partition *rows, *cols; /* with the same number of blocks */
     struct matrix_block *blocks;
-    struct link *links;
+    struct link *links; /* those that lead to other ranks come last */
     int64_t link_count, link_capacity;
     struct pool pool;
 };
 
-/* Packs the source, whose rows and ghosts it sets for each block, near the plan's workers unless that is NULL. Free it
- * after a failure too. */
+/* Packs the source, whose rows and ghosts it sets for each block, near the plan's workers unless that is NULL. The
+ * source's rows need only begin where the rank's own do. If the matrix has a window, that is of its columns, and all
+ * ranks must come here. Free it after a failure too. */
 starcg_status block_matrix_create(const struct plan *plan, struct sell_source source, const struct partition *rows,
                                   const struct partition *cols, struct block_matrix *blocked);
 
@@ -64,25 +70,6 @@ void block_matrix_upload(const struct block_matrix *blocked, const struct plan *
 
 /* Only after the vectors that it was multiplied into are freed. */
 void block_matrix_free(struct block_matrix *blocked);
-
-/* Each block's copies of the elements that its rows read from the others. */
-block_vector ghost_vector_create(struct pool *pool, const struct block_matrix *blocked, starcg_type type,
-                                 int32_t columns);
-struct site ghost_site(const struct space *space, const struct block_matrix *blocked, int32_t block);
-
-/* The buffers that carry a vector's boundaries. */
-struct halo {
-    starpu_data_handle_t *exports; /* for each link */
-    block_vector ghosts;
-};
-
-struct halo halo_create(struct pool *pool, const struct block_matrix *blocked, starcg_type type, int32_t columns);
-
-/* Together, these give each block its ghosts of x, times the real weights unless those are NULL. `space` is that of the
- * matrix's rows. */
-void export_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
-                       block_vector x, block_vector weights);
-void import_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo);
 
 /* y = A x on one block. */
 void multiply_block(const struct space *space, const struct block_matrix *blocked, int32_t block, block_vector x,

@@ -50,6 +50,8 @@ void starcg_matrix_free(starcg_matrix *matrix)
         free(matrix->starts);
         free(matrix->columns);
         free(matrix->origins);
+        starcg_ranks_free(matrix->window.ranks);
+        window_free(&matrix->window);
     }
     starcg_matrix_free(matrix->pattern_owner);
     starcg_array_free(matrix->rhs);
@@ -65,11 +67,18 @@ starcg_status csr_check_stored(const starcg_matrix *matrix)
                : FAIL(STARCG_INVALID, "the matrix is matrix-free: it has no entries, and can only be solved with");
 }
 
+starcg_status csr_check_whole(const starcg_matrix *matrix)
+{
+    return matrix->window.ranks == NULL
+               ? csr_check_stored(matrix)
+               : FAIL(STARCG_INVALID, "the matrix is spread over ranks, and can only be solved with");
+}
+
 starcg_status starcg_matrix_row(const starcg_matrix *matrix, int64_t row, int64_t *length, const int32_t **columns,
                                 const double **values)
 {
     REQUIRE(matrix && length && columns && values);
-    TRY(csr_check_stored(matrix));
+    TRY(csr_check_whole(matrix));
     if (row < 0 || row >= matrix->rows)
         return FAIL(STARCG_INVALID, "expected a row from 0 to %" PRId64 ", found %" PRId64, matrix->rows - 1, row);
     *length = matrix->starts[row + 1] - matrix->starts[row];
@@ -114,10 +123,11 @@ static void multiply_rows(void *context, int64_t begin, int64_t end)
 {
     const struct product *const p = context;
     for (int64_t row = begin; row < end; row++)
-        set_vector_element(p->type, p->y, row, csr_row_product(p->matrix, row, p->type, p->x));
+        set_vector_element(p->type, p->y, row,
+                           csr_row_product(p->matrix, p->matrix->window.below + row, p->type, p->x));
 }
 
 void csr_multiply(const starcg_matrix *matrix, starcg_type type, const void *x, void *y)
 {
-    parallel_for(matrix->rows, ROW_GRAIN, multiply_rows, &(struct product){matrix, type, x, y});
+    parallel_for(own_rows(matrix), ROW_GRAIN, multiply_rows, &(struct product){matrix, type, x, y});
 }

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "kernel/kernel.h"
+#include "ranks/window.h"
 
 /* What an entry off the diagonal implies for its mirror image. */
 enum mirror { MIRROR_NONE, MIRROR_SAME, MIRROR_CONJUGATE, MIRROR_NEGATED };
@@ -14,6 +15,10 @@ enum { NO_ROW = -1 };
 
 struct position {
     int32_t row, column;
+};
+
+struct range {
+    int64_t begin, end;
 };
 
 struct matrix_free;
@@ -32,13 +37,40 @@ struct starcg_matrix {
     struct position *origins;
     int64_t origin_count;
     enum mirror mirror;
-    starcg_matrix *pattern_owner; /* if set, holds the starts, columns and origins */
+    starcg_matrix *pattern_owner; /* if set, holds the starts, columns, origins and window */
 
     starcg_array *rhs, *coordinates; /* that came with it, or NULL */
+
+    /* If it has ranks, this is a rank's part: rows and columns are the window's places, and ghost rows are empty. */
+    struct window window;
+    int64_t total_entries; /* of all parts */
 
     struct matrix_free *matrix_free; /* if set, there are no entries */
     void (*free_matrix_free)(struct matrix_free *own);
 };
+
+static inline struct range own_range(const starcg_matrix *matrix)
+{
+    const struct window *const window = &matrix->window;
+    return (struct range){window->below, window->ranks != NULL ? window->below + window->own : matrix->rows};
+}
+
+static inline int64_t own_rows(const starcg_matrix *matrix)
+{
+    return own_range(matrix).end - own_range(matrix).begin;
+}
+
+static inline int64_t total_rows(const starcg_matrix *matrix)
+{
+    return matrix->window.ranks != NULL ? window_total(&matrix->window) : matrix->rows;
+}
+
+/* Of any rank. */
+static inline int64_t most_own_rows(const starcg_matrix *matrix)
+{
+    const int32_t rank = window_largest_rank(&matrix->window);
+    return matrix->window.ranks != NULL ? matrix->window.cuts[rank + 1] - matrix->window.cuts[rank] : matrix->rows;
+}
 
 /* A matrix with no entries yet. Set starts[i + 1] to the length of row i, then call csr_allocate_entries. */
 starcg_status csr_create(int64_t rows, int64_t cols, int32_t parts, starcg_matrix **matrix);
@@ -53,6 +85,9 @@ static inline double csr_bytes(double rows, double entries, int32_t parts)
 
 /* Refuses a matrix-free one. */
 starcg_status csr_check_stored(const starcg_matrix *matrix);
+
+/* Refuses a rank's part too. */
+starcg_status csr_check_whole(const starcg_matrix *matrix);
 
 /* Takes a hold, which starcg_matrix_free gives up. */
 starcg_matrix *csr_hold(starcg_matrix *matrix);
@@ -114,6 +149,7 @@ static inline void csr_put(starcg_matrix *matrix, int64_t at, int32_t column, st
 /* Row `row` of A x, in double. */
 struct entry csr_row_product(const starcg_matrix *matrix, int64_t row, starcg_type type, const void *x);
 
+/* x has an element for each column, and y for each own row. */
 void csr_multiply(const starcg_matrix *matrix, starcg_type type, const void *x, void *y);
 
 #endif

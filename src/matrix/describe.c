@@ -24,7 +24,7 @@ static starcg_status is_symmetric(const starcg_matrix *matrix, double *value)
     double *const diagonal = diagonal_of(matrix);
     if (diagonal == NULL)
         return STARCG_NO_MEMORY;
-    *value = matrix->rows == matrix->cols && first_asymmetry(matrix, diagonal, NULL) == INT64_MAX;
+    *value = matrix->rows == matrix->cols && !first_asymmetry(matrix, diagonal, NULL).found;
     free(diagonal);
     return STARCG_OK;
 }
@@ -46,8 +46,10 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
 {
     REQUIRE(matrix && name && value);
     const int32_t range = find_choice("min_row_length|max_row_length|min_diagonal|max_diagonal", name);
-    if (find_choice("rows|cols|complex|matrix_free|rhs_columns|coordinate_columns", name) < 0)
-        TRY(csr_check_stored(matrix));
+    const bool spread = matrix->window.ranks != NULL;
+    if (find_choice("rows|cols|first_row|own_rows|complex|matrix_free|rhs_columns|coordinate_columns", name) < 0)
+        TRY(find_choice("nonzeros|own_nonzeros", name) >= 0 ? csr_check_stored(matrix) : csr_check_whole(matrix));
+    const int64_t entries = matrix->starts != NULL ? matrix->starts[matrix->rows] : 0;
     if (strcmp(name, "symmetric") == 0)
         return is_symmetric(matrix, value);
     if (range >= 0 || strcmp(name, "frobenius_norm") == 0) {
@@ -55,9 +57,12 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
         return STARCG_OK;
     }
     const struct named_number table[] = {
-        {"rows", (double)matrix->rows},
-        {"cols", (double)matrix->cols},
-        {"nonzeros", matrix->starts != NULL ? (double)matrix->starts[matrix->rows] : 0},
+        {"rows", (double)total_rows(matrix)},
+        {"cols", (double)(spread ? total_rows(matrix) : matrix->cols)},
+        {"nonzeros", (double)(spread ? matrix->total_entries : entries)},
+        {"first_row", (double)matrix->window.first},
+        {"own_rows", (double)own_rows(matrix)},
+        {"own_nonzeros", (double)entries},
         {"matrix_free", matrix->matrix_free != NULL},
         {"complex", matrix->parts == 2},
         {"pattern", matrix->pattern},

@@ -15,6 +15,29 @@ static int32_t root_of(int32_t *parents, int32_t row)
     return row;
 }
 
+/* Each round carries the ground over one more border between ranks. */
+static starcg_status ground_ghosts(const starcg_matrix *matrix, int32_t *parents)
+{
+    const int32_t ground = (int32_t)matrix->rows;
+    bool *const grounded = allocate(matrix->rows, sizeof *grounded), spreading = true;
+    starcg_status status = grounded != NULL ? STARCG_OK : STARCG_NO_MEMORY;
+    while (status == STARCG_OK && spreading) {
+        for (int32_t row = 0; row < ground; row++)
+            grounded[row] = root_of(parents, row) == ground;
+        status = window_share(&matrix->window, grounded, 1, sizeof *grounded);
+        spreading = false;
+        for (int32_t row = 0; row < ground; row++)
+            if (grounded[row] && root_of(parents, row) != ground) {
+                parents[root_of(parents, row)] = ground;
+                spreading = true;
+            }
+        if (status == STARCG_OK)
+            status = ranks_any(matrix->window.ranks, &spreading);
+    }
+    free(grounded);
+    return status;
+}
+
 /* Rows are joined along their entries, and to one more, the ground, where their sum is not zero. */
 starcg_status find_floating_part(const starcg_matrix *matrix, bool *found)
 {
@@ -38,9 +61,10 @@ starcg_status find_floating_part(const starcg_matrix *matrix, bool *found)
         if (hypot(sum.re, sum.im) > ROUNDING * size)
             parents[root_of(parents, row)] = ground;
     }
+    const starcg_status status = matrix->window.ranks != NULL ? ground_ghosts(matrix, parents) : STARCG_OK;
     *found = false;
-    for (int32_t row = 0; row < ground && !*found; row++)
-        *found = root_of(parents, row) != ground;
+    for (int64_t row = own_range(matrix).begin; row < own_range(matrix).end && !*found; row++)
+        *found = root_of(parents, (int32_t)row) != ground;
     free(parents);
-    return STARCG_OK;
+    return status != STARCG_OK ? status : ranks_any(matrix->window.ranks, found);
 }

@@ -4,10 +4,6 @@
 
 #include "matrix/csr.h"
 
-struct range {
-    int64_t begin, end;
-};
-
 struct ghosts {
     struct range own;
     int64_t count;

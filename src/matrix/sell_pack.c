@@ -175,7 +175,7 @@ starcg_status sell_measure(const starcg_matrix *matrix, starcg_type type, bool s
                            struct sell_size *size)
 {
     const struct ghosts none = {.own = {0, matrix->cols}};
-    const struct sell_source source = {matrix, {0, matrix->rows}, &none, type, 1, symmetric, false};
+    const struct sell_source source = {matrix, own_range(matrix), &none, type, 1, symmetric, false};
     struct job job;
     const starcg_status status = count_bytes(&source, sample, &job);
     int64_t seen = 0;

@@ -10,8 +10,8 @@ starcg_status sparse_pack(const starcg_matrix *matrix, starcg_type type, starcg_
     *sparse = (starcg_sparse){.type = type,
                               .row_starts = {0, matrix->rows},
                               .column_starts = {0, matrix->cols},
-                              .rows = {1, 0, sparse->row_starts},
-                              .cols = {1, 0, sparse->column_starts}};
+                              .rows = {.blocks = 1, .starts = sparse->row_starts},
+                              .cols = {.blocks = 1, .starts = sparse->column_starts}};
     const struct sell_source source = {
         .matrix = matrix, .type = type, .scale = 1, .symmetric = is_exactly_hermitian(matrix)};
     return block_matrix_create(NULL, source, &sparse->rows, &sparse->cols, &sparse->blocked);
@@ -29,7 +29,7 @@ starcg_status starcg_sparse_create(const starcg_matrix *matrix, starcg_type type
     REQUIRE(matrix && sparse);
     *sparse = NULL;
     TRY(check_start(type));
-    TRY(csr_check_stored(matrix));
+    TRY(csr_check_whole(matrix));
     if (matrix->parts > type_parts(type))
         return FAIL(STARCG_INVALID, "the matrix is complex, but the type is real");
     starcg_sparse *const made = allocate_zeroed(1, sizeof *made);

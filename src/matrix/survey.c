@@ -42,7 +42,7 @@ static void find_dirichlet_rows(void *context, int64_t begin, int64_t end)
     }
 }
 
-static bool holds_one_triangle(const starcg_matrix *matrix)
+static starcg_status find_one_triangle(const starcg_matrix *matrix, bool *one_triangle)
 {
     bool below = false, above = false;
     for (int64_t row = 0; row < matrix->rows && !(below && above); row++)
@@ -50,16 +50,16 @@ static bool holds_one_triangle(const starcg_matrix *matrix)
             below = below || (matrix->columns[at] < row && !is_zero(csr_value(matrix, at)));
             above = above || (matrix->columns[at] > row && !is_zero(csr_value(matrix, at)));
         }
-    return below != above;
+    TRY(ranks_any(matrix->window.ranks, &below));
+    TRY(ranks_any(matrix->window.ranks, &above));
+    *one_triangle = below != above;
+    return STARCG_OK;
 }
 
-static starcg_status refuse_entry(const starcg_matrix *matrix, int64_t at)
+static starcg_status refuse_entry(const starcg_matrix *matrix, const struct asymmetry *fault, bool one_triangle)
 {
-    int64_t row = 0;
-    while (matrix->starts[row + 1] <= at)
-        row++;
-    const int64_t column = matrix->columns[at];
-    const struct entry a = csr_value(matrix, at), mirror = csr_entry(matrix, column, row);
+    const int64_t row = fault->row, column = fault->column;
+    const struct entry a = fault->value, mirror = fault->image;
     const bool finite = isfinite(a.re) && isfinite(a.im);
     char first[64], second[64];
     show(first, sizeof first, matrix, a);
@@ -71,13 +71,13 @@ static starcg_status refuse_entry(const starcg_matrix *matrix, int64_t at)
         return FAIL(STARCG_INVALID,
                     "the matrix is not Hermitian: the diagonal in row %" PRId64 " is %s, which is not real", row + 1,
                     first);
-    return FAIL(
-        STARCG_INVALID,
-        "the matrix is not %s: entry (%" PRId64 ", %" PRId64 ") is %s but entry (%" PRId64 ", %" PRId64 ") is %s%s",
-        matrix->parts == 2 ? "Hermitian" : "symmetric", row + 1, column + 1, first, column + 1, row + 1, second,
-        holds_one_triangle(matrix) ? (row > column ? "; only one triangle is stored, and --triangle lower mirrors it"
-                                                   : "; only one triangle is stored, and --triangle upper mirrors it")
-                                   : "");
+    return FAIL(STARCG_INVALID,
+                "the matrix is not %s: entry (%" PRId64 ", %" PRId64 ") is %s but entry (%" PRId64 ", %" PRId64
+                ") is %s%s",
+                matrix->parts == 2 ? "Hermitian" : "symmetric", row + 1, column + 1, first, column + 1, row + 1, second,
+                one_triangle ? (row > column ? "; only one triangle is stored, and --triangle lower mirrors it"
+                                             : "; only one triangle is stored, and --triangle upper mirrors it")
+                             : "");
 }
 
 void diagonal_free(struct diagonal *diagonal)
@@ -93,6 +93,7 @@ static bool has_free_sign(const struct diagonal *diagonal, int64_t row)
 
 struct tally {
     const struct diagonal *diagonal;
+    int64_t first_row;
     _Atomic int64_t negatives, positives, first_zero;
     _Atomic double largest, negated_smallest;
 };
@@ -103,7 +104,7 @@ static void tally_rows(void *context, int64_t begin, int64_t end)
     const double *const values = tally->diagonal->values;
     int64_t negatives = 0, signed_rows = 0;
     double smallest = INFINITY, largest = 0;
-    for (int64_t row = begin; row < end; row++) {
+    for (int64_t row = tally->first_row + begin; row < tally->first_row + end; row++) {
         const double size = fabs(values[row]);
         const bool counts = !has_free_sign(tally->diagonal, row);
         if (size == 0)
@@ -119,32 +120,38 @@ static void tally_rows(void *context, int64_t begin, int64_t end)
     atomic_raise(&tally->negated_smallest, -smallest);
 }
 
-starcg_status check_diagonal(int64_t rows, struct diagonal *diagonal)
+/* Sets the extremes and the sign, and refuses a zero. */
+static starcg_status measure_diagonal(const starcg_matrix *matrix, struct diagonal *diagonal, bool *mixed)
 {
-    const double *const values = diagonal->values;
-    struct tally tally = {diagonal, 0, 0, INT64_MAX, 0, -INFINITY};
-    parallel_for(rows, 16 * (int64_t)ROW_GRAIN, tally_rows, &tally);
+    struct tally tally = {diagonal, own_range(matrix).begin, 0, 0, INT64_MAX, 0, -INFINITY};
+    parallel_for(own_rows(matrix), 16 * (int64_t)ROW_GRAIN, tally_rows, &tally);
     if (tally.first_zero != INT64_MAX)
         return FAIL(STARCG_INVALID, "the diagonal in row %" PRId64 " is zero or missing; CG needs a definite matrix",
-                    tally.first_zero + 1);
-    diagonal->smallest = -tally.negated_smallest;
-    diagonal->largest = tally.largest;
-    diagonal->negative = tally.negatives > tally.positives;
-    for (int64_t row = 0; tally.negatives > 0 && tally.positives > 0 && row < rows; row++)
+                    window_index(&matrix->window, tally.first_zero) + 1);
+    double signs[] = {(double)tally.negatives, (double)tally.positives},
+           extremes[] = {tally.negated_smallest, tally.largest};
+    TRY(ranks_combine(matrix->window.ranks, signs, 2, COMBINE_SUM));
+    TRY(ranks_combine(matrix->window.ranks, extremes, 2, COMBINE_MAX));
+    diagonal->smallest = -extremes[0];
+    diagonal->largest = extremes[1];
+    diagonal->negative = signs[0] > signs[1];
+    *mixed = signs[0] > 0 && signs[1] > 0;
+    return STARCG_OK;
+}
+
+starcg_status check_diagonal(const starcg_matrix *matrix, struct diagonal *diagonal)
+{
+    const double *const values = diagonal->values;
+    bool mixed = false;
+    TRY(measure_diagonal(matrix, diagonal, &mixed));
+    for (int64_t row = own_range(matrix).begin; mixed && row < own_range(matrix).end; row++)
         if ((values[row] < 0) != diagonal->negative && !has_free_sign(diagonal, row))
             return FAIL(STARCG_INVALID,
                         "the diagonal in row %" PRId64 " is %.15g while in other rows it is %s, so the matrix is "
                         "indefinite; CG needs a definite one (MINRES does not)",
-                        row + 1, values[row], diagonal->negative ? "negative" : "positive");
+                        window_index(&matrix->window, row) + 1, values[row],
+                        diagonal->negative ? "negative" : "positive");
     return STARCG_OK;
-}
-
-static bool has_mixed_signs(const double *values, int64_t rows)
-{
-    bool mixed = false;
-    for (int64_t row = 0; row < rows; row++)
-        mixed |= (values[row] < 0) != (values[0] < 0);
-    return mixed;
 }
 
 /* In a diagonal matrix, no row is singled out. */
@@ -154,33 +161,51 @@ static starcg_status mark_dirichlet_rows(const starcg_matrix *matrix, struct dia
     if (diagonal->dirichlet == NULL)
         return STARCG_NO_MEMORY;
     parallel_for(matrix->rows, ROW_GRAIN, find_dirichlet_rows, &(struct search){matrix, diagonal->dirichlet});
-    if (memchr(diagonal->dirichlet, 0, (size_t)matrix->rows) == NULL) {
-        free(diagonal->dirichlet);
-        diagonal->dirichlet = NULL;
-    }
+    bool coupled = memchr(diagonal->dirichlet, 0, (size_t)matrix->rows) != NULL;
+    TRY(ranks_any(matrix->window.ranks, &coupled));
+    if (coupled)
+        return window_share(&matrix->window, diagonal->dirichlet, 1, sizeof(bool));
+    free(diagonal->dirichlet);
+    diagonal->dirichlet = NULL;
     return STARCG_OK;
+}
+
+/* `anywhere` tells whether some rank has found one. */
+static starcg_status find_fault(const starcg_matrix *matrix, const struct diagonal *diagonal, struct asymmetry *fault,
+                                bool *anywhere)
+{
+    *fault = diagonal->exactly_hermitian ? (struct asymmetry){.found = false}
+                                         : first_asymmetry(matrix, diagonal->values, diagonal->dirichlet);
+    TRY(find_border_asymmetry(matrix, diagonal->values, diagonal->dirichlet, fault));
+    *anywhere = fault->found;
+    return ranks_any(matrix->window.ranks, anywhere);
 }
 
 starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagonal)
 {
+    struct asymmetry fault;
+    bool faulty = false, one_triangle = false, mixed = false;
     *diagonal = (struct diagonal){0};
     if (matrix->rows != matrix->cols)
         return FAIL(STARCG_INVALID, "the matrix is %" PRId64 " x %" PRId64 ", but CG needs a square one", matrix->rows,
                     matrix->cols);
-    if (matrix->rows == 0)
+    if (total_rows(matrix) == 0)
         return FAIL(STARCG_INVALID, "the matrix is empty: it has no rows");
     if (matrix->pattern)
         return FAIL(STARCG_INVALID, "the file holds only a pattern, with no values to solve with");
     diagonal->values = diagonal_of(matrix);
     if (diagonal->values == NULL)
         return STARCG_NO_MEMORY;
+    TRY(window_share(&matrix->window, diagonal->values, 1, sizeof(double)));
     diagonal->exactly_hermitian = is_exactly_hermitian(matrix);
-    int64_t fault = diagonal->exactly_hermitian ? INT64_MAX : first_asymmetry(matrix, diagonal->values, NULL);
-    if (fault == INT64_MAX && check_diagonal(matrix->rows, diagonal) == STARCG_OK)
+    TRY(find_fault(matrix, diagonal, &fault, &faulty));
+    TRY(faulty ? find_one_triangle(matrix, &one_triangle) : measure_diagonal(matrix, diagonal, &mixed));
+    if (!faulty && !mixed)
         return STARCG_OK;
-    if (fault != INT64_MAX ? !holds_one_triangle(matrix) : has_mixed_signs(diagonal->values, matrix->rows)) {
+    if (!one_triangle) {
         TRY(mark_dirichlet_rows(matrix, diagonal));
-        fault = first_asymmetry(matrix, diagonal->values, diagonal->dirichlet);
+        TRY(find_fault(matrix, diagonal, &fault, &faulty));
     }
-    return fault != INT64_MAX ? refuse_entry(matrix, fault) : check_diagonal(matrix->rows, diagonal);
+    TRY(ranks_vote(matrix->window.ranks, fault.found ? refuse_entry(matrix, &fault, one_triangle) : STARCG_OK));
+    return check_diagonal(matrix, diagonal);
 }

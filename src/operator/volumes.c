@@ -162,7 +162,7 @@ static void lay_out(const struct packer *packer)
         [PART_VALUES] = packer->values * (int64_t)type_real_size(packer->type),
         [PART_PHASES] = layout->k_points * layout->volumes * (int64_t)type_size(packer->type),
         [PART_SHARE_STARTS] = (layout->coefficients + 1) * (int64_t)sizeof(int64_t),
-        [PART_SHARES] = packer->partials * (int64_t)sizeof(struct share),
+        [PART_SHARES] = packer->partials * (int64_t)sizeof(struct volume_share),
         [PART_COVERED] = layout->covered * (int64_t)sizeof(int32_t),
         [PART_COVER_STARTS] = (layout->covered + 1) * (int64_t)sizeof(int64_t),
         [PART_COVERS] = packer->indices * (int64_t)sizeof(struct cover),
@@ -179,7 +179,7 @@ static void list_shares(const struct packer *packer)
 {
     const struct piece *const pieces = part_of(packer, PART_PIECES);
     int64_t *const starts = part_of(packer, PART_SHARE_STARTS);
-    struct share *const shares = part_of(packer, PART_SHARES);
+    struct volume_share *const shares = part_of(packer, PART_SHARES);
     memset(starts, 0, (size_t)(packer->layout->coefficients + 1) * sizeof *starts);
     for (int64_t p = 0; p < packer->pieces; p++)
         for (int64_t m = 0; m < pieces[p].functions; m++)
@@ -188,7 +188,8 @@ static void list_shares(const struct packer *packer)
         starts[m + 1] += starts[m];
     for (int64_t p = packer->pieces - 1; p >= 0; p--)
         for (int64_t m = 0; m < pieces[p].functions; m++)
-            shares[--starts[pieces[p].coefficient + m]] = (struct share){pieces[p].partials + m, pieces[p].volume};
+            shares[--starts[pieces[p].coefficient + m]] =
+                (struct volume_share){pieces[p].partials + m, pieces[p].volume};
 }
 
 /* Turns each depth into the point's place among the covered ones. */

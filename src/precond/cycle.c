@@ -122,8 +122,8 @@ void cycle_apply(struct cycle *cycle, starpu_data_handle_t state, block_vector r
 
 static struct halo halo_of(struct pool *pool, const struct block_matrix *matrix, const struct space *space)
 {
-    const struct halo none = {NULL, NULL};
-    return matrix->blocks != NULL ? halo_create(pool, matrix, space->type, space->columns) : none;
+    const struct halo none = {NULL, NULL, 0};
+    return matrix->blocks != NULL ? halo_create(pool, matrix, space) : none;
 }
 
 static struct smoother smoother_of(const struct level *level, int32_t depth, bool coarsened)

@@ -2,6 +2,7 @@
 #ifndef STARCG_PRECOND_CYCLE_H
 #define STARCG_PRECOND_CYCLE_H
 
+#include "matrix/halo.h"
 #include "precond/hierarchy.h"
 
 /* A Chebyshev polynomial in D^-1 A that is least from bound / reach to the bound. */

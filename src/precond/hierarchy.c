@@ -39,107 +39,167 @@ static void add_weights(const struct builder *builder, struct level *level, cons
     const bool first = draft->depth == 0;
     const struct space space = {source->space.plan, &level->partition, builder->hierarchy->type, 1,
                                 first ? source->space.order : NULL};
-    const double *const diagonal =
-        first ? given->values
-              : engine_export(builder->engine, builder->host, draft->graded.diagonal, level->rows, sizeof(double));
+    const double *const diagonal = first ? given->values
+                                         : engine_export(builder->engine, builder->host, draft->graded.diagonal,
+                                                         draft->graded.a.count, sizeof(double));
+    const int64_t below = first ? source->matrix->window.below : draft->window->below;
     level->weight = 1;
     if (first && given->smallest == given->largest) {
         level->weight = 1 / fabs(source->scale * given->largest);
     } else if (engine_works(builder->host)) {
         runtime_enter(); /* for the upload */
-        level->weights = jacobi_weights(&builder->hierarchy->pool, &space, diagonal, first ? source->scale : 1);
+        level->weights = jacobi_weights(&builder->hierarchy->pool, &space, diagonal + below, first ? source->scale : 1);
         runtime_leave();
     }
     engine_fail(builder->host, builder->hierarchy->pool.status);
 }
 
-static void pack(const struct builder *builder, struct engine *engine, const struct rows *rows,
-                 const struct level *of_rows, const struct level *of_columns, struct block_matrix *blocked)
+/* The rank's own rows begin at `first_row`. */
+static void pack(const struct builder *builder, struct engine *engine, const struct rows *rows, int64_t first_row,
+                 const struct window *columns, const struct level *of_rows, const struct level *of_columns,
+                 struct block_matrix *blocked)
 {
-    const struct packing_order order = {builder->source->space.plan, builder->source->gpu_worker,
-                                        builder->hierarchy->type, &of_rows->partition, &of_columns->partition};
+    const struct packing_order order = {builder->source->space.plan,
+                                        builder->source->gpu_worker,
+                                        builder->hierarchy->type,
+                                        &of_rows->partition,
+                                        &of_columns->partition,
+                                        first_row,
+                                        columns};
     pack_rows(engine, builder->host, rows, &order, blocked);
 }
 
-static void make_direct(const struct builder *builder, struct level *level, const struct rows *a)
+/* One rank has all the rows, and the others none. */
+static void make_direct(const struct builder *builder, struct level *level, const struct draft_level *draft)
 {
     struct engine *const host = builder->host;
-    const bool first = level == builder->hierarchy->levels;
+    struct hierarchy *const hierarchy = builder->hierarchy;
+    const struct rows *const a = &draft->graded.a;
+    const bool first = level == hierarchy->levels;
     const starcg_matrix matrix = first ? *builder->source->matrix : engine_export_rows(builder->engine, host, a);
-    const struct rows factor =
-                          inverse_factor(host, &matrix, a->scale, first ? 0 : builder->least,
-                                         builder->least * (first ? UNCOARSENED : 1), &builder->hierarchy->singular),
+    const struct rows factor = inverse_factor(host, &matrix, a->scale, first ? 0 : builder->least,
+                                              builder->least * (first ? UNCOARSENED : 1), &hierarchy->singular),
                       adjoint = engine_adjoint(host, &factor);
-    pack(builder, host, &factor, level, level, &level->r);
-    pack(builder, host, &adjoint, level, level, &level->p);
-    builder->hierarchy->direct = true;
+    pack(builder, host, &factor, 0, &ALONE, level, level, &level->r);
+    pack(builder, host, &adjoint, 0, &ALONE, level, level, &level->p);
+    hierarchy->singular = engine_combine(host, (struct view){draft->window, 1}, hierarchy->singular, COMBINE_MAX) > 0;
+    hierarchy->direct = true;
 }
 
-/* An aggregate goes to the block of its root. */
-static struct level *add_level(const struct builder *builder, const struct rows *a, const int64_t *starts,
+static bool is_direct(const struct level *level, const struct window *window)
+{
+    const int32_t largest = window_largest_rank(window);
+    return level->rows <= DIRECT_ROWS &&
+           (window->ranks == NULL || window->cuts[largest + 1] - window->cuts[largest] == level->rows);
+}
+
+/* An aggregate goes to the block of its root. Without `starts`, all go to the first. */
+static struct level *add_level(const struct builder *builder, const struct draft_level *draft, const int64_t *starts,
                                int32_t multiple)
 {
     struct hierarchy *const hierarchy = builder->hierarchy;
+    const struct rows *const a = &draft->graded.a;
+    const struct view view = {draft->window, 1};
+    const int64_t rows = view_own(view, a->count).end - view_own(view, a->count).begin;
     const int32_t blocks = builder->source->space.partition->blocks;
-    const bool gathered = hierarchy->count > 0 && (a->entries < GATHERED_ENTRIES || a->count <= DIRECT_ROWS);
+    const bool gathered =
+        starts == NULL || (draft->depth > 0 && (a->entries < GATHERED_ENTRIES || rows <= DIRECT_ROWS));
     struct level *const level = &hierarchy->levels[hierarchy->count++];
-    *level = (struct level){.rows = a->count,
-                            .entries = a->entries,
-                            .partition = {blocks, 0, allocate_zeroed(blocks + 1, sizeof(int64_t))}};
+    *level = (struct level){.rows = view.window->ranks != NULL ? window_total(view.window) : rows,
+                            .entries = (int64_t)engine_combine(builder->host, view, (double)a->entries, COMBINE_SUM),
+                            .partition = {.blocks = blocks, .starts = allocate_zeroed(blocks + 1, sizeof(int64_t))}};
     for (int32_t block = 1; level->partition.starts != NULL && block <= blocks; block++)
-        level->partition.starts[block] = gathered ? a->count : starts[block] * multiple;
+        level->partition.starts[block] = gathered ? rows : starts[block] * multiple;
     engine_fail(builder->host, level->partition.starts != NULL ? STARCG_OK : STARCG_NO_MEMORY);
     return level;
 }
 
-/* Finishes the level whose matrix is the draft's. If there is a next one, it makes the draft that one's. */
-static bool descend(const struct builder *builder, struct draft_level *draft)
+/* Makes the draft that of the next level. Its window takes the place of `window`. */
+static void take_coarsening(const struct builder *builder, struct coarsening next, struct draft_level *draft,
+                            struct window *window)
 {
     struct engine *const engine = builder->engine;
     struct level *const level = &builder->hierarchy->levels[draft->depth];
-    struct aggregates *const aggregates = &builder->hierarchy->aggregates[draft->depth];
+    const int64_t *const starts = next.gathered ? NULL : builder->hierarchy->aggregates[draft->depth].block_starts,
+                         first_row = draft->window->below;
+    graded_give(engine, &draft->graded);
+    engine_give_rows(engine, &draft->graded.a);
+    engine_give(engine, draft->modes);
+    window_free(window);
+    *window = next.window;
+    next.window = ALONE;
+    *draft = (struct draft_level){{.a = next.coarse}, window,          0, draft->mode_count, draft->mode_count,
+                                  next.modes,         draft->depth + 1};
+    const struct level *const below = add_level(builder, draft, starts, draft->mode_count);
+    pack(builder, engine, &next.p, first_row, &next.p_columns, level, below, &level->p);
+    engine_give_rows(engine, &next.p);
+    pack(builder, engine, &next.r, 0, &next.r_columns, below, level, &level->r);
+    engine_give_rows(engine, &next.r);
+    coarsening_free(&next);
+}
+
+/* Finishes the level whose matrix is the draft's, and says whether there is a next one. */
+static bool descend(const struct builder *builder, struct draft_level *draft, struct window *window)
+{
+    struct engine *const engine = builder->engine;
+    struct level *const level = &builder->hierarchy->levels[draft->depth];
     const struct rows a = draft->graded.a;
+    const struct view view = {draft->window, 1};
     const bool signed_ties =
         builder->coarsened && a.parts == 1 && draft->mode_count == 1 && builder->source->geometry.modes == NULL;
     double discs = 0;
-    if (builder->coarsened && a.count <= DIRECT_ROWS) {
-        make_direct(builder, level, &a);
+    if (builder->coarsened && is_direct(level, draft->window)) {
+        make_direct(builder, level, draft);
         return false;
     }
-    draft->graded = grade(engine, &a, draft->depth > 0 ? builder->least : 0, signed_ties, &discs);
-    level->bound = draft->bound = bound_spectrum(engine, &draft->graded, discs);
+    draft->graded = grade(engine, view, &a, draft->depth > 0 ? builder->least : 0, signed_ties, &discs);
+    level->bound = draft->bound = bound_spectrum(engine, view, &draft->graded, discs);
     add_weights(builder, level, draft);
     if (draft->depth > 0)
-        pack(builder, engine, &a, level, level, &level->a);
+        pack(builder, engine, &a, draft->window->below, draft->window, level, level, &level->a);
     if (!builder->coarsened || draft->depth + 1 == MAX_LEVELS || !engine_works(builder->host))
         return false;
-    const struct coarsening next = coarsen(engine, draft, &level->partition, aggregates);
-    if (next.coarse.count == 0 || !engine_works(engine))
-        return false;
-    graded_give(engine, &draft->graded);
-    engine_give_rows(engine, &a);
-    engine_give(engine, draft->modes);
-    const struct level *const below = add_level(builder, &next.coarse, aggregates->block_starts, draft->mode_count);
-    pack(builder, engine, &next.p, level, below, &level->p);
-    engine_give_rows(engine, &next.p);
-    pack(builder, engine, &next.r, below, level, &level->r);
-    engine_give_rows(engine, &next.r);
-    *draft =
-        (struct draft_level){{.a = next.coarse}, 0, draft->mode_count, draft->mode_count, next.modes, draft->depth + 1};
-    return engine_works(builder->host);
+    const struct coarsening next =
+        coarsen(engine, draft, &level->partition, &builder->hierarchy->aggregates[draft->depth]);
+    if (next.pays)
+        take_coarsening(builder, next, draft, window);
+    return next.pays && engine_works(builder->host);
+}
+
+/* Across ranks, the matrix moves to a new `window` if its own cuts through a node. */
+static struct draft_level first_draft(const struct builder *builder, const struct modes *modes, struct window *window)
+{
+    struct engine *const engine = builder->engine;
+    const starcg_matrix *const matrix = builder->source->matrix;
+    const size_t size = (size_t)(modes->count * matrix->parts) * sizeof(double);
+    struct draft_level draft = {.graded.a = engine_import_rows(engine, matrix, builder->source->scale),
+                                .window = &matrix->window,
+                                .node_size = builder->source->geometry.node_size,
+                                .mode_count = modes->count};
+    if (matrix->window.ranks == NULL) {
+        draft.modes = engine_import(engine, modes->values, matrix->rows, size);
+        return draft;
+    }
+    if (builder->coarsened && engine_combine(engine, (struct view){draft.window, 1},
+                                             !window_has_runs(draft.window, draft.node_size), COMBINE_MAX) > 0) {
+        draft.graded.a = trade_rows(engine, &draft.graded.a,
+                                    (struct trade){draft.window, draft.window, draft.node_size, TO_OWNERS}, window);
+        draft.window = window;
+    }
+    draft.modes = modes->values != NULL ? engine_spread(engine, draft.window, modes->values, size) : NULL;
+    return draft;
 }
 
 static starcg_status build_levels(const struct builder *builder, const struct modes *modes)
 {
     const struct precond_source *const source = builder->source;
-    const starcg_matrix *const matrix = source->matrix;
-    struct draft_level draft = {.node_size = source->geometry.node_size, .mode_count = modes->count};
-    draft.graded.a = engine_import_rows(builder->engine, matrix, source->scale);
-    draft.modes =
-        engine_import(builder->engine, modes->values, matrix->rows * modes->count * matrix->parts, sizeof(double));
-    add_level(builder, &draft.graded.a, source->space.partition->starts, 1)->a = *source->blocked;
-    while (engine_works(builder->host) && descend(builder, &draft))
+    struct window window = ALONE;
+    struct draft_level draft = first_draft(builder, modes, &window);
+    if (engine_works(builder->host))
+        add_level(builder, &draft, source->space.partition->starts, 1)->a = *source->blocked;
+    while (engine_works(builder->host) && descend(builder, &draft, &window))
         continue;
+    window_free(&window);
     engine_fail(builder->host, builder->engine->status);
     engine_free(builder->engine);
     engine_free(builder->host);

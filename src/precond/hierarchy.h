@@ -9,7 +9,7 @@
 enum { MAX_LEVELS = 20 };
 
 struct level {
-    int64_t rows, entries;
+    int64_t rows, entries; /* of all ranks */
     struct partition partition;
     struct block_matrix a;
     struct block_matrix r, p; /* to the next level and back; on a direct level, the inverse is p r */

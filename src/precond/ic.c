@@ -194,8 +194,8 @@ static starcg_status factor_block(void *context, int32_t block)
     const int64_t rows = block_rows(partition, block);
     const int32_t parts = all->source->matrix->parts;
     struct engine engine = engine_on_cores();
-    struct factoring job = {all->source, partition->starts[block], engine_start_rows(&engine, rows, rows, parts), NULL,
-                            NULL};
+    struct factoring job = {all->source, own_range(all->source->matrix).begin + partition->starts[block],
+                            engine_start_rows(&engine, rows, rows, parts), NULL, NULL};
     double shift = 0;
     for (int64_t row = 0; engine_works(&engine) && row < rows; row++)
         job.lower.starts[row] = load_row(&job, row);

@@ -6,7 +6,8 @@
 
 struct modes {
     int32_t count;
-    double *values; /* row by row in the solver's numbering, with the matrix's parts; NULL for one of ones */
+    double
+        *values; /* for the rank's own rows, in the solver's numbering, with the matrix's parts; NULL for one of ones */
 };
 
 /* Settles the node size, if that is 0, and refuses what does not fit the matrix. */

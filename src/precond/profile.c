@@ -12,10 +12,10 @@ static const double NEARLY_ZERO = 1e-3;
 
 struct profile profile_of(const starcg_matrix *matrix, const double *diagonal)
 {
-    const int64_t count = min64(SAMPLE, matrix->rows);
+    const int64_t rows = own_rows(matrix), count = min64(SAMPLE, rows);
     int64_t diffusive = 0, stiff = 0;
     for (int64_t i = 0; i < count; i++) {
-        const int64_t row = i * matrix->rows / count + scrambled(i) % (matrix->rows / count);
+        const int64_t row = own_range(matrix).begin + i * rows / count + scrambled(i) % (rows / count);
         double sum = 0, sizes = 0, strengths = 0, negative = 0;
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
             const struct entry value = csr_value(matrix, at);
@@ -46,17 +46,19 @@ static double side_around(const starcg_matrix *matrix, int32_t centre, int32_t s
             outer = depth + 0.5 + (double)(next + 1 - first) / (end - first);
             inner = inner == 0 && count * INNER_SHARE >= size ? outer : inner;
         }
-    return count < size ? outer
-                        : outer * pow((double)matrix->rows / size, fmin(1, log(outer / inner) / log(INNER_SHARE)));
+    return count < size
+               ? outer
+               : outer * pow((double)total_rows(matrix) / size, fmin(1, log(outer / inner) / log(INNER_SHARE)));
 }
 
 double estimate_side(const starcg_matrix *matrix)
 {
-    const int32_t size = (int32_t)min64(BALL, matrix->rows / 4);
+    const int32_t size = (int32_t)min64(BALL, own_rows(matrix) / 4);
     uint8_t *const marks = size >= INNER_SHARE ? allocate_zeroed(matrix->rows, sizeof *marks) : NULL;
     double sides[BALLS] = {0};
     for (int32_t i = 0; marks != NULL && i < BALLS; i++)
-        sides[i] = side_around(matrix, (int32_t)(scrambled(i) % matrix->rows), size, marks, (uint8_t)(i + 1));
+        sides[i] = side_around(matrix, (int32_t)(own_range(matrix).begin + scrambled(i) % own_rows(matrix)), size,
+                               marks, (uint8_t)(i + 1));
     free(marks);
     return fmax(fmin(sides[0], sides[1]), fmin(fmax(sides[0], sides[1]), sides[2]));
 }

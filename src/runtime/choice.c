@@ -22,7 +22,7 @@ static int32_t gpus_on_offer(struct worker_counts asked)
     struct worker_counts running;
     if (runtime_running(&running))
         return WITH_CUDA ? running.gpus : 0;
-    return asked.gpus == 0 ? 0 : gpu_count();
+    return asked.gpus == 0 ? 0 : machine_gpus().count;
 }
 
 /* StarPU serves small requests from chunks of 32 MiB, and the CUDA graphs need a little too. */
@@ -38,7 +38,8 @@ static double expected_room(void)
     char name[1];
     size_t bytes = 0;
     gpu_describe(0, name, sizeof name, &bytes);
-    return usable_gpu_bytes(limit > 0 ? fmin((double)bytes, limit) : STARPU_SHARE * (double)bytes);
+    return usable_gpu_bytes(limit > 0 ? fmin((double)bytes, limit)
+                                      : STARPU_SHARE * (double)bytes / machine_gpus().users);
 }
 
 static void settle(struct choice *choice, enum device_choice device, const char *reason)

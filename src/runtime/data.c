@@ -115,6 +115,16 @@ starpu_data_handle_t pool_message(struct pool *pool, int64_t count, size_t size)
     return add(pool, NULL, count, size);
 }
 
+starpu_data_handle_t pool_letter(struct pool *pool, int64_t count, size_t size)
+{
+    starpu_data_handle_t handle = pool_message(pool, count, size);
+    if (handle != NULL) {
+        memset(data_acquire(handle, STARPU_W), 0, (size_t)count * size);
+        starpu_data_release(handle);
+    }
+    return handle;
+}
+
 starpu_data_handle_t pool_constant(struct pool *pool, void *memory, int64_t count, size_t size)
 {
     starpu_data_handle_t handle = add(pool, noting_failure(pool, memory), count, size);

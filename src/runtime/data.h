@@ -19,6 +19,9 @@ starpu_data_handle_t pool_vector(struct pool *pool, int64_t count, size_t size);
 /* Uninitialised, in memory that StarPU allocates and pins: for small data that cross the bus often. */
 starpu_data_handle_t pool_message(struct pool *pool, int64_t count, size_t size);
 
+/* The same, but zeroed: what goes to another rank must have a value, even if a failure has dropped its task. */
+starpu_data_handle_t pool_letter(struct pool *pool, int64_t count, size_t size);
+
 /* Takes over memory from allocate(), even on failure. Tasks may only read it, so they carry no dependency on it. */
 starpu_data_handle_t pool_constant(struct pool *pool, void *memory, int64_t count, size_t size);
 

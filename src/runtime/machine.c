@@ -20,9 +20,33 @@ static struct {
     int32_t threads[STARPU_NMAXWORKERS], count;
 } allowed;
 
+static struct {
+    pthread_mutex_t lock;
+    int32_t holders;
+    struct host_share share;
+    cpu_set_t whole; /* the mask before */
+} sharing = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Cores in hwloc's order are neighbours, so a run of them shares caches and memory as far as it can. */
+static void narrow_to_share(hwloc_topology_t topology, hwloc_cpuset_t usable, int64_t cores, struct turn turn)
+{
+    const int64_t first = cores * turn.index / turn.count,
+                  end = max64(first + 1, cores * (turn.index + 1) / turn.count);
+    int64_t seen = 0;
+    for (hwloc_obj_t core = NULL; (core = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, core)) != NULL;) {
+        if (!hwloc_bitmap_intersects(core->cpuset, usable))
+            continue;
+        if (seen < first || seen >= end)
+            hwloc_bitmap_andnot(usable, usable, core->cpuset);
+        seen++;
+    }
+    hwloc_set_cpubind(topology, usable, HWLOC_CPUBIND_THREAD);
+}
+
 static void list_cores(hwloc_topology_t topology, hwloc_const_cpuset_t usable)
 {
     sched_getaffinity(0, sizeof allowed.mask, &allowed.mask);
+    allowed.count = 0;
     for (hwloc_obj_t core = NULL; (core = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, core)) != NULL;) {
         int thread = hwloc_bitmap_first(core->cpuset);
         while (thread >= 0 && !hwloc_bitmap_isset(usable, (unsigned)thread))
@@ -47,6 +71,10 @@ static void read_topology(void)
     if (usable != NULL && hwloc_topology_init(&topology) == 0 && hwloc_topology_load(topology) == 0) {
         if (hwloc_get_cpubind(topology, usable, HWLOC_CPUBIND_THREAD) != 0)
             hwloc_bitmap_fill(usable);
+        const int32_t offered = count_usable(topology, usable, HWLOC_OBJ_CORE);
+        if (sharing.share.cores.count > 1)
+            narrow_to_share(topology, usable, offered, sharing.share.cores);
+        found.among_ranks = sharing.holders > 0;
         list_cores(topology, usable);
         found.cores = (int32_t)min64(count_usable(topology, usable, HWLOC_OBJ_CORE), usable_threads());
         found.restricted = found.cores < hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
@@ -66,6 +94,40 @@ const struct topology *machine_topology(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_topology);
     return &found;
+}
+
+void machine_take_share(struct host_share share)
+{
+    machine_topology();
+    pthread_mutex_lock(&sharing.lock);
+    if (sharing.holders++ == 0) {
+        sched_getaffinity(0, sizeof sharing.whole, &sharing.whole);
+        sharing.share = share;
+        share_quota(share.ranks);
+        read_topology();
+    }
+    pthread_mutex_unlock(&sharing.lock);
+}
+
+void machine_give_share_back(void)
+{
+    pthread_mutex_lock(&sharing.lock);
+    if (--sharing.holders == 0) {
+        sched_setaffinity(0, sizeof sharing.whole, &sharing.whole);
+        sharing.share = (struct host_share){0};
+        share_quota(1);
+        read_topology();
+    }
+    pthread_mutex_unlock(&sharing.lock);
+}
+
+struct gpu_share machine_gpus(void)
+{
+    const int32_t gpus = gpu_count(), index = sharing.share.gpus.index,
+                  count = (int32_t)max64(sharing.share.gpus.count, 1);
+    const int32_t first = gpus * index / count;
+    return (struct gpu_share){first, (int32_t)max64(gpus > 0, gpus * (index + 1) / count - first),
+                              (int32_t)divide_up(count, max64(gpus, 1))};
 }
 
 /* Under a quota the workers are left to roam, or every container on the host would crowd onto its first cores. */
@@ -121,6 +183,7 @@ starcg_status starcg_machine_number(const char *name, double *value)
         {"starpu_max_cpus", STARPU_MAXCPUS},
         {"starpu_max_gpus", WITH_CUDA ? STARPU_MAXCUDADEVS : 0},
         {"cuda", WITH_CUDA},
+        {"mpi", WITH_MPI},
         {NULL, 0},
     };
     return find_number(table, name, value);

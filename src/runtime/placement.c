@@ -11,6 +11,8 @@
 /* A block may pass the room that it was cut for by so much, which usable_gpu_bytes has left over. */
 static const double STRETCH = 1.03;
 
+enum { SPARE_BLOCKS = 2 };
+
 /* The GPUs come first. */
 struct crew {
     int workers[STARPU_NMAXWORKERS];
@@ -39,7 +41,8 @@ static starcg_status check_gpu(int worker, double *room)
         return FAIL(STARCG_DEVICE_ERROR, "the GPU cannot run this build (%s); configure it with --with-cuda-arch",
                     check.fault);
     const starpu_ssize_t budget = starpu_memory_get_total(starpu_worker_get_memory_node(id));
-    *room = usable_gpu_bytes(fmin((double)check.free_bytes, budget > 0 ? (double)budget : INFINITY));
+    *room =
+        usable_gpu_bytes(fmin((double)check.free_bytes / machine_gpus().users, budget > 0 ? (double)budget : INFINITY));
     return STARCG_OK;
 }
 #endif
@@ -84,7 +87,7 @@ static void count_blocks(const struct starcg_options *options, const struct dema
     const char *why = "as asked";
     int64_t blocks = options->blocks;
     if (blocks == COUNT_AUTO && !placement->pinned) {
-        blocks = min64(crew->size + 1, demand->chunks);
+        blocks = min64(crew->size + 1, max64(demand->chunks, 1));
         why = "one more than the workers, under any policy";
         if (min64(blocks, demand->max_blocks) <= crew->size)
             snprintf(placement->warning, sizeof placement->warning,
@@ -157,9 +160,9 @@ static starcg_status place_blocks(const struct starcg_options *options, const st
     placement->first_gpu = crew->gpus > 0 ? crew->workers[0] : -1;
     placement->spare_gpu_bytes = crew->gpus > 0 ? crew->room[0] - demand->memory / crew->gpus : 0;
     count_blocks(options, demand, crew, placement);
-    placement->workers = allocate(placement->blocks, sizeof *placement->workers);
-    placement->shares = allocate(placement->blocks, sizeof *placement->shares);
-    placement->rooms = allocate(placement->blocks, sizeof *placement->rooms);
+    placement->workers = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->workers);
+    placement->shares = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->shares);
+    placement->rooms = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->rooms);
     if (placement->workers == NULL || placement->shares == NULL || placement->rooms == NULL)
         return STARCG_NO_MEMORY;
     deal_blocks(demand, crew, placement);
@@ -196,6 +199,15 @@ starcg_status placement_create(const struct starcg_options *options, const struc
         runtime_release();
     }
     return status;
+}
+
+void placement_split(struct placement *placement, int32_t block)
+{
+    for (int32_t i = placement->blocks++; i > block; i--) {
+        placement->workers[i] = placement->workers[i - 1];
+        placement->shares[i] = placement->shares[i - 1];
+        placement->rooms[i] = placement->rooms[i - 1];
+    }
 }
 
 void placement_free(struct placement *placement)

@@ -27,6 +27,9 @@ starcg_status placement_create(const struct starcg_options *options, const struc
 /* Refuses a block of so many bytes that may go to a GPU with less room, where StarPU would hang. */
 starcg_status placement_check_block(const struct placement *placement, int32_t block, double bytes);
 
+/* Makes a block two on the same worker. There is room for that twice. */
+void placement_split(struct placement *placement, int32_t block);
+
 /* Leaves the runtime to the caller. */
 void placement_free(struct placement *placement);
 

@@ -33,6 +33,10 @@ struct plan {
     struct activity *activity;
     struct ferry ferry;
 
+    const starcg_ranks *ranks; /* or NULL */
+    int64_t tag_ranges;
+    enum { UNMET, POSTING, SILENT } meeting; /* since the last flush */
+
     struct team *team;  /* or NULL */
     struct lane shared; /* the team's steps */
 };
@@ -194,6 +198,45 @@ void plan_guard(struct plan *plan)
     plan->guarded = true;
 }
 
+starcg_status plan_join(struct plan *plan, const starcg_ranks *ranks)
+{
+    TRY(transport_attach(ranks->all));
+    plan->ranks = ranks;
+    return STARCG_OK;
+}
+
+const starcg_ranks *plan_ranks(const struct plan *plan)
+{
+    return plan->ranks;
+}
+
+int64_t plan_new_tags(struct plan *plan)
+{
+    return plan->tag_ranges++ << 32;
+}
+
+void plan_meet(struct plan *plan)
+{
+    if (plan->ranks == NULL || plan->meeting != UNMET)
+        return;
+    plan->status = ranks_vote(plan->ranks, plan->status);
+    plan->meeting = plan->status == STARCG_OK ? POSTING : SILENT;
+}
+
+static void finish_message(void *plan)
+{
+    ((struct plan *)plan)->unfinished--;
+}
+
+void plan_post(struct plan *plan, struct message message)
+{
+    flush_blocks(plan);
+    if (plan->meeting != POSTING)
+        return;
+    plan->unfinished++;
+    transport_post(plan->ranks->all, message, finish_message, plan);
+}
+
 void plan_fail(struct plan *plan, starcg_status status)
 {
     plan->status = plan->status != STARCG_OK ? plan->status : status;
@@ -231,13 +274,13 @@ void plan_add(struct plan *plan, int32_t block, const struct step *step)
 void plan_exchange(struct plan *plan)
 {
     plan->guarded = false;
-    if (plan->count > 1)
+    if (plan->count > 1 || plan->ranks != NULL)
         flush_blocks(plan);
 }
 
 bool plan_is_whole(const struct plan *plan)
 {
-    return plan->mode != PLAN_SINGLE_STEPS && (plan->count == 1 || plan->team != NULL);
+    return plan->mode != PLAN_SINGLE_STEPS && plan->ranks == NULL && (plan->count == 1 || plan->team != NULL);
 }
 
 bool plan_repeat(struct plan *plan, int64_t rounds, loop_function *at_once)
@@ -257,6 +300,7 @@ starcg_status plan_flush(struct plan *plan)
     flush_blocks(plan);
     submit_lane(plan->blocks, &plan->shared, (struct task_order){0});
     starpu_do_schedule();
+    plan->meeting = UNMET;
     return plan->status != STARCG_OK ? plan->status : runtime_check_fault();
 }
 
@@ -328,6 +372,8 @@ void plan_free(struct plan *plan)
     if (plan == NULL)
         return;
     plan_forget(plan);
+    if (plan->ranks != NULL)
+        transport_detach();
     ferry_free(&plan->ferry);
     free(plan->team);
     free(plan->blocks);

@@ -5,6 +5,7 @@
 
 #include <sched.h>
 
+#include "ranks/ranks.h"
 #include "runtime/activity.h"
 #include "runtime/batch.h"
 #include "runtime/ferry.h"
@@ -20,6 +21,22 @@ enum plan_mode {
 /* `workers` gives each block's worker, or a negative number to leave it to the scheduler. Free it after a failure too.
  */
 starcg_status plan_create(int32_t count, const int32_t *workers, enum plan_mode mode, struct plan **plan);
+
+/* Makes it one of a plan on each rank. Not for PLAN_BUILT_IN. */
+starcg_status plan_join(struct plan *plan, const starcg_ranks *ranks);
+
+/* NULL unless it has joined some. */
+const starcg_ranks *plan_ranks(const struct plan *plan);
+
+/* The first of 2^32 tags for messages. All ranks must ask in the same order. */
+int64_t plan_new_tags(struct plan *plan);
+
+/* All ranks must come here between two flushes if any of them posts. They vote the first time, and then either all of
+ * them post all their messages up to the flush, whatever fails meanwhile, or none does. */
+void plan_meet(struct plan *plan);
+
+/* Sends or receives a handle, after all steps so far. */
+void plan_post(struct plan *plan, struct message message);
 
 /* Adds a step. After a failure, which plan_flush reports, steps are dropped. */
 void plan_add(struct plan *plan, int32_t block, const struct step *step);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <starpu.h>
 #include <stdatomic.h>
 
@@ -12,16 +13,17 @@
 #include "runtime/machine.h"
 
 /* With more cores than this, one is left to the thread that submits tasks; it would otherwise stall a worker. */
-enum { FEW_CORES = 4 };
+enum { FEW_CORES = 4, FEW_CORES_AMONG_RANKS = 2 };
 
 static struct {
     pthread_mutex_t lock;
     int32_t owners, active;
     int32_t inits; /* the owners that are calls of starcg_init */
     _Atomic int64_t generation;
+    int32_t idle_hook; /* or negative */
     bool started_here, kept_awake;
     const char *_Atomic fault;
-} runtime = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} runtime = {.lock = PTHREAD_MUTEX_INITIALIZER, .idle_hook = -1};
 
 bool runtime_running(struct worker_counts *counts)
 {
@@ -32,6 +34,23 @@ bool runtime_running(struct worker_counts *counts)
             (struct worker_counts){(int32_t)starpu_cpu_worker_get_count(), (int32_t)starpu_cuda_worker_get_count()};
     pthread_mutex_unlock(&runtime.lock);
     return running;
+}
+
+static void use_own_gpus(struct starpu_conf *conf)
+{
+    const struct gpu_share own = machine_gpus();
+    conf->ncuda = conf->ncuda < 0 ? own.count : (int32_t)min64(conf->ncuda, own.count);
+    conf->use_explicit_workers_cuda_gpuid = 1;
+    for (int32_t i = 0; i < conf->ncuda; i++)
+        conf->workers_cuda_gpuid[i] = (unsigned)(own.first + i);
+}
+
+/* An idle worker spins, and would keep a core that it shares from the thread that it is waiting for. */
+static unsigned give_way(void *unused)
+{
+    (void)unused;
+    sched_yield();
+    return 1;
 }
 
 static starcg_status init_starpu(struct worker_counts counts)
@@ -49,7 +68,10 @@ static starcg_status init_starpu(struct worker_counts counts)
     conf.ncpus = asked.cpus != ALL_WORKERS ? asked.cpus : counts.cpus;
     conf.ncuda = asked.gpus != ALL_WORKERS ? asked.gpus : counts.gpus;
     const struct topology *const topology = machine_topology();
-    if (conf.ncpus < 0 && conf.reserve_ncpus < 0 && topology->cores > FEW_CORES)
+    if (topology->among_ranks && conf.ncuda != 0 && environment_value("STARPU_WORKERS_CUDAID") == NULL)
+        use_own_gpus(&conf);
+    if (conf.ncpus < 0 && conf.reserve_ncpus < 0 &&
+        topology->cores > (topology->among_ranks ? FEW_CORES_AMONG_RANKS : FEW_CORES))
         conf.reserve_ncpus = 1;
     if (conf.ncpus < 0 && topology->restricted) { /* StarPU knows no quota, and not every mask */
         const int32_t drivers = conf.ncuda < 0 ? gpu_count() : conf.ncuda;
@@ -63,6 +85,8 @@ static starcg_status init_starpu(struct worker_counts counts)
     if (result != 0)
         return FAIL(STARCG_DEVICE_ERROR, "StarPU could not start: %s", strerror(-result));
     machine_confine_workers();
+    if (topology->among_ranks)
+        runtime.idle_hook = starpu_idle_hook_register(give_way, NULL);
     if (!starpu_profiling_status_get()) /* for the workers' busy time */
         starpu_profiling_status_set(STARPU_PROFILING_ENABLE);
     return STARCG_OK;
@@ -76,6 +100,14 @@ static starcg_status start_starpu(struct worker_counts counts)
         status = init_starpu(counts);
     calibration_release(&calibration);
     return status;
+}
+
+static void stop_starpu(void)
+{
+    if (runtime.idle_hook >= 0)
+        starpu_idle_hook_deregister(runtime.idle_hook);
+    runtime.idle_hook = -1;
+    starpu_shutdown();
 }
 
 static void become_active(void)
@@ -115,7 +147,7 @@ void runtime_release(void)
     if (--runtime.owners > 0)
         become_idle();
     else if (runtime.started_here)
-        starpu_shutdown();
+        stop_starpu();
     pthread_mutex_unlock(&runtime.lock);
 }
 

@@ -7,10 +7,17 @@
 #include "codelets/check.h"
 #include "matrix/array.h"
 #include "matrix/assemble.h"
+#include "matrix/spread.h"
 #include "operator/matrix_free.h"
 #include "precond/modes.h"
 #include "solver/solver.h"
 #include "solver/transfer.h"
+
+/* Ends a call that all ranks make. */
+static starcg_status conclude(const starcg_solver *solver, starcg_status status)
+{
+    return ranks_conclude(ranks_of(solver), AFTER_CALL, status);
+}
 
 /* A matrix-free matrix is taken at its word. Free the diagonal after a failure too. */
 static starcg_status examine(const starcg_matrix *matrix, struct diagonal *diagonal)
@@ -24,7 +31,7 @@ static starcg_status examine(const starcg_matrix *matrix, struct diagonal *diago
     if (diagonal->values == NULL)
         return STARCG_NO_MEMORY;
     memcpy(diagonal->values, matrix->matrix_free->diagonal, (size_t)matrix->rows * sizeof(double));
-    return check_diagonal(matrix->rows, diagonal);
+    return check_diagonal(matrix, diagonal);
 }
 
 starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *options, starcg_solver **solver)
@@ -33,10 +40,10 @@ starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *
     const double start = seconds_now();
     starcg_solver *const made = *solver = allocate_zeroed(1, sizeof *made);
     if (made == NULL)
-        return STARCG_NO_MEMORY;
+        return ranks_conclude(matrix->window.ranks, AFTER_CALL, STARCG_NO_MEMORY);
     made->matrix = csr_hold(matrix);
     made->options = options_or_defaults(options);
-    const starcg_status status = examine(matrix, &made->diagonal);
+    const starcg_status status = conclude(made, examine(matrix, &made->diagonal));
     made->setup_seconds = seconds_now() - start;
     if (status != STARCG_OK) {
         starcg_solver_free(made);
@@ -85,14 +92,18 @@ starcg_status starcg_solver_set_array(starcg_solver *solver, const char *name, c
     static const char names[] = "coordinates|near-nullspace";
     REQUIRE(solver && name);
     const int32_t which = find_choice(names, name);
-    if (which < 0)
-        return FAIL(STARCG_INVALID, "a solver takes no array named '%s'; the names are %s", name, names);
     starcg_array **const own = which == 0 ? &solver->coordinates : &solver->modes, *copy = NULL;
     struct geometry geometry = {(int32_t)max64(solver->options.node_size, 0), which == 0 ? array : NULL,
                                 which == 1 ? array : NULL};
-    TRY(geometry_check(solver->matrix, &geometry));
-    if (array != NULL)
-        TRY(array_copy(array, &copy));
+    starcg_status status =
+        which >= 0 ? geometry_check(solver->matrix, &geometry)
+                   : FAIL(STARCG_INVALID, "a solver takes no array named '%s'; the names are %s", name, names);
+    if (status == STARCG_OK && array != NULL)
+        status = array_copy(array, &copy);
+    if ((status = conclude(solver, status)) != STARCG_OK) {
+        starcg_array_free(copy);
+        return status;
+    }
     solver_unprepare(solver);
     solver_clear_results(solver);
     starcg_array_free(*own);
@@ -116,16 +127,25 @@ starcg_status starcg_solver_set_tracing(starcg_solver *solver, int on)
     return STARCG_OK;
 }
 
+static starcg_status renew(const starcg_solver *solver, starcg_type type, int64_t count, const void *values,
+                           starcg_keep keep, starcg_matrix **renewed, struct diagonal *diagonal)
+{
+    if (values == NULL && own_rows(solver->matrix) > 0)
+        return FAIL(STARCG_INVALID, "starcg_solver_update_values: an argument is NULL");
+    TRY(check_between(keep, STARCG_KEEP_NOTHING, STARCG_KEEP_AGGREGATES, "keep"));
+    TRY(ranks_check_same(ranks_of(solver), &keep, sizeof keep, "what they keep"));
+    TRY(reassemble(solver->matrix, type, count, values, renewed));
+    return check_for_cg(*renewed, diagonal);
+}
+
 starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type type, int64_t count, const void *values,
                                           starcg_keep keep)
 {
-    REQUIRE(solver && values);
+    REQUIRE(solver);
     const double start = seconds_now();
     starcg_matrix *renewed = NULL, *const old = solver->matrix;
-    struct diagonal diagonal;
-    TRY(check_between(keep, STARCG_KEEP_NOTHING, STARCG_KEEP_AGGREGATES, "keep"));
-    TRY(reassemble(old, type, count, values, &renewed));
-    starcg_status status = check_for_cg(renewed, &diagonal);
+    struct diagonal diagonal = {0};
+    starcg_status status = conclude(solver, renew(solver, type, count, values, keep, &renewed, &diagonal));
     if (status != STARCG_OK) {
         diagonal_free(&diagonal);
         starcg_matrix_free(renewed);
@@ -135,7 +155,7 @@ starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type typ
     diagonal_free(&solver->diagonal);
     solver->diagonal = diagonal;
     solver->matrix = renewed;
-    status = solver_refresh(solver, keep);
+    status = conclude(solver, solver_refresh(solver, keep));
     starcg_matrix_free(old);
     solver->setup_seconds += seconds_now() - start;
     return status;
@@ -152,48 +172,79 @@ static starcg_status check_call(const starcg_solver *solver, starcg_type type, u
     return STARCG_OK;
 }
 
-static starcg_status check_apart(const struct system *system, int64_t rows)
+/* A rank without rows needs no vectors. */
+static starcg_status check_arrays(const starcg_solver *solver, const struct system *system, const char *function)
 {
+    const int64_t rows = own_rows(solver->matrix);
     const size_t last = (size_t)system->columns - 1, size = type_size(system->type);
     const uintptr_t b = (uintptr_t)system->b.elements, x = (uintptr_t)system->x.elements;
-    const bool overlap = b < x + (last * (size_t)system->x.stride + (size_t)rows) * size &&
+    if (rows > 0 && (b == 0 || x == 0))
+        return FAIL(STARCG_INVALID, "%s: an argument is NULL", function);
+    TRY(check_between(system->columns, 1, INT32_MAX, "columns"));
+    TRY(check_between(system->b.stride, rows, INT64_MAX, "ldb"));
+    TRY(check_between(system->x.stride, rows, INT64_MAX, "ldx"));
+    const bool overlap = rows > 0 && b < x + (last * (size_t)system->x.stride + (size_t)rows) * size &&
                          x < b + (last * (size_t)system->b.stride + (size_t)rows) * size;
     return overlap ? FAIL(STARCG_INVALID, "the input and the output overlap") : STARCG_OK;
+}
+
+static starcg_status first_failure(const starcg_solver *solver)
+{
+    for (int64_t column = 0; column < solver->columns; column++) {
+        const struct column_result *const result = &solver->results[column];
+        if (result->outcome != STARCG_CONVERGED && result->outcome != STARCG_COMPLETED)
+            return FAIL(STARCG_NOT_CONVERGED, "column %" PRId64 " did not converge: %s after %" PRId64 " iterations",
+                        column + 1, starcg_outcome_name(result->outcome), result->history.count);
+    }
+    return STARCG_OK;
+}
+
+/* Solves, unless the arguments were refused. */
+static starcg_status solve_checked(starcg_solver *solver, starcg_status checked, const struct system *system)
+{
+    solver_clear_results(solver);
+    const starcg_status status = conclude(solver, checked == STARCG_OK ? solve_system(solver, system) : checked);
+    if (status != STARCG_OK)
+        solver_clear_results(solver);
+    return status != STARCG_OK ? status : first_failure(solver);
 }
 
 starcg_status starcg_solve(starcg_solver *solver, starcg_type type, int64_t columns, const void *b, int64_t ldb,
                            void *x, int64_t ldx, uint32_t flags)
 {
-    REQUIRE(solver && b && x);
+    REQUIRE(solver);
     const struct system system = {type, columns, {(void *)b, NULL, ldb}, {x, NULL, ldx}, flags & STARCG_USE_GUESS};
-    solver_clear_results(solver);
-    TRY(check_call(solver, type, flags));
-    TRY(check_between(columns, 1, INT64_MAX, "columns"));
-    TRY(check_between(ldb, solver->matrix->rows, INT64_MAX, "ldb"));
-    TRY(check_between(ldx, solver->matrix->rows, INT64_MAX, "ldx"));
-    TRY(check_apart(&system, solver->matrix->rows));
-    return solve_system(solver, &system);
+    const starcg_status status = check_call(solver, type, flags);
+    return solve_checked(solver, status == STARCG_OK ? check_arrays(solver, &system, __func__) : status, &system);
+}
+
+/* Sets the number of columns. */
+static starcg_status check_handles(const starcg_solver *solver, struct system *system)
+{
+    const int64_t rows = own_rows(solver->matrix);
+    int64_t count = 0;
+    TRY(check_start(system->type));
+    if (solver_type(solver, system->type) != system->type)
+        return FAIL(STARCG_INVALID, "the option precision is single, so the handles must be too");
+    if (rows == 0)
+        return FAIL(STARCG_INVALID, "a rank without rows has no handles, and calls starcg_solve instead");
+    TRY(count_elements(system->b.handle, type_size(system->type), "b", &count));
+    if (count == 0 || count % rows != 0)
+        return FAIL(STARCG_INVALID, "b must hold whole columns of %" PRId64 " rows, not %" PRId64 " elements", rows,
+                    count);
+    system->columns = count / rows;
+    TRY(check_exactly(system->x.handle, type_size(system->type), "x", count));
+    return check_distinct(system->b.handle, system->x.handle, "b and x");
 }
 
 starcg_status starcg_solve_handles(starcg_solver *solver, starcg_type type, starpu_data_handle_t b,
                                    starpu_data_handle_t x, uint32_t flags)
 {
     REQUIRE(solver);
-    const int64_t rows = solver->matrix->rows;
-    int64_t count = 0;
-    solver_clear_results(solver);
-    TRY(check_call(solver, type, flags));
-    TRY(check_start(type));
-    if (solver_type(solver, type) != type)
-        return FAIL(STARCG_INVALID, "the option precision is single, so the handles must be too");
-    TRY(count_elements(b, type_size(type), "b", &count));
-    if (count == 0 || count % rows != 0)
-        return FAIL(STARCG_INVALID, "b must hold whole columns of %" PRId64 " rows, not %" PRId64 " elements", rows,
-                    count);
-    TRY(check_exactly(x, type_size(type), "x", count));
-    TRY(check_distinct(b, x, "b and x"));
-    return solve_system(
-        solver, &(struct system){type, count / rows, {NULL, b, rows}, {NULL, x, rows}, flags & STARCG_USE_GUESS});
+    const int64_t rows = own_rows(solver->matrix);
+    struct system system = {type, 0, {NULL, b, rows}, {NULL, x, rows}, flags & STARCG_USE_GUESS};
+    const starcg_status status = check_call(solver, type, flags);
+    return solve_checked(solver, status == STARCG_OK ? check_handles(solver, &system) : status, &system);
 }
 
 static starcg_status multiply_in_blocks(const struct cg *cg, starcg_type type, const void *x, void *y)
@@ -204,18 +255,35 @@ static starcg_status multiply_in_blocks(const struct cg *cg, starcg_type type, c
     return store_vectors(&cg->space, cg->q, type, &(struct caller_vector){.elements = y, .factor = {1, 1}}, &in_range);
 }
 
-starcg_status starcg_solver_multiply(starcg_solver *solver, starcg_type type, const void *x, void *y)
+static starcg_status multiply_on_host(const starcg_solver *solver, starcg_type type, const void *x, void *y)
 {
-    REQUIRE(solver && x && y);
+    void *whole = NULL;
+    TRY(ranks_check_same(ranks_of(solver), &type, sizeof type, "the type of their vectors"));
+    const starcg_status status = spread_vector(solver->matrix, type, x, &whole);
+    if (status == STARCG_OK)
+        csr_multiply(solver->matrix, type, whole, y);
+    if (whole != x)
+        free(whole);
+    return status;
+}
+
+static starcg_status multiply(starcg_solver *solver, starcg_type type, const void *x, void *y)
+{
+    const int64_t rows = own_rows(solver->matrix);
     TRY(check_call(solver, type, 0));
-    TRY(check_apart(&(struct system){type, 1, {.elements = (void *)x}, {.elements = y}, false}, solver->matrix->rows));
-    if (solver->matrix->matrix_free == NULL) {
-        csr_multiply(solver->matrix, type, x, y);
-        return STARCG_OK;
-    }
+    TRY(check_arrays(solver, &(struct system){type, 1, {(void *)x, NULL, rows}, {y, NULL, rows}, false},
+                     "starcg_solver_multiply"));
+    if (solver->matrix->matrix_free == NULL)
+        return multiply_on_host(solver, type, x, y);
     solver_clear_results(solver);
     TRY(solver_prepare(solver, type, 1));
     const starcg_status status = multiply_in_blocks(&solver->setup.cg, type, x, y);
     plan_wait(solver->setup.plan);
     return solver_leave(solver, status);
+}
+
+starcg_status starcg_solver_multiply(starcg_solver *solver, starcg_type type, const void *x, void *y)
+{
+    REQUIRE(solver);
+    return conclude(solver, multiply(solver, type, x, y));
 }

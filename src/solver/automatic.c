@@ -1,5 +1,6 @@
 #include "solver/automatic.h"
 
+#include "base/error.h"
 #include "precond/jacobi.h"
 #include "precond/profile.h"
 #include "solver/needs.h"
@@ -19,7 +20,7 @@ enum { PATIENCE = 1000, PATIENCE_PER_SIDE = 10 };
  */
 static enum precond_choice kind_by_size(const starcg_solver *solver, bool on_gpu, bool told)
 {
-    if (on_gpu && solver->matrix->rows < GPU_ROWS)
+    if (on_gpu && own_rows(solver->matrix) < GPU_ROWS)
         return PRECOND_JACOBI;
     const bool uniform = !told && solver->diagonal.smallest == solver->diagonal.largest;
     const double side = (told ? TOLD : uniform ? 1 : VARYING) * estimate_side(solver->matrix);
@@ -57,17 +58,24 @@ static const char *apply_rule(starcg_solver *solver, int32_t columns)
                      : "nothing in the rows promises that another would pay";
 }
 
-void choose_preconditioner(starcg_solver *solver, int32_t columns)
+/* The rank with the most rows decides for all. */
+starcg_status choose_preconditioner(starcg_solver *solver, int32_t columns)
 {
-    solver->setup.reason = solver->options.precond == PRECOND_AUTO ? apply_rule(solver, columns) : NULL;
+    struct setup *const setup = &solver->setup;
+    const int32_t judge = window_largest_rank(&solver->matrix->window);
+    if (solver->options.precond == PRECOND_AUTO && rank_of(ranks_of(solver)) == judge)
+        snprintf(setup->reason, sizeof setup->reason, "%s", apply_rule(solver, columns));
+    TRY(ranks_broadcast(ranks_of(solver), &setup->kind, sizeof setup->kind, judge));
+    TRY(ranks_broadcast(ranks_of(solver), setup->reason, sizeof setup->reason, judge));
     describe_preconditioner(solver, false);
+    return STARCG_OK;
 }
 
 void describe_preconditioner(starcg_solver *solver, bool built)
 {
     struct setup *const setup = &solver->setup;
     *setup->description = '\0';
-    if (setup->reason != NULL)
+    if (*setup->reason != '\0')
         snprintf(setup->description, sizeof setup->description, "preconditioner %s: %s", precond_name(setup->kind),
                  setup->reason);
     if (built)
@@ -78,7 +86,7 @@ int64_t patience_of(const starcg_solver *solver)
 {
     const bool may_fall_back = solver->options.precond == PRECOND_AUTO && solver->options.iterations < 0;
     return may_fall_back && solver->setup.cg.built_in != NULL
-               ? max64(PATIENCE, PATIENCE_PER_SIDE * (int64_t)sqrt((double)solver->matrix->rows))
+               ? max64(PATIENCE, PATIENCE_PER_SIDE * (int64_t)sqrt((double)total_rows(solver->matrix)))
                : 0;
 }
 
@@ -102,7 +110,7 @@ starcg_status fall_back(starcg_solver *solver, const char *failed)
     if (setup->spare_weights == NULL)
         setup->spare_weights = setup->weights != NULL ? setup->weights
                                                       : jacobi_weights(&setup->constants, &cg->space,
-                                                                       solver->diagonal.values, solver_scale(solver));
+                                                                       own_diagonal(solver), solver_scale(solver));
     snprintf(setup->warning, sizeof setup->warning, "%s %s, so jacobi took over", precond_name(setup->kind), failed);
     setup->fell_back = true;
     cg->built_in = NULL;

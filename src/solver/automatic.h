@@ -5,7 +5,7 @@
 #include "solver/solver.h"
 
 /* Sets the setup's kind and reason, once the blocks are placed. */
-void choose_preconditioner(starcg_solver *solver, int32_t columns);
+starcg_status choose_preconditioner(starcg_solver *solver, int32_t columns);
 
 /* Sets the setup's description: the choice and, if it is `built`, how. */
 void describe_preconditioner(starcg_solver *solver, bool built);

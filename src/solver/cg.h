@@ -1,7 +1,8 @@
-/* Conjugate gradients as steps on data handles: the one implementation, for every device and number of blocks. */
+/* Conjugate gradients as steps on data handles: the one implementation, for any devices, blocks and ranks. */
 #ifndef STARCG_SOLVER_CG_H
 #define STARCG_SOLVER_CG_H
 
+#include "matrix/halo.h"
 #include "operator/context.h"
 #include "precond/precond.h"
 #include "solver/history.h"
@@ -15,11 +16,13 @@ struct cg {
     struct precond *built_in;   /* likewise */
     block_vector weights;       /* the inverse diagonal, for Jacobi and the scaled residual; NULL if neither needs it */
     bool jacobi;
-    int32_t batch; /* iterations submitted at a time */
-    bool in_step;  /* with a monitor, nothing is submitted ahead */
+    enum method_choice method; /* the vectors serve the classic one too */
+    int32_t batch;             /* iterations submitted at a time */
+    bool in_step;              /* with a monitor, nothing is submitted ahead */
 
     struct pool pool;
     block_vector b, x, r, p, q, z; /* without one of those preconditioners, r stands for z */
+    block_vector w;                /* A z, for a single reduction */
     block_vector start;            /* x before the run, if it was not zero */
     block_vector guess;            /* x before the solve, for a built-in preconditioner that may fail */
     struct halo halo;
@@ -83,6 +86,6 @@ struct watch {
 void watch_report(struct watch *watch, int32_t column, const struct history *history);
 
 /* Iterates from x and r, with fresh directions, until every active column has stopped, or the watch. */
-starcg_status cg_iterate(const struct cg *cg, struct cg_run *runs, struct watch *watch);
+starcg_status cg_iterate(const struct cg *cg, enum method_choice method, struct cg_run *runs, struct watch *watch);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "matrix/spread.h"
 
 struct squares {
     double plain, scaled;
@@ -23,9 +24,10 @@ static void sum_range(void *context, int64_t begin, int64_t end)
     struct squares sum = {0, 0};
     for (int64_t row = begin; row < end; row++) {
         const struct entry b = vector_element(residual->type, residual->b, row);
-        const struct entry product = csr_row_product(solver->matrix, row, residual->type, residual->x);
+        const struct entry product =
+            csr_row_product(solver->matrix, solver->matrix->window.below + row, residual->type, residual->x);
         const struct entry r = scaled((struct entry){b.re - product.re, b.im - product.im}, residual->factor);
-        const double square = r.re * r.re + r.im * r.im, diagonal = scale * solver->diagonal.values[row];
+        const double square = r.re * r.re + r.im * r.im, diagonal = scale * own_diagonal(solver)[row];
         sum.plain += square;
         sum.scaled += square / (diagonal * diagonal);
     }
@@ -35,20 +37,30 @@ static void sum_range(void *context, int64_t begin, int64_t end)
 starcg_status confirm_residual(const starcg_solver *solver, starcg_type type, const struct caller_vector *b,
                                const struct caller_vector *x, double *sums)
 {
-    const int64_t ranges = divide_up(solver->matrix->rows, ROW_GRAIN);
+    const int64_t rows = own_rows(solver->matrix), ranges = divide_up(rows, ROW_GRAIN);
     struct residual residual = {solver, type, NULL, NULL, b->factor, allocate(ranges, sizeof(struct squares))};
+    void *whole_x = NULL;
+    double totals[2] = {0, 0};
     if (residual.parts == NULL)
         return STARCG_NO_MEMORY;
     residual.b = open_vector(type, b);
-    residual.x = open_vector(type, x);
-    parallel_for(solver->matrix->rows, ROW_GRAIN, sum_range, &residual);
+    const void *const own_x = open_vector(type, x);
+    starcg_status status = spread_vector(solver->matrix, type, own_x, &whole_x);
+    residual.x = whole_x;
+    if (status == STARCG_OK)
+        parallel_for(rows, ROW_GRAIN, sum_range, &residual);
     close_vector(b);
     close_vector(x);
-    sums[SUM_PLAIN] = sums[SUM_SCALED] = 0;
-    for (int64_t range = 0; range < ranges; range++) {
-        sums[SUM_PLAIN] += residual.parts[range].plain;
-        sums[SUM_SCALED] += residual.parts[range].scaled;
+    for (int64_t range = 0; status == STARCG_OK && range < ranges; range++) {
+        totals[0] += residual.parts[range].plain;
+        totals[1] += residual.parts[range].scaled;
     }
+    if (status == STARCG_OK)
+        status = ranks_combine(ranks_of(solver), totals, 2, COMBINE_SUM);
+    sums[SUM_PLAIN] = totals[0];
+    sums[SUM_SCALED] = totals[1];
+    if (whole_x != own_x)
+        free(whole_x);
     free(residual.parts);
-    return STARCG_OK;
+    return status;
 }

@@ -44,9 +44,9 @@ bool has_operations(const starcg_solver *solver)
 
 enum plan_mode plan_mode_of(const starcg_solver *solver)
 {
-    return solver->options.batch == BATCH_OFF ? PLAN_SINGLE_STEPS
-           : has_operations(solver)           ? PLAN_BATCHES
-                                              : PLAN_BUILT_IN;
+    return solver->options.batch == BATCH_OFF                   ? PLAN_SINGLE_STEPS
+           : has_operations(solver) || ranks_of(solver) != NULL ? PLAN_BATCHES
+                                                                : PLAN_BUILT_IN;
 }
 
 /* A user's operation is made for A as it is. */
@@ -79,7 +79,9 @@ starcg_status geometry_of(const starcg_solver *solver, struct geometry *geometry
         (solver->matrix->pattern_owner != NULL ? solver->matrix->pattern_owner : solver->matrix)->coordinates;
     const int64_t size = max64(solver->options.node_size, 0);
     *geometry = (struct geometry){(int32_t)size, solver->coordinates, solver->modes};
-    if (solver->coordinates == NULL && own != NULL && (size == 0 || size * own->rows == solver->matrix->rows))
+    bool misfit = own == NULL || (size > 0 && size * own->rows != own_rows(solver->matrix));
+    TRY(ranks_any(ranks_of(solver), &misfit));
+    if (solver->coordinates == NULL && !misfit)
         geometry->coordinates = own;
     return geometry_check(solver->matrix, geometry);
 }
@@ -93,7 +95,7 @@ bool needs_weights(const starcg_solver *solver)
 /* A user's operation takes one at a time. */
 int32_t group_size(const starcg_solver *solver, int64_t columns)
 {
-    const int64_t most = has_operations(solver) ? 1 : min64(MAX_COLUMNS, UINT32_MAX / solver->matrix->rows);
+    const int64_t most = has_operations(solver) ? 1 : min64(MAX_COLUMNS, UINT32_MAX / most_own_rows(solver->matrix));
     return (int32_t)divide_up(columns, divide_up(columns, most));
 }
 
@@ -122,24 +124,31 @@ static double expected_iterations(const starcg_solver *solver)
     enum { SAMPLE = 100, PER_SIDE = 8 };
     const starcg_matrix *const matrix = solver->matrix;
     double ratios[SAMPLE] = {0};
-    for (int64_t i = 0; matrix->starts != NULL && i < SAMPLE; i++) {
-        const int64_t row = (i * matrix->rows / SAMPLE + i % 7) % matrix->rows;
+    for (int64_t i = 0, own = own_rows(matrix); matrix->starts != NULL && own > 0 && i < SAMPLE; i++) {
+        const int64_t row = own_range(matrix).begin + (i * own / SAMPLE + i % 7) % own;
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
             if (matrix->columns[at] != row)
                 ratios[i] +=
                     hypot(csr_value(matrix, at).re, csr_value(matrix, at).im) / fabs(solver->diagonal.values[row]);
     }
     qsort(ratios, SAMPLE, sizeof *ratios, ascending);
-    const double rows = (double)matrix->rows,
+    const double rows = (double)total_rows(matrix),
                  limit = solver->options.max_iterations >= 0 ? (double)solver->options.max_iterations : 10 * rows;
     return fmin(limit, PER_SIDE * cbrt(rows) * pow(fmax(1, ratios[SAMPLE * 9 / 10]), 0.75));
+}
+
+/* A single reduction keeps z and A z too. */
+static int32_t vectors_of(const starcg_solver *solver)
+{
+    return CG_VECTORS + (solver->options.method == METHOD_SINGLE_REDUCTION ? 2 : 0);
 }
 
 starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
                         struct demand *demand)
 {
     const int64_t multiple = row_multiple(solver), group = group_size(solver, columns), weights = needs_weights(solver);
-    const double vector = (double)matrix->rows * (double)type_size(type);
+    const int64_t rows = own_rows(matrix);
+    const double vector = (double)rows * (double)type_size(type);
     const bool stored = matrix->starts != NULL;
     /* Elsewhere the device has a say in the bits, so a timing must have none in the device. */
     const bool bits_are_fixed =
@@ -149,18 +158,19 @@ starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix
         TRY(sell_measure(matrix, type, solver->diagonal.exactly_hermitian, true, &packed));
     *demand = (struct demand){
         .traffic = stored ? packed.bytes + (double)(CG_PASSES * group + 2 * weights) * vector
-                          : traffic_before(matrix, matrix->rows, type_size(type)),
-        .memory = packed.bytes + (double)((CG_VECTORS + has_operations(solver)) * group + weights) * vector +
+                          : traffic_before(matrix, rows, type_size(type)),
+        .memory = packed.bytes + (double)((vectors_of(solver) + has_operations(solver)) * group + weights) * vector +
                   precond_bytes(solver->setup.kind, matrix, type, (int32_t)group),
         .packed = packed.bytes,
         .iterations = expected_iterations(solver) * (double)divide_up(columns, group),
-        .chunks = chunk_count(matrix->rows),
+        .chunks = chunk_count(rows),
         .devices = STARPU_CPU | STARPU_CUDA,
         .teamed = plan_mode_of(solver) == PLAN_BUILT_IN,
-        .max_blocks = (int32_t)(solver->options.reproducible && solver->setup.kind == PRECOND_IC ? 1
-                                : multiple == 1                                                  ? MAX_BLOCKS
-                                : solver->options.reproducible                                   ? 1
-                                                               : min64(MAX_BLOCKS, divide_up(matrix->rows, multiple))),
+        .max_blocks =
+            (int32_t)(solver->options.reproducible && solver->setup.kind == PRECOND_IC ? 1
+                      : multiple == 1                                                  ? MAX_BLOCKS
+                      : solver->options.reproducible                                   ? 1
+                                                     : min64(MAX_BLOCKS, divide_up(max64(rows, 1), multiple))),
         .values = matrix->values,
         .value_count = stored && bits_are_fixed ? matrix->starts[matrix->rows] * matrix->parts : 0};
     const struct operation *list[3];
@@ -175,6 +185,30 @@ starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix
     return STARCG_OK;
 }
 
+/* The device and the blocks are each rank's own affair. */
+starcg_status check_same_call(const starcg_solver *solver, const struct system *system)
+{
+    const struct starcg_options *const options = &solver->options;
+    const double tolerances[] = {options->rtol, options->atol};
+    const int64_t choices[] = {options->max_iterations, options->iterations,   options->batch,
+                               options->node_size,      options->method,       options->precond,
+                               options->precision,      options->reproducible, solver->setup.holds_runtime},
+                  arrays[] = {system->type, system->columns, system->guessed,
+                              solver->coordinates != NULL ? solver->coordinates->columns : 0,
+                              solver->modes != NULL ? solver->modes->columns : 0};
+    TRY(ranks_check_same(ranks_of(solver), tolerances, sizeof tolerances, "their tolerances"));
+    TRY(ranks_check_same(ranks_of(solver), choices, sizeof choices, "their options"));
+    return ranks_check_same(ranks_of(solver), arrays, sizeof arrays,
+                            "the type, the columns or the flags of their vectors");
+}
+
+enum reorder_choice reorder_of(const starcg_solver *solver)
+{
+    const bool kept = has_operations(solver) || ranks_of(solver) != NULL ||
+                      (solver->options.reproducible && solver->options.reorder == REORDER_AUTO);
+    return kept ? REORDER_NONE : (enum reorder_choice)solver->options.reorder;
+}
+
 starcg_status check_fit(const starcg_solver *solver, starcg_type type)
 {
     static const char *const names[TYPE_COUNT] = {"float", "double", "complex float", "complex double"};
@@ -187,6 +221,9 @@ starcg_status check_fit(const starcg_solver *solver, starcg_type type)
         return FAIL(STARCG_INVALID,
                     "reorder must be auto or none, since the operation '%s' works on the rows as they are",
                     list[0]->name);
+    if (ranks_of(solver) != NULL && solver->options.reorder > REORDER_NONE)
+        return FAIL(STARCG_INVALID,
+                    "reorder must be auto or none on several ranks, which keep the rows that they have");
     if (takes_steps(asked_kind(solver)) && multiplier_of(solver) != NULL)
         return FAIL(STARCG_INVALID, "%s needs the matrix's entries, and this one is matrix-free",
                     precond_name(asked_kind(solver)));
@@ -204,9 +241,9 @@ starcg_status check_fit(const starcg_solver *solver, starcg_type type)
 /* With a GPU, that is only b and x of the vectors. */
 starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, double packed_bytes)
 {
-    const int32_t vectors = solver->setup.placement.choice.device == DEVICE_CPU ? CG_VECTORS : 2;
-    return check_memory(packed_bytes +
-                            (double)(solver->matrix->rows * vectors * columns) * (double)type_size(solver->setup.type),
+    const int32_t vectors = solver->setup.placement.choice.device == DEVICE_CPU ? vectors_of(solver) : 2;
+    return check_memory(packed_bytes + (double)(own_rows(solver->matrix) * vectors * columns) *
+                                           (double)type_size(solver->setup.type),
                         "the solve");
 }
 
@@ -215,8 +252,8 @@ starcg_status check_blocks(const starcg_solver *solver, int32_t columns)
     const struct setup *const setup = &solver->setup;
     for (int32_t block = 0; setup->matrix.blocks != NULL && block < setup->partition.blocks; block++) {
         const struct sell_layout *const layout = &setup->matrix.blocks[block].layout;
-        const double share = (double)layout->rows / (double)solver->matrix->rows;
-        const int64_t elements = (int64_t)layout->rows * ((CG_VECTORS - 1) * columns + needs_weights(solver));
+        const double share = (double)layout->rows / (double)max64(own_rows(solver->matrix), 1);
+        const int64_t elements = (int64_t)layout->rows * ((vectors_of(solver) - 1) * columns + needs_weights(solver));
         TRY(placement_check_block(&setup->placement, block,
                                   (double)layout->bytes + (double)elements * (double)type_size(setup->type) +
                                       share * precond_bytes(setup->kind, solver->matrix, setup->type, columns)));

@@ -25,6 +25,12 @@ int32_t group_size(const starcg_solver *solver, int64_t columns);
 /* What the cuts must be multiples of to suit every operation. */
 int64_t row_multiple(const starcg_solver *solver);
 
+/* Refuses a solve that the ranks do not all ask for alike. */
+starcg_status check_same_call(const starcg_solver *solver, const struct system *system);
+
+/* Ranks keep their rows, so auto does too if the bits are to be the same as theirs. */
+enum reorder_choice reorder_of(const starcg_solver *solver);
+
 /* Refuses a type or options that the system or the operations cannot take. */
 starcg_status check_fit(const starcg_solver *solver, starcg_type type);
 

@@ -1,32 +1,35 @@
-/* Sums over all blocks, whose totals update CG's scalars where those live. */
+/* Sums over all blocks of all ranks, whose totals update CG's scalars where those live. */
 #ifndef STARCG_SOLVER_REDUCTION_H
 #define STARCG_SOLVER_REDUCTION_H
 
 #include "matrix/blocked.h"
+#include "solver/global_sum.h"
+
+/* So many steps may leave their sums before a reduction takes them all. */
+enum { MAX_SUMMANDS = 3 };
 
 struct reduction {
     starpu_data_handle_t state;
-    block_vector roots, work;
+    block_vector roots[MAX_SUMMANDS], work;
     starpu_data_handle_t all_roots; /* null with one block */
     int64_t root_total;
+    struct global_sum across[MAX_SUMMANDS]; /* of one summand, of two, and so on */
 };
 
 /* The pool's status tells whether it succeeded. */
-struct reduction reduction_create(struct pool *pool, const struct space *space, starpu_data_handle_t state);
+struct reduction reduction_create(struct pool *pool, const struct space *space, starpu_data_handle_t state,
+                                  int32_t summands);
 
 /* Where a block's step leaves its part of the sums. */
-struct sum_handles sums_of(const struct reduction *reduction, const struct space *space, int32_t block);
+struct sum_handles sums_of(const struct reduction *reduction, const struct space *space, int32_t block,
+                           int32_t summand);
 
-/* Adds up the blocks' parts, and applies the rule. */
-void reduce(const struct reduction *reduction, const struct space *space, enum cg_rule rule);
+/* One for each summand, up to RULE_NONE. */
+struct rules {
+    enum cg_rule each[MAX_SUMMANDS + 1];
+};
 
-/* The block whose worker keeps the scalars. */
-enum { SCALAR_BLOCK = 0 };
-
-/* A site for plain doubles, such as sums and scalars. */
-static inline struct site doubles_at(const struct space *space, int32_t block, int64_t count)
-{
-    return block_site(space->plan, block, (struct shape){count, 1, STARCG_DOUBLE});
-}
+/* Adds up the parts, and applies the rules in turn. */
+void reduce(const struct reduction *reduction, const struct space *space, struct rules rules);
 
 #endif

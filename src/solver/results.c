@@ -104,8 +104,8 @@ static const char *warning_at(const struct setup *setup, int64_t index)
 
 starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, int64_t index, const char **text)
 {
-    static const char names[] =
-        "device|scheduler|precision|preconditioner|ordering|placement|preconditioning|warning|worker_name|worker_kind";
+    static const char names[] = "device|scheduler|precision|method|preconditioner|ordering|placement|preconditioning|"
+                                "warning|worker_name|worker_kind";
     REQUIRE(solver && name && text);
     const struct setup *const setup = &solver->setup;
     const int32_t which = find_choice(names, name);
@@ -117,6 +117,7 @@ starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, 
     const char *const texts[] = {device_name(setup->placement.choice.device),
                                  setup->policy,
                                  type_is_single(setup->type) ? "single" : "double",
+                                 setup->cg.method == METHOD_CG ? "cg" : "single-reduction",
                                  setup->cg.users != NULL ? setup->cg.users->name : precond_name(used_kind(setup)),
                                  setup->ordering.order == NULL           ? "none"
                                  : setup->ordering.method == REORDER_RCM ? "rcm"

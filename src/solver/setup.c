@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "matrix/spread.h"
 #include "precond/jacobi.h"
 #include "solver/automatic.h"
 #include "solver/needs.h"
@@ -22,10 +23,15 @@ static const double USERS_BATCH_SHARE = 0.05;
 /* An iteration with a built-in preconditioner has many steps, which a GPU's graph must record, and there are few. */
 enum { PRECONDITIONED_BATCH = 4 };
 
+/* Between ranks, even an empty iteration sends its messages. */
+enum { SPREAD_BATCH = 4 };
+
 static int32_t choose_batch(const starcg_solver *solver, int32_t columns)
 {
     if (solver->options.batch != COUNT_AUTO)
         return solver->options.batch == BATCH_OFF ? 1 : (int32_t)solver->options.batch;
+    if (ranks_of(solver) != NULL)
+        return solver->setup.kind == PRECOND_AMG ? 1 : SPREAD_BATCH;
     const double budget = solver->setup.placement.fits_gpus ? GPU_BATCH_TRAFFIC : CPU_BATCH_TRAFFIC,
                  traffic = traffic_before(solver->matrix, solver->matrix->rows, type_size(solver->setup.type));
     if (takes_steps(solver->setup.kind))
@@ -57,6 +63,7 @@ static starcg_status pack_matrix(starcg_solver *solver, const starcg_matrix *ord
 {
     struct setup *const setup = &solver->setup;
     const struct sell_source source = {.matrix = ordered,
+                                       .rows = own_range(ordered),
                                        .type = setup->type,
                                        .scale = solver_scale(solver),
                                        .symmetric = solver->diagonal.exactly_hermitian};
@@ -75,7 +82,7 @@ static starcg_status build_precond(starcg_solver *solver, const starcg_matrix *o
 {
     struct setup *const setup = &solver->setup;
     const struct placement *const placement = &setup->placement;
-    const bool on_gpu = placement->fits_gpus && !solver->options.reproducible;
+    const bool on_gpu = placement->fits_gpus && !solver->options.reproducible && ranks_of(solver) == NULL;
     const struct precond_source source = {ordered,
                                           &solver->diagonal,
                                           solver_scale(solver),
@@ -84,7 +91,8 @@ static starcg_status build_precond(starcg_solver *solver, const starcg_matrix *o
                                           setup->geometry,
                                           on_gpu ? placement->first_gpu : -1,
                                           placement->spare_gpu_bytes};
-    const starcg_status status = precond_create(setup->kind, &source, &setup->precond);
+    const starcg_status status =
+        ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, precond_create(setup->kind, &source, &setup->precond));
     describe_preconditioner(solver, status == STARCG_OK);
     if (status == STARCG_OK || status == STARCG_DEVICE_ERROR || solver->options.precond != PRECOND_AUTO)
         return status;
@@ -110,12 +118,15 @@ static starcg_status build_values(starcg_solver *solver, const starcg_matrix *or
         TRY(build_precond(solver, ordered));
     setup->weights = setup->spare_weights = NULL;
     if (needs_weights(solver))
-        setup->weights = jacobi_weights(&setup->constants, &space, solver->diagonal.values, solver_scale(solver));
-    setup->preconditioner.matrix = solver->matrix;
+        setup->weights = jacobi_weights(&setup->constants, &space, own_diagonal(solver), solver_scale(solver));
     TRY(setup->constants.status);
-    if (preconditioner == NULL || setup->preconditioner.operation != NULL)
+    if (preconditioner == NULL)
         return STARCG_OK;
-    return context_create(&preconditioner->given, preconditioner->name, solver->matrix, space, &setup->preconditioner);
+    TRY(own_square(solver->matrix, &setup->square));
+    setup->preconditioner.matrix = setup->square;
+    return setup->preconditioner.operation != NULL ? STARCG_OK
+                                                   : context_create(&preconditioner->given, preconditioner->name,
+                                                                    setup->square, space, &setup->preconditioner);
 }
 
 static void free_values(struct setup *setup, starcg_keep keep)
@@ -131,14 +142,37 @@ static void free_values(struct setup *setup, starcg_keep keep)
     context_free(&setup->multiplier);
     pool_free(&setup->constants);
     block_matrix_free(&setup->matrix);
+    starcg_matrix_free(setup->square);
+    setup->square = NULL;
+}
+
+/* The classic iteration hides its only exchange behind other work by itself. */
+static void split_edges(starcg_solver *solver, const starcg_matrix *ordered)
+{
+    struct setup *const setup = &solver->setup;
+    const bool waits = takes_steps(setup->kind) || solver->options.method == METHOD_SINGLE_REDUCTION;
+    if (!waits || setup->kind == PRECOND_IC || has_operations(solver) || solver->options.blocks != COUNT_AUTO ||
+        !setup->placement.pinned)
+        return;
+    for (int32_t upper = 0; upper < EDGES; upper++)
+        if (partition_split_edge(ordered, upper, &setup->partition))
+            placement_split(&setup->placement, upper ? setup->placement.blocks - 1 : 0);
 }
 
 static starcg_status build_blocks(starcg_solver *solver, const starcg_matrix *ordered, int32_t columns)
 {
     struct setup *const setup = &solver->setup;
     const struct placement *const placement = &setup->placement;
-    TRY(partition_by_bytes(ordered, placement->blocks, placement->shares, row_multiple(solver), &setup->partition));
+    const starcg_ranks *const ranks = ranks_of(solver);
+    TRY(ranks != NULL && solver->options.reproducible && row_multiple(solver) == 1
+            ? partition_in_one_tree(ordered, placement->blocks, placement->shares, &setup->partition)
+            : partition_by_bytes(ordered, placement->blocks, placement->shares, row_multiple(solver),
+                                 &setup->partition));
+    if (ranks != NULL)
+        split_edges(solver, ordered);
     TRY(plan_create(placement->blocks, placement->workers, choose_mode(solver, columns), &setup->plan));
+    if (ranks != NULL)
+        TRY(plan_join(setup->plan, ranks));
     return build_values(solver, ordered);
 }
 
@@ -149,10 +183,10 @@ static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *o
     TRY(demand_of(solver, ordered, setup->type, columns, &demand));
     const double start = seconds_now();
     TRY(placement_create(&solver->options, &demand, &setup->placement));
-    choose_preconditioner(solver, group_size(solver, columns));
     setup->holds_runtime = true;
     setup->policy = runtime_policy();
     solver->starpu_seconds += seconds_now() - start;
+    TRY(choose_preconditioner(solver, group_size(solver, columns)));
     return check_host_memory(solver, group_size(solver, columns), demand.packed);
 }
 
@@ -167,9 +201,7 @@ static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64
     TRY(geometry_of(solver, &setup->geometry));
     const bool by_nodes =
         setup->kind == PRECOND_AMG || (solver->options.precond == PRECOND_AUTO && !solver->options.reproducible);
-    TRY(ordering_create(solver->matrix,
-                        has_operations(solver) ? REORDER_NONE : (enum reorder_choice)solver->options.reorder,
-                        &setup->ordering));
+    TRY(ordering_create(solver->matrix, reorder_of(solver), &setup->ordering));
     ordering_keep_nodes(&setup->ordering, solver->matrix->rows, by_nodes ? setup->geometry.node_size : 1);
     TRY(ordering_apply(&setup->ordering, solver->matrix, &ordered));
     starcg_status status = start_runtime(solver, ordered, columns);
@@ -194,6 +226,7 @@ static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
     setup->cg = (struct cg){.space = space_of(setup, columns),
                             .matrix = multiplier_of(solver) == NULL ? &setup->matrix : NULL,
                             .multiplier = &setup->multiplier,
+                            .method = (enum method_choice)solver->options.method,
                             .batch = choose_batch(solver, columns),
                             .in_step = solver->options.batch == 1 || solver->options.batch == BATCH_OFF};
     use_preconditioner(solver);
@@ -225,7 +258,7 @@ starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t co
 starcg_status solver_leave(starcg_solver *solver, starcg_status status)
 {
     runtime_leave();
-    if (status != STARCG_OK)
+    if ((status = ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, status)) != STARCG_OK)
         solver_unprepare(solver);
     return status;
 }

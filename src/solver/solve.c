@@ -9,6 +9,7 @@
 #include "solver/automatic.h"
 #include "solver/confirm.h"
 #include "solver/dirichlet.h"
+#include "solver/needs.h"
 #include "solver/stopping.h"
 #include "starcg/operations.h"
 
@@ -16,6 +17,7 @@
 struct group {
     starcg_solver *solver;
     starcg_type type;
+    enum method_choice method;
     int32_t count;
     struct column_result *results;
     struct watch *watch;
@@ -36,16 +38,17 @@ static starcg_status check_finite(const starcg_solver *solver, starcg_type type,
                                   int64_t column, double *largest)
 {
     const struct caller_vector vector = column_of(type, all, column, factor_of(0, false));
-    TRY(measure_vector(type, &vector, solver->matrix->rows, largest));
+    TRY(measure_vector(type, &vector, own_rows(solver->matrix), largest));
     if (isfinite(*largest))
         return STARCG_OK;
     const void *const elements = open_vector(type, &vector);
     int64_t row = 0;
-    while (row + 1 < solver->matrix->rows &&
+    while (row + 1 < own_rows(solver->matrix) &&
            isfinite(hypot(vector_element(type, elements, row).re / 2, vector_element(type, elements, row).im / 2)))
         row++;
     close_vector(&vector);
-    return FAIL(STARCG_INVALID, "%s is not finite in row %" PRId64 " of column %" PRId64, name, row + 1, column + 1);
+    return FAIL(STARCG_INVALID, "%s is not finite in row %" PRId64 " of column %" PRId64, name,
+                solver->matrix->window.first + row + 1, column + 1);
 }
 
 /* Checks every column before any x is written, and notes its largest element. */
@@ -57,7 +60,7 @@ static starcg_status check_vectors(const starcg_solver *solver, const struct sys
         if (system->guessed)
             TRY(check_finite(solver, system->type, system->x, "the guess", column, &size));
     }
-    return STARCG_OK;
+    return ranks_combine(ranks_of(solver), b_sizes, (int32_t)system->columns, COMBINE_MAX);
 }
 
 /* Scales b to a largest element near 1. For b = 0 the answer is 0, whatever the guess. */
@@ -75,7 +78,7 @@ static struct criterion criterion_of(const struct group *group, int32_t i)
     const starcg_solver *const solver = group->solver;
     const struct starcg_options *const options = &solver->options;
     const int64_t limit =
-        options->max_iterations >= 0 ? options->max_iterations : max64(10 * solver->matrix->rows, 1000);
+        options->max_iterations >= 0 ? options->max_iterations : max64(10 * total_rows(solver->matrix), 1000);
     return (struct criterion){.rtol = solver_rtol(solver),
                               .atol = fabs(scaled((struct entry){options->atol, 0}, group->b[i].factor).re),
                               .scaled_too = solver_tests_scaled(solver),
@@ -99,6 +102,7 @@ static starcg_status judge_columns(struct group *group, double (*sums)[SUM_SLOTS
     const starcg_solver *const solver = group->solver;
     const bool on_host = (type_is_single(solver->setup.type) || solver->diagonal.dirichlet != NULL) && !x_is_zero &&
                          solver->matrix->matrix_free == NULL;
+    TRY(ranks_any(ranks_of(solver), &group->watch->stopped));
     if (on_host)
         TRY(store_x(group));
     *active = false;
@@ -177,6 +181,22 @@ static starcg_status rewind_breakdowns(struct group *group, block_vector start)
     return STARCG_OK;
 }
 
+/* A single reduction only infers p'Ap. If that is not positive, the classic method takes over to find out why. */
+static void doubt_breakdowns(struct group *group, block_vector start)
+{
+    const bool inferred = group->method == METHOD_SINGLE_REDUCTION;
+    for (int32_t i = 0; inferred && i < group->count; i++) {
+        struct cg_run *const run = &group->runs[i];
+        if (!run->active || (run->stop != STOP_FLAT && run->stop != STOP_CURVATURE))
+            continue;
+        if (!group->judges[i].criterion.fixed)
+            cg_rewind(&group->solver->setup.cg, i, start);
+        group->judges[i].runs--;
+        run->stop = STOP_NONE;
+        group->method = METHOD_CG;
+    }
+}
+
 /* How the preconditioner failed in the last run, if Jacobi can take over; else NULL. */
 static const char *find_failure(const struct group *group)
 {
@@ -220,7 +240,8 @@ static starcg_status run_group(struct group *group, block_vector guess, block_ve
 {
     const struct cg *const cg = &group->solver->setup.cg;
     double sums[MAX_COLUMNS][SUM_SLOTS];
-    TRY(cg_iterate(cg, group->runs, group->watch));
+    TRY(cg_iterate(cg, group->method, group->runs, group->watch));
+    doubt_breakdowns(group, start);
     const char *const failure = find_failure(group);
     for (int32_t i = 0; failure != NULL && i < group->count; i++)
         if (group->runs[i].active)
@@ -268,6 +289,7 @@ static starcg_status solve_groups(starcg_solver *solver, const struct system *sy
         watch.first_column = first;
         struct group group = {.solver = solver,
                               .type = system->type,
+                              .method = solver->setup.cg.method,
                               .count = (int32_t)min64(size, system->columns - first),
                               .results = solver->results + first,
                               .watch = &watch};
@@ -299,6 +321,7 @@ static starcg_status run_solve(starcg_solver *solver, const struct system *syste
 static starcg_status prepare_and_solve(starcg_solver *solver, const struct system *system, double *b_sizes)
 {
     double start = seconds_now();
+    TRY(check_same_call(solver, system));
     TRY(check_vectors(solver, system, b_sizes));
     solver->solve_seconds = seconds_now() - start;
     TRY(solver_prepare(solver, system->type, system->columns));
@@ -306,17 +329,6 @@ static starcg_status prepare_and_solve(starcg_solver *solver, const struct syste
     const starcg_status status = run_solve(solver, system, b_sizes);
     solver->solve_seconds += seconds_now() - start;
     return solver_leave(solver, status);
-}
-
-static starcg_status first_failure(const starcg_solver *solver)
-{
-    for (int64_t column = 0; column < solver->columns; column++) {
-        const struct column_result *const result = &solver->results[column];
-        if (result->outcome != STARCG_CONVERGED && result->outcome != STARCG_COMPLETED)
-            return FAIL(STARCG_NOT_CONVERGED, "column %" PRId64 " did not converge: %s after %" PRId64 " iterations",
-                        column + 1, starcg_outcome_name(result->outcome), result->history.count);
-    }
-    return STARCG_OK;
 }
 
 starcg_status solve_system(starcg_solver *solver, const struct system *system)
@@ -327,7 +339,5 @@ starcg_status solve_system(starcg_solver *solver, const struct system *system)
     const starcg_status status =
         b_sizes && solver->results ? prepare_and_solve(solver, system, b_sizes) : STARCG_NO_MEMORY;
     free(b_sizes);
-    if (status != STARCG_OK)
-        solver_clear_results(solver);
-    return status != STARCG_OK ? status : first_failure(solver);
+    return status;
 }

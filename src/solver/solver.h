@@ -23,13 +23,14 @@ struct setup {
     struct plan *plan;
     struct block_matrix matrix;
     starcg_context multiplier, preconditioner;
+    starcg_matrix *square; /* what a user's preconditioner sees of the matrix */
     struct pool constants;
     block_vector weights, spare_weights; /* the latter are made for a fall back on Jacobi */
     struct geometry geometry;
     enum precond_choice kind; /* auto is settled once the blocks are placed */
     struct precond precond;
-    bool fell_back;     /* in the last solve */
-    const char *reason; /* for auto's choice, or NULL */
+    bool fell_back;  /* in the last solve */
+    char reason[80]; /* for auto's choice */
     char description[300], warning[400];
     struct cg cg;
     const char *policy;
@@ -50,10 +51,22 @@ struct starcg_solver {
     double starpu_seconds, setup_seconds, solve_seconds;
 };
 
+/* NULL unless the matrix is spread. */
+static inline starcg_ranks *ranks_of(const starcg_solver *solver)
+{
+    return solver->matrix->window.ranks;
+}
+
+/* The diagonal of the rank's own rows. */
+static inline const double *own_diagonal(const starcg_solver *solver)
+{
+    return solver->diagonal.values + solver->matrix->window.below;
+}
+
 /* Makes the setup fit so many of the caller's vectors, and enters the runtime. On failure it does not enter. */
 starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t columns);
 
-/* Leaves the runtime, and passes the status on. After a failure, the setup is dropped. */
+/* Leaves the runtime, and passes the status on. After a failure on any rank, the setup is dropped. */
 starcg_status solver_leave(starcg_solver *solver, starcg_status status);
 
 /* Brings a setup up to date with new values. The runtime must not be entered, here and below. */

@@ -227,6 +227,7 @@ starcg_status store_vectors(const struct space *space, block_vector blocks, star
     for (int32_t block = 0; block < space->partition->blocks; block++)
         if (block_rows(space->partition, block) > 0)
             TRY(store_block(space, block, blocks[block], type, vectors, largest));
+    TRY(ranks_combine(plan_ranks(space->plan), largest, space->columns, COMBINE_MAX));
     for (int32_t column = 0; column < space->columns; column++) {
         const double size = fabs(scaled((struct entry){largest[column], 0}, vectors[column].factor).re);
         in_range[column] =

@@ -26,9 +26,8 @@ static struct input input_on(struct span *bytes)
 /* With no zip around the members, since its checksums would turn most mutations away. */
 static starcg_status read_bare_npz(struct input *input, struct request request, struct contents *contents)
 {
-    struct npz npz = {0};
+    struct npz npz = {.share = request.share};
     struct span file;
-    (void)request;
     starcg_status status = input_peek(input, INT64_MAX, &file);
     for (const char *end; status == STARCG_OK && STARTS_WITH(file, "@@"); file.at = end) {
         const char *const name = file.at + 2, *const name_end = memchr(name, 0, (size_t)(file.end - name));
@@ -100,7 +99,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct span file = {(const char *)data + 1, (const char *)data + size};
     const starcg_options options = {
         .format = *data % 6, .triangle = *data / 6 % 4, .index_base = *data / 24 % 3, .decimal = *data / 72 % 3};
-    read_once(file, (struct request){&options, A_MATRIX});
-    read_once(file, (struct request){&options, 4});
+    read_once(file, (struct request){&options, A_MATRIX, NULL, WHOLE});
+    read_once(file, (struct request){&options, A_MATRIX, NULL, {1, 3, 1}});
+    read_once(file, (struct request){&options, 4, NULL, WHOLE});
     return 0;
 }

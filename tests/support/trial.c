@@ -205,6 +205,7 @@ struct cg_state *random_states(struct trial *trial)
     struct cg_state *const states = scratch(trial, (int64_t)cg_state_bytes(columns, RING), 1);
     for (int32_t column = 0; column < columns; column++) {
         states[column].alpha = random_real();
+        states[column].owed = random_real();
         states[column].beta = random_real();
         states[column].phase = column == 1 ? PHASE_OWING : PHASE_RUNNING;
         states[column].ring = RING;
@@ -232,7 +233,7 @@ const struct cg_state *read_totals(struct trial *trial, struct sum_handles sums)
 {
     struct site site = trial->site;
     site.shape.rows = root_count(site.shape.rows, sums.height);
-    submit_reduce(site, RULE_STORE, sums.roots, sums.state);
+    submit_reduce(site, RULE_STORE, (struct part){sums.roots, 0}, sums.state);
     return read_bytes(trial, sums.state);
 }
 

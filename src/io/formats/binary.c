@@ -36,13 +36,14 @@ starcg_status binary_to_entries(struct binary values, int64_t count, bool with_p
     return STARCG_OK;
 }
 
-starcg_status place_entry(const char *name, struct triplets *entries, int64_t at, int64_t row, int64_t column)
+starcg_status place_entry(const char *name, struct triplets *entries, int64_t first, int64_t at, int64_t row,
+                          int64_t column)
 {
     if (row < 0 || row >= entries->rows || column < 0 || column >= entries->cols)
         return FAIL(STARCG_INVALID,
                     "%s: entry %" PRId64 ": expected 0-based indices in a matrix of %" PRId64 " x %" PRId64
                     ", found (%" PRId64 ", %" PRId64 ")",
                     name, at + 1, entries->rows, entries->cols, row, column);
-    entries->positions[at] = (struct position){(int32_t)row, (int32_t)column};
+    entries->positions[at - first] = (struct position){(int32_t)row, (int32_t)column};
     return STARCG_OK;
 }

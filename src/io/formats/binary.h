@@ -21,6 +21,13 @@ static inline int32_t binary_parts(struct binary array)
     return array.kind == BINARY_COMPLEX ? 2 : 1;
 }
 
+/* From number `first` on. */
+static inline struct binary binary_from(struct binary array, int64_t first)
+{
+    array.bytes += first * array.width * binary_parts(array);
+    return array;
+}
+
 static inline uint64_t binary_bits(struct binary array, int64_t i)
 {
     const unsigned char *const at = (const unsigned char *)array.bytes + i * array.width;
@@ -58,7 +65,8 @@ static inline double binary_real(struct binary array, int64_t i)
 /* Gives `entries` these values and, if `with_positions`, room for their positions. */
 starcg_status binary_to_entries(struct binary values, int64_t count, bool with_positions, struct triplets *entries);
 
-/* Sets the position of entry `at`, or refuses it. */
-starcg_status place_entry(const char *name, struct triplets *entries, int64_t at, int64_t row, int64_t column);
+/* Sets the position of the file's entry `at`, or refuses it. The entries begin with the file's `first`. */
+starcg_status place_entry(const char *name, struct triplets *entries, int64_t first, int64_t at, int64_t row,
+                          int64_t column);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "io/formats/formats.h"
 #include "io/output.h"
 
@@ -59,31 +60,83 @@ static starcg_status parse_shape(const char *name, char *shape, struct npy *arra
                 : FAIL(STARCG_INVALID, "%s: expected an array of one or two axes, found another shape", name);
 }
 
-starcg_status parse_npy(struct input *input, struct npy *array)
+/* Leaves the input at the numbers. */
+static starcg_status parse_header(struct input *input, struct npy *array)
 {
     struct span file;
     char header[LONGEST_HEADER] = "";
-    TRY(input_peek(input, INT64_MAX, &file));
+    TRY(input_peek(input, LENGTH_AT + 4, &file));
     const int32_t width = span_has_at(file, VERSION_AT, "\1", 1) ? 2 : 4;
     const int64_t length = is_npy(file) && span_length(file) >= LENGTH_AT + width
                                ? binary_integer((struct binary){file.at + LENGTH_AT, BINARY_UNSIGNED, width, false}, 0)
                                : INT64_MAX;
+    if (length < INT64_MAX)
+        TRY(input_peek(input, LENGTH_AT + width + length, &file));
     if (length > span_length(file) - LENGTH_AT - width)
         return FAIL(STARCG_INVALID, "%s: expected the header of a NumPy array, found it damaged or cut short",
                     input->name);
-    file.at += LENGTH_AT + width;
-    memcpy(header, file.at, (size_t)min64(length, LONGEST_HEADER - 1));
-    file.at += length;
+    memcpy(header, file.at + LENGTH_AT + width, (size_t)min64(length, LONGEST_HEADER - 1));
+    input_skip(input, LENGTH_AT + width + length);
     TRY(parse_type(input->name, value_of(header, "descr"), array));
     TRY(parse_shape(input->name, value_of(header, "shape"), array));
     array->by_rows = *value_of(header, "fortran_order") != 'T';
-    array->numbers.bytes = file.at;
+    return STARCG_OK;
+}
+
+static starcg_status check_bytes(const struct input *input, const struct npy *array, int64_t found)
+{
     const double bytes =
         (double)array->rows * (double)array->cols * array->numbers.width * binary_parts(array->numbers);
-    if (bytes != (double)span_length(file))
-        return FAIL(STARCG_INVALID, "%s: expected %.0f bytes for an array of %" PRId64 " x %" PRId64 ", found %" PRId64,
-                    input->name, bytes, array->rows, array->cols, span_length(file));
-    return STARCG_OK;
+    if (bytes == (double)found)
+        return STARCG_OK;
+    return FAIL(STARCG_INVALID, "%s: expected %.0f bytes for an array of %" PRId64 " x %" PRId64 ", found %" PRId64,
+                input->name, bytes, array->rows, array->cols, found);
+}
+
+starcg_status parse_npy(struct input *input, struct npy *array)
+{
+    struct span numbers;
+    TRY(parse_header(input, array));
+    TRY(input_peek(input, INT64_MAX, &numbers));
+    array->numbers.bytes = numbers.at;
+    return check_bytes(input, array, span_length(numbers));
+}
+
+struct range npy_share(struct share share, int64_t length)
+{
+    return (struct range){length / share.count * share.index + min64(length % share.count, share.index),
+                          length / share.count * (share.index + 1) + min64(length % share.count, share.index + 1)};
+}
+
+starcg_status parse_npy_share(struct input *input, struct share share, bool of_columns, struct npy *array, char **kept)
+{
+    struct span ahead;
+    int64_t passed = 0, used = 0, capacity = 0;
+    TRY(parse_header(input, array));
+    const int64_t length = of_columns ? array->cols : array->rows, others = of_columns ? array->rows : array->cols,
+                  unit = (int64_t)array->numbers.width * binary_parts(array->numbers) *
+                         (array->by_rows == of_columns ? 1 : others);
+    const struct range own = npy_share(share, length);
+    if ((double)length * (double)unit > 0x1p62)
+        return check_bytes(input, array, 0);
+    do {
+        TRY(input_peek(input, 1, &ahead));
+        const int64_t at = passed % max64(length * unit, 1);
+        const bool inside = at >= own.begin * unit && at < own.end * unit;
+        const int64_t next = unit * (inside                  ? own.end
+                                     : at < own.begin * unit ? own.begin
+                                                             : length),
+                      count = next > at ? min64(span_length(ahead), next - at) : span_length(ahead);
+        if (!reserve(kept, &capacity, used + (inside ? count : 0) + 1, 1))
+            return STARCG_NO_MEMORY;
+        if (inside)
+            memcpy(*kept + used, ahead.at, (size_t)count);
+        used += inside ? count : 0;
+        passed += count;
+        input_skip(input, count);
+    } while (span_length(ahead) > 0);
+    array->numbers.bytes = *kept;
+    return check_bytes(input, array, passed);
 }
 
 starcg_status npy_to_dense(const char *name, struct npy array, struct contents *contents)

@@ -15,6 +15,13 @@ struct npy {
 /* Reads the whole input. The numbers lie in its buffer. */
 starcg_status parse_npy(struct input *input, struct npy *array);
 
+/* The same, but it keeps only a share of the rows or of the columns, in a buffer to free after a failure too. The sizes
+ * are still those of the whole. */
+starcg_status parse_npy_share(struct input *input, struct share share, bool of_columns, struct npy *array, char **kept);
+
+/* Which those are. */
+struct range npy_share(struct share share, int64_t length);
+
 starcg_status npy_to_dense(const char *name, struct npy array, struct contents *contents);
 
 enum { NPY_HEADER_SIZE = 128 };

@@ -14,6 +14,16 @@ static const char *const names[NPZ_MEMBERS] = {"format.npy", "shape.npy", "data.
 
 enum storage { STORAGE_CSR, STORAGE_CSC, STORAGE_COO };
 
+/* A lone data.npy is a dense array, and SciPy never puts it first. */
+bool is_npz(struct span head)
+{
+    enum { NAME_AT = 30 };
+    bool found = false;
+    for (enum npz_member i = 0; i < NPZ_MEMBERS; i++)
+        found = found || (i != NPZ_DATA && span_has_at(head, NAME_AT, names[i], strlen(names[i])));
+    return found && STARTS_WITH(head, "PK\3\4");
+}
+
 starcg_status npz_offer(struct npz *npz, struct input *member, const char *name, bool *taken)
 {
     *taken = find_choice("_is_array.npy|offsets.npy", name) >= 0;
@@ -22,9 +32,11 @@ starcg_status npz_offer(struct npz *npz, struct input *member, const char *name,
             continue;
         if (npz->buffers[i] != NULL)
             return FAIL(STARCG_INVALID, "%s: expected one member of this name, found two", member->name);
+        *taken = true;
+        if (npz->share.count > 1 && i >= NPZ_DATA && i != NPZ_INDPTR)
+            return parse_npy_share(member, npz->share, i == NPZ_COORDS, &npz->arrays[i], &npz->buffers[i]);
         TRY(parse_npy(member, &npz->arrays[i]));
         npz->buffers[i] = input_take_buffer(member);
-        *taken = true;
     }
     return STARCG_OK;
 }
@@ -82,21 +94,38 @@ static starcg_status read_storage(const char *name, const struct npz *npz, enum 
     return STARCG_OK;
 }
 
+/* Of the whole matrix. */
+static int64_t entry_count(const struct npz *npz)
+{
+    return npz->arrays[NPZ_DATA].rows * npz->arrays[NPZ_DATA].cols;
+}
+
+/* Shares of them match only if they are plain lists. */
+static starcg_status check_lists(const char *name, const struct npz *npz)
+{
+    for (enum npz_member i = NPZ_DATA; npz->share.count > 1 && i < NPZ_MEMBERS; i++)
+        if (npz->buffers[i] != NULL && i != NPZ_INDPTR &&
+            npz->arrays[i].cols != (i == NPZ_COORDS ? entry_count(npz) : 1))
+            return FAIL(STARCG_INVALID, "%s: expected an element for each entry in %s, found a table", name, names[i]);
+    return STARCG_OK;
+}
+
 static starcg_status place_compressed(const char *name, const struct npz *npz, bool by_rows, struct triplets *entries)
 {
-    const int64_t lines = by_rows ? entries->rows : entries->cols;
+    const int64_t lines = by_rows ? entries->rows : entries->cols, count = entry_count(npz);
+    const struct range own = npy_share(npz->share, count);
     TRY(need_integers(name, npz, NPZ_INDPTR, lines + 1));
-    TRY(need_integers(name, npz, NPZ_INDICES, entries->count));
-    bool ordered = integer_of(npz, NPZ_INDPTR, 0) == 0 && integer_of(npz, NPZ_INDPTR, lines) == entries->count;
+    TRY(need_integers(name, npz, NPZ_INDICES, count));
+    bool ordered = integer_of(npz, NPZ_INDPTR, 0) == 0 && integer_of(npz, NPZ_INDPTR, lines) == count;
     for (int64_t line = 0; line < lines; line++)
         ordered = ordered && integer_of(npz, NPZ_INDPTR, line) <= integer_of(npz, NPZ_INDPTR, line + 1);
     if (!ordered)
         return FAIL(STARCG_INVALID, "%s: expected an indptr that rises from 0 to %" PRId64 ", found another", name,
-                    entries->count);
-    for (int64_t line = 0, at = 0; line < lines; line++)
-        for (const int64_t end = integer_of(npz, NPZ_INDPTR, line + 1); at < end; at++) {
-            const int64_t index = integer_of(npz, NPZ_INDICES, at);
-            TRY(place_entry(name, entries, at, by_rows ? line : index, by_rows ? index : line));
+                    count);
+    for (int64_t line = 0, at = own.begin; line < lines; line++)
+        for (const int64_t end = min64(integer_of(npz, NPZ_INDPTR, line + 1), own.end); at < end; at++) {
+            const int64_t index = integer_of(npz, NPZ_INDICES, at - own.begin);
+            TRY(place_entry(name, entries, own.begin, at, by_rows ? line : index, by_rows ? index : line));
         }
     return STARCG_OK;
 }
@@ -104,18 +133,19 @@ static starcg_status place_compressed(const char *name, const struct npz *npz, b
 /* SciPy writes `row` and `col`, or one array with a row for each axis. */
 static starcg_status place_coordinates(const char *name, const struct npz *npz, int64_t axes, struct triplets *entries)
 {
-    const int64_t count = entries->count;
+    const int64_t all = entry_count(npz), first = npy_share(npz->share, all).begin, count = entries->count;
     const bool joined = npz->buffers[NPZ_COORDS] != NULL;
     const int64_t step = joined && !npz->arrays[NPZ_COORDS].by_rows ? axes : 1;
-    TRY(joined ? need_integers(name, npz, NPZ_COORDS, axes * count) : need_integers(name, npz, NPZ_ROW, count));
+    TRY(joined ? need_integers(name, npz, NPZ_COORDS, axes * all) : need_integers(name, npz, NPZ_ROW, all));
     if (!joined)
-        TRY(need_integers(name, npz, NPZ_COL, count));
+        TRY(need_integers(name, npz, NPZ_COL, all));
     for (int64_t at = 0; at < count; at++)
         if (joined)
-            TRY(place_entry(name, entries, at, integer_of(npz, NPZ_COORDS, at * step),
+            TRY(place_entry(name, entries, first, first + at, integer_of(npz, NPZ_COORDS, at * step),
                             axes == 2 ? integer_of(npz, NPZ_COORDS, at * step + (step > 1 ? 1 : count)) : 0));
         else
-            TRY(place_entry(name, entries, at, integer_of(npz, NPZ_ROW, at), integer_of(npz, NPZ_COL, at)));
+            TRY(place_entry(name, entries, first, first + at, integer_of(npz, NPZ_ROW, at),
+                            integer_of(npz, NPZ_COL, at)));
     return STARCG_OK;
 }
 
@@ -125,7 +155,7 @@ starcg_status npz_finish(const char *name, const struct npz *npz, struct content
     const int64_t axes = npz->arrays[NPZ_SHAPE].rows == 1 ? 1 : 2;
     struct triplets *const entries = &contents->entries;
     enum storage storage = STORAGE_CSR;
-    if (npz_count(npz) == 1 && npz->buffers[NPZ_DATA] != NULL) /* from numpy.savez */
+    if (npz->share.count == 1 && npz_count(npz) == 1 && npz->buffers[NPZ_DATA] != NULL) /* from numpy.savez */
         return npy_to_dense(name, *data, contents);
     TRY(read_storage(name, npz, &storage));
     TRY(need_integers(name, npz, NPZ_SHAPE, axes));
@@ -135,7 +165,9 @@ starcg_status npz_finish(const char *name, const struct npz *npz, struct content
     if (min64(entries->rows, entries->cols) < 0 || max64(entries->rows, entries->cols) > INT32_MAX)
         return FAIL(STARCG_INVALID, "%s: expected up to %d rows and columns, found %" PRId64 " x %" PRId64, name,
                     INT32_MAX, entries->rows, entries->cols);
-    TRY(binary_to_entries(data->numbers, data->rows * data->cols, true, entries));
+    TRY(check_lists(name, npz));
+    const struct range own = npy_share(npz->share, entry_count(npz));
+    TRY(binary_to_entries(data->numbers, own.end - own.begin, true, entries));
     if (storage == STORAGE_COO)
         return place_coordinates(name, npz, axes, entries);
     return place_compressed(name, npz, storage == STORAGE_CSR && axes == 2, entries);

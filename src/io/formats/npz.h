@@ -7,11 +7,15 @@
 
 enum npz_member { NPZ_FORMAT, NPZ_SHAPE, NPZ_DATA, NPZ_INDICES, NPZ_INDPTR, NPZ_ROW, NPZ_COL, NPZ_COORDS, NPZ_MEMBERS };
 
-/* It starts zeroed. */
+/* It starts zeroed, but for the share. */
 struct npz {
+    struct share share; /* of the entries */
     struct npy arrays[NPZ_MEMBERS];
     char *buffers[NPZ_MEMBERS]; /* NULL for one that has not been seen */
 };
+
+/* Whether the first bytes of a file are those of such an archive. */
+bool is_npz(struct span head);
 
 /* Keeps the member if its name is one of SciPy's. */
 starcg_status npz_offer(struct npz *npz, struct input *member, const char *name, bool *taken);

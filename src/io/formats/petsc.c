@@ -92,12 +92,15 @@ static bool fits(struct span file, struct build build)
 }
 
 /* Whether every other four bytes are floats of the size of the rest, rather than the tails of doubles. A tail passes
- * for one with a chance of about an eighth, and is seldom round. The tail of a float that was widened says nothing. */
-static bool holds_floats(const struct object *object)
+ * for one with a chance of about an eighth, and is seldom round. The tail of a float that was widened says nothing. In
+ * a large file, a rank looks only near its own share. */
+static bool holds_floats(const struct object *object, struct share share)
 {
-    enum { CONVINCING = 15, DISTINCT_BITS = 3, ROUND_BITS = 12 };
-    const struct binary floats = {object->values.bytes, BINARY_REAL, 4, true};
-    const int64_t count = (object->end - floats.bytes) / 4;
+    enum { CONVINCING = 15, DISTINCT_BITS = 3, ROUND_BITS = 12, LEAST_SEEN = 1 << 22 };
+    const int64_t all = (object->end - object->values.bytes) / 4,
+                  count = min64(all, max64(LEAST_SEEN, divide_up(all, share.count) + 2)),
+                  first = min64(all * share.index / share.count, all - count) / 2 * 2;
+    const struct binary floats = {object->values.bytes + 4 * first, BINARY_REAL, 4, true};
     uint64_t seen[CONVINCING / DISTINCT_BITS];
     int32_t evidence = 0, distinct = 0;
     double largest = 0;
@@ -121,13 +124,14 @@ static bool holds_floats(const struct object *object)
     return evidence >= CONVINCING;
 }
 
-static starcg_status find_build(const char *name, struct span file, enum format_choice format, struct build *build)
+static starcg_status find_build(const char *name, struct span file, struct request request, struct build *build)
 {
+    const int32_t format = request.options->format;
     const bool single = format == FORMAT_PETSC_SINGLE, chosen = single || format == FORMAT_PETSC_DOUBLE;
     struct object first = {0};
     *build = (struct build){integer_width(file), single ? 4 : 8, false};
     if (fits(file, *build) && find_object(file, *build, &first))
-        return chosen || !holds_floats(&first)
+        return chosen || !holds_floats(&first, request.share)
                    ? STARCG_OK
                    : FAIL(STARCG_INVALID,
                           "%s: the values may be complex floats (--format petsc-single) or real doubles (--format "
@@ -138,7 +142,7 @@ static starcg_status find_build(const char *name, struct span file, enum format_
         return STARCG_OK;
     *build = (struct build){build->integer_width, 4, false};
     const bool as_floats = !chosen && fits(file, *build) && find_object(file, *build, &first);
-    if (as_floats && holds_floats(&first))
+    if (as_floats && holds_floats(&first, request.share))
         return STARCG_OK;
     return FAIL(STARCG_INVALID,
                 "%s: expected whole PETSc objects, found %" PRId64
@@ -147,23 +151,38 @@ static starcg_status find_build(const char *name, struct span file, enum format_
                 name, span_length(file), as_floats ? ", or in single precision (--format petsc-single)" : "");
 }
 
-static starcg_status read_matrix(const char *name, const struct object *matrix, struct contents *contents)
+/* The entries of a range of rows. */
+static starcg_status find_entries(const char *name, const struct object *matrix, struct range rows,
+                                  struct range *entries)
+{
+    int64_t at = 0;
+    *entries = (struct range){0, 0};
+    for (int64_t row = 0; row < matrix->rows && at >= 0; row++) {
+        const int64_t length = binary_integer(matrix->lengths, row);
+        at = length >= 0 && length <= matrix->count - at ? at + length : -1;
+        *entries = (struct range){row < rows.begin ? at : entries->begin, row < rows.end ? at : entries->end};
+    }
+    return at == matrix->count
+               ? STARCG_OK
+               : FAIL(STARCG_INVALID, "%s: expected row lengths that add up to the %" PRId64 " entries, found others",
+                      name, matrix->count);
+}
+
+static starcg_status read_matrix(const char *name, const struct object *matrix, struct share share,
+                                 struct contents *contents)
 {
     struct triplets *const entries = &contents->entries;
-    int64_t at = 0;
+    const struct range rows = share_of_rows(share, matrix->rows);
+    struct range own = {0, share.index == 0 ? matrix->count : 0};
     *entries = (struct triplets){.rows = matrix->rows, .cols = matrix->cols};
-    TRY(binary_to_entries(matrix->values, matrix->count, !matrix->dense, entries));
+    if (!matrix->dense)
+        TRY(find_entries(name, matrix, rows, &own));
+    TRY(binary_to_entries(binary_from(matrix->values, own.begin), own.end - own.begin, !matrix->dense, entries));
     if (matrix->dense)
-        return contents_make_dense(contents, true);
-    for (int64_t row = 0; row < matrix->rows && at >= 0; row++) {
-        int64_t length = binary_integer(matrix->lengths, row);
-        at = length >= 0 && length <= matrix->count - at ? at : -1;
-        for (; at >= 0 && length > 0; length--, at++)
-            TRY(place_entry(name, entries, at, row, binary_integer(matrix->columns, at)));
-    }
-    if (at != matrix->count)
-        return FAIL(STARCG_INVALID, "%s: expected row lengths that add up to the %" PRId64 " entries, found others",
-                    name, matrix->count);
+        return share.index == 0 ? contents_make_dense(contents, true) : STARCG_OK;
+    for (int64_t row = rows.begin, at = own.begin; row < rows.end; row++)
+        for (const int64_t end = at + binary_integer(matrix->lengths, row); at < end; at++)
+            TRY(place_entry(name, entries, own.begin, at, row, binary_integer(matrix->columns, at)));
     return STARCG_OK;
 }
 
@@ -186,18 +205,20 @@ static starcg_status read_vectors(const char *name, struct span file, struct bui
     return STARCG_OK;
 }
 
-/* Only the first Vec after a Mat is a right-hand side; a second is by custom a guess. */
+/* Only the first Vec after a Mat is a right-hand side; a second is by custom a guess. What is dense goes with the first
+ * share. */
 starcg_status read_petsc(struct input *input, struct request request, struct contents *contents)
 {
     struct span file;
     struct build build;
     struct object first = {0};
     TRY(input_peek(input, INT64_MAX, &file));
-    TRY(find_build(input->name, file, (enum format_choice)request.options->format, &build));
+    TRY(find_build(input->name, file, request, &build));
     if (!find_object(file, build, &first) || first.class == VEC_CLASS)
-        return read_vectors(input->name, file, build, INT64_MAX, &contents->dense);
-    TRY(read_matrix(input->name, &first, contents));
-    return read_vectors(input->name, (struct span){first.end, file.end}, build, 1, &contents->rhs);
+        return read_vectors(input->name, file, build, request.share.index == 0 ? INT64_MAX : 0, &contents->dense);
+    TRY(read_matrix(input->name, &first, request.share, contents));
+    return read_vectors(input->name, (struct span){first.end, file.end}, build, request.share.index == 0,
+                        &contents->rhs);
 }
 
 /* ---- Writing ---- */

@@ -33,42 +33,28 @@ static starcg_status finish_table(const struct plain_text *reader, struct conten
     return contents_make_dense(contents, true);
 }
 
-struct extent {
-    int64_t least; /* of all indices */
-    int64_t last_row, last_column;
-};
-
-static struct extent extent_of(const struct triplets *entries, int64_t first, bool has_columns)
-{
-    struct extent extent = {INT64_MAX, 0, 0};
-    for (int64_t i = first; i < entries->count; i++) {
-        const struct position at = entries->positions[i];
-        extent = (struct extent){min64(extent.least, has_columns ? min64(at.row, at.column) : at.row),
-                                 max64(extent.last_row, at.row), max64(extent.last_column, at.column)};
-    }
-    return extent;
-}
-
 /* The first line may be rows, columns and entries, as in Matrix Market. Two things speak for that: it counts the other
  * lines, and one of those is the last diagonal entry too. */
 static starcg_status take_size_line(struct plain_text *reader, struct triplets *entries)
 {
     const int32_t format = reader->request.options->format;
+    const struct outlet *const outlet = reader->request.outlet;
+    const int64_t others = entries->count + outlet_count(outlet) - 1;
     if (format == FORMAT_TRIPLETS || layout_numbers(&reader->layout) != 1 || entries->count < 2 ||
         reader->heading.size_count > 0)
         return STARCG_OK;
-    const struct extent rest = extent_of(entries, 1, true);
+    const struct extent rest = extent_of(outlet_extent(outlet), entries, 1, true);
     const struct position first = entries->positions[0];
     const int32_t shift = rest.least == 0 && reader->layout.base == 0;
     const double value = entries->values[0];
-    bool repeated = false;
+    bool repeated = outlet_saw(outlet, (struct position){first.row - shift, first.column - shift});
     if (format != FORMAT_SIZED_TRIPLETS &&
         (first.row < rest.last_row || first.column < rest.last_column || value != floor(value) || value < 1))
         return STARCG_OK;
     for (int64_t i = 1; i < entries->count; i++)
         repeated = repeated || (entries->positions[i].row == first.row - shift &&
                                 entries->positions[i].column == first.column - shift);
-    const bool counts = value == (double)(entries->count - 1);
+    const bool counts = value == (double)others;
     if (format == FORMAT_SIZED_TRIPLETS || (counts && repeated)) {
         reader->heading =
             (struct heading){.sizes = {first.row + reader->layout.base, first.column + reader->layout.base,
@@ -80,7 +66,7 @@ static starcg_status take_size_line(struct plain_text *reader, struct triplets *
         return FAIL(STARCG_INVALID,
                     "%s:%" PRId64 ": expected a header, found a line that may be an entry (--format triplets) or the "
                     "sizes for the %" PRId64 " entries below (--format sized-triplets)",
-                    reader->name, reader->first_line, entries->count - 1);
+                    reader->name, reader->first_line, others);
     }
     return STARCG_OK;
 }
@@ -113,7 +99,7 @@ static starcg_status finish_triplets(struct plain_text *reader, struct contents 
         TRY(take_numbered_header(reader, entries));
         TRY(take_size_line(reader, entries));
     }
-    const struct extent extent = extent_of(entries, 0, has_columns);
+    const struct extent extent = extent_of(outlet_extent(request.outlet), entries, 0, has_columns);
     const int32_t shift = request.options->index_base == BASE_AUTO && extent.least > 0;
     if (shift && !has_columns && extent.last_row < request.rows)
         return FAIL(STARCG_INVALID,
@@ -124,6 +110,8 @@ static starcg_status finish_triplets(struct plain_text *reader, struct contents 
         entries->positions[i].row--;
         entries->positions[i].column -= has_columns;
     }
+    if (request.outlet != NULL)
+        request.outlet->shift = shift;
     const bool lying = extent.last_row == shift && extent.last_column > shift;
     entries->rows = max64(extent.last_row + 1 - shift, lying ? 1 : request.rows);
     entries->cols = has_columns ? max64(extent.last_column + 1 - shift, lying ? request.rows : 1) : 1;
@@ -138,7 +126,7 @@ static starcg_status finish_triplets(struct plain_text *reader, struct contents 
 static starcg_status check_sizes(const struct plain_text *reader, const struct contents *contents)
 {
     const struct heading *const heading = &reader->heading;
-    const int64_t *const sizes = heading->sizes, count = contents->entries.count;
+    const int64_t *const sizes = heading->sizes, count = contents->entries.count + outlet_count(reader->request.outlet);
     const int64_t rows = contents->dense != NULL ? contents->dense->rows : contents->entries.rows,
                   cols = contents->dense != NULL ? contents->dense->columns : contents->entries.cols;
     if (heading->size_count == 0 || (heading->size_count == 1 && rows == 1 && sizes[0] == cols) ||
@@ -157,7 +145,7 @@ starcg_status read_plain(struct input *input, struct request request, struct con
     struct plain_text reader;
     TRY(look_at_plain(input, request, &reader));
     contents->entries.parts = reader.layout.paired || layout_count(&reader.layout, ROLE_IMAGINARY) > 0 ? 2 : 1;
-    TRY(read_records(input, &reader.layout, &contents->entries));
+    TRY(read_records(input, &reader.layout, request.outlet, &contents->entries));
     TRY(layout_count(&reader.layout, ROLE_ROW) > 0 ? finish_triplets(&reader, contents)
                                                    : finish_table(&reader, contents));
     return check_sizes(&reader, contents);

@@ -11,7 +11,8 @@ enum { CORNERS = 8, AXES = 3 };
 
 struct body {
     int64_t n;
-    double *moduli;
+    double *moduli; /* from element `first` on */
+    int64_t first;
     double stiffness[CORNERS][AXES][CORNERS][AXES]; /* of an element of modulus 1; bit k of a corner is its axis k */
 };
 
@@ -57,7 +58,8 @@ static void add_coupling(const struct body *body, struct cell from, struct cell 
                 const int64_t first = (a[0] + 1 - x) + 2 * (a[1] - y) + 4 * (a[2] - z);
                 const int64_t second = (b[0] + 1 - x) + 2 * (b[1] - y) + 4 * (b[2] - z);
                 for (int32_t j = 0; j < AXES; j++)
-                    sums[j] += body->moduli[x + n * (y + (n - 1) * z)] * body->stiffness[first][axis][second][j];
+                    sums[j] +=
+                        body->moduli[x + n * (y + (n - 1) * z) - body->first] * body->stiffness[first][axis][second][j];
             }
 }
 
@@ -77,25 +79,28 @@ static void elasticity_row(const void *problem, int64_t index, struct row *row)
             }
 }
 
-static starcg_status add_coordinates(int32_t n, starcg_matrix *matrix)
+static starcg_status add_coordinates(int32_t n, int64_t first_node, starcg_matrix *matrix)
 {
     const int64_t nodes = matrix->rows / AXES;
     TRY(starcg_array_create(STARCG_DOUBLE, nodes, AXES, &matrix->coordinates));
     for (int64_t node = 0; node < nodes; node++)
         for (int32_t axis = 0; axis < AXES; axis++)
-            matrix->coordinates->values[axis * nodes + node] = cell_of(node, n).at[axis] + (axis == 0);
+            matrix->coordinates->values[axis * nodes + node] = cell_of(first_node + node, n).at[axis] + (axis == 0);
     return STARCG_OK;
 }
 
-starcg_status generate_elasticity(int32_t n, starcg_matrix **matrix)
+starcg_status generate_elasticity(int32_t n, struct share share, starcg_matrix **matrix)
 {
-    struct body body = {.n = n, .moduli = random_coefficients((int64_t)n * (n - 1) * (n - 1), 1, 0)};
+    const int64_t plane = AXES * (int64_t)n * n, layer = (int64_t)n * (n - 1);
+    const struct range own = share_of_rows(share, plane * n),
+                       elements = {max64(own.begin / plane - 1, 0) * layer, min64(own.end / plane + 1, n - 1) * layer};
+    struct body body = {.n = n, .moduli = random_coefficients(elements, 1, 0), .first = elements.begin};
     if (body.moduli == NULL)
         return STARCG_NO_MEMORY;
     integrate_stiffness(&body);
-    starcg_status status = build_from_rows(AXES * body.n * n * n, elasticity_row, &body, matrix);
+    starcg_status status = build_from_rows(plane * n, share, elasticity_row, &body, matrix);
     free(body.moduli);
-    if (status == STARCG_OK && (status = add_coordinates(n, *matrix)) != STARCG_OK) {
+    if (status == STARCG_OK && (status = add_coordinates(n, own.begin / AXES, *matrix)) != STARCG_OK) {
         starcg_matrix_free(*matrix);
         *matrix = NULL;
     }

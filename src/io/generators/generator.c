@@ -14,14 +14,14 @@ static const struct generator {
     const char *name;
     int32_t least, most;
     int32_t axes, rows_per_cell, row_length; /* about */
-    starcg_status (*generate)(int32_t n, starcg_matrix **matrix);
+    generator_function *generate;
 } generators[] = {
     {"poisson5", 1, 46340, 2, 1, 5, generate_poisson5},    {"poisson7", 1, 1290, 3, 1, 7, generate_poisson7},
     {"poisson27", 1, 1290, 3, 1, 27, generate_poisson27},  {"diffusion7", 1, 1290, 3, 1, 7, generate_diffusion7},
     {"elasticity", 2, 894, 3, 3, 80, generate_elasticity}, {"mesh", 1, 1290, 3, 1, 14, generate_mesh},
 };
 
-starcg_status generate(const char *specification, starcg_matrix **matrix)
+starcg_status generate(const char *specification, struct share share, starcg_matrix **matrix)
 {
     const size_t length = strcspn(specification, ":");
     char known[256] = "";
@@ -34,9 +34,9 @@ starcg_status generate(const char *specification, starcg_matrix **matrix)
             n > g->most)
             return FAIL(STARCG_INVALID, "expected gen:%s:N with N from %d to %d, found 'gen:%s'", g->name, g->least,
                         g->most, specification);
-        const double rows = g->rows_per_cell * pow((double)n, g->axes);
+        const double rows = g->rows_per_cell * pow((double)n, g->axes) / share.count;
         TRY(check_memory(csr_bytes(rows, rows * g->row_length, 1), "the matrix"));
-        return g->generate((int32_t)n, matrix);
+        return g->generate((int32_t)n, share, matrix);
     }
     return FAIL(STARCG_INVALID, "no generator is named '%.*s'; the generators are %s", (int)length, specification,
                 known);
@@ -45,6 +45,7 @@ starcg_status generate(const char *specification, starcg_matrix **matrix)
 struct building {
     row_function *function;
     const void *problem;
+    int64_t first;
     starcg_matrix *matrix;
 };
 
@@ -56,7 +57,7 @@ static void build_rows(void *context, int64_t begin, int64_t end)
     struct row row;
     for (int64_t index = begin; index < end; index++) {
         row.length = 0;
-        building->function(building->problem, index, &row);
+        building->function(building->problem, building->first + index, &row);
         if (matrix->columns == NULL) {
             matrix->starts[index + 1] = row.length;
             continue;
@@ -68,14 +69,16 @@ static void build_rows(void *context, int64_t begin, int64_t end)
     }
 }
 
-starcg_status build_from_rows(int64_t rows, row_function *function, const void *problem, starcg_matrix **matrix)
+starcg_status build_from_rows(int64_t rows, struct share share, row_function *function, const void *problem,
+                              starcg_matrix **matrix)
 {
-    TRY(csr_create(rows, rows, 1, matrix));
-    struct building building = {function, problem, *matrix};
-    parallel_for(rows, ROW_GRAIN, build_rows, &building);
+    const struct range own = share_of_rows(share, rows);
+    TRY(csr_create(own.end - own.begin, rows, 1, matrix));
+    struct building building = {function, problem, own.begin, *matrix};
+    parallel_for((*matrix)->rows, ROW_GRAIN, build_rows, &building);
     const starcg_status status = csr_allocate_entries(*matrix);
     if (status == STARCG_OK) {
-        parallel_for(rows, ROW_GRAIN, build_rows, &building);
+        parallel_for((*matrix)->rows, ROW_GRAIN, build_rows, &building);
     } else {
         starcg_matrix_free(*matrix);
         *matrix = NULL;
@@ -85,6 +88,7 @@ starcg_status build_from_rows(int64_t rows, row_function *function, const void *
 
 struct drawing {
     double *values;
+    int64_t first;
     double decades, lowest;
 };
 
@@ -92,12 +96,13 @@ static void draw(void *context, int64_t begin, int64_t end)
 {
     const struct drawing *const drawing = context;
     for (int64_t k = begin; k < end; k++)
-        drawing->values[k] = pow(10, drawing->decades * uniform(k) + drawing->lowest);
+        drawing->values[k] = pow(10, drawing->decades * uniform(drawing->first + k) + drawing->lowest);
 }
 
-double *random_coefficients(int64_t count, double decades, double lowest)
+double *random_coefficients(struct range range, double decades, double lowest)
 {
-    struct drawing drawing = {allocate(count, sizeof(double)), decades, lowest};
+    const int64_t count = range.end - range.begin;
+    struct drawing drawing = {allocate(count, sizeof(double)), range.begin, decades, lowest};
     if (drawing.values != NULL)
         parallel_for(count, ROW_GRAIN, draw, &drawing);
     return drawing.values;

@@ -2,10 +2,10 @@
 #ifndef STARCG_IO_GENERATORS_GENERATOR_H
 #define STARCG_IO_GENERATORS_GENERATOR_H
 
-#include "matrix/csr.h"
+#include "matrix/spread.h"
 
-/* The matrix for a specification such as "poisson7:64". */
-starcg_status generate(const char *specification, starcg_matrix **matrix);
+/* A share of the rows for a specification such as "poisson7:64", with all the columns. */
+starcg_status generate(const char *specification, struct share share, starcg_matrix **matrix);
 
 /* The matrix-free one for "64" or "64:complex". */
 starcg_status generate_grid(const char *specification, starcg_matrix **matrix);
@@ -27,7 +27,8 @@ static inline void row_add(struct row *row, int64_t column, double value)
 /* Adds the entries of one row, in ascending column. */
 typedef void row_function(const void *problem, int64_t index, struct row *row);
 
-starcg_status build_from_rows(int64_t rows, row_function *function, const void *problem, starcg_matrix **matrix);
+starcg_status build_from_rows(int64_t rows, struct share share, row_function *function, const void *problem,
+                              starcg_matrix **matrix);
 
 /* Output k of SplitMix64 seeded with 0, in [0, 1). */
 static inline double uniform(int64_t k)
@@ -38,8 +39,8 @@ static inline double uniform(int64_t k)
     return (double)((z ^ (z >> 31)) >> 11) * 0x1p-53;
 }
 
-/* 10^(decades uniform(k) + lowest) for each k < count, or NULL if memory ran out. */
-double *random_coefficients(int64_t count, double decades, double lowest);
+/* 10^(decades uniform(k) + lowest) for each k in the range, or NULL if memory ran out. */
+double *random_coefficients(struct range range, double decades, double lowest);
 
 struct cell {
     int32_t at[3];
@@ -51,11 +52,9 @@ static inline struct cell cell_of(int64_t index, int32_t n)
     return (struct cell){{i % n, i / n % n, i / n / n}};
 }
 
-starcg_status generate_poisson5(int32_t n, starcg_matrix **matrix);
-starcg_status generate_poisson7(int32_t n, starcg_matrix **matrix);
-starcg_status generate_poisson27(int32_t n, starcg_matrix **matrix);
-starcg_status generate_diffusion7(int32_t n, starcg_matrix **matrix);
-starcg_status generate_elasticity(int32_t n, starcg_matrix **matrix);
-starcg_status generate_mesh(int32_t n, starcg_matrix **matrix);
+typedef starcg_status generator_function(int32_t n, struct share share, starcg_matrix **matrix);
+
+generator_function generate_poisson5, generate_poisson7, generate_poisson27, generate_diffusion7, generate_elasticity,
+    generate_mesh;
 
 #endif

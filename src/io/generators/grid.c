@@ -95,7 +95,7 @@ static starcg_status make_grid(int64_t n, bool is_complex, double *potential, st
                     energy * (2 + cos(wave * (double)i) * cos(wave * (double)j) * cos(wave * (double)k));
     for (int32_t w = 0; w < VOLUMES; w++)
         TRY(make_volume(n, w, is_complex, &supports[w], &volumes[w]));
-    TRY(build_from_rows(COEFFICIENTS, coupling_row, &energy, &grid.coupling));
+    TRY(build_from_rows(COEFFICIENTS, WHOLE, coupling_row, &energy, &grid.coupling));
     const starcg_status status = starcg_matrix_from_grid(&grid, matrix);
     starcg_matrix_free(grid.coupling);
     return status;

@@ -5,7 +5,8 @@
 
 struct grid {
     int32_t n, dimensions;
-    const double *coefficients; /* for each cell; NULL for the plain Laplacian */
+    const double *coefficients; /* for each cell from `first` on; NULL for the plain Laplacian */
+    int64_t first;
 };
 
 /* The flow through one face: the harmonic mean of the two cells, or twice the cell's own on the boundary. */
@@ -33,7 +34,7 @@ static void star_row(const void *problem, int64_t index, struct row *row)
         const int32_t axis = abs(face) - 1;
         const bool inside = cell.at[axis] != (face < 0 ? 0 : grid->n - 1);
         const int64_t neighbour = index + (face < 0 ? -strides[axis] : strides[axis]);
-        const double weight = face_weight(grid, index, neighbour, inside);
+        const double weight = face_weight(grid, index - grid->first, neighbour - grid->first, inside);
         diagonal += weight;
         if (inside)
             row_add(row, neighbour, -weight);
@@ -53,29 +54,32 @@ static void box_row(const void *problem, int64_t index, struct row *row)
             }
 }
 
-starcg_status generate_poisson5(int32_t n, starcg_matrix **matrix)
+starcg_status generate_poisson5(int32_t n, struct share share, starcg_matrix **matrix)
 {
-    return build_from_rows((int64_t)n * n, star_row, &(struct grid){n, 2, NULL}, matrix);
+    return build_from_rows((int64_t)n * n, share, star_row, &(struct grid){n, 2, NULL, 0}, matrix);
 }
 
-starcg_status generate_poisson7(int32_t n, starcg_matrix **matrix)
+starcg_status generate_poisson7(int32_t n, struct share share, starcg_matrix **matrix)
 {
-    return build_from_rows((int64_t)n * n * n, star_row, &(struct grid){n, 3, NULL}, matrix);
+    return build_from_rows((int64_t)n * n * n, share, star_row, &(struct grid){n, 3, NULL, 0}, matrix);
 }
 
-starcg_status generate_poisson27(int32_t n, starcg_matrix **matrix)
+starcg_status generate_poisson27(int32_t n, struct share share, starcg_matrix **matrix)
 {
-    return build_from_rows((int64_t)n * n * n, box_row, &(struct grid){n, 3, NULL}, matrix);
+    return build_from_rows((int64_t)n * n * n, share, box_row, &(struct grid){n, 3, NULL, 0}, matrix);
 }
 
 /* Finite volumes with a coefficient for each cell, from 0.01 to 100. */
-starcg_status generate_diffusion7(int32_t n, starcg_matrix **matrix)
+starcg_status generate_diffusion7(int32_t n, struct share share, starcg_matrix **matrix)
 {
-    const int64_t cells = (int64_t)n * n * n;
-    double *const coefficients = random_coefficients(cells, 4, -2);
+    const int64_t cells = (int64_t)n * n * n, plane = (int64_t)n * n;
+    const struct range own = share_of_rows(share, cells),
+                       near = {max64(own.begin - plane, 0), min64(own.end + plane, cells)};
+    double *const coefficients = random_coefficients(near, 4, -2);
     if (coefficients == NULL)
         return STARCG_NO_MEMORY;
-    const starcg_status status = build_from_rows(cells, star_row, &(struct grid){n, 3, coefficients}, matrix);
+    const starcg_status status =
+        build_from_rows(cells, share, star_row, &(struct grid){n, 3, coefficients, near.begin}, matrix);
     free(coefficients);
     return status;
 }

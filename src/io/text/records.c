@@ -32,6 +32,7 @@ struct pipeline {
     pthread_cond_t turn_passed;
     int64_t appended;
     struct triplets *records;
+    struct outlet *outlet;
     struct marks marks;
     starcg_status status;
     char message[2048]; /* errors belong to a thread, so the first is handed over here */
@@ -104,7 +105,9 @@ static starcg_status append_piece(struct pipeline *pipeline, struct piece *piece
     struct triplets *const all = pipeline->records;
     struct marks *const marks = &pipeline->marks;
     const struct marks *const own = &piece->cursor.marks;
-    const int64_t most = pipeline->layout->count == ANY_COUNT ? INT64_MAX : pipeline->layout->count - all->count;
+    const int64_t most = pipeline->layout->count == ANY_COUNT
+                             ? INT64_MAX
+                             : pipeline->layout->count - all->count - outlet_count(pipeline->outlet);
     if (parsed == STARCG_NO_MEMORY)
         return parsed;
     if (parsed != STARCG_OK || piece->records.count > most ||
@@ -125,7 +128,7 @@ static starcg_status append_piece(struct pipeline *pipeline, struct piece *piece
         *marks = (struct marks){own->decimal, false, pipeline->input->lines + own->first_comma_line};
     marks->comma_is_sure = marks->comma_is_sure || own->comma_is_sure;
     pipeline->input->lines += piece->cursor.line;
-    return STARCG_OK;
+    return outlet_drain(pipeline->outlet, all, pipeline->numbers, false);
 }
 
 static void take_turn(struct pipeline *pipeline, struct piece *piece, starcg_status taken, starcg_status parsed)
@@ -174,7 +177,7 @@ static starcg_status make_room_ahead(const struct pipeline *pipeline)
 {
     const struct layout *const layout = pipeline->layout;
     struct triplets *const records = pipeline->records;
-    if (layout->count <= 0 || layout->count > pipeline->input->size / 2 / layout->fields)
+    if (pipeline->outlet != NULL || layout->count <= 0 || layout->count > pipeline->input->size / 2 / layout->fields)
         return STARCG_OK;
     records->position_capacity = pipeline->indexed ? layout->count : 0;
     records->value_capacity = layout->count * pipeline->numbers;
@@ -186,25 +189,30 @@ static starcg_status make_room_ahead(const struct pipeline *pipeline)
     return records->positions != NULL && records->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
 }
 
-starcg_status read_records(struct input *input, const struct layout *layout, struct triplets *records)
+starcg_status read_records(struct input *input, const struct layout *layout, struct outlet *outlet,
+                           struct triplets *records)
 {
-    struct pipeline pipeline = {.layout = layout,
-                                .numbers = layout_numbers(layout),
-                                .indexed = layout_count(layout, ROLE_ROW) > 0,
-                                .taking = PTHREAD_MUTEX_INITIALIZER,
-                                .input = input,
-                                .appending = PTHREAD_MUTEX_INITIALIZER,
-                                .turn_passed = PTHREAD_COND_INITIALIZER,
-                                .records = records};
+    struct pipeline pipeline = {
+        .layout = layout,
+        .numbers = layout_numbers(layout),
+        .indexed = layout_count(layout, ROLE_ROW) > 0,
+        .taking = PTHREAD_MUTEX_INITIALIZER,
+        .input = input,
+        .appending = PTHREAD_MUTEX_INITIALIZER,
+        .turn_passed = PTHREAD_COND_INITIALIZER,
+        .records = records,
+        .outlet = layout_count(layout, ROLE_ROW) > 0 && layout_count(layout, ROLE_COLUMN) > 0 ? outlet : NULL};
     struct span ahead;
     TRY(make_room_ahead(&pipeline));
     TRY(input_peek(input, PIECE_BYTES, &ahead));
     parallel_for(span_length(ahead) < PIECE_BYTES ? 1 : usable_threads(), 1, work, &pipeline);
     if (pipeline.status != STARCG_OK)
         return FAIL(pipeline.status, "%s", pipeline.message);
-    if (records->count < layout->count)
+    TRY(outlet_drain(pipeline.outlet, records, pipeline.numbers, true));
+    const int64_t count = records->count + outlet_count(outlet);
+    if (count < layout->count)
         return FAIL(STARCG_INVALID, "%s:%" PRId64 ": expected %" PRId64 " entries, found only %" PRId64, input->name,
-                    input->lines, layout->count, records->count);
+                    input->lines, layout->count, count);
     if (pipeline.marks.decimal == ',' && !pipeline.marks.comma_is_sure && layout->decimal != DECIMAL_COMMA)
         return FAIL(STARCG_INVALID,
                     "%s:%" PRId64 ": expected a decimal mark, found commas that may all separate thousands, as in "

@@ -2,11 +2,13 @@
 #ifndef STARCG_IO_TEXT_RECORDS_H
 #define STARCG_IO_TEXT_RECORDS_H
 
+#include "io/outlet.h"
 #include "io/text/record.h"
-#include "matrix/assemble.h"
 
 /* Reads the rest of the input into the positions, values and count of `records`, which start empty. A record has
- * layout_numbers(layout) values, and a position if the layout has a row. */
-starcg_status read_records(struct input *input, const struct layout *layout, struct triplets *records);
+ * layout_numbers(layout) values, and a position if the layout has a row. Those with a row and a column may go to the
+ * outlet, unless that is NULL. */
+starcg_status read_records(struct input *input, const struct layout *layout, struct outlet *outlet,
+                           struct triplets *records);
 
 #endif

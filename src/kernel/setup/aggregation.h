@@ -53,12 +53,14 @@ enum standing { NO_ROOT, NEW_ROOT, ROOT };
 
 struct aggregation {
     struct graded nodes;
-    double threshold; /* the least strength that is strong, against a node's strongest */
-    uint8_t *ties;    /* for each entry */
-    uint32_t *keys;   /* of the nodes that may yet become roots; 0 for the others */
+    double threshold;  /* the least strength that is strong, against a node's strongest */
+    uint8_t *ties;     /* for each entry */
+    uint32_t *keys;    /* of the nodes that may yet become roots; 0 for the others */
+    int64_t key_shift; /* from a node's number here to its number over all ranks */
     uint8_t *standings;
     volatile int32_t *undecided;
     int64_t *roots_before;
+    int64_t roots_below; /* on the ranks before this one */
     int32_t *aggregates; /* numbered from 1, with 0 for none */
     int32_t *joined;     /* the same after a round of joining */
 };
@@ -78,7 +80,7 @@ SHARED_FUNCTION void tie_node(const struct aggregation *call, int64_t node)
         call->ties[at] = (uint8_t)tie;
         all |= tie;
     }
-    call->keys[node] = all & MUTUAL ? 1 + scrambled(node) : 0;
+    call->keys[node] = all & MUTUAL ? 1 + scrambled(node + call->key_shift) : 0;
     call->standings[node] = NO_ROOT;
 }
 
@@ -133,7 +135,7 @@ SHARED_FUNCTION void count_root(const struct aggregation *call, int64_t node)
 /* Leaves the roots' numbers in the keys. */
 SHARED_FUNCTION void number_root(const struct aggregation *call, int64_t node)
 {
-    call->keys[node] = call->standings[node] == ROOT ? (uint32_t)call->roots_before[node] + 1 : 0;
+    call->keys[node] = call->standings[node] == ROOT ? (uint32_t)(call->roots_below + call->roots_before[node]) + 1 : 0;
 }
 
 SHARED_FUNCTION void join_root(const struct aggregation *call, int64_t node)

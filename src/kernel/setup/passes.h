@@ -18,7 +18,8 @@
     X(count_root, aggregation)                                                                                         \
     X(number_root, aggregation)                                                                                        \
     X(join_root, aggregation)                                                                                          \
-    X(join_aggregate, aggregation) X(factor_modes, prolongation) X(find_reach, prolongation) X(smooth_row, prolongation)
+    X(join_aggregate, aggregation)                                                                                     \
+    X(weigh_modes, prolongation) X(factor_modes, prolongation) X(find_reach, prolongation) X(smooth_row, prolongation)
 
 #define PASS_NUMBER(name, type) PASS_##name,
 enum pass { EACH_PASS(PASS_NUMBER) PASSES };

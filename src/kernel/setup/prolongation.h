@@ -55,7 +55,8 @@ SHARED_FUNCTION void factor_gram(double *u, int32_t size, int32_t parts)
     }
 }
 
-SHARED_FUNCTION void factor_modes(const struct prolongation *call, int64_t aggregate)
+/* Leaves the upper triangle of B' D B in the place of U. */
+SHARED_FUNCTION void weigh_modes(const struct prolongation *call, int64_t aggregate)
 {
     const int32_t size = call->mode_count, parts = call->graded.a.parts;
     double *const u = call->coarse_modes + aggregate * size * size * parts;
@@ -73,7 +74,12 @@ SHARED_FUNCTION void factor_modes(const struct prolongation *call, int64_t aggre
                                            mode_at(call, row * size + j, parts), parts));
             }
     }
-    factor_gram(u, size, parts);
+}
+
+SHARED_FUNCTION void factor_modes(const struct prolongation *call, int64_t aggregate)
+{
+    const int32_t size = call->mode_count, parts = call->graded.a.parts;
+    factor_gram(call->coarse_modes + aggregate * size * size * parts, size, parts);
 }
 
 /* Leaves the lengths of the node's rows of P in their starts. Each tie becomes the place in those of its column's

@@ -2,12 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/memory.h"
-#include "precond/setup/spectrum.h"
-
-/* Of a node's strongest entry. Coarse rows have many small entries, and need them for aggregates of a good size. */
-static const double STRONG = 0.15, STRONG_WHEN_COARSE = 0.05;
-
 /* Leaving the weakest pulls out of P costs a few iterations, and saves more in the setup and on the coarse levels. */
 static const double LEAST_PULL = 1.5;
 
@@ -20,122 +14,167 @@ static const double WORTH_COARSENING = 0.7;
  */
 enum { MOST_GROWTH = 2, TINY_ENTRIES = 100000 };
 
-void aggregates_free(struct aggregates *aggregates)
+/* A rank's terms of the coarse matrix overlap the others', so they may be so many times more. */
+enum { OVERLAP = 3 };
+
+/* A level with no more blocks than this on its diagonal goes to the first rank, since messages would cost more. */
+enum { GATHERED_DIAGONAL = 8000 };
+
+void coarsening_free(struct coarsening *coarsening)
 {
-    free(aggregates->of_nodes);
-    free(aggregates->block_starts);
-    *aggregates = (struct aggregates){0};
+    window_free(&coarsening->p_columns);
+    window_free(&coarsening->r_columns);
+    window_free(&coarsening->window);
 }
 
-static struct graded merge_nodes(struct engine *engine, const struct draft_level *level)
-{
-    const int64_t nodes = level->graded.a.count / level->node_size;
-    struct merging call = {level->graded, level->node_size, engine_start_rows(engine, nodes, nodes, 1)};
-    engine_run(engine, PASS_merge_node, &call, nodes);
-    engine_size_rows(engine, &call.nodes);
-    engine_run(engine, PASS_merge_node, &call, nodes);
-    return grade(engine, &call.nodes, 0, false, NULL);
-}
+/* The coarse rows that this rank's nodes and its ghosts belong to. */
+struct reach {
+    struct window window;
+    int64_t aggregates;
+    bool gathered;
+};
 
-/* Each round settles at least the node with the largest key, and in practice a good share of all. */
-static void elect_roots(struct engine *engine, struct aggregation call)
+/* Renumbers the aggregates by that window. */
+static void find_window(struct engine *engine, const struct draft_level *level, struct aggregation *all,
+                        struct reach *reach)
 {
-    int32_t *const flag = engine_take(engine, 1, sizeof *flag), undecided = 1;
-    call.undecided = flag;
-    while (undecided != 0) {
-        engine_copy_in(engine, flag, &(int32_t){0}, sizeof *flag);
-        engine_run(engine, PASS_elect_root, &call, call.nodes.a.count);
-        engine_run(engine, PASS_exclude_rivals, &call, call.nodes.a.count);
-        engine_copy_out(engine, &undecided, flag, sizeof *flag);
+    starcg_ranks *const ranks = level->window->ranks;
+    const int64_t nodes = all->nodes.a.count, size = level->mode_count;
+    const int32_t *const numbers = all->aggregates;
+    int32_t *const places = engine_take(engine, nodes, sizeof *places);
+    struct index_list foreign = {0};
+    int64_t *cuts = NULL;
+    if (engine_works(engine))
+        engine_fail(engine, ranks_cut(ranks, reach->aggregates * size, &cuts));
+    if (engine_works(engine) && cuts != NULL) {
+        reach->gathered = cuts[rank_count(ranks)] * size <= GATHERED_DIAGONAL;
+        for (int32_t rank = 1; reach->gathered && rank < rank_count(ranks); rank++)
+            cuts[rank] = cuts[rank_count(ranks)];
+        for (int64_t node = 0; node < nodes; node++)
+            if (numbers[node] != 0)
+                list_if_foreign(&foreign, ranks, cuts, (numbers[node] - 1) * size);
+        engine_fail(engine, window_create(ranks, cuts, foreign, level->mode_count, &reach->window));
     }
-    engine_give(engine, flag);
+    for (int64_t node = 0; engine_works(engine) && node < nodes; node++)
+        places[node] =
+            numbers[node] != 0 ? (int32_t)(1 + window_place(&reach->window, (numbers[node] - 1) * size) / size) : 0;
+    engine_give(engine, numbers);
+    all->aggregates = places;
+    reach->aggregates = reach->window.count / size;
+    free(cuts);
 }
 
-/* The roots' neighbours join first, then theirs, and last the nodes that have no mutual tie. */
-static void choose_aggregates(struct engine *engine, struct aggregation *call, const struct partition *partition,
-                              int32_t node_size, struct aggregates *aggregates)
+/* Each rank weighs the modes on its own nodes, and the aggregate's owner adds that up. */
+static void find_coarse_modes(struct engine *engine, const struct draft_level *level, struct prolongation *call,
+                              const struct reach *reach)
 {
-    const int64_t nodes = call->nodes.a.count;
-    elect_roots(engine, *call);
-    call->roots_before = engine_take(engine, nodes + 1, sizeof(int64_t));
-    call->aggregates = engine_take(engine, nodes, sizeof(int32_t));
-    call->joined = engine_take(engine, nodes, sizeof(int32_t));
-    engine_run(engine, PASS_count_root, call, nodes);
-    aggregates->count = engine_scan(engine, call->roots_before, nodes);
-    engine_run(engine, PASS_number_root, call, nodes);
-    engine_run(engine, PASS_join_root, call, nodes);
-    for (int32_t round = 0; round < 2; round++) {
-        int32_t *const before = call->aggregates;
-        engine_run(engine, PASS_join_aggregate, call, nodes);
-        call->aggregates = call->joined;
-        call->joined = before;
-    }
-    aggregates->of_nodes = allocate(nodes, sizeof(int32_t));
-    aggregates->block_starts = allocate(partition->blocks + 1, sizeof(int64_t));
-    if (aggregates->of_nodes == NULL || aggregates->block_starts == NULL)
-        engine_fail(engine, STARCG_NO_MEMORY);
-    engine_copy_out(engine, aggregates->of_nodes, call->aggregates, (size_t)nodes * sizeof(int32_t));
-    for (int32_t block = 0; engine_works(engine) && block <= partition->blocks; block++)
-        engine_copy_out(engine, aggregates->block_starts + block,
-                        call->roots_before + partition->starts[block] / node_size, sizeof(int64_t));
+    const struct range own = view_own((struct view){level->window, level->node_size}, call->aggregation.nodes.a.count);
+    const int64_t doubles = (int64_t)call->mode_count * call->mode_count * call->graded.a.parts,
+                  nodes = own.end - own.begin;
     if (!engine_works(engine))
-        aggregates_free(aggregates);
-    engine_give(engine, call->roots_before);
-    engine_give(engine, call->joined);
-}
-
-static struct aggregation aggregate(struct engine *engine, const struct draft_level *level,
-                                    const struct partition *partition, struct aggregates *aggregates)
-{
-    struct aggregation call = {.nodes = level->graded, .threshold = level->depth == 0 ? STRONG : STRONG_WHEN_COARSE};
-    if (level->node_size > 1)
-        call.nodes = merge_nodes(engine, level);
-    const int64_t nodes = call.nodes.a.count;
-    call.ties = engine_take(engine, call.nodes.a.entries, sizeof *call.ties);
-    call.keys = engine_take(engine, nodes, sizeof *call.keys);
-    call.standings = engine_take(engine, nodes, sizeof *call.standings);
-    engine_run(engine, PASS_tie_node, &call, nodes);
-    if (aggregates->of_nodes != NULL)
-        call.aggregates = engine_import(engine, aggregates->of_nodes, nodes, sizeof(int32_t));
-    else
-        choose_aggregates(engine, &call, partition, level->node_size, aggregates);
-    engine_give(engine, call.keys);
-    engine_give(engine, call.standings);
-    return call;
-}
-
-static void find_coarse_modes(struct engine *engine, struct prolongation *call, int64_t aggregates)
-{
-    const int64_t nodes = call->aggregation.nodes.a.count;
-    const struct rows memberships = {nodes, aggregates + 1, nodes, NULL, call->aggregation.aggregates, NULL, 1, 1};
+        return;
+    const struct rows memberships = {
+        nodes, reach->aggregates + 1, nodes, NULL, call->aggregation.aggregates + own.begin, NULL, 1, 1};
     call->members = engine_adjoint(engine, &memberships);
-    call->coarse_modes =
-        engine_take(engine, aggregates * call->mode_count * call->mode_count * call->graded.a.parts, sizeof(double));
-    engine_run(engine, PASS_factor_modes, call, aggregates);
+    for (int64_t i = 0; own.begin > 0 && engine_works(engine) && i < nodes; i++)
+        call->members.columns[i] += (int32_t)own.begin;
+    call->coarse_modes = engine_take(engine, reach->aggregates * doubles, sizeof(double));
+    engine_run(engine, PASS_weigh_modes, call, reach->aggregates);
+    if (engine_works(engine))
+        engine_fail(engine, window_add_up(&reach->window, call->coarse_modes, call->mode_count, doubles));
+    engine_share(engine, (struct view){&reach->window, call->mode_count}, call->coarse_modes,
+                 (size_t)doubles * sizeof(double));
+    engine_run(engine, PASS_factor_modes, call, reach->aggregates);
     engine_give_rows(engine, &call->members);
 }
 
-static struct coarsening project(struct engine *engine, struct prolongation call, int64_t coarse_rows)
+/* The ghosts' rows are left empty. */
+static struct rows make_prolongator(struct engine *engine, const struct window *window, struct prolongation call,
+                                    int64_t coarse_rows)
 {
     const struct rows *const a = &call.graded.a;
     call.p = engine_start_rows(engine, a->count, coarse_rows, a->parts);
     engine_run(engine, PASS_find_reach, &call, call.aggregation.nodes.a.count);
+    for (int64_t row = 0; window->ranks != NULL && engine_works(engine) && row < a->count; row++)
+        call.p.starts[row] *= window_owns(window, row);
     engine_size_rows(engine, &call.p);
     engine_run(engine, PASS_smooth_row, &call, a->count);
-    const struct galerkin product = {*a, call.p, engine_adjoint(engine, &call.p), call.mode_count,
-                                     MOST_GROWTH * a->entries + TINY_ENTRIES};
-    const struct coarsening made = {product.p, product.r, engine_galerkin(engine, &product), call.coarse_modes};
-    if (made.coarse.count == 0) {
-        engine_give_rows(engine, &made.p);
-        engine_give_rows(engine, &made.r);
+    return call.p;
+}
+
+static struct rows adjoint_of_own(struct engine *engine, const struct window *window, const struct rows *rows)
+{
+    struct rows own = *rows;
+    own.starts = engine_take(engine, rows->count + 1, sizeof *own.starts);
+    for (int64_t row = 0; engine_works(engine) && row <= rows->count; row++)
+        own.starts[row] = rows->starts[max64(window->below, min64(row, window->below + window->own))];
+    const struct rows adjoint = engine_adjoint(engine, &own);
+    engine_give(engine, own.starts);
+    return adjoint;
+}
+
+/* Each rank makes the terms of R A P that come from its own rows of A, and sends them to their owners. */
+static void multiply_across(struct engine *engine, const struct draft_level *level, const struct reach *reach,
+                            struct galerkin product, struct coarsening *made)
+{
+    const struct window *const fine = level->window;
+    const struct view view = {fine, 1};
+    const double most =
+        MOST_GROWTH * engine_combine(engine, view, (double)product.a.entries, COMBINE_SUM) + TINY_ENTRIES;
+    made->p =
+        trade_rows(engine, &product.p, (struct trade){fine, &reach->window, product.run, TO_GHOSTS}, &made->p_columns);
+    engine_give_rows(engine, &product.p);
+    product.p = made->p;
+    product.r = adjoint_of_own(engine, fine, &made->p);
+    product.most_entries *= OVERLAP;
+    const struct rows terms = engine_galerkin(engine, &product);
+    if (engine_combine(engine, view, terms.count != product.r.count, COMBINE_MAX) == 0) {
+        made->coarse = trade_rows(
+            engine, &terms, (struct trade){&made->p_columns, &made->p_columns, product.run, TO_OWNERS}, &made->window);
+        made->pays = engine_combine(engine, view, (double)made->coarse.entries, COMBINE_SUM) <= most;
     }
-    return made;
+    engine_give_rows(engine, &terms);
+    if (made->pays && engine_works(engine)) {
+        const int64_t doubles = (int64_t)product.run * product.a.parts;
+        made->r =
+            trade_rows(engine, &product.r, (struct trade){&made->p_columns, fine, 1, TO_OWNERS}, &made->r_columns);
+        made->modes = engine_spread(engine, &made->window, made->modes + reach->window.below * doubles,
+                                    (size_t)doubles * sizeof(double));
+    }
+    engine_give_rows(engine, &product.r);
+}
+
+static struct coarsening project(struct engine *engine, const struct draft_level *level,
+                                 const struct prolongation *call, const struct reach *reach)
+{
+    const struct rows *const a = &call->graded.a;
+    struct galerkin product = {.a = *a,
+                               .p =
+                                   make_prolongator(engine, level->window, *call, reach->aggregates * call->mode_count),
+                               .run = call->mode_count,
+                               .most_entries = MOST_GROWTH * a->entries + TINY_ENTRIES};
+    struct coarsening made = {.p = product.p, .modes = call->coarse_modes, .gathered = reach->gathered};
+    if (level->window->ranks != NULL) {
+        multiply_across(engine, level, reach, product, &made);
+    } else {
+        made.r = product.r = engine_adjoint(engine, &product.p);
+        made.coarse = engine_galerkin(engine, &product);
+        made.pays = made.coarse.count > 0;
+    }
+    if (made.pays && engine_works(engine))
+        return made;
+    engine_give_rows(engine, &made.p);
+    engine_give_rows(engine, &made.r);
+    engine_give_rows(engine, &made.coarse);
+    coarsening_free(&made);
+    return (struct coarsening){.pays = false};
 }
 
 struct coarsening coarsen(struct engine *engine, const struct draft_level *level, const struct partition *partition,
                           struct aggregates *aggregates)
 {
-    struct coarsening made = {0};
+    const struct view view = {level->window, 1};
+    struct coarsening made = {.pays = false};
     struct prolongation call = {.graded = level->graded,
                                 .aggregation = aggregate(engine, level, partition, aggregates),
                                 .node_size = level->node_size,
@@ -143,19 +182,20 @@ struct coarsening coarsen(struct engine *engine, const struct draft_level *level
                                 .modes = level->modes,
                                 .damping = DAMPING / level->bound,
                                 .least_pull = LEAST_PULL};
-    const int64_t coarse_rows = aggregates->count * level->mode_count;
-    if (coarse_rows > 0 && (double)coarse_rows <= WORTH_COARSENING * (double)level->graded.a.count) {
-        find_coarse_modes(engine, &call, aggregates->count);
-        made = project(engine, call, coarse_rows);
+    struct reach reach = {.aggregates = aggregates->count};
+    const double coarse_rows =
+        engine_combine(engine, view, (double)(aggregates->count * level->mode_count), COMBINE_SUM);
+    const int64_t rows = view.window->ranks != NULL ? window_total(view.window) : level->graded.a.count;
+    if (coarse_rows > 0 && coarse_rows <= WORTH_COARSENING * (double)rows) {
+        if (view.window->ranks != NULL)
+            find_window(engine, level, &call.aggregation, &reach);
+        find_coarse_modes(engine, level, &call, &reach);
+        made = project(engine, level, &call, &reach);
         call.damping = 0;
-        if (made.coarse.count == 0)
-            made = project(engine, call, coarse_rows);
+        if (!made.pays)
+            made = project(engine, level, &call, &reach);
     }
-    engine_give(engine, call.aggregation.ties);
-    engine_give(engine, call.aggregation.aggregates);
-    if (level->node_size > 1) {
-        graded_give(engine, &call.aggregation.nodes);
-        engine_give_rows(engine, &call.aggregation.nodes.a);
-    }
+    aggregation_give(engine, level, &call.aggregation);
+    window_free(&reach.window);
     return made;
 }

@@ -116,8 +116,10 @@ struct rows inverse_factor(struct engine *host, const starcg_matrix *matrix, dou
     g.columns = engine_take(host, size * size + 1, sizeof(int32_t));
     g.values = engine_take(host, (size * size + 1) * parts, sizeof(double));
     double previous = 1;
-    if (engine_works(host))
+    if (engine_works(host)) {
+        g.starts[0] = 0;
         load(&job, matrix, scale, dead);
+    }
     for (int64_t step = 0; engine_works(host) && step < size; step++) {
         bring_forward(&job, step);
         const double pivot = entry_at(&job, step, step).re;

@@ -44,8 +44,10 @@ void pack_rows(struct engine *engine, struct engine *host, const struct rows *ro
         return;
     }
 #endif
-    const starcg_matrix matrix = engine_export_rows(engine, host, rows);
-    const struct sell_source source = {.matrix = &matrix, .type = order->type, .scale = 1, .irregular = true};
+    starcg_matrix matrix = engine_export_rows(engine, host, rows);
+    matrix.window = *order->columns;
+    const struct sell_source source = {
+        .matrix = &matrix, .rows.begin = order->first_row, .type = order->type, .scale = 1, .irregular = true};
     if (engine_works(host))
         engine_fail(host, block_matrix_create(order->plan, source, order->rows, order->cols, blocked));
     if (engine != host)

@@ -1,0 +1,144 @@
+#include "cli/launch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "starcg/ranks.h"
+
+static starcg_ranks *ranks;
+
+int32_t ranks_in_job(void)
+{
+    int32_t count = 1;
+    if (ranks != NULL)
+        starcg_ranks_place(ranks, NULL, &count);
+    return count;
+}
+
+bool is_first_rank(void)
+{
+    int32_t rank = 0;
+    if (ranks != NULL)
+        starcg_ranks_place(ranks, &rank, NULL);
+    return rank == 0;
+}
+
+enum exit_code gather_from_ranks(const void *own, size_t size, void **all)
+{
+    if ((*all = calloc((size_t)ranks_in_job(), size)) == NULL)
+        return complain(EXIT_MACHINE, "out of memory for the report");
+    memcpy(*all, own, size);
+    return ranks != NULL ? check(starcg_ranks_gather(ranks, own, size, *all)) : EXIT_SOLVED;
+}
+
+enum exit_code sum_over_ranks(double *numbers, int32_t count)
+{
+    double *all = NULL;
+    const enum exit_code code = gather_from_ranks(numbers, (size_t)count * sizeof *numbers, (void **)&all);
+    for (int64_t i = 0; code == EXIT_SOLVED && all != NULL && i < (int64_t)count * ranks_in_job(); i++)
+        numbers[i % count] = all[i] + (i < count ? 0 : numbers[i % count]);
+    free(all);
+    return code;
+}
+
+starcg_status read_matrix(const struct arguments *arguments, starcg_matrix **matrix)
+{
+    return ranks != NULL ? starcg_matrix_read_rows(ranks, arguments->matrix, arguments->options, matrix)
+                         : starcg_matrix_read(arguments->matrix, arguments->options, matrix);
+}
+
+starcg_status read_array(const char *path, const struct arguments *arguments, int64_t rows, starcg_array **array)
+{
+    return ranks != NULL ? starcg_array_read_rows(ranks, path, arguments->options, rows, array)
+                         : starcg_array_read(path, arguments->options, rows, array);
+}
+
+starcg_status write_array(const starcg_array *array, const char *path)
+{
+    return ranks != NULL ? starcg_array_write_rows(ranks, array, path) : starcg_array_write(array, path);
+}
+
+/* By the variables of Open MPI, of MPICH and its kin, and of srun. A batch script's own process has none of them. */
+static bool was_launched(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *const size = getenv(names[i]);
+        if (size != NULL)
+            return strtol(size, NULL, 10) > 1;
+    }
+    return false;
+}
+
+/* It is needed before the options are parsed. */
+static const char *mpi_choice(int argc, char **argv)
+{
+    const char *choice = "auto";
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+        if (strncmp(argv[i], "--mpi=", strlen("--mpi=")) == 0)
+            choice = argv[i] + strlen("--mpi=");
+        else if (strcmp(argv[i], "--mpi") == 0 && i + 1 < argc)
+            choice = argv[i + 1];
+    return choice;
+}
+
+/* Processes with different command lines are separate jobs, unless all of them insist. */
+static enum exit_code find_together(int argc, char **argv, bool insists, bool *together)
+{
+    uint64_t own[2] = {0xcbf29ce484222325U, insists}, (*all)[2] = NULL;
+    bool alike = true;
+    for (int i = 1; i < argc; i++)
+        for (size_t at = 0; at == 0 || argv[i][at - 1] != '\0'; at++)
+            own[0] = (own[0] ^ (unsigned char)argv[i][at]) * 0x100000001b3U;
+    const enum exit_code code = gather_from_ranks(own, sizeof own, (void **)&all);
+    for (int32_t rank = 0; code == EXIT_SOLVED && all != NULL && rank < ranks_in_job(); rank++) {
+        alike = alike && all[rank][0] == own[0];
+        insists = insists && all[rank][1];
+    }
+    free(all);
+    *together = alike || insists;
+    return code;
+}
+
+/* The report is flushed while MPI runs, since a launcher kills the other ranks once one has ended with a failure. */
+static enum exit_code solve_together(int argc, char **argv, enum exit_code (*dispatch)(int argc, char **argv))
+{
+    char message[4096] = "";
+    keep_errors_in(message, sizeof message);
+    enum exit_code code = dispatch(argc, argv);
+    const starcg_status status = starcg_ranks_agree(ranks,
+                                                    code == EXIT_BAD_INPUT ? STARCG_INVALID
+                                                    : code == EXIT_MACHINE ? STARCG_IO_ERROR
+                                                                           : STARCG_OK,
+                                                    message);
+    if (is_first_rank())
+        keep_errors_in(NULL, 0);
+    code = status != STARCG_OK ? check(status) : code;
+    keep_errors_in(NULL, 0);
+    fflush(stdout);
+    starcg_ranks_agree(ranks, STARCG_OK, NULL);
+    return code;
+}
+
+enum exit_code launch(int argc, char **argv, enum exit_code (*dispatch)(int argc, char **argv))
+{
+    const char *const choice = mpi_choice(argc, argv), *const command = argc > 1 ? argv[1] : "";
+    const bool insists = strcmp(choice, "on") == 0;
+    double has_mpi = 0;
+    bool together = false;
+    if (strcmp(choice, "off") == 0 || (!insists && !was_launched()))
+        return dispatch(argc, argv);
+    if (!insists && starcg_machine_number("mpi", &has_mpi) == STARCG_OK && has_mpi == 0) {
+        fputs("starcg: warning: this starcg was built without MPI, so each process runs alone\n", stderr);
+        return dispatch(argc, argv);
+    }
+    STEP(check(starcg_ranks_start(&ranks)));
+    enum exit_code code = find_together(argc, argv, insists, &together);
+    const bool solves = together && strcmp(command, "solve") == 0, runs = !together || is_first_rank();
+    if (code == EXIT_SOLVED && solves)
+        code = solve_together(argc, argv, dispatch);
+    starcg_ranks_free(ranks);
+    ranks = NULL;
+    return code == EXIT_SOLVED && runs && !solves ? dispatch(argc, argv) : code;
+}

@@ -1,0 +1,34 @@
+#include "tests/support/failing.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+_Atomic int64_t countdown = INT64_MAX;
+
+/* Twice in a row, since a preconditioner's setup tries again. */
+static bool fails_now(void)
+{
+    const int64_t left = countdown--;
+    if (left != 0 && left != -1)
+        return false;
+    set_error("out of memory: as planned");
+    return true;
+}
+
+__typeof__(allocate) __real_allocate, __wrap_allocate, __real_allocate_zeroed, __wrap_allocate_zeroed;
+__typeof__(reserve) __real_reserve, __wrap_reserve;
+
+void *__wrap_allocate(int64_t count, size_t size)
+{
+    return fails_now() ? NULL : __real_allocate(count, size);
+}
+
+void *__wrap_allocate_zeroed(int64_t count, size_t size)
+{
+    return fails_now() ? NULL : __real_allocate_zeroed(count, size);
+}
+
+bool __wrap_reserve(void *array, int64_t *capacity, int64_t count, size_t size)
+{
+    return !(count > *capacity && fails_now()) && __real_reserve(array, capacity, count, size);
+}
