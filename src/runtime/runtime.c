@@ -20,10 +20,10 @@ static struct {
     int32_t owners, active;
     int32_t inits; /* the owners that are calls of starcg_init */
     _Atomic int64_t generation;
-    int32_t idle_hook; /* or negative */
+    int32_t yield_hook; /* or negative */
     bool started_here, kept_awake;
     const char *_Atomic fault;
-} runtime = {.lock = PTHREAD_MUTEX_INITIALIZER, .idle_hook = -1};
+} runtime = {.lock = PTHREAD_MUTEX_INITIALIZER, .yield_hook = -1};
 
 bool runtime_running(struct worker_counts *counts)
 {
@@ -45,7 +45,7 @@ static void use_own_gpus(struct starpu_conf *conf)
         conf->workers_cuda_gpuid[i] = (unsigned)(own.first + i);
 }
 
-/* An idle worker spins, and would keep a core that it shares from the thread that it is waiting for. */
+/* A worker of either kind spins, and would keep a core that it shares from the thread that it is waiting for. */
 static unsigned give_way(void *unused)
 {
     (void)unused;
@@ -86,7 +86,7 @@ static starcg_status init_starpu(struct worker_counts counts)
         return FAIL(STARCG_DEVICE_ERROR, "StarPU could not start: %s", strerror(-result));
     machine_confine_workers();
     if (topology->among_ranks)
-        runtime.idle_hook = starpu_idle_hook_register(give_way, NULL);
+        runtime.yield_hook = starpu_progression_hook_register(give_way, NULL);
     if (!starpu_profiling_status_get()) /* for the workers' busy time */
         starpu_profiling_status_set(STARPU_PROFILING_ENABLE);
     return STARCG_OK;
@@ -104,9 +104,9 @@ static starcg_status start_starpu(struct worker_counts counts)
 
 static void stop_starpu(void)
 {
-    if (runtime.idle_hook >= 0)
-        starpu_idle_hook_deregister(runtime.idle_hook);
-    runtime.idle_hook = -1;
+    if (runtime.yield_hook >= 0)
+        starpu_progression_hook_deregister(runtime.yield_hook);
+    runtime.yield_hook = -1;
     starpu_shutdown();
 }
 
