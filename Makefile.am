@@ -9,7 +9,29 @@ AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fopenmp-simd -f
 AM_CXXFLAGS = $(CHARCONV_CXXFLAGS) -fno-exceptions -fvisibility=hidden -Wall -Wextra
 AM_LDFLAGS = $(RPATH_LDFLAGS)
 
-EXTRA_DIST = LICENSE README.md docs scripts setup.sh
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md scripts setup.sh
+
+# ---- The manual, the examples' sources and the shell's completion ----
+
+dist_man1_MANS = docs/starcg.1
+doc_DATA = LICENSE README.md
+pagedir = $(docdir)/docs
+dist_page_DATA = \
+    docs/adding-a-codelet.md docs/api.md docs/architecture.md docs/command-line.md docs/distributed.md docs/files.md \
+    docs/installing.md docs/migrating.md docs/operations.md docs/performance.md docs/preconditioners.md \
+    docs/speed-ups.svg docs/tuning.md
+nobase_dist_doc_DATA = \
+    examples/check.h examples/csr.c examples/matrix_free.c examples/plugin/Makefile examples/plugin/l1.c \
+    examples/plugin/l1.h examples/plugin/l1_cuda.cu examples/ranks.c examples/reduction.c examples/reduction_cuda.cu \
+    examples/time_stepping.c
+completiondir = $(datadir)/bash-completion/completions
+
+install-data-local:
+	$(MKDIR_P) $(DESTDIR)$(completiondir)
+	$(INSTALL_DATA) $(srcdir)/scripts/starcg.bash $(DESTDIR)$(completiondir)/starcg
+
+uninstall-local:
+	rm -f $(DESTDIR)$(completiondir)/starcg
 
 # ---- Operations: a file each in codelets/, cpu/, cuda/ and tests/ ----
 
@@ -107,8 +129,9 @@ libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) $(setup_h
     src/io/formats/plain_layout.c src/io/formats/plain_layout.h src/io/formats/write_text.c \
     src/io/generators/elasticity.c src/io/generators/generator.c src/io/generators/generator.h \
     src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c src/io/input.c src/io/input.h \
-    src/io/outlet.c src/io/outlet.h src/io/output.c src/io/output.h src/io/read.c src/io/recognise.c \
-    src/io/recognise.h src/io/stash.c src/io/stash.h src/io/text/fields.c src/io/text/fields.h src/io/text/fortran.c \
+    src/io/outlet.c src/io/outlet.h src/io/output.c src/io/output.h src/io/plots/curves.c src/io/plots/curves.h \
+    src/io/plots/pattern.c src/io/plots/svg.c src/io/plots/svg.h src/io/read.c src/io/recognise.c src/io/recognise.h \
+    src/io/stash.c src/io/stash.h src/io/text/fields.c src/io/text/fields.h src/io/text/fortran.c \
     src/io/text/fortran.h src/io/text/heading.c src/io/text/heading.h src/io/text/lines.c src/io/text/lines.h \
     src/io/text/record.c src/io/text/record.h src/io/text/records.c src/io/text/records.h src/io/text/sample.c \
     src/io/text/sample.h src/io/write.c src/matrix/array.c src/matrix/array.h src/matrix/assemble.c \
@@ -186,8 +209,9 @@ bin_PROGRAMS = starcg
 starcg_SOURCES = \
     src/cli/arguments.c src/cli/cli.h src/cli/convert.c src/cli/errors.c src/cli/geometry.c src/cli/info.c \
     src/cli/interrupt.c src/cli/interrupt.h src/cli/json.c src/cli/json.h src/cli/launch.c src/cli/launch.h \
-    src/cli/machine.c src/cli/main.c src/cli/report.c src/cli/report.h src/cli/solve.c src/cli/trial.c src/cli/trial.h \
-    src/cli/tune.c src/cli/vectors.c src/cli/vectors.h
+    src/cli/machine.c src/cli/main.c src/cli/progress.c src/cli/progress.h src/cli/queries.c src/cli/report.c \
+    src/cli/report.h src/cli/report_json.c src/cli/report_text.c src/cli/solve.c src/cli/terminal.c src/cli/trial.c \
+    src/cli/trial.h src/cli/tune.c src/cli/vectors.c src/cli/vectors.h
 starcg_LDADD = libstarcg.la
 
 # ---- Tests ----
@@ -201,10 +225,11 @@ test_programs = \
     tests/resources.test tests/reuse.test tests/solver.test tests/spmv.test tests/stencil.test tests/stress.test \
     tests/substitute.test tests/team.test tests/update_direction.test tests/update_residual.test tests/user.test
 test_scripts = \
-    tests/cli.py tests/examples.py tests/faults.py tests/files.py tests/formats.py tests/generators.py \
-    tests/outcomes.py tests/preconditioners.py tests/ranks.py tests/same_bits.py tests/schedulers.py tests/setup.py
+    tests/cli.py tests/docs.py tests/examples.py tests/faults.py tests/files.py tests/formats.py tests/generators.py \
+    tests/outcomes.py tests/plots.py tests/preconditioners.py tests/promises.py tests/ranks.py tests/same_bits.py \
+    tests/schedulers.py tests/setup.py tests/terminal.py
 TESTS = $(test_programs) $(test_scripts)
-EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/support/harness.py \
+EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/promises.txt tests/support/harness.py \
     tests/support/samples.py
 
 check_LTLIBRARIES = tests/libsupport.la
@@ -231,7 +256,7 @@ AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARCG_CALIBRATOR=
     MPIEXEC='$(MPIEXEC)' WITH_LIBARCHIVE=$(with_libarchive) STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
 
 installcheck-local:
-	NVCC='$(NVCC)' PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)' $(srcdir)/tests/installed.sh $(srcdir)/examples $(bindir) $(pkgconfigdir)
+	NVCC='$(NVCC)' PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)' $(srcdir)/tests/installed.sh $(docdir)/examples $(bindir) $(pkgconfigdir)
 
 clean-local:
 	rm -rf tests/sampling
@@ -245,7 +270,6 @@ examples_matrix_free_LDADD = $(with_starpu)
 examples_ranks_LDADD = libstarcg.la $(MPI_LIBS)
 examples_reduction_LDADD = $(with_starpu)
 examples_time_stepping_LDADD = libstarcg.la
-EXTRA_DIST += examples/check.h examples/plugin/Makefile
 
 check_LTLIBRARIES += examples/plugin/l1.la
 examples_plugin_l1_la_SOURCES = examples/plugin/l1.c examples/plugin/l1.h

@@ -155,6 +155,9 @@ STARCG_API starcg_status starcg_matrix_row(const starcg_matrix *matrix, int64_t 
  * those of starcg_array_write. Only .petsc keeps right-hand sides. */
 STARCG_API starcg_status starcg_matrix_write(const starcg_matrix *matrix, const char *path);
 
+/* Draws where the entries are, as SVG of under 150 kB. */
+STARCG_API starcg_status starcg_matrix_write_plot(const starcg_matrix *matrix, const char *title, const char *path);
+
 /* A copy, for the caller to free, of the "rhs" that the file stored or the "coordinates" of a generator's nodes. */
 STARCG_API starcg_status starcg_matrix_array(const starcg_matrix *matrix, const char *name, starcg_array **array);
 
@@ -267,6 +270,9 @@ STARCG_API starcg_status starcg_solver_history(const starcg_solver *solver, int6
 
 /* Writes the histories of all columns as CSV. */
 STARCG_API starcg_status starcg_solver_write_history(const starcg_solver *solver, const char *path);
+
+/* Draws those of the first eight, as SVG of under 100 kB. */
+STARCG_API starcg_status starcg_solver_write_plot(const starcg_solver *solver, const char *title, const char *path);
 
 /* Writes which worker ran each task of the last solve, and when, as JSON that Perfetto opens. */
 STARCG_API starcg_status starcg_solver_write_trace(const starcg_solver *solver, const char *path);

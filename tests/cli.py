@@ -33,7 +33,9 @@ def the_report_has_the_promised_keys():
 @test
 def the_text_report_and_quiet():
     text = run(*SOLVE).stdout.decode()
-    assert "converged after" in text and "manufactured" in text and "CPU 0" in text
+    assert "converged after" in text and "manufactured" in text and "CPU 0" not in text and text.count("\n") == 8
+    assert "CPU 0" in run(*SOLVE, "--verbose").stdout.decode()
+    assert run(*SOLVE, "--max-iter", "1").stdout.decode().splitlines()[-1].startswith("next       raise --max-iter")
     done = run(*SOLVE, "--quiet")
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", "")
     done = run(*SOLVE, "--quiet", "--max-iter", "1")

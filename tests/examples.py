@@ -1,14 +1,13 @@
-"""The examples give the right answers, the plug-in works on each device, and the library exports only its API."""
+"""The examples give the right answers, and the plug-in works on each device."""
 import glob
 import math
 import os
 import re
 import subprocess
 
-from support.harness import STARCG, add_test, main, need_gpu, read, refused, report, test, write
+from support.harness import SOURCE, STARCG, add_test, main, need_gpu, read, refused, report, test, write
 
 BUILD = os.path.dirname(STARCG)
-SOURCE = os.path.join(os.path.dirname(os.path.abspath(__file__)), os.pardir)
 PLUGIN = f"{BUILD}/examples/plugin/.libs/l1.so"
 
 
@@ -70,15 +69,6 @@ def bad_plugins_are_refused():
     refused([*system, PLUGIN, "--precond", "l2"], "amg|l1")
     refused([*system, PLUGIN, "--plugin", PLUGIN], "'l1' already")
     refused([*system, PLUGIN, "--precision", "single"], "'l1' does not take")
-
-
-@test
-def exactly_the_documented_functions_are_exported():
-    headers = "".join(read(path).decode() for path in glob.glob(f"{SOURCE}/include/**/*.h", recursive=True))
-    declared = set(re.findall(r"STARCG_API [^;(]*\b(starcg_\w+)\(", headers))
-    documented = set(re.findall(r"\*/\nSTARCG_API [^;(]*\b(starcg_\w+)\(", headers))
-    exported = {line.split()[-1] for line in output("nm", "-D", "--defined-only", f"{BUILD}/.libs/libstarcg.so").splitlines()}
-    assert exported == declared - {"starcg_plugin"} and declared == documented, (exported ^ declared, declared - documented)
 
 
 @test

@@ -13,7 +13,14 @@ chmod -R u+w .
 read -ra flags <<<"$(pkg-config --cflags --libs starcg)"
 cc csr.c "${flags[@]}" -o csr
 [[ $(./csr) == "x = 1 2 3 4" ]]
+cc time_stepping.c "${flags[@]}" -lm -o time_stepping
+./time_stepping >/dev/null
+if [[ $("$starcg" machine --json) == *'"mpi": true'* ]]; then
+    "${MPICC:-mpicc}" ranks.c "${flags[@]}" -o ranks
+fi
 read -ra flags <<<"$(pkg-config --cflags --libs starcg-starpu)"
+cc matrix_free.c "${flags[@]}" -o matrix_free
+[[ $(./matrix_free) == "u(0.5) = 0.250000" ]]
 cc reduction.c "${flags[@]}" -o reduction
 [[ $(./reduction) == "9000 above"* ]]
 
@@ -21,6 +28,6 @@ env -u MAKEFLAGS make -s -B -C plugin
 devices=(cpu)
 [[ $("$starcg" machine) != *"GPU 0"* ]] || devices+=(cuda)
 for device in "${devices[@]}"; do
-    "$starcg" solve gen:diffusion7:20 --plugin plugin/l1.so --precond l1 --device "$device" | grep -E '^(method|outcome|tasks)'
+    "$starcg" solve gen:diffusion7:20 --plugin plugin/l1.so --precond l1 --device "$device" | grep -E '^(method|outcome|device)'
 done
 echo "the installed starcg works with the examples on: ${devices[*]}"

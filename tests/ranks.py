@@ -2,31 +2,12 @@
 import json
 import os
 import random
-import shutil
-import subprocess
-import tempfile
 
-from support.harness import (STARCG, Skip, add_test, chain, distance, machine, main, multiply, need_gpu, random_definite,
+from support.harness import (STARCG, Skip, add_test, chain, distance, launch, machine, main, multiply, need_gpu, random_definite,
                              read, read_vector, refused, report, run, test, write, write_matrix, write_vectors)
 from support.samples import B, HERMITIAN, npz_members, zipped
 
 BUILD = os.path.dirname(STARCG)
-MPIEXEC = os.environ.get("MPIEXEC", shutil.which("mpiexec"))
-
-# Open MPI's: as root in a container, on few cores, and with no wait before it ends a job that has failed.
-SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "OMPI_MCA_rmaps_base_oversubscribe": "1",
-            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe", "OMPI_MCA_hwloc_base_binding_policy": "none",
-            "OMPI_MCA_odls_base_sigkill_timeout": "0", "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_pml": "ob1"}
-
-
-def launch(ranks, *command, stdin=b"", env=None):
-    if not MPIEXEC or not machine()["mpi"]:
-        raise Skip("no MPI")
-    with tempfile.TemporaryDirectory() as own:  # launchers that share one race to remove it
-        done = subprocess.run([MPIEXEC, "-n", str(ranks), *command], input=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                              env={**os.environ, **SETTINGS, "TMPDIR": own, **(env or {})}, timeout=300)
-    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode(errors="replace")
-    return done
 
 
 def solve(ranks, *arguments, code=0, **more):

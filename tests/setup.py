@@ -2,9 +2,9 @@
 import os
 import subprocess
 
-from support.harness import main, test, write
+from support.harness import SOURCE, main, test, write
 
-SCRIPT = os.path.join(os.path.dirname(os.path.abspath(__file__)), os.pardir, "setup.sh")
+SCRIPT = f"{SOURCE}/setup.sh"
 
 
 def fails(arguments, code, words, build="build"):

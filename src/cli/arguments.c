@@ -21,7 +21,9 @@ static const struct known own_options[FLAGS] = {
     {"guess", "FILE", "starting vector (zero)", FLAG_GUESS, 'x'},
     {"output", "FILE", "the solution: Matrix Market, or .txt, .csv, .npy or .petsc", FLAG_OUTPUT, 'o'},
     {"history", "FILE.csv", "the residual of each iteration", FLAG_HISTORY, 0},
+    {"plot", "FILE.svg", "draw those residuals", FLAG_PLOT, 0},
     {"trace", "FILE.json", "who ran which task and when, for Perfetto", FLAG_TRACE, 0},
+    {"plot", "FILE.svg", "draw where the entries are", FLAG_PATTERN, 0},
     {"coordinates", "FILE", "for amg: a row for each node, from which it makes the rigid-body modes", FLAG_COORDINATES,
      0},
     {"near-nullspace", "FILE", "for amg: columns that the matrix nearly annuls", FLAG_NULLSPACE, 0},
@@ -31,8 +33,7 @@ static const struct known own_options[FLAGS] = {
     {"coordinates", "FILE", "also write the coordinates of gen:elasticity's nodes", FLAG_COORDINATES_OUTPUT, 0},
     {"json", NULL, "report as JSON", FLAG_JSON, 0},
     {"quiet", NULL, "report only failure", FLAG_QUIET, 0},
-    {"verbose", NULL, "also show why this device and preconditioner, its levels, every worker, and StarPU's messages",
-     FLAG_VERBOSE, 0},
+    {"verbose", NULL, "also show the reasons, the levels, the workers and StarPU's messages", FLAG_VERBOSE, 0},
     {"mpi", "auto|on|off", "work as one of several ranks (auto: under mpirun or srun)", FLAG_MPI, 0},
     {"help", NULL, "show this", FLAG_HELP, 'h'},
 };
@@ -83,6 +84,15 @@ void print_command_help(const struct command *command)
                  option->letter ? ',' : ' ', option->name, option->values ? option->values : "");
         printf(strlen(form) > 34 ? "  %s\n%37s%s\n" : "  %-34s %s%s\n", form, "", option->help);
     }
+    printf("\nexamples:\n%s", command->examples);
+}
+
+const char *given_value(const struct arguments *arguments, const char *name)
+{
+    const char *value = NULL;
+    for (const struct given *given = arguments->given; given < arguments->given + arguments->given_count; given++)
+        value = strcmp(given->name, name) == 0 ? given->value : value;
+    return value;
 }
 
 static enum exit_code refuse_option(const struct command *command, const struct table *table, const char *word)

@@ -21,7 +21,9 @@ enum flag {
     FLAG_GUESS,
     FLAG_OUTPUT,
     FLAG_HISTORY,
+    FLAG_PLOT,
     FLAG_TRACE,
+    FLAG_PATTERN,
     FLAG_COORDINATES,
     FLAG_NULLSPACE,
     FLAG_REPEAT,
@@ -50,7 +52,7 @@ struct arguments {
 };
 
 struct command {
-    const char *name, *summary;
+    const char *name, *summary, *examples;
     const char *operands[2];   /* their names, or NULL */
     bool takes_solver_options; /* beside those about files, which go with any operand */
     uint32_t flags;            /* a bit for each that it takes */
@@ -59,6 +61,9 @@ struct command {
 
 /* Reads a command's words; argv[0] is its name. */
 enum exit_code parse_arguments(const struct command *command, int argc, char **argv, struct arguments *arguments);
+
+/* The last one given to an option of the library; else NULL. */
+const char *given_value(const struct arguments *arguments, const char *name);
 
 void print_command_help(const struct command *command);
 
@@ -91,9 +96,18 @@ enum exit_code check(starcg_status status);
             return stepped;                                                                                            \
     } while (0)
 
+/* One that can redraw a line. */
+bool is_terminal(int descriptor);
+
+enum colour { PLAIN, GOOD, BAD };
+
+/* What switches to it; "" unless the stream is a terminal and NO_COLOR is unset. */
+const char *colour_code(int descriptor, enum colour colour);
+
 /* Answers to queries whose names are known to be good; NaN or "" otherwise. */
 double matrix_number(const starcg_matrix *matrix, const char *name);
 double solver_number(const starcg_solver *solver, const char *name, int64_t index);
+double machine_number(const char *name);
 const char *machine_text(const char *name, int32_t index);
 
 #endif

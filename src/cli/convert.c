@@ -2,8 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/cli.h"
 #include "cli/json.h"
+#include "cli/launch.h"
+#include "cli/progress.h"
 
 /* Writes the array of this name that came with the matrix, if there is a path for it. */
 static enum exit_code write_companion(const starcg_matrix *matrix, const char *name, const char *path)
@@ -25,9 +26,11 @@ static enum exit_code write_all(const struct arguments *arguments, const starcg_
     if ((rhs != NULL && stored == 0) || (coordinates != NULL && matrix_number(matrix, "coordinate_columns") == 0))
         return complain(EXIT_BAD_INPUT, "%s comes with no %s", arguments->matrix,
                         rhs != NULL && stored == 0 ? "right-hand side" : "coordinates");
+    progress_writing(arguments);
     STEP(check(starcg_matrix_write(matrix, arguments->output)));
     STEP(write_companion(matrix, "rhs", rhs));
     STEP(write_companion(matrix, "coordinates", coordinates));
+    progress_end();
     if (rhs == NULL && stored > 0 && strcasestr(arguments->output, ".petsc") == NULL)
         fprintf(stderr, "starcg: warning: %s also holds %.0f right-hand side%s; --rhs FILE writes %s\n",
                 arguments->matrix, stored, stored > 1 ? "s" : "", stored > 1 ? "them" : "it");
@@ -49,7 +52,7 @@ enum exit_code run_convert(const struct arguments *arguments)
     for (enum flag output = FLAG_RHS_OUTPUT; output <= FLAG_COORDINATES_OUTPUT; output++)
         if (arguments->flags[output] != NULL)
             STEP(check(starcg_check_output(arguments->flags[output])));
-    STEP(check(starcg_matrix_read(arguments->matrix, arguments->options, &matrix)));
+    STEP(check(read_matrix(arguments, &matrix)));
     const enum exit_code code = write_all(arguments, matrix);
     starcg_matrix_free(matrix);
     return code;

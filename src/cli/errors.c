@@ -1,9 +1,10 @@
 /* How the command reports failure. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
-#include "cli/cli.h"
 #include "cli/json.h"
+#include "cli/progress.h"
 
 static bool as_json;
 static char *kept;
@@ -27,11 +28,12 @@ enum exit_code complain(enum exit_code code, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    progress_end();
     if (kept != NULL) {
         snprintf(kept, kept_size, "%s", message);
         return code;
     }
-    fprintf(stderr, "starcg: %s\n", message);
+    fprintf(stderr, "%sstarcg:%s %s\n", colour_code(STDERR_FILENO, BAD), colour_code(STDERR_FILENO, PLAIN), message);
     if (as_json) {
         struct json json = json_start();
         json_text(&json, "status", "error");

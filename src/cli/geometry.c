@@ -2,17 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/launch.h"
-
-static int64_t given_node_size(const struct arguments *arguments)
-{
-    int64_t size = 0;
-    for (const struct given *given = arguments->given; given < arguments->given + arguments->given_count; given++)
-        size = strcmp(given->name, "dofs-per-node") == 0 ? strtoll(given->value, NULL, 10) : size;
-    return size;
-}
 
 /* Without --dofs-per-node, the file's length tells. */
 static enum exit_code read_coordinates(const struct arguments *arguments, const starcg_matrix *matrix,
@@ -20,7 +11,8 @@ static enum exit_code read_coordinates(const struct arguments *arguments, const 
 {
     static const int64_t usual[] = {3, 2, 6};
     const char *const path = arguments->flags[FLAG_COORDINATES];
-    const int64_t size = given_node_size(arguments), rows = (int64_t)matrix_number(matrix, "rows"),
+    const char *const given = given_value(arguments, "dofs-per-node");
+    const int64_t size = given != NULL ? strtoll(given, NULL, 10) : 0, rows = (int64_t)matrix_number(matrix, "rows"),
                   own = (int64_t)matrix_number(matrix, "own_rows");
     char first_error[512] = "";
     if (size > 0 && rows % size != 0)

@@ -1,15 +1,9 @@
 /* starcg info */
-#include <math.h>
 #include <stdio.h>
 
-#include "cli/cli.h"
 #include "cli/json.h"
-
-double matrix_number(const starcg_matrix *matrix, const char *name)
-{
-    double value = NAN;
-    return starcg_matrix_number(matrix, name, &value) == STARCG_OK ? value : NAN;
-}
+#include "cli/launch.h"
+#include "cli/progress.h"
 
 static const char *field_of(const starcg_matrix *matrix)
 {
@@ -77,10 +71,16 @@ enum exit_code run_info(const struct arguments *arguments)
 {
     starcg_matrix *matrix = NULL;
     struct findings findings;
-    STEP(check(starcg_matrix_read(arguments->matrix, arguments->options, &matrix)));
+    const char *const plot = arguments->flags[FLAG_PATTERN];
+    if (plot != NULL)
+        STEP(check(starcg_check_output(plot)));
+    STEP(check(read_matrix(arguments, &matrix)));
     enum exit_code code = check(starcg_matrix_number(matrix, "symmetric", &findings.symmetric));
     if (code == EXIT_SOLVED)
         code = check(starcg_matrix_storage(matrix, &findings.bytes, MOST_ENCODINGS, findings.encoded));
+    if (code == EXIT_SOLVED && plot != NULL)
+        code = check(starcg_matrix_write_plot(matrix, arguments->matrix, plot));
+    progress_end();
     if (code == EXIT_SOLVED)
         (arguments->flags[FLAG_JSON] != NULL ? print_json : print_text)(matrix, &findings);
     starcg_matrix_free(matrix);

@@ -4,6 +4,8 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "cli/progress.h"
+
 static atomic_int caught;
 
 static void note_signal(int number)
@@ -11,9 +13,10 @@ static void note_signal(int number)
     caught = number;
 }
 
-static int asks_to_stop(void *data, int64_t column, int64_t iteration, double residual)
+static int watch(void *data, int64_t column, int64_t iteration, double residual)
 {
-    (void)data, (void)column, (void)iteration, (void)residual;
+    (void)data;
+    progress_iteration(column, iteration, residual);
     return caught;
 }
 
@@ -26,7 +29,7 @@ enum exit_code stop_on_signals(starcg_solver *solver)
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
-    return check(starcg_solver_set_monitor(solver, asks_to_stop, NULL));
+    return check(starcg_solver_set_monitor(solver, watch, NULL));
 }
 
 int caught_signal(void)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/progress.h"
 #include "starcg/ranks.h"
 
 static starcg_ranks *ranks;
@@ -44,6 +45,7 @@ enum exit_code sum_over_ranks(double *numbers, int32_t count)
 
 starcg_status read_matrix(const struct arguments *arguments, starcg_matrix **matrix)
 {
+    progress_reading(arguments);
     return ranks != NULL ? starcg_matrix_read_rows(ranks, arguments->matrix, arguments->options, matrix)
                          : starcg_matrix_read(arguments->matrix, arguments->options, matrix);
 }
@@ -125,11 +127,10 @@ enum exit_code launch(int argc, char **argv, enum exit_code (*dispatch)(int argc
 {
     const char *const choice = mpi_choice(argc, argv), *const command = argc > 1 ? argv[1] : "";
     const bool insists = strcmp(choice, "on") == 0;
-    double has_mpi = 0;
     bool together = false;
     if (strcmp(choice, "off") == 0 || (!insists && !was_launched()))
         return dispatch(argc, argv);
-    if (!insists && starcg_machine_number("mpi", &has_mpi) == STARCG_OK && has_mpi == 0) {
+    if (!insists && machine_number("mpi") == 0) {
         fputs("starcg: warning: this starcg was built without MPI, so each process runs alone\n", stderr);
         return dispatch(argc, argv);
     }

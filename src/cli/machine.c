@@ -1,21 +1,8 @@
 /* starcg machine */
-#include <math.h>
 #include <stdio.h>
 
 #include "cli/cli.h"
 #include "cli/json.h"
-
-static double number(const char *name)
-{
-    double value = NAN;
-    return starcg_machine_number(name, &value) == STARCG_OK ? value : NAN;
-}
-
-const char *machine_text(const char *name, int32_t index)
-{
-    const char *text = "";
-    return starcg_machine_text(name, index, &text) == STARCG_OK ? text : "";
-}
 
 static void print_json(int32_t gpus)
 {
@@ -23,10 +10,10 @@ static void print_json(int32_t gpus)
                                         "cache_bytes", "starpu_max_cpus", "starpu_max_gpus"};
     struct json json = json_start();
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        json_number(&json, names[i], number(names[i]));
+        json_number(&json, names[i], machine_number(names[i]));
     json_text(&json, "simd", machine_text("simd", 0));
-    json_flag(&json, "cuda", number("cuda") != 0);
-    json_flag(&json, "mpi", number("mpi") != 0);
+    json_flag(&json, "cuda", machine_number("cuda") != 0);
+    json_flag(&json, "mpi", machine_number("mpi") != 0);
     json_open(&json, "gpus", '[');
     for (int32_t gpu = 0; gpu < gpus; gpu++) {
         json_open(&json, NULL, '{');
@@ -41,22 +28,23 @@ static void print_json(int32_t gpus)
 
 static void print_text(int32_t gpus)
 {
-    printf("cores    %.0f, with %.0f kB of L2 cache each\n", number("cores"), number("cache_bytes") / 1024);
+    printf("cores    %.0f, with %.0f kB of L2 cache each\n", machine_number("cores"),
+           machine_number("cache_bytes") / 1024);
     printf("SIMD     %s\n", machine_text("simd", 0));
-    printf("memory   %.1f GB, NUMA nodes: %.0f\n", number("memory_bytes") / 1e9, number("numa_nodes"));
+    printf("memory   %.1f GB, NUMA nodes: %.0f\n", machine_number("memory_bytes") / 1e9, machine_number("numa_nodes"));
     for (int32_t gpu = 0; gpu < gpus; gpu++)
         printf("GPU %-4d %s\n", gpu, machine_text("gpu", gpu));
     if (gpus == 0)
-        printf("GPU      none%s\n", number("cuda") != 0 ? " found" : ": built without CUDA");
-    printf("MPI      %s\n", number("mpi") != 0 ? "yes" : "no");
+        printf("GPU      none%s\n", machine_number("cuda") != 0 ? " found" : ": built without CUDA");
+    printf("MPI      %s\n", machine_number("mpi") != 0 ? "yes" : "no");
     printf("StarPU   %s, for up to %.0f cores and %.0f GPUs\n", machine_text("starpu_version", 0),
-           number("starpu_max_cpus"), number("starpu_max_gpus"));
+           machine_number("starpu_max_cpus"), machine_number("starpu_max_gpus"));
 }
 
 enum exit_code run_machine(const struct arguments *arguments)
 {
     const char *simd = NULL;
     STEP(check(starcg_machine_text("simd", 0, &simd)));
-    (arguments->flags[FLAG_JSON] != NULL ? print_json : print_text)((int32_t)number("gpus"));
+    (arguments->flags[FLAG_JSON] != NULL ? print_json : print_text)((int32_t)machine_number("gpus"));
     return EXIT_SOLVED;
 }

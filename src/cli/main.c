@@ -9,25 +9,50 @@ enum {
     REPORT_FLAGS = 1 << FLAG_JSON | 1 << FLAG_MPI | 1 << FLAG_HELP,
     CONVERT_FLAGS = 1 << FLAG_RHS_OUTPUT | 1 << FLAG_COORDINATES_OUTPUT,
     TUNE_FLAGS = 1 << FLAG_RHS | 1 << FLAG_COORDINATES | 1 << FLAG_NULLSPACE | 1 << FLAG_BUDGET | 1 << FLAG_QUIET,
-    SOLVE_FLAGS = ((1 << FLAGS) - 1) & ~CONVERT_FLAGS & ~(1 << FLAG_BUDGET)
+    SOLVE_FLAGS = ((1 << FLAGS) - 1) & ~CONVERT_FLAGS & ~(1 << FLAG_BUDGET | 1 << FLAG_PATTERN)
 };
 
 static const struct command commands[] = {
-    {"solve", "Solve A x = b by conjugate gradients", {"MATRIX"}, true, SOLVE_FLAGS, run_solve},
-    {"info", "Describe a matrix or vector file", {"MATRIX"}, false, REPORT_FLAGS, run_info},
+    {"solve",
+     "Solve A x = b by conjugate gradients",
+     "  starcg solve gen:poisson7:64\n"
+     "  starcg solve A.mtx -b b.mtx -o x.mtx --rtol 1e-10 --plot residuals.svg\n"
+     "  starcg solve K.mtx -b f.mtx --precond amg --coordinates nodes.csv --json\n"
+     "  mpirun -np 2 --bind-to none starcg solve A.mtx -b b.mtx -o x.mtx\n",
+     {"MATRIX"},
+     true,
+     SOLVE_FLAGS,
+     run_solve},
+    {"info",
+     "Describe a matrix or vector file",
+     "  starcg info A.mtx\n"
+     "  starcg info gen:mesh:20 --plot pattern.svg\n",
+     {"MATRIX"},
+     false,
+     1 << FLAG_PATTERN | REPORT_FLAGS,
+     run_info},
     {"convert",
      "Write a matrix as OUT's extension says: .mtx, .petsc or .npz",
+     "  starcg convert A.mtx A.petsc\n"
+     "  starcg convert gen:elasticity:10 K.mtx --coordinates nodes.csv\n",
      {"MATRIX", "OUT"},
      false,
      CONVERT_FLAGS | REPORT_FLAGS,
      run_convert},
     {"tune",
      "Time schedulers, devices and blocks, and print the best setting",
+     "  starcg tune A.mtx --budget 5 --precond jacobi\n",
      {"MATRIX"},
      true,
      TUNE_FLAGS | REPORT_FLAGS,
      run_tune},
-    {"machine", "Show the cores, GPUs and StarPU that starcg can use", {NULL}, false, REPORT_FLAGS, run_machine},
+    {"machine",
+     "Show the cores, GPUs and StarPU that starcg can use",
+     "  starcg machine --json\n",
+     {NULL},
+     false,
+     REPORT_FLAGS,
+     run_machine},
 };
 
 enum { COMMANDS = sizeof commands / sizeof *commands };
@@ -38,8 +63,8 @@ static void print_help(void)
     for (const struct command *command = commands; command < commands + COMMANDS; command++)
         printf("  %-8s %-6s %-4s %s\n", command->name, command->operands[0] ? command->operands[0] : "",
                command->operands[1] ? command->operands[1] : "", command->summary);
-    puts("\n  starcg solve gen:poisson7:64\n  starcg solve A.mtx -b b.mtx -o x.mtx\n\n"
-         "starcg COMMAND --help lists a command's options; starcg --version gives the version.");
+    puts("\nexamples:\n  starcg solve gen:poisson7:64\n  starcg solve A.mtx -b b.mtx -o x.mtx\n\n"
+         "starcg COMMAND --help lists a command's options, and starcg --version gives the version.");
 }
 
 static enum exit_code run_command(const struct command *command, int argc, char **argv)

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "cli/interrupt.h"
 #include "cli/launch.h"
+#include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/vectors.h"
 
@@ -49,6 +50,7 @@ static enum exit_code load_system(struct job *job)
     if (arguments->flags[FLAG_OUTPUT] != NULL && arguments->flags[FLAG_RHS] == NULL && is_file(arguments->matrix) &&
         matrix_number(job->matrix, "rhs_columns") == 0)
         return complain(EXIT_BAD_INPUT, "-o needs a right-hand side: give -b FILE, -b ones or -b manufactured");
+    progress_setting_up(arguments);
     const starcg_status status = starcg_solver_create(job->matrix, arguments->options, &job->solver);
     if (status == STARCG_INVALID)
         return complain(EXIT_BAD_INPUT, "%s: %s", arguments->matrix, starcg_last_error());
@@ -59,6 +61,21 @@ static enum exit_code load_system(struct job *job)
     if (matrix_number(job->matrix, "matrix_free") == 0) /* else making b did the setup, which has its own time */
         job->report.read_seconds += seconds_now() - start;
     return EXIT_SOLVED;
+}
+
+static enum exit_code write_results(const struct job *job)
+{
+    const char *const *const flags = job->arguments->flags;
+    progress_writing(job->arguments);
+    if (flags[FLAG_OUTPUT] != NULL)
+        STEP(check(write_array(job->vectors.x, flags[FLAG_OUTPUT])));
+    if (!is_first_rank())
+        return EXIT_SOLVED;
+    if (flags[FLAG_HISTORY] != NULL)
+        STEP(check(starcg_solver_write_history(job->solver, flags[FLAG_HISTORY])));
+    if (flags[FLAG_PLOT] != NULL)
+        STEP(check(starcg_solver_write_plot(job->solver, job->arguments->matrix, flags[FLAG_PLOT])));
+    return flags[FLAG_TRACE] != NULL ? check(starcg_solver_write_trace(job->solver, flags[FLAG_TRACE])) : EXIT_SOLVED;
 }
 
 static enum exit_code solve_and_write(struct job *job)
@@ -75,12 +92,7 @@ static enum exit_code solve_and_write(struct job *job)
         STEP(sum_over_ranks(&signals, 1));
         report->repeats = signals > 0 ? i + 1 : report->repeats;
     }
-    if (flags[FLAG_OUTPUT] != NULL)
-        STEP(check(write_array(job->vectors.x, flags[FLAG_OUTPUT])));
-    if (flags[FLAG_HISTORY] != NULL && is_first_rank())
-        STEP(check(starcg_solver_write_history(job->solver, flags[FLAG_HISTORY])));
-    if (flags[FLAG_TRACE] != NULL && is_first_rank())
-        STEP(check(starcg_solver_write_trace(job->solver, flags[FLAG_TRACE])));
+    STEP(write_results(job));
     report->matrix = job->arguments->matrix;
     report->rhs = job->vectors.rhs;
     report->rows = matrix_number(job->matrix, "rows");
@@ -123,6 +135,7 @@ enum exit_code run_solve(const struct arguments *arguments)
         code = load_system(&job);
     if (code == EXIT_SOLVED)
         code = solve_and_write(&job);
+    progress_end();
     const double stopping = seconds_now();
     starcg_solver_free(job.solver);
     job.report.starpu_seconds += seconds_now() - stopping;

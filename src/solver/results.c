@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/output.h"
+#include "io/plots/curves.h"
 #include "solver/needs.h"
 
 const char *starcg_outcome_name(starcg_outcome outcome)
@@ -158,6 +159,31 @@ starcg_status starcg_solver_write_history(const starcg_solver *solver, const cha
     REQUIRE(solver && path);
     TRY(check_column(solver, 0));
     return write_output(path, write_histories, solver);
+}
+
+starcg_status starcg_solver_write_plot(const starcg_solver *solver, const char *title, const char *path)
+{
+    REQUIRE(solver && title && path);
+    TRY(check_column(solver, 0));
+    char subtitle[160];
+    struct curves curves = {.title = title,
+                            .subtitle = subtitle,
+                            .tolerance = solver->options.iterations < 0 ? solver_rtol(solver) : 0,
+                            .count = (int32_t)min64(solver->columns, MAX_CURVES)};
+    starcg_outcome worst = STARCG_CONVERGED;
+    for (int64_t i = 0; i < solver->columns; i++) {
+        const struct column_result *const result = &solver->results[i];
+        worst = result->outcome > worst ? result->outcome : worst;
+        if (i < curves.count)
+            curves.each[i] =
+                (struct curve){result->history.residuals, result->history.count, result->relative_residual};
+    }
+    const int length = snprintf(subtitle, sizeof subtitle, "%s; preconditioner: %s", starcg_outcome_name(worst),
+                                solver->setup.cg.users != NULL ? "your own" : precond_name(used_kind(&solver->setup)));
+    if (solver->columns > MAX_CURVES)
+        snprintf(subtitle + length, sizeof subtitle - (size_t)length, "; the first %d of %" PRId64 " right-hand sides",
+                 MAX_CURVES, solver->columns);
+    return write_curves(path, &curves);
 }
 
 starcg_status starcg_solver_write_trace(const starcg_solver *solver, const char *path)

@@ -2,12 +2,14 @@
 import json
 import math
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import traceback
 
 STARCG = os.environ.get("STARCG", os.path.abspath("starcg"))
+SOURCE = os.path.normpath(os.path.join(os.path.dirname(os.path.abspath(__file__)), os.pardir, os.pardir))
 _tests = []
 
 
@@ -80,6 +82,28 @@ def machine():
 def need_gpu():
     if not machine()["gpus"]:
         raise Skip("no GPU")
+
+
+MPIEXEC = os.environ.get("MPIEXEC", shutil.which("mpiexec"))
+
+# Open MPI's: as root in a container, on few cores, and with no wait before it ends a job that has failed.
+MPI_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe", "OMPI_MCA_hwloc_base_binding_policy": "none",
+            "OMPI_MCA_odls_base_sigkill_timeout": "0", "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_pml": "ob1"}
+
+
+def need_mpi():
+    if not MPIEXEC or not machine()["mpi"]:
+        raise Skip("no MPI")
+
+
+def launch(ranks, *command, stdin=b"", env=None):
+    need_mpi()
+    with tempfile.TemporaryDirectory() as own:  # launchers that share one race to remove it
+        done = subprocess.run([MPIEXEC, "-n", str(ranks), *command], input=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                              env={**os.environ, **MPI_SETTINGS, "TMPDIR": own, **(env or {})}, timeout=300)
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode(errors="replace")
+    return done
 
 
 def write(path, content):
