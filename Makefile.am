@@ -91,8 +91,8 @@ cuda_headers = \
     cuda/device.h cuda/launch.cuh cuda/meeting.cuh cuda/scalar.cuh cuda/slices.cuh cuda/staging.cuh cuda/sums.cuh \
     cuda/updates.cuh
 kernel_headers = \
-    src/kernel/calls.h src/kernel/cg_state.h src/kernel/kernel.h src/kernel/reductions.h src/kernel/sell.h \
-    src/kernel/sums.h src/kernel/volumes.h
+    src/base/integers.h src/kernel/calls.h src/kernel/cg_state.h src/kernel/kernel.h src/kernel/reductions.h \
+    src/kernel/sell.h src/kernel/sums.h src/kernel/volumes.h
 cuda_setup = \
     cuda/setup/passes.cu cuda/setup/product.cu cuda/setup/slicing.cu cuda/setup/sorting.cu
 setup_headers = \
@@ -118,9 +118,10 @@ noinst_LTLIBRARIES = libinternal.la libcharconv.la $(kernel_libraries)
 libcharconv_la_SOURCES = src/io/text/charconv.cpp src/io/text/charconv.h
 libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) $(setup_headers) \
     codelets/check.c codelets/check.h codelets/codelets.h codelets/define.c codelets/define.h codelets/iterate.c \
-    cpu/level.c cpu/level.h cpu/scalar.h cpu/simd.h cpu/slices.h cpu/sums.h cpu/wide.h src/base/clock.h \
-    src/base/error.c src/base/error.h src/base/json_string.h src/base/memory.c src/base/memory.h src/base/operation.c \
-    src/base/operation.h src/base/options.c src/base/options.h src/base/parallel.c src/base/parallel.h \
+    cpu/level.c cpu/level.h cpu/scalar.h cpu/simd.h cpu/slices.h cpu/sums.h cpu/wide.h src/base/arguments.c \
+    src/base/arguments.h src/base/clock.h src/base/error.c src/base/error.h src/base/integers.h src/base/json_string.h \
+    src/base/memory.c src/base/memory.h src/base/operation.c src/base/operation.h src/base/options.c \
+    src/base/options.h src/base/output.c src/base/output.h src/base/parallel.c src/base/parallel.h \
     src/base/resources.c src/base/resources.h src/base/text.c src/base/text.h src/io/archive.h src/io/bundle.c \
     src/io/contents.c src/io/contents.h src/io/deal.c src/io/deal.h src/io/decode.c src/io/decode.h src/io/finish.c \
     src/io/finish.h src/io/formats/binary.c src/io/formats/binary.h src/io/formats/formats.h \
@@ -129,19 +130,19 @@ libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) $(setup_h
     src/io/formats/plain_layout.c src/io/formats/plain_layout.h src/io/formats/write_text.c \
     src/io/generators/elasticity.c src/io/generators/generator.c src/io/generators/generator.h \
     src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c src/io/input.c src/io/input.h \
-    src/io/outlet.c src/io/outlet.h src/io/output.c src/io/output.h src/io/plots/curves.c src/io/plots/curves.h \
-    src/io/plots/pattern.c src/io/plots/svg.c src/io/plots/svg.h src/io/read.c src/io/recognise.c src/io/recognise.h \
-    src/io/stash.c src/io/stash.h src/io/text/fields.c src/io/text/fields.h src/io/text/fortran.c \
-    src/io/text/fortran.h src/io/text/heading.c src/io/text/heading.h src/io/text/lines.c src/io/text/lines.h \
-    src/io/text/record.c src/io/text/record.h src/io/text/records.c src/io/text/records.h src/io/text/sample.c \
-    src/io/text/sample.h src/io/write.c src/matrix/array.c src/matrix/array.h src/matrix/assemble.c \
-    src/matrix/assemble.h src/matrix/blocked.c src/matrix/blocked.h src/matrix/csr.c src/matrix/csr.h \
-    src/matrix/describe.c src/matrix/encodings/band.c src/matrix/encodings/diagonals.c src/matrix/encodings/indexed.c \
+    src/io/outlet.c src/io/outlet.h src/io/plots/curves.c src/io/plots/curves.h src/io/plots/pattern.c \
+    src/io/plots/svg.c src/io/plots/svg.h src/io/read.c src/io/recognise.c src/io/recognise.h src/io/stash.c \
+    src/io/stash.h src/io/text/fields.c src/io/text/fields.h src/io/text/fortran.c src/io/text/fortran.h \
+    src/io/text/heading.c src/io/text/heading.h src/io/text/lines.c src/io/text/lines.h src/io/text/record.c \
+    src/io/text/record.h src/io/text/records.c src/io/text/records.h src/io/text/sample.c src/io/text/sample.h \
+    src/io/write.c src/matrix/array.c src/matrix/array.h src/matrix/assemble.c src/matrix/assemble.h \
+    src/matrix/blocked.c src/matrix/blocked.h src/matrix/csr.c src/matrix/csr.h src/matrix/describe.c \
+    src/matrix/encodings/band.c src/matrix/encodings/diagonals.c src/matrix/encodings/indexed.c \
     src/matrix/encodings/packer.h src/matrix/encodings/patterns.c src/matrix/encodings/patterns.h \
     src/matrix/encodings/stencil.c src/matrix/encodings/windows.c src/matrix/floating.c src/matrix/floating.h \
     src/matrix/ghosts.c src/matrix/ghosts.h src/matrix/halo.c src/matrix/halo.h src/matrix/import.c \
-    src/matrix/import_rows.c src/matrix/links.c src/matrix/links.h src/matrix/ordering.c src/matrix/ordering.h \
-    src/matrix/partition.c src/matrix/partition.h src/matrix/parts.c src/matrix/rcm.c src/matrix/sell_pack.c \
+    src/matrix/import_rows.c src/matrix/links.c src/matrix/links.h src/matrix/metis.c src/matrix/ordering.c \
+    src/matrix/ordering.h src/matrix/partition.c src/matrix/partition.h src/matrix/rcm.c src/matrix/sell_pack.c \
     src/matrix/sell_pack.h src/matrix/sort_rows.c src/matrix/sort_rows.h src/matrix/sparse.c src/matrix/sparse.h \
     src/matrix/spread.c src/matrix/spread.h src/matrix/spread_array.c src/matrix/spread_array.h src/matrix/storage.c \
     src/matrix/survey.c src/matrix/survey.h src/matrix/symmetry.c src/matrix/symmetry.h src/operator/context.c \
@@ -159,17 +160,17 @@ libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) $(setup_h
     src/runtime/batch.h src/runtime/calibration.c src/runtime/calibration.h src/runtime/choice.c src/runtime/choice.h \
     src/runtime/data.c src/runtime/data.h src/runtime/demand.c src/runtime/demand.h src/runtime/environment.c \
     src/runtime/environment.h src/runtime/ferry.c src/runtime/ferry.h src/runtime/forecast.c src/runtime/forecast.h \
-    src/runtime/guest.c src/runtime/guest.h src/runtime/lane.c src/runtime/lane.h src/runtime/machine.c \
-    src/runtime/machine.h src/runtime/model.c src/runtime/model.h src/runtime/named.c src/runtime/named.h \
-    src/runtime/nearby.c src/runtime/nearby.h src/runtime/neighbours.c src/runtime/placement.c src/runtime/placement.h \
-    src/runtime/plan.c src/runtime/plan.h src/runtime/runtime.c src/runtime/runtime.h src/runtime/samples.c \
-    src/runtime/samples.h src/runtime/step.h src/runtime/task.c src/runtime/task.h src/runtime/team.c \
-    src/runtime/team.h src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/cg.c src/solver/cg.h \
-    src/solver/confirm.c src/solver/confirm.h src/solver/dirichlet.c src/solver/dirichlet.h src/solver/global_sum.c \
-    src/solver/global_sum.h src/solver/history.c src/solver/history.h src/solver/iteration.c src/solver/iteration.h \
-    src/solver/needs.c src/solver/needs.h src/solver/reduction.c src/solver/reduction.h src/solver/results.c \
-    src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/stopping.c src/solver/stopping.h \
-    src/solver/transfer.c src/solver/transfer.h
+    src/runtime/guest.c src/runtime/guest.h src/runtime/host_share.c src/runtime/lane.c src/runtime/lane.h \
+    src/runtime/machine.c src/runtime/machine.h src/runtime/model.c src/runtime/model.h src/runtime/named.c \
+    src/runtime/named.h src/runtime/nearby.c src/runtime/nearby.h src/runtime/placement.c src/runtime/placement.h \
+    src/runtime/plan.c src/runtime/plan.h src/runtime/queries.c src/runtime/runtime.c src/runtime/runtime.h \
+    src/runtime/samples.c src/runtime/samples.h src/runtime/step.h src/runtime/task.c src/runtime/task.h \
+    src/runtime/team.c src/runtime/team.h src/solver/api.c src/solver/automatic.c src/solver/automatic.h \
+    src/solver/cg.c src/solver/cg.h src/solver/confirm.c src/solver/confirm.h src/solver/dirichlet.c \
+    src/solver/dirichlet.h src/solver/global_sum.c src/solver/global_sum.h src/solver/history.c src/solver/history.h \
+    src/solver/iteration.c src/solver/iteration.h src/solver/needs.c src/solver/needs.h src/solver/reduction.c \
+    src/solver/reduction.h src/solver/results.c src/solver/setup.c src/solver/solve.c src/solver/solver.h \
+    src/solver/stopping.c src/solver/stopping.h src/solver/transfer.c src/solver/transfer.h
 if WITH_CUDA
 libinternal_la_SOURCES += $(cuda_kernels) $(cuda_setup) cuda/device.cu src/precond/setup/on_gpu.c
 else

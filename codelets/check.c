@@ -6,8 +6,7 @@
 
 starcg_status check_start(starcg_type type)
 {
-    if ((uint32_t)type >= TYPE_COUNT)
-        return FAIL(STARCG_INVALID, "expected a floating-point starcg_type, found %d", (int)type);
+    TRY(check_floating(type));
     return runtime_keep_awake();
 }
 
@@ -59,21 +58,6 @@ starcg_status check_distinct(starpu_data_handle_t input, starpu_data_handle_t ou
     return input != output ? STARCG_OK : FAIL(STARCG_INVALID, "%s must be different handles", names);
 }
 
-starcg_status check_between(int64_t value, int64_t least, int64_t most, const char *name)
-{
-    if (value >= least && value <= most)
-        return STARCG_OK;
-    if (most == INT64_MAX)
-        return FAIL(STARCG_INVALID, "%s must be %" PRId64 " or more, not %" PRId64, name, least, value);
-    return FAIL(STARCG_INVALID, "%s must be from %" PRId64 " to %" PRId64 ", not %" PRId64, name, least, most, value);
-}
-
-int64_t saturated(int64_t a, int64_t b, int64_t c)
-{
-    int64_t result = 0;
-    return __builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result) ? INT64_MAX : result;
-}
-
 starcg_status check_grids(const starcg_localised *localised, int64_t q, starpu_data_handle_t a, starpu_data_handle_t c,
                           int64_t *grids)
 {
@@ -87,18 +71,4 @@ starcg_status check_grids(const starcg_localised *localised, int64_t q, starpu_d
     *grids = count / layout->points;
     TRY(check_exactly(c, type_size(localised->type), "c", saturated(*grids, layout->coefficients, 0)));
     return check_distinct(a, c, "a and c");
-}
-
-starpu_data_handle_t make_scratch(int64_t count, size_t size)
-{
-    starpu_data_handle_t scratch = NULL;
-    if (count > 0)
-        starpu_variable_data_register(&scratch, -1, 0, (size_t)count * size);
-    return scratch;
-}
-
-void drop_scratch(starpu_data_handle_t scratch)
-{
-    if (scratch != NULL)
-        starpu_data_unregister_submit(scratch);
 }

@@ -69,3 +69,17 @@ struct sum_target sum_target_of(void *buffers[], const struct frame *frame)
     return (struct sum_target){operand_data(buffers, frame, SUM_STATE), operand_data(buffers, frame, SUM_ROOTS),
                                operand_data(buffers, frame, SUM_WORK), (int32_t)max64(frame->height, 0), frame->rule};
 }
+
+starpu_data_handle_t make_scratch(int64_t count, size_t size)
+{
+    starpu_data_handle_t scratch = NULL;
+    if (count > 0)
+        starpu_variable_data_register(&scratch, -1, 0, (size_t)count * size);
+    return scratch;
+}
+
+void drop_scratch(starpu_data_handle_t scratch)
+{
+    if (scratch != NULL)
+        starpu_data_unregister_submit(scratch);
+}

@@ -125,4 +125,9 @@ CALL_READER(spmv);
 CALL_READER(update_direction);
 CALL_READER(update_residual);
 
+/* Temporary memory for one task, or NULL for none. Give it up with drop_scratch once the task is submitted. Pass it as
+ * STARPU_W: StarPU 1.3 leaks a little for each STARPU_SCRATCH handle. */
+starpu_data_handle_t make_scratch(int64_t count, size_t size);
+void drop_scratch(starpu_data_handle_t scratch);
+
 #endif

@@ -28,7 +28,7 @@ DEFINE_CODELET(ell_spmv);
 
 static starcg_status check_matrix(starcg_type type, const starcg_ell *a)
 {
-    TRY(check_between((int64_t)a->size, sizeof *a, INT64_MAX, "the size of the starcg_ell"));
+    TRY(check_struct(a, sizeof *a, "starcg_ell"));
     TRY(check_between(a->rows, 0, UINT32_MAX, "rows"));
     TRY(check_between(a->width, 0, INT32_MAX, "width"));
     TRY(check_between(a->base, 0, 1, "base"));

@@ -138,8 +138,8 @@ starcg_status starcg_map_reduce(const starcg_reducer *reducer, const starcg_span
 {
     REQUIRE(reducer);
     TRY(check_start(STARCG_DOUBLE));
-    if (reducer->size < sizeof *reducer || reducer->cpu == NULL || reducer->element_size == 0 ||
-        reducer->value_size == 0)
+    TRY(check_struct(reducer, sizeof *reducer, "starcg_reducer"));
+    if (reducer->cpu == NULL || reducer->element_size == 0 || reducer->value_size == 0)
         return FAIL(STARCG_INVALID, "the reducer was not made by STARCG_DEFINE_REDUCER");
     struct request request = {
         {.reducer = reducer}, reducer->element_size, reducer->value_size, reducer->value_size, x, y, result};

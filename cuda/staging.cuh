@@ -17,7 +17,8 @@ template <typename V> DEVICE_FUNCTION void copy_rows(void *to, const void *from,
         ((V *)to)[row] = ((const V *)from)[row];
 }
 
-/* Points the call at copies of the rows from `first` to `end`. So does q stay, if other tiles write long rows to it. */
+/* Points the call at copies of the rows from `first` to `end`. q stays where it is if other tiles write long rows to
+ * it. */
 template <typename T>
 DEVICE_FUNCTION void stage_vectors(iterate_call &call, int32_t first, int32_t end, T *memory, int rows)
 {

@@ -1,7 +1,7 @@
 /* starcg: conjugate gradients for sparse symmetric and Hermitian systems, on CPU cores and GPUs.
  *
  * Errors: a call that can fail returns a starcg_status and, unless that is STARCG_OK, leaves a message for
- * starcg_last_error. The library never prints, exits or aborts.
+ * starcg_last_error. The library never prints, exits or aborts; but see starcg/ranks.h for MPI.
  *
  * Vectors: several are stored column by column, `ld` elements apart. A complex element is its real part followed by its
  * imaginary part. Inputs are copied, so they may be freed once a call returns.
@@ -9,7 +9,8 @@
  * Threads: any thread may call, and several at once, but a solver or a set of options serves one call at a time. A
  * matrix never changes, so any number of solvers may share it.
  *
- * Growth: later releases add enum values, option names and query names, and remove none. */
+ * Growth: later releases add enum values, option names and query names, and remove none. A struct that begins
+ * with its size may get more members at its end; the other structs never change. */
 #ifndef STARCG_H
 #define STARCG_H
 
@@ -155,7 +156,7 @@ STARCG_API starcg_status starcg_matrix_row(const starcg_matrix *matrix, int64_t 
  * those of starcg_array_write. Only .petsc keeps right-hand sides. */
 STARCG_API starcg_status starcg_matrix_write(const starcg_matrix *matrix, const char *path);
 
-/* Draws where the entries are, as SVG of under 150 kB. */
+/* Draws where the entries are, as SVG of a bounded size. */
 STARCG_API starcg_status starcg_matrix_write_plot(const starcg_matrix *matrix, const char *title, const char *path);
 
 /* A copy, for the caller to free, of the "rhs" that the file stored or the "coordinates" of a generator's nodes. */
@@ -214,8 +215,9 @@ typedef enum starcg_keep {
 } starcg_keep;
 
 /* Gives the solver's matrix new values, one for each entry that it was made from and in that order: with duplicates,
- * with one triangle if it had one, and with ELL's padding. Blocks and vectors are kept, and the caller's starcg_matrix
- * is not changed. If the values are refused, the solver keeps the old ones. */
+ * with one triangle if it had one, and with ELL's padding, which may be left out at the end. Blocks and vectors are
+ * kept, and the caller's starcg_matrix is not changed. If the values are refused, the solver keeps the old ones; else
+ * it drops the last solve's results. */
 STARCG_API starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type type, int64_t count,
                                                      const void *values, starcg_keep keep);
 
@@ -231,7 +233,8 @@ STARCG_API starcg_status starcg_solver_set_monitor(starcg_solver *solver, starcg
  * last solve's results. */
 STARCG_API starcg_status starcg_solver_set_tracing(starcg_solver *solver, int on);
 
-/* y = A x for one vector: in double on the host for a stored matrix, and through the setup for a matrix-free one. */
+/* y = A x for one vector: in double on the host for a stored matrix, and through the setup for a matrix-free one, which
+ * drops the last solve's results. */
 STARCG_API starcg_status starcg_solver_multiply(starcg_solver *solver, starcg_type type, const void *x, void *y);
 
 /* Solves A x = b for `columns` right-hand sides. `type` is that of b and x, and must be complex if A is; the arithmetic
@@ -245,33 +248,34 @@ STARCG_API starcg_status starcg_solver_outcome(const starcg_solver *solver, int6
 /* The outcome as the JSON report spells it, such as "max_iterations". */
 STARCG_API const char *starcg_outcome_name(starcg_outcome outcome);
 
-/* A number about the last solve.
- *   `index` is a column:  "iterations", "relative_residual" (recomputed), "condition_estimate" (of the preconditioned
- *                         matrix; NaN if unknown)
- *   `index` is a worker:  "worker_tasks", "worker_busy_seconds" (NaN in a StarPU of yours with profiling off)
- *   `index` is a level:   "level_rows", "level_nonzeros"
- *   `index` is 0:         "levels" (of amg; else 0), "operator_complexity" (their nonzeros over the first's; else NaN),
- * "workers", "blocks", "batch" (0 if off), "bytes_per_iteration" (that must cross the memory bus), "bus_bytes" (that
- * solvers moved to and from GPUs meanwhile), "calibrated" (whether StarPU had timings for its tasks; NaN without
- * STARPU_SCHED), "rtol", "atol", "starpu_seconds", "setup_seconds", "solve_seconds" */
+/* A number about the last solve, by what `index` is.
+ * - A column: "iterations", "relative_residual" (recomputed), "condition_estimate" (of the preconditioned matrix; NaN
+ * if unknown).
+ * - A worker: "worker_tasks", "worker_busy_seconds" (NaN in a StarPU of yours with profiling off).
+ * - A level: "level_rows", "level_nonzeros".
+ * - 0: "levels" (of amg; else 0), "operator_complexity" (their nonzeros over the first's; else NaN), "workers",
+ * "blocks", "batch" (0 if off), "bytes_per_iteration" (that must cross the memory bus), "bus_bytes" (that solvers moved
+ * to and from GPUs meanwhile), "calibrated" (whether StarPU had timings for its tasks; NaN without STARPU_SCHED),
+ * "rtol", "atol", "solve_seconds"; and "starpu_seconds" and "setup_seconds", which add up over the solver's life. */
 STARCG_API starcg_status starcg_solver_number(const starcg_solver *solver, const char *name, int64_t index,
                                               double *value);
 
-/* Text about the last solve, valid until the solver's next solve.
- *   `index` is a worker:  "worker_name", "worker_kind"
- *   `index` is 0:         "device", "scheduler", "method", "precision", "preconditioner", "ordering", "placement" (what
- * was chosen and why, for people), "preconditioning" (likewise) `index` is 0 or more: "warning" ("" past the last) */
+/* Text about the last solve, valid until the next or until its results are dropped; by what `index` is.
+ * - A worker: "worker_name", "worker_kind".
+ * - 0: "device", "scheduler", "method", "precision", "preconditioner", "ordering", "placement" (what was chosen and
+ *   why, for people), "preconditioning" (likewise).
+ * - 0 or more: "warning" ("" past the last). */
 STARCG_API starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, int64_t index,
                                             const char **text);
 
-/* The recurrence's relative residual before the first iteration and after each. Valid until the solver's next solve. */
+/* The recurrence's relative residual before the first iteration and after each. Valid as long as that text. */
 STARCG_API starcg_status starcg_solver_history(const starcg_solver *solver, int64_t column, const double **residuals,
                                                int64_t *count);
 
 /* Writes the histories of all columns as CSV. */
 STARCG_API starcg_status starcg_solver_write_history(const starcg_solver *solver, const char *path);
 
-/* Draws those of the first eight, as SVG of under 100 kB. */
+/* Draws those of the first eight, as SVG of a bounded size. */
 STARCG_API starcg_status starcg_solver_write_plot(const starcg_solver *solver, const char *title, const char *path);
 
 /* Writes which worker ran each task of the last solve, and when, as JSON that Perfetto opens. */

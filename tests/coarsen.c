@@ -52,7 +52,7 @@ static bool is_galerkin(const struct step_down *step)
     EXPECT(step->p.starts[step->p.rows] == step->r.starts[step->r.rows]);
     for (int64_t row = 0; row < step->p.rows; row++)
         for (int64_t at = step->p.starts[row]; at < step->p.starts[row + 1]; at++) {
-            const struct entry image = csr_entry(&step->r, step->p.columns[at], row);
+            const starcg_scalar image = csr_entry(&step->r, step->p.columns[at], row);
             EXPECT(image.re == csr_value(&step->p, at).re && image.im == -csr_value(&step->p, at).im);
         }
     for (int64_t i = 0; i < step->coarse.rows; i++)

@@ -8,7 +8,7 @@ static bool check(struct trial *trial, bool from_single, bool weighted, int32_t 
     const struct conversion by = {0.75, random_below(5), type_of(from_single, type_is_complex(shape.type)), power};
     const struct vector x = random_vector(trial, by.from, shape.rows * shape.columns + by.first);
     const struct vector y = random_vector(trial, shape.type, shape.rows * shape.columns);
-    const struct vector w = random_vector(trial, type_of(type_is_single(shape.type), false), shape.rows);
+    const struct vector w = random_vector(trial, real_type(shape.type), shape.rows);
     struct cg_state *const states = random_states(trial);
     for (int32_t column = 0; column < shape.columns; column++)
         states[column].sums[SUM_PLAIN] = 1.5 * pow(4, column - 3);

@@ -13,7 +13,7 @@ typedef void row_function(struct triplets *triplets, int64_t row);
 static void add(struct triplets *triplets, int64_t row, int64_t column, double value)
 {
     if (column >= 0 && column < triplets->cols)
-        MUST(triplets_add(triplets, row, column, (struct entry){(float)value, 0}));
+        MUST(triplets_add(triplets, row, column, (starcg_scalar){(float)value, 0}));
 }
 
 static starcg_matrix *build(int64_t rows, int64_t cols, enum mirror mirror, row_function *add_row)
@@ -140,7 +140,7 @@ static bool stays_in_its_rows(struct trial *trial, starcg_matrix *matrix)
     void *const x = scratch(trial, matrix->cols, type_size(type));
     starcg_sparse *sparse = NULL;
     bool contained = true;
-    set_vector_element(type, x, BAD, (struct entry){NAN, 0});
+    set_vector_element(type, x, BAD, (starcg_scalar){NAN, 0});
     MUST(starcg_sparse_create(matrix, type, &sparse));
     MUST(starcg_spmv(sparse, (starcg_scalar){1, 0}, handle_with(trial, x, matrix->cols, type_size(type)),
                      (starcg_scalar){0, 0}, NULL, y.handle));

@@ -43,7 +43,7 @@ static bool check_grid(struct trial *trial, const char *device, starcg_type type
         const starcg_scalar value = random_scalar(type);
         potential[i] = random_real();
         wide_x[i] = wide_of(value);
-        set_vector_element(type, x, i, (struct entry){value.re, value.im});
+        set_vector_element(type, x, i, (starcg_scalar){value.re, value.im});
     }
     grid.potential = potential, grid.volumes = volumes.each, grid.volume_count = volumes.count;
     reference(&grid, &volumes, wide_x, expected);
@@ -97,9 +97,23 @@ static bool refuses_a_bad_grid(void)
     return true;
 }
 
+static bool members_of_a_later_release_are_not_ignored(void)
+{
+    struct {
+        starcg_grid grid;
+        int64_t later;
+    } newer = {{.size = sizeof newer, .points = {2, 2, 2}, .spacing = {1, 1, 1}}, 0};
+    starcg_matrix *matrix = NULL;
+    MUST(starcg_matrix_from_grid(&newer.grid, &matrix));
+    starcg_matrix_free(matrix);
+    newer.later = 1;
+    return refused(starcg_matrix_from_grid(&newer.grid, &matrix), "later release");
+}
+
 int main(void)
 {
     on_each_device("the grid operator matches its definition", matches_its_definition);
     tap_result(refuses_a_bad_grid(), "a bad grid is refused");
+    tap_result(members_of_a_later_release_are_not_ignored(), "members of a later release are not ignored");
     return tap_done();
 }

@@ -55,7 +55,7 @@ static const void *values_of(const struct entries *e, starcg_type type)
 {
     static double values[2 * WIDTH * PITCH];
     for (int64_t i = 0; i < e->count; i++)
-        set_vector_element(type, values, i, (struct entry){creal(e->values[i]), cimag(e->values[i])});
+        set_vector_element(type, values, i, (starcg_scalar){creal(e->values[i]), cimag(e->values[i])});
     return values;
 }
 
@@ -105,7 +105,9 @@ static bool imports_and_updates(enum format format)
         passed = nonzeros == 5 * N - 6 && multiplies_as(solver, &e);
         for (int32_t update = 2; update <= 3; update++) {
             draw(&e, format, flags, off / 2, update, form >= 32);
-            MUST(starcg_solver_update_values(solver, type, e.count, values_of(&e, type), STARCG_KEEP_NOTHING));
+            MUST(starcg_solver_update_values(solver, type,
+                                             format >= ELL && update == 3 ? (int64_t)WIDTH * PITCH : e.count,
+                                             values_of(&e, type), STARCG_KEEP_NOTHING));
             passed = passed && multiplies_as(solver, &e);
         }
         starcg_solver_free(solver);

@@ -34,8 +34,7 @@ static wide reference(enum kind kind, const wide *x, const wide *y, int64_t leng
 static bool check_kind(struct trial *trial, enum kind kind, const starcg_span *span, struct vector x, struct vector y,
                        bool accumulate)
 {
-    const starcg_type type = x.type,
-                      result_type = kind == MAGNITUDE || kind == NORM ? type_of(type_is_single(type), false) : type;
+    const starcg_type type = x.type, result_type = kind == MAGNITUDE || kind == NORM ? real_type(type) : type;
     const struct vector result = random_vector(trial, result_type, span->result + span->vectors + 1);
     const starcg_status status =
         submit(kind, type, span, x.handle, y.handle, result.handle, accumulate ? STARCG_ACCUMULATE : 0);
@@ -96,7 +95,7 @@ static bool reduces_integers(struct trial *trial)
 /* Of 3000 reals, all zero but for 3 and 4 times `size`, far apart. */
 static wide reduce_pair(struct trial *trial, enum kind kind, double size)
 {
-    const starcg_type type = trial->site.shape.type, real = type_of(type_is_single(type), false);
+    const starcg_type type = trial->site.shape.type, real = real_type(type);
     void *const elements = scratch(trial, 3000, type_size(real));
     for (int64_t i = 3; i <= 4; i++)
         if (real == STARCG_FLOAT)
@@ -129,13 +128,13 @@ static bool keeps_the_range(struct trial *trial)
 static bool sums_a_long_vector(struct trial *trial)
 {
     const int64_t count = (int64_t)(70e6 / (double)type_size(trial->site.shape.type));
-    const starcg_type type = trial->site.shape.type, real = type_of(type_is_single(type), false);
+    const starcg_type type = trial->site.shape.type, real = real_type(type);
     starpu_data_handle_t x = pool_vector(&trial->pool, count, type_size(type));
     void *const elements = data_acquire(x, STARPU_W);
     long double sums[2] = {0, 0};
     for (int64_t i = 0; i < count * type_parts(type); i++) {
         const double value = (double)(i * 7919 % 1009) * 0.001;
-        set_vector_element(real, elements, i, (struct entry){value, 0});
+        set_vector_element(real, elements, i, (starcg_scalar){value, 0});
         sums[i & (type_parts(type) - 1)] += vector_element(real, elements, i).re;
     }
     starpu_data_release(x);

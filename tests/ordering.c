@@ -76,7 +76,7 @@ static bool leaves_what_it_cannot_improve(void)
         EXPECT(is_left_alone(matrix));
     }
     for (int64_t i = 0; i < 6 * (int64_t)MOST_ROWS; i++)
-        MUST(triplets_add(&entries, i / 6, random_below(MOST_ROWS), (struct entry){1, 0}));
+        MUST(triplets_add(&entries, i / 6, random_below(MOST_ROWS), (starcg_scalar){1, 0}));
     MUST(assemble(&entries, &matrix));
     triplets_free(&entries);
     return is_left_alone(matrix);

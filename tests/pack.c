@@ -9,7 +9,7 @@ static bool check(struct trial *trial, bool weighted)
         indices[i] = (int32_t)random_below(x_rows);
     const struct vector x = random_vector(trial, shape.type, x_rows * shape.columns);
     const struct vector out = output_vector(trial, shape.type, shape.rows * shape.columns);
-    const struct vector w = random_vector(trial, type_of(type_is_single(shape.type), false), x_rows);
+    const struct vector w = random_vector(trial, real_type(shape.type), x_rows);
     submit_pack(trial->site, handle_with(trial, indices, shape.rows, sizeof *indices), x.handle,
                 weighted ? w.handle : NULL, out.handle);
     const wide *const found = read_vector(trial, out);

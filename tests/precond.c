@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "matrix/array.h"
-#include "solver/solver.h"
+#include "solver/needs.h"
 #include "solver/transfer.h"
 #include "tests/support/laplacians.h"
 #include "tests/support/solving.h"
@@ -97,7 +97,7 @@ static bool ic_matches_the_pattern(const char *device)
         }
     for (int64_t row = 0; row < N; row++)
         for (int64_t at = matrix->starts[row], column; at < matrix->starts[row + 1]; at++) {
-            const struct entry value = csr_value(matrix, at);
+            const starcg_scalar value = csr_value(matrix, at);
             column = matrix->columns[at];
             EXPECT(cabs(m[column][N + row] / m[column][column] - solver_scale(solver) * (value.re + value.im * I)) <
                    1e-12);

@@ -5,7 +5,7 @@ import random
 
 from support.harness import (STARCG, Skip, add_test, chain, distance, launch, machine, main, multiply, need_gpu, random_definite,
                              read, read_vector, refused, report, run, test, write, write_matrix, write_vectors)
-from support.samples import B, HERMITIAN, npz_members, zipped
+from support.samples import B, HERMITIAN, REAL, npz_members, petsc, petsc_vector, zipped
 
 BUILD = os.path.dirname(STARCG)
 
@@ -110,6 +110,20 @@ def refused_as_alone(change):
 
 add_test("a zero on the last rank's diagonal", refused_as_alone, {(900, 900): 0.0})
 add_test("an entry with no image on another rank", refused_as_alone, {(900, 5): 0.5})
+
+
+@test
+def a_stored_rhs_must_fit_and_files_of_one_name_are_not_mixed():
+    refused(["solve", write("a.petsc", petsc(REAL) + petsc_vector(B[:3]))], "Vec of 4 rows")
+    assert "Vec of 4 rows" in solve(2, "a.petsc", code=2)["message"]
+    for folder, diagonal in [("one", 3.0), ("two", 4.0)]:
+        os.mkdir(folder)
+        assert run("convert", write_matrix("a.mtx", chain(600, diagonal)), f"{folder}/a.petsc").returncode == 0
+    for choice, solved in [("on", {"one": 3.0}), ("auto", {"one": 3.0, "two": 4.0})]:
+        command = [STARCG, "solve", "a.petsc", "-b", "ones", "-o", "x.mtx", "--mpi", choice]
+        assert launch(1, "-wdir", os.path.abspath("one"), *command, ":", "-n", "1", "-wdir", os.path.abspath("two"), *command).returncode == 0
+        for folder, diagonal in solved.items():
+            assert distance(multiply(chain(600, diagonal), read_vector(f"{folder}/x.mtx")), [1.0] * 600) < 1e-8
 
 
 @test

@@ -1,6 +1,7 @@
 /* One setup, many solves: new tolerances and values, the monitor, and vectors in handles. */
 #include <math.h>
 
+#include "tests/support/laplacians.h"
 #include "tests/support/solving.h"
 
 enum { ROWS = 1500, COLUMNS = 10 };
@@ -110,7 +111,7 @@ static bool check_handles(starcg_solver *solver, starcg_type type, bool stays_on
     starpu_data_handle_t b_handle = NULL, x_handle = NULL;
     for (int64_t i = 0; i < 3L * ROWS; i++)
         set_vector_element(type, typed_b, i,
-                           (struct entry){b[i] * (i < ROWS && !type_is_single(type) ? 1e-250 : 1), 0});
+                           (starcg_scalar){b[i] * (i < ROWS && !type_is_single(type) ? 1e-250 : 1), 0});
     MUST(starcg_solve(solver, type, 3, typed_b, ROWS, other, ROWS, 0));
     starpu_vector_data_register(&b_handle, STARPU_MAIN_RAM, (uintptr_t)typed_b, 3 * ROWS, type_size(type));
     starpu_vector_data_register(&x_handle, -1, 0, 3 * ROWS, type_size(type));
@@ -141,12 +142,50 @@ static bool solves_in_handles(const char *device)
     return passed;
 }
 
+/* A constant diagonal needs no weights, and the new one does. */
+static bool one_reduction_outlasts_a_timing_and_a_new_diagonal(const char *device)
+{
+    const int32_t places[] = {0, 1, 2};
+    starcg_matrix *diagonal = NULL;
+    starcg_outcome outcome = STARCG_COMPLETED;
+    MUST(starcg_matrix_from_coo(3, 3, 3, places, places, STARCG_DOUBLE, (double[]){2, 2, 2}, 0, &diagonal));
+    starcg_solver *const solver = SOLVER(diagonal, "device", device, "method", "single-reduction", "iterations", "1");
+    MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, 3, x, 3, 0));
+    MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, 3, (double[]){1, 2, 4}, STARCG_KEEP_NOTHING));
+    MUST(starcg_solver_set(solver, "iterations", "off"));
+    MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, 3, x, 3, 0));
+    MUST(starcg_solver_outcome(solver, 0, &outcome));
+    starcg_solver_free(solver);
+    starcg_matrix_free(diagonal);
+    return outcome == STARCG_CONVERGED && fabs(4 * x[2] / b[2] - 1) < 1e-12;
+}
+
+static bool multigrid_outlasts_new_values_and_then_more_columns(const char *device)
+{
+    starcg_matrix *const grid = generated_matrix("gen:diffusion7:11");
+    starcg_solver *const solver = SOLVER(grid, "device", device, "precond", "amg");
+    MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, ROWS, x, ROWS, 0));
+    const double iterations = number(solver, "iterations", 0);
+    for (int64_t i = 0; i < grid->starts[grid->rows]; i++)
+        other[i] = 3 * grid->values[i];
+    MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, grid->starts[grid->rows], other, STARCG_KEEP_NOTHING));
+    const bool solved = starcg_solve(solver, STARCG_DOUBLE, 2, b, ROWS, x, ROWS, 0) == STARCG_OK &&
+                        number(solver, "iterations", 0) == iterations;
+    starcg_solver_free(solver);
+    starcg_matrix_free(grid);
+    return solved;
+}
+
 int main(void)
 {
     matrix = random_definite_matrix(ROWS, false);
     for (int64_t i = 0; i < (int64_t)ROWS * COLUMNS; i++)
         b[i] = random_real();
     on_each_device("new options and values keep the setup", takes_new_options_and_values);
+    on_each_device("one reduction outlasts a timing and a new diagonal",
+                   one_reduction_outlasts_a_timing_and_a_new_diagonal);
+    on_each_device("multigrid outlasts new values and then more columns",
+                   multigrid_outlasts_new_values_and_then_more_columns);
     on_each_device("the monitor hears every iteration and can stop", obeys_the_monitor);
     on_each_device("b and x in handles", solves_in_handles);
     starcg_matrix_free(matrix);

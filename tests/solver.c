@@ -39,8 +39,8 @@ static void draw_system(starcg_type type)
     for (int64_t i = 0; i < (int64_t)LD * COLUMNS; i++) {
         const double size = i / LD == 2 ? 0 : pow(10, (double)(i / LD * 5 - 25));
         const double re = size * random_real(), im = size * random_real();
-        set_vector_element(type, b, i, (struct entry){re, im});
-        set_vector_element(type, x, i, (struct entry){NAN, NAN});
+        set_vector_element(type, b, i, (starcg_scalar){re, im});
+        set_vector_element(type, x, i, (starcg_scalar){NAN, NAN});
     }
 }
 

@@ -49,10 +49,8 @@ static struct system *cut_up(starcg_matrix *whole, int64_t multiple, int empty)
 {
     struct system *const system = &system_;
     starcg_matrix_free(system->whole);
-    *system = (struct system){.whole = whole,
-                              .type = type_of(false, whole->parts == 2),
-                              .columns = system->columns,
-                              .values = system->values};
+    *system = (struct system){
+        .whole = whole, .type = double_type(whole->parts), .columns = system->columns, .values = system->values};
     for (int i = 0, left = size - (empty >= 0 && empty < size && size > 1); i < size; i++) {
         const int64_t rest = (whole->rows - system->cuts[i]) / multiple;
         system->cuts[i + 1] = system->cuts[i] + multiple * (i == empty && size > 1 ? 0
@@ -102,13 +100,13 @@ static double residual(struct system *system, int64_t columns, double factor)
     for (int64_t first = 0; first < columns * MOST_ROWS; first += MOST_ROWS) {
         double square = 0, norm = 0;
         for (int64_t row = 0; row < whole->rows; row++) {
-            struct entry r = vector_element(system->type, system->b, first + row);
+            starcg_scalar r = vector_element(system->type, system->b, first + row);
             norm += r.re * r.re + r.im * r.im;
             for (int64_t at = whole->starts[row]; at < whole->starts[row + 1]; at++) {
-                const struct entry a = csr_value(whole, at),
-                                   x = vector_element(system->type, system->x, first + whole->columns[at]);
-                r = (struct entry){r.re - factor * (a.re * x.re - a.im * x.im),
-                                   r.im - factor * (a.re * x.im + a.im * x.re)};
+                const starcg_scalar a = csr_value(whole, at),
+                                    x = vector_element(system->type, system->x, first + whole->columns[at]);
+                r = (starcg_scalar){r.re - factor * (a.re * x.re - a.im * x.im),
+                                    r.im - factor * (a.re * x.im + a.im * x.re)};
             }
             square += r.re * r.re + r.im * r.im;
         }
@@ -164,6 +162,37 @@ static void multigrid_is_as_good_as_on_one_rank_and_takes_new_values(const char 
           STARCG_OK);
     MPI_Allreduce(MPI_IN_PLACE, system->b, MOST_ROWS, MPI_DOUBLE, MPI_SUM, comm);
     CHECK(residual(system, 1, 8) < 1e-14);
+    starcg_solver_free(solver);
+    starcg_matrix_free(matrix);
+}
+
+/* The second level stays spread, and new values change its pattern, and so its ghosts. */
+static void kept_aggregates_fit_other_ghosts(void)
+{
+    enum { SIDE = 300, MOST = SIDE * SIDE };
+    static int64_t starts[MOST + 1], columns[5 * MOST];
+    static double values[2][5 * MOST], b[MOST], x[MOST];
+    const int64_t first = MOST * rank / size, rows = MOST * (rank + 1) / size - first, steps[] = {-SIDE, -1, 1, SIDE};
+    starcg_matrix *matrix = NULL;
+    for (int64_t row = first, count = 0; row < first + rows; starts[++row - first] = count) {
+        const int64_t diagonal = count++;
+        columns[diagonal] = row;
+        b[row - first] = 1;
+        values[0][diagonal] = values[1][diagonal] = 1e-4;
+        for (const int64_t *step = steps; step < steps + 4; step++)
+            if (row + *step >= 0 && row + *step < MOST) {
+                values[0][diagonal] -= values[0][count] = -1;
+                values[1][diagonal] -= values[1][count] = -1 - (double)((2 * row + *step) * llabs(*step) % 7);
+                columns[count++] = row + *step;
+            }
+    }
+    CHECK(starcg_matrix_from_rows(ranks, rows, starts, columns, STARCG_DOUBLE, values[0], 0, &matrix) == STARCG_OK);
+    starcg_solver *const solver = SOLVER(matrix, "precond", "amg", "max-iter", "30");
+    CHECK(starcg_solve(solver, STARCG_DOUBLE, 1, b, rows, x, rows, 0) == STARCG_OK &&
+          number(solver, "level_rows", 1) > 8000);
+    CHECK(starcg_solver_update_values(solver, STARCG_DOUBLE, starts[rows], values[1], STARCG_KEEP_AGGREGATES) ==
+          STARCG_OK);
+    CHECK(starcg_solve(solver, STARCG_DOUBLE, 1, b, rows, x, rows, 0) == STARCG_OK);
     starcg_solver_free(solver);
     starcg_matrix_free(matrix);
 }
@@ -281,6 +310,7 @@ int main(int argc, char **argv)
         every_preconditioner_and_method();
         multigrid_is_as_good_as_on_one_rank_and_takes_new_values("1");
         multigrid_is_as_good_as_on_one_rank_and_takes_new_values("2");
+        kept_aggregates_fit_other_ghosts();
         what_one_rank_does_wrong_fails_on_all();
     }
     if (rank == 0)

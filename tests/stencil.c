@@ -7,7 +7,7 @@ static bool weighs_six_neighbours(struct trial *trial)
     const int64_t *const n = stencil.points;
     stencil.points[random_below(3)] = trial->site.shape.rows % 300;
     const int64_t strides[3] = {(n[1] + 2) * (n[2] + 2), n[2] + 2, 1}, count = n[0] * n[1] * n[2];
-    const struct vector centre = random_vector(trial, type_of(type_is_single(type), false), count);
+    const struct vector centre = random_vector(trial, real_type(type), count);
     const struct vector u = random_vector(trial, type, (n[0] + 2) * strides[0]), y = output_vector(trial, type, count);
     submit_stencil(block_site(trial->site.plan, 0, (struct shape){count, 1, type}), stencil, centre.handle, u.handle,
                    y.handle);

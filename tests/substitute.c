@@ -38,7 +38,7 @@ static bool check(struct trial *trial, bool upper, int64_t reach)
     const struct vector b = random_vector(trial, shape.type, shape.rows * shape.columns),
                         x = random_vector(trial, shape.type, b.count),
                         work = output_vector(trial, shape.type, substitute_work_rows(shape.rows) * shape.columns),
-                        w = random_vector(trial, type_of(type_is_single(shape.type), false), shape.rows);
+                        w = random_vector(trial, real_type(shape.type), shape.rows);
     int32_t *const places = scratch(trial, shape.rows, sizeof *places);
     wide *const expected = scratch(trial, shape.rows, sizeof *expected);
     const struct cg_state *const states = random_states(trial);

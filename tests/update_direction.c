@@ -7,7 +7,7 @@ static bool check(struct trial *trial, bool weighted, enum cg_phase phase)
     const struct vector z = random_vector(trial, shape.type, count);
     const struct vector x = random_vector(trial, shape.type, count);
     const struct vector p = random_vector(trial, shape.type, count);
-    const struct vector w = random_vector(trial, type_of(type_is_single(shape.type), false), shape.rows);
+    const struct vector w = random_vector(trial, real_type(shape.type), shape.rows);
     const struct cg_state *const states = random_states(trial);
     submit_update_direction(trial->site, phase, state_handle(trial, states), z.handle, weighted ? w.handle : NULL,
                             x.handle, p.handle);

@@ -55,7 +55,8 @@ STARCG_API int64_t starcg_context_first_row(const starcg_context *context, int32
 /* The type of the vectors. */
 STARCG_API starcg_type starcg_context_type(const starcg_context *context);
 
-/* The matrix that is being solved with; see starcg_matrix_row. */
+/* The matrix that is being solved with; see starcg_matrix_row. On several ranks it is the rank's own rows and
+ * columns, and all row numbers here count within those. */
 STARCG_API const starcg_matrix *starcg_context_matrix(const starcg_context *context);
 
 /* In `setup`: a StarPU vector with a copy of `count` elements of `size` bytes, or uninitialised for NULL. The solver

@@ -34,7 +34,8 @@
     const struct starcg_reducer name = {sizeof(struct starcg_reducer), sizeof(element), sizeof(value), name##_cpu,     \
                                         STARCG_IF_CUDA(name##_cuda)}
 
-/* ---- What the macro is made of ---- */
+/* ---- What the macro is made of. It is compiled into your program, so the structs and sizes stay as they are; the
+ * other macros may change, and are not for your use. ---- */
 
 #ifdef __cplusplus
 #define STARCG_EXTERN extern "C"

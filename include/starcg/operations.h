@@ -153,8 +153,8 @@ STARCG_API void starcg_localised_free(starcg_localised *localised);
 /* ---- Solving ---- */
 
 /* starcg_solve with b and x in handles that hold whole columns with no gaps. They stay wherever StarPU has them, except
- * that a single-precision solve of a stored matrix reads both on the host to confirm its residual. `type` must have the
- * precision that the solver computes in. Returns when x is complete. */
+ * that they pass through the host if a stored matrix is solved in single precision, is reordered or has Dirichlet rows.
+ * `type` must have the precision that the solver computes in. Returns when x is complete. */
 STARCG_API starcg_status starcg_solve_handles(starcg_solver *solver, starcg_type type, starpu_data_handle_t b,
                                               starpu_data_handle_t x, uint32_t flags);
 

@@ -1,8 +1,12 @@
 /* starcg on several MPI ranks. Each rank holds a run of consecutive rows, in the order of the ranks, and may hold none.
  *
  * A matrix from this header goes to starcg_solver_create like any other. Vectors and arrays then hold the rank's own
- * rows. Every rank must make the same calls with the same options, on one thread at a time; only queries are free of
- * that. If a call fails on one rank, it fails on all, with the same status and message.
+ * rows. Every rank must make the same calls with the same options, on one thread at a time.
+ *
+ * The ranks wait for each other in the calls here, and in starcg_solver_create, _set_array, _update_values, _multiply
+ * and the solves. If one of those fails on a rank, it fails on all, with the same status and message; except for a NULL
+ * in place of a handle, a name or a result, and a failure of MPI itself, which ends the job. starcg sets
+ * STARPU_MPI_NOBIND, and starcg_ranks_start sets OMPI_MCA_mpi_yield_when_idle, unless they are set.
  *
  * Include <mpi.h> first to get starcg_ranks_create. */
 #ifndef STARCG_RANKS_H

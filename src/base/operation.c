@@ -1,17 +1,17 @@
 #include "base/operation.h"
 
+#include "base/arguments.h"
 #include "base/error.h"
+#include "base/integers.h"
 #include "base/options.h"
-#include "kernel/kernel.h"
 
 starcg_status operation_copy(const starcg_operation *given, struct operation *copy)
 {
-    if (given->size < sizeof *given)
-        return FAIL(STARCG_INVALID, "an operation's size must be sizeof(starcg_operation)");
+    TRY(check_struct(given, sizeof *given, "starcg_operation"));
     if (given->name == NULL || *given->name == '\0' || strlen(given->name) >= sizeof copy->name ||
         strchr(given->name, '|'))
         return FAIL(STARCG_INVALID, "an operation needs a name of 1 to %zu bytes, without '|'", sizeof copy->name - 1);
-    if (given->apply == NULL || given->types >> TYPE_COUNT != 0 ||
+    if (given->apply == NULL || given->types >> (STARCG_COMPLEX_DOUBLE + 1) != 0 ||
         given->where & ~(uint32_t)(STARPU_CPU | STARPU_CUDA) || given->max_blocks < 0 || given->row_multiple < 0 ||
         given->row_multiple > INT32_MAX)
         return FAIL(STARCG_INVALID,

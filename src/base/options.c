@@ -28,9 +28,10 @@ struct option {
 static const struct option table[] = {
     {"rtol", "X", OPTION_REAL, AT(rtol), 0, 0, "stop at |b - Ax| <= X |b| (1e-8; 1e-5 in single precision)"},
     {"atol", "X", OPTION_REAL, AT(atol), 0, 0, "or at |b - Ax| <= X (0)"},
-    {"max-iter", "N", OPTION_COUNT, AT(max_iterations), 0, INT64_MAX,
-     "give up after N iterations (10 n, at least 1000)"},
-    {"iterations", "N", OPTION_COUNT, AT(iterations), 0, INT64_MAX, "for timing: N iterations with no stopping test"},
+    {"max-iter", "auto|N", OPTION_COUNT, AT(max_iterations), 0, INT64_MAX,
+     "give up after N iterations (auto: 10 n, at least 1000)"},
+    {"iterations", "off|N", OPTION_COUNT, AT(iterations), 0, INT64_MAX,
+     "for timing: N iterations with no stopping test (off)"},
     {"method", "cg|single-reduction", OPTION_CHOICE, AT(method), 0, 0,
      "the second makes one global sum in an iteration, for many ranks (cg)"},
     {"precond", "auto|none|jacobi|chebyshev|ic|amg", OPTION_PRECOND, AT(precond), 0, 0,
@@ -88,8 +89,8 @@ static starcg_status set_count(const struct option *option, const char *text, in
         return STARCG_OK;
     }
     if (option->most == INT64_MAX)
-        return FAIL(STARCG_INVALID, "%s takes a whole number that is %" PRId64 " or more, not '%s'", option->name,
-                    option->least, text);
+        return FAIL(STARCG_INVALID, "%s takes %s with a whole N of %" PRId64 " or more, not '%s'", option->name,
+                    option->values, option->least, text);
     return FAIL(STARCG_INVALID, "%s takes %s with N from %" PRId64 " to %" PRId64 ", not '%s'", option->name,
                 option->values, option->least, option->most, text);
 }

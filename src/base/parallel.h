@@ -1,4 +1,4 @@
-/* Host loops on all cores, for the work that comes before StarPU starts. The threads end with the loop, so none is left
+/* Host loops on all cores, for the work that is not done in tasks. The threads end with the loop, so none is left
  * to compete with StarPU's workers. */
 #ifndef STARCG_BASE_PARALLEL_H
 #define STARCG_BASE_PARALLEL_H

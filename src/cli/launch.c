@@ -1,8 +1,10 @@
 #include "cli/launch.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/progress.h"
 #include "starcg/ranks.h"
@@ -85,14 +87,22 @@ static const char *mpi_choice(int argc, char **argv)
     return choice;
 }
 
-/* Processes with different command lines are separate jobs, unless all of them insist. */
+static uint64_t hashed(uint64_t hash, const char *text)
+{
+    do
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    while (*text++ != '\0');
+    return hash;
+}
+
+/* Processes with different command lines or folders are separate jobs, unless all of them insist. */
 static enum exit_code find_together(int argc, char **argv, bool insists, bool *together)
 {
-    uint64_t own[2] = {0xcbf29ce484222325U, insists}, (*all)[2] = NULL;
+    char folder[PATH_MAX];
+    uint64_t own[2] = {hashed(1, getcwd(folder, sizeof folder) != NULL ? folder : ""), insists}, (*all)[2] = NULL;
     bool alike = true;
     for (int i = 1; i < argc; i++)
-        for (size_t at = 0; at == 0 || argv[i][at - 1] != '\0'; at++)
-            own[0] = (own[0] ^ (unsigned char)argv[i][at]) * 0x100000001b3U;
+        own[0] = hashed(own[0], argv[i]);
     const enum exit_code code = gather_from_ranks(own, sizeof own, (void **)&all);
     for (int32_t rank = 0; code == EXIT_SOLVED && all != NULL && rank < ranks_in_job(); rank++) {
         alike = alike && all[rank][0] == own[0];

@@ -125,7 +125,8 @@ static void *keep_drawing(void *unused)
 
 static double given_number(const struct arguments *arguments, const char *name, double otherwise)
 {
-    return given_value(arguments, name) != NULL ? strtod(given_value(arguments, name), NULL) : otherwise;
+    const char *const given = given_value(arguments, name);
+    return given != NULL && strcmp(given, "off") != 0 ? strtod(given, NULL) : otherwise;
 }
 
 static void begin(const struct arguments *arguments, enum phase phase)

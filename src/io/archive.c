@@ -6,8 +6,8 @@
 #include <limits.h>
 
 #include "base/error.h"
-#include "io/output.h"
-#include "kernel/kernel.h"
+#include "base/integers.h"
+#include "base/output.h"
 
 struct reading {
     struct archive *archive;

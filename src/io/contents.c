@@ -27,7 +27,7 @@ void contents_free(struct contents *contents)
 starcg_status contents_make_dense(struct contents *contents, bool by_rows)
 {
     struct triplets *const entries = &contents->entries;
-    const starcg_type type = type_of(false, entries->parts == 2);
+    const starcg_type type = double_type(entries->parts);
     const int64_t rows = entries->rows, cols = entries->cols;
     TRY(starcg_array_create(type, rows, cols, &contents->dense));
     for (int64_t i = 0; i < rows * cols; i++)

@@ -4,9 +4,9 @@
 #include "io/deal.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "io/finish.h"
 #include "io/formats/npz.h"
 #include "io/recognise.h"
@@ -37,29 +37,28 @@ struct dealing {
 enum way { BY_FIRST_RANK, BY_ROW_RANGE, BY_ENTRY_RANGE };
 
 struct sighting {
-    int64_t way, size;
+    int64_t way, size, stamp;
 };
 
 static starcg_status sight(struct input *input, void *context)
 {
+    struct sighting *const own = context;
     struct span head;
     TRY(input_peek(input, HEAD_BYTES, &head));
-    *(struct sighting *)context = (struct sighting){is_petsc(head) ? BY_ROW_RANGE
-                                                    : is_npz(head) ? BY_ENTRY_RANGE
-                                                                   : BY_FIRST_RANK,
-                                                    input->size};
+    own->way = is_petsc(head) ? BY_ROW_RANGE : is_npz(head) ? BY_ENTRY_RANGE : BY_FIRST_RANK;
+    own->size = input->size;
     return STARCG_OK;
 }
 
 /* The ranks read shares only if all see the file alike. */
 static starcg_status choose_way(const struct dealing *job, enum way *way)
 {
-    struct sighting own = {BY_FIRST_RANK, 0};
-    if (is_regular_file(job->path))
+    struct sighting own = {BY_FIRST_RANK, 0, file_stamp(job->path)};
+    if (own.stamp != 0)
         with_file(job->path, sight, &own);
     struct sighting first = own;
     TRY(ranks_broadcast(job->ranks, &first, sizeof first, 0));
-    bool differs = first.way != own.way || first.size != own.size;
+    bool differs = first.way != own.way || first.size != own.size || first.stamp != own.stamp;
     TRY(ranks_any(job->ranks, &differs));
     *way = differs ? BY_FIRST_RANK : (enum way)own.way;
     return STARCG_OK;
@@ -156,7 +155,8 @@ static starcg_status post_entries(struct dealing *job, struct triplets *entries,
     for (int64_t i = 0; status == STARCG_OK && i < in.starts[rank_count(job->ranks)]; i++) {
         struct posted entry = {{0, 0}, {0, 0}};
         memcpy(&entry, (const char *)in.items + (size_t)i * posted_size(job), posted_size(job));
-        status = triplets_add(&job->own, entry.at.row, entry.at.column, (struct entry){entry.value[0], entry.value[1]});
+        status =
+            triplets_add(&job->own, entry.at.row, entry.at.column, (starcg_scalar){entry.value[0], entry.value[1]});
     }
     parcels_free(&in);
     return status;

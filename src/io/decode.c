@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "base/error.h"
-#include "kernel/kernel.h"
+#include "base/integers.h"
 
 enum { GZIP_WINDOW = 16 + MAX_WBITS, LONGEST_CHARACTER = 4 };
 

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/integers.h"
 #include "base/memory.h"
-#include "kernel/kernel.h"
 
 enum { LEAST_PULL = 1 << 16, MOST_PULL = 1 << 24 };
 
@@ -85,10 +85,12 @@ starcg_status with_mapped_file(const char *path, input_function *function, void 
     return with_file(path, map_input, &(struct mapping){function, context});
 }
 
-bool is_regular_file(const char *path)
+int64_t file_stamp(const char *path)
 {
     struct stat about;
-    return strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode);
+    if (strcmp(path, "-") == 0 || stat(path, &about) != 0 || !S_ISREG(about.st_mode))
+        return 0;
+    return (int64_t)((uint64_t)about.st_mtim.tv_sec << 31 | (uint64_t)about.st_mtim.tv_nsec << 1 | 1);
 }
 
 static starcg_status pull(struct input *input, char *to, int64_t room, int64_t *got)

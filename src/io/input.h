@@ -51,7 +51,8 @@ starcg_status with_file(const char *path, input_function *function, void *contex
 /* The same on a regular file, all of which is shown at once. Only the parts that are looked at are read. */
 starcg_status with_mapped_file(const char *path, input_function *function, void *context);
 
-bool is_regular_file(const char *path);
+/* Tells a regular file's versions apart, by the time of the last change; 0 for anything else. */
+int64_t file_stamp(const char *path);
 
 /* What messages call that file. */
 const char *file_title(const char *path);

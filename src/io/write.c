@@ -2,8 +2,8 @@
 #include <strings.h>
 
 #include "base/error.h"
+#include "base/output.h"
 #include "io/formats/formats.h"
-#include "io/output.h"
 #include "matrix/spread_array.h"
 
 static const struct format {

@@ -13,11 +13,6 @@ struct linear {
     starcg_scalar alpha, beta;
 };
 
-SHARED_FUNCTION bool is_zero(starcg_scalar value)
-{
-    return value.re == 0 && value.im == 0;
-}
-
 /* x = value. */
 struct fill_call {
     struct shape shape;

@@ -6,13 +6,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/integers.h"
 #include "starcg.h"
 
 #ifdef __CUDACC__
-#define SHARED_FUNCTION static inline __host__ __device__
 #define C_LINKAGE extern "C"
 #else
-#define SHARED_FUNCTION static inline
 #define C_LINKAGE
 #endif
 
@@ -45,6 +44,17 @@ SHARED_FUNCTION starcg_type type_of(bool single, bool is_complex)
     return single ? STARCG_FLOAT : STARCG_DOUBLE;
 }
 
+/* Of a host's matrix or array whose values have so many parts. */
+SHARED_FUNCTION starcg_type double_type(int32_t parts)
+{
+    return type_of(false, parts == 2);
+}
+
+SHARED_FUNCTION starcg_type real_type(starcg_type type)
+{
+    return type_of(type_is_single(type), false);
+}
+
 /* Real numbers in an element. */
 SHARED_FUNCTION int32_t type_parts(starcg_type type)
 {
@@ -61,28 +71,9 @@ SHARED_FUNCTION size_t type_size(starcg_type type)
     return type_real_size(type) * (size_t)type_parts(type);
 }
 
-SHARED_FUNCTION int64_t min64(int64_t a, int64_t b)
+SHARED_FUNCTION bool is_zero(starcg_scalar value)
 {
-    return a < b ? a : b;
-}
-
-SHARED_FUNCTION int64_t max64(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
-SHARED_FUNCTION int64_t divide_up(int64_t a, int64_t b)
-{
-    return (a + b - 1) / b;
-}
-
-/* The least h with 2^h >= count. */
-SHARED_FUNCTION int32_t log2_up(int64_t count)
-{
-    int32_t height = 0;
-    while (((int64_t)1 << height) < count)
-        height++;
-    return height;
+    return value.re == 0 && value.im == 0;
 }
 
 struct CUstream_st;

@@ -50,7 +50,7 @@ starcg_status array_to_entries(const starcg_array *array, struct triplets *entri
 {
     *entries = (struct triplets){.rows = array->rows, .cols = array->columns, .parts = type_parts(array->type)};
     for (int64_t i = 0; i < array->rows * array->columns; i++) {
-        const struct entry value = vector_element(array->type, array->values, i);
+        const starcg_scalar value = vector_element(array->type, array->values, i);
         if (value.re != 0 || value.im != 0)
             TRY(triplets_add(entries, i % array->rows, i / array->rows, value));
     }
@@ -69,7 +69,7 @@ starcg_status array_to_matrix(const starcg_array *array, starcg_matrix **matrix)
 
 starcg_status matrix_to_array(const starcg_matrix *matrix, starcg_array **array)
 {
-    TRY(starcg_array_create(type_of(false, matrix->parts == 2), matrix->rows, matrix->cols, array));
+    TRY(starcg_array_create(double_type(matrix->parts), matrix->rows, matrix->cols, array));
     for (int64_t row = 0; row < matrix->rows; row++)
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
             set_vector_element((*array)->type, (*array)->values, matrix->columns[at] * matrix->rows + row,

@@ -10,14 +10,14 @@
 #include "base/resources.h"
 #include "matrix/sort_rows.h"
 
-starcg_status triplets_add(struct triplets *triplets, int64_t row, int64_t column, struct entry value)
+starcg_status triplets_add(struct triplets *triplets, int64_t row, int64_t column, starcg_scalar value)
 {
     const int64_t at = triplets->count;
     if (!reserve(&triplets->positions, &triplets->position_capacity, at + 1, sizeof *triplets->positions) ||
         !reserve(&triplets->values, &triplets->value_capacity, (at + 1) * triplets->parts, sizeof(double)))
         return STARCG_NO_MEMORY;
     triplets->positions[at] = (struct position){(int32_t)row, (int32_t)column};
-    set_vector_element(type_of(false, triplets->parts == 2), triplets->values, at, value);
+    set_vector_element(double_type(triplets->parts), triplets->values, at, value);
     triplets->count++;
     return STARCG_OK;
 }
@@ -113,8 +113,8 @@ static void deal_entries(void *context, int64_t begin, int64_t end)
         }
         for (int32_t i = 0; matrix.columns != NULL && i < count; i++) {
             const int64_t ahead = places[min64(i + LOOK_AHEAD, count - 1)];
-            const struct entry value =
-                vector_element(type_of(false, triplets.parts == 2), triplets.values, s * STRETCH + picks[i].entry);
+            const starcg_scalar value =
+                vector_element(double_type(triplets.parts), triplets.values, s * STRETCH + picks[i].entry);
             __builtin_prefetch(&matrix.columns[ahead], 1);
             __builtin_prefetch(&matrix.values[ahead * matrix.parts], 1);
             csr_put(&matrix, places[i], picks[i].column, picks[i].mirrored ? mirrored(triplets.mirror, value) : value);
@@ -171,11 +171,11 @@ starcg_status assemble(struct triplets *triplets, starcg_matrix **matrix)
     return STARCG_OK;
 }
 
-static void add_to(starcg_matrix *matrix, int64_t at, struct entry value)
+static void add_to(starcg_matrix *matrix, int64_t at, starcg_scalar value)
 {
-    const struct entry sum = csr_value(matrix, at);
-    set_vector_element(type_of(false, matrix->parts == 2), matrix->values, at,
-                       (struct entry){sum.re + value.re, sum.im + value.im});
+    const starcg_scalar sum = csr_value(matrix, at);
+    set_vector_element(double_type(matrix->parts), matrix->values, at,
+                       (starcg_scalar){sum.re + value.re, sum.im + value.im});
 }
 
 starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count, const void *values,
@@ -186,7 +186,10 @@ starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count,
                   wanted = matrix->origins != NULL ? matrix->origin_count : stored;
     if ((uint32_t)type >= TYPE_COUNT || type_parts(type) != matrix->parts)
         return FAIL(STARCG_INVALID, "the values must be %s, as the matrix is", matrix->parts == 2 ? "complex" : "real");
-    if (count != wanted)
+    int64_t needed = wanted;
+    while (matrix->origins != NULL && needed > 0 && matrix->origins[needed - 1].row == NO_ROW)
+        needed--;
+    if (count < needed || count > wanted)
         return FAIL(STARCG_INVALID, "expected %" PRId64 " values, one for each original entry, found %" PRId64, wanted,
                     count);
     double *const sums = allocate_zeroed(stored * matrix->parts, sizeof *sums);
@@ -210,7 +213,7 @@ starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count,
                             .pattern_owner = csr_hold(matrix->pattern_owner != NULL ? matrix->pattern_owner : matrix)};
     for (int64_t i = 0; i < count; i++) {
         const struct position at = made->origins != NULL ? made->origins[i] : (struct position){0, 0};
-        const struct entry value = vector_element(type, values, i);
+        const starcg_scalar value = vector_element(type, values, i);
         if (at.row != NO_ROW)
             add_to(made, made->origins != NULL ? csr_find(made, at.row, at.column) : i, value);
         if (is_mirrored(made->mirror, at))

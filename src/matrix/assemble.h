@@ -14,7 +14,7 @@ struct triplets {
     int64_t position_capacity, value_capacity;
 };
 
-starcg_status triplets_add(struct triplets *triplets, int64_t row, int64_t column, struct entry value);
+starcg_status triplets_add(struct triplets *triplets, int64_t row, int64_t column, starcg_scalar value);
 
 void triplets_free(struct triplets *triplets);
 

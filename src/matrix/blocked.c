@@ -1,6 +1,5 @@
 #include "matrix/blocked.h"
 
-#include "base/error.h"
 #include "base/memory.h"
 #include "matrix/links.h"
 #include "runtime/nearby.h"

@@ -22,6 +22,8 @@ static inline struct site site_of(const struct space *space, int32_t block)
                       (struct shape){block_rows(space->partition, block), space->columns, space->type});
 }
 
+#define EACH_BLOCK(of, block) for (int32_t block = 0; block < (of).partition->blocks; block++)
+
 /* A vector is an array of handles, one for each block; an empty block has a null one. */
 typedef starpu_data_handle_t *block_vector;
 

@@ -95,17 +95,17 @@ int64_t csr_find(const starcg_matrix *matrix, int64_t row, int64_t column)
     return count == 1 && matrix->columns[low] == column ? low : -1;
 }
 
-struct entry csr_entry(const starcg_matrix *matrix, int64_t row, int64_t column)
+starcg_scalar csr_entry(const starcg_matrix *matrix, int64_t row, int64_t column)
 {
     const int64_t at = csr_find(matrix, row, column);
-    return at >= 0 ? csr_value(matrix, at) : (struct entry){0, 0};
+    return at >= 0 ? csr_value(matrix, at) : (starcg_scalar){0, 0};
 }
 
-struct entry csr_row_product(const starcg_matrix *matrix, int64_t row, starcg_type type, const void *x)
+starcg_scalar csr_row_product(const starcg_matrix *matrix, int64_t row, starcg_type type, const void *x)
 {
-    struct entry sum = {0, 0};
+    starcg_scalar sum = {0, 0};
     for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
-        const struct entry a = csr_value(matrix, at), element = vector_element(type, x, matrix->columns[at]);
+        const starcg_scalar a = csr_value(matrix, at), element = vector_element(type, x, matrix->columns[at]);
         sum.re += a.re * element.re - a.im * element.im;
         sum.im += a.re * element.im + a.im * element.re;
     }

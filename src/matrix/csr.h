@@ -92,43 +92,39 @@ starcg_status csr_check_whole(const starcg_matrix *matrix);
 /* Takes a hold, which starcg_matrix_free gives up. */
 starcg_matrix *csr_hold(starcg_matrix *matrix);
 
-struct entry {
-    double re, im;
-};
-
-static inline struct entry csr_value(const starcg_matrix *matrix, int64_t at)
+static inline starcg_scalar csr_value(const starcg_matrix *matrix, int64_t at)
 {
     const double *const value = matrix->values + at * matrix->parts;
-    return (struct entry){value[0], matrix->parts == 2 ? value[1] : 0};
+    return (starcg_scalar){value[0], matrix->parts == 2 ? value[1] : 0};
 }
 
-static inline struct entry mirrored(enum mirror mirror, struct entry value)
+static inline starcg_scalar mirrored(enum mirror mirror, starcg_scalar value)
 {
-    return (struct entry){mirror == MIRROR_NEGATED ? -value.re : value.re,
-                          mirror == MIRROR_SAME ? value.im : -value.im};
+    return (starcg_scalar){mirror == MIRROR_NEGATED ? -value.re : value.re,
+                           mirror == MIRROR_SAME ? value.im : -value.im};
 }
 
 /* Where an entry is stored, or -1. */
 int64_t csr_find(const starcg_matrix *matrix, int64_t row, int64_t column);
 
 /* Zero if it is not stored. */
-struct entry csr_entry(const starcg_matrix *matrix, int64_t row, int64_t column);
+starcg_scalar csr_entry(const starcg_matrix *matrix, int64_t row, int64_t column);
 
 /* Element i of a caller's vector. */
-static inline struct entry vector_element(starcg_type type, const void *vector, int64_t i)
+static inline starcg_scalar vector_element(starcg_type type, const void *vector, int64_t i)
 {
     const float *const single = vector;
     const double *const full = vector;
     switch (type) {
-    case STARCG_FLOAT: return (struct entry){single[i], 0};
-    case STARCG_DOUBLE: return (struct entry){full[i], 0};
-    case STARCG_COMPLEX_FLOAT: return (struct entry){single[2 * i], single[2 * i + 1]};
-    default: return (struct entry){full[2 * i], full[2 * i + 1]};
+    case STARCG_FLOAT: return (starcg_scalar){single[i], 0};
+    case STARCG_DOUBLE: return (starcg_scalar){full[i], 0};
+    case STARCG_COMPLEX_FLOAT: return (starcg_scalar){single[2 * i], single[2 * i + 1]};
+    default: return (starcg_scalar){full[2 * i], full[2 * i + 1]};
     }
 }
 
 /* Sets element i, rounded to the type. */
-static inline void set_vector_element(starcg_type type, void *vector, int64_t i, struct entry value)
+static inline void set_vector_element(starcg_type type, void *vector, int64_t i, starcg_scalar value)
 {
     float *const single = vector;
     double *const full = vector;
@@ -140,14 +136,14 @@ static inline void set_vector_element(starcg_type type, void *vector, int64_t i,
     }
 }
 
-static inline void csr_put(starcg_matrix *matrix, int64_t at, int32_t column, struct entry value)
+static inline void csr_put(starcg_matrix *matrix, int64_t at, int32_t column, starcg_scalar value)
 {
     matrix->columns[at] = column;
-    set_vector_element(type_of(false, matrix->parts == 2), matrix->values, at, value);
+    set_vector_element(double_type(matrix->parts), matrix->values, at, value);
 }
 
 /* Row `row` of A x, in double. */
-struct entry csr_row_product(const starcg_matrix *matrix, int64_t row, starcg_type type, const void *x);
+starcg_scalar csr_row_product(const starcg_matrix *matrix, int64_t row, starcg_type type, const void *x);
 
 /* x has an element for each column, and y for each own row. */
 void csr_multiply(const starcg_matrix *matrix, starcg_type type, const void *x, void *y);

@@ -48,12 +48,12 @@ starcg_status find_floating_part(const starcg_matrix *matrix, bool *found)
     for (int64_t row = 0; row <= ground; row++)
         parents[row] = (int32_t)row;
     for (int32_t row = 0; row < ground; row++) {
-        struct entry sum = {0, 0};
+        starcg_scalar sum = {0, 0};
         double size = 0;
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
-            const struct entry value = csr_value(matrix, at);
+            const starcg_scalar value = csr_value(matrix, at);
             const int32_t own = root_of(parents, row), other = root_of(parents, matrix->columns[at]);
-            sum = (struct entry){sum.re + value.re, sum.im + value.im};
+            sum = (starcg_scalar){sum.re + value.re, sum.im + value.im};
             size += hypot(value.re, value.im);
             if (value.re != 0 || value.im != 0)
                 parents[min64(own, other)] = (int32_t)max64(own, other);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arguments.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/parallel.h"
 #include "matrix/assemble.h"
 
@@ -44,8 +44,7 @@ static starcg_status start(struct source *source, int64_t rows, int64_t cols, st
         flags,
         false,
         false};
-    if ((uint32_t)type >= TYPE_COUNT)
-        return FAIL(STARCG_INVALID, "expected a floating-point starcg_type, found %d", (int)type);
+    TRY(check_floating(type));
     if (flags & ~(uint32_t)(STARCG_ONE_BASED | STARCG_INDEX_64 | STARCG_ONE_TRIANGLE))
         return FAIL(STARCG_INVALID, "the flags %#x are not all known", flags);
     if (rows < 0 || cols < 0 || rows > INT32_MAX || cols > INT32_MAX || (triangle && rows != cols))
@@ -108,11 +107,11 @@ starcg_status starcg_matrix_from_ell(int64_t rows, int64_t cols, int64_t width, 
         if (integer_at(&source, lengths, row) < 0 || integer_at(&source, lengths, row) > width)
             return FAIL(STARCG_INVALID, "the length of row %" PRId64 " is not from 0 to the width", row + 1);
     starcg_status status = STARCG_OK;
-    for (int64_t at = 0; status == STARCG_OK && rows > 0 && at < (width - 1) * pitch + rows; at++) {
+    for (int64_t at = 0; status == STARCG_OK && rows > 0 && at < width * pitch; at++) {
         const int64_t row = at % pitch;
         const bool padding = row >= rows || (lengths != NULL ? at / pitch >= integer_at(&source, lengths, row)
                                                              : index_at(&source, columns, at) < 0);
-        status = padding ? triplets_add(&source.triplets, NO_ROW, 0, (struct entry){0, 0})
+        status = padding ? triplets_add(&source.triplets, NO_ROW, 0, (starcg_scalar){0, 0})
                          : add(&source, at, row, index_at(&source, columns, at));
     }
     return finish(&source, status, matrix);
@@ -135,7 +134,7 @@ static void copy_rows(void *context, int64_t begin, int64_t end)
             if (column <= previous || column >= matrix->cols)
                 copying->irregular = true;
             matrix->columns[at] = (int32_t)(previous = column);
-            set_vector_element(type_of(false, matrix->parts == 2), matrix->values, at,
+            set_vector_element(double_type(matrix->parts), matrix->values, at,
                                vector_element(copying->source->type, copying->source->values, at));
         }
 }

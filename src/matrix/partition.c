@@ -11,7 +11,7 @@
 
 enum {
     ASSUMED_ROW = 8,          /* entries, in a matrix-free one */
-    VECTOR_PASSES = 12,       /* reads and writes of a vector in one iteration */
+    VECTOR_PASSES = 12,       /* reads and writes of a vector in one of Jacobi's iterations, weights included */
     ROOTS_IN_SMALLEST = 32,   /* which balances the blocks to about 3% */
     LEAST_INTERIOR = 1 << 16, /* rows, whose product takes longer than the tasks of another block */
 };

@@ -9,7 +9,7 @@
 struct sortable {
     int32_t column;
     int64_t place;
-    struct entry value;
+    starcg_scalar value;
 };
 
 static int by_column(const void *first, const void *second)
@@ -44,7 +44,7 @@ static bool sort_row(starcg_matrix *matrix, int64_t start, int64_t end)
             continue;
         if (end - start > SHORT_ROW)
             return sort_long_row(matrix, start, end - start);
-        const struct entry value = csr_value(matrix, at);
+        const starcg_scalar value = csr_value(matrix, at);
         int64_t place = at;
         for (; place > start && matrix->columns[place - 1] > column; place--)
             csr_put(matrix, place, matrix->columns[place - 1], csr_value(matrix, place - 1));
@@ -79,10 +79,10 @@ static void sum_duplicates(starcg_matrix *matrix)
     for (int64_t row = 0; row < matrix->rows; row++) {
         const int64_t first = kept;
         for (; at < matrix->starts[row + 1]; at++) {
-            const struct entry value = csr_value(matrix, at);
+            const starcg_scalar value = csr_value(matrix, at);
             if (kept > first && matrix->columns[kept - 1] == matrix->columns[at]) {
-                const struct entry sum = csr_value(matrix, kept - 1);
-                csr_put(matrix, kept - 1, matrix->columns[at], (struct entry){sum.re + value.re, sum.im + value.im});
+                const starcg_scalar sum = csr_value(matrix, kept - 1);
+                csr_put(matrix, kept - 1, matrix->columns[at], (starcg_scalar){sum.re + value.re, sum.im + value.im});
             } else {
                 csr_put(matrix, kept++, matrix->columns[at], value);
             }

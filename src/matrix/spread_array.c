@@ -1,9 +1,9 @@
 #include "matrix/spread_array.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "base/memory.h"
 
 /* Keeps the order of the rows over all ranks. `to` has its size. */
 static starcg_status move_rows(const starcg_ranks *ranks, const starcg_array *from, const starcg_array *to)

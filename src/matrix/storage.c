@@ -8,7 +8,7 @@ starcg_status starcg_matrix_storage(const starcg_matrix *matrix, double *bytes, 
     REQUIRE(matrix && bytes && (nonzeros || capacity <= 0));
     struct sell_size size;
     TRY(csr_check_whole(matrix));
-    TRY(sell_measure(matrix, type_of(false, matrix->parts == 2), is_exactly_hermitian(matrix), false, &size));
+    TRY(sell_measure(matrix, double_type(matrix->parts), is_exactly_hermitian(matrix), false, &size));
     *bytes = size.bytes;
     for (int32_t i = 0; i < capacity; i++)
         nonzeros[i] = i <= SELL_ENCODINGS ? size.entries[i] : 0;

@@ -11,18 +11,13 @@
 #include "base/parallel.h"
 #include "matrix/symmetry.h"
 
-static const char *show(char *text, size_t size, const starcg_matrix *matrix, struct entry value)
+static const char *show(char *text, size_t size, const starcg_matrix *matrix, starcg_scalar value)
 {
     if (matrix->parts == 2)
         snprintf(text, size, "%.15g%+.15gi", value.re, value.im);
     else
         snprintf(text, size, "%.15g", value.re);
     return text;
-}
-
-static bool is_zero(struct entry value)
-{
-    return value.re == 0 && value.im == 0;
 }
 
 struct search {
@@ -59,7 +54,7 @@ static starcg_status find_one_triangle(const starcg_matrix *matrix, bool *one_tr
 static starcg_status refuse_entry(const starcg_matrix *matrix, const struct asymmetry *fault, bool one_triangle)
 {
     const int64_t row = fault->row, column = fault->column;
-    const struct entry a = fault->value, mirror = fault->image;
+    const starcg_scalar a = fault->value, mirror = fault->image;
     const bool finite = isfinite(a.re) && isfinite(a.im);
     char first[64], second[64];
     show(first, sizeof first, matrix, a);

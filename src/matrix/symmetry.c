@@ -59,7 +59,8 @@ static struct end end_at(const struct search *search, int64_t row)
 }
 
 /* Also false for what is not finite, whose difference from anything is never small. */
-static inline bool matches(struct entry value, struct entry image, struct end row, struct end column, bool on_diagonal)
+static inline bool matches(starcg_scalar value, starcg_scalar image, struct end row, struct end column,
+                           bool on_diagonal)
 {
     const double re = value.re - image.re, im = value.im + image.im;
     return (re == 0 && im == 0) ||
@@ -100,7 +101,7 @@ struct asymmetry first_asymmetry(const starcg_matrix *matrix, const double *diag
 
 struct border_entry {
     int64_t row, column;
-    struct entry value;
+    starcg_scalar value;
     struct end of_row;
 };
 
@@ -131,7 +132,7 @@ starcg_status find_border_asymmetry(const starcg_matrix *matrix, const double *d
     for (int64_t i = 0; status == STARCG_OK && !asymmetry->found && i < border.starts[rank_count(window->ranks)]; i++) {
         const struct border_entry entry = ((const struct border_entry *)border.items)[i];
         const int64_t own = window_place(window, entry.column);
-        const struct entry image = csr_entry(matrix, own, window_place(window, entry.row));
+        const starcg_scalar image = csr_entry(matrix, own, window_place(window, entry.row));
         *asymmetry = (struct asymmetry){!matches(entry.value, image, entry.of_row, end_at(&search, own), false),
                                         entry.row, entry.column, entry.value, image};
     }

@@ -11,7 +11,7 @@ double *diagonal_of(const starcg_matrix *matrix);
 struct asymmetry {
     bool found;
     int64_t row, column;
-    struct entry value, image;
+    starcg_scalar value, image;
 };
 
 /* The first stored entry that is not finite, or differs from its mirror image by more than rounding. The rows and

@@ -132,7 +132,7 @@ static starcg_status make_slab(const struct grid *grid, struct slabs *slabs, sta
 {
     struct slab *const slab = &slabs->each[block];
     struct pool *const pool = &context->pool;
-    const starcg_type type = context->space.type, real = type_of(type_is_single(type), false);
+    const starcg_type type = context->space.type, real = real_type(type);
     const struct range rows = {starcg_context_first_row(context, block), starcg_context_first_row(context, block + 1)};
     const int64_t count = rows.end - rows.begin;
     int64_t *const points = slab->stencil.points;
@@ -141,7 +141,7 @@ static starcg_status make_slab(const struct grid *grid, struct slabs *slabs, sta
 
     void *const centre = allocate(count, type_size(real));
     for (int64_t i = 0; centre != NULL && i < count; i++)
-        set_vector_element(real, centre, i, (struct entry){grid->centre[rows.begin + i], 0});
+        set_vector_element(real, centre, i, (starcg_scalar){grid->centre[rows.begin + i], 0});
     slab->centre = pool_constant(pool, centre, count, type_size(real));
     slab->padded = pool_vector(pool, (points[0] + 2) * (points[1] + 2) * (points[2] + 2), type_size(type));
     for (int32_t axis = 0; axis < AXES; axis++)
@@ -207,7 +207,7 @@ static starcg_status check_coupling(const starcg_grid *given)
 static starcg_status check_grid(const starcg_grid *given, struct grid *grid, bool *is_complex)
 {
     int64_t points = 1;
-    TRY(check_between((int64_t)given->size, sizeof *given, INT64_MAX, "the size of the starcg_grid"));
+    TRY(check_struct(given, sizeof *given, "starcg_grid"));
     TRY(check_coupling(given));
     for (int32_t axis = 0; axis < AXES; axis++) {
         const double spacing = given->spacing[axis], wrap = hypot(given->wrap[axis].re, given->wrap[axis].im);

@@ -116,9 +116,9 @@ static void add_piece(struct packer *packer, int64_t w, const int32_t *points, c
         memcpy((int32_t *)part_of(packer, PART_INDICES) + packer->indices, points, (size_t)count * sizeof *points);
         for (int64_t m = 0; m < volume->functions; m++)
             for (int64_t g = 0; g < count; g++)
-                set_vector_element(type_of(type_is_single(packer->type), false), part_of(packer, PART_VALUES),
+                set_vector_element(real_type(packer->type), part_of(packer, PART_VALUES),
                                    packer->values + m * count + g,
-                                   (struct entry){volume->values[sources[g] * volume->functions + m], 0});
+                                   (starcg_scalar){volume->values[sources[g] * volume->functions + m], 0});
     }
     for (int32_t g = 0; packer->memory == NULL && g < count; g++)
         packer->layout->covered += packer->depth[points[g]]++ == 0;
@@ -218,7 +218,7 @@ static void list_phases(const struct packer *packer)
         for (int64_t w = 0; w < packer->set->count; w++) {
             const starcg_scalar *const phases = packer->set->volumes[w].phases;
             set_vector_element(packer->type, part_of(packer, PART_PHASES), q * packer->set->count + w,
-                               phases != NULL ? (struct entry){phases[q].re, phases[q].im} : (struct entry){1, 0});
+                               phases != NULL ? (starcg_scalar){phases[q].re, phases[q].im} : (starcg_scalar){1, 0});
         }
 }
 

@@ -12,8 +12,6 @@ enum { SHORT_ROW = 10 };
  * from growing with the number of levels. */
 enum { FIRST_TWICE = 2, LAST_TWICE = 3, CHEAP = 4 };
 
-#define EACH_BLOCK(stage, block) for (int32_t block = 0; block < (stage)->space.partition->blocks; block++)
-
 /* One of the hierarchy's matrices, with the buffers for its ghosts. */
 struct factor {
     const struct block_matrix *matrix;
@@ -29,7 +27,7 @@ static void relax(const struct cycle *cycle, const struct stage *stage, struct f
         export_boundaries(&stage->space, factor.matrix, factor.halo, x, NULL);
         import_boundaries(&stage->space, factor.matrix, factor.halo);
     }
-    EACH_BLOCK (stage, block) {
+    EACH_BLOCK (stage->space, block) {
         const struct matrix_block *const own = &factor.matrix->blocks[block];
         const struct relax_handles handles = {.state = cycle->state,
                                               .matrix = own->packed,
@@ -75,7 +73,7 @@ static void smooth(const struct cycle *cycle, struct stage *stage, bool fresh)
                         level->weights);
             continue;
         }
-        EACH_BLOCK (stage, block)
+        EACH_BLOCK (stage->space, block)
             submit_convert(site_of(&stage->space, block), (struct conversion){length, 0, stage->space.type, 0},
                            cycle->state, stage->b[block], level->weights != NULL ? level->weights[block] : NULL,
                            stage->x[!stage->current][block]);
@@ -111,11 +109,11 @@ void cycle_apply(struct cycle *cycle, starpu_data_handle_t state, block_vector r
     cycle->state = state;
     for (int32_t depth = 0; depth < cycle->hierarchy->count; depth++)
         cycle->stages[depth].current = cycle->stages[depth].turn = 0;
-    EACH_BLOCK (top, block)
+    EACH_BLOCK (top->space, block)
         submit_convert(site_of(&top->space, block), (struct conversion){1, 0, cycle->space.type, -1}, state, r[block],
                        NULL, top->b[block]);
     visit(cycle, 0, true);
-    EACH_BLOCK (top, block)
+    EACH_BLOCK (top->space, block)
         submit_convert(site_of(&cycle->space, block), (struct conversion){1, 0, top->space.type, 1}, state,
                        top->x[top->current][block], NULL, z[block]);
 }

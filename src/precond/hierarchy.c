@@ -176,17 +176,14 @@ static struct draft_level first_draft(const struct builder *builder, const struc
                                 .window = &matrix->window,
                                 .node_size = builder->source->geometry.node_size,
                                 .mode_count = modes->count};
-    if (matrix->window.ranks == NULL) {
-        draft.modes = engine_import(engine, modes->values, matrix->rows, size);
-        return draft;
-    }
-    if (builder->coarsened && engine_combine(engine, (struct view){draft.window, 1},
-                                             !window_has_runs(draft.window, draft.node_size), COMBINE_MAX) > 0) {
+    if (matrix->window.ranks != NULL && builder->coarsened &&
+        engine_combine(engine, (struct view){draft.window, 1}, !window_has_runs(draft.window, draft.node_size),
+                       COMBINE_MAX) > 0) {
         draft.graded.a = trade_rows(engine, &draft.graded.a,
                                     (struct trade){draft.window, draft.window, draft.node_size, TO_OWNERS}, window);
         draft.window = window;
     }
-    draft.modes = modes->values != NULL ? engine_spread(engine, draft.window, modes->values, size) : NULL;
+    draft.modes = engine_spread(engine, (struct view){draft.window, 1}, modes->values, draft.graded.a.count, size);
     return draft;
 }
 
@@ -251,7 +248,7 @@ static starcg_status narrow_values(const struct precond_source *source, struct h
             submit_convert(site, (struct conversion){1, own->layout.values_at / size, source->space.type, 0}, NULL,
                            own->packed, NULL, hierarchy->narrowed[block]);
     }
-    return hierarchy->pool.status;
+    return hierarchy->pool.status != STARCG_OK ? hierarchy->pool.status : plan_flush(source->space.plan);
 }
 
 /* The setup runs on threads of its own, so StarPU's workers rest meanwhile. */

@@ -181,8 +181,8 @@ static starcg_status pack_factors(struct engine *engine, const struct factoring 
         return STARCG_NO_MEMORY;
     for (int64_t place = 0; place < rows; place++) {
         backward->sources[place] = LANES + places[backward->targets[place]];
-        set_vector_element(type_of(type_is_single(type), false), backward->weights, place,
-                           (struct entry){1 / job->pivots[backward->targets[place]], 0});
+        set_vector_element(real_type(type), backward->weights, place,
+                           (starcg_scalar){1 / job->pivots[backward->targets[place]], 0});
     }
     return STARCG_OK;
 }

@@ -21,8 +21,8 @@ static void invert(void *context, int64_t begin, int64_t end)
     for (int64_t i = begin; i < end; i++)
         set_vector_element(
             inversion.type, inversion.weights[inversion.block], i,
-            (struct entry){1 / (inversion.scale * inversion.diagonal[original_row(inversion.space->order, first + i)]),
-                           0});
+            (starcg_scalar){1 / (inversion.scale * inversion.diagonal[original_row(inversion.space->order, first + i)]),
+                            0});
 }
 
 static starcg_status invert_block(void *context, int32_t block)
@@ -41,8 +41,7 @@ block_vector jacobi_weights(struct pool *pool, const struct space *space, const 
 {
     const int32_t blocks = space->partition->blocks;
     struct inversion inversion = {
-        space, diagonal, scale, type_of(type_is_single(space->type), false), allocate_zeroed(blocks, sizeof(void *)),
-        0};
+        space, diagonal, scale, real_type(space->type), allocate_zeroed(blocks, sizeof(void *)), 0};
     block_vector weights = inversion.weights != NULL ? pool_handles(pool, blocks) : NULL;
     if (pool->status == STARCG_OK)
         pool->status =

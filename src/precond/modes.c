@@ -16,7 +16,7 @@ static int32_t rigid_modes(int64_t dimensions)
     return dimensions == 2 ? 3 : 6;
 }
 
-static starcg_status check_values(const starcg_array *array, const char *name, bool may_be_complex)
+static starcg_status check_values(const starcg_array *array, int64_t first_row, const char *name, bool may_be_complex)
 {
     const int32_t parts = type_parts(array->type);
     if (parts == 2 && !may_be_complex)
@@ -24,7 +24,7 @@ static starcg_status check_values(const starcg_array *array, const char *name, b
     for (int64_t i = 0; i < array->rows * array->columns * parts; i++)
         if (!isfinite(array->values[i]))
             return FAIL(STARCG_INVALID, "the %s are not finite in row %" PRId64 " of column %" PRId64, name,
-                        i / parts % array->rows + 1, i / parts / array->rows + 1);
+                        first_row + i / parts % array->rows + 1, i / parts / array->rows + 1);
     return STARCG_OK;
 }
 
@@ -48,7 +48,7 @@ static starcg_status check_coordinates(const starcg_matrix *matrix, struct geome
     if (geometry->coordinates->rows * geometry->node_size != own_rows(matrix))
         return FAIL(STARCG_INVALID, "rank %d has %" PRId64 " unknowns, but coordinates for %" PRId64 " nodes of %d",
                     rank_of(matrix->window.ranks), own_rows(matrix), geometry->coordinates->rows, geometry->node_size);
-    return check_values(geometry->coordinates, "coordinates", false);
+    return check_values(geometry->coordinates, matrix->window.first / geometry->node_size, "coordinates", false);
 }
 
 starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geometry)
@@ -70,7 +70,7 @@ starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geome
         return FAIL(STARCG_INVALID,
                     "expected a near-nullspace of %" PRId64 " rows and 1 to %d columns, found %" PRId64 " and %" PRId64,
                     own_rows(matrix), MAX_MODES, modes->rows, modes->columns);
-    return check_values(modes, "near-nullspace vectors", matrix->parts == 2);
+    return check_values(modes, matrix->window.first, "near-nullspace vectors", matrix->parts == 2);
 }
 
 int32_t mode_count(const struct geometry *geometry)
@@ -131,17 +131,17 @@ static starcg_status find_rescaling(const struct precond_source *source, bool *r
     return STARCG_OK;
 }
 
-static struct entry mode_value(const struct precond_source *source, const double *centre, int64_t row, int64_t mode)
+static starcg_scalar mode_value(const struct precond_source *source, const double *centre, int64_t row, int64_t mode)
 {
     const struct geometry *const geometry = &source->geometry;
     const int64_t original = original_row(source->space.order, row);
     if (geometry->modes != NULL)
         return vector_element(geometry->modes->type, geometry->modes->values, mode * geometry->modes->rows + original);
     if (geometry->coordinates != NULL)
-        return (struct entry){rigid_mode(geometry, centre, original, mode), 0};
-    return (struct entry){geometry->node_size > 1 ? original % geometry->node_size == mode
-                                                  : inverse_root(source, own_range(source->matrix).begin + row),
-                          0};
+        return (starcg_scalar){rigid_mode(geometry, centre, original, mode), 0};
+    return (starcg_scalar){geometry->node_size > 1 ? original % geometry->node_size == mode
+                                                   : inverse_root(source, own_range(source->matrix).begin + row),
+                           0};
 }
 
 starcg_status modes_create(const struct precond_source *source, struct modes *modes)
@@ -158,7 +158,7 @@ starcg_status modes_create(const struct precond_source *source, struct modes *mo
     modes->values = allocate(own_rows(matrix) * modes->count, (size_t)matrix->parts * sizeof(double));
     for (int64_t row = 0; modes->values != NULL && row < own_rows(matrix); row++)
         for (int64_t mode = 0; mode < modes->count; mode++)
-            set_vector_element(type_of(false, matrix->parts == 2), modes->values, row * modes->count + mode,
+            set_vector_element(double_type(matrix->parts), modes->values, row * modes->count + mode,
                                mode_value(source, centre, row, mode));
     return modes->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
 }

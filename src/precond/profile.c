@@ -18,7 +18,7 @@ struct profile profile_of(const starcg_matrix *matrix, const double *diagonal)
         const int64_t row = own_range(matrix).begin + i * rows / count + scrambled(i) % (rows / count);
         double sum = 0, sizes = 0, strengths = 0, negative = 0;
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
-            const struct entry value = csr_value(matrix, at);
+            const starcg_scalar value = csr_value(matrix, at);
             const double size = matrix->columns[at] != row ? hypot(value.re, value.im) / fabs(diagonal[row]) : 0,
                          strength = size * sqrt(fabs(diagonal[row] / diagonal[matrix->columns[at]]));
             sum += value.re / diagonal[row];

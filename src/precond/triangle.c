@@ -62,7 +62,7 @@ static void fill_slices(const struct rows *strict, bool upper, starcg_type type,
                           to = slice.start + next[is_inner(strict, places, row, at)]++ * LANES + places[row] % LANES;
             const starcg_scalar value = value_at(strict, at);
             triangle->codes[to] = LANES + places[strict->columns[at]];
-            set_vector_element(type, triangle->values, to, (struct entry){-value.re, -value.im});
+            set_vector_element(type, triangle->values, to, (starcg_scalar){-value.re, -value.im});
         }
     }
 }

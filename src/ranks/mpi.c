@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "base/error.h"
-#include "kernel/kernel.h"
+#include "base/integers.h"
 #include "ranks/transport.h"
 
 /* StarPU-MPI's own tags begin at 42. */

@@ -2,8 +2,8 @@
 #ifndef STARCG_RANKS_TRANSPORT_H
 #define STARCG_RANKS_TRANSPORT_H
 
-#include <starpu.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "starcg.h"
 
@@ -46,7 +46,7 @@ void transport_detach(void);
 
 /* A handle on its way to or from another rank, in the order of the tasks that use it. */
 struct message {
-    starpu_data_handle_t handle;
+    struct _starpu_data_state *handle; /* a starpu_data_handle_t, so that the readers of files need no StarPU */
     int32_t peer;
     bool outgoing;
     int64_t tag;

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/json_string.h"
 #include "base/memory.h"
-#include "io/output.h"
+#include "base/output.h"
 #include "runtime/data.h"
 #include "runtime/step.h"
 

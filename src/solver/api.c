@@ -10,6 +10,7 @@
 #include "matrix/spread.h"
 #include "operator/matrix_free.h"
 #include "precond/modes.h"
+#include "solver/needs.h"
 #include "solver/solver.h"
 #include "solver/transfer.h"
 
@@ -52,7 +53,7 @@ starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *
     return status;
 }
 
-void solver_clear_results(starcg_solver *solver)
+static void solver_clear_results(starcg_solver *solver)
 {
     while (solver->columns > 0)
         history_free(&solver->results[--solver->columns].history);
@@ -163,8 +164,7 @@ starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type typ
 
 static starcg_status check_call(const starcg_solver *solver, starcg_type type, uint32_t flags)
 {
-    if ((uint32_t)type >= TYPE_COUNT)
-        return FAIL(STARCG_INVALID, "expected a floating-point starcg_type, found %d", (int)type);
+    TRY(check_floating(type));
     if (solver->matrix->parts == 2 && !type_is_complex(type))
         return FAIL(STARCG_INVALID, "the matrix is complex, so the vectors must be too");
     if (flags & ~(uint32_t)STARCG_USE_GUESS)

@@ -16,7 +16,7 @@ int64_t patience_of(const starcg_solver *solver);
 /* Has CG use the setup's preconditioner. */
 void use_preconditioner(starcg_solver *solver);
 
-/* Has it use Jacobi instead until then, and leaves a warning that the other one `failed` in this way. */
+/* Has it use Jacobi instead for the rest of the solve, and leaves a warning that the other one `failed` in this way. */
 starcg_status fall_back(starcg_solver *solver, const char *failed);
 
 #endif

@@ -12,18 +12,22 @@ starcg_status cg_multiply(const struct cg *cg)
     return plan_flush(cg->space.plan);
 }
 
-double cg_traffic(const struct cg *cg)
+int32_t cg_passes(enum method_choice method, bool jacobi)
 {
     enum { MULTIPLY_PASSES = 2, RESIDUAL_PASSES = 3, DIRECTION_PASSES = 5, Q_PASSES = 3, Z_PASSES = 2 };
-    const bool single = cg->method == METHOD_SINGLE_REDUCTION, with_z = single && cg->jacobi;
-    const size_t vectors =
-        (size_t)(MULTIPLY_PASSES + RESIDUAL_PASSES + DIRECTION_PASSES + single * Q_PASSES + with_z * Z_PASSES) *
-        type_size(cg->space.type);
-    const size_t weights = (size_t)((cg->weights != NULL) + cg->jacobi + with_z) * type_real_size(cg->space.type);
+    return MULTIPLY_PASSES + RESIDUAL_PASSES + DIRECTION_PASSES +
+           (method == METHOD_CG ? 0 : Q_PASSES + jacobi * Z_PASSES);
+}
+
+double cg_traffic(const struct cg *cg)
+{
+    const size_t vectors = (size_t)cg_passes(cg->method, cg->jacobi) * type_size(cg->space.type);
+    const size_t weights = (size_t)((cg->weights != NULL) + cg->jacobi * (cg->method == METHOD_CG ? 1 : 2)) *
+                           type_real_size(cg->space.type);
     double bytes = 0;
     if (cg->matrix == NULL || cg_stores_z(cg))
         return NAN;
-    EACH_BLOCK (cg, block)
+    EACH_BLOCK (cg->space, block)
         bytes +=
             (double)cg->matrix->blocks[block].layout.bytes +
             (double)block_rows(cg->space.partition, block) * (double)(vectors * (size_t)cg->space.columns + weights);
@@ -39,7 +43,7 @@ void cg_rewind(const struct cg *cg, int32_t column, block_vector mark)
 {
     if (mark == NULL)
         add_zero(cg, mark = cg->start);
-    EACH_BLOCK (cg, block) {
+    EACH_BLOCK (cg->space, block) {
         const struct shape shape = {block_rows(cg->space.partition, block), 1, cg->space.type};
         submit_axpby(block_site(cg->space.plan, block, shape), (struct linear){{1, 0}, {0, 0}},
                      (struct part){mark[block], column * shape.rows}, (struct part){cg->x[block], column * shape.rows});
@@ -231,7 +235,7 @@ starcg_status cg_create(struct cg *cg)
         *vectors[i] = block_vector_create(pool, &cg->space);
     for (size_t i = 0; i < 2; i++)
         cg->snapshots[i] = pool_message(pool, state_doubles(cg), sizeof(double));
-    cg->z = cg_stores_z(cg) || (single && cg->jacobi) ? block_vector_create(pool, &cg->space) : NULL;
+    cg->z = cg_stores_z(cg) || single ? block_vector_create(pool, &cg->space) : NULL;
     cg->w = single ? block_vector_create(pool, &cg->space) : NULL;
     cg->guess = cg->built_in != NULL ? block_vector_create(pool, &cg->space) : NULL;
     if (cg->matrix != NULL) {

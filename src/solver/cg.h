@@ -21,7 +21,7 @@ struct cg {
     bool in_step;              /* with a monitor, nothing is submitted ahead */
 
     struct pool pool;
-    block_vector b, x, r, p, q, z; /* without one of those preconditioners, r stands for z */
+    block_vector b, x, r, p, q, z; /* unless it is stored, r stands for z */
     block_vector w;                /* A z, for a single reduction */
     block_vector start;            /* x before the run, if it was not zero */
     block_vector guess;            /* x before the solve, for a built-in preconditioner that may fail */
@@ -41,6 +41,9 @@ starcg_status cg_create(struct cg *cg);
 
 /* Waits for all of its tasks. */
 void cg_free(struct cg *cg);
+
+/* How often an iteration reads or writes a vector other than the weights. */
+int32_t cg_passes(enum method_choice method, bool jacobi);
 
 /* The bytes that an iteration reads and writes, counting each array once for each kernel that uses it;
  * NaN with a user's operation, or a preconditioner other than Jacobi. */

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "matrix/spread.h"
+#include "solver/needs.h"
 
 struct squares {
     double plain, scaled;
@@ -23,10 +24,10 @@ static void sum_range(void *context, int64_t begin, int64_t end)
     const double scale = solver_scale(solver);
     struct squares sum = {0, 0};
     for (int64_t row = begin; row < end; row++) {
-        const struct entry b = vector_element(residual->type, residual->b, row);
-        const struct entry product =
+        const starcg_scalar b = vector_element(residual->type, residual->b, row);
+        const starcg_scalar product =
             csr_row_product(solver->matrix, solver->matrix->window.below + row, residual->type, residual->x);
-        const struct entry r = scaled((struct entry){b.re - product.re, b.im - product.im}, residual->factor);
+        const starcg_scalar r = scaled((starcg_scalar){b.re - product.re, b.im - product.im}, residual->factor);
         const double square = r.re * r.re + r.im * r.im, diagonal = scale * own_diagonal(solver)[row];
         sum.plain += square;
         sum.scaled += square / (diagonal * diagonal);

@@ -1,4 +1,5 @@
 #include "solver/dirichlet.h"
+#include "solver/needs.h"
 
 static void fix_block(const starcg_solver *solver, int32_t block)
 {
@@ -13,10 +14,10 @@ static void fix_block(const starcg_solver *solver, int32_t block)
             continue;
         const double exact = scale * solver->diagonal.values[original], a = type_is_single(type) ? (float)exact : exact;
         for (int64_t at = row; at < rows * cg->space.columns; at += rows) {
-            const struct entry given = vector_element(type, b, at);
-            set_vector_element(type, x, at, (struct entry){given.re / a, given.im / a});
-            const struct entry value = vector_element(type, x, at);
-            set_vector_element(type, b, at, (struct entry){a * value.re, a * value.im});
+            const starcg_scalar given = vector_element(type, b, at);
+            set_vector_element(type, x, at, (starcg_scalar){given.re / a, given.im / a});
+            const starcg_scalar value = vector_element(type, x, at);
+            set_vector_element(type, b, at, (starcg_scalar){a * value.re, a * value.im});
         }
     }
     starpu_data_release(cg->b[block]);

@@ -2,13 +2,13 @@
 
 void add_zero(const struct cg *cg, block_vector v)
 {
-    EACH_BLOCK (cg, block)
+    EACH_BLOCK (cg->space, block)
         submit_fill(site_of(&cg->space, block), 0, 0, v[block]);
 }
 
 void add_copy(const struct cg *cg, block_vector from, block_vector to)
 {
-    EACH_BLOCK (cg, block)
+    EACH_BLOCK (cg->space, block)
         submit_gather(site_of(&cg->space, block), &from[block], 1, to[block]);
 }
 
@@ -17,7 +17,7 @@ enum { NO_SUM = -1 };
 /* Each block's share of u'v. */
 static void dot(const struct cg *cg, block_vector u, block_vector v, int32_t summand)
 {
-    EACH_BLOCK (cg, block)
+    EACH_BLOCK (cg->space, block)
         submit_dot(site_of(&cg->space, block), u[block], v[block], sums_of(&cg->reduction, &cg->space, block, summand));
 }
 
@@ -35,7 +35,7 @@ static void multiply(const struct cg *cg, block_vector v, block_vector ghosts, b
             dot(cg, v, product, summand);
         return;
     }
-    EACH_BLOCK (cg, block)
+    EACH_BLOCK (cg->space, block)
         multiply_block(&cg->space, cg->matrix, block, v, ghosts, product,
                        summand != NO_SUM ? sums_of(&cg->reduction, &cg->space, block, summand)
                                          : (struct sum_handles){0});
@@ -54,7 +54,7 @@ static void exchange_and_multiply(const struct cg *cg, block_vector v, block_vec
 /* r -= alpha q, and each block's share of r'r and, for Jacobi, of r'z. */
 static void update_residual(const struct cg *cg)
 {
-    EACH_BLOCK (cg, block)
+    EACH_BLOCK (cg->space, block)
         submit_update_residual(site_of(&cg->space, block), cg->q[block], cg->weights ? cg->weights[block] : NULL,
                                cg->r[block], sums_of(&cg->reduction, &cg->space, block, 0));
 }
@@ -68,7 +68,7 @@ static block_vector z_of(const struct cg *cg)
 /* x += alpha p, p = z + beta p. */
 static void update_direction(const struct cg *cg, enum cg_phase phase)
 {
-    EACH_BLOCK (cg, block)
+    EACH_BLOCK (cg->space, block)
         submit_update_direction(site_of(&cg->space, block), phase, cg->reduction.state, z_of(cg)[block],
                                 cg->jacobi ? cg->weights[block] : NULL, cg->x[block], cg->p[block]);
 }
@@ -97,7 +97,7 @@ static void update_ghosts(const struct cg *cg)
     if (cg->matrix == NULL)
         return;
     import_boundaries(&cg->space, cg->matrix, &cg->halo);
-    EACH_BLOCK (cg, block)
+    EACH_BLOCK (cg->space, block)
         submit_update_direction(ghost_site(&cg->space, cg->matrix, block), PHASE_RUNNING, cg->reduction.state,
                                 cg->halo.ghosts[block], NULL, NULL, cg->p_ghosts[block]);
 }
@@ -162,7 +162,7 @@ static void finish_round(const struct cg *cg, struct rules rules, int32_t count)
 static void iterate_with_one_sum(const struct cg *cg)
 {
     update_direction(cg, PHASE_RUNNING);
-    EACH_BLOCK (cg, block) /* q = w + beta q, which is A p */
+    EACH_BLOCK (cg->space, block) /* q = w + beta q, which is A p */
         submit_update_direction(site_of(&cg->space, block), PHASE_RUNNING, cg->reduction.state, cg->w[block], NULL,
                                 NULL, cg->q[block]);
     update_residual(cg);

@@ -4,8 +4,6 @@
 
 #include "solver/cg.h"
 
-#define EACH_BLOCK(cg, block) for (int32_t block = 0; block < (cg)->space.partition->blocks; block++)
-
 void add_zero(const struct cg *cg, block_vector v);
 void add_copy(const struct cg *cg, block_vector from, block_vector to);
 

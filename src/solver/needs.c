@@ -9,8 +9,8 @@
 #include "operator/matrix_free.h"
 #include "precond/modes.h"
 
-/* b, x, r, p and q; and how often an iteration reads or writes one. */
-enum { CG_VECTORS = 5, CG_PASSES = 10 };
+/* b, x, r, p and q. */
+enum { CG_VECTORS = 5 };
 
 bool solver_tests_scaled(const starcg_solver *solver)
 {
@@ -157,8 +157,11 @@ starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix
     if (stored)
         TRY(sell_measure(matrix, type, solver->diagonal.exactly_hermitian, true, &packed));
     *demand = (struct demand){
-        .traffic = stored ? packed.bytes + (double)(CG_PASSES * group + 2 * weights) * vector
-                          : traffic_before(matrix, rows, type_size(type)),
+        .traffic =
+            stored ? packed.bytes + (double)(cg_passes((enum method_choice)solver->options.method, weights) * group +
+                                             2 * weights) *
+                                        vector
+                   : traffic_before(matrix, rows, type_size(type)),
         .memory = packed.bytes + (double)((vectors_of(solver) + has_operations(solver)) * group + weights) * vector +
                   precond_bytes(solver->setup.kind, matrix, type, (int32_t)group),
         .packed = packed.bytes,
@@ -238,7 +241,7 @@ starcg_status check_fit(const starcg_solver *solver, starcg_type type)
                 solver->diagonal.smallest, solver->diagonal.largest, type_is_single(type) ? "single" : "double");
 }
 
-/* With a GPU, that is only b and x of the vectors. */
+/* With a GPU, the only vectors that the host fills are b and x. */
 starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, double packed_bytes)
 {
     const int32_t vectors = solver->setup.placement.choice.device == DEVICE_CPU ? vectors_of(solver) : 2;

@@ -4,6 +4,19 @@
 
 #include "solver/solver.h"
 
+/* The arithmetic for vectors of this type. */
+starcg_type solver_type(const starcg_solver *solver, starcg_type type);
+
+/* Whether a small residual alone says too little: the diagonal spans much, or Dirichlet rows have units of their own.
+ */
+bool solver_tests_scaled(const starcg_solver *solver);
+
+double solver_rtol(const starcg_solver *solver);
+
+/* The solver's matrix is scale A, with scale = +-2^-exponent and a positive diagonal around 1. */
+int32_t solver_exponent(const starcg_solver *solver);
+double solver_scale(const starcg_solver *solver);
+
 /* The user's operator, or NULL. */
 const struct operation *multiplier_of(const starcg_solver *solver);
 

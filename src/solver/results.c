@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/output.h"
 #include "base/text.h"
-#include "io/output.h"
 #include "io/plots/curves.h"
 #include "solver/needs.h"
 

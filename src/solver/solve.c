@@ -80,7 +80,7 @@ static struct criterion criterion_of(const struct group *group, int32_t i)
     const int64_t limit =
         options->max_iterations >= 0 ? options->max_iterations : max64(10 * total_rows(solver->matrix), 1000);
     return (struct criterion){.rtol = solver_rtol(solver),
-                              .atol = fabs(scaled((struct entry){options->atol, 0}, group->b[i].factor).re),
+                              .atol = fabs(scaled((starcg_scalar){options->atol, 0}, group->b[i].factor).re),
                               .scaled_too = solver_tests_scaled(solver),
                               .fixed = options->iterations >= 0,
                               .single = type_is_single(solver->setup.type),

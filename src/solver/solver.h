@@ -74,9 +74,6 @@ starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep);
 
 void solver_unprepare(starcg_solver *solver);
 
-/* The arithmetic for vectors of this type. */
-starcg_type solver_type(const starcg_solver *solver, starcg_type type);
-
 /* The caller's columns: in host memory, or in a handle. */
 struct columns {
     void *elements;
@@ -93,17 +90,5 @@ struct system {
 
 /* For checked arguments, and a solver with no results. */
 starcg_status solve_system(starcg_solver *solver, const struct system *system);
-
-void solver_clear_results(starcg_solver *solver);
-
-/* Whether a small residual alone says too little: the diagonal spans much, or Dirichlet rows have units of their own.
- */
-bool solver_tests_scaled(const starcg_solver *solver);
-
-double solver_rtol(const starcg_solver *solver);
-
-/* The solver's matrix is scale A, with scale = +-2^-exponent and a positive diagonal around 1. */
-int32_t solver_exponent(const starcg_solver *solver);
-double solver_scale(const starcg_solver *solver);
 
 #endif

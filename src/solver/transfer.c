@@ -38,7 +38,7 @@ static void copy_range(void *context, int64_t begin, int64_t end)
     const int32_t *const from_places = copy->from_places, *const to_places = copy->to_places;
     double largest = 0;
     for (int64_t i = begin; i < end; i++) {
-        const struct entry value = vector_element(from_type, from, original_row(from_places, i));
+        const starcg_scalar value = vector_element(from_type, from, original_row(from_places, i));
         largest = larger(larger(largest, value.re), value.im);
         if (to != NULL)
             set_vector_element(to_type, to, original_row(to_places, i), scaled(value, factor));
@@ -54,7 +54,7 @@ static void *element_at(void *vector, starcg_type type, int64_t index)
 /* Raises *largest to the largest magnitude in a part of a handle, wherever that lies. */
 static starcg_status measure_part(starcg_type type, struct part part, int64_t rows, double *largest)
 {
-    const starcg_type real = type_of(type_is_single(type), false);
+    const starcg_type real = real_type(type);
     double found = 0;
     starpu_data_handle_t result = NULL;
     starpu_variable_data_register(&result, STARPU_MAIN_RAM, (uintptr_t)&found, type_size(real));
@@ -229,7 +229,7 @@ starcg_status store_vectors(const struct space *space, block_vector blocks, star
             TRY(store_block(space, block, blocks[block], type, vectors, largest));
     TRY(ranks_combine(plan_ranks(space->plan), largest, space->columns, COMBINE_MAX));
     for (int32_t column = 0; column < space->columns; column++) {
-        const double size = fabs(scaled((struct entry){largest[column], 0}, vectors[column].factor).re);
+        const double size = fabs(scaled((starcg_scalar){largest[column], 0}, vectors[column].factor).re);
         in_range[column] =
             largest[column] == 0 || (type_is_single(type) ? size >= FLT_MIN && size <= FLT_MAX : isnormal(size));
     }

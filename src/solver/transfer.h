@@ -12,9 +12,9 @@ struct factor {
 
 struct factor factor_of(int32_t exponent, bool negative);
 
-static inline struct entry scaled(struct entry value, struct factor factor)
+static inline starcg_scalar scaled(starcg_scalar value, struct factor factor)
 {
-    return (struct entry){value.re * factor.first * factor.second, value.im * factor.first * factor.second};
+    return (starcg_scalar){value.re * factor.first * factor.second, value.im * factor.first * factor.second};
 }
 
 /* One of the caller's vectors: in host memory, or in a handle from element `first` on. With neither, it is read as zero

@@ -7,11 +7,11 @@
 static void add_edge(struct triplets *triplets, int64_t row, int64_t other, double weight)
 {
     const double phase = triplets->parts == 2 ? 0.1 * random_real() : 0;
-    MUST(triplets_add(triplets, row, row, (struct entry){weight, 0}));
+    MUST(triplets_add(triplets, row, row, (starcg_scalar){weight, 0}));
     if (other < 0 || other >= row)
         return;
-    MUST(triplets_add(triplets, other, other, (struct entry){weight, 0}));
-    MUST(triplets_add(triplets, row, other, (struct entry){-weight * cos(phase), weight * sin(phase)}));
+    MUST(triplets_add(triplets, other, other, (starcg_scalar){weight, 0}));
+    MUST(triplets_add(triplets, row, other, (starcg_scalar){-weight * cos(phase), weight * sin(phase)}));
 }
 
 starcg_matrix *random_laplacian(int64_t side, bool is_complex)

@@ -4,10 +4,10 @@
 
 #include "matrix/assemble.h"
 
-static struct entry random_entry(starcg_type type)
+static starcg_scalar random_entry(starcg_type type)
 {
     const double re = random_real(), im = type_is_complex(type) ? random_real() : 0;
-    return type_is_single(type) ? (struct entry){(float)re, (float)im} : (struct entry){re, im};
+    return type_is_single(type) ? (starcg_scalar){(float)re, (float)im} : (starcg_scalar){re, im};
 }
 
 static starcg_matrix *finish(struct triplets *triplets)
@@ -50,10 +50,10 @@ starcg_matrix *random_definite_matrix(int64_t rows, bool is_complex)
 {
     struct triplets triplets = {.rows = rows, .cols = rows, .parts = 1 + is_complex, .mirror = MIRROR_CONJUGATE};
     for (int64_t row = 0; row < rows; row++) {
-        MUST(triplets_add(&triplets, row, row, (struct entry){0.5, 0}));
+        MUST(triplets_add(&triplets, row, row, (starcg_scalar){0.5, 0}));
         for (int64_t j = 0; row > 0 && j < (row % 700 == 699 ? 300 : 3); j++) {
             const int64_t column = j == 0 ? row - 1 : random_below(row);
-            const struct entry value = random_entry(type_of(false, is_complex)), size = {hypot(value.re, value.im), 0};
+            const starcg_scalar value = random_entry(type_of(false, is_complex)), size = {hypot(value.re, value.im), 0};
             MUST(triplets_add(&triplets, row, column, value));
             MUST(triplets_add(&triplets, row, row, size));
             MUST(triplets_add(&triplets, column, column, size));

@@ -68,7 +68,7 @@ static bool check_relaxed(struct trial *trial, const starcg_matrix *matrix, cons
     const struct shape shape = trial->site.shape;
     const struct vector b = random_vector(trial, shape.type, block->y.count),
                         y = random_vector(trial, shape.type, block->y.count),
-                        w = random_vector(trial, type_of(type_is_single(shape.type), false), shape.rows);
+                        w = random_vector(trial, real_type(shape.type), shape.rows);
     const struct cg_state *const states = random_states(trial);
     plan_upload(trial->site.plan, 0, y.handle);
     submit_relax(trial->site, &block->layout, by,

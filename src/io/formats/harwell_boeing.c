@@ -155,10 +155,10 @@ static starcg_status read_values(const struct reader *reader, enum section secti
         &columns->numbers[VALUES]);
 }
 
-static struct entry value_at(const struct reader *reader, const struct columns *columns, int64_t at)
+static starcg_scalar value_at(const struct reader *reader, const struct columns *columns, int64_t at)
 {
     const double *const values = columns->numbers[VALUES];
-    return values != NULL ? vector_element(type_of(false, reader->parts == 2), values, at) : (struct entry){1, 0};
+    return values != NULL ? vector_element(double_type(reader->parts), values, at) : (starcg_scalar){1, 0};
 }
 
 static int64_t index_at(const struct columns *columns, enum section section, int64_t at)
@@ -203,7 +203,7 @@ static starcg_status add_elements(const struct reader *reader, struct triplets *
 static starcg_status read_rhs(struct reader *reader, starcg_array **array)
 {
     struct columns *const rhs = &reader->rhs;
-    const starcg_type type = type_of(false, reader->parts == 2);
+    const starcg_type type = double_type(reader->parts);
     if (!reader->has_rhs || rhs->count == 0 || rhs->rows == 0 || (reader->elemental && !reader->rhs_is_full))
         return STARCG_OK;
     if (!reader->rhs_is_full)
@@ -215,8 +215,8 @@ static starcg_status read_rhs(struct reader *reader, starcg_array **array)
         while (!reader->rhs_is_full && at >= index_at(rhs, POINTERS, column + 1))
             column++;
         const int64_t place = reader->rhs_is_full ? at : column * rhs->rows + index_at(rhs, INDICES, at);
-        const struct entry old = vector_element(type, (*array)->values, place), value = value_at(reader, rhs, at);
-        set_vector_element(type, (*array)->values, place, (struct entry){old.re + value.re, old.im + value.im});
+        const starcg_scalar old = vector_element(type, (*array)->values, place), value = value_at(reader, rhs, at);
+        set_vector_element(type, (*array)->values, place, (starcg_scalar){old.re + value.re, old.im + value.im});
     }
     return STARCG_OK;
 }

@@ -124,7 +124,7 @@ static starcg_status place_triangle(struct triplets *entries)
     starcg_status status = STARCG_OK;
     *entries = (struct triplets){values.rows, values.cols, values.parts, values.mirror, 0, NULL, NULL, 0, 0};
     for (int64_t i = 0, row = below, column = 0; status == STARCG_OK && i < values.count; i++) {
-        const struct entry value = vector_element(type_of(false, values.parts == 2), values.values, i);
+        const starcg_scalar value = vector_element(double_type(values.parts), values.values, i);
         if (value.re != 0 || value.im != 0)
             status = triplets_add(entries, row, column, value);
         if (++row == values.rows)

@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/output.h"
 #include "io/formats/formats.h"
-#include "io/output.h"
 
 /* After the signature and the version comes the header's length, and then the header: a Python dictionary. */
 enum { VERSION_AT = 6, LENGTH_AT = 8, LONGEST_HEADER = 1024 };

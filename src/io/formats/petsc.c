@@ -5,9 +5,9 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/output.h"
 #include "io/formats/binary.h"
 #include "io/formats/formats.h"
-#include "io/output.h"
 
 enum { VEC_CLASS = 1211214, MAT_CLASS = 1211216, FIRST_CLASS = 1211200, LAST_CLASS = 1211299, DENSE_MAT = -1 };
 
@@ -217,8 +217,12 @@ starcg_status read_petsc(struct input *input, struct request request, struct con
     if (!find_object(file, build, &first) || first.class == VEC_CLASS)
         return read_vectors(input->name, file, build, request.share.index == 0 ? INT64_MAX : 0, &contents->dense);
     TRY(read_matrix(input->name, &first, request.share, contents));
-    return read_vectors(input->name, (struct span){first.end, file.end}, build, request.share.index == 0,
-                        &contents->rhs);
+    TRY(read_vectors(input->name, (struct span){first.end, file.end}, build, request.share.index == 0, &contents->rhs));
+    if (request.rows == A_MATRIX && first.rows == first.cols && contents->rhs != NULL &&
+        contents->rhs->rows != first.rows)
+        return FAIL(STARCG_INVALID, "%s: expected a Vec of %" PRId64 " rows after the Mat, found one of %" PRId64,
+                    input->name, first.rows, contents->rhs->rows);
+    return STARCG_OK;
 }
 
 /* ---- Writing ---- */

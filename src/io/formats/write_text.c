@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/output.h"
 #include "io/formats/formats.h"
-#include "io/output.h"
 #include "io/text/charconv.h"
 #include "matrix/symmetry.h"
 

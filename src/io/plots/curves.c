@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "io/output.h"
+#include "base/integers.h"
+#include "base/output.h"
 #include "io/plots/svg.h"
-#include "kernel/kernel.h"
 
 enum { WIDTH = 600, HEIGHT = 320, BOTTOM = SVG_MARGIN + HEIGHT, RIGHT = SVG_MARGIN + WIDTH, BUCKETS = 300 };
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "io/output.h"
+#include "base/output.h"
 #include "io/plots/svg.h"
 #include "matrix/csr.h"
 

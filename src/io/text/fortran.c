@@ -6,11 +6,11 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/integers.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "io/text/fields.h"
 #include "io/text/lines.h"
-#include "kernel/kernel.h"
 
 enum { WIDEST = 100, LONGEST_FORMAT = 32, BATCH_BYTES = 1 << 22, LINE_GRAIN = 2048 };
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "kernel/kernel.h"
+#include "base/integers.h"
 
 struct span split_line(struct span *text)
 {

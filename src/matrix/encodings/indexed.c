@@ -12,7 +12,7 @@ static inline void put_reals(const struct sell_source *source, struct lane lane,
     const double *const from = source->matrix->values, scale = source->scale;
     for (int64_t j = 0; j < width; j++) {
         const double value = lane.first + j <= lane.last ? scale * from[lane.first + j] : 0;
-        set_vector_element(single ? STARCG_FLOAT : STARCG_DOUBLE, values, j * LANES, (struct entry){value, 0});
+        set_vector_element(single ? STARCG_FLOAT : STARCG_DOUBLE, values, j * LANES, (starcg_scalar){value, 0});
     }
 }
 

@@ -54,8 +54,9 @@ static inline uint8_t *indices_at(const struct packer *packer, const struct curs
 /* Stores entry `at` of the matrix, or zero for a negative one. */
 static inline void put_value(const struct sell_source *source, void *values, int64_t place, int64_t at)
 {
-    const struct entry value = at >= 0 ? csr_value(source->matrix, at) : (struct entry){0, 0};
-    set_vector_element(source->type, values, place, (struct entry){source->scale * value.re, source->scale * value.im});
+    const starcg_scalar value = at >= 0 ? csr_value(source->matrix, at) : (starcg_scalar){0, 0};
+    set_vector_element(source->type, values, place,
+                       (starcg_scalar){source->scale * value.re, source->scale * value.im});
 }
 
 /* Stores indices at the cursor, and gives their place. */

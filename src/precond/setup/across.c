@@ -1,5 +1,6 @@
 #include "precond/setup/across.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/parallel.h"
@@ -17,12 +18,15 @@ double engine_combine(struct engine *engine, struct view view, double value, enu
     return engine_works(engine) ? value : 0;
 }
 
-void *engine_spread(struct engine *engine, const struct window *window, const void *own, size_t size)
+void *engine_spread(struct engine *engine, struct view view, const void *own, int64_t count, size_t size)
 {
-    char *const whole = engine_take(engine, window->count, size);
+    const struct range range = view_own(view, count);
+    if (view.window->ranks == NULL || own == NULL)
+        return engine_import(engine, own, count, size);
+    char *const whole = engine_take(engine, count, size);
     if (whole != NULL)
-        memcpy(whole + (size_t)window->below * size, own, (size_t)window->own * size);
-    engine_share(engine, (struct view){window, 1}, whole, size);
+        memcpy(whole + (size_t)range.begin * size, own, (size_t)(range.end - range.begin) * size);
+    engine_share(engine, view, whole, size);
     return whole;
 }
 

@@ -1,4 +1,4 @@
-/* What the setups of several ranks do together, on the cores. For a process that is alone, none of it does anything. */
+/* What the setups of several ranks do together, on the cores. For a process that is alone, it leaves all as it is. */
 #ifndef STARCG_PRECOND_SETUP_ACROSS_H
 #define STARCG_PRECOND_SETUP_ACROSS_H
 
@@ -24,8 +24,8 @@ void engine_share(struct engine *engine, struct view view, void *array, size_t s
 /* Of a number from each rank. */
 double engine_combine(struct engine *engine, struct view view, double value, enum combination how);
 
-/* An array with an element for each place, from one for each of the rank's own. */
-void *engine_spread(struct engine *engine, const struct window *window, const void *own, size_t size);
+/* The engine's array of all `count` elements, from the host's array of the rank's own; NULL for NULL. */
+void *engine_spread(struct engine *engine, struct view view, const void *own, int64_t count, size_t size);
 
 enum flow {
     TO_OWNERS, /* the ghosts' rows are added to their owners'; only the rank's own are left */

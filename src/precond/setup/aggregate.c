@@ -78,6 +78,7 @@ static void choose_aggregates(struct engine *engine, struct view view, struct ag
                               const struct partition *partition, struct aggregates *aggregates)
 {
     const int64_t nodes = call->nodes.a.count;
+    const struct range own = view_own(view, nodes);
     elect_roots(engine, view, *call);
     call->roots_before = engine_take(engine, nodes + 1, sizeof(int64_t));
     call->aggregates = engine_take(engine, nodes, sizeof(int32_t));
@@ -92,11 +93,13 @@ static void choose_aggregates(struct engine *engine, struct view view, struct ag
         call->joined = before;
         engine_share(engine, view, call->aggregates, sizeof(int32_t));
     }
-    aggregates->of_nodes = allocate(nodes, sizeof(int32_t));
+    aggregates->of_nodes = allocate(own.end - own.begin, sizeof(int32_t));
     aggregates->block_starts = allocate(partition->blocks + 1, sizeof(int64_t));
     if (aggregates->of_nodes == NULL || aggregates->block_starts == NULL)
         engine_fail(engine, STARCG_NO_MEMORY);
-    engine_copy_out(engine, aggregates->of_nodes, call->aggregates, (size_t)nodes * sizeof(int32_t));
+    if (engine_works(engine))
+        engine_copy_out(engine, aggregates->of_nodes, call->aggregates + own.begin,
+                        (size_t)(own.end - own.begin) * sizeof(int32_t));
     for (int32_t block = 0; engine_works(engine) && block <= partition->blocks; block++)
         engine_copy_out(engine, aggregates->block_starts + block,
                         call->roots_before + (view.window->below + partition->starts[block]) / view.run,
@@ -122,7 +125,7 @@ struct aggregation aggregate(struct engine *engine, const struct draft_level *le
     call.standings = engine_take(engine, nodes, sizeof *call.standings);
     engine_run(engine, PASS_tie_node, &call, nodes);
     if (aggregates->of_nodes != NULL)
-        call.aggregates = engine_import(engine, aggregates->of_nodes, nodes, sizeof(int32_t));
+        call.aggregates = engine_spread(engine, view, aggregates->of_nodes, nodes, sizeof(int32_t));
     else
         choose_aggregates(engine, view, &call, partition, aggregates);
     engine_give(engine, call.keys);

@@ -18,7 +18,7 @@ struct draft_level {
 /* In host memory, so that they outlast the engine. */
 struct aggregates {
     int64_t count;         /* whose roots are this rank's */
-    int32_t *of_nodes;     /* numbered from 1 over all ranks, with 0 for none; NULL until they are chosen */
+    int32_t *of_nodes;     /* the rank's own; numbered from 1 over all ranks, with 0 for none; NULL until chosen */
     int64_t *block_starts; /* for each block and the end, the rank's aggregates whose roots come before it */
 };
 

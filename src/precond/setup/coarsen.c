@@ -138,8 +138,9 @@ static void multiply_across(struct engine *engine, const struct draft_level *lev
         const int64_t doubles = (int64_t)product.run * product.a.parts;
         made->r =
             trade_rows(engine, &product.r, (struct trade){&made->p_columns, fine, 1, TO_OWNERS}, &made->r_columns);
-        made->modes = engine_spread(engine, &made->window, made->modes + reach->window.below * doubles,
-                                    (size_t)doubles * sizeof(double));
+        made->modes =
+            engine_spread(engine, (struct view){&made->window, 1}, made->modes + reach->window.below * doubles,
+                          made->window.count, (size_t)doubles * sizeof(double));
     }
     engine_give_rows(engine, &product.r);
 }

@@ -34,7 +34,7 @@ static void load(const struct elimination *job, const starcg_matrix *matrix, dou
         job->order[row] = (int32_t)row;
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1] && matrix->columns[at] <= row; at++) {
             const int32_t column = matrix->columns[at];
-            const struct entry value = csr_value(matrix, at), image = csr_entry(matrix, column, row);
+            const starcg_scalar value = csr_value(matrix, at), image = csr_entry(matrix, column, row);
             const double factor = image.re != 0 || image.im != 0 ? job->roots[row] * job->roots[column] : 0;
             set_entry(job, row, column, number_times(factor, number_of(scale * value.re, scale * value.im)));
             set_entry(job, column, row, conjugate_of(entry_at(job, row, column)));

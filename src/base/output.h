@@ -1,6 +1,6 @@
 /* Writes a file so that it is either whole or as it was. */
-#ifndef STARCG_IO_OUTPUT_H
-#define STARCG_IO_OUTPUT_H
+#ifndef STARCG_BASE_OUTPUT_H
+#define STARCG_BASE_OUTPUT_H
 
 #include <stdbool.h>
 #include <stdio.h>

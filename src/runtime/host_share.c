@@ -1,5 +1,7 @@
 /* Makes the ranks, which includes sharing a host among those that run on it. */
 #include <sched.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
