@@ -125,7 +125,8 @@ void report_free(struct report *report)
 const char *report_advice(starcg_outcome outcome)
 {
     switch (outcome) {
-    case STARCG_MAX_ITERATIONS: return "raise --max-iter, try another --precond, or go on with -x from the x that -o writes";
+    case STARCG_MAX_ITERATIONS:
+        return "raise --max-iter, try another --precond, or go on with -x from the x that -o writes";
     case STARCG_STAGNATED:
         return "rounding keeps the residual above the tolerance; raise --rtol, use double precision and a "
                "preconditioner, or check whether the matrix is nearly singular";

@@ -37,7 +37,8 @@ static starcg_status add_part(struct stash *stash, const struct triplets *batch)
 starcg_status stash_batch(void *context, const struct triplets *entries)
 {
     struct stash *const stash = context;
-    TRY(ranks_broadcast(stash->ranks, &(int32_t){entries->parts}, sizeof(int32_t), 0));
+    int32_t parts = entries->parts;
+    TRY(ranks_broadcast(stash->ranks, &parts, sizeof parts, 0));
     return add_part(stash, entries);
 }
 

@@ -166,7 +166,7 @@ SHARED_FUNCTION void cg_note(enum cg_rule rule, const struct cg_state *state, st
 SHARED_FUNCTION void cg_apply_rule(enum cg_rule rule, struct cg_state *states, int32_t column, int32_t columns,
                                    const double *sums)
 {
-    struct cg_state state = states[column];
+    struct cg_state state = states[column]; /* NOLINT(clang-analyzer-core.NullDereference): a rule has states */
     cg_advance(rule, &state, sums);
     cg_note(rule, &state, states, column, columns);
     states[column] = state;

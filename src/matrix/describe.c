@@ -49,13 +49,13 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
     const bool spread = matrix->window.ranks != NULL;
     if (find_choice("rows|cols|first_row|own_rows|complex|matrix_free|rhs_columns|coordinate_columns", name) < 0)
         TRY(find_choice("nonzeros|own_nonzeros", name) >= 0 ? csr_check_stored(matrix) : csr_check_whole(matrix));
-    const int64_t entries = matrix->starts != NULL ? matrix->starts[matrix->rows] : 0;
     if (strcmp(name, "symmetric") == 0)
         return is_symmetric(matrix, value);
     if (range >= 0 || strcmp(name, "frobenius_norm") == 0) {
         *value = range >= 0 ? extreme(matrix, range >= 2, range % 2 ? -1 : 1) : frobenius_norm(matrix);
         return STARCG_OK;
     }
+    const int64_t entries = matrix->starts != NULL ? matrix->starts[matrix->rows] : 0;
     const struct named_number table[] = {
         {"rows", (double)total_rows(matrix)},
         {"cols", (double)(spread ? total_rows(matrix) : matrix->cols)},

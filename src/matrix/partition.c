@@ -82,7 +82,7 @@ starcg_status partition_in_one_tree(const starcg_matrix *matrix, int32_t blocks,
     const struct window *const window = &matrix->window;
     const int64_t rows = total_rows(matrix);
     const int32_t least = log2_up(divide_up(chunk_count(rows), MAX_ROOTS));
-    double lowest = window->own > 0 ? -choose_height(matrix, blocks, shares) : -INFINITY;
+    double lowest = window->own > 0 ? -(double)choose_height(matrix, blocks, shares) : -HUGE_VAL;
     TRY(ranks_combine(window->ranks, &lowest, 1, COMBINE_MAX));
     int32_t height = (int32_t)max64((int64_t)-lowest, least);
     for (const int64_t *cut = window->cuts; *cut < rows; cut++) {

@@ -169,8 +169,9 @@ static starcg_status mark_dirichlet_rows(const starcg_matrix *matrix, struct dia
 static starcg_status find_fault(const starcg_matrix *matrix, const struct diagonal *diagonal, struct asymmetry *fault,
                                 bool *anywhere)
 {
-    *fault = diagonal->exactly_hermitian ? (struct asymmetry){.found = false}
-                                         : first_asymmetry(matrix, diagonal->values, diagonal->dirichlet);
+    *fault = (struct asymmetry){.found = false};
+    if (!diagonal->exactly_hermitian)
+        *fault = first_asymmetry(matrix, diagonal->values, diagonal->dirichlet);
     TRY(find_border_asymmetry(matrix, diagonal->values, diagonal->dirichlet, fault));
     *anywhere = fault->found;
     return ranks_any(matrix->window.ranks, anywhere);

@@ -46,7 +46,7 @@ void transport_detach(void);
 
 /* A handle on its way to or from another rank, in the order of the tasks that use it. */
 struct message {
-    struct _starpu_data_state *handle; /* a starpu_data_handle_t, so that the readers of files need no StarPU */
+    void *handle; /* a starpu_data_handle_t, so that the readers of files need no StarPU */
     int32_t peer;
     bool outgoing;
     int64_t tag;

@@ -2,11 +2,9 @@
  * beyond the largest power of two hand theirs in first, and get the result last. */
 #include "solver/global_sum.h"
 
-#include "kernel/sums.h"
-
 static int32_t rounds_of(const struct space *space)
 {
-    return log2_up((int64_t)rank_count(plan_ranks(space->plan)) + 1) - 1;
+    return (int32_t)max64(log2_up((int64_t)rank_count(plan_ranks(space->plan)) + 1) - 1, 0);
 }
 
 struct global_sum global_sum_create(struct pool *pool, const struct space *space, int64_t count)

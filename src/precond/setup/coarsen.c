@@ -95,7 +95,7 @@ static struct rows make_prolongator(struct engine *engine, const struct window *
     const struct rows *const a = &call.graded.a;
     call.p = engine_start_rows(engine, a->count, coarse_rows, a->parts);
     engine_run(engine, PASS_find_reach, &call, call.aggregation.nodes.a.count);
-    for (int64_t row = 0; window->ranks != NULL && engine_works(engine) && row < a->count; row++)
+    for (int64_t row = 0; window->ranks != NULL && call.p.starts != NULL && row < a->count; row++)
         call.p.starts[row] *= window_owns(window, row);
     engine_size_rows(engine, &call.p);
     engine_run(engine, PASS_smooth_row, &call, a->count);
