@@ -9,6 +9,7 @@ AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fopenmp-simd -f
 AM_CXXFLAGS = $(CHARCONV_CXXFLAGS) -fno-exceptions -fvisibility=hidden -Wall -Wextra
 AM_LDFLAGS = $(RPATH_LDFLAGS)
 
+AM_DISTCHECK_CONFIGURE_FLAGS = PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)'
 EXTRA_DIST = CONTRIBUTING.md LICENSE README.md scripts setup.sh
 
 # ---- The manual, the examples' sources and the shell's completion ----

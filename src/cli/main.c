@@ -41,7 +41,7 @@ static const struct command commands[] = {
      run_convert},
     {"tune",
      "Time schedulers, devices and blocks, and print the best setting",
-     "  starcg tune A.mtx --budget 5 --precond jacobi\n",
+     "  starcg tune A.mtx --budget 3 --precond jacobi\n",
      {"MATRIX"},
      true,
      TUNE_FLAGS | REPORT_FLAGS,
