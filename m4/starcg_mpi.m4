@@ -9,6 +9,8 @@ AS_IF([test "$with_mpi" != no], [
     AC_PATH_PROG([MPICC], [mpicc])
     AC_PATH_PROGS([MPIEXEC], [mpiexec mpirun])
     AS_IF([test -z "$MPICC"], [mpi_summary="no (found no mpicc; Debian: libopenmpi-dev)"],
+          dnl 1.3 waits for all of MPI_COMM_WORLD when it stops, which would hang after one rank's failure.
+          [test "$series" = 1.3], [mpi_summary="no (it needs StarPU 1.4)"],
           [! $PKG_CONFIG --exists starpumpi-$series], [mpi_summary="no (this StarPU was built without MPI)"], [
         # Open MPI, MPICH and their offspring all print the command that they would run.
         for word in `$MPICC -show 2>/dev/null`; do
@@ -21,7 +23,7 @@ AS_IF([test "$with_mpi" != no], [
         saved_CPPFLAGS=$CPPFLAGS saved_LIBS=$LIBS
         CPPFLAGS="$CPPFLAGS $STARPU_CFLAGS $MPI_CFLAGS" LIBS="$MPI_LIBS $LIBS"
         AC_MSG_CHECKING([whether StarPU-MPI links])
-        AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <starpu_mpi.h>], [return starpu_mpi_init_comm(0, 0, 0, MPI_COMM_WORLD);])],
+        AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <starpu_mpi.h>], [return starpu_mpi_shutdown_comm(MPI_COMM_WORLD);])],
                        [starcg_mpi=yes mpi_summary="yes ($MPICC)"], [mpi_summary="no (StarPU-MPI does not link; see config.log)"])
         AC_MSG_RESULT([$starcg_mpi])
         CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS

@@ -26,7 +26,7 @@ find_starpu() {
         [[ $1 == suitable ]] || return 0
         cpus=$(starpu_macro "$starpu_series" STARPU_MAXCPUS)
         [[ $cpus =~ ^[0-9]+$ && $cpus -ge $(nproc) ]] || continue
-        [[ -z ${mpicc:-} ]] || pkg-config --exists "starpumpi-$starpu_series" || continue
+        [[ -z ${mpicc:-} ]] || { [[ $starpu_series != 1.3 ]] && pkg-config --exists "starpumpi-$starpu_series"; } || continue
         if [[ -z ${cuda_dir:-} ]] || starpu_has_cuda "$starpu_series"; then return 0; fi
     done
     return 1

@@ -160,9 +160,7 @@ static starcg_status join_service(MPI_Comm comm)
     if (service.count == MAX_ATTACHED)
         return FAIL(STARCG_INVALID, "solvers may use up to %d sets of ranks until all are freed", MAX_ATTACHED);
     if (service.count > 0) {
-#if STARPU_MINOR_VERSION > 3
         starpu_mpi_comm_register(comm);
-#endif
     } else {
         setenv("STARPU_MPI_NOBIND", "1", 0); /* it would pick a core with no regard for the other ranks */
         if (starpu_mpi_init_comm(NULL, NULL, 0, comm) != 0)
@@ -187,7 +185,7 @@ void transport_detach(void)
 {
     pthread_mutex_lock(&service.lock);
     if (--service.users == 0)
-        starpu_mpi_shutdown();
+        starpu_mpi_shutdown_comm(service.attached[0].comm);
     for (; service.users == 0 && service.count > 0; service.count--)
         if (service.attached[service.count - 1].closed)
             MPI_Comm_free(&service.attached[service.count - 1].comm);

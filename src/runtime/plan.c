@@ -200,6 +200,7 @@ void plan_guard(struct plan *plan)
 
 starcg_status plan_join(struct plan *plan, const starcg_ranks *ranks)
 {
+    TRY(ranks_vote(ranks, STARCG_OK));
     TRY(transport_attach(ranks->all));
     plan->ranks = ranks;
     return STARCG_OK;
