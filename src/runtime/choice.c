@@ -69,7 +69,7 @@ static void weigh_devices(struct worker_counts asked, const struct demand *deman
         }
         held = fmin(1, expected_room() / demand->memory);
         cpu = seconds_on_cpu(demand, cores, true);
-        gpu = seconds_on_gpu(demand, held, cpu, running.gpus > 0);
+        gpu = seconds_on_gpu(demand, held, cpu, running.gpus > 0) + seconds_of_sharing(demand, machine_gpus().users);
     }
     choice->device = asked.gpus > 0 || gpu < cpu ? DEVICE_CUDA : DEVICE_CPU;
     choice->may_spill = choice->device == DEVICE_CUDA;

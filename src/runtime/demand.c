@@ -13,6 +13,9 @@ static const double GPU_RATE = 3e12, UPLOAD_RATE = 10e9;
 /* In seconds: an iteration's three kernels, and starting and stopping a GPU. */
 static const double KERNELS = 12e-6, GPU_START = 0.15;
 
+/* What a GPU loses in an iteration by switching to and from the context of another rank. */
+static const double TURNS = 2.5e-3;
+
 /* What several blocks add to an iteration, in seconds: with tasks of their own, and in a team. */
 static const struct overhead {
     double joins, each_block;
@@ -69,4 +72,9 @@ double seconds_on_gpu(const struct demand *demand, double held, double cpu_secon
 {
     const double iterations = demand->iterations * (KERNELS + held * demand->traffic / GPU_RATE);
     return (running ? 0 : GPU_START) + held * demand->memory / UPLOAD_RATE + fmax(iterations, (1 - held) * cpu_seconds);
+}
+
+double seconds_of_sharing(const struct demand *demand, int32_t ranks)
+{
+    return (ranks - 1) * demand->iterations * (TURNS + demand->traffic / GPU_RATE);
 }

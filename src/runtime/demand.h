@@ -33,4 +33,7 @@ double seconds_on_gpu(const struct demand *demand, double held, double cpu_secon
 /* A GPU's share of the work when it has room for any, against 1 for all the cores. */
 enum { GPU_ADVANTAGE = 30 };
 
+/* What it adds if so many ranks use that GPU. */
+double seconds_of_sharing(const struct demand *demand, int32_t ranks);
+
 #endif
