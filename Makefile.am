@@ -37,17 +37,21 @@ uninstall-local:
 # ---- Operations: a file each in codelets/, cpu/, cuda/ and tests/ ----
 
 codelets = \
-    codelets/add_localised.c codelets/axpby.c codelets/convert.c codelets/dot.c codelets/ell_spmv.c codelets/fill.c \
+    codelets/add_localised.c codelets/axpby.c codelets/cg_loop.c codelets/check.c codelets/check.h codelets/codelets.h \
+    codelets/convert.c codelets/define.c codelets/define.h codelets/dot.c codelets/ell_spmv.c codelets/fill.c \
     codelets/gather.c codelets/integrate.c codelets/map_reduce.c codelets/pack.c codelets/paste.c codelets/reduce.c \
-    codelets/spmv.c codelets/stencil.c codelets/substitute.c codelets/update_direction.c codelets/update_residual.c
+    codelets/spmv.c codelets/stencil.c codelets/triangular_solve.c codelets/update_direction.c \
+    codelets/update_residual.c
 cpu_kernels = \
     cpu/add_localised.c cpu/axpby.c cpu/convert.c cpu/dot.c cpu/ell_spmv.c cpu/fill.c cpu/gather.c cpu/integrate.c \
-    cpu/map_reduce.c cpu/pack.c cpu/paste.c cpu/reduce.c cpu/spmv.c cpu/stencil.c cpu/substitute.c \
+    cpu/map_reduce.c cpu/pack.c cpu/paste.c cpu/reduce.c cpu/spmv.c cpu/stencil.c cpu/triangular_solve.c \
     cpu/update_direction.c cpu/update_residual.c
+cpu_headers = \
+    cpu/level.h cpu/scalar.h cpu/simd.h cpu/slices.h cpu/sums.h cpu/wide.h
 cuda_kernels = \
-    cuda/add_localised.cu cuda/axpby.cu cuda/convert.cu cuda/dot.cu cuda/ell_spmv.cu cuda/fill.cu cuda/gather.cu \
-    cuda/integrate.cu cuda/iterate.cu cuda/map_reduce.cu cuda/pack.cu cuda/paste.cu cuda/reduce.cu cuda/spmv.cu \
-    cuda/stencil.cu cuda/substitute.cu cuda/update_direction.cu cuda/update_residual.cu
+    cuda/add_localised.cu cuda/axpby.cu cuda/cg_loop.cu cuda/convert.cu cuda/dot.cu cuda/ell_spmv.cu cuda/fill.cu \
+    cuda/gather.cu cuda/integrate.cu cuda/map_reduce.cu cuda/pack.cu cuda/paste.cu cuda/reduce.cu cuda/spmv.cu \
+    cuda/stencil.cu cuda/triangular_solve.cu cuda/update_direction.cu cuda/update_residual.cu
 
 # ---- CPU kernels: compiled once for each SIMD level and element type ----
 
@@ -89,7 +93,7 @@ cpu_libavx512_z_la_CFLAGS = $(avx512_flags) -DKERNEL_TYPE=z
 # ---- CUDA kernels ----
 
 cuda_headers = \
-    cuda/device.h cuda/launch.cuh cuda/meeting.cuh cuda/scalar.cuh cuda/slices.cuh cuda/staging.cuh cuda/sums.cuh \
+    cuda/device.h cuda/grid_barrier.cuh cuda/launch.cuh cuda/scalar.cuh cuda/slices.cuh cuda/staging.cuh cuda/sums.cuh \
     cuda/updates.cuh
 kernel_headers = \
     src/base/integers.h src/kernel/calls.h src/kernel/cg_state.h src/kernel/kernel.h src/kernel/reductions.h \
@@ -114,73 +118,93 @@ $(cuda_setup:.cu=.lo): $(cuda_headers) $(kernel_headers) $(setup_headers) $(incl
 
 # ---- The library; tests link libinternal, whose symbols are all within reach ----
 
-noinst_LTLIBRARIES = libinternal.la libcharconv.la $(kernel_libraries)
-# Apart, because libtool drops -lstdc++ from the needs of a library that has C++ in it.
-libcharconv_la_SOURCES = src/io/text/charconv.cpp src/io/text/charconv.h
-libinternal_la_SOURCES = $(codelets) $(cuda_headers) $(kernel_headers) $(setup_headers) \
-    codelets/check.c codelets/check.h codelets/codelets.h codelets/define.c codelets/define.h codelets/iterate.c \
-    cpu/level.c cpu/level.h cpu/scalar.h cpu/simd.h cpu/slices.h cpu/sums.h cpu/wide.h src/base/arguments.c \
-    src/base/arguments.h src/base/clock.h src/base/error.c src/base/error.h src/base/integers.h src/base/json_string.h \
-    src/base/memory.c src/base/memory.h src/base/operation.c src/base/operation.h src/base/options.c \
-    src/base/options.h src/base/output.c src/base/output.h src/base/parallel.c src/base/parallel.h \
-    src/base/resources.c src/base/resources.h src/base/text.c src/base/text.h src/io/archive.h src/io/bundle.c \
-    src/io/contents.c src/io/contents.h src/io/deal.c src/io/deal.h src/io/decode.c src/io/decode.h src/io/finish.c \
-    src/io/finish.h src/io/formats/binary.c src/io/formats/binary.h src/io/formats/formats.h \
-    src/io/formats/harwell_boeing.c src/io/formats/matrix_market.c src/io/formats/npy.c src/io/formats/npy.h \
-    src/io/formats/npz.c src/io/formats/npz.h src/io/formats/petsc.c src/io/formats/plain.c \
+base_sources = \
+    src/base/arguments.c src/base/arguments.h src/base/clock.h src/base/error.c src/base/error.h src/base/integers.h \
+    src/base/json_string.h src/base/memory.c src/base/memory.h src/base/output.c src/base/output.h src/base/parallel.c \
+    src/base/parallel.h src/base/resources.c src/base/resources.h src/base/text.c src/base/text.h
+blocks_sources = \
+    src/blocks/block_matrix.c src/blocks/block_matrix.h src/blocks/encodings/band.c src/blocks/encodings/diagonals.c \
+    src/blocks/encodings/indexed.c src/blocks/encodings/packer.h src/blocks/encodings/patterns.c \
+    src/blocks/encodings/patterns.h src/blocks/encodings/stencil.c src/blocks/encodings/windows.c \
+    src/blocks/first_touch.c src/blocks/first_touch.h src/blocks/ghosts.c src/blocks/ghosts.h src/blocks/global_sum.c \
+    src/blocks/global_sum.h src/blocks/halo.c src/blocks/halo.h src/blocks/links.c src/blocks/links.h \
+    src/blocks/packed_matrix.c src/blocks/packed_matrix.h src/blocks/partition.c src/blocks/partition.h \
+    src/blocks/reduction.c src/blocks/reduction.h src/blocks/sell_pack.c src/blocks/sell_pack.h src/blocks/storage.c \
+    src/blocks/transfer.c src/blocks/transfer.h
+comm_sources = \
+    src/comm/index_map.c src/comm/index_map.h src/comm/ranks.c src/comm/ranks.h src/comm/transport.h
+io_sources = \
+    src/io/archive.h src/io/bundle.c src/io/contents.c src/io/contents.h src/io/decode.c src/io/decode.h \
+    src/io/distribute.c src/io/distribute.h src/io/entry_buffer.c src/io/entry_buffer.h src/io/entry_sink.c \
+    src/io/entry_sink.h src/io/finish.c src/io/finish.h src/io/formats/binary.c src/io/formats/binary.h \
+    src/io/formats/formats.h src/io/formats/harwell_boeing.c src/io/formats/matrix_market.c src/io/formats/npy.c \
+    src/io/formats/npy.h src/io/formats/npz.c src/io/formats/npz.h src/io/formats/petsc.c src/io/formats/plain.c \
     src/io/formats/plain_layout.c src/io/formats/plain_layout.h src/io/formats/write_text.c \
     src/io/generators/elasticity.c src/io/generators/generator.c src/io/generators/generator.h \
     src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c src/io/input.c src/io/input.h \
-    src/io/outlet.c src/io/outlet.h src/io/plots/curves.c src/io/plots/curves.h src/io/plots/pattern.c \
-    src/io/plots/svg.c src/io/plots/svg.h src/io/read.c src/io/recognise.c src/io/recognise.h src/io/stash.c \
-    src/io/stash.h src/io/text/fields.c src/io/text/fields.h src/io/text/fortran.c src/io/text/fortran.h \
-    src/io/text/heading.c src/io/text/heading.h src/io/text/lines.c src/io/text/lines.h src/io/text/record.c \
-    src/io/text/record.h src/io/text/records.c src/io/text/records.h src/io/text/sample.c src/io/text/sample.h \
-    src/io/write.c src/matrix/array.c src/matrix/array.h src/matrix/assemble.c src/matrix/assemble.h \
-    src/matrix/blocked.c src/matrix/blocked.h src/matrix/csr.c src/matrix/csr.h src/matrix/describe.c \
-    src/matrix/encodings/band.c src/matrix/encodings/diagonals.c src/matrix/encodings/indexed.c \
-    src/matrix/encodings/packer.h src/matrix/encodings/patterns.c src/matrix/encodings/patterns.h \
-    src/matrix/encodings/stencil.c src/matrix/encodings/windows.c src/matrix/floating.c src/matrix/floating.h \
-    src/matrix/ghosts.c src/matrix/ghosts.h src/matrix/halo.c src/matrix/halo.h src/matrix/import.c \
-    src/matrix/import_rows.c src/matrix/links.c src/matrix/links.h src/matrix/metis.c src/matrix/ordering.c \
-    src/matrix/ordering.h src/matrix/partition.c src/matrix/partition.h src/matrix/rcm.c src/matrix/sell_pack.c \
-    src/matrix/sell_pack.h src/matrix/sort_rows.c src/matrix/sort_rows.h src/matrix/sparse.c src/matrix/sparse.h \
-    src/matrix/spread.c src/matrix/spread.h src/matrix/spread_array.c src/matrix/spread_array.h src/matrix/storage.c \
-    src/matrix/survey.c src/matrix/survey.h src/matrix/symmetry.c src/matrix/symmetry.h src/operator/context.c \
-    src/operator/context.h src/operator/grid.c src/operator/matrix_free.c src/operator/matrix_free.h \
-    src/operator/volumes.c src/operator/volumes.h src/precond/cycle.c src/precond/cycle.h src/precond/hierarchy.c \
-    src/precond/hierarchy.h src/precond/ic.c src/precond/ic.h src/precond/jacobi.c src/precond/jacobi.h \
-    src/precond/modes.c src/precond/modes.h src/precond/precond.c src/precond/precond.h src/precond/profile.c \
-    src/precond/profile.h src/precond/setup/across.c src/precond/setup/across.h src/precond/setup/aggregate.c \
-    src/precond/setup/aggregate.h src/precond/setup/border.c src/precond/setup/border.h src/precond/setup/coarsen.c \
-    src/precond/setup/coarsen.h src/precond/setup/direct.c src/precond/setup/direct.h src/precond/setup/engine.c \
-    src/precond/setup/engine.h src/precond/setup/galerkin.c src/precond/setup/on_cores.c src/precond/setup/packing.c \
-    src/precond/setup/packing.h src/precond/setup/spectrum.c src/precond/setup/spectrum.h src/precond/source.h \
-    src/precond/triangle.c src/precond/triangle.h src/ranks/ranks.c src/ranks/ranks.h src/ranks/transport.h \
-    src/ranks/window.c src/ranks/window.h src/runtime/activity.c src/runtime/activity.h src/runtime/batch.c \
-    src/runtime/batch.h src/runtime/calibration.c src/runtime/calibration.h src/runtime/choice.c src/runtime/choice.h \
-    src/runtime/data.c src/runtime/data.h src/runtime/demand.c src/runtime/demand.h src/runtime/environment.c \
-    src/runtime/environment.h src/runtime/ferry.c src/runtime/ferry.h src/runtime/forecast.c src/runtime/forecast.h \
-    src/runtime/guest.c src/runtime/guest.h src/runtime/host_share.c src/runtime/lane.c src/runtime/lane.h \
-    src/runtime/machine.c src/runtime/machine.h src/runtime/model.c src/runtime/model.h src/runtime/named.c \
-    src/runtime/named.h src/runtime/nearby.c src/runtime/nearby.h src/runtime/placement.c src/runtime/placement.h \
-    src/runtime/plan.c src/runtime/plan.h src/runtime/queries.c src/runtime/runtime.c src/runtime/runtime.h \
-    src/runtime/samples.c src/runtime/samples.h src/runtime/step.h src/runtime/task.c src/runtime/task.h \
-    src/runtime/team.c src/runtime/team.h src/solver/api.c src/solver/automatic.c src/solver/automatic.h \
-    src/solver/cg.c src/solver/cg.h src/solver/confirm.c src/solver/confirm.h src/solver/dirichlet.c \
-    src/solver/dirichlet.h src/solver/global_sum.c src/solver/global_sum.h src/solver/history.c src/solver/history.h \
-    src/solver/iteration.c src/solver/iteration.h src/solver/needs.c src/solver/needs.h src/solver/reduction.c \
-    src/solver/reduction.h src/solver/results.c src/solver/setup.c src/solver/solve.c src/solver/solver.h \
-    src/solver/stopping.c src/solver/stopping.h src/solver/transfer.c src/solver/transfer.h
+    src/io/plots/curves.c src/io/plots/curves.h src/io/plots/pattern.c src/io/plots/svg.c src/io/plots/svg.h \
+    src/io/read.c src/io/recognise.c src/io/recognise.h src/io/text/fields.c src/io/text/fields.h \
+    src/io/text/fortran.c src/io/text/fortran.h src/io/text/heading.c src/io/text/heading.h src/io/text/lines.c \
+    src/io/text/lines.h src/io/text/record.c src/io/text/record.h src/io/text/records.c src/io/text/records.h \
+    src/io/text/sample.c src/io/text/sample.h src/io/write.c
+krylov_sources = \
+    src/krylov/cg.c src/krylov/cg.h src/krylov/history.c src/krylov/history.h src/krylov/iteration.c \
+    src/krylov/iteration.h
+linop_sources = \
+    src/linop/context.c src/linop/context.h src/linop/grid.c src/linop/inverse_diagonal.c src/linop/inverse_diagonal.h \
+    src/linop/matrix_free.c src/linop/matrix_free.h src/linop/operation.c src/linop/operation.h src/linop/source.h \
+    src/linop/volumes.c src/linop/volumes.h
+precond_sources = \
+    src/precond/amg/aggregate.c src/precond/amg/aggregate.h src/precond/amg/border.c src/precond/amg/border.h \
+    src/precond/amg/coarsen.c src/precond/amg/coarsen.h src/precond/amg/cycle.c src/precond/amg/cycle.h \
+    src/precond/amg/direct.c src/precond/amg/direct.h src/precond/amg/distributed.c src/precond/amg/distributed.h \
+    src/precond/amg/engine.c src/precond/amg/engine.h src/precond/amg/galerkin.c src/precond/amg/hierarchy.c \
+    src/precond/amg/hierarchy.h src/precond/amg/near_nullspace.c src/precond/amg/near_nullspace.h \
+    src/precond/amg/on_cores.c src/precond/amg/packing.c src/precond/amg/packing.h src/precond/amg/spectrum.c \
+    src/precond/amg/spectrum.h src/precond/ic.c src/precond/ic.h src/precond/precond.c src/precond/precond.h \
+    src/precond/profile.c src/precond/profile.h src/precond/triangle.c src/precond/triangle.h
+runtime_sources = \
+    src/runtime/batch/activity.c src/runtime/batch/activity.h src/runtime/batch/batch.c src/runtime/batch/batch.h \
+    src/runtime/batch/batch_codelet.c src/runtime/batch/batch_codelet.h src/runtime/batch/parallel_task.c \
+    src/runtime/batch/parallel_task.h src/runtime/batch/step.h src/runtime/batch/step_queue.c \
+    src/runtime/batch/step_queue.h src/runtime/batch/task.c src/runtime/batch/task.h src/runtime/batch/task_builder.c \
+    src/runtime/batch/task_builder.h src/runtime/data/pool.c src/runtime/data/pool.h src/runtime/data/staged_copy.c \
+    src/runtime/data/staged_copy.h src/runtime/machine/cost_model.c src/runtime/machine/cost_model.h \
+    src/runtime/machine/device_choice.c src/runtime/machine/device_choice.h src/runtime/machine/host_share.c \
+    src/runtime/machine/machine.c src/runtime/machine/machine.h src/runtime/machine/queries.c \
+    src/runtime/sched/forecast.c src/runtime/sched/forecast.h src/runtime/sched/model.c src/runtime/sched/model.h \
+    src/runtime/sched/placement.c src/runtime/sched/placement.h src/runtime/starpu/bus_calibration.c \
+    src/runtime/starpu/bus_calibration.h src/runtime/starpu/calibration.c src/runtime/starpu/calibration.h \
+    src/runtime/starpu/environment.c src/runtime/starpu/environment.h src/runtime/starpu/runtime.c \
+    src/runtime/starpu/runtime.h src/runtime/starpu/samples.c src/runtime/starpu/samples.h
+solver_sources = \
+    src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/confirm.c src/solver/confirm.h \
+    src/solver/convergence_test.c src/solver/convergence_test.h src/solver/dirichlet.c src/solver/dirichlet.h \
+    src/solver/needs.c src/solver/needs.h src/solver/options.c src/solver/options.h src/solver/results.c \
+    src/solver/setup.c src/solver/solve.c src/solver/solver.h
+sparse_sources = \
+    src/sparse/array.c src/sparse/array.h src/sparse/assemble.c src/sparse/assemble.h src/sparse/csr.c \
+    src/sparse/csr.h src/sparse/describe.c src/sparse/distribute.c src/sparse/distribute.h \
+    src/sparse/distribute_array.c src/sparse/distribute_array.h src/sparse/floating.c src/sparse/floating.h \
+    src/sparse/import.c src/sparse/import_rows.c src/sparse/metis.c src/sparse/ordering.c src/sparse/ordering.h \
+    src/sparse/rcm.c src/sparse/sort_rows.c src/sparse/sort_rows.h src/sparse/survey.c src/sparse/survey.h \
+    src/sparse/symmetry.c src/sparse/symmetry.h
+
+noinst_LTLIBRARIES = libinternal.la libcharconv.la $(kernel_libraries)
+# Apart, because libtool drops -lstdc++ from the needs of a library that has C++ in it.
+libcharconv_la_SOURCES = src/io/text/charconv.cpp src/io/text/charconv.h
+libinternal_la_SOURCES = $(codelets) cpu/level.c $(cpu_headers) $(cuda_headers) $(kernel_headers) $(setup_headers) \
+    $(base_sources) $(blocks_sources) $(comm_sources) $(io_sources) $(krylov_sources) \
+    $(linop_sources) $(precond_sources) $(runtime_sources) $(solver_sources) $(sparse_sources)
 if WITH_CUDA
-libinternal_la_SOURCES += $(cuda_kernels) $(cuda_setup) cuda/device.cu src/precond/setup/on_gpu.c
+libinternal_la_SOURCES += $(cuda_kernels) $(cuda_setup) cuda/device.cu src/precond/amg/on_gpu.c
 else
 libinternal_la_SOURCES += cuda/no_device.c
 endif
 if WITH_MPI
-libinternal_la_SOURCES += src/ranks/mpi.c
+libinternal_la_SOURCES += src/comm/mpi.c
 else
-libinternal_la_SOURCES += src/ranks/no_mpi.c
+libinternal_la_SOURCES += src/comm/no_mpi.c
 endif
 if WITH_LIBARCHIVE
 libinternal_la_SOURCES += src/io/archive.c
@@ -202,7 +226,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = starcg.pc starcg-starpu.pc
 
 pkglibexec_PROGRAMS = calibrator
-calibrator_SOURCES = src/runtime/calibrator.c
+calibrator_SOURCES = src/runtime/starpu/calibrator.c
 calibrator_LDADD = $(STARPU_LIBS)
 
 # ---- The command ----
@@ -220,34 +244,39 @@ starcg_LDADD = libstarcg.la
 
 check_PROGRAMS = $(test_programs) $(example_programs)
 test_programs = \
-    tests/add_localised.test tests/axpby.test tests/blocked.test tests/coarsen.test tests/convert.test \
-    tests/dot.test tests/ell_spmv.test tests/encodings.test tests/fill.test tests/gather.test tests/grid.test \
-    tests/guest.test tests/import.test tests/integrate.test tests/map_reduce.test tests/no_memory.test \
-    tests/ordering.test tests/pack.test tests/paste.test tests/plan.test tests/precond.test tests/reduce.test \
-    tests/resources.test tests/reuse.test tests/solver.test tests/spmv.test tests/stencil.test tests/stress.test \
-    tests/substitute.test tests/team.test tests/update_direction.test tests/update_residual.test tests/user.test
+    tests/base/resources.test tests/blocks/block_matrix.test tests/blocks/encodings.test \
+    tests/codelets/add_localised.test tests/codelets/axpby.test tests/codelets/convert.test tests/codelets/dot.test \
+    tests/codelets/ell_spmv.test tests/codelets/fill.test tests/codelets/gather.test tests/codelets/integrate.test \
+    tests/codelets/map_reduce.test tests/codelets/pack.test tests/codelets/paste.test tests/codelets/reduce.test \
+    tests/codelets/spmv.test tests/codelets/stencil.test tests/codelets/triangular_solve.test \
+    tests/codelets/update_direction.test tests/codelets/update_residual.test tests/linop/grid.test \
+    tests/linop/user.test tests/precond/coarsen.test tests/precond/precond.test tests/runtime/host_program.test \
+    tests/runtime/parallel_task.test tests/runtime/task_builder.test tests/solver/no_memory.test \
+    tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test tests/sparse/import.test \
+    tests/sparse/ordering.test
 test_scripts = \
-    tests/cli.py tests/docs.py tests/examples.py tests/faults.py tests/files.py tests/formats.py tests/generators.py \
-    tests/outcomes.py tests/plots.py tests/preconditioners.py tests/promises.py tests/ranks.py tests/same_bits.py \
-    tests/schedulers.py tests/setup.py tests/terminal.py
+    tests/cli/cli.py tests/cli/faults.py tests/cli/terminal.py tests/comm/ranks.py tests/docs.py tests/examples.py \
+    tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/precond/preconditioners.py \
+    tests/promises.py tests/runtime/schedulers.py tests/setup.py tests/solver/outcomes.py tests/solver/same_bits.py
 TESTS = $(test_programs) $(test_scripts)
 EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/promises.txt tests/support/harness.py \
     tests/support/samples.py
 
 check_LTLIBRARIES = tests/libsupport.la
-tests_libsupport_la_SOURCES = tests/support/matrices.c tests/support/matrices.h tests/support/tap.c tests/support/tap.h \
-    tests/support/solving.c tests/support/solving.h tests/support/trial.c tests/support/trial.h \
-    tests/support/laplacians.c tests/support/laplacians.h \
-    tests/support/products.c tests/support/products.h tests/support/volumes.c tests/support/volumes.h
+tests_libsupport_la_SOURCES = \
+    tests/support/laplacians.c tests/support/laplacians.h tests/support/matrices.c tests/support/matrices.h \
+    tests/support/products.c tests/support/products.h tests/support/solving.c tests/support/solving.h \
+    tests/support/tap.c tests/support/tap.h tests/support/trial.c tests/support/trial.h tests/support/volumes.c \
+    tests/support/volumes.h
 LDADD = tests/libsupport.la libinternal.la
 failing_sources = tests/support/failing.c tests/support/failing.h
 failing_flags = $(AM_LDFLAGS) -Wl,--wrap=allocate,--wrap=allocate_zeroed,--wrap=reserve
-tests_no_memory_test_SOURCES = tests/no_memory.c $(failing_sources)
-tests_no_memory_test_LDFLAGS = $(failing_flags)
-tests_spread_SOURCES = tests/spread.c $(failing_sources)
-tests_spread_LDFLAGS = $(failing_flags)
+tests_solver_no_memory_test_SOURCES = tests/solver/no_memory.c $(failing_sources)
+tests_solver_no_memory_test_LDFLAGS = $(failing_flags)
+tests_comm_distributed_SOURCES = tests/comm/distributed.c $(failing_sources)
+tests_comm_distributed_LDFLAGS = $(failing_flags)
 if WITH_MPI
-check_PROGRAMS += tests/spread examples/ranks
+check_PROGRAMS += tests/comm/distributed examples/ranks
 endif
 
 TEST_EXTENSIONS = .test .py
@@ -255,7 +284,8 @@ TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-d
 PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B
 AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARCG_CALIBRATOR='$(abs_builddir)/calibrator' STARPU_SILENT=1 \
-    MPIEXEC='$(MPIEXEC)' WITH_LIBARCHIVE=$(with_libarchive) STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
+    PYTHONPATH='$(abs_srcdir)/tests' MPIEXEC='$(MPIEXEC)' \
+    WITH_LIBARCHIVE=$(with_libarchive) STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
 
 installcheck-local:
 	NVCC='$(NVCC)' PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)' $(srcdir)/tests/installed.sh $(docdir)/examples $(bindir) $(pkgconfigdir)

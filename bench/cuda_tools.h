@@ -6,7 +6,7 @@
 #include <cusparse.h>
 
 #include "bench/tools.h"
-#include "matrix/csr.h"
+#include "sparse/csr.h"
 
 /* Uninitialised without a source. */
 void *device_array(const void *source, int64_t count, size_t size);

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "bench/workloads.h"
-#include "matrix/csr.h"
+#include "sparse/csr.h"
 #include "starcg/operations.h"
 
 static const starcg_scalar ONE = {1, 0}, ZERO = {0, 0};

@@ -5,7 +5,7 @@
 #include <petscksp.h>
 
 #include "base/text.h"
-#include "matrix/array.h"
+#include "sparse/array.h"
 
 /* The rigid-body modes, which multigrid uses. */
 static PetscErrorCode give_modes(const starcg_array *coordinates, PetscInt rows, PetscInt end, Mat matrix)

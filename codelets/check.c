@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "runtime/runtime.h"
+#include "runtime/starpu/runtime.h"
 
 starcg_status check_start(starcg_type type)
 {

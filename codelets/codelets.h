@@ -4,7 +4,7 @@
 #define STARCG_CODELETS_CODELETS_H
 
 #include "kernel/calls.h"
-#include "runtime/plan.h"
+#include "runtime/batch/task_builder.h"
 #include "starcg/operations.h"
 
 /* Where a step goes, and the vectors that it works on. */

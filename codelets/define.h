@@ -6,8 +6,8 @@
 #include "codelets/codelets.h"
 #include "cpu/level.h"
 #include "cuda/device.h"
-#include "runtime/model.h"
-#include "runtime/runtime.h"
+#include "runtime/sched/model.h"
+#include "runtime/starpu/runtime.h"
 
 /* The first member of every argument struct. Arguments are compared as bytes, so none has padding. */
 struct frame {

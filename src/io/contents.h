@@ -2,10 +2,10 @@
 #ifndef STARCG_IO_CONTENTS_H
 #define STARCG_IO_CONTENTS_H
 
-#include "base/options.h"
-#include "io/outlet.h"
-#include "matrix/array.h"
-#include "matrix/spread.h"
+#include "io/entry_sink.h"
+#include "solver/options.h"
+#include "sparse/array.h"
+#include "sparse/distribute.h"
 
 enum { A_MATRIX = -1 };
 

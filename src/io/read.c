@@ -3,11 +3,11 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "io/deal.h"
+#include "io/distribute.h"
 #include "io/finish.h"
 #include "io/generators/generator.h"
 #include "io/recognise.h"
-#include "matrix/spread_array.h"
+#include "sparse/distribute_array.h"
 
 static const char GENERATED[] = "gen:", GRID[] = "grid:";
 

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "io/formats/formats.h"
-#include "matrix/spread_array.h"
+#include "sparse/distribute_array.h"
 
 static const struct format {
     const char *extension;

@@ -3,11 +3,11 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "matrix/ordering.h"
-#include "precond/setup/engine.h"
+#include "blocks/first_touch.h"
+#include "precond/amg/engine.h"
 #include "precond/triangle.h"
-#include "runtime/nearby.h"
-#include "runtime/runtime.h"
+#include "runtime/starpu/runtime.h"
+#include "sparse/ordering.h"
 
 /* Against its diagonal, a smaller pivot is a breakdown. The shift then starts here, and is doubled until there is none.
  */

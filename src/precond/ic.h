@@ -2,7 +2,7 @@
 #ifndef STARCG_PRECOND_IC_H
 #define STARCG_PRECOND_IC_H
 
-#include "precond/source.h"
+#include "linop/source.h"
 
 struct ic_block {
     struct triangle_handles forward, backward;

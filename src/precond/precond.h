@@ -2,9 +2,9 @@
 #ifndef STARCG_PRECOND_PRECOND_H
 #define STARCG_PRECOND_PRECOND_H
 
-#include "base/options.h"
-#include "precond/cycle.h"
+#include "precond/amg/cycle.h"
 #include "precond/ic.h"
+#include "solver/options.h"
 
 struct precond {
     enum precond_choice kind; /* PRECOND_AUTO while there is none */

@@ -2,7 +2,7 @@
 #ifndef STARCG_PRECOND_PROFILE_H
 #define STARCG_PRECOND_PROFILE_H
 
-#include "matrix/csr.h"
+#include "sparse/csr.h"
 
 /* Shares of the rows. */
 struct profile {

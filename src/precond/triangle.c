@@ -1,7 +1,7 @@
 #include "precond/triangle.h"
 
 #include "base/memory.h"
-#include "matrix/csr.h"
+#include "sparse/csr.h"
 
 /* A counting sort by level, which `places` holds meanwhile. */
 static starcg_status sort_by_level(const struct rows *strict, bool upper, int32_t *places, int32_t *order)

@@ -5,7 +5,7 @@
 
 #include "codelets/codelets.h"
 #include "kernel/setup/rows.h"
-#include "runtime/data.h"
+#include "runtime/data/pool.h"
 
 /* Made on any thread, and then registered with StarPU by the caller's. */
 struct triangle {

@@ -4,15 +4,15 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "blocks/transfer.h"
 #include "codelets/check.h"
-#include "matrix/array.h"
-#include "matrix/assemble.h"
-#include "matrix/spread.h"
-#include "operator/matrix_free.h"
-#include "precond/modes.h"
+#include "linop/matrix_free.h"
+#include "precond/amg/near_nullspace.h"
 #include "solver/needs.h"
 #include "solver/solver.h"
-#include "solver/transfer.h"
+#include "sparse/array.h"
+#include "sparse/assemble.h"
+#include "sparse/distribute.h"
 
 /* Ends a call that all ranks make. */
 static starcg_status conclude(const starcg_solver *solver, starcg_status status)

@@ -1,7 +1,7 @@
 #include "solver/automatic.h"
 
 #include "base/error.h"
-#include "precond/jacobi.h"
+#include "linop/inverse_diagonal.h"
 #include "precond/profile.h"
 #include "solver/needs.h"
 

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "matrix/spread.h"
 #include "solver/needs.h"
+#include "sparse/distribute.h"
 
 struct squares {
     double plain, scaled;

@@ -4,8 +4,8 @@
 #ifndef STARCG_SOLVER_CONFIRM_H
 #define STARCG_SOLVER_CONFIRM_H
 
+#include "blocks/transfer.h"
 #include "solver/solver.h"
-#include "solver/transfer.h"
 
 /* Sets the plain and the scaled sum, in the solver's scaling. */
 starcg_status confirm_residual(const starcg_solver *solver, starcg_type type, const struct caller_vector *b,

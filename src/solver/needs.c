@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/resources.h"
-#include "matrix/array.h"
-#include "matrix/sell_pack.h"
-#include "operator/matrix_free.h"
-#include "precond/modes.h"
+#include "blocks/sell_pack.h"
+#include "linop/matrix_free.h"
+#include "precond/amg/near_nullspace.h"
+#include "sparse/array.h"
 
 /* b, x, r, p and q. */
 enum { CG_VECTORS = 5 };

@@ -3,10 +3,10 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "matrix/spread.h"
-#include "precond/jacobi.h"
+#include "linop/inverse_diagonal.h"
 #include "solver/automatic.h"
 #include "solver/needs.h"
+#include "sparse/distribute.h"
 
 /* A batch is about 20 ms of work, so that a solve can be stopped promptly, and at most so many iterations, since up to
  * two batches run empty at the end. */

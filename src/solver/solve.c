@@ -5,12 +5,12 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "matrix/floating.h"
 #include "solver/automatic.h"
 #include "solver/confirm.h"
+#include "solver/convergence_test.h"
 #include "solver/dirichlet.h"
 #include "solver/needs.h"
-#include "solver/stopping.h"
+#include "sparse/floating.h"
 #include "starcg/operations.h"
 
 /* Columns that are solved together. Those past `count` are zero. */

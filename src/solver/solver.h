@@ -2,10 +2,10 @@
 #ifndef STARCG_SOLVER_SOLVER_H
 #define STARCG_SOLVER_SOLVER_H
 
-#include "matrix/ordering.h"
-#include "matrix/survey.h"
-#include "runtime/placement.h"
-#include "solver/cg.h"
+#include "krylov/cg.h"
+#include "runtime/sched/placement.h"
+#include "sparse/ordering.h"
+#include "sparse/survey.h"
 
 struct column_result {
     starcg_outcome outcome;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "matrix/assemble.h"
+#include "sparse/assemble.h"
 
 static void add_edge(struct triplets *triplets, int64_t row, int64_t other, double weight)
 {

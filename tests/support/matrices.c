@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "matrix/assemble.h"
+#include "sparse/assemble.h"
 
 static starcg_scalar random_entry(starcg_type type)
 {

@@ -2,7 +2,7 @@
 #ifndef STARCG_TESTS_MATRICES_H
 #define STARCG_TESTS_MATRICES_H
 
-#include "matrix/csr.h"
+#include "sparse/csr.h"
 #include "tests/support/trial.h"
 
 /* Stretches of banded rows with holes, of scattered rows, and of rows that are empty or very long. The values are exact

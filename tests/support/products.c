@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "matrix/symmetry.h"
+#include "sparse/symmetry.h"
 
 struct block {
     struct sell_layout layout;

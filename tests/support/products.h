@@ -2,7 +2,7 @@
 #ifndef STARCG_TESTS_PRODUCTS_H
 #define STARCG_TESTS_PRODUCTS_H
 
-#include "matrix/sell_pack.h"
+#include "blocks/sell_pack.h"
 #include "tests/support/matrices.h"
 
 /* The columns outside `own` are ghosts. `encodings` gets a bit for each that was used. */

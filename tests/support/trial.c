@@ -5,7 +5,7 @@
 
 #include "cpu/level.h"
 #include "cuda/device.h"
-#include "runtime/runtime.h"
+#include "runtime/starpu/runtime.h"
 
 enum { RING = 4 };
 

@@ -5,7 +5,7 @@
 #include <complex.h>
 
 #include "codelets/codelets.h"
-#include "runtime/data.h"
+#include "runtime/data/pool.h"
 #include "tests/support/tap.h"
 
 /* What references compute in. */

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "matrix/assemble.h"
+#include "sparse/assemble.h"
 
 /* The letters are NumPy's. */
 enum binary_kind { BINARY_SIGNED = 'i', BINARY_UNSIGNED = 'u', BINARY_REAL = 'f', BINARY_COMPLEX = 'c' };

@@ -5,7 +5,7 @@
 #include "base/output.h"
 #include "io/formats/formats.h"
 #include "io/text/charconv.h"
-#include "matrix/symmetry.h"
+#include "sparse/symmetry.h"
 
 static void put_real(FILE *file, double value, char after)
 {

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "io/generators/generator.h"
-#include "matrix/array.h"
+#include "sparse/array.h"
 
 enum { CORNERS = 8, AXES = 3 };
 

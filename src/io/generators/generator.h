@@ -2,7 +2,7 @@
 #ifndef STARCG_IO_GENERATORS_GENERATOR_H
 #define STARCG_IO_GENERATORS_GENERATOR_H
 
-#include "matrix/spread.h"
+#include "sparse/distribute.h"
 
 /* A share of the rows for a specification such as "poisson7:64", with all the columns. */
 starcg_status generate(const char *specification, struct share share, starcg_matrix **matrix);

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/output.h"
 #include "io/plots/svg.h"
-#include "matrix/csr.h"
+#include "sparse/csr.h"
 
 enum { CELLS = 128, SIDE = 512, LEAST_SIDE = 64, SHADES = 4 };
 

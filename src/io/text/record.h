@@ -2,9 +2,9 @@
 #ifndef STARCG_IO_TEXT_RECORD_H
 #define STARCG_IO_TEXT_RECORD_H
 
-#include "base/options.h"
 #include "io/text/fields.h"
-#include "matrix/csr.h"
+#include "solver/options.h"
+#include "sparse/csr.h"
 
 enum role { ROLE_NUMBER, ROLE_IMAGINARY, ROLE_ROW, ROLE_COLUMN, ROLE_IGNORED };
 

@@ -2,7 +2,7 @@
 #ifndef STARCG_IO_TEXT_RECORDS_H
 #define STARCG_IO_TEXT_RECORDS_H
 
-#include "io/outlet.h"
+#include "io/entry_sink.h"
 #include "io/text/record.h"
 
 /* Reads the rest of the input into the positions, values and count of `records`, which start empty. A record has

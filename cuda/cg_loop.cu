@@ -1,0 +1,205 @@
+/* Many iterations in one launch. Each thread block keeps a tile of rows and its own copy of the scalars, which it
+ * updates from the sums of all tiles. Its threads form crews of 256, which take the tile's chunks in turn. */
+#include "cuda/grid_barrier.cuh"
+#include "cuda/staging.cuh"
+#include "cuda/updates.cuh"
+
+constexpr int MOST_CREWS = 4;
+
+/* Larger systems are bound by the memory, and better served by kernels that are launched one by one. */
+constexpr double MOST_BYTES = 40e6;
+
+/* Of the shared memory, so much is left to serve as cache. */
+constexpr int L1_BYTES = 8 << 10;
+
+/* More tiles than these take longer to meet, so those of up to so many bytes are joined. */
+constexpr int FEW_TILES = 80, LIGHT_TILE = 16 << 10;
+
+struct tile_memory {
+    cg_state state;
+    alignas(16) double terms[MOST_CREWS][SUM_SLOTS][CHUNK];
+    double chunk_sums[SUM_SLOTS][MAX_TILE];
+};
+
+struct tile_work {
+    tile_memory &memory;
+    meeting_room room;
+    tiling tiles;
+    int32_t first; /* row */
+    int chunks, crew, crews, place;
+};
+
+/* Sums the `count` terms that work(chunk of the tile, terms) leaves for each row, over the whole grid, and applies
+ * the rule. The packets from row `row` on carry them. */
+template <cg_rule RULE, int MOST, typename Work>
+DEVICE_FUNCTION void sum_and_apply(const tile_work &tile, const sum_target &target, int count, int row, unsigned tag,
+                                   Work work)
+{
+    tile_memory &memory = tile.memory;
+    const int warp = tile.place / LANES;
+    for (int done = 0; done < tile.chunks; done += tile.crews) {
+        const int c = done + tile.crew;
+        if (c < tile.chunks)
+            work(c, memory.terms[tile.crew]);
+        __syncthreads();
+        if (c < tile.chunks && warp < count) {
+            const double sum = chunk_sum(memory.terms[tile.crew][warp]);
+            if (tile.place % LANES == 0)
+                memory.chunk_sums[warp][c] = sum;
+        }
+        __syncthreads();
+    }
+    if (threadIdx.x < count && tile.chunks > 0)
+        post_sum(tile.room, row + threadIdx.x,
+                 tree_of_eight(tile.chunks, [&](int c) { return memory.chunk_sums[threadIdx.x][c]; }), tag);
+    double sums[SUM_SLOTS] = {};
+    if (threadIdx.x < tile.tiles.tiles) {
+        await_sums<MOST>(tile.room, row, count, threadIdx.x, tag, sums);
+#pragma unroll
+        for (int s = 0; s < MOST; s++)
+            memory.terms[0][s][threadIdx.x % 8 * LANES + threadIdx.x / 8] = sums[s]; /* so that lanes read apart */
+    }
+    __syncthreads();
+    if (threadIdx.x < LANES)
+        warp_trees<MOST>(sums, tile.tiles.tiles,
+                         [&](int s, int i) { return memory.terms[0][s][i % 8 * LANES + i / 8]; });
+    if (threadIdx.x == 0) {
+        cg_state state = memory.state;
+        cg_advance(RULE, &state, sums);
+        memory.state = state;
+    }
+    __syncthreads();
+    if (blockIdx.x == 0 && threadIdx.x == blockDim.x - 1)
+        cg_note(RULE, &memory.state, target.state, 0, 1);
+}
+
+/* A crew to a row, over the whole grid. */
+template <typename T> DEVICE_FUNCTION void multiply_long_rows(const tile_work &tile, const spmv_call &call)
+{
+    T *const terms = (T *)tile.memory.terms[tile.crew];
+    for (int done = blockIdx.x * tile.crews; done < call.layout.long_rows; done += gridDim.x * tile.crews) {
+        const bool has_row = done + tile.crew < call.layout.long_rows;
+        const sell_long_row row = has_row ? call.matrix.long_rows[done + tile.crew] : sell_long_row{};
+        terms[tile.place] = long_row_term<T>(call, row, 0, tile.place);
+        __syncthreads();
+        if (has_row && tile.place < LANES) {
+            const T sum = chunk_sum(terms);
+            if (tile.place == 0)
+                ((T *)call.y)[row.row] = sum;
+        }
+        __syncthreads();
+    }
+}
+
+template <typename T>
+static __global__ void __launch_bounds__(MOST_CREWS *CHUNK, 1)
+    iterate_kernel(const iterate_call given, tiling tiles, int slots, int staging_bytes)
+{
+    using R = real_of<T>;
+    __shared__ tile_memory memory;
+    __shared__ slice_view<T, false> slices[MAX_TILE * CHUNK_SLICES];
+    extern __shared__ uint4 staging[];
+    iterate_call call = given;
+    call.product.relaxation.step = 0; /* as it is, so that the compiler knows */
+    const int64_t rows = call.product.shape.rows, first = (int64_t)blockIdx.x * CHUNK << tiles.height;
+    const tile_work tile = {memory,
+                            room_at(meeting_memory(&call.product.sums, call.product.shape), slots),
+                            tiles,
+                            (int32_t)first,
+                            (int)max64(0, min64(1 << tiles.height, chunk_count(rows) - first / CHUNK)),
+                            (int)threadIdx.x / CHUNK,
+                            (int)blockDim.x / CHUNK,
+                            (int)threadIdx.x % CHUNK};
+    const bool weighted = call.residual.weights != nullptr;
+    const int32_t end = (int32_t)min64(rows, first + tile.chunks * CHUNK);
+    if (cg_skips(call.product.sums.state, 0))
+        return;
+    if (threadIdx.x == 0)
+        memory.state = *call.product.sums.state;
+    const int vector_bytes = staged_vector_bytes<T>(tiles.height);
+    stage_vectors<T>(call, tile.first, end, (T *)staging, CHUNK << tiles.height);
+    stage_slices(call.product.matrix, tile.first, tile.chunks, slices, (uint8_t *)staging + vector_bytes,
+                 staging_bytes - vector_bytes);
+    for (unsigned round = 1; round <= call.rounds && memory.state.phase == PHASE_RUNNING; round++) {
+        for (int32_t row = tile.first + threadIdx.x; row < end; row += blockDim.x)
+            store_direction(call.direction, row, load_direction<T>(call.direction, 0, row), (R)memory.state.owed,
+                            (R)memory.state.beta);
+        meet(tile.room, 2 * round - 1);
+        if (call.product.layout.long_rows > 0) {
+            multiply_long_rows<T>(tile, call.product);
+            meet(tile.room, 2 * round);
+        }
+        sum_and_apply<RULE_ALPHA, 1>(tile, call.product.sums, 1, 0, round, [&](int c, double(*terms)[CHUNK]) {
+            multiply_chunk(call.product, slices[c * CHUNK_SLICES + tile.place / LANES], source<T, 1>(call.product, 0),
+                           0, tile.first + c * CHUNK, tile.place, terms);
+        });
+        if (memory.state.phase != PHASE_RUNNING)
+            break;
+        sum_and_apply<RULE_BETA, SUM_SLOTS>(
+            tile, call.residual.sums, weighted ? SUM_SLOTS : 1, 1, round, [&](int c, double(*terms)[CHUNK]) {
+                const int32_t row = tile.first + c * CHUNK + tile.place;
+                double own[SUM_SLOTS] = {};
+                if (row < end)
+                    store_residual(call.residual, row, load_residual<T>(call.residual, 0, row, weighted),
+                                   (R)memory.state.alpha, weighted, own);
+#pragma unroll
+                for (int s = 0; s < SUM_SLOTS; s++)
+                    terms[s][tile.place] = own[s];
+            });
+    }
+    unstage_vectors<T>(call, given, tile.first, end);
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        *call.product.sums.state = memory.state;
+}
+
+static int device_attribute(cudaDeviceAttr attribute)
+{
+    int device = 0, value = 0;
+    cudaGetDevice(&device);
+    cudaDeviceGetAttribute(&value, attribute, device);
+    return value;
+}
+
+/* The runtime refuses a grid that the GPU cannot hold at once. */
+template <typename T> static bool launch_iterations(iterate_call call, gpu_stream stream)
+{
+    constexpr int RESERVED = 1024; /* of shared memory, for each thread block */
+    const sell_layout &layout = call.product.layout;
+    cudaFuncAttributes kernel = {};
+    cudaFuncGetAttributes(&kernel, iterate_kernel<T>);
+    const int shared = device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+    int slots = meeting_slots(layout.rows);
+    const int64_t most = min64(slots, device_attribute(cudaDevAttrMultiProcessorCount));
+    const int64_t chunk_bytes = layout.bytes / chunk_count(layout.rows);
+    tiling tiles = choose_tiling(layout.rows, MAX_TILE_HEIGHT, most, MAX_TILE_HEIGHT);
+    while (tiles.tiles > FEW_TILES && 2 << tiles.height <= MOST_CREWS && chunk_bytes << tiles.height <= LIGHT_TILE)
+        tiles = {tiles.height + 1, divide_up(tiles.tiles, 2)};
+    if (tiles.tiles > most || kernel.ptxVersion < 70 || !device_attribute(cudaDevAttrCooperativeLaunch))
+        return false;
+    const int crews = layout.long_rows > 2 * most ? MOST_CREWS : (int)min64(1 << tiles.height, MOST_CREWS);
+    const int64_t blocks = max64(tiles.tiles, min64(most, divide_up(layout.long_rows, crews)));
+    const int vectors = staged_vector_bytes<T>(tiles.height),
+              room = shared - L1_BYTES - (int)kernel.sharedSizeBytes - RESERVED;
+    int staging = (int)min64(room, vectors + 4 * (layout.bytes / tiles.tiles + 1024));
+    void *arguments[] = {&call, &tiles, &slots, &staging};
+    if (room < vectors)
+        return false;
+    cudaFuncSetAttribute(iterate_kernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, room);
+    cudaMemsetAsync(meeting_memory(&call.product.sums, call.product.shape), 0,
+                    meeting_size(layout.rows) * sizeof(double), stream);
+    if (cudaLaunchCooperativeKernel(iterate_kernel<T>, dim3((unsigned)blocks), dim3(crews * CHUNK), arguments, staging,
+                                    stream) == cudaSuccess)
+        return true;
+    cudaGetLastError();
+    return false;
+}
+
+bool cuda_iterate(const iterate_call *call, gpu_stream stream)
+{
+    const shape shape = call->product.shape;
+    bool launched = false;
+    if (shape.columns == 1 &&
+        (double)call->product.layout.bytes + 4.0 * (double)shape.rows * (double)type_size(shape.type) <= MOST_BYTES)
+        with_type(shape.type, [&](auto t) { launched = launch_iterations<decltype(t)>(*call, stream); });
+    return launched;
+}

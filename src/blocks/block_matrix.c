@@ -1,0 +1,116 @@
+#include "blocks/block_matrix.h"
+
+#include "base/memory.h"
+#include "blocks/first_touch.h"
+#include "blocks/links.h"
+
+/* A packed block is a vector of units this large, so that its length fits StarPU's 32 bits. */
+enum { PACKED_UNIT = 256 };
+
+block_vector block_vector_create(struct pool *pool, const struct space *space)
+{
+    block_vector vector = pool_handles(pool, space->partition->blocks);
+    for (int32_t block = 0; vector != NULL && block < space->partition->blocks; block++)
+        vector[block] = pool_vector(pool, block_rows(space->partition, block) * space->columns, type_size(space->type));
+    return pool->status == STARCG_OK ? vector : NULL;
+}
+
+static struct range block_range(const struct partition *partition, int32_t block, int64_t shift)
+{
+    return (struct range){shift + partition->starts[block], shift + partition->starts[block + 1]};
+}
+
+/* Blocks are made on any thread, and then registered with StarPU by the caller's. */
+struct packing {
+    struct block_matrix *blocked;
+    struct sell_source source;
+    void **packed;
+    int32_t **ghosts; /* ascending columns */
+};
+
+static starcg_status pack_block(void *context, int32_t block)
+{
+    const struct packing *const packing = context;
+    const struct block_matrix *const blocked = packing->blocked;
+    struct sell_source source = packing->source;
+    struct ghosts ghosts;
+    if (block_rows(blocked->rows, block) == 0)
+        return STARCG_OK;
+    source.rows = block_range(blocked->rows, block, source.rows.begin);
+    source.ghosts = &ghosts;
+    starcg_status status = ghosts_find(source.matrix, source.rows,
+                                       block_range(blocked->cols, block, source.matrix->window.below), &ghosts);
+    if (status == STARCG_OK)
+        status = sell_pack(&source, &blocked->blocks[block].layout, &packing->packed[block]);
+    if (status == STARCG_OK && (packing->ghosts[block] = allocate(ghosts.count, sizeof(int32_t))) == NULL)
+        status = STARCG_NO_MEMORY;
+    if (status == STARCG_OK)
+        ghosts_list(&ghosts, packing->ghosts[block]);
+    ghosts_free(&ghosts);
+    return status;
+}
+
+static starcg_status pack_and_link(const struct plan *plan, struct packing *packing)
+{
+    struct block_matrix *const blocked = packing->blocked;
+    starcg_status status = prepare_blocks(plan, blocked->rows->blocks, pack_block, packing);
+    for (int32_t block = 0; block < blocked->rows->blocks; block++) {
+        struct matrix_block *const own = &blocked->blocks[block];
+        if (packing->packed[block] != NULL)
+            own->packed =
+                pool_constant(&blocked->pool, packing->packed[block], own->layout.bytes / PACKED_UNIT, PACKED_UNIT);
+    }
+    if (status == STARCG_OK)
+        status = link_blocks(blocked, &packing->source.matrix->window, packing->ghosts);
+    for (int32_t block = 0; block < blocked->rows->blocks; block++)
+        free(packing->ghosts[block]);
+    return status;
+}
+
+starcg_status block_matrix_create(const struct plan *plan, struct sell_source source, const struct partition *rows,
+                                  const struct partition *cols, struct block_matrix *blocked)
+{
+    *blocked = (struct block_matrix){
+        .rows = rows, .cols = cols, .blocks = allocate_zeroed(rows->blocks, sizeof *blocked->blocks)};
+    struct packing packing = {blocked, source, allocate_zeroed(rows->blocks, sizeof(void *)),
+                              allocate_zeroed(rows->blocks, sizeof(int32_t *))};
+    const starcg_status status = blocked->blocks != NULL && packing.packed != NULL && packing.ghosts != NULL
+                                     ? pack_and_link(plan, &packing)
+                                     : STARCG_NO_MEMORY;
+    free((void *)packing.packed);
+    free((void *)packing.ghosts);
+    return status;
+}
+
+starcg_status block_matrix_adopt(const struct partition *rows, const struct partition *cols,
+                                 const struct sell_layout *layout, struct gpu_memory packed,
+                                 struct block_matrix *blocked)
+{
+    *blocked = (struct block_matrix){.rows = rows, .cols = cols, .blocks = allocate(1, sizeof *blocked->blocks)};
+    starpu_data_handle_t handle = pool_gpu_constant(&blocked->pool, packed, layout->bytes / PACKED_UNIT, PACKED_UNIT);
+    if (blocked->blocks == NULL)
+        return STARCG_NO_MEMORY;
+    *blocked->blocks = (struct matrix_block){.layout = *layout, .packed = handle};
+    return blocked->pool.status;
+}
+
+void block_matrix_upload(const struct block_matrix *blocked, const struct plan *plan)
+{
+    for (int32_t block = 0; blocked->blocks != NULL && block < blocked->rows->blocks; block++)
+        plan_upload(plan, block, blocked->blocks[block].packed);
+}
+
+void block_matrix_free(struct block_matrix *blocked)
+{
+    pool_free(&blocked->pool);
+    free(blocked->blocks);
+    free(blocked->links);
+    *blocked = (struct block_matrix){0};
+}
+
+void multiply_block(const struct space *space, const struct block_matrix *blocked, int32_t block, block_vector x,
+                    block_vector ghosts, block_vector y, struct sum_handles sums)
+{
+    const struct matrix_block *const own = &blocked->blocks[block];
+    submit_spmv(site_of(space, block), &own->layout, own->packed, x[block], ghosts[block], y[block], sums);
+}

@@ -1,0 +1,93 @@
+/* SELL_DIAGONALS: consecutive rows that share their column offsets. */
+#include "blocks/encodings/packer.h"
+
+/* Whether 32 rows are copies of the first, each shifted by one column, and have no ghosts: most of a stencil. */
+static bool is_banded(const struct packer *packer, int64_t first)
+{
+    const int64_t *const starts = packer->source->matrix->starts + first, width = starts[1] - starts[0];
+    const int32_t *const columns = packer->source->matrix->columns + starts[0];
+    const struct range own = packer->source->ghosts->own;
+    int32_t differs = 0;
+    for (int64_t lane = 1; lane < LANES; lane++)
+        differs |= starts[lane + 1] - starts[lane] != width;
+    if (differs || width == 0)
+        return false;
+    for (int64_t i = width; i < LANES * width; i++)
+        differs |= columns[i] - columns[i - width] - 1;
+    return !differs && columns[0] >= own.begin && columns[LANES * width - 1] < own.end;
+}
+
+/* Merges the rows' entries into diagonals. Gives their number, or -1 if that would exceed `most`. */
+static int32_t merge_rows(const struct packer *packer, int64_t first, int32_t rows, int32_t most,
+                          struct sell_diagonal *diagonals)
+{
+    const struct ghosts *const ghosts = packer->source->ghosts;
+    const int64_t *const starts = packer->source->matrix->starts + first, own = ghosts->own.end - ghosts->own.begin;
+    const int32_t *const columns = packer->source->matrix->columns;
+    int32_t count = 0;
+    if (rows == LANES && is_banded(packer, first)) {
+        for (int64_t at = starts[0]; at < starts[1]; at++)
+            diagonals[count++] = (struct sell_diagonal){column_code(ghosts, columns[at]), UINT32_MAX};
+        return count;
+    }
+    int64_t next[LANES];
+    int32_t offsets[LANES]; /* of each lane's next entry; INT32_MAX past its last */
+    for (int32_t lane = 0; lane < LANES; lane++) {
+        next[lane] = lane < rows ? starts[lane] : 0;
+        offsets[lane] = lane < rows && next[lane] < starts[lane + 1] ? columns[next[lane]] - lane : INT32_MAX;
+    }
+    for (;; count++) {
+        int32_t least = INT32_MAX;
+        for (int32_t lane = 0; lane < LANES; lane++)
+            least = offsets[lane] < least ? offsets[lane] : least;
+        if (least == INT32_MAX || count == most)
+            return least == INT32_MAX ? count : -1;
+        struct sell_diagonal diagonal = {0, 0};
+        bool is_ghost = false;
+        for (int32_t lane = 0; lane < rows; lane++) {
+            if (offsets[lane] != least)
+                continue;
+            const int32_t code = column_code(ghosts, least + lane);
+            if (diagonal.mask == 0) {
+                diagonal.first = code - lane;
+                is_ghost = code >= own;
+            } else if (code - lane != diagonal.first || (code >= own) != is_ghost) {
+                continue;
+            }
+            diagonal.mask |= 1U << lane;
+            offsets[lane] = ++next[lane] < starts[lane + 1] ? columns[next[lane]] - lane : INT32_MAX;
+        }
+        diagonals[count] = diagonal;
+    }
+}
+
+bool find_diagonals(const struct packer *packer, int64_t first, int32_t rows, struct diagonals *diagonals)
+{
+    const int64_t *const starts = packer->source->matrix->starts + first,
+                         size = (int64_t)type_size(packer->source->type);
+    int64_t longest = 0;
+    for (int32_t lane = 0; lane < rows; lane++)
+        longest = max64(longest, starts[lane + 1] - starts[lane]);
+    const int64_t affordable = ((starts[rows] - starts[0]) * (size + 4) + LANES) / (LANES * size + 8);
+    const int32_t most = (int32_t)min64(affordable, MAX_WIDTH);
+    diagonals->width = longest <= min64(LONG_ROW, most) ? merge_rows(packer, first, rows, most, diagonals->list) : -1;
+    if (diagonals->width >= 0)
+        diagonals->list[diagonals->width] = (struct sell_diagonal){0, 0};
+    return diagonals->width >= 0;
+}
+
+void pack_diagonals(const struct packer *packer, int64_t first, int32_t rows, const struct diagonals *diagonals,
+                    struct cursor *cursor, struct sell_slice *slice)
+{
+    const int32_t width = diagonals->width;
+    const size_t bytes = (size_t)(width + width % 2) * sizeof *diagonals->list;
+    *slice = plain_slice(SELL_DIAGONALS, width, rows, put_indices(packer, cursor, diagonals->list, bytes));
+    slice->values = (uint32_t)cursor->values;
+    for (int32_t lane = 0; packer->packed != NULL && lane < LANES; lane++) {
+        void *const values = values_at(packer, cursor);
+        int64_t at = lane < rows ? packer->source->matrix->starts[first + lane] : 0;
+        for (int64_t j = 0; j < width; j++)
+            put_value(packer->source, values, j * LANES + lane, diagonals->list[j].mask >> lane & 1 ? at++ : -1);
+    }
+    cursor->values += width;
+}

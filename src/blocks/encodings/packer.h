@@ -1,0 +1,134 @@
+/* What the encodings of kernel/sell.h share while a block is packed. Each chunk is packed twice, by the same code: once
+ * only to count its bytes, then, at its place, to write them. */
+#ifndef STARCG_BLOCKS_ENCODINGS_PACKER_H
+#define STARCG_BLOCKS_ENCODINGS_PACKER_H
+
+#include <string.h>
+
+#include "blocks/encodings/patterns.h"
+#include "blocks/sell_pack.h"
+
+enum { MAX_WIDTH = UINT8_MAX, MAX_PLANES = LONG_ROW };
+
+/* The offsets of a symmetric band, ascending from 0, each with a plane of values. These come first among the values. */
+struct band {
+    int32_t planes;
+    int32_t offsets[MAX_PLANES];
+    int64_t plane_step, slice_step, size; /* in 32 values */
+};
+
+struct packer {
+    const struct sell_source *source;
+    struct patterns *patterns; /* they come first among the indices */
+    struct band band;
+    struct sell_layout layout;
+    uint8_t *packed; /* NULL while counting */
+};
+
+/* How far packing has come in each part: in 32 values, in INDEX_UNITs and in rows. */
+struct cursor {
+    int64_t values, indices, long_rows;
+};
+
+static inline int64_t row_length(const struct packer *packer, int64_t row)
+{
+    return packer->source->matrix->starts[row + 1] - packer->source->matrix->starts[row];
+}
+
+static inline int64_t own_columns(const struct packer *packer)
+{
+    return packer->source->ghosts->own.end - packer->source->ghosts->own.begin;
+}
+
+static inline void *values_at(const struct packer *packer, const struct cursor *cursor)
+{
+    return packer->packed + packer->layout.values_at +
+           cursor->values * LANES * (int64_t)type_size(packer->source->type);
+}
+
+static inline uint8_t *indices_at(const struct packer *packer, const struct cursor *cursor)
+{
+    return packer->packed + packer->layout.indices_at + cursor->indices * INDEX_UNIT;
+}
+
+/* Stores entry `at` of the matrix, or zero for a negative one. */
+static inline void put_value(const struct sell_source *source, void *values, int64_t place, int64_t at)
+{
+    const starcg_scalar value = at >= 0 ? csr_value(source->matrix, at) : (starcg_scalar){0, 0};
+    set_vector_element(source->type, values, place,
+                       (starcg_scalar){source->scale * value.re, source->scale * value.im});
+}
+
+/* Stores indices at the cursor, and gives their place. */
+static inline uint32_t put_indices(const struct packer *packer, struct cursor *cursor, const void *indices,
+                                   size_t bytes)
+{
+    const int64_t place = cursor->indices;
+    if (packer->packed != NULL)
+        memcpy(indices_at(packer, cursor), indices, bytes);
+    cursor->indices += divide_up((int64_t)bytes, INDEX_UNIT);
+    return (uint32_t)place;
+}
+
+/* Likewise, but only once for all slices that have the same, while there is room. */
+static inline uint32_t put_pattern(const struct packer *packer, struct cursor *cursor, const void *indices,
+                                   size_t bytes)
+{
+    const int64_t shared = patterns_find(packer->patterns, indices, bytes);
+    return shared >= 0 ? (uint32_t)shared : put_indices(packer, cursor, indices, bytes);
+}
+
+/* The header of a slice of consecutive rows. */
+static inline struct sell_slice plain_slice(enum sell_encoding encoding, int32_t width, int32_t rows, uint32_t indices)
+{
+    return (struct sell_slice){.indices = indices,
+                               .encoding = (uint8_t)encoding,
+                               .width = (uint8_t)width,
+                               .filled = (uint8_t)rows,
+                               .short_rows = (uint8_t)rows,
+                               .rows = (uint8_t)rows};
+}
+
+/* Below, `first` is a row of the matrix. Those that give a bool say whether the encoding suits the rows. */
+
+/* stencil.c: a whole chunk. */
+bool pack_stencil(const struct packer *packer, int64_t first, int32_t rows, struct cursor *cursor,
+                  struct sell_slice *slices);
+
+/* diagonals.c: merges a slice's entries into diagonals, unless those take more bytes than a column code for each. */
+struct diagonals {
+    int32_t width;
+    struct sell_diagonal list[MAX_WIDTH + 1];
+};
+
+bool find_diagonals(const struct packer *packer, int64_t first, int32_t rows, struct diagonals *diagonals);
+void pack_diagonals(const struct packer *packer, int64_t first, int32_t rows, const struct diagonals *diagonals,
+                    struct cursor *cursor, struct sell_slice *slice);
+
+/* band.c: the planes come from a sample of the chunks, and there are none unless they save bytes. */
+void choose_band(struct packer *packer);
+bool pack_band(const struct packer *packer, int64_t first, int32_t rows, const struct diagonals *diagonals,
+               struct cursor *cursor, struct sell_slice *slice);
+void fill_planes(const struct packer *packer, int64_t first, int32_t rows);
+
+/* indexed.c: the rows of a chunk that `order` lists, longest first, with the empty and then the long ones last. */
+void pack_indexed(const struct packer *packer, int64_t first, const uint8_t *order, int32_t rows, struct cursor *cursor,
+                  struct sell_slice *slice);
+void pack_long_row(const struct packer *packer, int64_t row, struct cursor *cursor);
+
+/* windows.c: the column codes of an indexed slice. Adjoining windows hold all from the least on, and while bytes are
+ * only counted, those codes are not read. */
+void pack_adjoining_windows(const struct packer *packer, const int32_t *codes, int32_t least, struct cursor *cursor,
+                            struct sell_slice *slice);
+bool pack_windows(const struct packer *packer, const int32_t *codes, struct cursor *cursor, struct sell_slice *slice);
+
+enum { SAMPLED_CHUNKS = 64 };
+
+/* Chunk i of a sample of up to SAMPLED_CHUNKS. */
+static inline int64_t sampled_chunk(int64_t i, int64_t chunks)
+{
+    const int64_t taken = min64(SAMPLED_CHUNKS, chunks);
+    return i * chunks / taken + i * 7919 % (chunks / taken);
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* Carries a vector's boundaries along a matrix's links, within a rank and between ranks. */
+#ifndef STARCG_BLOCKS_HALO_H
+#define STARCG_BLOCKS_HALO_H
+
+#include "blocks/block_matrix.h"
+
+/* Each block's copies of the elements that its rows read from the others. */
+block_vector ghost_vector_create(struct pool *pool, const struct block_matrix *blocked, starcg_type type,
+                                 int32_t columns);
+struct site ghost_site(const struct space *space, const struct block_matrix *blocked, int32_t block);
+
+/* The buffers that carry a vector's boundaries. */
+struct halo {
+    starpu_data_handle_t *exports; /* for each link */
+    block_vector ghosts;
+    int64_t first_tag;
+};
+
+struct halo halo_create(struct pool *pool, const struct block_matrix *blocked, const struct space *space);
+
+/* Together, these give each block its ghosts of x, times the real weights unless those are NULL. `space` is that of the
+ * matrix's rows. */
+void export_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
+                       block_vector x, block_vector weights);
+void import_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo);
+
+#endif

@@ -1,0 +1,138 @@
+#include "blocks/links.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+struct linking {
+    struct block_matrix *blocked;
+    const struct window *window;
+    int32_t *const *ghosts;
+    const int64_t
+        *starts; /* `stride` for each rank: those of its blocks, and then the last one's end again and again */
+    int64_t stride;
+};
+
+/* The block that has a ghost, and its range of indices. */
+struct source {
+    int32_t rank, block;
+    struct range range;
+};
+
+static struct source source_of(const struct linking *job, int32_t place)
+{
+    const struct window *const window = job->window;
+    const int64_t index = window_index(window, place);
+    const int32_t rank = window->ranks != NULL ? owner_of(window->ranks, window->cuts, index) : 0;
+    const int64_t *const starts = job->starts + rank * job->stride,
+                         first = window->ranks != NULL ? window->cuts[rank] : 0;
+    int32_t block = 0;
+    for (int64_t count = job->stride - 1; count > 1; count -= count / 2)
+        block += first + starts[block + count / 2] <= index ? (int32_t)(count / 2) : 0;
+    return (struct source){rank, block, {first + starts[block], first + starts[block + 1]}};
+}
+
+/* Takes the indices over. */
+static starcg_status add_link(struct block_matrix *blocked, struct link link, int32_t *indices)
+{
+    if (link.from != ELSEWHERE)
+        link.indices = pool_constant(&blocked->pool, indices, link.count, sizeof *indices);
+    if (!reserve(&blocked->links, &blocked->link_capacity, blocked->link_count + 1, sizeof link))
+        return STARCG_NO_MEMORY;
+    blocked->links[blocked->link_count++] = link;
+    return blocked->pool.status;
+}
+
+static starcg_status link_to(const struct linking *job, int32_t block)
+{
+    struct block_matrix *const blocked = job->blocked;
+    struct matrix_block *const own = &blocked->blocks[block];
+    const int32_t *const ghosts = job->ghosts[block];
+    own->first_link = blocked->link_count;
+    for (int32_t first = 0, end = 0; first < own->layout.ghosts; first = end, own->links++) {
+        const struct source source = source_of(job, ghosts[first]);
+        const bool here = source.rank == rank_of(job->window->ranks);
+        while (end < own->layout.ghosts && window_index(job->window, ghosts[end]) < source.range.end)
+            end++;
+        int32_t *const indices = here ? allocate(end - first, sizeof *indices) : NULL;
+        for (int32_t i = first; indices != NULL && i < end; i++)
+            indices[i - first] = (int32_t)(window_index(job->window, ghosts[i]) - source.range.begin);
+        TRY(add_link(blocked,
+                     (struct link){here ? source.block : ELSEWHERE, block, end - first, NULL, source.rank,
+                                   (int32_t)blocked->link_count},
+                     indices));
+    }
+    return blocked->pool.status;
+}
+
+/* An order for a link is these numbers, and then the indices within the block. */
+enum { ORDER_BLOCK, ORDER_NUMBER, ORDER_COUNT, ORDER_HEAD };
+
+static void put_orders(const void *context, const struct parcels *parcels)
+{
+    const struct linking *const job = context;
+    const int32_t *ghosts = NULL;
+    for (const struct link *link = job->blocked->links; link < job->blocked->links + job->blocked->link_count;
+         ghosts += link++->count) {
+        ghosts = link->number == job->blocked->blocks[link->to].first_link ? job->ghosts[link->to] : ghosts;
+        if (link->from != ELSEWHERE || ghosts == NULL)
+            continue;
+        const struct source source = source_of(job, *ghosts);
+        const int32_t head[ORDER_HEAD] = {source.block, link->number, (int32_t)link->count};
+        for (int64_t i = -ORDER_HEAD; i < link->count; i++) {
+            const int32_t number =
+                i < 0 ? head[ORDER_HEAD + i] : (int32_t)(window_index(job->window, ghosts[i]) - source.range.begin);
+            parcels_put(parcels, link->peer, &number, sizeof number);
+        }
+    }
+}
+
+static starcg_status link_to_ranks(const struct linking *job)
+{
+    const starcg_ranks *const ranks = job->window->ranks;
+    struct parcels orders;
+    starcg_status status = ranks_deliver(ranks, put_orders, job, sizeof(int32_t), &orders);
+    for (int32_t rank = 0; status == STARCG_OK && rank < rank_count(ranks); rank++)
+        for (int64_t at = orders.starts[rank]; status == STARCG_OK && at < orders.starts[rank + 1];) {
+            const int32_t *const order = (const int32_t *)orders.items + at, count = order[ORDER_COUNT];
+            int32_t *const indices = allocate(count, sizeof *indices);
+            if (indices != NULL)
+                memcpy(indices, order + ORDER_HEAD, (size_t)count * sizeof *indices);
+            status =
+                add_link(job->blocked,
+                         (struct link){order[ORDER_BLOCK], ELSEWHERE, count, NULL, rank, order[ORDER_NUMBER]}, indices);
+            at += ORDER_HEAD + count;
+        }
+    parcels_free(&orders);
+    return status;
+}
+
+static starcg_status gather_starts(const starcg_ranks *ranks, const struct partition *own, int64_t *stride,
+                                   int64_t **all)
+{
+    double most = own->blocks;
+    TRY(ranks_combine(ranks, &most, 1, COMBINE_MAX));
+    *stride = (int64_t)most + 1;
+    int64_t *const padded = allocate(*stride, sizeof *padded);
+    if (padded == NULL)
+        return STARCG_NO_MEMORY;
+    for (int64_t i = 0; i < *stride; i++)
+        padded[i] = own->starts[min64(i, own->blocks)];
+    const starcg_status status = ranks_gather(ranks, padded, (size_t)*stride * sizeof *padded, (void **)all);
+    free(padded);
+    return status;
+}
+
+starcg_status link_blocks(struct block_matrix *blocked, const struct window *window, int32_t *const *ghosts)
+{
+    struct linking job = {blocked, window, ghosts, blocked->cols->starts, blocked->cols->blocks + 1};
+    int64_t *all = NULL;
+    starcg_status status =
+        window->ranks != NULL ? gather_starts(window->ranks, blocked->cols, &job.stride, &all) : STARCG_OK;
+    job.starts = all != NULL ? all : job.starts;
+    for (int32_t block = 0; status == STARCG_OK && block < blocked->rows->blocks; block++)
+        status = link_to(&job, block);
+    if (status == STARCG_OK && window->ranks != NULL)
+        status = link_to_ranks(&job);
+    free(all);
+    return status;
+}

@@ -1,0 +1,199 @@
+#include <pthread.h>
+#include <sched.h>
+#include <starpu_mpi.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "comm/transport.h"
+
+/* StarPU-MPI's own tags begin at 42. */
+enum { SWAP_TAG = 1, LARGEST_PIECE = 1 << 30 };
+
+/* A wait yields so often, and then sleeps for ever longer. */
+enum { YIELDS = 50, NAP_STEP_NS = 2000, LONGEST_NAP_NS = 500000 };
+
+enum { MAX_ATTACHED = 8 };
+
+/* StarPU-MPI listens on a communicator until it stops, so one that is closed before is freed only then. */
+static struct {
+    pthread_mutex_t lock;
+    int32_t users, count;
+    struct {
+        MPI_Comm comm;
+        bool closed;
+    } attached[MAX_ATTACHED];
+} service = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static MPI_Comm comm_of(struct group_of_ranks group)
+{
+    return MPI_Comm_f2c((MPI_Fint)group.handle);
+}
+
+static struct group_of_ranks group_of(MPI_Comm comm)
+{
+    int rank = 0, size = 0;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &size);
+    return (struct group_of_ranks){MPI_Comm_c2f(comm), rank, size};
+}
+
+starcg_status transport_start(int64_t *handle)
+{
+    int started = 0, level = 0;
+    MPI_Initialized(&started);
+    if (started)
+        return FAIL(STARCG_INVALID, "MPI has been started before; pass a communicator to starcg_ranks_create");
+    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0); /* or its polling starves a worker on the same core */
+    if (MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level) != MPI_SUCCESS)
+        return FAIL(STARCG_DEVICE_ERROR, "MPI could not start");
+    *handle = MPI_Comm_c2f(MPI_COMM_WORLD);
+    return STARCG_OK;
+}
+
+void transport_stop(void)
+{
+    MPI_Finalize();
+}
+
+starcg_status transport_open(int64_t handle, struct group_of_ranks *all, struct group_of_ranks *host)
+{
+    int started = 0, ended = 0, level = 0;
+    MPI_Comm copy = MPI_COMM_NULL, part = MPI_COMM_NULL;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (started && !ended)
+        MPI_Query_thread(&level);
+    if (!started || ended || level < MPI_THREAD_MULTIPLE)
+        return FAIL(STARCG_INVALID, "MPI must be running, from MPI_Init_thread with MPI_THREAD_MULTIPLE");
+    if (MPI_Comm_f2c((MPI_Fint)handle) == MPI_COMM_NULL)
+        return FAIL(STARCG_INVALID, "the communicator is MPI_COMM_NULL");
+    if (MPI_Comm_dup(MPI_Comm_f2c((MPI_Fint)handle), &copy) != MPI_SUCCESS)
+        return FAIL(STARCG_DEVICE_ERROR, "MPI could not copy the communicator");
+    MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL); /* ranks that cannot talk cannot agree to fail */
+    MPI_Comm_split_type(copy, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &part);
+    *all = group_of(copy);
+    *host = group_of(part);
+    return STARCG_OK;
+}
+
+static int32_t place_in_service(MPI_Comm comm)
+{
+    int32_t place = 0;
+    while (place < service.count && service.attached[place].comm != comm)
+        place++;
+    return place;
+}
+
+void transport_close(struct group_of_ranks group)
+{
+    MPI_Comm comm = comm_of(group);
+    int ended = 0;
+    MPI_Finalized(&ended);
+    pthread_mutex_lock(&service.lock);
+    if (place_in_service(comm) < service.count)
+        service.attached[place_in_service(comm)].closed = true;
+    else if (!ended)
+        MPI_Comm_free(&comm);
+    pthread_mutex_unlock(&service.lock);
+}
+
+void transport_combine(struct group_of_ranks group, double *values, int32_t count, enum combination how)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    int done = 0;
+    MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, how == COMBINE_SUM ? MPI_SUM : MPI_MAX, comm_of(group),
+                   &request);
+    for (int64_t tries = 0; MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; tries++)
+        if (tries < YIELDS)
+            sched_yield();
+        else
+            nanosleep(&(struct timespec){0, min64(NAP_STEP_NS * (tries - YIELDS), LONGEST_NAP_NS)}, NULL);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+void transport_broadcast(struct group_of_ranks group, void *bytes, size_t size, int32_t root)
+{
+    MPI_Bcast(bytes, (int)size, MPI_BYTE, root, comm_of(group));
+}
+
+void transport_gather(struct group_of_ranks group, const void *own, size_t size, void *all)
+{
+    MPI_Allgather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, comm_of(group));
+}
+
+void transport_tell(struct group_of_ranks group, const int64_t *out, int64_t *in)
+{
+    MPI_Alltoall(out, 1, MPI_INT64_T, in, 1, MPI_INT64_T, comm_of(group));
+}
+
+/* Of a rank's parcel, from byte `done` on. */
+static int piece_of(struct parcels parcels, int32_t rank, size_t size, int64_t done, void **bytes)
+{
+    const int64_t left = (parcels.starts[rank + 1] - parcels.starts[rank]) * (int64_t)size - done;
+    *bytes = left > 0 ? (char *)parcels.items + parcels.starts[rank] * (int64_t)size + done : NULL;
+    return (int)max64(0, min64(left, LARGEST_PIECE));
+}
+
+/* In each round, every rank sends to the one so many places on, so none waits for a later round. */
+void transport_swap(struct group_of_ranks group, struct parcels out, struct parcels in, size_t size)
+{
+    for (int32_t shift = 0; shift < group.size; shift++) {
+        const int32_t to = (group.rank + shift) % group.size, from = (group.rank + group.size - shift) % group.size;
+        for (int64_t done = 0;; done += LARGEST_PIECE) {
+            void *sent = NULL, *received = NULL;
+            const int sending = piece_of(out, to, size, done, &sent),
+                      receiving = piece_of(in, from, size, done, &received);
+            if (sending == 0 && receiving == 0)
+                break;
+            MPI_Sendrecv(sent, sending, MPI_BYTE, sending > 0 ? to : MPI_PROC_NULL, SWAP_TAG, received, receiving,
+                         MPI_BYTE, receiving > 0 ? from : MPI_PROC_NULL, SWAP_TAG, comm_of(group), MPI_STATUS_IGNORE);
+        }
+    }
+}
+
+static starcg_status join_service(MPI_Comm comm)
+{
+    if (place_in_service(comm) < service.count)
+        return STARCG_OK;
+    if (service.count == MAX_ATTACHED)
+        return FAIL(STARCG_INVALID, "solvers may use up to %d sets of ranks until all are freed", MAX_ATTACHED);
+    if (service.count > 0) {
+        starpu_mpi_comm_register(comm);
+    } else {
+        setenv("STARPU_MPI_NOBIND", "1", 0); /* it would pick a core with no regard for the other ranks */
+        if (starpu_mpi_init_comm(NULL, NULL, 0, comm) != 0)
+            return FAIL(STARCG_DEVICE_ERROR, "StarPU-MPI could not start");
+        MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL); /* which it has just undone */
+    }
+    service.attached[service.count].comm = comm;
+    service.attached[service.count++].closed = false;
+    return STARCG_OK;
+}
+
+starcg_status transport_attach(struct group_of_ranks group)
+{
+    pthread_mutex_lock(&service.lock);
+    const starcg_status status = join_service(comm_of(group));
+    service.users += status == STARCG_OK;
+    pthread_mutex_unlock(&service.lock);
+    return status;
+}
+
+void transport_detach(void)
+{
+    pthread_mutex_lock(&service.lock);
+    if (--service.users == 0)
+        starpu_mpi_shutdown_comm(service.attached[0].comm);
+    for (; service.users == 0 && service.count > 0; service.count--)
+        if (service.attached[service.count - 1].closed)
+            MPI_Comm_free(&service.attached[service.count - 1].comm);
+    pthread_mutex_unlock(&service.lock);
+}
+
+void transport_post(struct group_of_ranks group, struct message message, void (*done)(void *context), void *context)
+{
+    (message.outgoing ? starpu_mpi_isend_detached : starpu_mpi_irecv_detached)(
+        message.handle, message.peer, message.tag, comm_of(group), done, context);
+}

@@ -1,0 +1,51 @@
+/* A build without MPI. No ranks can be made, so only the first two functions are ever reached. */
+#include "base/error.h"
+#include "comm/transport.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter) */
+
+starcg_status transport_start(int64_t *handle)
+{
+    return FAIL(STARCG_INVALID, "this starcg was built without MPI; build it with ./setup.sh --with-mpi");
+}
+
+starcg_status transport_open(int64_t handle, struct group_of_ranks *all, struct group_of_ranks *host)
+{
+    return transport_start(&handle);
+}
+
+void transport_stop(void)
+{
+}
+void transport_close(struct group_of_ranks group)
+{
+}
+void transport_combine(struct group_of_ranks group, double *values, int32_t count, enum combination how)
+{
+}
+void transport_broadcast(struct group_of_ranks group, void *bytes, size_t size, int32_t root)
+{
+}
+void transport_gather(struct group_of_ranks group, const void *own, size_t size, void *all)
+{
+}
+void transport_tell(struct group_of_ranks group, const int64_t *out, int64_t *in)
+{
+}
+void transport_swap(struct group_of_ranks group, struct parcels out, struct parcels in, size_t size)
+{
+}
+void transport_detach(void)
+{
+}
+void transport_post(struct group_of_ranks group, struct message message, void (*done)(void *context), void *context)
+{
+}
+
+starcg_status transport_attach(struct group_of_ranks group)
+{
+    return STARCG_INVALID;
+}
+
+/* NOLINTEND(misc-unused-parameters, readability-non-const-parameter) */

@@ -1,0 +1,57 @@
+/* All that starcg asks of MPI and StarPU-MPI. A communicator is its Fortran handle, so no other file needs mpi.h. */
+#ifndef STARCG_COMM_TRANSPORT_H
+#define STARCG_COMM_TRANSPORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "starcg.h"
+
+struct group_of_ranks {
+    int64_t handle;
+    int32_t rank, size;
+};
+
+/* Starts MPI, and gives the handle of all ranks. */
+starcg_status transport_start(int64_t *handle);
+void transport_stop(void);
+
+/* A private copy of the caller's communicator, and its part on this host. */
+starcg_status transport_open(int64_t handle, struct group_of_ranks *all, struct group_of_ranks *host);
+void transport_close(struct group_of_ranks group);
+
+enum combination { COMBINE_SUM, COMBINE_MAX };
+
+/* In place. It leaves the core to others while it waits. */
+void transport_combine(struct group_of_ranks group, double *values, int32_t count, enum combination how);
+
+void transport_broadcast(struct group_of_ranks group, void *bytes, size_t size, int32_t root);
+
+void transport_gather(struct group_of_ranks group, const void *own, size_t size, void *all);
+
+/* Tells rank i the number out[i]. */
+void transport_tell(struct group_of_ranks group, const int64_t *out, int64_t *in);
+
+/* Items by rank: those of rank i begin at starts[i] and end at starts[i + 1]. */
+struct parcels {
+    void *items;
+    int64_t *starts;
+};
+
+void transport_swap(struct group_of_ranks group, struct parcels out, struct parcels in, size_t size);
+
+/* StarPU-MPI runs from the first of these until as many of the second, within the life of StarPU. */
+starcg_status transport_attach(struct group_of_ranks group);
+void transport_detach(void);
+
+/* A handle on its way to or from another rank, in the order of the tasks that use it. */
+struct message {
+    void *handle; /* a starpu_data_handle_t, so that the readers of files need no StarPU */
+    int32_t peer;
+    bool outgoing;
+    int64_t tag;
+};
+
+void transport_post(struct group_of_ranks group, struct message message, void (*done)(void *context), void *context);
+
+#endif

@@ -1,0 +1,11 @@
+/* From a file to each rank's rows. */
+#ifndef STARCG_IO_DISTRIBUTE_H
+#define STARCG_IO_DISTRIBUTE_H
+
+#include "io/contents.h"
+
+/* Free the matrix after a failure too. */
+starcg_status deal_file(starcg_ranks *ranks, const char *path, const starcg_options *options, struct share share,
+                        starcg_matrix **matrix);
+
+#endif

@@ -1,0 +1,154 @@
+#include "linop/context.h"
+
+#include "base/error.h"
+
+/* Names the operation in the message, and keeps the caller from taking its status for the solver's verdict. */
+static starcg_status blame(const starcg_context *context, const char *function, starcg_status status)
+{
+    char prefix[128];
+    if (status == STARCG_OK)
+        return status;
+    if (*starcg_last_error() == '\0')
+        set_error("it returned status %d", (int)status);
+    snprintf(prefix, sizeof prefix, "the %s of '%s' failed", function, context->name);
+    prefix_error(prefix);
+    return status >= STARCG_INVALID && status <= STARCG_DEVICE_ERROR ? status : STARCG_INVALID;
+}
+
+starcg_status context_create(const starcg_operation *operation, const char *name, const starcg_matrix *matrix,
+                             struct space space, starcg_context *context)
+{
+    *context = (starcg_context){.operation = operation, .name = name, .matrix = matrix, .space = space};
+    set_error("%s", "");
+    return operation->setup != NULL
+               ? blame(context, "setup", operation->setup(operation->data, context, &context->state))
+               : STARCG_OK;
+}
+
+void context_apply(starcg_context *context, block_vector in, block_vector out)
+{
+    struct plan *const plan = context->space.plan;
+    if (plan_status(plan) != STARCG_OK)
+        return;
+    set_error("%s", "");
+    plan_guard(plan);
+    context->applying = true;
+    const starcg_status status = context->operation->apply(context->operation->data, context->state, context, in, out);
+    context->applying = false;
+    plan_fail(plan, blame(context, "apply", status != STARCG_OK ? status : plan_status(plan)));
+}
+
+void context_free(starcg_context *context)
+{
+    if (context->operation != NULL && context->operation->release != NULL)
+        context->operation->release(context->operation->data, context->state);
+    pool_free(&context->pool);
+    *context = (starcg_context){0};
+}
+
+int32_t starcg_context_blocks(const starcg_context *context)
+{
+    return context->space.partition->blocks;
+}
+
+int64_t starcg_context_first_row(const starcg_context *context, int32_t block)
+{
+    return context->space.partition->starts[max64(0, min64(block, starcg_context_blocks(context)))];
+}
+
+starcg_type starcg_context_type(const starcg_context *context)
+{
+    return context->space.type;
+}
+
+const starcg_matrix *starcg_context_matrix(const starcg_context *context)
+{
+    return context->matrix;
+}
+
+starcg_status starcg_context_data(starcg_context *context, const void *elements, int64_t count, size_t size,
+                                  starpu_data_handle_t *handle)
+{
+    REQUIRE(context && handle);
+    if (context->applying || count < 0 || size == 0)
+        return FAIL(STARCG_INVALID,
+                    "starcg_context_data is for setup, and takes 0 or more elements of 1 or more bytes");
+    *handle = pool_vector(&context->pool, count, size);
+    if (*handle != NULL && elements != NULL) {
+        memcpy(data_acquire(*handle, STARPU_W), elements, (size_t)count * size);
+        starpu_data_release(*handle);
+    }
+    return context->pool.status;
+}
+
+static starcg_status check_buffers(const struct task_spec *spec)
+{
+    const struct starpu_codelet *const codelet = spec->codelet;
+    const bool fixed = codelet->nbuffers != STARPU_VARIABLE_NBUFFERS;
+    if (spec->buffer_count < 0 || (fixed && spec->buffer_count != codelet->nbuffers))
+        return FAIL(STARCG_INVALID, "the codelet %s takes %d buffers, not %d", codelet_name(codelet), codelet->nbuffers,
+                    spec->buffer_count);
+    for (int32_t i = 0; i < spec->buffer_count; i++)
+        if (spec->buffers[i].handle == NULL || (fixed && spec->buffers[i].mode != STARPU_CODELET_GET_MODE(codelet, i)))
+            return FAIL(STARCG_INVALID, "buffer %d of the codelet %s %s", i, codelet_name(codelet),
+                        spec->buffers[i].handle == NULL ? "is NULL" : "has another mode than the codelet declares");
+    return STARCG_OK;
+}
+
+/* A batch calls the first implementation, on whichever worker it lands, and watches one address of each buffer. */
+static bool fits_a_batch(const struct task_spec *spec, uint32_t devices)
+{
+    const struct starpu_codelet *const codelet = spec->codelet;
+    bool fits = (codelet_devices(codelet) & devices) == devices && codelet->can_execute == NULL &&
+                codelet->type == STARPU_SEQ && (!(devices & STARPU_CPU) || codelet->cpu_funcs[0] != NULL) &&
+                (!(devices & STARPU_CUDA) || (WITH_CUDA && codelet->cuda_flags[0] & STARPU_CUDA_ASYNC)) &&
+                spec->buffer_count <= STEP_BUFFERS && spec->argument_bytes <= STEP_ARGUMENT_BYTES;
+    for (int32_t i = 0; fits && i < spec->buffer_count; i++) {
+        const enum starpu_data_interface_id id = starpu_data_get_interface_id(spec->buffers[i].handle);
+        fits = !(spec->buffers[i].mode & ~(STARPU_RW | STARPU_SCRATCH)) &&
+               (id == STARPU_VECTOR_INTERFACE_ID || id == STARPU_VARIABLE_INTERFACE_ID ||
+                id == STARPU_MATRIX_INTERFACE_ID || id == STARPU_BLOCK_INTERFACE_ID);
+    }
+    return fits;
+}
+
+static starcg_status add_step(starcg_context *context, int32_t block, const struct task_spec *spec, uint32_t flags)
+{
+    struct plan *const plan = context->space.plan;
+    if (block < 0 || block >= starcg_context_blocks(context) || flags & ~(uint32_t)STARCG_BATCHABLE)
+        return FAIL(STARCG_INVALID, "expected a block from 0 to %d and known flags, found %d and %#x",
+                    starcg_context_blocks(context) - 1, block, flags);
+    if (block_rows(context->space.partition, block) == 0)
+        return STARCG_OK;
+    TRY(check_buffers(spec));
+    if (!(flags & STARCG_BATCHABLE) || !fits_a_batch(spec, plan_devices(plan, block))) {
+        plan_add_alone(plan, block, spec);
+        return plan_status(plan);
+    }
+    struct step step;
+    memset(&step, 0, sizeof step);
+    step.codelet = spec->codelet;
+    step.argument_bytes = (int32_t)spec->argument_bytes;
+    for (int32_t i = 0; i < spec->buffer_count; i++)
+        step_add_buffer(&step, spec->buffers[i]);
+    if (spec->argument_bytes > 0)
+        memcpy(step.argument, spec->argument, spec->argument_bytes);
+    plan_add(plan, block, &step);
+    return plan_status(plan);
+}
+
+starcg_status starcg_add_step(starcg_context *context, int32_t block, struct starpu_codelet *codelet,
+                              const struct starpu_data_descr *buffers, int32_t buffer_count, const void *argument,
+                              size_t argument_size, uint32_t flags)
+{
+    REQUIRE(context);
+    if (!context->applying)
+        return FAIL(STARCG_INVALID, "starcg_add_step is for apply");
+    const struct task_spec spec = {codelet,       buffers, buffer_count, argument_size > 0 ? argument : NULL,
+                                   argument_size, 0};
+    const starcg_status status = codelet && (buffers || buffer_count == 0) && (argument || argument_size == 0)
+                                     ? add_step(context, block, &spec, flags)
+                                     : FAIL(STARCG_INVALID, "starcg_add_step: an argument is NULL");
+    plan_fail(context->space.plan, status); /* in case the caller does not look */
+    return status;
+}

@@ -1,9 +1,0 @@
-#ifndef STARCG_MATRIX_SORT_ROWS_H
-#define STARCG_MATRIX_SORT_ROWS_H
-
-#include "matrix/csr.h"
-
-/* Makes the columns of each row ascend, and sums duplicates in the order that they had. */
-starcg_status sort_rows(starcg_matrix *matrix);
-
-#endif

@@ -1,0 +1,144 @@
+#include "precond/amg/aggregate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "precond/amg/border.h"
+#include "precond/amg/spectrum.h"
+
+/* Of a node's strongest entry. Coarse rows have many small entries, and need them for aggregates of a good size. */
+static const double STRONG = 0.15, STRONG_WHEN_COARSE = 0.05;
+
+void aggregates_free(struct aggregates *aggregates)
+{
+    free(aggregates->of_nodes);
+    free(aggregates->block_starts);
+    *aggregates = (struct aggregates){0};
+}
+
+static struct graded merge_nodes(struct engine *engine, struct view view, const struct draft_level *level)
+{
+    const int64_t nodes = level->graded.a.count / level->node_size;
+    struct merging call = {level->graded, level->node_size, engine_start_rows(engine, nodes, nodes, 1)};
+    engine_run(engine, PASS_merge_node, &call, nodes);
+    engine_size_rows(engine, &call.nodes);
+    engine_run(engine, PASS_merge_node, &call, nodes);
+    return grade(engine, view, &call.nodes, 0, false, NULL);
+}
+
+/* Each round settles at least the node with the largest key, and in practice a good share of all. */
+static void elect_roots(struct engine *engine, struct view view, struct aggregation call)
+{
+    const bool spread = view.window->ranks != NULL;
+    int32_t *const flag = engine_take(engine, 1, sizeof *flag), undecided = 1;
+    uint32_t *const scratch = spread ? engine_take(engine, call.nodes.a.count, sizeof *scratch) : NULL;
+    call.undecided = flag;
+    while (engine_combine(engine, view, undecided, COMBINE_MAX) > 0) {
+        engine_copy_in(engine, flag, &(int32_t){0}, sizeof *flag);
+        if (spread)
+            show_rivals(engine, view, &call, scratch);
+        engine_run(engine, PASS_elect_root, &call, call.nodes.a.count);
+        engine_share(engine, view, call.standings, sizeof *call.standings);
+        engine_run(engine, PASS_exclude_rivals, &call, call.nodes.a.count);
+        if (spread)
+            exclude_across(engine, view, &call, scratch);
+        engine_copy_out(engine, &undecided, flag, sizeof *flag);
+    }
+    engine_give(engine, flag);
+    engine_give(engine, scratch);
+}
+
+/* Gives how many are the rank's own. */
+static int64_t number_roots(struct engine *engine, struct view view, struct aggregation *call)
+{
+    const starcg_ranks *const ranks = view.window->ranks;
+    const int64_t nodes = call->nodes.a.count;
+    int64_t *cuts = NULL;
+    engine_run(engine, PASS_count_root, call, nodes);
+    for (int64_t node = 0; ranks != NULL && engine_works(engine) && node < nodes; node++)
+        call->roots_before[node] *= window_owns(view.window, node * view.run);
+    const int64_t count = engine_scan(engine, call->roots_before, nodes);
+    if (ranks != NULL && engine_works(engine))
+        engine_fail(engine, ranks_cut(ranks, count, &cuts));
+    if (cuts != NULL && engine_works(engine)) {
+        call->roots_below = cuts[rank_of(ranks)];
+        if (cuts[rank_count(ranks)] >= INT32_MAX)
+            engine_fail(engine, FAIL(STARCG_INVALID, "amg takes up to %d aggregates on a level", INT32_MAX - 1));
+    }
+    free(cuts);
+    engine_run(engine, PASS_number_root, call, nodes);
+    engine_share(engine, view, call->keys, sizeof *call->keys);
+    return count;
+}
+
+/* The roots' neighbours join first, then theirs, and last the nodes that have no mutual tie. */
+static void choose_aggregates(struct engine *engine, struct view view, struct aggregation *call,
+                              const struct partition *partition, struct aggregates *aggregates)
+{
+    const int64_t nodes = call->nodes.a.count;
+    const struct range own = view_own(view, nodes);
+    elect_roots(engine, view, *call);
+    call->roots_before = engine_take(engine, nodes + 1, sizeof(int64_t));
+    call->aggregates = engine_take(engine, nodes, sizeof(int32_t));
+    call->joined = engine_take(engine, nodes, sizeof(int32_t));
+    aggregates->count = number_roots(engine, view, call);
+    engine_run(engine, PASS_join_root, call, nodes);
+    engine_share(engine, view, call->aggregates, sizeof(int32_t));
+    for (int32_t round = 0; round < 2; round++) {
+        int32_t *const before = call->aggregates;
+        engine_run(engine, PASS_join_aggregate, call, nodes);
+        call->aggregates = call->joined;
+        call->joined = before;
+        engine_share(engine, view, call->aggregates, sizeof(int32_t));
+    }
+    aggregates->of_nodes = allocate(own.end - own.begin, sizeof(int32_t));
+    aggregates->block_starts = allocate(partition->blocks + 1, sizeof(int64_t));
+    if (aggregates->of_nodes == NULL || aggregates->block_starts == NULL)
+        engine_fail(engine, STARCG_NO_MEMORY);
+    if (engine_works(engine))
+        engine_copy_out(engine, aggregates->of_nodes, call->aggregates + own.begin,
+                        (size_t)(own.end - own.begin) * sizeof(int32_t));
+    for (int32_t block = 0; engine_works(engine) && block <= partition->blocks; block++)
+        engine_copy_out(engine, aggregates->block_starts + block,
+                        call->roots_before + (view.window->below + partition->starts[block]) / view.run,
+                        sizeof(int64_t));
+    if (!engine_works(engine))
+        aggregates_free(aggregates);
+    engine_give(engine, call->roots_before);
+    engine_give(engine, call->joined);
+}
+
+struct aggregation aggregate(struct engine *engine, const struct draft_level *level, const struct partition *partition,
+                             struct aggregates *aggregates)
+{
+    const struct view view = {level->window, level->node_size};
+    struct aggregation call = {.nodes = level->graded,
+                               .threshold = level->depth == 0 ? STRONG : STRONG_WHEN_COARSE,
+                               .key_shift = (view.window->first - view.window->below) / view.run};
+    if (level->node_size > 1)
+        call.nodes = merge_nodes(engine, view, level);
+    const int64_t nodes = call.nodes.a.count;
+    call.ties = engine_take(engine, call.nodes.a.entries, sizeof *call.ties);
+    call.keys = engine_take(engine, nodes, sizeof *call.keys);
+    call.standings = engine_take(engine, nodes, sizeof *call.standings);
+    engine_run(engine, PASS_tie_node, &call, nodes);
+    if (aggregates->of_nodes != NULL)
+        call.aggregates = engine_spread(engine, view, aggregates->of_nodes, nodes, sizeof(int32_t));
+    else
+        choose_aggregates(engine, view, &call, partition, aggregates);
+    engine_give(engine, call.keys);
+    engine_give(engine, call.standings);
+    return call;
+}
+
+void aggregation_give(struct engine *engine, const struct draft_level *level, const struct aggregation *aggregation)
+{
+    engine_give(engine, aggregation->ties);
+    engine_give(engine, aggregation->aggregates);
+    if (level->node_size > 1) {
+        graded_give(engine, &aggregation->nodes);
+        engine_give_rows(engine, &aggregation->nodes.a);
+    }
+}

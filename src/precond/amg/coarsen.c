@@ -1,0 +1,202 @@
+#include "precond/amg/coarsen.h"
+
+#include <stdlib.h>
+
+/* Leaving the weakest pulls out of P costs a few iterations, and saves more in the setup and on the coarse levels. */
+static const double LEAST_PULL = 1.5;
+
+/* Over the bound on the spectrum, which has a margin. */
+static const double DAMPING = 1.5;
+
+/* A level must have no more than this share of the rows above it, */
+static const double WORTH_COARSENING = 0.7;
+/* and, unless it is tiny, no more than so many times the entries; if smoothing would give it more, P is not smoothed.
+ */
+enum { MOST_GROWTH = 2, TINY_ENTRIES = 100000 };
+
+/* A rank's terms of the coarse matrix overlap the others', so they may be so many times more. */
+enum { OVERLAP = 3 };
+
+/* A level with no more blocks than this on its diagonal goes to the first rank, since messages would cost more. */
+enum { GATHERED_DIAGONAL = 8000 };
+
+void coarsening_free(struct coarsening *coarsening)
+{
+    window_free(&coarsening->p_columns);
+    window_free(&coarsening->r_columns);
+    window_free(&coarsening->window);
+}
+
+/* The coarse rows that this rank's nodes and its ghosts belong to. */
+struct reach {
+    struct window window;
+    int64_t aggregates;
+    bool gathered;
+};
+
+/* Renumbers the aggregates by that window. */
+static void find_window(struct engine *engine, const struct draft_level *level, struct aggregation *all,
+                        struct reach *reach)
+{
+    starcg_ranks *const ranks = level->window->ranks;
+    const int64_t nodes = all->nodes.a.count, size = level->mode_count;
+    const int32_t *const numbers = all->aggregates;
+    int32_t *const places = engine_take(engine, nodes, sizeof *places);
+    struct index_list foreign = {0};
+    int64_t *cuts = NULL;
+    if (engine_works(engine))
+        engine_fail(engine, ranks_cut(ranks, reach->aggregates * size, &cuts));
+    if (engine_works(engine) && cuts != NULL) {
+        reach->gathered = cuts[rank_count(ranks)] * size <= GATHERED_DIAGONAL;
+        for (int32_t rank = 1; reach->gathered && rank < rank_count(ranks); rank++)
+            cuts[rank] = cuts[rank_count(ranks)];
+        for (int64_t node = 0; node < nodes; node++)
+            if (numbers[node] != 0)
+                list_if_foreign(&foreign, ranks, cuts, (numbers[node] - 1) * size);
+        engine_fail(engine, window_create(ranks, cuts, foreign, level->mode_count, &reach->window));
+    }
+    for (int64_t node = 0; engine_works(engine) && node < nodes; node++)
+        places[node] =
+            numbers[node] != 0 ? (int32_t)(1 + window_place(&reach->window, (numbers[node] - 1) * size) / size) : 0;
+    engine_give(engine, numbers);
+    all->aggregates = places;
+    reach->aggregates = reach->window.count / size;
+    free(cuts);
+}
+
+/* Each rank weighs the modes on its own nodes, and the aggregate's owner adds that up. */
+static void find_coarse_modes(struct engine *engine, const struct draft_level *level, struct prolongation *call,
+                              const struct reach *reach)
+{
+    const struct range own = view_own((struct view){level->window, level->node_size}, call->aggregation.nodes.a.count);
+    const int64_t doubles = (int64_t)call->mode_count * call->mode_count * call->graded.a.parts,
+                  nodes = own.end - own.begin;
+    if (!engine_works(engine))
+        return;
+    const struct rows memberships = {
+        nodes, reach->aggregates + 1, nodes, NULL, call->aggregation.aggregates + own.begin, NULL, 1, 1};
+    call->members = engine_adjoint(engine, &memberships);
+    for (int64_t i = 0; own.begin > 0 && engine_works(engine) && i < nodes; i++)
+        call->members.columns[i] += (int32_t)own.begin;
+    call->coarse_modes = engine_take(engine, reach->aggregates * doubles, sizeof(double));
+    engine_run(engine, PASS_weigh_modes, call, reach->aggregates);
+    if (engine_works(engine))
+        engine_fail(engine, window_add_up(&reach->window, call->coarse_modes, call->mode_count, doubles));
+    engine_share(engine, (struct view){&reach->window, call->mode_count}, call->coarse_modes,
+                 (size_t)doubles * sizeof(double));
+    engine_run(engine, PASS_factor_modes, call, reach->aggregates);
+    engine_give_rows(engine, &call->members);
+}
+
+/* The ghosts' rows are left empty. */
+static struct rows make_prolongator(struct engine *engine, const struct window *window, struct prolongation call,
+                                    int64_t coarse_rows)
+{
+    const struct rows *const a = &call.graded.a;
+    call.p = engine_start_rows(engine, a->count, coarse_rows, a->parts);
+    engine_run(engine, PASS_find_reach, &call, call.aggregation.nodes.a.count);
+    for (int64_t row = 0; window->ranks != NULL && call.p.starts != NULL && row < a->count; row++)
+        call.p.starts[row] *= window_owns(window, row);
+    engine_size_rows(engine, &call.p);
+    engine_run(engine, PASS_smooth_row, &call, a->count);
+    return call.p;
+}
+
+static struct rows adjoint_of_own(struct engine *engine, const struct window *window, const struct rows *rows)
+{
+    struct rows own = *rows;
+    own.starts = engine_take(engine, rows->count + 1, sizeof *own.starts);
+    for (int64_t row = 0; engine_works(engine) && row <= rows->count; row++)
+        own.starts[row] = rows->starts[max64(window->below, min64(row, window->below + window->own))];
+    const struct rows adjoint = engine_adjoint(engine, &own);
+    engine_give(engine, own.starts);
+    return adjoint;
+}
+
+/* Each rank makes the terms of R A P that come from its own rows of A, and sends them to their owners. */
+static void multiply_across(struct engine *engine, const struct draft_level *level, const struct reach *reach,
+                            struct galerkin product, struct coarsening *made)
+{
+    const struct window *const fine = level->window;
+    const struct view view = {fine, 1};
+    const double most =
+        MOST_GROWTH * engine_combine(engine, view, (double)product.a.entries, COMBINE_SUM) + TINY_ENTRIES;
+    made->p =
+        trade_rows(engine, &product.p, (struct trade){fine, &reach->window, product.run, TO_GHOSTS}, &made->p_columns);
+    engine_give_rows(engine, &product.p);
+    product.p = made->p;
+    product.r = adjoint_of_own(engine, fine, &made->p);
+    product.most_entries *= OVERLAP;
+    const struct rows terms = engine_galerkin(engine, &product);
+    if (engine_combine(engine, view, terms.count != product.r.count, COMBINE_MAX) == 0) {
+        made->coarse = trade_rows(
+            engine, &terms, (struct trade){&made->p_columns, &made->p_columns, product.run, TO_OWNERS}, &made->window);
+        made->pays = engine_combine(engine, view, (double)made->coarse.entries, COMBINE_SUM) <= most;
+    }
+    engine_give_rows(engine, &terms);
+    if (made->pays && engine_works(engine)) {
+        const int64_t doubles = (int64_t)product.run * product.a.parts;
+        made->r =
+            trade_rows(engine, &product.r, (struct trade){&made->p_columns, fine, 1, TO_OWNERS}, &made->r_columns);
+        made->modes =
+            engine_spread(engine, (struct view){&made->window, 1}, made->modes + reach->window.below * doubles,
+                          made->window.count, (size_t)doubles * sizeof(double));
+    }
+    engine_give_rows(engine, &product.r);
+}
+
+static struct coarsening project(struct engine *engine, const struct draft_level *level,
+                                 const struct prolongation *call, const struct reach *reach)
+{
+    const struct rows *const a = &call->graded.a;
+    struct galerkin product = {.a = *a,
+                               .p =
+                                   make_prolongator(engine, level->window, *call, reach->aggregates * call->mode_count),
+                               .run = call->mode_count,
+                               .most_entries = MOST_GROWTH * a->entries + TINY_ENTRIES};
+    struct coarsening made = {.p = product.p, .modes = call->coarse_modes, .gathered = reach->gathered};
+    if (level->window->ranks != NULL) {
+        multiply_across(engine, level, reach, product, &made);
+    } else {
+        made.r = product.r = engine_adjoint(engine, &product.p);
+        made.coarse = engine_galerkin(engine, &product);
+        made.pays = made.coarse.count > 0;
+    }
+    if (made.pays && engine_works(engine))
+        return made;
+    engine_give_rows(engine, &made.p);
+    engine_give_rows(engine, &made.r);
+    engine_give_rows(engine, &made.coarse);
+    coarsening_free(&made);
+    return (struct coarsening){.pays = false};
+}
+
+struct coarsening coarsen(struct engine *engine, const struct draft_level *level, const struct partition *partition,
+                          struct aggregates *aggregates)
+{
+    const struct view view = {level->window, 1};
+    struct coarsening made = {.pays = false};
+    struct prolongation call = {.graded = level->graded,
+                                .aggregation = aggregate(engine, level, partition, aggregates),
+                                .node_size = level->node_size,
+                                .mode_count = level->mode_count,
+                                .modes = level->modes,
+                                .damping = DAMPING / level->bound,
+                                .least_pull = LEAST_PULL};
+    struct reach reach = {.aggregates = aggregates->count};
+    const double coarse_rows =
+        engine_combine(engine, view, (double)(aggregates->count * level->mode_count), COMBINE_SUM);
+    const int64_t rows = view.window->ranks != NULL ? window_total(view.window) : level->graded.a.count;
+    if (coarse_rows > 0 && coarse_rows <= WORTH_COARSENING * (double)rows) {
+        if (view.window->ranks != NULL)
+            find_window(engine, level, &call.aggregation, &reach);
+        find_coarse_modes(engine, level, &call, &reach);
+        made = project(engine, level, &call, &reach);
+        call.damping = 0;
+        if (!made.pays)
+            made = project(engine, level, &call, &reach);
+    }
+    aggregation_give(engine, level, &call.aggregation);
+    window_free(&reach.window);
+    return made;
+}

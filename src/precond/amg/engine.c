@@ -1,0 +1,205 @@
+#include "precond/amg/engine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* Fresh memory is slow on both devices, so what is given back is kept for a request of up to this factor less. */
+enum { WASTE = 4 };
+
+struct holding {
+    void *memory;
+    size_t bytes;
+    bool in_use;
+};
+
+void engine_fail(struct engine *engine, starcg_status status)
+{
+    engine->status = engine_works(engine) ? status : engine->status;
+}
+
+static void release_holdings(struct engine *engine, bool all)
+{
+    int64_t kept = 0;
+    for (int64_t i = 0; i < engine->count; i++) {
+        const struct holding holding = engine->holdings[i];
+        if (holding.in_use && !all) {
+            engine->holdings[kept++] = holding;
+            continue;
+        }
+        engine->does->release(holding.memory);
+        engine->room += (double)holding.bytes;
+    }
+    engine->count = kept;
+}
+
+void *engine_take_for_good(struct engine *engine, size_t bytes)
+{
+    void *memory = NULL;
+    for (int32_t attempt = 0; attempt < 2 && memory == NULL && engine_works(engine); attempt++) {
+        if (attempt > 0)
+            release_holdings(engine, false);
+        memory = (double)bytes <= engine->room ? engine->does->allocate(bytes) : NULL;
+    }
+    if (memory == NULL && engine_works(engine))
+        engine->status = FAIL(STARCG_NO_MEMORY, "out of memory: the preconditioner's setup could not get %.3g GB more",
+                              (double)bytes / 1e9);
+    engine->room -= memory != NULL ? (double)bytes : 0;
+    return memory;
+}
+
+void *engine_take(struct engine *engine, int64_t count, size_t size)
+{
+    const size_t bytes = (size_t)count * size + ENGINE_SLACK;
+    struct holding *best = NULL;
+    if (engine_works(engine) && !reserve(&engine->holdings, &engine->capacity, engine->count + 1, sizeof *best))
+        engine->status = STARCG_NO_MEMORY;
+    if (!engine_works(engine))
+        return NULL;
+    for (struct holding *each = engine->holdings; each < engine->holdings + engine->count; each++)
+        if (!each->in_use && each->bytes >= bytes && (best == NULL || each->bytes < best->bytes))
+            best = each;
+    if (best != NULL && best->bytes <= WASTE * bytes + LARGE_ALLOCATION) {
+        best->in_use = true;
+        return best->memory;
+    }
+    void *const memory = engine_take_for_good(engine, bytes);
+    if (memory != NULL)
+        engine->holdings[engine->count++] = (struct holding){memory, bytes, true};
+    return memory;
+}
+
+void engine_give(struct engine *engine, const void *memory)
+{
+    for (int64_t i = 0; i < engine->count; i++)
+        engine->holdings[i].in_use = engine->holdings[i].in_use && engine->holdings[i].memory != memory;
+}
+
+void engine_give_rows(struct engine *engine, const struct rows *rows)
+{
+    engine_give(engine, rows->starts);
+    engine_give(engine, rows->columns);
+    engine_give(engine, rows->values);
+}
+
+void engine_free(struct engine *engine)
+{
+    release_holdings(engine, true);
+    free(engine->holdings);
+    engine->holdings = NULL;
+    engine->capacity = 0;
+}
+
+void engine_copy_in(struct engine *engine, void *to, const void *from, size_t bytes)
+{
+    if (engine_works(engine) && bytes > 0)
+        engine->does->copy(engine, to, from, bytes, true);
+}
+
+void engine_copy_out(struct engine *engine, void *to, const void *from, size_t bytes)
+{
+    if (engine_works(engine) && bytes > 0)
+        engine->does->copy(engine, to, from, bytes, false);
+    if (!engine_works(engine) && to != NULL)
+        memset(to, 0, bytes);
+}
+
+void *engine_import(struct engine *engine, const void *host, int64_t count, size_t size)
+{
+    if (engine->gpu < 0 || host == NULL)
+        return (void *)host;
+    void *const copy = engine_take(engine, count, size);
+    engine_copy_in(engine, copy, host, (size_t)count * size);
+    return copy;
+}
+
+struct rows engine_import_rows(struct engine *engine, const starcg_matrix *matrix, double scale)
+{
+    struct rows rows = {.count = matrix->rows,
+                        .cols = matrix->cols,
+                        .entries = matrix->starts[matrix->rows],
+                        .scale = scale,
+                        .parts = matrix->parts};
+    rows.starts = engine_import(engine, matrix->starts, rows.count + 1, sizeof *rows.starts);
+    rows.columns = engine_import(engine, matrix->columns, rows.entries, sizeof *rows.columns);
+    rows.values = engine_import(engine, matrix->values, rows.entries * rows.parts, sizeof *rows.values);
+    return rows;
+}
+
+void *engine_export(struct engine *engine, struct engine *host, const void *memory, int64_t count, size_t size)
+{
+    void *const copy = engine->gpu < 0 ? (void *)memory : engine_take(host, count, size);
+    if (engine->gpu >= 0 && copy != NULL)
+        engine_copy_out(engine, copy, memory, (size_t)count * size);
+    engine_fail(host, engine->status);
+    return copy;
+}
+
+starcg_matrix engine_export_rows(struct engine *engine, struct engine *host, const struct rows *rows)
+{
+    starcg_matrix matrix = {.rows = rows->count, .cols = rows->cols, .parts = rows->parts};
+    matrix.starts = engine_export(engine, host, rows->starts, rows->count + 1, sizeof *rows->starts);
+    matrix.columns = engine_export(engine, host, rows->columns, rows->entries, sizeof *rows->columns);
+    matrix.values = engine_export(engine, host, rows->values, rows->entries * rows->parts, sizeof *rows->values);
+    return matrix;
+}
+
+void engine_run(struct engine *engine, enum pass pass, const void *call, int64_t count)
+{
+    if (engine_works(engine) && count > 0)
+        engine->does->run(pass, call, count);
+}
+
+int64_t engine_scan(struct engine *engine, int64_t *lengths, int64_t count)
+{
+    int64_t total = 0;
+    if (!engine_works(engine))
+        return 0;
+    engine->does->scan(engine, lengths, count);
+    engine_copy_out(engine, &total, lengths + count, sizeof total);
+    return total;
+}
+
+double engine_fold(struct engine *engine, const double *numbers, int64_t count, bool largest)
+{
+    enum { FEW = FOLD_LANES * FOLD_DEPTH };
+    double few[FEW] = {0}, total = 0;
+    if (count > FEW) {
+        const int64_t left = divide_up(count, FEW) * FOLD_LANES;
+        const struct folding call = {numbers, engine_take(engine, left, sizeof(double)), count, largest};
+        engine_run(engine, PASS_fold_numbers, &call, left);
+        total = engine_fold(engine, call.to, left, largest);
+        engine_give(engine, call.to);
+        return total;
+    }
+    engine_copy_out(engine, few, numbers, (size_t)count * sizeof *few);
+    for (int64_t i = 0; i < count; i++)
+        total = folded(largest, total, few[i]);
+    return total;
+}
+
+struct rows engine_start_rows(struct engine *engine, int64_t count, int64_t cols, int32_t parts)
+{
+    return (struct rows){count, cols, 0, engine_take(engine, count + 1, sizeof(int64_t)), NULL, NULL, 1, parts};
+}
+
+void engine_size_rows(struct engine *engine, struct rows *rows)
+{
+    rows->entries = engine_scan(engine, rows->starts, rows->count);
+    rows->columns = engine_take(engine, rows->entries, sizeof *rows->columns);
+    rows->values = engine_take(engine, rows->entries * rows->parts, sizeof *rows->values);
+}
+
+struct rows engine_adjoint(struct engine *engine, const struct rows *rows)
+{
+    const struct rows none = {0};
+    return engine_works(engine) ? engine->does->adjoint(engine, rows) : none;
+}
+
+struct rows engine_galerkin(struct engine *engine, const struct galerkin *call)
+{
+    const struct rows none = {0};
+    return engine_works(engine) ? engine->does->galerkin(engine, call) : none;
+}

@@ -1,0 +1,164 @@
+#include "precond/amg/near_nullspace.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "kernel/setup/aggregation.h"
+#include "sparse/array.h"
+#include "sparse/ordering.h"
+
+_Static_assert((int)MAX_NODE_SIZE <= (int)MAX_MODES, "each unknown of a node may need a mode");
+
+/* Translations and rotations, in a plane and in space. */
+static int32_t rigid_modes(int64_t dimensions)
+{
+    return dimensions == 2 ? 3 : 6;
+}
+
+static starcg_status check_values(const starcg_array *array, int64_t first_row, const char *name, bool may_be_complex)
+{
+    const int32_t parts = type_parts(array->type);
+    if (parts == 2 && !may_be_complex)
+        return FAIL(STARCG_INVALID, "expected real %s, found complex ones", name);
+    for (int64_t i = 0; i < array->rows * array->columns * parts; i++)
+        if (!isfinite(array->values[i]))
+            return FAIL(STARCG_INVALID, "the %s are not finite in row %" PRId64 " of column %" PRId64, name,
+                        first_row + i / parts % array->rows + 1, i / parts / array->rows + 1);
+    return STARCG_OK;
+}
+
+static starcg_status check_coordinates(const starcg_matrix *matrix, struct geometry *geometry)
+{
+    const int64_t rows = total_rows(matrix), dimensions = geometry->coordinates->columns;
+    int64_t nodes = geometry->coordinates->rows;
+    TRY(ranks_sum(matrix->window.ranks, &nodes));
+    if (dimensions < 2 || dimensions > 3)
+        return FAIL(STARCG_INVALID, "expected 2 or 3 columns of coordinates, found %" PRId64, dimensions);
+    if (nodes == 0 || rows % nodes != 0 || (geometry->node_size > 0 && nodes * geometry->node_size != rows))
+        return FAIL(STARCG_INVALID,
+                    "expected a row of coordinates for each node of the %" PRId64 " unknowns, found %" PRId64 " rows",
+                    rows, nodes);
+    if (rows / nodes != dimensions && rows / nodes != rigid_modes(dimensions))
+        return FAIL(STARCG_INVALID,
+                    "coordinates in %" PRId64 " dimensions need %" PRId64 " unknowns to a node, or %d with rotations, "
+                    "not %" PRId64,
+                    dimensions, dimensions, rigid_modes(dimensions), rows / nodes);
+    geometry->node_size = (int32_t)(rows / nodes);
+    if (geometry->coordinates->rows * geometry->node_size != own_rows(matrix))
+        return FAIL(STARCG_INVALID, "rank %d has %" PRId64 " unknowns, but coordinates for %" PRId64 " nodes of %d",
+                    rank_of(matrix->window.ranks), own_rows(matrix), geometry->coordinates->rows, geometry->node_size);
+    return check_values(geometry->coordinates, matrix->window.first / geometry->node_size, "coordinates", false);
+}
+
+starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geometry)
+{
+    const starcg_array *const modes = geometry->modes;
+    const bool sized = geometry->node_size > 0;
+    if (sized && total_rows(matrix) % geometry->node_size != 0)
+        return FAIL(STARCG_INVALID, "dofs-per-node is %d, which does not divide the %" PRId64 " rows",
+                    geometry->node_size, total_rows(matrix));
+    if (sized && own_rows(matrix) % geometry->node_size != 0)
+        return FAIL(STARCG_INVALID, "dofs-per-node is %d, which does not divide the %" PRId64 " rows of rank %d",
+                    geometry->node_size, own_rows(matrix), rank_of(matrix->window.ranks));
+    if (geometry->coordinates != NULL)
+        TRY(check_coordinates(matrix, geometry));
+    geometry->node_size = (int32_t)max64(geometry->node_size, 1);
+    if (modes == NULL)
+        return STARCG_OK;
+    if (modes->rows != own_rows(matrix) || modes->columns < 1 || modes->columns > MAX_MODES)
+        return FAIL(STARCG_INVALID,
+                    "expected a near-nullspace of %" PRId64 " rows and 1 to %d columns, found %" PRId64 " and %" PRId64,
+                    own_rows(matrix), MAX_MODES, modes->rows, modes->columns);
+    return check_values(modes, matrix->window.first, "near-nullspace vectors", matrix->parts == 2);
+}
+
+int32_t mode_count(const struct geometry *geometry)
+{
+    return geometry->modes != NULL         ? (int32_t)geometry->modes->columns
+           : geometry->coordinates != NULL ? rigid_modes(geometry->coordinates->columns)
+                                           : geometry->node_size;
+}
+
+static double rigid_mode(const struct geometry *geometry, const double *centre, int64_t row, int64_t mode)
+{
+    const starcg_array *const places = geometry->coordinates;
+    const int64_t node = row / geometry->node_size, unknown = row % geometry->node_size;
+    if (mode < places->columns || unknown >= places->columns)
+        return mode == unknown;
+    const int64_t axis = places->columns == 2 ? 2 : mode - 3, other = 3 - axis - unknown;
+    if (unknown == axis)
+        return 0;
+    return (unknown == (axis + 1) % 3 ? -1 : 1) * (places->values[other * places->rows + node] - centre[other]);
+}
+
+/* Rotations are about a first node, so that a distant origin costs no digits. */
+static starcg_status find_centre(const struct precond_source *source, double centre[3])
+{
+    const starcg_array *const places = source->geometry.coordinates;
+    const struct window *const window = &source->matrix->window;
+    for (int64_t axis = 0; places != NULL && places->rows > 0 && axis < places->columns; axis++)
+        centre[axis] = places->values[axis * places->rows];
+    return ranks_broadcast(window->ranks, centre, 3 * sizeof *centre, window_largest_rank(window));
+}
+
+static double inverse_root(const struct precond_source *source, int64_t row)
+{
+    return 1 / sqrt(fabs(source->scale * source->diagonal->values[original_row(source->space.order, row)]));
+}
+
+/* Whether D^-1/2 suits a sample of the rows clearly better than a constant, as when the unknowns have mixed units. */
+static starcg_status find_rescaling(const struct precond_source *source, bool *rescaled)
+{
+    enum { SAMPLE = 2000, LONGEST = 1000 };
+    const starcg_matrix *const matrix = source->matrix;
+    double misfits[2] = {0, 0};
+    for (int64_t i = 0, rows = own_rows(matrix), count = min64(SAMPLE, rows); i < count; i++) {
+        const int64_t row = own_range(matrix).begin + i * rows / count + scrambled(i) % (rows / count);
+        const double root = inverse_root(source, row);
+        double sums[2] = {0, 0};
+        for (int64_t at = matrix->starts[row]; at < min64(matrix->starts[row + 1], matrix->starts[row] + LONGEST);
+             at++) {
+            const double value = source->scale * csr_value(matrix, at).re * root;
+            sums[0] += value * root;
+            sums[1] += value * inverse_root(source, matrix->columns[at]);
+        }
+        for (int32_t kind = 0; kind < 2; kind++)
+            misfits[kind] += fmin(1, fabs(sums[kind]));
+    }
+    TRY(ranks_combine(matrix->window.ranks, misfits, 2, COMBINE_SUM));
+    *rescaled = 2 * misfits[1] < misfits[0];
+    return STARCG_OK;
+}
+
+static starcg_scalar mode_value(const struct precond_source *source, const double *centre, int64_t row, int64_t mode)
+{
+    const struct geometry *const geometry = &source->geometry;
+    const int64_t original = original_row(source->space.order, row);
+    if (geometry->modes != NULL)
+        return vector_element(geometry->modes->type, geometry->modes->values, mode * geometry->modes->rows + original);
+    if (geometry->coordinates != NULL)
+        return (starcg_scalar){rigid_mode(geometry, centre, original, mode), 0};
+    return (starcg_scalar){geometry->node_size > 1 ? original % geometry->node_size == mode
+                                                   : inverse_root(source, own_range(source->matrix).begin + row),
+                           0};
+}
+
+starcg_status modes_create(const struct precond_source *source, struct modes *modes)
+{
+    const starcg_matrix *const matrix = source->matrix;
+    double centre[3] = {0, 0, 0};
+    bool stored = true;
+    *modes = (struct modes){mode_count(&source->geometry), NULL};
+    if (modes->count == 1 && source->geometry.modes == NULL)
+        TRY(find_rescaling(source, &stored));
+    if (!stored)
+        return STARCG_OK;
+    TRY(find_centre(source, centre));
+    modes->values = allocate(own_rows(matrix) * modes->count, (size_t)matrix->parts * sizeof(double));
+    for (int64_t row = 0; modes->values != NULL && row < own_rows(matrix); row++)
+        for (int64_t mode = 0; mode < modes->count; mode++)
+            set_vector_element(double_type(matrix->parts), modes->values, row * modes->count + mode,
+                               mode_value(source, centre, row, mode));
+    return modes->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
+}

@@ -1,0 +1,80 @@
+/* The rates are in bytes a second. Those that are not measured on the spot are from a 16-core Xeon with an H100. */
+#include "runtime/machine/cost_model.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/parallel.h"
+#include "kernel/kernel.h"
+
+static const double CORE_RATE = 20e9, MEMORY_RATE_PER_CORE = 8e9, LEAST_MEMORY_RATE = 20e9;
+static const double GPU_RATE = 3e12, UPLOAD_RATE = 10e9;
+
+/* In seconds: an iteration's three kernels, and starting and stopping a GPU. */
+static const double KERNELS = 12e-6, GPU_START = 0.15;
+
+/* What a GPU loses in an iteration by switching to and from the context of another rank. */
+static const double TURNS = 2.5e-3;
+
+/* What several blocks add to an iteration, in seconds: with tasks of their own, and in a team. */
+static const struct overhead {
+    double joins, each_block;
+} OVERHEADS[2] = {{60e-6, 25e-6}, {15e-6, 2e-6}};
+
+/* The joins' cost varies, so one block is kept unless more promise this share of its time. */
+static const double WORTH_SPLITTING = 0.8;
+
+enum { PROBE_LEAST = 1 << 22, PROBE_MOST = 1 << 25, PROBE_GRAIN = 1 << 17 };
+
+static double iteration_on_cpu(double traffic, int32_t blocks, bool teamed, double memory_rate)
+{
+    const struct overhead overhead = OVERHEADS[teamed];
+    return traffic / fmin(blocks * CORE_RATE, memory_rate) +
+           (blocks > 1 ? overhead.joins + blocks * overhead.each_block : 0);
+}
+
+int32_t best_cpu_blocks(int32_t cores, double traffic, bool teamed)
+{
+    const int32_t blocks =
+        (int32_t)fmax(1, fmin(cores, round(sqrt(traffic / CORE_RATE / OVERHEADS[teamed].each_block))));
+    return iteration_on_cpu(traffic, blocks, teamed, INFINITY) < WORTH_SPLITTING * traffic / CORE_RATE ? blocks : 1;
+}
+
+struct probe {
+    const double *values;
+    _Atomic double largest; /* so that the reads are made */
+};
+
+/* A value from each cache line. */
+static void read_range(void *context, int64_t begin, int64_t end)
+{
+    struct probe *const probe = context;
+    double sum = 0;
+    for (int64_t i = begin; i < end; i += 8)
+        sum += probe->values[i];
+    atomic_raise(&probe->largest, sum);
+}
+
+double seconds_on_cpu(const struct demand *demand, int32_t cores, bool measure)
+{
+    const int64_t count = min64(demand->value_count, PROBE_MOST);
+    double rate = fmax(LEAST_MEMORY_RATE, cores * MEMORY_RATE_PER_CORE);
+    if (measure && count >= PROBE_LEAST) {
+        const double start = seconds_now();
+        parallel_for(count, PROBE_GRAIN, read_range, &(struct probe){demand->values, 0});
+        rate = (double)count * sizeof(double) / (seconds_now() - start);
+    }
+    const int32_t blocks = best_cpu_blocks(cores, demand->traffic, demand->teamed);
+    return demand->iterations * iteration_on_cpu(demand->traffic, blocks, demand->teamed, rate);
+}
+
+double seconds_on_gpu(const struct demand *demand, double held, double cpu_seconds, bool running)
+{
+    const double iterations = demand->iterations * (KERNELS + held * demand->traffic / GPU_RATE);
+    return (running ? 0 : GPU_START) + held * demand->memory / UPLOAD_RATE + fmax(iterations, (1 - held) * cpu_seconds);
+}
+
+double seconds_of_sharing(const struct demand *demand, int32_t ranks)
+{
+    return (ranks - 1) * demand->iterations * (TURNS + demand->traffic / GPU_RATE);
+}

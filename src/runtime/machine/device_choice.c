@@ -1,0 +1,143 @@
+#include "runtime/machine/device_choice.h"
+
+#include <math.h>
+
+#include "base/error.h"
+#include "cuda/device.h"
+#include "runtime/machine/machine.h"
+#include "runtime/starpu/runtime.h"
+
+/* StarPU takes this share of a GPU's memory, unless it is given a limit. */
+static const double STARPU_SHARE = 0.9;
+
+const char *device_name(enum device_choice device)
+{
+    static const char *const names[] = {"auto", "cpu", "cuda", "hybrid"};
+    return names[device];
+}
+
+/* The GPUs that StarPU has, or would have if started. */
+static int32_t gpus_on_offer(struct worker_counts asked)
+{
+    struct worker_counts running;
+    if (runtime_running(&running))
+        return WITH_CUDA ? running.gpus : 0;
+    return asked.gpus == 0 ? 0 : machine_gpus().count;
+}
+
+/* StarPU serves small requests from chunks of 32 MiB, and the CUDA graphs need a little too. */
+double usable_gpu_bytes(double bytes)
+{
+    return fmax(0, 0.97 * bytes - fmin(48e6, 0.4 * bytes));
+}
+
+/* Of the first GPU, if nobody else uses it; to learn that, it would have to be started. */
+static double expected_room(void)
+{
+    const double limit = environment_count("STARPU_LIMIT_CUDA_MEM", 0) * 0x1p20;
+    char name[1];
+    size_t bytes = 0;
+    gpu_describe(0, name, sizeof name, &bytes);
+    return usable_gpu_bytes(limit > 0 ? fmin((double)bytes, limit)
+                                      : STARPU_SHARE * (double)bytes / machine_gpus().users);
+}
+
+static void settle(struct choice *choice, enum device_choice device, const char *reason)
+{
+    choice->device = device;
+    snprintf(choice->reason, sizeof choice->reason, "%s", reason);
+}
+
+void choose_to_spill(const struct demand *demand, double room, struct choice *choice)
+{
+    *choice = (struct choice){DEVICE_HYBRID, {ALL_WORKERS, ALL_WORKERS}, false, ""};
+    snprintf(choice->reason, sizeof choice->reason,
+             "the system needs %.3g GB and a GPU has room for %.3g GB, so the cores take the rest",
+             demand->memory / 1e9, room / 1e9);
+}
+
+static void weigh_devices(struct worker_counts asked, const struct demand *demand, struct choice *choice)
+{
+    struct worker_counts running = {0, 0};
+    runtime_running(&running);
+    const int32_t cores = running.cpus > 0 ? running.cpus : asked.cpus > 0 ? asked.cpus : machine_topology()->cores;
+    double cpu = seconds_on_cpu(demand, cores, false), gpu = seconds_on_gpu(demand, 1, cpu, running.gpus > 0), held = 1;
+    if (asked.gpus > 0 || 2 * cpu > gpu) {
+        if (gpus_on_offer(asked) == 0) {
+            settle(choice, DEVICE_CPU, "there is no GPU to use");
+            return;
+        }
+        held = fmin(1, expected_room() / demand->memory);
+        cpu = seconds_on_cpu(demand, cores, true);
+        gpu = seconds_on_gpu(demand, held, cpu, running.gpus > 0) + seconds_of_sharing(demand, machine_gpus().users);
+    }
+    choice->device = asked.gpus > 0 || gpu < cpu ? DEVICE_CUDA : DEVICE_CPU;
+    choice->may_spill = choice->device == DEVICE_CUDA;
+    snprintf(choice->reason, sizeof choice->reason,
+             "%sabout %.0f iterations would take %.2g s on %d cores, and %.2g s on a GPU with its start and upload",
+             asked.gpus > 0 ? "STARPU_NCUDA asks for it; " : "", demand->iterations, cpu, cores, gpu);
+    if (choice->device == DEVICE_CUDA && held < 1)
+        choose_to_spill(demand, held * demand->memory, choice);
+}
+
+static void choose_freely(struct worker_counts asked, const struct demand *demand, struct choice *choice)
+{
+    struct worker_counts running;
+    if (demand->devices != (STARPU_CPU | STARPU_CUDA) && (demand->devices == STARPU_CUDA || asked.cpus != 0))
+        settle(choice, demand->devices == STARPU_CUDA ? DEVICE_CUDA : DEVICE_CPU, "your codelets run only there");
+    else if (runtime_running(&running) ? running.cpus == 0 : asked.cpus == 0)
+        settle(choice, DEVICE_CUDA, "StarPU has no CPU worker");
+    else if (environment_has_policy())
+        settle(choice, gpus_on_offer(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU,
+               "STARPU_SCHED is set, so its policy gets every worker");
+    else if (asked.cpus > 0 && asked.gpus > 0)
+        settle(choice, gpus_on_offer(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU,
+               "STARPU_NCPU and STARPU_NCUDA ask for it");
+    else
+        weigh_devices(asked, demand, choice);
+}
+
+/* Whether a device that the user named agrees with StarPU's variables. */
+static starcg_status check_agreement(enum device_choice device, struct worker_counts asked)
+{
+    if (device == DEVICE_CUDA ? asked.cpus > 0 : asked.cpus == 0)
+        return FAIL(STARCG_INVALID, "device %s contradicts STARPU_NCPU=%d", device_name(device), asked.cpus);
+    if (device == DEVICE_CPU ? asked.gpus > 0 : asked.gpus == 0)
+        return FAIL(STARCG_INVALID, "device %s contradicts STARPU_NCUDA=%d", device_name(device), asked.gpus);
+    return STARCG_OK;
+}
+
+static starcg_status check_presence(enum device_choice device, struct worker_counts asked)
+{
+    struct worker_counts running;
+    const bool is_running = runtime_running(&running);
+    if (is_running && device != DEVICE_CUDA && running.cpus == 0)
+        return FAIL(STARCG_INVALID, "device %s needs CPU workers, but StarPU runs without any", device_name(device));
+    if (device == DEVICE_CPU || gpus_on_offer(asked) > 0)
+        return STARCG_OK;
+    return FAIL(STARCG_INVALID, "%s needs a GPU, but %s",
+                asked.cpus == 0         ? "STARPU_NCPU=0 leaves no CPU worker, so the solve"
+                : device == DEVICE_CUDA ? "device cuda"
+                                        : "device hybrid",
+                !WITH_CUDA        ? "this starcg was built without CUDA"
+                : asked.gpus == 0 ? "STARPU_NCUDA is 0"
+                : is_running      ? "StarPU runs without one"
+                                  : "the CUDA driver offers none");
+}
+
+starcg_status choose_device(enum device_choice asked, const struct demand *demand, struct choice *choice)
+{
+    struct worker_counts counts;
+    *choice =
+        (struct choice){asked, {ALL_WORKERS, environment_has_policy() ? ALL_WORKERS : 1}, false, "it was asked for"};
+    TRY(environment_read(&counts));
+    if (asked == DEVICE_AUTO)
+        choose_freely(counts, demand, choice);
+    else
+        TRY(check_agreement(asked, counts));
+    if (choice->device == DEVICE_CUDA)
+        choice->workers.cpus = demand->needs_core;
+    if (choice->device == DEVICE_CPU)
+        choice->workers.gpus = 0;
+    return check_presence(choice->device, counts);
+}

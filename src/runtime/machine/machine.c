@@ -1,0 +1,166 @@
+#include "runtime/machine/machine.h"
+
+#include <hwloc.h>
+#include <pthread.h>
+#include <sched.h>
+#include <starpu.h>
+
+#include "base/error.h"
+#include "base/resources.h"
+#include "base/text.h"
+#include "cpu/level.h"
+#include "cuda/device.h"
+#include "runtime/starpu/environment.h"
+
+static struct topology found = {.cores = 1, .numa_nodes = 1, .cache_bytes = 1 << 20};
+
+/* The process's affinity mask, and a hardware thread of each of its cores. */
+static struct {
+    cpu_set_t mask;
+    int32_t threads[STARPU_NMAXWORKERS], count;
+} allowed;
+
+static struct {
+    pthread_mutex_t lock;
+    int32_t holders;
+    struct host_share share;
+    cpu_set_t whole; /* the mask before */
+} sharing = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Cores in hwloc's order are neighbours, so a run of them shares caches and memory as far as it can. */
+static void narrow_to_share(hwloc_topology_t topology, hwloc_cpuset_t usable, int64_t cores, struct turn turn)
+{
+    const int64_t first = cores * turn.index / turn.count,
+                  end = max64(first + 1, cores * (turn.index + 1) / turn.count);
+    int64_t seen = 0;
+    for (hwloc_obj_t core = NULL; (core = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, core)) != NULL;) {
+        if (!hwloc_bitmap_intersects(core->cpuset, usable))
+            continue;
+        if (seen < first || seen >= end)
+            hwloc_bitmap_andnot(usable, usable, core->cpuset);
+        seen++;
+    }
+    hwloc_set_cpubind(topology, usable, HWLOC_CPUBIND_THREAD);
+}
+
+static void list_cores(hwloc_topology_t topology, hwloc_const_cpuset_t usable)
+{
+    sched_getaffinity(0, sizeof allowed.mask, &allowed.mask);
+    allowed.count = 0;
+    for (hwloc_obj_t core = NULL; (core = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, core)) != NULL;) {
+        int thread = hwloc_bitmap_first(core->cpuset);
+        while (thread >= 0 && !hwloc_bitmap_isset(usable, (unsigned)thread))
+            thread = hwloc_bitmap_next(core->cpuset, thread);
+        if (thread >= 0 && allowed.count < STARPU_NMAXWORKERS)
+            allowed.threads[allowed.count++] = thread;
+    }
+}
+
+static int32_t count_usable(hwloc_topology_t topology, hwloc_const_cpuset_t usable, hwloc_obj_type_t type)
+{
+    int32_t count = 0;
+    for (hwloc_obj_t object = NULL; (object = hwloc_get_next_obj_by_type(topology, type, object)) != NULL;)
+        count += hwloc_bitmap_intersects(object->cpuset, usable) != 0;
+    return count > 0 ? count : 1;
+}
+
+static void read_topology(void)
+{
+    hwloc_topology_t topology = NULL;
+    hwloc_bitmap_t usable = hwloc_bitmap_alloc();
+    if (usable != NULL && hwloc_topology_init(&topology) == 0 && hwloc_topology_load(topology) == 0) {
+        if (hwloc_get_cpubind(topology, usable, HWLOC_CPUBIND_THREAD) != 0)
+            hwloc_bitmap_fill(usable);
+        const int32_t offered = count_usable(topology, usable, HWLOC_OBJ_CORE);
+        if (sharing.share.cores.count > 1)
+            narrow_to_share(topology, usable, offered, sharing.share.cores);
+        found.among_ranks = sharing.holders > 0;
+        list_cores(topology, usable);
+        found.cores = (int32_t)min64(count_usable(topology, usable, HWLOC_OBJ_CORE), usable_threads());
+        found.restricted = found.cores < hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
+        found.numa_nodes = count_usable(topology, usable, HWLOC_OBJ_NUMANODE);
+        found.memory_bytes = (int64_t)hwloc_get_root_obj(topology)->total_memory;
+        const struct hwloc_obj *const cache = hwloc_get_obj_by_type(topology, HWLOC_OBJ_L2CACHE, 0);
+        if (cache != NULL && cache->attr->cache.size > 0)
+            found.cache_bytes = (int64_t)cache->attr->cache.size;
+    }
+    if (topology != NULL)
+        hwloc_topology_destroy(topology);
+    hwloc_bitmap_free(usable);
+}
+
+const struct topology *machine_topology(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_topology);
+    return &found;
+}
+
+void machine_take_share(struct host_share share)
+{
+    machine_topology();
+    pthread_mutex_lock(&sharing.lock);
+    if (sharing.holders++ == 0) {
+        sched_getaffinity(0, sizeof sharing.whole, &sharing.whole);
+        sharing.share = share;
+        share_quota(share.ranks);
+        read_topology();
+    }
+    pthread_mutex_unlock(&sharing.lock);
+}
+
+void machine_give_share_back(void)
+{
+    pthread_mutex_lock(&sharing.lock);
+    if (--sharing.holders == 0) {
+        sched_setaffinity(0, sizeof sharing.whole, &sharing.whole);
+        sharing.share = (struct host_share){0};
+        share_quota(1);
+        read_topology();
+    }
+    pthread_mutex_unlock(&sharing.lock);
+}
+
+struct gpu_share machine_gpus(void)
+{
+    const int32_t gpus = gpu_count(), index = sharing.share.gpus.index,
+                  count = (int32_t)max64(sharing.share.gpus.count, 1);
+    const int32_t first = gpus * index / count;
+    return (struct gpu_share){first, (int32_t)max64(gpus > 0, gpus * (index + 1) / count - first),
+                              (int32_t)divide_up(count, max64(gpus, 1))};
+}
+
+/* Under a quota the workers are left to roam, or every container on the host would crowd onto its first cores. */
+static void confine_worker(void *unused)
+{
+    cpu_set_t set = allowed.mask;
+    (void)unused;
+    if (found.cores == allowed.count) {
+        CPU_ZERO(&set);
+        CPU_SET((size_t)allowed.threads[starpu_worker_get_id() % allowed.count], &set);
+    }
+    sched_setaffinity(0, sizeof set, &set);
+}
+
+void machine_confine_workers(void)
+{
+    if (machine_topology()->restricted && !environment_value("STARPU_WORKERS_CPUID") &&
+        !environment_value("STARPU_WORKERS_COREID") && !environment_value("STARPU_WORKERS_NOBIND"))
+        starpu_execute_on_each_worker_ex(confine_worker, NULL, STARPU_CPU | STARPU_CUDA, "starcg_confine");
+}
+
+starcg_status machine_choose_simd(void)
+{
+    const char *const wanted = getenv("STARCG_SIMD");
+    char offered[64] = "";
+    if (wanted == NULL || *wanted == '\0')
+        return STARCG_OK;
+    for (enum simd_level level = SIMD_PORTABLE; level < SIMD_LEVELS && simd_level_available(level); level++) {
+        if (strcmp(wanted, simd_level_name(level)) == 0) {
+            simd_level_choose(level);
+            return STARCG_OK;
+        }
+        append_item(offered, sizeof offered, simd_level_name(level));
+    }
+    return FAIL(STARCG_INVALID, "STARCG_SIMD is '%s', but this CPU offers %s", wanted, offered);
+}

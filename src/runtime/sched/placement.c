@@ -1,0 +1,220 @@
+#include "runtime/sched/placement.h"
+
+#include <math.h>
+#include <starpu.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "cuda/device.h"
+#include "runtime/machine/machine.h"
+
+/* A block may pass the room that it was cut for by so much, which usable_gpu_bytes has left over. */
+static const double STRETCH = 1.03;
+
+enum { SPARE_BLOCKS = 2 };
+
+/* The GPUs come first. */
+struct crew {
+    int workers[STARPU_NMAXWORKERS];
+    int32_t gpus, size;
+    double room[STARPU_NMAXWORKERS]; /* of each GPU, in bytes */
+};
+
+#if WITH_CUDA
+struct gpu_check {
+    const char *fault;
+    size_t free_bytes;
+};
+
+static void check_on_worker(void *argument)
+{
+    *(struct gpu_check *)argument = (struct gpu_check){gpu_check_kernels(), gpu_free_memory()};
+}
+
+/* StarPU cannot tell that a kernel did not launch, and its budget leaves out what other programs hold. */
+static starcg_status check_gpu(int worker, double *room)
+{
+    struct gpu_check check = {NULL, 0};
+    unsigned id = (unsigned)worker;
+    starpu_execute_on_specific_workers(check_on_worker, &check, 1, &id, "starcg_check_gpu");
+    if (check.fault != NULL)
+        return FAIL(STARCG_DEVICE_ERROR, "the GPU cannot run this build (%s); configure it with --with-cuda-arch",
+                    check.fault);
+    const starpu_ssize_t budget = starpu_memory_get_total(starpu_worker_get_memory_node(id));
+    *room =
+        usable_gpu_bytes(fmin((double)check.free_bytes / machine_gpus().users, budget > 0 ? (double)budget : INFINITY));
+    return STARCG_OK;
+}
+#endif
+
+static starcg_status find_crew(enum device_choice device, struct crew *crew)
+{
+    *crew = (struct crew){.size = 0};
+    if (device != DEVICE_CPU)
+        crew->size = crew->gpus =
+            (int32_t)starpu_worker_get_ids_by_type(STARPU_CUDA_WORKER, crew->workers, STARPU_NMAXWORKERS);
+    if (device != DEVICE_CUDA)
+        crew->size += (int32_t)starpu_worker_get_ids_by_type(STARPU_CPU_WORKER, crew->workers + crew->gpus,
+                                                             (unsigned)(STARPU_NMAXWORKERS - crew->gpus));
+    if ((device != DEVICE_CUDA && crew->size == crew->gpus) || (device != DEVICE_CPU && crew->gpus == 0))
+        return FAIL(STARCG_DEVICE_ERROR, "StarPU did not start the workers for device %s", device_name(device));
+#if WITH_CUDA
+    for (int32_t gpu = 0; gpu < crew->gpus; gpu++)
+        TRY(check_gpu(crew->workers[gpu], &crew->room[gpu]));
+#endif
+    return STARCG_OK;
+}
+
+/* A GPU's share of all: in line with its speed but, if there are cores to take the rest, no more than it can hold. */
+static double gpu_share(const struct crew *crew, int32_t gpu, bool with_cores, const struct demand *demand)
+{
+    const double by_speed = GPU_ADVANTAGE / (double)(GPU_ADVANTAGE * crew->gpus + with_cores);
+    return with_cores ? fmin(by_speed, fmax(crew->room[gpu] / demand->memory, 1e-6)) : by_speed;
+}
+
+static double share_of_cores(const struct crew *crew, const struct demand *demand)
+{
+    double share = 1;
+    for (int32_t gpu = 0; gpu < crew->gpus; gpu++)
+        share -= gpu_share(crew, gpu, true, demand);
+    return share;
+}
+
+static void count_blocks(const struct starcg_options *options, const struct demand *demand, const struct crew *crew,
+                         struct placement *placement)
+{
+    const int32_t cores = crew->size - crew->gpus;
+    const char *why = "as asked";
+    int64_t blocks = options->blocks;
+    if (blocks == COUNT_AUTO && !placement->pinned) {
+        blocks = min64(crew->size + 1, max64(demand->chunks, 1));
+        why = "one more than the workers, under any policy";
+        if (min64(blocks, demand->max_blocks) <= crew->size)
+            snprintf(placement->warning, sizeof placement->warning,
+                     "the system is too small for more blocks than its %d worker%s, so the policy has little to decide",
+                     crew->size, crew->size == 1 ? "" : "s");
+    } else if (blocks == COUNT_AUTO) {
+        const double traffic = demand->traffic * share_of_cores(crew, demand);
+        blocks = crew->gpus + (cores > 0 ? best_cpu_blocks(cores, traffic, demand->teamed && crew->gpus == 0) : 0);
+        why = cores == 0             ? "one for each GPU"
+              : blocks == crew->size ? "one for each worker"
+                                     : "since more would cost more in joins than they save";
+    }
+    placement->blocks = (int32_t)min64(blocks, demand->max_blocks);
+    snprintf(placement->reason, sizeof placement->reason, "device %s: %s; %d block%s, %s",
+             device_name(placement->choice.device), placement->choice.reason, placement->blocks,
+             placement->blocks == 1 ? "" : "s", placement->blocks < blocks ? "the most that the operations take" : why);
+}
+
+/* Of the members from `first` to `end`. */
+static double least_room(const struct crew *crew, int32_t first, int32_t end)
+{
+    double room = INFINITY;
+    for (int32_t gpu = first; gpu < min64(end, crew->gpus); gpu++)
+        room = fmin(room, crew->room[gpu]);
+    return room;
+}
+
+/* Each worker gets a run of neighbouring blocks. */
+static void deal_blocks(const struct demand *demand, const struct crew *crew, struct placement *placement)
+{
+    const int32_t members = (int32_t)min64(crew->size, placement->blocks), cores = members - crew->gpus;
+    for (int32_t member = 0, block = 0; member < members; member++) {
+        const int32_t count = (placement->blocks - member + members - 1) / members;
+        const double share =
+            member < crew->gpus ? gpu_share(crew, member, cores > 0, demand) : share_of_cores(crew, demand) / cores;
+        for (int32_t i = 0; i < count; i++, block++) {
+            placement->workers[block] = placement->pinned ? crew->workers[member] : ANY_WORKER;
+            placement->shares[block] = placement->pinned ? share / count : 1;
+            placement->rooms[block] =
+                STRETCH * (placement->pinned ? least_room(crew, member, member + 1) : least_room(crew, 0, crew->size));
+        }
+    }
+}
+
+starcg_status placement_check_block(const struct placement *placement, int32_t block, double bytes)
+{
+    const double room = placement->rooms[block];
+    if (bytes <= room)
+        return STARCG_OK;
+    return FAIL(STARCG_NO_MEMORY,
+                "a block needs %.3g GB on the GPU, which has room for %.3g GB; use more blocks, or device %s",
+                bytes / 1e9, room / 1e9, placement->choice.device == DEVICE_CUDA ? "hybrid" : "cpu");
+}
+
+/* By the estimate, before any work is spent on packing. */
+static starcg_status check_room(const struct demand *demand, const struct placement *placement)
+{
+    double total = 0;
+    for (int32_t block = 0; block < placement->blocks; block++)
+        total += placement->shares[block];
+    for (int32_t block = 0; block < placement->blocks; block++)
+        TRY(placement_check_block(placement, block, demand->memory * placement->shares[block] / total));
+    return STARCG_OK;
+}
+
+static starcg_status place_blocks(const struct starcg_options *options, const struct demand *demand,
+                                  const struct crew *crew, struct placement *placement)
+{
+    placement->fits_gpus = crew->gpus > 0 && demand->memory <= crew->room[0] * crew->gpus;
+    placement->first_gpu = crew->gpus > 0 ? crew->workers[0] : -1;
+    placement->spare_gpu_bytes = crew->gpus > 0 ? crew->room[0] - demand->memory / crew->gpus : 0;
+    count_blocks(options, demand, crew, placement);
+    placement->workers = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->workers);
+    placement->shares = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->shares);
+    placement->rooms = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->rooms);
+    if (placement->workers == NULL || placement->shares == NULL || placement->rooms == NULL)
+        return STARCG_NO_MEMORY;
+    deal_blocks(demand, crew, placement);
+    return check_room(demand, placement);
+}
+
+starcg_status placement_create(const struct starcg_options *options, const struct demand *demand,
+                               struct placement *placement)
+{
+    struct choice *const choice = &placement->choice;
+    struct crew crew;
+    *placement = (struct placement){.pinned = !environment_has_policy()};
+    TRY(machine_choose_simd());
+    TRY(choose_device((enum device_choice)options->device, demand, choice));
+    TRY(runtime_acquire(choice->workers));
+    starcg_status status = find_crew(choice->device, &crew);
+    const bool unusable = status != STARCG_OK && choice->may_spill && environment_count("STARPU_NCUDA", 0) == 0,
+               too_full = status == STARCG_OK && choice->may_spill && demand->memory > crew.room[0] * crew.gpus;
+    if (unusable) {
+        snprintf(placement->warning, sizeof placement->warning, "%s", starcg_last_error());
+        *choice = (struct choice){DEVICE_CPU, {ALL_WORKERS, 0}, false, "the GPU cannot be used"};
+    } else if (too_full) {
+        choose_to_spill(demand, crew.room[0], choice);
+    }
+    if (unusable || too_full) {
+        runtime_release(); /* StarPU cannot add workers while it runs */
+        TRY(runtime_acquire(choice->workers));
+        status = find_crew(choice->device, &crew);
+    }
+    if (status == STARCG_OK)
+        status = place_blocks(options, demand, &crew, placement);
+    if (status != STARCG_OK) {
+        placement_free(placement);
+        runtime_release();
+    }
+    return status;
+}
+
+void placement_split(struct placement *placement, int32_t block)
+{
+    for (int32_t i = placement->blocks++; i > block; i--) {
+        placement->workers[i] = placement->workers[i - 1];
+        placement->shares[i] = placement->shares[i - 1];
+        placement->rooms[i] = placement->rooms[i - 1];
+    }
+}
+
+void placement_free(struct placement *placement)
+{
+    free(placement->workers);
+    free(placement->shares);
+    free(placement->rooms);
+    placement->workers = NULL;
+    placement->shares = placement->rooms = NULL;
+}

@@ -1,0 +1,69 @@
+#include "runtime/starpu/bus_calibration.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+/* Set once starcg's own StarPU has left contexts behind, by which time the bus is measured. */
+static bool started_before;
+
+/* Asks the driver, if the process has loaded it, without initialising anything. */
+static bool gpu_in_use(void)
+{
+    void *const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    int (*get_state)(int device, unsigned *flags, int *active) = NULL;
+    int active = 0;
+    unsigned flags = 0;
+    if (driver == NULL)
+        return false;
+    *(void **)&get_state = dlsym(driver, "cuDevicePrimaryCtxGetState");
+    for (int device = 0; get_state != NULL && !active && get_state(device, &flags, &active) == 0; device++)
+        continue;
+    dlclose(driver);
+    return active != 0;
+}
+
+/* The helper writes a byte if it succeeded, since its exit status is lost to a host that reaps children. */
+static starcg_status run_helper(const char *path)
+{
+    int ends[2];
+    pid_t child = 0;
+    char byte = 0;
+    ssize_t got = 0;
+    posix_spawn_file_actions_t actions;
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return FAIL(STARCG_DEVICE_ERROR, "cannot make a pipe: %s", strerror(errno));
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    const int error = posix_spawn(&child, path, &actions, NULL, (char *[]){(char *)path, NULL}, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    while (error == 0 && (got = read(ends[0], &byte, 1)) < 0 && errno == EINTR)
+        continue;
+    while (error == 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    close(ends[0]);
+    if (got == 1)
+        return STARCG_OK;
+    return FAIL(STARCG_DEVICE_ERROR,
+                "starting StarPU could reset the GPU that this program uses, and %s could not calibrate it apart (%s); "
+                "call starcg_init before the first CUDA call",
+                path, error != 0 ? strerror(error) : "it failed");
+}
+
+starcg_status calibrate_apart(bool *calibrated)
+{
+    const char *const chosen = getenv("STARCG_CALIBRATOR");
+    *calibrated = gpu_in_use();
+    if (*calibrated && !started_before)
+        TRY(run_helper(chosen != NULL ? chosen : CALIBRATOR_PATH));
+    started_before = true;
+    return STARCG_OK;
+}

@@ -1,0 +1,164 @@
+#include "runtime/starpu/calibration.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "runtime/starpu/environment.h"
+#include "runtime/starpu/samples.h"
+
+enum { ROOM_NEEDED = 1 << 20, LARGEST_FILE = 1 << 12, HOST_SIZE = 64 };
+
+/* StarPU writes where the first says, and also reads under the second. */
+static const char *const variables[FOLDER_VARIABLES] = {"STARPU_PERF_MODEL_DIR", "XDG_CACHE_HOME"};
+
+static const char *first_set(const char *const *names, const char *otherwise)
+{
+    for (; *names != NULL; names++)
+        if (getenv(*names) != NULL)
+            return getenv(*names);
+    return otherwise;
+}
+
+static void host_name(char host[HOST_SIZE])
+{
+    const char *const chosen = environment_value("STARPU_HOSTNAME");
+    snprintf(host, HOST_SIZE, "%s", chosen != NULL ? chosen : "");
+    if (chosen == NULL && gethostname(host, HOST_SIZE - 1) == 0)
+        host[strcspn(host, ".")] = '\0';
+}
+
+/* Opens folder/name, making what is missing. Gives -1 unless it can be written. */
+static int open_writable(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    struct statvfs disk;
+    if (snprintf(path, sizeof path, "%s/%s/", folder, name) >= (int)sizeof path)
+        return -1;
+    for (char *slash = path; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+    }
+    if (access(path, W_OK | X_OK) != 0 || statvfs(path, &disk) != 0 ||
+        (disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < ROOM_NEEDED))
+        return -1;
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* Whether the folder is, or has been made, free of starcg's own models that StarPU could not load or save. */
+static bool mend_models(const char *sampling, const char *host)
+{
+    char path[PATH_MAX];
+    DIR *const folder =
+        snprintf(path, sizeof path, "%s/" MODEL_FOLDER, sampling) < (int)sizeof path ? opendir(path) : NULL;
+    bool mended = true;
+    for (const struct dirent *entry; folder != NULL && (entry = readdir(folder)) != NULL;) {
+        const char *const dot = strchr(entry->d_name, '.');
+        if (strncmp(entry->d_name, "starcg_", strlen("starcg_")) == 0 && dot != NULL && strcmp(dot + 1, host) == 0 &&
+            !model_is_sound(dirfd(folder), entry->d_name))
+            mended = (unlinkat(dirfd(folder), entry->d_name, 0) == 0 || errno == ENOENT) && mended;
+    }
+    if (folder != NULL)
+        closedir(folder);
+    return mended;
+}
+
+static bool may_write_files(void)
+{
+    struct rlimit size;
+    return getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur >= LARGEST_FILE;
+}
+
+/* Whether StarPU can work in the folder. If so, and the bus is yet to be measured, the lock is exclusive. */
+static bool take_folder(const char *sampling, const char *host, int *lock)
+{
+    const int models = open_writable(sampling, MODEL_FOLDER);
+    if (models < 0 || close(models) != 0 || (*lock = open_writable(sampling, "bus")) < 0)
+        return false;
+    flock(*lock, LOCK_SH);
+    if (!bus_is_sound(*lock, host)) {
+        flock(*lock, LOCK_EX);
+        if (!bus_is_sound(*lock, host) && !(may_write_files() && bus_forget(*lock, host)))
+            return false;
+    }
+    return mend_models(sampling, host);
+}
+
+/* The home is only read, for files that STARPU_PERF_MODEL_DIR lacks. */
+static bool home_is_harmless(const char *sampling, const char *host)
+{
+    char path[PATH_MAX];
+    const int bus = snprintf(path, sizeof path, "%s/bus", sampling) < (int)sizeof path
+                        ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                        : -1;
+    const bool sound = bus < 0 || bus_is_sound(bus, host) || bus_forget(bus, host);
+    if (bus >= 0)
+        close(bus);
+    return sound && mend_models(sampling, host);
+}
+
+/* One for each user, so that the measurements last; nobody else may own it or write to it. */
+static bool take_temporary(const char *parent, const char *host, struct calibration *calibration)
+{
+    char folder[PATH_MAX];
+    struct stat about;
+    if (calibration->lock >= 0)
+        close(calibration->lock);
+    calibration->lock = -1;
+    if (parent == NULL ||
+        snprintf(folder, sizeof folder, "%s/starcg-%u", parent, (unsigned)geteuid()) >= (int)sizeof folder)
+        return false;
+    mkdir(folder, S_IRWXU);
+    if (lstat(folder, &about) != 0 || !S_ISDIR(about.st_mode) || about.st_uid != geteuid() ||
+        about.st_mode & (S_IWGRP | S_IWOTH) || !take_folder(folder, host, &calibration->lock))
+        return false;
+    calibration->moved = true;
+    for (int32_t i = 0; i < FOLDER_VARIABLES; i++) {
+        const char *const old = getenv(variables[i]);
+        calibration->saved[i] = old != NULL ? strdup(old) : NULL;
+        setenv(variables[i], folder, 1);
+    }
+    return true;
+}
+
+starcg_status calibration_prepare(struct calibration *calibration)
+{
+    const char *const chosen = environment_value(variables[0]);
+    char home[PATH_MAX], host[HOST_SIZE];
+    *calibration = (struct calibration){.lock = -1};
+    host_name(host);
+    snprintf(home, sizeof home, "%s/.starpu/sampling",
+             first_set((const char *[]){variables[1], "STARPU_HOME", "HOME", "TMPDIR", "TEMP", "TMP", NULL}, "/tmp"));
+    if ((take_folder(chosen != NULL ? chosen : home, host, &calibration->lock) &&
+         (chosen == NULL || home_is_harmless(home, host))) ||
+        take_temporary(environment_value("TMPDIR"), host, calibration) || take_temporary("/tmp", host, calibration) ||
+        take_temporary("/dev/shm", host, calibration))
+        return STARCG_OK;
+    return FAIL(STARCG_IO_ERROR,
+                "StarPU needs a folder for its measurements, but neither %s nor a temporary one can be "
+                "written; name one in STARPU_PERF_MODEL_DIR",
+                chosen != NULL ? chosen : home);
+}
+
+void calibration_release(struct calibration *calibration)
+{
+    if (calibration->lock >= 0)
+        close(calibration->lock);
+    for (int32_t i = 0; calibration->moved && i < FOLDER_VARIABLES; i++) {
+        if (calibration->saved[i] != NULL)
+            setenv(variables[i], calibration->saved[i], 1);
+        else
+            unsetenv(variables[i]);
+        free(calibration->saved[i]);
+    }
+}

@@ -1,0 +1,24 @@
+/* StarPU keeps its measurements in files, and aborts if it cannot write their folder or parse one of them. */
+#ifndef STARCG_RUNTIME_STARPU_CALIBRATION_H
+#define STARCG_RUNTIME_STARPU_CALIBRATION_H
+
+#include <stdbool.h>
+
+#include "starcg.h"
+
+enum { FOLDER_VARIABLES = 2 };
+
+struct calibration {
+    int lock; /* keeps other starcg processes from judging files that are half written */
+    bool moved;
+    char *saved[FOLDER_VARIABLES];
+};
+
+/* Call before StarPU starts. Removes this host's damaged files, which StarPU then measures again. If the folder cannot
+ * be written, points the environment to a temporary one. */
+starcg_status calibration_prepare(struct calibration *calibration);
+
+/* Call once StarPU has started, or after any failure. Puts the environment back. */
+void calibration_release(struct calibration *calibration);
+
+#endif

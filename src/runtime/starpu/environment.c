@@ -1,0 +1,83 @@
+#include "runtime/starpu/environment.h"
+
+#include <starpu.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Names without STARPU_. */
+static const char COUNTS[] =
+    "NCPU|NCPUS|NCUDA|NOPENCL|NHIP|RESERVE_NCPU|NTHREADS_PER_CORE|NWORKER_PER_CUDA|USE_NUMA|WORKERS_NOBIND|WORKERS_"
+    "GETBIND|"
+    "MAIN_THREAD_BIND|MAIN_THREAD_CPUID|MAIN_THREAD_COREID|MPI_THREAD_CPUID|MPI_THREAD_COREID|DISPLAY_BINDINGS|"
+    "CALIBRATE|CALIBRATE_MINIMUM|BUS_CALIBRATE|HISTORY_MAX_ERROR|PERF_MODEL_HOMOGENEOUS_CPU|PREFETCH|SCHED_READY|"
+    "NTASKS_THRESHOLD|MIN_WORKERSIZE|MAX_WORKERSIZE|SINGLE_COMBINED_WORKER|BACKOFF_MIN|BACKOFF_MAX|"
+    "LIMIT_CPU_MEM|LIMIT_CPU_NUMA_MEM|LIMIT_CUDA_MEM|LIMIT_BANDWIDTH|LIMIT_MIN_SUBMITTED_TASKS|LIMIT_MAX_SUBMITTED_"
+    "TASKS|"
+    "MINIMUM_AVAILABLE_MEM|TARGET_AVAILABLE_MEM|MINIMUM_CLEAN_BUFFERS|TARGET_CLEAN_BUFFERS|SUBALLOCATOR|DISK_SWAP_SIZE|"
+    "CUDA_PIPELINE|CUDA_THREAD_PER_WORKER|CUDA_THREAD_PER_DEV|ENABLE_CUDA_GPU_GPU_DIRECT|DISABLE_PINNING|DISABLE_"
+    "KERNELS|"
+    "DISABLE_ASYNCHRONOUS_COPY|DISABLE_ASYNCHRONOUS_CUDA_COPY|SILENT|CATCH_SIGNALS|STATS|BUS_STATS|MEMORY_STATS|"
+    "MAX_MEMORY_USE|CODELET_PROFILING|TASK_PROGRESS|FXT_TRACE|GENERATE_TRACE|TRACE_BUFFER_SIZE|WATCHDOG_CRASH|WATCHDOG_"
+    "DELAY";
+static const char REALS[] = "SCHED_ALPHA|SCHED_BETA|SCHED_GAMMA|IDLE_POWER|EXP_LEN_THRESHOLD";
+static const char LISTS[] = "WORKERS_CPUID|WORKERS_COREID|WORKERS_CUDAID";
+
+const char *environment_value(const char *name)
+{
+    const char *const text = getenv(name);
+    return text != NULL && *text != '\0' ? text : NULL;
+}
+
+/* One entry of the environment, NAME=VALUE. */
+static starcg_status check_variable(const char *entry)
+{
+    char name[64] = "";
+    int64_t count = 0;
+    double real = 0;
+    int length = 0;
+    if (sscanf(entry, "STARPU_%63[^=]=%n", name, &length) != 1 || length == 0 || entry[length] == '\0')
+        return STARCG_OK;
+    const char *const text = entry + length, *wanted = NULL;
+    if (find_choice(COUNTS, name) >= 0 && !(parse_integer(text, &count) && count >= 0 && count <= INT32_MAX))
+        wanted = strstr(name, "LIMIT") && strstr(name, "_MEM") ? "a whole number of MiB"
+                                                               : "a whole number that is 0 or more";
+    if (find_choice(REALS, name) >= 0 && !parse_real(text, &real))
+        wanted = "a number";
+    if (find_choice(LISTS, name) >= 0 && (text[strspn(text, "0123456789 ,-")] != '\0' || *text == '-'))
+        wanted = "a list of numbers";
+    if (strcmp(name, "DISABLE_KERNELS") == 0 && count > 0)
+        wanted = "0, or no answer would be computed";
+    return wanted == NULL ? STARCG_OK : FAIL(STARCG_INVALID, "STARPU_%s must be %s, not '%s'", name, wanted, text);
+}
+
+static starcg_status check_policy(void)
+{
+    const char *const wanted = environment_value("STARPU_SCHED");
+    char known[1024] = "";
+    if (wanted == NULL || getenv("STARPU_SCHED_LIB") != NULL)
+        return STARCG_OK;
+    for (struct starpu_sched_policy **policy = starpu_sched_get_predefined_policies(); *policy != NULL; policy++) {
+        if (strcmp((*policy)->policy_name, wanted) == 0)
+            return STARCG_OK;
+        append_item(known, sizeof known, (*policy)->policy_name);
+    }
+    return FAIL(STARCG_INVALID, "STARPU_SCHED is '%s', which is none of StarPU's policies: %s", wanted, known);
+}
+
+int32_t environment_count(const char *name, int32_t otherwise)
+{
+    int64_t count = 0;
+    return environment_value(name) != NULL && parse_integer(environment_value(name), &count) ? (int32_t)count
+                                                                                             : otherwise;
+}
+
+starcg_status environment_read(struct worker_counts *counts)
+{
+    for (char **entry = environ; entry != NULL && *entry != NULL; entry++)
+        TRY(check_variable(*entry));
+    *counts = (struct worker_counts){environment_count("STARPU_NCPU", environment_count("STARPU_NCPUS", ALL_WORKERS)),
+                                     environment_count("STARPU_NCUDA", ALL_WORKERS)};
+    return check_policy();
+}

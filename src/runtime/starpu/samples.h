@@ -1,0 +1,30 @@
+/* The files in which StarPU 1.3 and 1.4 keep their measurements. One is sound if StarPU can load and rewrite it.
+ * `folder` is a descriptor. */
+#ifndef STARCG_RUNTIME_STARPU_SAMPLES_H
+#define STARCG_RUNTIME_STARPU_SAMPLES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Named for the version of the format. */
+#define MODEL_FOLDER "codelets/45"
+
+bool model_is_sound(int folder, const char *name);
+
+struct model_entry {
+    int64_t worker_type;
+    double bytes, microseconds, samples;
+};
+
+typedef void entry_function(void *context, const struct model_entry *entry);
+
+/* Calls the function on each entry of a model, as far as the file is there and sound. */
+void model_read(const char *path, entry_function *function, void *context);
+
+/* False too if the bus has not been measured. */
+bool bus_is_sound(int folder, const char *host);
+
+/* Removes the host's files, and says whether they are gone. */
+bool bus_forget(int folder, const char *host);
+
+#endif

@@ -1,0 +1,48 @@
+/* Decides, from the recomputed residual alone, whether a column is done, and else what its next run aims for. */
+#ifndef STARCG_SOLVER_CONVERGENCE_TEST_H
+#define STARCG_SOLVER_CONVERGENCE_TEST_H
+
+#include "krylov/cg.h"
+
+struct criterion {
+    double rtol, atol; /* atol in the solver's scaling */
+    bool scaled_too;   /* the relative test must also hold for the residual divided by the diagonal */
+    bool fixed;        /* run max_iterations with no test */
+    bool single;
+    bool balanced; /* the preconditioned matrix is free of the scale of its rows, so a tiny eigenvalue means singular */
+    bool singular; /* multigrid has found that, and magnifies the rounding along the null space */
+    int64_t max_iterations;
+};
+
+struct judge {
+    struct criterion criterion;
+    struct cg_goal goal;
+    double b_square;
+    double best[SUM_SLOTS];
+    int32_t runs, idle_runs;
+    int64_t run_start; /* the iterations before the last run */
+    starcg_outcome outcome;
+    bool rewound;   /* after a breakdown; the outcome is then settled */
+    int64_t replay; /* the iterations that lead back to the best x */
+};
+
+struct judge judge_start(struct criterion criterion, const double *b_sums);
+
+/* Forgets all runs so far, and the preconditioner that they had. */
+void judge_start_over(struct judge *judge);
+
+/* With the sums of b - Ax after a run, or before the first: sets `active` and either the run's goal or the outcome. */
+void judge_run(struct judge *judge, const double *sums, struct cg_run *run);
+
+/* What is known of a flat direction p, in shares of the matrix's norm. */
+struct flat {
+    double slope; /* |Ap| / |p| */
+    double start; /* |x| / |b| when the run began */
+    bool sure;    /* that the matrix is as singular as it seems; not so if it was rounded to single precision */
+};
+
+/* After a run that broke down on p'Ap, with `flat` read only if that was about zero. x may have grown without bound, so
+ * the caller must put it back to where the run began; the next run then leads to the best x, and is the last. */
+void judge_breakdown(struct judge *judge, struct flat flat, struct cg_run *run);
+
+#endif

@@ -1,0 +1,219 @@
+/* The one table of options, behind the API, the command line and --help. */
+#include "solver/options.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+enum option_kind { OPTION_REAL, OPTION_COUNT, OPTION_CHOICE, OPTION_PRECOND, OPTION_PLUGIN };
+
+struct option {
+    const char *name;
+    const char *values; /* the words that it takes; a count's list ends with N */
+    enum option_kind kind;
+    size_t offset;
+    int64_t least, most; /* of a count */
+    const char *help;
+};
+
+#define AT(field) offsetof(struct starcg_options, field)
+
+static const struct option table[] = {
+    {"rtol", "X", OPTION_REAL, AT(rtol), 0, 0, "stop at |b - Ax| <= X |b| (1e-8; 1e-5 in single precision)"},
+    {"atol", "X", OPTION_REAL, AT(atol), 0, 0, "or at |b - Ax| <= X (0)"},
+    {"max-iter", "auto|N", OPTION_COUNT, AT(max_iterations), 0, INT64_MAX,
+     "give up after N iterations (auto: 10 n, at least 1000)"},
+    {"iterations", "off|N", OPTION_COUNT, AT(iterations), 0, INT64_MAX,
+     "for timing: N iterations with no stopping test (off)"},
+    {"method", "cg|single-reduction", OPTION_CHOICE, AT(method), 0, 0,
+     "the second makes one global sum in an iteration, for many ranks (cg)"},
+    {"precond", "auto|none|jacobi|chebyshev|ic|amg", OPTION_PRECOND, AT(precond), 0, 0,
+     "preconditioner, or one from a plug-in (auto: by the matrix and the device)"},
+    {"dofs-per-node", "auto|N", OPTION_COUNT, AT(node_size), 1, MAX_NODE_SIZE,
+     "for amg: the interleaved unknowns of a node (auto: by the coordinates, else 1)"},
+    {"plugin", "FILE.so", OPTION_PLUGIN, 0, 0, 0, "load preconditioners of your own"},
+    {"precision", "double|single", OPTION_CHOICE, AT(precision), 0, 0, "arithmetic (double)"},
+    {"device", "auto|cpu|cuda|hybrid", OPTION_CHOICE, AT(device), 0, 0, "which workers run the solve (auto)"},
+    {"blocks", "auto|N", OPTION_COUNT, AT(blocks), 1, MAX_BLOCKS, "row blocks (auto)"},
+    {"batch", "auto|off|N", OPTION_COUNT, AT(batch), 1, MAX_BATCH,
+     "iterations submitted at a time; off is a task per operation (auto)"},
+    {"reorder", "auto|none|rcm|metis", OPTION_CHOICE, AT(reorder), 0, 0,
+     "renumber the rows for the solve (auto: rcm, if they are scattered)"},
+    {"reproducible", "off|on", OPTION_CHOICE, AT(reproducible), 0, 0,
+     "make no choice that would change a bit of x from machine to machine"},
+    {"format", "auto|triplets|sized-triplets|table|petsc-double|petsc-single", OPTION_CHOICE, AT(format), 0, 0,
+     "what a file is, where its content leaves that open (auto)"},
+    {"triangle", "auto|lower|upper|full", OPTION_CHOICE, AT(triangle), 0, 0,
+     "mirror this triangle of the matrix file, or take it as it stands (auto)"},
+    {"index-base", "auto|0|1", OPTION_CHOICE, AT(index_base), 0, 0,
+     "the first index in Matrix Market and triplets (auto)"},
+    {"decimal", "auto|point|comma", OPTION_CHOICE, AT(decimal), 0, 0,
+     "the decimal mark, where a file leaves that open (auto)"},
+};
+
+enum { OPTIONS = sizeof table / sizeof *table };
+
+struct starcg_options options_or_defaults(const starcg_options *options)
+{
+    static const struct starcg_options defaults = {.rtol = -1,
+                                                   .max_iterations = COUNT_AUTO,
+                                                   .iterations = COUNT_AUTO,
+                                                   .blocks = COUNT_AUTO,
+                                                   .batch = COUNT_AUTO,
+                                                   .node_size = COUNT_AUTO};
+    return options != NULL ? *options : defaults;
+}
+
+static starcg_status set_real(const struct option *option, const char *text, double *field)
+{
+    double value = 0;
+    if (!parse_real(text, &value) || !isfinite(value) || value < 0)
+        return FAIL(STARCG_INVALID, "%s takes a number that is 0 or more, not '%s'", option->name, text);
+    *field = value;
+    return STARCG_OK;
+}
+
+static starcg_status set_count(const struct option *option, const char *text, int64_t *field)
+{
+    const int32_t word = strcmp(text, "N") == 0 ? -1 : find_choice(option->values, text);
+    int64_t value = -1 - word;
+    if (word >= 0 || (parse_integer(text, &value) && value >= option->least && value <= option->most)) {
+        *field = value;
+        return STARCG_OK;
+    }
+    if (option->most == INT64_MAX)
+        return FAIL(STARCG_INVALID, "%s takes %s with a whole N of %" PRId64 " or more, not '%s'", option->name,
+                    option->values, option->least, text);
+    return FAIL(STARCG_INVALID, "%s takes %s with N from %" PRId64 " to %" PRId64 ", not '%s'", option->name,
+                option->values, option->least, option->most, text);
+}
+
+static starcg_status set_choice(const struct option *option, const char *text, int32_t *field)
+{
+    const int32_t word = find_choice(option->values, text);
+    if (word < 0)
+        return FAIL(STARCG_INVALID, "%s takes %s, not '%s'", option->name, option->values, text);
+    *field = word;
+    return STARCG_OK;
+}
+
+/* A user's preconditioner hides a built-in one of its name, so that adding one here breaks no program. */
+static starcg_status set_precond(struct option option, const char *text, starcg_options *options)
+{
+    char names[64 + MAX_PRECONDITIONERS * sizeof options->preconditioners->name];
+    snprintf(names, sizeof names, "%s", option.values);
+    for (int32_t i = 0; i < options->preconditioner_count; i++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), "|%s", options->preconditioners[i].name);
+    option.values = names;
+    TRY(set_choice(&option, text, &options->precond));
+    for (int32_t i = 0; i < options->preconditioner_count; i++)
+        if (strcmp(options->preconditioners[i].name, text) == 0)
+            options->precond = PRECOND_USERS + i;
+    options->precond_set = true;
+    return STARCG_OK;
+}
+
+/* The library stays loaded, since StarPU keeps pointers to its codelets. */
+static starcg_status load_plugin(const char *path, starcg_options *options)
+{
+    char full[PATH_MAX];
+    starcg_status (*entry)(starcg_options *) = NULL;
+    snprintf(full, sizeof full, "%s%s", strchr(path, '/') != NULL ? "" : "./", path);
+    void *const library = dlopen(full, RTLD_NOW | RTLD_LOCAL);
+    if (library == NULL)
+        return FAIL(STARCG_INVALID, "plugin cannot be loaded: %s", dlerror());
+    *(void **)&entry = dlsym(library, "starcg_plugin");
+    if (entry == NULL)
+        return FAIL(STARCG_INVALID, "plugin %s does not define starcg_plugin", path);
+    set_error("it gave no reason");
+    if (entry(options) == STARCG_OK)
+        return STARCG_OK;
+    prefix_error("plugin failed");
+    return STARCG_INVALID;
+}
+
+starcg_status starcg_options_add_preconditioner(starcg_options *options, const starcg_operation *operation)
+{
+    REQUIRE(options && operation);
+    struct operation copy;
+    starcg_options probe = *options;
+    TRY(operation_copy(operation, &copy));
+    if (starcg_options_set(&probe, "precond", copy.name) == STARCG_OK &&
+        (probe.precond <= PRECOND_JACOBI || probe.precond >= PRECOND_USERS))
+        return FAIL(STARCG_INVALID, "there is a preconditioner named '%s' already", copy.name);
+    if (options->preconditioner_count == MAX_PRECONDITIONERS)
+        return FAIL(STARCG_INVALID, "a set of options takes up to %d preconditioners", MAX_PRECONDITIONERS);
+    if (!options->precond_set)
+        options->precond = PRECOND_USERS + options->preconditioner_count;
+    options->preconditioners[options->preconditioner_count++] = copy;
+    return STARCG_OK;
+}
+
+const struct operation *chosen_preconditioner(const starcg_options *options)
+{
+    return options->precond >= PRECOND_USERS ? &options->preconditioners[options->precond - PRECOND_USERS] : NULL;
+}
+
+const char *precond_name(enum precond_choice kind)
+{
+    static const char *const names[PRECOND_USERS] = {"auto", "none", "jacobi", "chebyshev", "ic", "amg"};
+    return names[kind];
+}
+
+bool option_keeps_setup(const char *name)
+{
+    return find_choice("rtol|atol|max-iter|iterations", name) >= 0;
+}
+
+starcg_status starcg_options_set(starcg_options *options, const char *name, const char *value)
+{
+    REQUIRE(options && name && value);
+    char known[512] = "";
+    for (const struct option *option = table; option < table + OPTIONS; option++) {
+        append_item(known, sizeof known, option->name);
+        if (strcmp(option->name, name) != 0)
+            continue;
+        void *const field = (char *)options + option->offset;
+        switch (option->kind) {
+        case OPTION_REAL: return set_real(option, value, field);
+        case OPTION_COUNT: return set_count(option, value, field);
+        case OPTION_CHOICE: return set_choice(option, value, field);
+        case OPTION_PRECOND: return set_precond(*option, value, options);
+        case OPTION_PLUGIN: return load_plugin(value, options);
+        }
+    }
+    return FAIL(STARCG_INVALID, "no option is named '%s'; the options are %s", name, known);
+}
+
+starcg_status starcg_options_create(starcg_options **options)
+{
+    REQUIRE(options);
+    *options = allocate(1, sizeof **options);
+    if (*options == NULL)
+        return STARCG_NO_MEMORY;
+    **options = options_or_defaults(NULL);
+    return STARCG_OK;
+}
+
+void starcg_options_free(starcg_options *options)
+{
+    free(options);
+}
+
+const char *starcg_option_describe(int32_t index, const char **values, const char **help)
+{
+    if (index < 0 || index >= OPTIONS)
+        return NULL;
+    if (values != NULL)
+        *values = table[index].values;
+    if (help != NULL)
+        *help = table[index].help;
+    return table[index].name;
+}

@@ -1,0 +1,63 @@
+/* The options, as the library reads them. */
+#ifndef STARCG_SOLVER_OPTIONS_H
+#define STARCG_SOLVER_OPTIONS_H
+
+#include <stdbool.h>
+
+#include "linop/operation.h"
+
+/* Each enum follows the order of its option's words in options.c. */
+enum precond_choice {
+    PRECOND_AUTO,
+    PRECOND_NONE,
+    PRECOND_JACOBI,
+    PRECOND_CHEBYSHEV,
+    PRECOND_IC,
+    PRECOND_AMG,
+    PRECOND_USERS /* and those after it */
+};
+enum method_choice { METHOD_CG, METHOD_SINGLE_REDUCTION };
+enum precision_choice { PRECISION_DOUBLE, PRECISION_SINGLE };
+enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_HYBRID };
+enum reorder_choice { REORDER_AUTO, REORDER_NONE, REORDER_RCM, REORDER_METIS };
+enum format_choice {
+    FORMAT_AUTO,
+    FORMAT_TRIPLETS,
+    FORMAT_SIZED_TRIPLETS,
+    FORMAT_TABLE,
+    FORMAT_PETSC_DOUBLE,
+    FORMAT_PETSC_SINGLE
+};
+enum triangle_choice { TRIANGLE_AUTO, TRIANGLE_LOWER, TRIANGLE_UPPER, TRIANGLE_FULL };
+enum base_choice { BASE_AUTO, BASE_ZERO, BASE_ONE };
+enum decimal_choice { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
+
+/* A count option that was given a word instead holds -1 - (the word's place). */
+enum { COUNT_AUTO = -1, BATCH_OFF = -2 };
+
+enum { MAX_BLOCKS = 4096, MAX_BATCH = 1024, MAX_PRECONDITIONERS = 8, MAX_NODE_SIZE = 12 };
+
+struct starcg_options {
+    double rtol; /* negative until set, because the default depends on the precision */
+    double atol;
+    int64_t max_iterations, iterations, blocks, batch, node_size;
+    int32_t method, precond, precision, device, reorder, reproducible;
+    int32_t format, triangle, index_base, decimal;
+    bool precond_set;
+    int32_t preconditioner_count;
+    struct operation preconditioners[MAX_PRECONDITIONERS];
+};
+
+/* A copy of the options, or the defaults for NULL. */
+struct starcg_options options_or_defaults(const starcg_options *options);
+
+/* Whether a solver's setup outlasts a change of this option. */
+bool option_keeps_setup(const char *name);
+
+/* Of a built-in one. */
+const char *precond_name(enum precond_choice kind);
+
+/* The user's preconditioner that is selected, or NULL. */
+const struct operation *chosen_preconditioner(const starcg_options *options);
+
+#endif

@@ -1,0 +1,98 @@
+#include "sparse/array.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+starcg_status starcg_array_create(starcg_type type, int64_t rows, int64_t columns, starcg_array **array)
+{
+    REQUIRE(array);
+    *array = NULL;
+    if (type != STARCG_DOUBLE && type != STARCG_COMPLEX_DOUBLE)
+        return FAIL(STARCG_INVALID, "an array holds double or complex double");
+    if (rows < 0 || columns < 0 || (columns > 0 && rows > INT64_MAX / columns))
+        return FAIL(STARCG_INVALID,
+                    "an array's rows and columns must be 0 or more, and their product must fit 64 bits");
+    double *const values = allocate_zeroed(rows * columns, type_size(type));
+    *array = values != NULL ? allocate(1, sizeof **array) : NULL;
+    if (*array == NULL) {
+        free(values);
+        return STARCG_NO_MEMORY;
+    }
+    **array = (starcg_array){type, rows, columns, values};
+    return STARCG_OK;
+}
+
+void *starcg_array_data(starcg_array *array, starcg_type *type, int64_t *rows, int64_t *columns)
+{
+    if (array == NULL)
+        return NULL;
+    if (type != NULL)
+        *type = array->type;
+    if (rows != NULL)
+        *rows = array->rows;
+    if (columns != NULL)
+        *columns = array->columns;
+    return array->values;
+}
+
+void starcg_array_free(starcg_array *array)
+{
+    if (array != NULL)
+        free(array->values);
+    free(array);
+}
+
+starcg_status array_to_entries(const starcg_array *array, struct triplets *entries)
+{
+    *entries = (struct triplets){.rows = array->rows, .cols = array->columns, .parts = type_parts(array->type)};
+    for (int64_t i = 0; i < array->rows * array->columns; i++) {
+        const starcg_scalar value = vector_element(array->type, array->values, i);
+        if (value.re != 0 || value.im != 0)
+            TRY(triplets_add(entries, i % array->rows, i / array->rows, value));
+    }
+    return STARCG_OK;
+}
+
+starcg_status array_to_matrix(const starcg_array *array, starcg_matrix **matrix)
+{
+    struct triplets entries;
+    starcg_status status = array_to_entries(array, &entries);
+    if (status == STARCG_OK)
+        status = assemble(&entries, matrix);
+    triplets_free(&entries);
+    return status;
+}
+
+starcg_status matrix_to_array(const starcg_matrix *matrix, starcg_array **array)
+{
+    TRY(starcg_array_create(double_type(matrix->parts), matrix->rows, matrix->cols, array));
+    for (int64_t row = 0; row < matrix->rows; row++)
+        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
+            set_vector_element((*array)->type, (*array)->values, matrix->columns[at] * matrix->rows + row,
+                               csr_value(matrix, at));
+    return STARCG_OK;
+}
+
+starcg_status array_copy(const starcg_array *array, starcg_array **copy)
+{
+    TRY(starcg_array_create(array->type, array->rows, array->columns, copy));
+    memcpy((*copy)->values, array->values, (size_t)(array->rows * array->columns) * type_size(array->type));
+    return STARCG_OK;
+}
+
+starcg_status starcg_matrix_array(const starcg_matrix *matrix, const char *name, starcg_array **array)
+{
+    REQUIRE(matrix && name && array);
+    const int32_t which = find_choice("rhs|coordinates", name);
+    const starcg_array *const own = which == 0 ? matrix->rhs : matrix->coordinates;
+    *array = NULL;
+    if (which < 0)
+        return FAIL(STARCG_INVALID, "no array is named '%s'; the names are rhs, coordinates", name);
+    if (own == NULL)
+        return FAIL(STARCG_INVALID, "the matrix came with no %s", name);
+    return array_copy(own, array);
+}

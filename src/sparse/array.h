@@ -1,0 +1,21 @@
+#ifndef STARCG_SPARSE_ARRAY_H
+#define STARCG_SPARSE_ARRAY_H
+
+#include "sparse/assemble.h"
+
+/* Column by column, with no gaps. */
+struct starcg_array {
+    starcg_type type;
+    int64_t rows, columns;
+    double *values;
+};
+
+starcg_status array_copy(const starcg_array *array, starcg_array **copy);
+
+/* The elements that are not zero. Free the entries after a failure too. */
+starcg_status array_to_entries(const starcg_array *array, struct triplets *entries);
+
+starcg_status array_to_matrix(const starcg_array *array, starcg_matrix **matrix);
+starcg_status matrix_to_array(const starcg_matrix *matrix, starcg_array **array);
+
+#endif

@@ -1,0 +1,223 @@
+#include "sparse/assemble.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/resources.h"
+#include "sparse/sort_rows.h"
+
+starcg_status triplets_add(struct triplets *triplets, int64_t row, int64_t column, starcg_scalar value)
+{
+    const int64_t at = triplets->count;
+    if (!reserve(&triplets->positions, &triplets->position_capacity, at + 1, sizeof *triplets->positions) ||
+        !reserve(&triplets->values, &triplets->value_capacity, (at + 1) * triplets->parts, sizeof(double)))
+        return STARCG_NO_MEMORY;
+    triplets->positions[at] = (struct position){(int32_t)row, (int32_t)column};
+    set_vector_element(double_type(triplets->parts), triplets->values, at, value);
+    triplets->count++;
+    return STARCG_OK;
+}
+
+void triplets_free(struct triplets *triplets)
+{
+    free(triplets->positions);
+    free(triplets->values);
+}
+
+static bool is_mirrored(enum mirror mirror, struct position at)
+{
+    return mirror != MIRROR_NONE && at.row != at.column && at.row != NO_ROW;
+}
+
+/* Each thread takes a range of rows, and picks their entries out of all, in order. Stretches of entries are summed up
+ * first, so that a thread passes over those that have none of its rows. */
+enum { STRETCH = 1 << 10, LOOK_AHEAD = 24, STRETCH_GRAIN = 64 };
+
+struct stretch {
+    int32_t first_row, last_row;
+};
+
+struct assembly {
+    const struct triplets *triplets;
+    starcg_matrix *matrix;
+    struct stretch *stretches;
+    _Atomic bool unordered;
+};
+
+static void survey_stretches(void *context, int64_t begin, int64_t end)
+{
+    struct assembly *const assembly = context;
+    const struct triplets triplets = *assembly->triplets;
+    for (int64_t s = begin; s < end; s++) {
+        int64_t first = INT32_MAX, last = 0;
+        bool ordered = triplets.mirror == MIRROR_NONE;
+        for (int64_t i = s * STRETCH; i < min64((s + 1) * STRETCH, triplets.count); i++) {
+            const struct position at = triplets.positions[i],
+                                  before = i > 0 ? triplets.positions[i - 1] : (struct position){0, -1};
+            const int32_t other = triplets.mirror != MIRROR_NONE ? at.column : at.row;
+            first = min64(first, min64(at.row, other));
+            last = max64(last, max64(at.row, other));
+            ordered &= (before.row < at.row) | ((before.row == at.row) & (before.column < at.column));
+        }
+        assembly->stretches[s] = (struct stretch){(int32_t)first, (int32_t)last};
+        if (!ordered)
+            assembly->unordered = true;
+    }
+}
+
+struct pick {
+    int32_t row, column;
+    int32_t entry; /* within the stretch */
+    bool mirrored;
+};
+
+/* Without a branch, which shuffled entries would defeat. */
+static int32_t pick_entries(const struct triplets *triplets, int64_t first, int64_t begin, int64_t end,
+                            struct pick *picks)
+{
+    const struct position *const positions = triplets->positions + first;
+    const int32_t length = (int32_t)min64(STRETCH, triplets->count - first);
+    const bool mirrors = triplets->mirror != MIRROR_NONE;
+    int32_t count = 0;
+    for (int32_t i = 0; i < length; i++) {
+        const struct position at = positions[i];
+        picks[count] = (struct pick){at.row, at.column, i, false};
+        count += (at.row >= begin) & (at.row < end);
+        if (mirrors) {
+            picks[count] = (struct pick){at.column, at.row, i, true};
+            count += (at.row != at.column) & (at.row != NO_ROW) & (at.column >= begin) & (at.column < end);
+        }
+    }
+    return count;
+}
+
+/* Until the matrix has room for entries, only counts them. Afterwards, starts[i] is where row i ends. */
+static void deal_entries(void *context, int64_t begin, int64_t end)
+{
+    const struct assembly *const assembly = context;
+    const struct triplets triplets = *assembly->triplets;
+    starcg_matrix matrix = {
+        .parts = triplets.parts, .columns = assembly->matrix->columns, .values = assembly->matrix->values};
+    int64_t *const next = assembly->matrix->starts + (matrix.columns == NULL), places[2 * STRETCH];
+    struct pick picks[2 * STRETCH];
+    for (int64_t s = 0; s * STRETCH < triplets.count; s++) {
+        const bool wanted = assembly->stretches[s].last_row >= begin && assembly->stretches[s].first_row < end;
+        const int32_t count = wanted ? pick_entries(&triplets, s * STRETCH, begin, end, picks) : 0;
+        for (int32_t i = 0; i < count; i++) {
+            __builtin_prefetch(&next[picks[min64(i + LOOK_AHEAD, count - 1)].row], 1);
+            places[i] = next[picks[i].row]++;
+        }
+        for (int32_t i = 0; matrix.columns != NULL && i < count; i++) {
+            const int64_t ahead = places[min64(i + LOOK_AHEAD, count - 1)];
+            const starcg_scalar value =
+                vector_element(double_type(triplets.parts), triplets.values, s * STRETCH + picks[i].entry);
+            __builtin_prefetch(&matrix.columns[ahead], 1);
+            __builtin_prefetch(&matrix.values[ahead * matrix.parts], 1);
+            csr_put(&matrix, places[i], picks[i].column, picks[i].mirrored ? mirrored(triplets.mirror, value) : value);
+        }
+    }
+}
+
+static starcg_status fill_rows(struct assembly *assembly)
+{
+    starcg_matrix *const matrix = assembly->matrix;
+    const int64_t stretches = divide_up(assembly->triplets->count, STRETCH);
+    const int64_t share = max64(1, matrix->rows / (stretches > STRETCH_GRAIN ? usable_threads() : 1));
+    assembly->stretches = allocate(stretches, sizeof *assembly->stretches);
+    if (assembly->stretches == NULL)
+        return STARCG_NO_MEMORY;
+    parallel_for(stretches, STRETCH_GRAIN, survey_stretches, assembly);
+    parallel_for(matrix->rows, share, deal_entries, assembly);
+    TRY(csr_allocate_entries(matrix));
+    parallel_for(matrix->rows, share, deal_entries, assembly);
+    memmove(matrix->starts + 1, matrix->starts, (size_t)matrix->rows * sizeof *matrix->starts);
+    matrix->starts[0] = 0;
+    return assembly->unordered ? sort_rows(matrix) : STARCG_OK;
+}
+
+static starcg_status run_assembly(struct assembly *assembly, starcg_matrix **matrix)
+{
+    const struct triplets *const triplets = assembly->triplets;
+    TRY(csr_create(triplets->rows, triplets->cols, triplets->parts, matrix));
+    assembly->matrix = *matrix;
+    const starcg_status status = fill_rows(assembly);
+    free(assembly->stretches);
+    if (status != STARCG_OK) {
+        starcg_matrix_free(*matrix);
+        *matrix = NULL;
+    }
+    return status;
+}
+
+starcg_status assemble_copy(const struct triplets *triplets, starcg_matrix **matrix)
+{
+    return run_assembly(&(struct assembly){.triplets = triplets}, matrix);
+}
+
+starcg_status assemble(struct triplets *triplets, starcg_matrix **matrix)
+{
+    struct assembly assembly = {.triplets = triplets};
+    TRY(run_assembly(&assembly, matrix));
+    if (assembly.unordered) {
+        (*matrix)->origins = triplets->positions;
+        (*matrix)->origin_count = triplets->count;
+        (*matrix)->mirror = triplets->mirror;
+        triplets->positions = NULL;
+    }
+    return STARCG_OK;
+}
+
+static void add_to(starcg_matrix *matrix, int64_t at, starcg_scalar value)
+{
+    const starcg_scalar sum = csr_value(matrix, at);
+    set_vector_element(double_type(matrix->parts), matrix->values, at,
+                       (starcg_scalar){sum.re + value.re, sum.im + value.im});
+}
+
+starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count, const void *values,
+                         starcg_matrix **renewed)
+{
+    TRY(csr_check_stored(matrix));
+    const int64_t stored = matrix->starts[matrix->rows],
+                  wanted = matrix->origins != NULL ? matrix->origin_count : stored;
+    if ((uint32_t)type >= TYPE_COUNT || type_parts(type) != matrix->parts)
+        return FAIL(STARCG_INVALID, "the values must be %s, as the matrix is", matrix->parts == 2 ? "complex" : "real");
+    int64_t needed = wanted;
+    while (matrix->origins != NULL && needed > 0 && matrix->origins[needed - 1].row == NO_ROW)
+        needed--;
+    if (count < needed || count > wanted)
+        return FAIL(STARCG_INVALID, "expected %" PRId64 " values, one for each original entry, found %" PRId64, wanted,
+                    count);
+    double *const sums = allocate_zeroed(stored * matrix->parts, sizeof *sums);
+    starcg_matrix *const made = *renewed = sums != NULL ? allocate(1, sizeof *made) : NULL;
+    if (made == NULL) {
+        free(sums);
+        return STARCG_NO_MEMORY;
+    }
+    *made = (starcg_matrix){.rows = matrix->rows,
+                            .cols = matrix->cols,
+                            .parts = matrix->parts,
+                            .starts = matrix->starts,
+                            .columns = matrix->columns,
+                            .values = sums,
+                            .holders = 1,
+                            .origins = matrix->origins,
+                            .origin_count = matrix->origin_count,
+                            .mirror = matrix->mirror,
+                            .window = matrix->window,
+                            .total_entries = matrix->total_entries,
+                            .pattern_owner = csr_hold(matrix->pattern_owner != NULL ? matrix->pattern_owner : matrix)};
+    for (int64_t i = 0; i < count; i++) {
+        const struct position at = made->origins != NULL ? made->origins[i] : (struct position){0, 0};
+        const starcg_scalar value = vector_element(type, values, i);
+        if (at.row != NO_ROW)
+            add_to(made, made->origins != NULL ? csr_find(made, at.row, at.column) : i, value);
+        if (is_mirrored(made->mirror, at))
+            add_to(made, csr_find(made, at.column, at.row), mirrored(made->mirror, value));
+    }
+    return STARCG_OK;
+}

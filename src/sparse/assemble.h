@@ -1,0 +1,31 @@
+/* Builds a matrix from entries in any order. */
+#ifndef STARCG_SPARSE_ASSEMBLE_H
+#define STARCG_SPARSE_ASSEMBLE_H
+
+#include "sparse/csr.h"
+
+struct triplets {
+    int64_t rows, cols;
+    int32_t parts;
+    enum mirror mirror;
+    int64_t count;
+    struct position *positions; /* from 0 and in range, or with NO_ROW */
+    double *values;
+    int64_t position_capacity, value_capacity;
+};
+
+starcg_status triplets_add(struct triplets *triplets, int64_t row, int64_t column, starcg_scalar value);
+
+void triplets_free(struct triplets *triplets);
+
+/* Duplicates are summed in the order given. The matrix takes over the positions, unless they are its own order. */
+starcg_status assemble(struct triplets *triplets, starcg_matrix **matrix);
+
+/* The same for a matrix that will not be given new values, and so leaves the positions. */
+starcg_status assemble_copy(const struct triplets *triplets, starcg_matrix **matrix);
+
+/* A matrix with the same pattern, from a new value for each of the entries that `matrix` was made from. */
+starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count, const void *values,
+                         starcg_matrix **renewed);
+
+#endif

@@ -1,0 +1,74 @@
+/* The numbers that a caller can ask of a matrix. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sparse/array.h"
+#include "sparse/symmetry.h"
+
+static double frobenius_norm(const starcg_matrix *matrix)
+{
+    const int64_t count = matrix->starts[matrix->rows] * matrix->parts;
+    double largest = 0, sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        largest = fabs(matrix->values[i]) > largest ? fabs(matrix->values[i]) : largest;
+    for (int64_t i = 0; i < count && largest > 0; i++)
+        sum += (matrix->values[i] / largest) * (matrix->values[i] / largest);
+    return largest * sqrt(sum);
+}
+
+static starcg_status is_symmetric(const starcg_matrix *matrix, double *value)
+{
+    double *const diagonal = diagonal_of(matrix);
+    if (diagonal == NULL)
+        return STARCG_NO_MEMORY;
+    *value = matrix->rows == matrix->cols && !first_asymmetry(matrix, diagonal, NULL).found;
+    free(diagonal);
+    return STARCG_OK;
+}
+
+/* The least (sign 1) or greatest (sign -1) row length or diagonal entry; 0 if there is none. */
+static double extreme(const starcg_matrix *matrix, bool of_diagonal, double sign)
+{
+    const int64_t count = of_diagonal ? min64(matrix->rows, matrix->cols) : matrix->rows;
+    double found = 0;
+    for (int64_t row = 0; row < count; row++) {
+        const double value =
+            of_diagonal ? csr_entry(matrix, row, row).re : (double)(matrix->starts[row + 1] - matrix->starts[row]);
+        found = row == 0 || sign * value < sign * found ? value : found;
+    }
+    return found;
+}
+
+starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name, double *value)
+{
+    REQUIRE(matrix && name && value);
+    const int32_t range = find_choice("min_row_length|max_row_length|min_diagonal|max_diagonal", name);
+    const bool spread = matrix->window.ranks != NULL;
+    if (find_choice("rows|cols|first_row|own_rows|complex|matrix_free|rhs_columns|coordinate_columns", name) < 0)
+        TRY(find_choice("nonzeros|own_nonzeros", name) >= 0 ? csr_check_stored(matrix) : csr_check_whole(matrix));
+    if (strcmp(name, "symmetric") == 0)
+        return is_symmetric(matrix, value);
+    if (range >= 0 || strcmp(name, "frobenius_norm") == 0) {
+        *value = range >= 0 ? extreme(matrix, range >= 2, range % 2 ? -1 : 1) : frobenius_norm(matrix);
+        return STARCG_OK;
+    }
+    const int64_t entries = matrix->starts != NULL ? matrix->starts[matrix->rows] : 0;
+    const struct named_number table[] = {
+        {"rows", (double)total_rows(matrix)},
+        {"cols", (double)(spread ? total_rows(matrix) : matrix->cols)},
+        {"nonzeros", (double)(spread ? matrix->total_entries : entries)},
+        {"first_row", (double)matrix->window.first},
+        {"own_rows", (double)own_rows(matrix)},
+        {"own_nonzeros", (double)entries},
+        {"matrix_free", matrix->matrix_free != NULL},
+        {"complex", matrix->parts == 2},
+        {"pattern", matrix->pattern},
+        {"rhs_columns", matrix->rhs != NULL ? (double)matrix->rhs->columns : 0},
+        {"coordinate_columns", matrix->coordinates != NULL ? (double)matrix->coordinates->columns : 0},
+        {NULL, 0},
+    };
+    return find_number(table, name, value);
+}

@@ -1,0 +1,138 @@
+#include "sparse/distribute.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "kernel/sums.h"
+
+/* Which balances the ranks to about 1%, and leaves each enough roots to balance its blocks. */
+enum { UNITS_PER_RANK = 256 };
+
+struct range share_of_rows(struct share share, int64_t rows)
+{
+    const int64_t wanted = min64((int64_t)share.count * UNITS_PER_RANK, MAX_ROOTS / 64);
+    int64_t unit = (int64_t)CHUNK << log2_up(divide_up(chunk_count(rows), max64(wanted, 32 * (int64_t)share.count)));
+    unit *= rows % 3 == 0 ? 3 : 1;
+    for (const int64_t step = unit; unit % share.node_size != 0;)
+        unit += step;
+    const int64_t units = divide_up(rows, unit);
+    return (struct range){min64(rows, divide_up(units * share.index, share.count) * unit),
+                          min64(rows, divide_up(units * (share.index + 1), share.count) * unit)};
+}
+
+static starcg_status add_ghost_rows(const struct window *window, starcg_matrix *matrix)
+{
+    int64_t *const starts = allocate(window->count + 1, sizeof *starts);
+    if (starts == NULL)
+        return STARCG_NO_MEMORY;
+    for (int64_t row = 0; row <= window->count; row++)
+        starts[row] = matrix->starts[max64(0, min64(row - window->below, window->own))];
+    for (int64_t i = 0; matrix->origins != NULL && i < matrix->origin_count; i++)
+        matrix->origins[i].row += (int32_t)window->below;
+    free(matrix->starts);
+    matrix->starts = starts;
+    matrix->rows = window->count;
+    return STARCG_OK;
+}
+
+static void empty_ghost_rows(const struct window *window, starcg_matrix *matrix)
+{
+    const int64_t first = matrix->starts[window->below], count = matrix->starts[window->below + window->own] - first;
+    const size_t size = (size_t)matrix->parts * sizeof *matrix->values;
+    if (first > 0) {
+        memmove(matrix->columns, matrix->columns + first, (size_t)count * sizeof *matrix->columns);
+        memmove(matrix->values, matrix->values + first * matrix->parts, (size_t)count * size);
+    }
+    for (int64_t row = 0; row <= matrix->rows; row++)
+        matrix->starts[row] = max64(0, min64(matrix->starts[row] - first, count));
+}
+
+starcg_status spread_in_window(struct window *window, starcg_matrix *matrix)
+{
+    if (matrix->rows < window->count)
+        TRY(add_ghost_rows(window, matrix));
+    else
+        empty_ghost_rows(window, matrix);
+    matrix->cols = window->count;
+    matrix->window = *window;
+    matrix->window.ranks->holders++;
+    *window = (struct window){0};
+    matrix->total_entries = matrix->starts[matrix->rows];
+    return ranks_sum(matrix->window.ranks, &matrix->total_entries);
+}
+
+struct renumbering {
+    const struct window *window;
+    int32_t *columns;
+};
+
+static void renumber(void *context, int64_t begin, int64_t end)
+{
+    const struct renumbering job = *(const struct renumbering *)context;
+    for (int64_t at = begin; at < end; at++)
+        job.columns[at] = (int32_t)window_place(job.window, job.columns[at]);
+}
+
+starcg_status spread_rows(starcg_ranks *ranks, starcg_matrix *matrix)
+{
+    const int64_t entries = matrix->starts[matrix->rows];
+    struct index_list foreign = {0};
+    struct window window = {0};
+    int64_t *cuts = NULL;
+    starcg_status status = ranks_cut(ranks, matrix->rows, &cuts);
+    for (int64_t at = 0; status == STARCG_OK && at < entries; at++)
+        list_if_foreign(&foreign, ranks, cuts, matrix->columns[at]);
+    if (status == STARCG_OK)
+        status = window_create(ranks, cuts, foreign, 1, &window);
+    if (status == STARCG_OK) {
+        parallel_for(entries, 16 * (int64_t)ROW_GRAIN, renumber, &(struct renumbering){&window, matrix->columns});
+        status = spread_in_window(&window, matrix);
+    }
+    window_free(&window);
+    free(cuts);
+    return status;
+}
+
+starcg_status spread_vector(const starcg_matrix *matrix, starcg_type type, const void *own, void **whole)
+{
+    const struct window *const window = &matrix->window;
+    const size_t size = type_size(type);
+    *whole = window->ranks != NULL ? allocate(window->count, size) : (void *)own;
+    if (window->ranks == NULL)
+        return STARCG_OK;
+    if (*whole == NULL)
+        return STARCG_NO_MEMORY;
+    if (window->own > 0)
+        memcpy((char *)*whole + (size_t)window->below * size, own, (size_t)window->own * size);
+    return window_share(window, *whole, 1, size);
+}
+
+starcg_status own_square(starcg_matrix *matrix, starcg_matrix **square)
+{
+    const struct window *const window = &matrix->window;
+    if (window->ranks == NULL) {
+        *square = csr_hold(matrix);
+        return STARCG_OK;
+    }
+    TRY(csr_create(window->own, window->own, matrix->parts, square));
+    for (int64_t row = 0; row < window->own; row++)
+        for (int64_t at = matrix->starts[window->below + row]; at < matrix->starts[window->below + row + 1]; at++)
+            (*square)->starts[row + 1] += window_owns(window, matrix->columns[at]);
+    TRY(csr_allocate_entries(*square));
+    for (int64_t at = 0, to = 0; at < matrix->starts[matrix->rows]; at++)
+        if (window_owns(window, matrix->columns[at]))
+            csr_put(*square, to++, (int32_t)(matrix->columns[at] - window->below), csr_value(matrix, at));
+    return STARCG_OK;
+}
+
+starcg_status conclude_matrix(const starcg_ranks *ranks, starcg_status status, starcg_matrix **matrix)
+{
+    status = ranks_conclude(ranks, AFTER_CALL, status);
+    if (status != STARCG_OK) {
+        starcg_matrix_free(*matrix);
+        *matrix = NULL;
+    }
+    return status;
+}

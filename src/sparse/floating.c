@@ -1,0 +1,70 @@
+#include "sparse/floating.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+/* Of a row's magnitudes. */
+static const double ROUNDING = 1e-14;
+
+static int32_t root_of(int32_t *parents, int32_t row)
+{
+    while (parents[row] != row)
+        row = parents[row] = parents[parents[row]];
+    return row;
+}
+
+/* Each round carries the ground over one more border between ranks. */
+static starcg_status ground_ghosts(const starcg_matrix *matrix, int32_t *parents)
+{
+    const int32_t ground = (int32_t)matrix->rows;
+    bool *const grounded = allocate(matrix->rows, sizeof *grounded), spreading = true;
+    starcg_status status = grounded != NULL ? STARCG_OK : STARCG_NO_MEMORY;
+    while (status == STARCG_OK && spreading) {
+        for (int32_t row = 0; row < ground; row++)
+            grounded[row] = root_of(parents, row) == ground;
+        status = window_share(&matrix->window, grounded, 1, sizeof *grounded);
+        spreading = false;
+        for (int32_t row = 0; row < ground; row++)
+            if (grounded[row] && root_of(parents, row) != ground) {
+                parents[root_of(parents, row)] = ground;
+                spreading = true;
+            }
+        if (status == STARCG_OK)
+            status = ranks_any(matrix->window.ranks, &spreading);
+    }
+    free(grounded);
+    return status;
+}
+
+/* Rows are joined along their entries, and to one more, the ground, where their sum is not zero. */
+starcg_status find_floating_part(const starcg_matrix *matrix, bool *found)
+{
+    const int32_t ground = (int32_t)matrix->rows;
+    int32_t *const parents = allocate(matrix->rows + 1, sizeof *parents);
+    if (parents == NULL)
+        return STARCG_NO_MEMORY;
+    for (int64_t row = 0; row <= ground; row++)
+        parents[row] = (int32_t)row;
+    for (int32_t row = 0; row < ground; row++) {
+        starcg_scalar sum = {0, 0};
+        double size = 0;
+        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
+            const starcg_scalar value = csr_value(matrix, at);
+            const int32_t own = root_of(parents, row), other = root_of(parents, matrix->columns[at]);
+            sum = (starcg_scalar){sum.re + value.re, sum.im + value.im};
+            size += hypot(value.re, value.im);
+            if (value.re != 0 || value.im != 0)
+                parents[min64(own, other)] = (int32_t)max64(own, other);
+        }
+        if (hypot(sum.re, sum.im) > ROUNDING * size)
+            parents[root_of(parents, row)] = ground;
+    }
+    const starcg_status status = matrix->window.ranks != NULL ? ground_ghosts(matrix, parents) : STARCG_OK;
+    *found = false;
+    for (int64_t row = own_range(matrix).begin; row < own_range(matrix).end && !*found; row++)
+        *found = root_of(parents, (int32_t)row) != ground;
+    free(parents);
+    return status != STARCG_OK ? status : ranks_any(matrix->window.ranks, found);
+}

@@ -1,0 +1,181 @@
+/* Matrices from the caller's arrays. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arguments.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "sparse/assemble.h"
+
+struct source {
+    struct triplets triplets;
+    starcg_type type;
+    const void *values;
+    uint32_t flags;
+    bool below, above;
+};
+
+static int64_t integer_at(const struct source *source, const void *array, int64_t i)
+{
+    return source->flags & STARCG_INDEX_64 ? ((const int64_t *)array)[i] : ((const int32_t *)array)[i];
+}
+
+static int64_t base_of(const struct source *source)
+{
+    return (source->flags & STARCG_ONE_BASED) != 0;
+}
+
+/* From 0; anything below the base is -1. */
+static int64_t index_at(const struct source *source, const void *array, int64_t i)
+{
+    return max64(integer_at(source, array, i), base_of(source) - 1) - base_of(source);
+}
+
+static starcg_status start(struct source *source, int64_t rows, int64_t cols, starcg_type type, const void *values,
+                           uint32_t flags, starcg_matrix **matrix)
+{
+    const bool triangle = flags & STARCG_ONE_TRIANGLE;
+    *matrix = NULL;
+    *source = (struct source){
+        {.rows = rows, .cols = cols, .parts = type_parts(type), .mirror = triangle ? MIRROR_CONJUGATE : MIRROR_NONE},
+        type,
+        values,
+        flags,
+        false,
+        false};
+    TRY(check_floating(type));
+    if (flags & ~(uint32_t)(STARCG_ONE_BASED | STARCG_INDEX_64 | STARCG_ONE_TRIANGLE))
+        return FAIL(STARCG_INVALID, "the flags %#x are not all known", flags);
+    if (rows < 0 || cols < 0 || rows > INT32_MAX || cols > INT32_MAX || (triangle && rows != cols))
+        return FAIL(STARCG_INVALID, "expected %s of up to %d rows and columns, found %" PRId64 " x %" PRId64,
+                    triangle ? "a square matrix" : "a matrix", INT32_MAX, rows, cols);
+    return STARCG_OK;
+}
+
+static starcg_status add(struct source *source, int64_t at, int64_t row, int64_t column)
+{
+    const bool row_fits = row >= 0 && row < source->triplets.rows;
+    if (!row_fits || column < 0 || column >= source->triplets.cols)
+        return FAIL(STARCG_INVALID,
+                    "the %s of entry %" PRId64 " is not from %" PRId64 " to %" PRId64 " (are the indices %s-based?)",
+                    row_fits ? "column" : "row", at + 1, base_of(source),
+                    (row_fits ? source->triplets.cols : source->triplets.rows) - 1 + base_of(source),
+                    base_of(source) ? "0" : "1");
+    source->below = source->below || row > column;
+    source->above = source->above || row < column;
+    if (source->flags & STARCG_ONE_TRIANGLE && source->below && source->above)
+        return FAIL(STARCG_INVALID, "STARCG_ONE_TRIANGLE is set, but entry %" PRId64 " is in the other triangle",
+                    at + 1);
+    return triplets_add(&source->triplets, row, column, vector_element(source->type, source->values, at));
+}
+
+static starcg_status finish(struct source *source, starcg_status status, starcg_matrix **matrix)
+{
+    if (status == STARCG_OK)
+        status = assemble(&source->triplets, matrix);
+    triplets_free(&source->triplets);
+    return status;
+}
+
+starcg_status starcg_matrix_from_coo(int64_t rows, int64_t cols, int64_t count, const void *row_indices,
+                                     const void *column_indices, starcg_type type, const void *values, uint32_t flags,
+                                     starcg_matrix **matrix)
+{
+    REQUIRE(matrix && (count == 0 || (row_indices && column_indices && values)));
+    struct source source;
+    starcg_status status = start(&source, rows, cols, type, values, flags, matrix);
+    if (count < 0)
+        return FAIL(STARCG_INVALID, "expected 0 or more entries, found %" PRId64, count);
+    for (int64_t at = 0; status == STARCG_OK && at < count; at++)
+        status = add(&source, at, index_at(&source, row_indices, at), index_at(&source, column_indices, at));
+    return finish(&source, status, matrix);
+}
+
+starcg_status starcg_matrix_from_ell(int64_t rows, int64_t cols, int64_t width, int64_t pitch, const void *columns,
+                                     const void *lengths, starcg_type type, const void *values, uint32_t flags,
+                                     starcg_matrix **matrix)
+{
+    REQUIRE(matrix && (width == 0 || rows == 0 || (columns && values)));
+    struct source source;
+    TRY(start(&source, rows, cols, type, values, flags, matrix));
+    if (width < 0 || width > INT32_MAX || pitch < rows || pitch > UINT32_MAX)
+        return FAIL(STARCG_INVALID,
+                    "expected a width of 0 or more and a pitch of at least the rows, found %" PRId64 " and %" PRId64,
+                    width, pitch);
+    for (int64_t row = 0; lengths != NULL && row < rows; row++)
+        if (integer_at(&source, lengths, row) < 0 || integer_at(&source, lengths, row) > width)
+            return FAIL(STARCG_INVALID, "the length of row %" PRId64 " is not from 0 to the width", row + 1);
+    starcg_status status = STARCG_OK;
+    for (int64_t at = 0; status == STARCG_OK && rows > 0 && at < width * pitch; at++) {
+        const int64_t row = at % pitch;
+        const bool padding = row >= rows || (lengths != NULL ? at / pitch >= integer_at(&source, lengths, row)
+                                                             : index_at(&source, columns, at) < 0);
+        status = padding ? triplets_add(&source.triplets, NO_ROW, 0, (starcg_scalar){0, 0})
+                         : add(&source, at, row, index_at(&source, columns, at));
+    }
+    return finish(&source, status, matrix);
+}
+
+struct copying {
+    const struct source *source;
+    const void *columns;
+    starcg_matrix *matrix;
+    _Atomic bool irregular;
+};
+
+static void copy_rows(void *context, int64_t begin, int64_t end)
+{
+    struct copying *const copying = context;
+    const starcg_matrix *const matrix = copying->matrix;
+    for (int64_t row = begin; row < end && !copying->irregular; row++)
+        for (int64_t at = matrix->starts[row], previous = -1; at < matrix->starts[row + 1]; at++) {
+            const int64_t column = index_at(copying->source, copying->columns, at);
+            if (column <= previous || column >= matrix->cols)
+                copying->irregular = true;
+            matrix->columns[at] = (int32_t)(previous = column);
+            set_vector_element(double_type(matrix->parts), matrix->values, at,
+                               vector_element(copying->source->type, copying->source->values, at));
+        }
+}
+
+/* Copies rows that are already in order, on all cores. Leaves no matrix if they are not. */
+static starcg_status copy_csr(const struct source *source, const void *starts, const void *columns,
+                              starcg_matrix **matrix)
+{
+    TRY(csr_create(source->triplets.rows, source->triplets.cols, source->triplets.parts, matrix));
+    struct copying copying = {source, columns, *matrix, false};
+    for (int64_t row = 0; row < (*matrix)->rows; row++)
+        (*matrix)->starts[row + 1] = integer_at(source, starts, row + 1) - integer_at(source, starts, row);
+    const starcg_status status = csr_allocate_entries(*matrix);
+    if (status == STARCG_OK)
+        parallel_for((*matrix)->rows, ROW_GRAIN, copy_rows, &copying);
+    if (status != STARCG_OK || copying.irregular) {
+        starcg_matrix_free(*matrix);
+        *matrix = NULL;
+    }
+    return status;
+}
+
+starcg_status starcg_matrix_from_csr(int64_t rows, int64_t cols, const void *starts, const void *columns,
+                                     starcg_type type, const void *values, uint32_t flags, starcg_matrix **matrix)
+{
+    REQUIRE(matrix && starts);
+    struct source source;
+    TRY(start(&source, rows, cols, type, values, flags, matrix));
+    if (integer_at(&source, starts, 0) != base_of(&source))
+        return FAIL(STARCG_INVALID, "the first row must start at %" PRId64 ", not %" PRId64 "; see STARCG_ONE_BASED",
+                    base_of(&source), integer_at(&source, starts, 0));
+    for (int64_t row = 0; row < rows; row++)
+        if (integer_at(&source, starts, row + 1) < integer_at(&source, starts, row))
+            return FAIL(STARCG_INVALID, "row %" PRId64 " ends before it starts; see STARCG_INDEX_64", row + 1);
+    REQUIRE(index_at(&source, starts, rows) == 0 || (columns && values));
+    starcg_status status = flags & STARCG_ONE_TRIANGLE ? STARCG_OK : copy_csr(&source, starts, columns, matrix);
+    if (*matrix != NULL)
+        return status;
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t at = index_at(&source, starts, row);
+             status == STARCG_OK && at < index_at(&source, starts, row + 1); at++)
+            status = add(&source, at, row, index_at(&source, columns, at));
+    return finish(&source, status, matrix);
+}

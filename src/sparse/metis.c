@@ -1,0 +1,81 @@
+/* Ordering by METIS's recursive bisection, whose parts are numbered so that any run of them is compact. */
+#include "base/error.h"
+#include "sparse/ordering.h"
+
+#ifdef HAVE_METIS
+#include <metis.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "kernel/sums.h"
+
+enum { PART_ROWS = 8192 };
+
+struct graph {
+    idx_t *starts, *neighbours, *parts;
+    int64_t *places; /* of each part */
+    int32_t *old_order;
+};
+
+/* METIS needs each edge from both ends, and no loops. */
+static void list_edges(const starcg_matrix *matrix, const struct graph *graph)
+{
+    idx_t count = graph->starts[0] = 0;
+    for (int64_t row = 0; row < matrix->rows; graph->starts[++row] = count)
+        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
+            if (matrix->columns[at] != row && csr_find(matrix, matrix->columns[at], row) >= 0)
+                graph->neighbours[count++] = matrix->columns[at];
+}
+
+static starcg_status gather_parts(const starcg_matrix *matrix, const struct graph *graph, idx_t parts, int32_t *order)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* METIS has one random generator */
+    idx_t rows = (idx_t)matrix->rows, constraints = 1, cut = 0;
+    list_edges(matrix, graph);
+    pthread_mutex_lock(&lock);
+    const int code = METIS_PartGraphRecursive(&rows, &constraints, graph->starts, graph->neighbours, NULL, NULL, NULL,
+                                              &parts, NULL, NULL, NULL, &cut, graph->parts);
+    pthread_mutex_unlock(&lock);
+    if (code != METIS_OK)
+        return code == METIS_ERROR_MEMORY ? FAIL(STARCG_NO_MEMORY, "out of memory in METIS")
+                                          : FAIL(STARCG_INVALID, "METIS failed on this matrix; use reorder rcm");
+    for (int64_t row = 0; row < rows; row++)
+        graph->places[graph->parts[row] + 1]++;
+    for (idx_t part = 0; part < parts; part++)
+        graph->places[part + 1] += graph->places[part];
+    memcpy(graph->old_order, order, (size_t)rows * sizeof *order);
+    for (int64_t i = 0; i < rows; i++)
+        order[graph->places[graph->parts[graph->old_order[i]]]++] = graph->old_order[i];
+    return STARCG_OK;
+}
+
+starcg_status order_by_parts(const starcg_matrix *matrix, int32_t *order)
+{
+    const int64_t rows = matrix->rows, entries = matrix->starts[rows];
+    const idx_t parts = (idx_t)1 << log2_up(divide_up(rows, PART_ROWS));
+    if (parts == 1)
+        return STARCG_OK;
+    if (entries > IDX_MAX)
+        return FAIL(STARCG_INVALID, "this METIS counts too few entries for the matrix; use reorder rcm");
+    const struct graph graph = {allocate(rows + 1, sizeof(idx_t)), allocate(entries, sizeof(idx_t)),
+                                allocate(rows, sizeof(idx_t)), allocate_zeroed(parts + 1, sizeof(int64_t)),
+                                allocate(rows, sizeof(int32_t))};
+    const starcg_status status = graph.starts && graph.neighbours && graph.parts && graph.places && graph.old_order
+                                     ? gather_parts(matrix, &graph, parts, order)
+                                     : STARCG_NO_MEMORY;
+    free(graph.starts);
+    free(graph.neighbours);
+    free(graph.parts);
+    free(graph.places);
+    free(graph.old_order);
+    return status;
+}
+#else
+starcg_status order_by_parts(const starcg_matrix *matrix, int32_t *order)
+{
+    (void)matrix, (void)order;
+    return FAIL(STARCG_INVALID, "reorder metis needs METIS, and this starcg was built without it; use rcm");
+}
+#endif

@@ -1,0 +1,121 @@
+#include "sparse/ordering.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "sparse/sort_rows.h"
+
+/* A smaller vector stays in cache however it is read. */
+enum { FEWEST_ROWS = 1 << 16 };
+
+enum { SAMPLES = 32, WINDOW_ENTRIES = 4096, LINE = 8, SLOTS = 1 << 14 };
+
+/* A stencil or a well-numbered mesh scatters 0.02 to 0.15, and a random numbering nearly 1. */
+static const double BADLY_NUMBERED = 0.4, WORTH_KEEPING = 0.6;
+
+/* The cache lines of x that neighbouring rows read, for each of their entries; from a sample. */
+static double scatter(const starcg_matrix *matrix, const int32_t *order, const int32_t *places)
+{
+    int64_t lines = 0, entries = 0;
+    for (int64_t window = 0; window < SAMPLES; window++) {
+        int32_t seen[SLOTS] = {0};
+        const int64_t end = entries + WINDOW_ENTRIES;
+        for (int64_t row = window * matrix->rows / SAMPLES; row < matrix->rows && entries < end; row++) {
+            const int64_t *const starts = &matrix->starts[original_row(order, row)];
+            for (int64_t at = starts[0]; at < starts[1] && entries < end; at++, entries++) {
+                const int32_t line = 1 + (places != NULL ? places[matrix->columns[at]] : matrix->columns[at]) / LINE;
+                int32_t *const slot = &seen[(uint32_t)line * 2654435761U >> 18];
+                lines += *slot != line;
+                *slot = line;
+            }
+        }
+    }
+    return (double)lines / (double)max64(entries, 1);
+}
+
+starcg_status ordering_create(const starcg_matrix *matrix, enum reorder_choice method, struct ordering *ordering)
+{
+    const bool automatic = method == REORDER_AUTO;
+    const double before = automatic && matrix->rows >= FEWEST_ROWS ? scatter(matrix, NULL, NULL) : 0;
+    *ordering = (struct ordering){REORDER_NONE, NULL, NULL};
+    if (method == REORDER_NONE || (automatic && before < BADLY_NUMBERED))
+        return STARCG_OK;
+    *ordering = (struct ordering){automatic ? REORDER_RCM : method, allocate(matrix->rows, sizeof(int32_t)),
+                                  allocate(matrix->rows, sizeof(int32_t))};
+    if (ordering->order == NULL || ordering->places == NULL)
+        return STARCG_NO_MEMORY;
+    TRY(order_by_levels(matrix, ordering->order));
+    if (method == REORDER_METIS)
+        TRY(order_by_parts(matrix, ordering->order));
+    for (int64_t row = 0; row < matrix->rows; row++)
+        ordering->places[ordering->order[row]] = (int32_t)row;
+    if (automatic && scatter(matrix, ordering->order, ordering->places) > WORTH_KEEPING * before)
+        ordering_free(ordering);
+    return STARCG_OK;
+}
+
+void ordering_keep_nodes(const struct ordering *ordering, int64_t rows, int32_t size)
+{
+    if (ordering->order == NULL || size == 1)
+        return;
+    for (int32_t i = 0, placed = 0; i < rows; i++)
+        for (int32_t unknown = 0; ordering->order[i] % size == 0 && unknown < size; unknown++)
+            ordering->places[ordering->order[i] + unknown] = placed++;
+    for (int32_t row = 0; row < rows; row++)
+        ordering->order[ordering->places[row]] = row;
+}
+
+void ordering_free(struct ordering *ordering)
+{
+    free(ordering->order);
+    free(ordering->places);
+    *ordering = (struct ordering){REORDER_NONE, NULL, NULL};
+}
+
+struct moving {
+    const struct ordering *ordering;
+    const starcg_matrix *from;
+    starcg_matrix *to;
+};
+
+/* Until the matrix has room for entries, only counts them. */
+static void move_rows(void *context, int64_t begin, int64_t end)
+{
+    const struct moving *const moving = context;
+    const starcg_matrix *const from = moving->from;
+    starcg_matrix *const to = moving->to;
+    for (int64_t row = begin; row < end; row++) {
+        const int64_t *const starts = &from->starts[moving->ordering->order[row]];
+        if (to->columns == NULL) {
+            to->starts[row + 1] = starts[1] - starts[0];
+            continue;
+        }
+        for (int64_t at = starts[0], place = to->starts[row]; at < starts[1]; at++)
+            csr_put(to, place++, moving->ordering->places[from->columns[at]], csr_value(from, at));
+    }
+}
+
+static starcg_status fill_rows(struct moving moving)
+{
+    parallel_for(moving.to->rows, ROW_GRAIN, move_rows, &moving);
+    TRY(csr_allocate_entries(moving.to));
+    parallel_for(moving.to->rows, ROW_GRAIN, move_rows, &moving);
+    return sort_rows(moving.to);
+}
+
+starcg_status ordering_apply(const struct ordering *ordering, starcg_matrix *matrix, starcg_matrix **ordered)
+{
+    if (ordering->order == NULL) {
+        *ordered = csr_hold(matrix);
+        return STARCG_OK;
+    }
+    TRY(csr_create(matrix->rows, matrix->cols, matrix->parts, ordered));
+    const starcg_status status = fill_rows((struct moving){ordering, matrix, *ordered});
+    if (status != STARCG_OK) {
+        starcg_matrix_free(*ordered);
+        *ordered = NULL;
+    }
+    return status;
+}

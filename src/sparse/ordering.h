@@ -1,0 +1,36 @@
+/* New numberings of a square matrix's rows and columns. order[i] is the row that becomes row i. They depend on the
+ * pattern alone, never on the machine. */
+#ifndef STARCG_SPARSE_ORDERING_H
+#define STARCG_SPARSE_ORDERING_H
+
+#include "solver/options.h"
+#include "sparse/csr.h"
+
+struct ordering {
+    enum reorder_choice method; /* never REORDER_AUTO */
+    int32_t *order, *places;    /* places[order[i]] = i; NULL if the numbering is kept */
+};
+
+/* Free it after a failure too. */
+starcg_status ordering_create(const starcg_matrix *matrix, enum reorder_choice method, struct ordering *ordering);
+
+/* Puts the `size` rows of each node together again, where the first of them had gone. */
+void ordering_keep_nodes(const struct ordering *ordering, int64_t rows, int32_t size);
+
+void ordering_free(struct ordering *ordering);
+
+/* The matrix, renumbered or else with another hold on it. */
+starcg_status ordering_apply(const struct ordering *ordering, starcg_matrix *matrix, starcg_matrix **ordered);
+
+static inline int64_t original_row(const int32_t *order, int64_t row)
+{
+    return order != NULL ? order[row] : row;
+}
+
+/* Reverse Cuthill-McKee. */
+starcg_status order_by_levels(const starcg_matrix *matrix, int32_t *order);
+
+/* Gathers the rows of `order` into parts with few edges between them, and keeps their order within each. */
+starcg_status order_by_parts(const starcg_matrix *matrix, int32_t *order);
+
+#endif

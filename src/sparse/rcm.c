@@ -1,0 +1,84 @@
+/* Reverse Cuthill-McKee: each connected part breadth first, from a row at its edge, with short rows first. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "sparse/ordering.h"
+
+enum { LOOK_AHEAD = 8, SORTED_NEIGHBOURS = 64 };
+
+struct search {
+    const starcg_matrix *matrix;
+    int32_t *order;
+    uint8_t *lengths; /* of the rows, up to 255; 0 once a row is reached */
+};
+
+static uint8_t capped_length(const starcg_matrix *matrix, int64_t row)
+{
+    return (uint8_t)min64(1 + matrix->starts[row + 1] - matrix->starts[row], UINT8_MAX);
+}
+
+/* Appends the row's neighbours that are new, and gives the new end. */
+static int64_t add_neighbours(const struct search *search, int64_t row, int64_t end)
+{
+    const starcg_matrix *const matrix = search->matrix;
+    const int64_t first = end;
+    for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
+        const int32_t column = matrix->columns[at];
+        if (search->lengths[column] == 0)
+            continue;
+        int64_t place = end++;
+        for (; end - first <= SORTED_NEIGHBOURS && place > first &&
+               search->lengths[search->order[place - 1]] > search->lengths[column];
+             place--)
+            search->order[place] = search->order[place - 1];
+        search->order[place] = column;
+    }
+    for (int64_t i = first; i < end; i++)
+        search->lengths[search->order[i]] = 0;
+    return end;
+}
+
+/* Numbers all that the root reaches, from `first` on, and gives the end. */
+static int64_t search_from(const struct search *search, int32_t root, int64_t first)
+{
+    const starcg_matrix *const matrix = search->matrix;
+    int64_t end = first + 1;
+    search->order[first] = root;
+    search->lengths[root] = 0;
+    for (int64_t next = first; next < end; next++) {
+        __builtin_prefetch(&matrix->starts[search->order[min64(next + 2 * LOOK_AHEAD, end - 1)]]);
+        __builtin_prefetch(&matrix->columns[matrix->starts[search->order[min64(next + LOOK_AHEAD, end - 1)]]]);
+        end = add_neighbours(search, search->order[next], end);
+    }
+    return end;
+}
+
+starcg_status order_by_levels(const starcg_matrix *matrix, int32_t *order)
+{
+    const struct search search = {matrix, order, allocate(matrix->rows, 1)};
+    if (search.lengths == NULL)
+        return STARCG_NO_MEMORY;
+    for (int64_t row = 0; row < matrix->rows; row++)
+        search.lengths[row] = capped_length(matrix, row);
+    for (int64_t row = 0, done = 0; row < matrix->rows; row++) {
+        if (search.lengths[row] == 0)
+            continue;
+        /* The farthest row that leads anywhere; a Dirichlet row does not. */
+        const int64_t end = search_from(&search, (int32_t)row, done);
+        int32_t edge = (int32_t)row;
+        for (int64_t i = done; i < end; i++) {
+            search.lengths[order[i]] = capped_length(matrix, order[i]);
+            edge = search.lengths[order[i]] > 2 ? order[i] : edge;
+        }
+        done = search_from(&search, edge, done);
+        if (search.lengths[row] != 0)
+            done = search_from(&search, (int32_t)row, done);
+    }
+    for (int64_t low = 0, high = matrix->rows - 1; low < high; low++, high--) {
+        const int32_t row = order[low];
+        order[low] = order[high];
+        order[high] = row;
+    }
+    free(search.lengths);
+    return STARCG_OK;
+}

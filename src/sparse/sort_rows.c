@@ -1,0 +1,103 @@
+#include "sparse/sort_rows.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+
+struct sortable {
+    int32_t column;
+    int64_t place;
+    starcg_scalar value;
+};
+
+static int by_column(const void *first, const void *second)
+{
+    const struct sortable *const a = first, *const b = second;
+    if (a->column != b->column)
+        return a->column < b->column ? -1 : 1;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+static bool sort_long_row(starcg_matrix *matrix, int64_t start, int64_t length)
+{
+    struct sortable *const items = allocate(length, sizeof *items);
+    if (items == NULL)
+        return false;
+    for (int64_t i = 0; i < length; i++)
+        items[i] = (struct sortable){matrix->columns[start + i], i, csr_value(matrix, start + i)};
+    qsort(items, (size_t)length, sizeof *items, by_column);
+    for (int64_t i = 0; i < length; i++)
+        csr_put(matrix, start + i, items[i].column, items[i].value);
+    free(items);
+    return true;
+}
+
+/* By insertion, unless the row is long. Equal columns keep their order. */
+static bool sort_row(starcg_matrix *matrix, int64_t start, int64_t end)
+{
+    enum { SHORT_ROW = 256 };
+    for (int64_t at = start + 1; at < end; at++) {
+        const int32_t column = matrix->columns[at];
+        if (matrix->columns[at - 1] <= column)
+            continue;
+        if (end - start > SHORT_ROW)
+            return sort_long_row(matrix, start, end - start);
+        const starcg_scalar value = csr_value(matrix, at);
+        int64_t place = at;
+        for (; place > start && matrix->columns[place - 1] > column; place--)
+            csr_put(matrix, place, matrix->columns[place - 1], csr_value(matrix, place - 1));
+        csr_put(matrix, place, column, value);
+    }
+    return true;
+}
+
+struct sorting {
+    starcg_matrix *matrix;
+    _Atomic bool duplicated, failed;
+};
+
+static void sort_range(void *context, int64_t begin, int64_t end)
+{
+    struct sorting *const sorting = context;
+    starcg_matrix *const matrix = sorting->matrix;
+    bool duplicated = false;
+    for (int64_t row = begin; row < end; row++) {
+        if (!sort_row(matrix, matrix->starts[row], matrix->starts[row + 1]))
+            sorting->failed = true;
+        for (int64_t at = matrix->starts[row] + 1; at < matrix->starts[row + 1]; at++)
+            duplicated |= matrix->columns[at - 1] == matrix->columns[at];
+    }
+    if (duplicated)
+        sorting->duplicated = true;
+}
+
+static void sum_duplicates(starcg_matrix *matrix)
+{
+    int64_t kept = 0, at = 0;
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        const int64_t first = kept;
+        for (; at < matrix->starts[row + 1]; at++) {
+            const starcg_scalar value = csr_value(matrix, at);
+            if (kept > first && matrix->columns[kept - 1] == matrix->columns[at]) {
+                const starcg_scalar sum = csr_value(matrix, kept - 1);
+                csr_put(matrix, kept - 1, matrix->columns[at], (starcg_scalar){sum.re + value.re, sum.im + value.im});
+            } else {
+                csr_put(matrix, kept++, matrix->columns[at], value);
+            }
+        }
+        matrix->starts[row + 1] = kept;
+    }
+}
+
+starcg_status sort_rows(starcg_matrix *matrix)
+{
+    struct sorting sorting = {matrix, false, false};
+    parallel_for(matrix->rows, ROW_GRAIN, sort_range, &sorting);
+    if (sorting.failed)
+        return FAIL(STARCG_NO_MEMORY, "out of memory while sorting the rows");
+    if (sorting.duplicated)
+        sum_duplicates(matrix);
+    return STARCG_OK;
+}

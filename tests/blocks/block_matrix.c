@@ -1,0 +1,114 @@
+/* Products over several blocks, with their boundary exchange. */
+#include "blocks/halo.h"
+#include "tests/support/matrices.h"
+
+enum { MOST_BLOCKS = 20 };
+
+static block_vector split(struct trial *trial, const struct space *space, struct vector whole)
+{
+    const struct partition *const cuts = space->partition;
+    const size_t size = type_size(space->type);
+    const char *const elements = read_bytes(trial, whole.handle);
+    block_vector vector = block_vector_create(&trial->pool, space);
+    for (int32_t block = 0; block < cuts->blocks; block++) {
+        const size_t bytes = (size_t)block_rows(cuts, block) * size;
+        char *const to = bytes > 0 ? data_acquire(vector[block], STARPU_W) : NULL;
+        for (int64_t column = 0; to != NULL && column < space->columns; column++)
+            memcpy(to + (size_t)column * bytes,
+                   elements + (size_t)(column * cuts->starts[cuts->blocks] + cuts->starts[block]) * size, bytes);
+        if (to != NULL)
+            starpu_data_release(vector[block]);
+    }
+    return vector;
+}
+
+/* A x with the rows in `blocks` pieces; the columns are cut anywhere. Blocks alternate between the CPU and the trial's
+ * worker. */
+static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct vector x, int32_t blocks)
+{
+    const struct shape shape = trial->site.shape;
+    int64_t column_starts[MOST_BLOCKS + 1] = {0};
+    int32_t workers[MOST_BLOCKS];
+    double shares[MOST_BLOCKS];
+    for (int32_t block = 0; block < blocks; block++) {
+        workers[block] = block % 2 ? starpu_worker_get_by_type(STARPU_CPU_WORKER, 0) : trial->worker;
+        shares[block] = 1.5 + random_real();
+        column_starts[block + 1] =
+            min64(matrix->cols, column_starts[block] + random_below(2 * matrix->cols / blocks + 1));
+    }
+    column_starts[blocks] = matrix->cols;
+    struct partition rows, cols = {.blocks = blocks, .starts = column_starts};
+    struct block_matrix blocked;
+    struct trial inner = {.site = trial->site};
+    MUST(partition_by_bytes(matrix, blocks, shares, 1, &rows));
+    MUST(plan_create(blocks, workers, PLAN_BUILT_IN, &inner.site.plan));
+    MUST(block_matrix_create(inner.site.plan, (struct sell_source){.matrix = matrix, .type = shape.type, .scale = 1},
+                             &rows, &cols, &blocked));
+    const struct space space = {inner.site.plan, &rows, shape.type, shape.columns, NULL};
+    block_vector xs = split(&inner, &(struct space){space.plan, &cols, shape.type, shape.columns, NULL}, x);
+    block_vector ys = block_vector_create(&inner.pool, &space);
+    const struct halo halo = halo_create(&inner.pool, &blocked, &space);
+    export_boundaries(&space, &blocked, &halo, xs, NULL);
+    import_boundaries(&space, &blocked, &halo);
+    for (int32_t block = 0; block < blocks; block++)
+        multiply_block(&space, &blocked, block, xs, halo.ghosts, ys, (struct sum_handles){0});
+
+    wide *const y = scratch(trial, shape.rows * shape.columns, sizeof *y);
+    for (int32_t block = 0; block < blocks; block++) {
+        const int64_t count = block_rows(&rows, block);
+        const wide *const part =
+            read_vector(&inner, (struct vector){ys[block], shape.type, count * shape.columns, NULL});
+        for (int64_t i = 0; i < count * shape.columns; i++)
+            y[i / count * shape.rows + rows.starts[block] + i % count] = part[i];
+    }
+    trial->digest += inner.digest;
+    pool_free(&inner.pool);
+    block_matrix_free(&blocked);
+    plan_free(space.plan);
+    partition_free(&rows);
+    return y;
+}
+
+static bool is_the_same_however_cut(struct trial *trial)
+{
+    const struct shape shape = trial->site.shape;
+    starcg_matrix *const matrix = random_matrix(shape.rows, shape.rows + random_below(500) + 1, shape.type);
+    const struct vector x = random_vector(trial, shape.type, matrix->cols * shape.columns);
+    const wide *const whole = multiply(trial, matrix, x, 1);
+    const wide *const cut = multiply(trial, matrix, x, 2 + (int32_t)random_below(MOST_BLOCKS - 1));
+    bool passed = true;
+    for (int64_t at = 0; passed && at < shape.rows * shape.columns; at++) {
+        long double scale = 0;
+        const wide expected = row_reference(matrix, at % shape.rows, x.values + at / shape.rows * matrix->cols, &scale);
+        passed = close_to(cut[at], expected, scale, shape.type) && cut[at] == whole[at];
+    }
+    starcg_matrix_free(matrix);
+    return passed;
+}
+
+static bool cuts_follow_the_shares(void)
+{
+    static const double shares[] = {6, 1, 2, 1};
+    starcg_matrix *matrix = NULL;
+    struct partition cuts;
+    bool passed = true;
+    MUST(starcg_matrix_read("gen:poisson5:500", NULL, &matrix));
+    MUST(partition_by_bytes(matrix, 4, shares, 1, &cuts));
+    for (int32_t block = 0; block < 4; block++) {
+        const double ratio = (double)block_rows(&cuts, block) / (shares[block] * 25000);
+        passed = passed && ratio > 0.95 && ratio < 1.05 && cuts.starts[block] % (CHUNK << cuts.height) == 0;
+    }
+    passed = passed && cuts.starts[4] == 250000;
+    partition_free(&cuts);
+    starcg_matrix_free(matrix);
+    return passed;
+}
+
+int main(void)
+{
+    trials_start();
+    trials_keep_a_cpu();
+    run_trials("a product is the same however it is cut", is_the_same_however_cut);
+    tap_result(cuts_follow_the_shares(), "cuts are aligned and follow the shares");
+    return trials_done();
+}

@@ -1,0 +1,151 @@
+/* A badly numbered matrix is renumbered, and nothing that the caller sees is. */
+#include <math.h>
+#include <starcg/operations.h>
+
+#include "sparse/assemble.h"
+#include "sparse/ordering.h"
+#include "tests/support/tap.h"
+
+enum { MOST_ROWS = 42 * 42 * 42 };
+
+static int32_t shuffle[MOST_ROWS];
+
+/* With every so many rows made Dirichlet rows, unless that is 0. */
+static starcg_matrix *shuffled(const char *source, int64_t dirichlet)
+{
+    starcg_matrix *given = NULL, *matrix = NULL;
+    MUST(starcg_matrix_read(source, NULL, &given));
+    struct triplets entries = {.rows = given->rows, .cols = given->cols, .parts = 1};
+    for (int32_t i = 0; i < given->rows; i++) {
+        const int64_t other = random_below(i + 1);
+        shuffle[i] = shuffle[other];
+        shuffle[other] = i;
+    }
+    for (int64_t row = 0; row < given->rows; row++)
+        for (int64_t at = given->starts[row]; at < given->starts[row + 1]; at++)
+            if (dirichlet == 0 || row % dirichlet != 0 || given->columns[at] == row)
+                MUST(triplets_add(&entries, shuffle[row], shuffle[given->columns[at]], csr_value(given, at)));
+    MUST(assemble_copy(&entries, &matrix));
+    triplets_free(&entries);
+    starcg_matrix_free(given);
+    return matrix;
+}
+
+/* The mean distance of an entry from the diagonal; negative unless the order is a permutation. */
+static double spread(const starcg_matrix *matrix, const struct ordering *ordering)
+{
+    double sum = 0;
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        if (ordering->order[ordering->places[row]] != row)
+            return -1;
+        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
+            sum += abs(ordering->places[row] - ordering->places[matrix->columns[at]]);
+    }
+    return sum / (double)matrix->starts[matrix->rows];
+}
+
+static bool gathers(const char *source, int64_t dirichlet, enum reorder_choice method, double most)
+{
+    starcg_matrix *const matrix = shuffled(source, dirichlet);
+    struct ordering ordering;
+    MUST(ordering_create(matrix, method, &ordering));
+    const double found = ordering.order != NULL ? spread(matrix, &ordering) : -1;
+    ordering_free(&ordering);
+    starcg_matrix_free(matrix);
+    tap_note("spread %g", found);
+    return found >= 0 && found <= most;
+}
+
+static bool is_left_alone(starcg_matrix *matrix)
+{
+    struct ordering ordering;
+    MUST(ordering_create(matrix, REORDER_AUTO, &ordering));
+    const bool kept = ordering.order == NULL;
+    ordering_free(&ordering);
+    starcg_matrix_free(matrix);
+    return kept;
+}
+
+static bool leaves_what_it_cannot_improve(void)
+{
+    static const char *const sources[] = {"gen:mesh:42", "gen:poisson7:42", "gen:elasticity:29"};
+    starcg_matrix *matrix = NULL;
+    struct triplets entries = {.rows = MOST_ROWS, .cols = MOST_ROWS, .parts = 1, .mirror = MIRROR_SAME};
+    for (int32_t i = 0; i < 3; i++) {
+        MUST(starcg_matrix_read(sources[i], NULL, &matrix));
+        EXPECT(is_left_alone(matrix));
+    }
+    for (int64_t i = 0; i < 6 * (int64_t)MOST_ROWS; i++)
+        MUST(triplets_add(&entries, i / 6, random_below(MOST_ROWS), (starcg_scalar){1, 0}));
+    MUST(assemble(&entries, &matrix));
+    triplets_free(&entries);
+    return is_left_alone(matrix);
+}
+
+static bool is_near(const double *found, const double *wanted, int64_t count, double factor)
+{
+    for (int64_t i = 0; i < count; i++)
+        EXPECT(fabs(found[i] - factor * wanted[i]) < 1e-7);
+    return true;
+}
+
+static bool solves_each_way(starcg_solver *solver, const starcg_matrix *matrix, const char *method)
+{
+    enum { ROWS = 22 * 22 * 22 };
+    static double wanted[2 * ROWS], b[2 * ROWS], x[2 * ROWS], doubled[7 * ROWS];
+    const char *used = "";
+    starpu_data_handle_t b_handle = NULL, x_handle = NULL;
+    for (int64_t i = 0; i < 2 * ROWS; i++)
+        wanted[i] = random_real();
+    for (int64_t i = 0; i < 2 * ROWS; i++)
+        b[i] = csr_row_product(matrix, i % ROWS, STARCG_DOUBLE, wanted + i / ROWS * ROWS).re;
+    MUST(starcg_solve(solver, STARCG_DOUBLE, 2, b, ROWS, x, ROWS, 0) ||
+         starcg_solver_text(solver, "ordering", 0, &used));
+    EXPECT(strcmp(used, method) == 0 && is_near(x, wanted, 2 * ROWS, 1));
+
+    double iterations = -1;
+    MUST(starcg_solve(solver, STARCG_DOUBLE, 2, b, ROWS, x, ROWS, STARCG_USE_GUESS) ||
+         starcg_solver_number(solver, "iterations", 1, &iterations));
+    EXPECT(iterations == 0);
+
+    for (int64_t at = 0; at < matrix->starts[ROWS]; at++)
+        doubled[at] = 2 * matrix->values[at];
+    MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, matrix->starts[ROWS], doubled, STARCG_KEEP_NOTHING));
+    starpu_vector_data_register(&b_handle, STARPU_MAIN_RAM, (uintptr_t)b, 2 * ROWS, sizeof *b);
+    starpu_vector_data_register(&x_handle, STARPU_MAIN_RAM, (uintptr_t)x, 2 * ROWS, sizeof *x);
+    MUST(starcg_solve_handles(solver, STARCG_DOUBLE, b_handle, x_handle, 0));
+    starpu_data_unregister(b_handle);
+    starpu_data_unregister(x_handle);
+    return is_near(x, wanted, 2 * ROWS, 0.5);
+}
+
+static bool keeps_the_callers_order(const char *method, int64_t dirichlet)
+{
+    starcg_matrix *const matrix = shuffled("gen:poisson7:22", dirichlet);
+    starcg_solver *solver = NULL;
+    MUST(starcg_solver_create(matrix, NULL, &solver) || starcg_solver_set(solver, "reorder", method) ||
+         starcg_solver_set(solver, "blocks", "3") || starcg_solver_set(solver, "rtol", "1e-11"));
+    const bool passed = solves_each_way(solver, matrix, method);
+    starcg_solver_free(solver);
+    starcg_matrix_free(matrix);
+    return passed;
+}
+
+int main(void)
+{
+    MUST(starcg_init(2, 0));
+    tap_result(gathers("gen:mesh:42", 0, REORDER_AUTO, 42 * 42), "a shuffled mesh is found, and becomes a band");
+    tap_result(gathers("gen:poisson5:100", 0, REORDER_RCM, 60), "a shuffled plane becomes its diagonals");
+    tap_result(gathers("gen:poisson5:100", 37, REORDER_RCM, 70), "also with a pattern that is not symmetric");
+    tap_result(gathers("gen:poisson5:100", 1, REORDER_RCM, 0), "and with no edges at all");
+    tap_result(leaves_what_it_cannot_improve(), "good numberings and a random graph are left alone");
+    tap_result(keeps_the_callers_order("rcm", 0), "b, x, guesses, new values and handles are in the caller's order");
+    tap_result(keeps_the_callers_order("rcm", 5), "also with Dirichlet rows");
+#ifdef HAVE_METIS
+    tap_result(gathers("gen:mesh:42", 0, REORDER_METIS, 42 * 42) && keeps_the_callers_order("metis", 5), "METIS");
+#else
+    tap_skip("METIS", "no METIS");
+#endif
+    MUST(starcg_finalize());
+    return tap_done();
+}
