@@ -19,13 +19,13 @@ static struct add_localised_call make_call(void *buffers[], const struct argumen
 
 DEFINE_CODELET(add_localised);
 
-void submit_add_localised(struct site site, const starcg_localised *volumes, int64_t q, int64_t grids,
+void submit_add_localised(struct step_target target, const starcg_localised *volumes, int64_t q, int64_t grids,
                           starpu_data_handle_t c, starpu_data_handle_t a)
 {
-    site.shape.rows = grids * volumes->layout.covered;
-    const struct argument argument = {frame_of(site), volumes->layout, q, grids};
+    target.shape.rows = grids * volumes->layout.covered;
+    const struct argument argument = {frame_of(target), volumes->layout, q, grids};
     const struct starpu_data_descr operands[] = {{volumes->packed, STARPU_R}, {c, STARPU_R}, {a, STARPU_RW}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }
 
 starcg_status starcg_add(const starcg_localised *localised, int64_t q, starpu_data_handle_t c, starpu_data_handle_t a)
@@ -34,6 +34,6 @@ starcg_status starcg_add(const starcg_localised *localised, int64_t q, starpu_da
     starcg_status status = STARCG_OK;
     int64_t grids = 0;
     TRY(check_grids(localised, q, a, c, &grids));
-    submit_add_localised(direct_site(&status, localised->type, 0), localised, q, grids, c, a);
+    submit_add_localised(direct_target(&status, localised->type, 0), localised, q, grids, c, a);
     return status;
 }

@@ -17,16 +17,16 @@ static struct axpby_call make_call(void *buffers[], const struct argument *argum
 
 DEFINE_CODELET(axpby);
 
-void submit_axpby(struct site site, struct linear factors, struct part x, struct part y)
+void submit_axpby(struct step_target target, struct linear factors, struct part x, struct part y)
 {
-    if (site.shape.rows == 0)
+    if (target.shape.rows == 0)
         return;
-    const struct argument argument = {frame_of(site), factors, x.first, y.first};
-    const bool whole = starpu_data_get_size(y.handle) == (size_t)site.shape.rows * type_size(site.shape.type);
+    const struct argument argument = {frame_of(target), factors, x.first, y.first};
+    const bool whole = starpu_data_get_size(y.handle) == (size_t)target.shape.rows * type_size(target.shape.type);
     const bool reads_x = !is_zero(factors.alpha), reads_y = !is_zero(factors.beta) || (reads_x && x.handle == y.handle);
     const struct starpu_data_descr operands[] = {{reads_x ? x.handle : NULL, STARPU_R},
                                                  {y.handle, whole && !reads_y ? STARPU_W : STARPU_RW}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }
 
 starcg_status starcg_axpby(starcg_type type, starcg_scalar alpha, starpu_data_handle_t x, starcg_scalar beta,
@@ -39,7 +39,7 @@ starcg_status starcg_axpby(starcg_type type, starcg_scalar alpha, starpu_data_ha
     TRY(check_scalar(type, beta, "beta"));
     TRY(count_elements(x, type_size(type), "x", &count));
     TRY(check_exactly(y, type_size(type), "y", count));
-    submit_axpby(direct_site(&status, type, count), (struct linear){alpha, beta}, (struct part){x, 0},
+    submit_axpby(direct_target(&status, type, count), (struct linear){alpha, beta}, (struct part){x, 0},
                  (struct part){y, 0});
     return status;
 }

@@ -20,10 +20,10 @@ static struct convert_call make_call(void *buffers[], const struct argument *arg
 
 DEFINE_CODELET(convert);
 
-void submit_convert(struct site site, struct conversion by, starpu_data_handle_t state, starpu_data_handle_t x,
+void submit_convert(struct step_target target, struct conversion by, starpu_data_handle_t state, starpu_data_handle_t x,
                     starpu_data_handle_t weights, starpu_data_handle_t y)
 {
-    const struct argument argument = {frame_of(site), by};
+    const struct argument argument = {frame_of(target), by};
     const struct starpu_data_descr operands[] = {{state, STARPU_R}, {x, STARPU_R}, {weights, STARPU_R}, {y, STARPU_W}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }

@@ -17,22 +17,22 @@ void make_step(struct step *step, struct starpu_codelet *codelet, const struct f
     memcpy(step->argument + offsetof(struct frame, present), &present, sizeof present);
 }
 
-void send_step(struct site site, const struct step *step)
+void send_step(struct step_target target, const struct step *step)
 {
-    if (site.plan != NULL)
-        plan_add(site.plan, site.block, step);
-    else if (*site.status == STARCG_OK)
-        *site.status = step_submit(step);
+    if (target.builder != NULL)
+        builder_add(target.builder, target.block, step);
+    else if (*target.status == STARCG_OK)
+        *target.status = step_submit(step);
 }
 
-void add_step(struct site site, struct starpu_codelet *codelet, const struct frame *argument, size_t argument_bytes,
-              const struct starpu_data_descr *operands, int32_t count)
+void add_step(struct step_target target, struct starpu_codelet *codelet, const struct frame *argument,
+              size_t argument_bytes, const struct starpu_data_descr *operands, int32_t count)
 {
     struct step step;
-    if (site.shape.rows == 0)
+    if (target.shape.rows == 0)
         return;
     make_step(&step, codelet, argument, argument_bytes, operands, count);
-    send_step(site, &step);
+    send_step(target, &step);
 }
 
 /* A variable begins as a vector does. */

@@ -26,25 +26,25 @@ enum { SUM_STATE, SUM_ROOTS, SUM_WORK, SUM_OPERANDS };
         (sums).work, STARPU_RW                                                                                         \
     }
 
-static inline struct frame frame_of(struct site site)
+static inline struct frame frame_of(struct step_target target)
 {
-    return (struct frame){.shape = site.shape, .height = -1};
+    return (struct frame){.shape = target.shape, .height = -1};
 }
 
-static inline struct frame frame_with_sums(struct site site, struct sum_handles sums)
+static inline struct frame frame_with_sums(struct step_target target, struct sum_handles sums)
 {
-    return (struct frame){.shape = site.shape, .height = sums.roots != NULL ? sums.height : -1};
+    return (struct frame){.shape = target.shape, .height = sums.roots != NULL ? sums.height : -1};
 }
 
 void make_step(struct step *step, struct starpu_codelet *codelet, const struct frame *argument, size_t argument_bytes,
                const struct starpu_data_descr *operands, int32_t count);
 
 /* Gives the step to the site's plan, or submits it at once. */
-void send_step(struct site site, const struct step *step);
+void send_step(struct step_target target, const struct step *step);
 
 /* Makes the step and sends it, unless it has no rows. */
-void add_step(struct site site, struct starpu_codelet *codelet, const struct frame *argument, size_t argument_bytes,
-              const struct starpu_data_descr *operands, int32_t count);
+void add_step(struct step_target target, struct starpu_codelet *codelet, const struct frame *argument,
+              size_t argument_bytes, const struct starpu_data_descr *operands, int32_t count);
 
 #define COUNT_OF(array) ((int32_t)(sizeof(array) / sizeof *(array)))
 

@@ -10,9 +10,9 @@ static struct dot_call make_call(void *buffers[], const struct frame *frame)
 
 DEFINE_CODELET(dot);
 
-void submit_dot(struct site site, starpu_data_handle_t x, starpu_data_handle_t y, struct sum_handles sums)
+void submit_dot(struct step_target target, starpu_data_handle_t x, starpu_data_handle_t y, struct sum_handles sums)
 {
-    const struct frame frame = frame_with_sums(site, sums);
+    const struct frame frame = frame_with_sums(target, sums);
     const struct starpu_data_descr operands[] = {SUM_OPERANDS_OF(sums), {x, STARPU_R}, {y, STARPU_R}};
-    add_step(site, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
 }

@@ -62,9 +62,9 @@ starcg_status starcg_ell_spmv(starcg_type type, const starcg_ell *matrix, starcg
     if (reads_y)
         TRY(check_exactly(y, type_size(type), "y", z_rows));
 
-    const struct site site = direct_site(&status, type, matrix->rows);
+    const struct step_target target = direct_target(&status, type, matrix->rows);
     const bool empty = matrix->width == 0 || x_rows == 0, whole = z_rows == matrix->rows && matrix->row_map == NULL;
-    const struct argument argument = {frame_of(site),
+    const struct argument argument = {frame_of(target),
                                       {empty ? 0 : matrix->width, matrix->value_pitch, matrix->column_pitch,
                                        matrix->base, min64(x_rows, INT32_MAX), z_rows},
                                       {alpha, beta}};
@@ -75,6 +75,6 @@ starcg_status starcg_ell_spmv(starcg_type type, const starcg_ell *matrix, starcg
                                                  {empty ? NULL : x, STARPU_R},
                                                  {reads_y && y != z ? y : NULL, STARPU_R},
                                                  {z, whole && !(reads_y && y == z) ? STARPU_W : STARPU_RW}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
     return status;
 }

@@ -12,10 +12,10 @@ static struct fill_call make_call(void *buffers[], const struct argument *argume
 
 DEFINE_CODELET(fill);
 
-void submit_fill(struct site site, double real, double imaginary, starpu_data_handle_t x)
+void submit_fill(struct step_target target, double real, double imaginary, starpu_data_handle_t x)
 {
-    const struct argument argument = {frame_of(site), {real, imaginary}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, &(struct starpu_data_descr){x, STARPU_W}, 1);
+    const struct argument argument = {frame_of(target), {real, imaginary}};
+    add_step(target, &codelet, &argument.frame, sizeof argument, &(struct starpu_data_descr){x, STARPU_W}, 1);
 }
 
 starcg_status starcg_fill(starcg_type type, starcg_scalar value, starpu_data_handle_t x)
@@ -25,7 +25,7 @@ starcg_status starcg_fill(starcg_type type, starcg_scalar value, starpu_data_han
     TRY(check_start(type));
     TRY(check_scalar(type, value, "the value"));
     TRY(count_elements(x, type_size(type), "x", &count));
-    submit_fill(direct_site(&status, type, count), value.re, value.im, x);
+    submit_fill(direct_target(&status, type, count), value.re, value.im, x);
     return status;
 }
 

@@ -23,19 +23,21 @@ static struct gather_call make_call(void *buffers[], const struct argument *argu
 
 DEFINE_CODELET(gather);
 
-void submit_gather(struct site site, const starpu_data_handle_t *parts, int64_t count, starpu_data_handle_t out)
+void submit_gather(struct step_target target, const starpu_data_handle_t *parts, int64_t count,
+                   starpu_data_handle_t out)
 {
     int64_t rows = 0;
-    for (int64_t next = 0; next < count && rows < site.shape.rows;) {
-        const struct argument argument = {frame_of(site), rows};
+    for (int64_t next = 0; next < count && rows < target.shape.rows;) {
+        const struct argument argument = {frame_of(target), rows};
         struct starpu_data_descr operands[FIRST_PART + GATHER_PARTS] = {{out, rows == 0 ? STARPU_W : STARPU_RW}};
         int32_t used = FIRST_PART;
         for (; next < count && used < COUNT_OF(operands); next++)
             if (parts[next] != NULL) {
                 operands[used++] = (struct starpu_data_descr){parts[next], STARPU_R};
-                rows += (int64_t)(starpu_data_get_size(parts[next]) / type_size(site.shape.type)) / site.shape.columns;
+                rows +=
+                    (int64_t)(starpu_data_get_size(parts[next]) / type_size(target.shape.type)) / target.shape.columns;
             }
-        add_step(site, &codelet, &argument.frame, sizeof argument, operands, used);
+        add_step(target, &codelet, &argument.frame, sizeof argument, operands, used);
     }
 }
 
@@ -47,6 +49,6 @@ starcg_status starcg_copy(starcg_type type, starpu_data_handle_t x, starpu_data_
     TRY(count_elements(x, type_size(type), "x", &count));
     TRY(check_exactly(y, type_size(type), "y", count));
     if (x != y)
-        submit_gather(direct_site(&status, type, count), &x, 1, y);
+        submit_gather(direct_target(&status, type, count), &x, 1, y);
     return status;
 }

@@ -26,14 +26,14 @@ static struct integrate_call make_call(void *buffers[], const struct argument *a
 
 DEFINE_CODELET(integrate);
 
-void submit_integrate(struct site site, const starcg_localised *volumes, int64_t q, int64_t grids, double dv,
+void submit_integrate(struct step_target target, const starcg_localised *volumes, int64_t q, int64_t grids, double dv,
                       starpu_data_handle_t a, starpu_data_handle_t scratch, starpu_data_handle_t c)
 {
-    site.shape.rows = grids * volumes->layout.coefficients;
-    const struct argument argument = {frame_of(site), volumes->layout, q, grids, dv};
+    target.shape.rows = grids * volumes->layout.coefficients;
+    const struct argument argument = {frame_of(target), volumes->layout, q, grids, dv};
     const struct starpu_data_descr operands[] = {
         {volumes->packed, STARPU_R}, {a, STARPU_R}, {scratch, STARPU_W}, {c, STARPU_W}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }
 
 starcg_status starcg_integrate(const starcg_localised *localised, int64_t q, double dv, starpu_data_handle_t a,
@@ -44,7 +44,7 @@ starcg_status starcg_integrate(const starcg_localised *localised, int64_t q, dou
     int64_t grids = 0;
     TRY(check_grids(localised, q, a, c, &grids));
     starpu_data_handle_t scratch = make_scratch(grids * localised->layout.partials, type_size(localised->type));
-    submit_integrate(direct_site(&status, localised->type, 0), localised, q, grids, dv, a, scratch, c);
+    submit_integrate(direct_target(&status, localised->type, 0), localised, q, grids, dv, a, scratch, c);
     drop_scratch(scratch);
     return status;
 }

@@ -65,8 +65,8 @@ static starcg_status submit(struct request *request, starcg_type type, const sta
     TRY(check_span(request, given, &span));
     if (span.length == 0 && (argument->kind == REDUCE_MIN || argument->kind == REDUCE_MAX))
         return FAIL(STARCG_INVALID, "no elements have no minimum or maximum");
-    const struct site site = direct_site(&status, type, span.length);
-    argument->frame = frame_of(site);
+    const struct step_target target = direct_target(&status, type, span.length);
+    argument->frame = frame_of(target);
     argument->first_byte = span.first * (int64_t)request->element_size;
     argument->result_byte = span.result * (int64_t)request->result_size;
     argument->job.length = span.length;
@@ -84,7 +84,7 @@ static starcg_status submit(struct request *request, starcg_type type, const sta
         {scratch, STARPU_W}};
     make_step(&step, &codelet, &argument->frame, sizeof *argument, operands, COUNT_OF(operands));
     step.where = argument->reducer != NULL && argument->reducer->cuda == NULL ? STARPU_CPU : 0;
-    send_step(site, &step);
+    send_step(target, &step);
     drop_scratch(scratch);
     return status;
 }

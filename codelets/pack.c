@@ -14,11 +14,11 @@ static struct pack_call make_call(void *buffers[], const struct frame *frame)
 
 DEFINE_CODELET(pack);
 
-void submit_pack(struct site site, starpu_data_handle_t indices, starpu_data_handle_t x, starpu_data_handle_t weights,
-                 starpu_data_handle_t out)
+void submit_pack(struct step_target target, starpu_data_handle_t indices, starpu_data_handle_t x,
+                 starpu_data_handle_t weights, starpu_data_handle_t out)
 {
-    const struct frame frame = frame_of(site);
+    const struct frame frame = frame_of(target);
     const struct starpu_data_descr operands[] = {
         {indices, STARPU_R}, {x, STARPU_R}, {weights, STARPU_R}, {out, STARPU_W}};
-    add_step(site, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
 }

@@ -24,14 +24,14 @@ static int64_t elements_of(int64_t count, const int32_t *shape)
     return saturated(saturated(count, shape[0], 0), (int64_t)shape[1] * shape[2], 0);
 }
 
-void submit_paste(struct site site, struct box box, starcg_scalar phase, starpu_data_handle_t from,
+void submit_paste(struct step_target target, struct box box, starcg_scalar phase, starpu_data_handle_t from,
                   starpu_data_handle_t to)
 {
-    site.shape.rows = elements_of(box.count, box.mode == PASTE_ZERO ? box.outer : box.inner);
-    const struct argument argument = {frame_of(site), box, phase};
+    target.shape.rows = elements_of(box.count, box.mode == PASTE_ZERO ? box.outer : box.inner);
+    const struct argument argument = {frame_of(target), box, phase};
     const struct starpu_data_descr operands[] = {{elements_of(box.count, box.inner) > 0 ? from : NULL, STARPU_R},
                                                  {to, box.mode == PASTE_KEEP ? STARPU_RW : STARPU_W}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }
 
 static starcg_status check_and_submit(enum paste_mode mode, starcg_type type, const starcg_box *given,
@@ -59,7 +59,7 @@ static starcg_status check_and_submit(enum paste_mode mode, starcg_type type, co
         TRY(check_exactly(a, type_size(type), "a", elements_of(box.count, box.inner)));
     TRY(check_exactly(b, type_size(type), "b", elements_of(box.count, box.outer)));
     TRY(check_distinct(a, b, "a and b"));
-    submit_paste(direct_site(&status, type, 0), box, phase, mode == PASTE_CUT ? b : a, mode == PASTE_CUT ? a : b);
+    submit_paste(direct_target(&status, type, 0), box, phase, mode == PASTE_CUT ? b : a, mode == PASTE_CUT ? a : b);
     return status;
 }
 

@@ -33,26 +33,26 @@ static bool fuse_into_sums(struct step *previous, const struct step *step)
     return true;
 }
 
-static void send_reduce(struct site site, enum cg_rule rule, struct part roots, starpu_data_handle_t state,
+static void send_reduce(struct step_target target, enum cg_rule rule, struct part roots, starpu_data_handle_t state,
                         struct part totals)
 {
-    site.shape.type = STARCG_DOUBLE;
-    struct argument argument = {frame_of(site), roots.first, totals.first};
+    target.shape.type = STARCG_DOUBLE;
+    struct argument argument = {frame_of(target), roots.first, totals.first};
     const struct starpu_data_descr operands[] = {
         {state, rule != RULE_NONE ? STARPU_RW : STARPU_R}, {roots.handle, STARPU_R}, {totals.handle, STARPU_RW}};
     struct step step;
     argument.frame.rule = rule;
     make_step(&step, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
     step.fuse = fuse_into_sums;
-    send_step(site, &step);
+    send_step(target, &step);
 }
 
-void submit_reduce(struct site site, enum cg_rule rule, struct part roots, starpu_data_handle_t state)
+void submit_reduce(struct step_target target, enum cg_rule rule, struct part roots, starpu_data_handle_t state)
 {
-    send_reduce(site, rule, roots, state, (struct part){NULL, 0});
+    send_reduce(target, rule, roots, state, (struct part){NULL, 0});
 }
 
-void submit_total(struct site site, starpu_data_handle_t roots, starpu_data_handle_t state, struct part totals)
+void submit_total(struct step_target target, starpu_data_handle_t roots, starpu_data_handle_t state, struct part totals)
 {
-    send_reduce(site, RULE_NONE, (struct part){roots, 0}, state, totals);
+    send_reduce(target, RULE_NONE, (struct part){roots, 0}, state, totals);
 }

@@ -36,31 +36,31 @@ static struct spmv_call make_call(void *buffers[], const struct argument *argume
 DEFINE_CODELET(spmv);
 DEFINE_CALL_READER(spmv);
 
-void submit_spmv(struct site site, const struct sell_layout *layout, starpu_data_handle_t matrix,
+void submit_spmv(struct step_target target, const struct sell_layout *layout, starpu_data_handle_t matrix,
                  starpu_data_handle_t x, starpu_data_handle_t ghosts, starpu_data_handle_t y, struct sum_handles sums)
 {
-    const struct argument argument = {frame_with_sums(site, sums), *layout, {{1, 0}, {0, 0}}, {0, 0, 0}};
+    const struct argument argument = {frame_with_sums(target, sums), *layout, {{1, 0}, {0, 0}}, {0, 0, 0}};
     const struct starpu_data_descr operands[] = {
         SUM_OPERANDS_OF(sums), {matrix, STARPU_R}, {x, STARPU_R}, {ghosts, STARPU_R}, {y, STARPU_W}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }
 
-void submit_scaled_spmv(struct site site, const struct sell_layout *layout, starpu_data_handle_t matrix,
+void submit_scaled_spmv(struct step_target target, const struct sell_layout *layout, starpu_data_handle_t matrix,
                         struct linear factors, starpu_data_handle_t x, starpu_data_handle_t y, starpu_data_handle_t z)
 {
-    const struct argument argument = {frame_of(site), *layout, factors, {0, 0, 0}};
+    const struct argument argument = {frame_of(target), *layout, factors, {0, 0, 0}};
     const bool reads = !is_zero(factors.beta);
     const struct starpu_data_descr operands[] = {[MATRIX] = {matrix, STARPU_R},
                                                  [X] = {layout->own > 0 ? x : NULL, STARPU_R},
                                                  [Y] = {z, reads && y == z ? STARPU_RW : STARPU_W},
                                                  [ADDEND] = {reads && y != z ? y : NULL, STARPU_R}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }
 
-void submit_relax(struct site site, const struct sell_layout *layout, struct relaxation by,
+void submit_relax(struct step_target target, const struct sell_layout *layout, struct relaxation by,
                   struct relax_handles handles)
 {
-    const struct argument argument = {frame_of(site), *layout, {{1, 0}, {0, 0}}, by};
+    const struct argument argument = {frame_of(target), *layout, {{1, 0}, {0, 0}}, by};
     const struct starpu_data_descr operands[] = {[SUM_STATE] = {handles.state, STARPU_R},
                                                  [MATRIX] = {handles.matrix, STARPU_R},
                                                  [X] = {handles.x, STARPU_R},
@@ -69,5 +69,5 @@ void submit_relax(struct site site, const struct sell_layout *layout, struct rel
                                                  [ADDEND] = {handles.b, STARPU_R},
                                                  [WEIGHTS] = {handles.weights, STARPU_R},
                                                  [VALUES] = {handles.values, STARPU_R}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }

@@ -16,10 +16,10 @@ static struct stencil_call make_call(void *buffers[], const struct argument *arg
 
 DEFINE_CODELET(stencil);
 
-void submit_stencil(struct site site, struct stencil stencil, starpu_data_handle_t centre, starpu_data_handle_t padded,
-                    starpu_data_handle_t y)
+void submit_stencil(struct step_target target, struct stencil stencil, starpu_data_handle_t centre,
+                    starpu_data_handle_t padded, starpu_data_handle_t y)
 {
-    const struct argument argument = {frame_of(site), stencil};
+    const struct argument argument = {frame_of(target), stencil};
     const struct starpu_data_descr operands[] = {{centre, STARPU_R}, {padded, STARPU_R}, {y, STARPU_W}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }

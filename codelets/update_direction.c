@@ -22,11 +22,12 @@ static struct update_direction_call make_call(void *buffers[], const struct argu
 DEFINE_CODELET(update_direction);
 DEFINE_CALL_READER(update_direction);
 
-void submit_update_direction(struct site site, enum cg_phase phase, starpu_data_handle_t state, starpu_data_handle_t z,
-                             starpu_data_handle_t weights, starpu_data_handle_t x, starpu_data_handle_t p)
+void submit_update_direction(struct step_target target, enum cg_phase phase, starpu_data_handle_t state,
+                             starpu_data_handle_t z, starpu_data_handle_t weights, starpu_data_handle_t x,
+                             starpu_data_handle_t p)
 {
-    const struct argument argument = {frame_of(site), phase};
+    const struct argument argument = {frame_of(target), phase};
     const struct starpu_data_descr operands[] = {
         {state, STARPU_R}, {z, STARPU_R}, {weights, STARPU_R}, {x, STARPU_RW}, {p, STARPU_RW}};
-    add_step(site, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
 }

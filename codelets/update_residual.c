@@ -11,11 +11,11 @@ static struct update_residual_call make_call(void *buffers[], const struct frame
 DEFINE_CODELET(update_residual);
 DEFINE_CALL_READER(update_residual);
 
-void submit_update_residual(struct site site, starpu_data_handle_t q, starpu_data_handle_t weights,
+void submit_update_residual(struct step_target target, starpu_data_handle_t q, starpu_data_handle_t weights,
                             starpu_data_handle_t r, struct sum_handles sums)
 {
-    const struct frame frame = frame_with_sums(site, sums);
+    const struct frame frame = frame_with_sums(target, sums);
     const struct starpu_data_descr operands[] = {
         SUM_OPERANDS_OF(sums), {q, STARPU_R}, {weights, STARPU_R}, {r, STARPU_RW}};
-    add_step(site, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
+    add_step(target, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
 }

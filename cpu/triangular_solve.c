@@ -28,11 +28,11 @@ ALWAYS_INLINE void solve_in_turn(const real *values, const int32_t *codes, int32
     }
 }
 
-static void solve_column(const struct substitute_call *call, int64_t column)
+static void solve_column(const struct triangular_solve_call *call, int64_t column)
 {
     const int64_t rows = call->shape.rows;
     const real *const b = (const real *)call->b + column * call->b_rows * PARTS, *const weights = call->weights;
-    real *const work = (real *)call->work + column * substitute_work_rows(rows) * PARTS;
+    real *const work = (real *)call->work + column * triangular_solve_work_rows(rows) * PARTS;
     memset(work, 0, sizeof(real) * SLICE_REALS);
     for (int64_t first = 0; first < rows; first += LANES) {
         const struct triangle_slice slice = call->slices[first / LANES];
@@ -60,7 +60,7 @@ static void solve_column(const struct substitute_call *call, int64_t column)
     }
 }
 
-void KERNEL(substitute)(const struct substitute_call *call)
+void KERNEL(triangular_solve)(const struct triangular_solve_call *call)
 {
     for (int32_t column = 0; column < call->shape.columns; column++)
         if (!cg_skips(call->state, column))

@@ -4,7 +4,7 @@
 #include "cuda/staging.cuh"
 #include "cuda/updates.cuh"
 
-constexpr int MOST_CREWS = 4;
+constexpr int MOST_GROUPS = 4;
 
 /* Larger systems are bound by the memory, and better served by kernels that are launched one by one. */
 constexpr double MOST_BYTES = 40e6;
@@ -17,16 +17,16 @@ constexpr int FEW_TILES = 80, LIGHT_TILE = 16 << 10;
 
 struct tile_memory {
     cg_state state;
-    alignas(16) double terms[MOST_CREWS][SUM_SLOTS][CHUNK];
+    alignas(16) double terms[MOST_GROUPS][SUM_SLOTS][CHUNK];
     double chunk_sums[SUM_SLOTS][MAX_TILE];
 };
 
 struct tile_work {
     tile_memory &memory;
-    meeting_room room;
+    grid_barrier barrier;
     tiling tiles;
     int32_t first; /* row */
-    int chunks, crew, crews, place;
+    int chunks, group, groups, place;
 };
 
 /* Sums the `count` terms that work(chunk of the tile, terms) leaves for each row, over the whole grid, and applies
@@ -37,24 +37,24 @@ DEVICE_FUNCTION void sum_and_apply(const tile_work &tile, const sum_target &targ
 {
     tile_memory &memory = tile.memory;
     const int warp = tile.place / LANES;
-    for (int done = 0; done < tile.chunks; done += tile.crews) {
-        const int c = done + tile.crew;
+    for (int done = 0; done < tile.chunks; done += tile.groups) {
+        const int c = done + tile.group;
         if (c < tile.chunks)
-            work(c, memory.terms[tile.crew]);
+            work(c, memory.terms[tile.group]);
         __syncthreads();
         if (c < tile.chunks && warp < count) {
-            const double sum = chunk_sum(memory.terms[tile.crew][warp]);
+            const double sum = chunk_sum(memory.terms[tile.group][warp]);
             if (tile.place % LANES == 0)
                 memory.chunk_sums[warp][c] = sum;
         }
         __syncthreads();
     }
     if (threadIdx.x < count && tile.chunks > 0)
-        post_sum(tile.room, row + threadIdx.x,
+        post_sum(tile.barrier, row + threadIdx.x,
                  tree_of_eight(tile.chunks, [&](int c) { return memory.chunk_sums[threadIdx.x][c]; }), tag);
     double sums[SUM_SLOTS] = {};
     if (threadIdx.x < tile.tiles.tiles) {
-        await_sums<MOST>(tile.room, row, count, threadIdx.x, tag, sums);
+        await_sums<MOST>(tile.barrier, row, count, threadIdx.x, tag, sums);
 #pragma unroll
         for (int s = 0; s < MOST; s++)
             memory.terms[0][s][threadIdx.x % 8 * LANES + threadIdx.x / 8] = sums[s]; /* so that lanes read apart */
@@ -76,10 +76,10 @@ DEVICE_FUNCTION void sum_and_apply(const tile_work &tile, const sum_target &targ
 /* A crew to a row, over the whole grid. */
 template <typename T> DEVICE_FUNCTION void multiply_long_rows(const tile_work &tile, const spmv_call &call)
 {
-    T *const terms = (T *)tile.memory.terms[tile.crew];
-    for (int done = blockIdx.x * tile.crews; done < call.layout.long_rows; done += gridDim.x * tile.crews) {
-        const bool has_row = done + tile.crew < call.layout.long_rows;
-        const sell_long_row row = has_row ? call.matrix.long_rows[done + tile.crew] : sell_long_row{};
+    T *const terms = (T *)tile.memory.terms[tile.group];
+    for (int done = blockIdx.x * tile.groups; done < call.layout.long_rows; done += gridDim.x * tile.groups) {
+        const bool has_row = done + tile.group < call.layout.long_rows;
+        const sell_long_row row = has_row ? call.matrix.long_rows[done + tile.group] : sell_long_row{};
         terms[tile.place] = long_row_term<T>(call, row, 0, tile.place);
         __syncthreads();
         if (has_row && tile.place < LANES) {
@@ -92,18 +92,18 @@ template <typename T> DEVICE_FUNCTION void multiply_long_rows(const tile_work &t
 }
 
 template <typename T>
-static __global__ void __launch_bounds__(MOST_CREWS *CHUNK, 1)
-    iterate_kernel(const iterate_call given, tiling tiles, int slots, int staging_bytes)
+static __global__ void __launch_bounds__(MOST_GROUPS *CHUNK, 1)
+    cg_loop_kernel(const cg_loop_call given, tiling tiles, int slots, int staging_bytes)
 {
     using R = real_of<T>;
     __shared__ tile_memory memory;
     __shared__ slice_view<T, false> slices[MAX_TILE * CHUNK_SLICES];
     extern __shared__ uint4 staging[];
-    iterate_call call = given;
+    cg_loop_call call = given;
     call.product.relaxation.step = 0; /* as it is, so that the compiler knows */
     const int64_t rows = call.product.shape.rows, first = (int64_t)blockIdx.x * CHUNK << tiles.height;
     const tile_work tile = {memory,
-                            room_at(meeting_memory(&call.product.sums, call.product.shape), slots),
+                            barrier_at(barrier_memory(&call.product.sums, call.product.shape), slots),
                             tiles,
                             (int32_t)first,
                             (int)max64(0, min64(1 << tiles.height, chunk_count(rows) - first / CHUNK)),
@@ -124,10 +124,10 @@ static __global__ void __launch_bounds__(MOST_CREWS *CHUNK, 1)
         for (int32_t row = tile.first + threadIdx.x; row < end; row += blockDim.x)
             store_direction(call.direction, row, load_direction<T>(call.direction, 0, row), (R)memory.state.owed,
                             (R)memory.state.beta);
-        meet(tile.room, 2 * round - 1);
+        grid_sync(tile.barrier, 2 * round - 1);
         if (call.product.layout.long_rows > 0) {
             multiply_long_rows<T>(tile, call.product);
-            meet(tile.room, 2 * round);
+            grid_sync(tile.barrier, 2 * round);
         }
         sum_and_apply<RULE_ALPHA, 1>(tile, call.product.sums, 1, 0, round, [&](int c, double(*terms)[CHUNK]) {
             multiply_chunk(call.product, slices[c * CHUNK_SLICES + tile.place / LANES], source<T, 1>(call.product, 0),
@@ -161,40 +161,40 @@ static int device_attribute(cudaDeviceAttr attribute)
 }
 
 /* The runtime refuses a grid that the GPU cannot hold at once. */
-template <typename T> static bool launch_iterations(iterate_call call, gpu_stream stream)
+template <typename T> static bool launch_iterations(cg_loop_call call, gpu_stream stream)
 {
     constexpr int RESERVED = 1024; /* of shared memory, for each thread block */
     const sell_layout &layout = call.product.layout;
     cudaFuncAttributes kernel = {};
-    cudaFuncGetAttributes(&kernel, iterate_kernel<T>);
+    cudaFuncGetAttributes(&kernel, cg_loop_kernel<T>);
     const int shared = device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
-    int slots = meeting_slots(layout.rows);
+    int slots = barrier_slots(layout.rows);
     const int64_t most = min64(slots, device_attribute(cudaDevAttrMultiProcessorCount));
     const int64_t chunk_bytes = layout.bytes / chunk_count(layout.rows);
     tiling tiles = choose_tiling(layout.rows, MAX_TILE_HEIGHT, most, MAX_TILE_HEIGHT);
-    while (tiles.tiles > FEW_TILES && 2 << tiles.height <= MOST_CREWS && chunk_bytes << tiles.height <= LIGHT_TILE)
+    while (tiles.tiles > FEW_TILES && 2 << tiles.height <= MOST_GROUPS && chunk_bytes << tiles.height <= LIGHT_TILE)
         tiles = {tiles.height + 1, divide_up(tiles.tiles, 2)};
     if (tiles.tiles > most || kernel.ptxVersion < 70 || !device_attribute(cudaDevAttrCooperativeLaunch))
         return false;
-    const int crews = layout.long_rows > 2 * most ? MOST_CREWS : (int)min64(1 << tiles.height, MOST_CREWS);
-    const int64_t blocks = max64(tiles.tiles, min64(most, divide_up(layout.long_rows, crews)));
+    const int groups = layout.long_rows > 2 * most ? MOST_GROUPS : (int)min64(1 << tiles.height, MOST_GROUPS);
+    const int64_t blocks = max64(tiles.tiles, min64(most, divide_up(layout.long_rows, groups)));
     const int vectors = staged_vector_bytes<T>(tiles.height),
               room = shared - L1_BYTES - (int)kernel.sharedSizeBytes - RESERVED;
     int staging = (int)min64(room, vectors + 4 * (layout.bytes / tiles.tiles + 1024));
     void *arguments[] = {&call, &tiles, &slots, &staging};
     if (room < vectors)
         return false;
-    cudaFuncSetAttribute(iterate_kernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, room);
-    cudaMemsetAsync(meeting_memory(&call.product.sums, call.product.shape), 0,
-                    meeting_size(layout.rows) * sizeof(double), stream);
-    if (cudaLaunchCooperativeKernel(iterate_kernel<T>, dim3((unsigned)blocks), dim3(crews * CHUNK), arguments, staging,
+    cudaFuncSetAttribute(cg_loop_kernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, room);
+    cudaMemsetAsync(barrier_memory(&call.product.sums, call.product.shape), 0,
+                    barrier_size(layout.rows) * sizeof(double), stream);
+    if (cudaLaunchCooperativeKernel(cg_loop_kernel<T>, dim3((unsigned)blocks), dim3(groups * CHUNK), arguments, staging,
                                     stream) == cudaSuccess)
         return true;
     cudaGetLastError();
     return false;
 }
 
-bool cuda_iterate(const iterate_call *call, gpu_stream stream)
+bool cuda_cg_loop(const cg_loop_call *call, gpu_stream stream)
 {
     const shape shape = call->product.shape;
     bool launched = false;

@@ -20,7 +20,7 @@ template <typename V> DEVICE_FUNCTION void copy_rows(void *to, const void *from,
 /* Points the call at copies of the rows from `first` to `end`. q stays where it is if other tiles write long rows to
  * it. */
 template <typename T>
-DEVICE_FUNCTION void stage_vectors(iterate_call &call, int32_t first, int32_t end, T *memory, int rows)
+DEVICE_FUNCTION void stage_vectors(cg_loop_call &call, int32_t first, int32_t end, T *memory, int rows)
 {
     using R = real_of<T>;
     T *const x = memory - first, *const r = x + rows,
@@ -38,7 +38,7 @@ DEVICE_FUNCTION void stage_vectors(iterate_call &call, int32_t first, int32_t en
 }
 
 template <typename T>
-DEVICE_FUNCTION void unstage_vectors(const iterate_call &staged, const iterate_call &call, int32_t first, int32_t end)
+DEVICE_FUNCTION void unstage_vectors(const cg_loop_call &staged, const cg_loop_call &call, int32_t first, int32_t end)
 {
     copy_rows<T>(call.direction.x, staged.direction.x, first, end);
     copy_rows<T>(call.residual.r, staged.residual.r, first, end);

@@ -42,7 +42,7 @@ template <typename R> DEVICE_FUNCTION void publish(complex_of<R> *place, complex
 }
 
 /* The lanes keep step, since they may wait for each other. */
-template <typename T> DEVICE_FUNCTION void solve_row(const substitute_call &call, int64_t row, T *work)
+template <typename T> DEVICE_FUNCTION void solve_row(const triangular_solve_call &call, int64_t row, T *work)
 {
     const triangle_slice slice = call.slices[row / LANES];
     const int64_t first = slice.start + row % LANES;
@@ -80,9 +80,9 @@ template <typename T> DEVICE_FUNCTION void solve_row(const substitute_call &call
         ((T *)call.x)[blockIdx.y * call.shape.rows + call.targets[row]] = sum;
 }
 
-template <typename T> static __global__ void substitute_kernel(const substitute_call call)
+template <typename T> static __global__ void triangular_solve_kernel(const triangular_solve_call call)
 {
-    T *const work = (T *)call.work + blockIdx.y * substitute_work_rows(call.shape.rows);
+    T *const work = (T *)call.work + blockIdx.y * triangular_solve_work_rows(call.shape.rows);
     const int lane = threadIdx.x % LANES;
     if (cg_skips(call.state, blockIdx.y))
         return;
@@ -94,12 +94,13 @@ template <typename T> static __global__ void substitute_kernel(const substitute_
     }
 }
 
-void cuda_substitute(const substitute_call *call, gpu_stream stream)
+void cuda_triangular_solve(const triangular_solve_call *call, gpu_stream stream)
 {
     const dim3 grid =
         grid_over(min64(call->shape.rows, MOST_BLOCKS * WARPS * LANES), WARPS * LANES, call->shape.columns);
     cudaMemsetAsync(call->work, -1,
-                    substitute_work_rows(call->shape.rows) * call->shape.columns * type_size(call->shape.type), stream);
+                    triangular_solve_work_rows(call->shape.rows) * call->shape.columns * type_size(call->shape.type),
+                    stream);
     with_type(call->shape.type,
-              [&](auto t) { launch(substitute_kernel<decltype(t)>, grid, WARPS * LANES, stream, *call); });
+              [&](auto t) { launch(triangular_solve_kernel<decltype(t)>, grid, WARPS * LANES, stream, *call); });
 }

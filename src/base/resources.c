@@ -102,13 +102,13 @@ double cpu_quota(const char *root)
 
 double memory_left(const char *root)
 {
-    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(RLIMIT_AS, &space);
+    struct rlimit layout = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &layout);
     const double swap = 1024 * fmax(number_in(root, "proc/meminfo", "SwapFree:", 0), 0),
                  machine = 1024 * number_in(root, "proc/meminfo", "MemAvailable:", 0),
-                 addresses = space.rlim_cur == RLIM_INFINITY
+                 addresses = layout.rlim_cur == RLIM_INFINITY
                                  ? INFINITY
-                                 : (double)space.rlim_cur - 1024 * number_in(root, "proc/self/status", "VmSize:", 0);
+                                 : (double)layout.rlim_cur - 1024 * number_in(root, "proc/self/status", "VmSize:", 0);
     return fmin(swap + fmin(machine, least_of_groups(root, "memory", group_memory)), addresses);
 }
 

@@ -7,11 +7,12 @@
 /* A packed block is a vector of units this large, so that its length fits StarPU's 32 bits. */
 enum { PACKED_UNIT = 256 };
 
-block_vector block_vector_create(struct pool *pool, const struct space *space)
+block_vector block_vector_create(struct pool *pool, const struct vector_layout *layout)
 {
-    block_vector vector = pool_handles(pool, space->partition->blocks);
-    for (int32_t block = 0; vector != NULL && block < space->partition->blocks; block++)
-        vector[block] = pool_vector(pool, block_rows(space->partition, block) * space->columns, type_size(space->type));
+    block_vector vector = pool_handles(pool, layout->partition->blocks);
+    for (int32_t block = 0; vector != NULL && block < layout->partition->blocks; block++)
+        vector[block] =
+            pool_vector(pool, block_rows(layout->partition, block) * layout->columns, type_size(layout->type));
     return pool->status == STARCG_OK ? vector : NULL;
 }
 
@@ -38,8 +39,8 @@ static starcg_status pack_block(void *context, int32_t block)
         return STARCG_OK;
     source.rows = block_range(blocked->rows, block, source.rows.begin);
     source.ghosts = &ghosts;
-    starcg_status status = ghosts_find(source.matrix, source.rows,
-                                       block_range(blocked->cols, block, source.matrix->window.below), &ghosts);
+    starcg_status status =
+        ghosts_find(source.matrix, source.rows, block_range(blocked->cols, block, source.matrix->map.below), &ghosts);
     if (status == STARCG_OK)
         status = sell_pack(&source, &blocked->blocks[block].layout, &packing->packed[block]);
     if (status == STARCG_OK && (packing->ghosts[block] = allocate(ghosts.count, sizeof(int32_t))) == NULL)
@@ -50,10 +51,10 @@ static starcg_status pack_block(void *context, int32_t block)
     return status;
 }
 
-static starcg_status pack_and_link(const struct plan *plan, struct packing *packing)
+static starcg_status pack_and_link(const struct task_builder *builder, struct packing *packing)
 {
     struct block_matrix *const blocked = packing->blocked;
-    starcg_status status = prepare_blocks(plan, blocked->rows->blocks, pack_block, packing);
+    starcg_status status = prepare_blocks(builder, blocked->rows->blocks, pack_block, packing);
     for (int32_t block = 0; block < blocked->rows->blocks; block++) {
         struct matrix_block *const own = &blocked->blocks[block];
         if (packing->packed[block] != NULL)
@@ -61,21 +62,22 @@ static starcg_status pack_and_link(const struct plan *plan, struct packing *pack
                 pool_constant(&blocked->pool, packing->packed[block], own->layout.bytes / PACKED_UNIT, PACKED_UNIT);
     }
     if (status == STARCG_OK)
-        status = link_blocks(blocked, &packing->source.matrix->window, packing->ghosts);
+        status = link_blocks(blocked, &packing->source.matrix->map, packing->ghosts);
     for (int32_t block = 0; block < blocked->rows->blocks; block++)
         free(packing->ghosts[block]);
     return status;
 }
 
-starcg_status block_matrix_create(const struct plan *plan, struct sell_source source, const struct partition *rows,
-                                  const struct partition *cols, struct block_matrix *blocked)
+starcg_status block_matrix_create(const struct task_builder *builder, struct sell_source source,
+                                  const struct partition *rows, const struct partition *cols,
+                                  struct block_matrix *blocked)
 {
     *blocked = (struct block_matrix){
         .rows = rows, .cols = cols, .blocks = allocate_zeroed(rows->blocks, sizeof *blocked->blocks)};
     struct packing packing = {blocked, source, allocate_zeroed(rows->blocks, sizeof(void *)),
                               allocate_zeroed(rows->blocks, sizeof(int32_t *))};
     const starcg_status status = blocked->blocks != NULL && packing.packed != NULL && packing.ghosts != NULL
-                                     ? pack_and_link(plan, &packing)
+                                     ? pack_and_link(builder, &packing)
                                      : STARCG_NO_MEMORY;
     free((void *)packing.packed);
     free((void *)packing.ghosts);
@@ -94,10 +96,10 @@ starcg_status block_matrix_adopt(const struct partition *rows, const struct part
     return blocked->pool.status;
 }
 
-void block_matrix_upload(const struct block_matrix *blocked, const struct plan *plan)
+void block_matrix_upload(const struct block_matrix *blocked, const struct task_builder *builder)
 {
     for (int32_t block = 0; blocked->blocks != NULL && block < blocked->rows->blocks; block++)
-        plan_upload(plan, block, blocked->blocks[block].packed);
+        builder_upload(builder, block, blocked->blocks[block].packed);
 }
 
 void block_matrix_free(struct block_matrix *blocked)
@@ -108,9 +110,9 @@ void block_matrix_free(struct block_matrix *blocked)
     *blocked = (struct block_matrix){0};
 }
 
-void multiply_block(const struct space *space, const struct block_matrix *blocked, int32_t block, block_vector x,
-                    block_vector ghosts, block_vector y, struct sum_handles sums)
+void multiply_block(const struct vector_layout *layout, const struct block_matrix *blocked, int32_t block,
+                    block_vector x, block_vector ghosts, block_vector y, struct sum_handles sums)
 {
     const struct matrix_block *const own = &blocked->blocks[block];
-    submit_spmv(site_of(space, block), &own->layout, own->packed, x[block], ghosts[block], y[block], sums);
+    submit_spmv(block_target(layout, block), &own->layout, own->packed, x[block], ghosts[block], y[block], sums);
 }

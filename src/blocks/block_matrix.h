@@ -8,18 +8,18 @@
 #include "runtime/data/pool.h"
 
 /* What is common to all steps on the vectors of one partition. */
-struct space {
-    struct plan *plan;
+struct vector_layout {
+    struct task_builder *builder;
     const struct partition *partition;
     starcg_type type;
     int32_t columns;
     const int32_t *order; /* the caller's row for each row; NULL if they are the same */
 };
 
-static inline struct site site_of(const struct space *space, int32_t block)
+static inline struct step_target block_target(const struct vector_layout *layout, int32_t block)
 {
-    return block_site(space->plan, block,
-                      (struct shape){block_rows(space->partition, block), space->columns, space->type});
+    return target_at(layout->builder, block,
+                     (struct shape){block_rows(layout->partition, block), layout->columns, layout->type});
 }
 
 #define EACH_BLOCK(of, block) for (int32_t block = 0; block < (of).partition->blocks; block++)
@@ -28,7 +28,7 @@ static inline struct site site_of(const struct space *space, int32_t block)
 typedef starpu_data_handle_t *block_vector;
 
 /* The array belongs to the pool too. NULL once the pool has failed. */
-block_vector block_vector_create(struct pool *pool, const struct space *space);
+block_vector block_vector_create(struct pool *pool, const struct vector_layout *layout);
 
 /* In place of a block of another rank. */
 enum { ELSEWHERE = -1 };
@@ -59,8 +59,9 @@ struct block_matrix {
 /* Packs the source, whose rows and ghosts it sets for each block, near the plan's workers unless that is NULL. The
  * source's rows need only begin where the rank's own do. If the matrix has a window, that is of its columns, and all
  * ranks must come here. Free it after a failure too. */
-starcg_status block_matrix_create(const struct plan *plan, struct sell_source source, const struct partition *rows,
-                                  const struct partition *cols, struct block_matrix *blocked);
+starcg_status block_matrix_create(const struct task_builder *builder, struct sell_source source,
+                                  const struct partition *rows, const struct partition *cols,
+                                  struct block_matrix *blocked);
 
 /* One block that a GPU has packed. It takes the memory over, even on failure. */
 starcg_status block_matrix_adopt(const struct partition *rows, const struct partition *cols,
@@ -68,13 +69,13 @@ starcg_status block_matrix_adopt(const struct partition *rows, const struct part
                                  struct block_matrix *blocked);
 
 /* Sends each block to its worker's memory. */
-void block_matrix_upload(const struct block_matrix *blocked, const struct plan *plan);
+void block_matrix_upload(const struct block_matrix *blocked, const struct task_builder *builder);
 
 /* Only after the vectors that it was multiplied into are freed. */
 void block_matrix_free(struct block_matrix *blocked);
 
 /* y = A x on one block. */
-void multiply_block(const struct space *space, const struct block_matrix *blocked, int32_t block, block_vector x,
-                    block_vector ghosts, block_vector y, struct sum_handles sums);
+void multiply_block(const struct vector_layout *layout, const struct block_matrix *blocked, int32_t block,
+                    block_vector x, block_vector ghosts, block_vector y, struct sum_handles sums);
 
 #endif

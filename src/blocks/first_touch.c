@@ -7,7 +7,7 @@
 #include "base/resources.h"
 
 struct job {
-    const struct plan *plan;
+    const struct task_builder *builder;
     block_function *function;
     void *context;
     _Atomic starcg_status status;
@@ -17,7 +17,7 @@ struct job {
 static void prepare_on_core(void *context, int64_t block, int64_t end)
 {
     struct job *const job = context;
-    const cpu_set_t *const cores = plan_cores(job->plan, (int32_t)block);
+    const cpu_set_t *const cores = builder_cores(job->builder, (int32_t)block);
     cpu_set_t own;
     starcg_status none = STARCG_OK;
     (void)end;
@@ -32,15 +32,16 @@ static void prepare_on_core(void *context, int64_t block, int64_t end)
 }
 
 /* With blocks on few of the cores, it is quicker for all cores to work on each in turn; and so for a GPU's block. */
-starcg_status prepare_blocks(const struct plan *plan, int32_t blocks, block_function *function, void *context)
+starcg_status prepare_blocks(const struct task_builder *builder, int32_t blocks, block_function *function,
+                             void *context)
 {
-    struct job job = {plan, function, context, STARCG_OK, ""};
+    struct job job = {builder, function, context, STARCG_OK, ""};
     int32_t on_cores = 0;
-    for (int32_t block = 0; plan != NULL && block < blocks; block++)
-        on_cores += plan_cores(plan, block) != NULL;
+    for (int32_t block = 0; builder != NULL && block < blocks; block++)
+        on_cores += builder_cores(builder, block) != NULL;
     const bool nearby = on_cores > 1 && 2 * on_cores >= usable_threads();
     for (int32_t block = 0; block < blocks; block++)
-        if (!nearby || plan_cores(plan, block) == NULL)
+        if (!nearby || builder_cores(builder, block) == NULL)
             TRY(function(context, block));
     if (nearby)
         parallel_for(blocks, 1, prepare_on_core, &job);

@@ -9,6 +9,7 @@
 typedef starcg_status block_function(void *context, int32_t block);
 
 /* Calls the function for each block, on any thread, and gives a failure if there is one. `plan` may be NULL. */
-starcg_status prepare_blocks(const struct plan *plan, int32_t blocks, block_function *function, void *context);
+starcg_status prepare_blocks(const struct task_builder *builder, int32_t blocks, block_function *function,
+                             void *context);
 
 #endif

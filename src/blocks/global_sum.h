@@ -8,9 +8,9 @@
 enum { SCALAR_BLOCK = 0 };
 
 /* A site for plain doubles, such as sums and scalars. */
-static inline struct site doubles_at(const struct space *space, int32_t block, int64_t count)
+static inline struct step_target doubles_at(const struct vector_layout *layout, int32_t block, int64_t count)
 {
-    return block_site(space->plan, block, (struct shape){count, 1, STARCG_DOUBLE});
+    return target_at(layout->builder, block, (struct shape){count, 1, STARCG_DOUBLE});
 }
 
 struct global_sum {
@@ -19,9 +19,9 @@ struct global_sum {
 };
 
 /* The pool's status tells whether it succeeded. */
-struct global_sum global_sum_create(struct pool *pool, const struct space *space, int64_t count);
+struct global_sum global_sum_create(struct pool *pool, const struct vector_layout *layout, int64_t count);
 
 /* Replaces each rank's totals by their sum, which has the same bits on all. */
-void global_sum_run(const struct global_sum *sum, const struct space *space);
+void global_sum_run(const struct global_sum *sum, const struct vector_layout *layout);
 
 #endif

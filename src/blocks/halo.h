@@ -7,7 +7,7 @@
 /* Each block's copies of the elements that its rows read from the others. */
 block_vector ghost_vector_create(struct pool *pool, const struct block_matrix *blocked, starcg_type type,
                                  int32_t columns);
-struct site ghost_site(const struct space *space, const struct block_matrix *blocked, int32_t block);
+struct step_target ghost_target(const struct vector_layout *layout, const struct block_matrix *blocked, int32_t block);
 
 /* The buffers that carry a vector's boundaries. */
 struct halo {
@@ -16,12 +16,12 @@ struct halo {
     int64_t first_tag;
 };
 
-struct halo halo_create(struct pool *pool, const struct block_matrix *blocked, const struct space *space);
+struct halo halo_create(struct pool *pool, const struct block_matrix *blocked, const struct vector_layout *layout);
 
 /* Together, these give each block its ghosts of x, times the real weights unless those are NULL. `space` is that of the
  * matrix's rows. */
-void export_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo,
+void export_boundaries(const struct vector_layout *layout, const struct block_matrix *blocked, const struct halo *halo,
                        block_vector x, block_vector weights);
-void import_boundaries(const struct space *space, const struct block_matrix *blocked, const struct halo *halo);
+void import_boundaries(const struct vector_layout *layout, const struct block_matrix *blocked, const struct halo *halo);
 
 #endif

@@ -5,7 +5,7 @@
 
 struct linking {
     struct block_matrix *blocked;
-    const struct window *window;
+    const struct index_map *map;
     int32_t *const *ghosts;
     const int64_t
         *starts; /* `stride` for each rank: those of its blocks, and then the last one's end again and again */
@@ -20,11 +20,10 @@ struct source {
 
 static struct source source_of(const struct linking *job, int32_t place)
 {
-    const struct window *const window = job->window;
-    const int64_t index = window_index(window, place);
-    const int32_t rank = window->ranks != NULL ? owner_of(window->ranks, window->cuts, index) : 0;
-    const int64_t *const starts = job->starts + rank * job->stride,
-                         first = window->ranks != NULL ? window->cuts[rank] : 0;
+    const struct index_map *const map = job->map;
+    const int64_t index = global_index(map, place);
+    const int32_t rank = map->ranks != NULL ? owner_of(map->ranks, map->cuts, index) : 0;
+    const int64_t *const starts = job->starts + rank * job->stride, first = map->ranks != NULL ? map->cuts[rank] : 0;
     int32_t block = 0;
     for (int64_t count = job->stride - 1; count > 1; count -= count / 2)
         block += first + starts[block + count / 2] <= index ? (int32_t)(count / 2) : 0;
@@ -50,12 +49,12 @@ static starcg_status link_to(const struct linking *job, int32_t block)
     own->first_link = blocked->link_count;
     for (int32_t first = 0, end = 0; first < own->layout.ghosts; first = end, own->links++) {
         const struct source source = source_of(job, ghosts[first]);
-        const bool here = source.rank == rank_of(job->window->ranks);
-        while (end < own->layout.ghosts && window_index(job->window, ghosts[end]) < source.range.end)
+        const bool here = source.rank == rank_of(job->map->ranks);
+        while (end < own->layout.ghosts && global_index(job->map, ghosts[end]) < source.range.end)
             end++;
         int32_t *const indices = here ? allocate(end - first, sizeof *indices) : NULL;
         for (int32_t i = first; indices != NULL && i < end; i++)
-            indices[i - first] = (int32_t)(window_index(job->window, ghosts[i]) - source.range.begin);
+            indices[i - first] = (int32_t)(global_index(job->map, ghosts[i]) - source.range.begin);
         TRY(add_link(blocked,
                      (struct link){here ? source.block : ELSEWHERE, block, end - first, NULL, source.rank,
                                    (int32_t)blocked->link_count},
@@ -80,7 +79,7 @@ static void put_orders(const void *context, const struct parcels *parcels)
         const int32_t head[ORDER_HEAD] = {source.block, link->number, (int32_t)link->count};
         for (int64_t i = -ORDER_HEAD; i < link->count; i++) {
             const int32_t number =
-                i < 0 ? head[ORDER_HEAD + i] : (int32_t)(window_index(job->window, ghosts[i]) - source.range.begin);
+                i < 0 ? head[ORDER_HEAD + i] : (int32_t)(global_index(job->map, ghosts[i]) - source.range.begin);
             parcels_put(parcels, link->peer, &number, sizeof number);
         }
     }
@@ -88,7 +87,7 @@ static void put_orders(const void *context, const struct parcels *parcels)
 
 static starcg_status link_to_ranks(const struct linking *job)
 {
-    const starcg_ranks *const ranks = job->window->ranks;
+    const starcg_ranks *const ranks = job->map->ranks;
     struct parcels orders;
     starcg_status status = ranks_deliver(ranks, put_orders, job, sizeof(int32_t), &orders);
     for (int32_t rank = 0; status == STARCG_OK && rank < rank_count(ranks); rank++)
@@ -122,16 +121,15 @@ static starcg_status gather_starts(const starcg_ranks *ranks, const struct parti
     return status;
 }
 
-starcg_status link_blocks(struct block_matrix *blocked, const struct window *window, int32_t *const *ghosts)
+starcg_status link_blocks(struct block_matrix *blocked, const struct index_map *map, int32_t *const *ghosts)
 {
-    struct linking job = {blocked, window, ghosts, blocked->cols->starts, blocked->cols->blocks + 1};
+    struct linking job = {blocked, map, ghosts, blocked->cols->starts, blocked->cols->blocks + 1};
     int64_t *all = NULL;
-    starcg_status status =
-        window->ranks != NULL ? gather_starts(window->ranks, blocked->cols, &job.stride, &all) : STARCG_OK;
+    starcg_status status = map->ranks != NULL ? gather_starts(map->ranks, blocked->cols, &job.stride, &all) : STARCG_OK;
     job.starts = all != NULL ? all : job.starts;
     for (int32_t block = 0; status == STARCG_OK && block < blocked->rows->blocks; block++)
         status = link_to(&job, block);
-    if (status == STARCG_OK && window->ranks != NULL)
+    if (status == STARCG_OK && map->ranks != NULL)
         status = link_to_ranks(&job);
     free(all);
     return status;

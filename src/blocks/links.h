@@ -5,6 +5,6 @@
 #include "blocks/block_matrix.h"
 
 /* `ghosts` has each block's, as ascending places in the window of the columns. */
-starcg_status link_blocks(struct block_matrix *blocked, const struct window *window, int32_t *const *ghosts);
+starcg_status link_blocks(struct block_matrix *blocked, const struct index_map *map, int32_t *const *ghosts);
 
 #endif

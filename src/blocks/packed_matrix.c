@@ -17,11 +17,11 @@ starcg_status sparse_pack(const starcg_matrix *matrix, starcg_type type, starcg_
     return block_matrix_create(NULL, source, &sparse->rows, &sparse->cols, &sparse->blocked);
 }
 
-void submit_sparse(struct site site, const starcg_sparse *sparse, struct linear factors, starpu_data_handle_t x,
-                   starpu_data_handle_t y, starpu_data_handle_t z)
+void submit_sparse(struct step_target target, const starcg_sparse *sparse, struct linear factors,
+                   starpu_data_handle_t x, starpu_data_handle_t y, starpu_data_handle_t z)
 {
-    site.shape.rows = sparse->row_starts[1];
-    submit_scaled_spmv(site, &sparse->blocked.blocks->layout, sparse->blocked.blocks->packed, factors, x, y, z);
+    target.shape.rows = sparse->row_starts[1];
+    submit_scaled_spmv(target, &sparse->blocked.blocks->layout, sparse->blocked.blocks->packed, factors, x, y, z);
 }
 
 starcg_status starcg_sparse_create(const starcg_matrix *matrix, starcg_type type, starcg_sparse **sparse)
@@ -61,7 +61,7 @@ starcg_status starcg_spmv(const starcg_sparse *matrix, starcg_scalar alpha, star
     TRY(check_distinct(x, z, "x and z"));
     if (!is_zero(beta))
         TRY(check_exactly(y, size, "y", matrix->row_starts[1]));
-    submit_sparse(direct_site(&status, matrix->type, 0), matrix, (struct linear){alpha, beta}, x, y, z);
+    submit_sparse(direct_target(&status, matrix->type, 0), matrix, (struct linear){alpha, beta}, x, y, z);
     return status;
 }
 

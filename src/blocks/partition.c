@@ -18,7 +18,7 @@ enum {
 
 double traffic_before(const starcg_matrix *matrix, int64_t row, size_t element_size)
 {
-    return (double)(matrix->starts != NULL ? matrix->starts[matrix->window.below + row] : row * ASSUMED_ROW) *
+    return (double)(matrix->starts != NULL ? matrix->starts[matrix->map.below + row] : row * ASSUMED_ROW) *
                (double)(element_size + sizeof(int32_t)) +
            (double)row * VECTOR_PASSES * (double)element_size;
 }
@@ -37,7 +37,7 @@ static int32_t choose_height(const starcg_matrix *matrix, int32_t blocks, const 
     double smallest = INFINITY;
     for (int32_t block = 0; block < blocks; block++)
         smallest = fmin(smallest, shares[block]);
-    const double wanted = blocks == 1 && matrix->window.ranks == NULL
+    const double wanted = blocks == 1 && matrix->map.ranks == NULL
                               ? 1
                               : fmin(ROOTS_IN_SMALLEST / (smallest / total_share(blocks, shares)), MAX_ROOTS - blocks);
     return log2_up(divide_up(chunk_count(own_rows(matrix)), (int64_t)wanted));
@@ -79,13 +79,13 @@ starcg_status partition_by_bytes(const starcg_matrix *matrix, int32_t blocks, co
 starcg_status partition_in_one_tree(const starcg_matrix *matrix, int32_t blocks, const double *shares,
                                     struct partition *partition)
 {
-    const struct window *const window = &matrix->window;
+    const struct index_map *const map = &matrix->map;
     const int64_t rows = total_rows(matrix);
     const int32_t least = log2_up(divide_up(chunk_count(rows), MAX_ROOTS));
-    double lowest = window->own > 0 ? -(double)choose_height(matrix, blocks, shares) : -HUGE_VAL;
-    TRY(ranks_combine(window->ranks, &lowest, 1, COMBINE_MAX));
+    double lowest = map->own > 0 ? -(double)choose_height(matrix, blocks, shares) : -HUGE_VAL;
+    TRY(ranks_combine(map->ranks, &lowest, 1, COMBINE_MAX));
     int32_t height = (int32_t)max64((int64_t)-lowest, least);
-    for (const int64_t *cut = window->cuts; *cut < rows; cut++) {
+    for (const int64_t *cut = map->cuts; *cut < rows; cut++) {
         if (*cut % ((int64_t)CHUNK << least) != 0)
             return FAIL(STARCG_INVALID,
                         "reproducible needs each rank's first row at a multiple of %" PRId64 ", not at %" PRId64,
@@ -93,7 +93,7 @@ starcg_status partition_in_one_tree(const starcg_matrix *matrix, int32_t blocks,
         while (*cut % ((int64_t)CHUNK << height) != 0)
             height--;
     }
-    *partition = (struct partition){blocks, height, NULL, root_count(window->first, height), root_count(rows, height)};
+    *partition = (struct partition){blocks, height, NULL, root_count(map->first, height), root_count(rows, height)};
     return cut_rows(matrix, shares, 1, partition);
 }
 

@@ -1,94 +1,97 @@
 #include "blocks/reduction.h"
 
-static int64_t doubles_in(const struct space *space, int64_t roots)
+static int64_t doubles_in(const struct vector_layout *layout, int64_t roots)
 {
-    return root_index(roots, 0, space->columns);
+    return root_index(roots, 0, layout->columns);
 }
 
 /* Of one summand, between the ranks. If they form one tree, each fills in its own and leaves zeros for the others. */
-static int64_t travelling_roots(const struct space *space)
+static int64_t travelling_roots(const struct vector_layout *layout)
 {
-    return max64(space->partition->all_roots, 1);
+    return max64(layout->partition->all_roots, 1);
 }
 
-struct reduction reduction_create(struct pool *pool, const struct space *space, starpu_data_handle_t state,
+struct reduction reduction_create(struct pool *pool, const struct vector_layout *layout, starpu_data_handle_t state,
                                   int32_t summands)
 {
-    const int32_t blocks = space->partition->blocks;
+    const int32_t blocks = layout->partition->blocks;
     struct reduction reduction = {.state = state, .work = pool_handles(pool, blocks)};
     for (int32_t i = 0; i < summands; i++) {
         reduction.roots[i] = pool_handles(pool, blocks);
-        if (plan_ranks(space->plan) != NULL)
-            reduction.across[i] = global_sum_create(pool, space, doubles_in(space, (i + 1) * travelling_roots(space)));
+        if (builder_ranks(layout->builder) != NULL)
+            reduction.distributed[i] =
+                global_sum_create(pool, layout, doubles_in(layout, (i + 1) * travelling_roots(layout)));
     }
     for (int32_t block = 0; pool->status == STARCG_OK && block < blocks; block++) {
-        const struct shape shape = site_of(space, block).shape;
+        const struct shape shape = block_target(layout, block).shape;
         const int64_t work = shape.rows > 0 ? sum_work_size(shape) : 0;
-        const int64_t roots = root_count(shape.rows, space->partition->height);
+        const int64_t roots = root_count(shape.rows, layout->partition->height);
         reduction.root_total += roots;
         for (int32_t i = 0; i < summands; i++)
-            reduction.roots[i][block] = pool_message(pool, doubles_in(space, roots), sizeof(double));
+            reduction.roots[i][block] = pool_message(pool, doubles_in(layout, roots), sizeof(double));
         reduction.work[block] = pool_vector(pool, work, sizeof(double));
         if (pool->status == STARCG_OK)
-            submit_fill(doubles_at(space, block, work), 0, 0, reduction.work[block]);
+            submit_fill(doubles_at(layout, block, work), 0, 0, reduction.work[block]);
     }
     if (blocks > 1)
-        reduction.all_roots = pool_message(pool, doubles_in(space, reduction.root_total), sizeof(double));
+        reduction.all_roots = pool_message(pool, doubles_in(layout, reduction.root_total), sizeof(double));
     return reduction;
 }
 
-struct sum_handles sums_of(const struct reduction *reduction, const struct space *space, int32_t block, int32_t summand)
+struct sum_handles sums_of(const struct reduction *reduction, const struct vector_layout *layout, int32_t block,
+                           int32_t summand)
 {
     return (struct sum_handles){reduction->state, reduction->roots[summand][block], reduction->work[block],
-                                space->partition->height};
+                                layout->partition->height};
 }
 
-static struct site roots_at(const struct space *space, int64_t roots)
+static struct step_target roots_at(const struct vector_layout *layout, int64_t roots)
 {
-    return block_site(space->plan, SCALAR_BLOCK, (struct shape){roots, space->columns, STARCG_DOUBLE});
+    return target_at(layout->builder, SCALAR_BLOCK, (struct shape){roots, layout->columns, STARCG_DOUBLE});
 }
 
 /* Those of all blocks, in one handle. */
-static struct part gather_roots(const struct reduction *reduction, const struct space *space, int32_t summand)
+static struct part gather_roots(const struct reduction *reduction, const struct vector_layout *layout, int32_t summand)
 {
     if (reduction->all_roots == NULL)
         return (struct part){reduction->roots[summand][0], 0};
-    submit_gather(doubles_at(space, SCALAR_BLOCK, doubles_in(space, reduction->root_total)), reduction->roots[summand],
-                  space->partition->blocks, reduction->all_roots);
+    submit_gather(doubles_at(layout, SCALAR_BLOCK, doubles_in(layout, reduction->root_total)),
+                  reduction->roots[summand], layout->partition->blocks, reduction->all_roots);
     return (struct part){reduction->all_roots, 0};
 }
 
-static void reduce_across(const struct reduction *reduction, const struct space *space, struct rules rules)
+static void reduce_distributed(const struct reduction *reduction, const struct vector_layout *layout,
+                               struct rules rules)
 {
-    const int64_t stride = doubles_in(space, travelling_roots(space));
+    const int64_t stride = doubles_in(layout, travelling_roots(layout));
     int32_t count = 1;
     while (rules.each[count] != RULE_NONE)
         count++;
-    const struct global_sum *const sum = &reduction->across[count - 1];
-    submit_fill(doubles_at(space, SCALAR_BLOCK, sum->count), 0, 0, sum->totals);
+    const struct global_sum *const sum = &reduction->distributed[count - 1];
+    submit_fill(doubles_at(layout, SCALAR_BLOCK, sum->count), 0, 0, sum->totals);
     for (int32_t i = 0; i < count; i++) {
-        const struct part own = gather_roots(reduction, space, i),
-                          totals = {sum->totals, i * stride + doubles_in(space, space->partition->first_root)};
-        if (space->partition->all_roots == 0)
-            submit_total(roots_at(space, reduction->root_total), own.handle, reduction->state, totals);
+        const struct part own = gather_roots(reduction, layout, i),
+                          totals = {sum->totals, i * stride + doubles_in(layout, layout->partition->first_root)};
+        if (layout->partition->all_roots == 0)
+            submit_total(roots_at(layout, reduction->root_total), own.handle, reduction->state, totals);
         else
-            submit_axpby(doubles_at(space, SCALAR_BLOCK, doubles_in(space, reduction->root_total)),
+            submit_axpby(doubles_at(layout, SCALAR_BLOCK, doubles_in(layout, reduction->root_total)),
                          (struct linear){{1, 0}, {0, 0}}, own, totals);
     }
-    global_sum_run(sum, space);
+    global_sum_run(sum, layout);
     for (int32_t i = 0; i < count; i++)
-        submit_reduce(roots_at(space, travelling_roots(space)), rules.each[i], (struct part){sum->totals, i * stride},
+        submit_reduce(roots_at(layout, travelling_roots(layout)), rules.each[i], (struct part){sum->totals, i * stride},
                       reduction->state);
 }
 
-void reduce(const struct reduction *reduction, const struct space *space, struct rules rules)
+void reduce(const struct reduction *reduction, const struct vector_layout *layout, struct rules rules)
 {
-    plan_exchange(space->plan);
-    if (plan_ranks(space->plan) != NULL)
-        reduce_across(reduction, space, rules);
+    builder_exchange(layout->builder);
+    if (builder_ranks(layout->builder) != NULL)
+        reduce_distributed(reduction, layout, rules);
     else
         for (int32_t i = 0; rules.each[i] != RULE_NONE; i++)
-            submit_reduce(roots_at(space, reduction->root_total), rules.each[i], gather_roots(reduction, space, i),
+            submit_reduce(roots_at(layout, reduction->root_total), rules.each[i], gather_roots(reduction, layout, i),
                           reduction->state);
-    plan_exchange(space->plan);
+    builder_exchange(layout->builder);
 }

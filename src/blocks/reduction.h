@@ -13,15 +13,15 @@ struct reduction {
     block_vector roots[MAX_SUMMANDS], work;
     starpu_data_handle_t all_roots; /* null with one block */
     int64_t root_total;
-    struct global_sum across[MAX_SUMMANDS]; /* of one summand, of two, and so on */
+    struct global_sum distributed[MAX_SUMMANDS]; /* of one summand, of two, and so on */
 };
 
 /* The pool's status tells whether it succeeded. */
-struct reduction reduction_create(struct pool *pool, const struct space *space, starpu_data_handle_t state,
+struct reduction reduction_create(struct pool *pool, const struct vector_layout *layout, starpu_data_handle_t state,
                                   int32_t summands);
 
 /* Where a block's step leaves its part of the sums. */
-struct sum_handles sums_of(const struct reduction *reduction, const struct space *space, int32_t block,
+struct sum_handles sums_of(const struct reduction *reduction, const struct vector_layout *layout, int32_t block,
                            int32_t summand);
 
 /* One for each summand, up to RULE_NONE. */
@@ -30,6 +30,6 @@ struct rules {
 };
 
 /* Adds up the parts, and applies the rules in turn. */
-void reduce(const struct reduction *reduction, const struct space *space, struct rules rules);
+void reduce(const struct reduction *reduction, const struct vector_layout *layout, struct rules rules);
 
 #endif

@@ -79,22 +79,23 @@ starcg_status measure_vector(starcg_type type, const struct caller_vector *vecto
 }
 
 /* to = factor from, on the block's worker. */
-static void copy_part(const struct space *space, int32_t block, struct part from, struct part to, struct factor factor)
+static void copy_part(const struct vector_layout *layout, int32_t block, struct part from, struct part to,
+                      struct factor factor)
 {
-    const struct site site =
-        block_site(space->plan, block, (struct shape){block_rows(space->partition, block), 1, space->type});
+    const struct step_target target =
+        target_at(layout->builder, block, (struct shape){block_rows(layout->partition, block), 1, layout->type});
     const double whole = factor.first * factor.second;
     const bool at_once = fabs(whole) >= FLT_MIN && fabs(whole) <= FLT_MAX;
-    plan_guard(space->plan);
-    submit_axpby(site, (struct linear){{at_once ? whole : factor.first, 0}, {0, 0}}, from, to);
+    builder_guard(layout->builder);
+    submit_axpby(target, (struct linear){{at_once ? whole : factor.first, 0}, {0, 0}}, from, to);
     if (!at_once)
-        submit_axpby(site, (struct linear){{factor.second, 0}, {0, 0}}, to, to);
+        submit_axpby(target, (struct linear){{factor.second, 0}, {0, 0}}, to, to);
 }
 
 /* The elements of a vector that go through host memory: all but a handle's in an unchanged order. */
-static bool goes_by_host(const struct space *space, const struct caller_vector *vector)
+static bool goes_by_host(const struct vector_layout *layout, const struct caller_vector *vector)
 {
-    return vector->elements != NULL || (vector->handle != NULL && space->order != NULL);
+    return vector->elements != NULL || (vector->handle != NULL && layout->order != NULL);
 }
 
 static void *open_for(starcg_type type, const struct caller_vector *vector, enum starpu_data_access_mode mode)
@@ -135,105 +136,105 @@ static void copy_on_host(void *context, int64_t begin, int64_t end)
 }
 
 /* Does such a copy: straight to or from the block's GPU if it is large, and else in host memory. */
-static void copy_column(const struct space *space, int32_t block, starpu_data_handle_t handle, int32_t column,
+static void copy_column(const struct vector_layout *layout, int32_t block, starpu_data_handle_t handle, int32_t column,
                         struct copy *copy)
 {
     const enum starpu_data_access_mode mode = copy->to != NULL ? STARPU_R : column == 0 ? STARPU_W : STARPU_RW;
-    const int64_t rows = block_rows(space->partition, block);
-    const int32_t worker = plan_gpu_worker(space->plan, block);
-    const size_t size = type_size(space->type);
-    struct ferry *const ferry = plan_ferry(space->plan);
-    if (worker >= 0 && ferry_takes(ferry, starpu_worker_get_devid(worker), (size_t)rows * size)) {
-        data_cross(
-            handle, mode, worker, column * rows, ferry,
-            (struct crossing){
+    const int64_t rows = block_rows(layout->partition, block);
+    const int32_t worker = builder_gpu_worker(layout->builder, block);
+    const size_t size = type_size(layout->type);
+    struct staging_area *const staging = builder_staging(layout->builder);
+    if (worker >= 0 && staged_copy_pays(staging, starpu_worker_get_devid(worker), (size_t)rows * size)) {
+        data_copy_staged(
+            handle, mode, worker, column * rows, staging,
+            (struct staged_copy){
                 .count = rows, .size = size, .to_gpu = mode != STARPU_R, .function = copy_piece, .context = copy});
         return;
     }
-    struct column_copy own = {copy, element_at(data_acquire(handle, mode), space->type, column * rows), space->type};
+    struct column_copy own = {copy, element_at(data_acquire(handle, mode), layout->type, column * rows), layout->type};
     parallel_for(rows, COPY_GRAIN, copy_on_host, &own);
     starpu_data_release(handle);
 }
 
-static void load_block(const struct space *space, int32_t block, starcg_type type, const struct caller_vector *vectors,
-                       starpu_data_handle_t handle)
+static void load_block(const struct vector_layout *layout, int32_t block, starcg_type type,
+                       const struct caller_vector *vectors, starpu_data_handle_t handle)
 {
-    const int64_t first = space->partition->starts[block];
-    const int32_t *const places = space->order != NULL ? space->order + first : NULL;
-    for (int32_t column = 0; column < space->columns; column++) {
+    const int64_t first = layout->partition->starts[block];
+    const int32_t *const places = layout->order != NULL ? layout->order + first : NULL;
+    for (int32_t column = 0; column < layout->columns; column++) {
         const struct caller_vector *const vector = &vectors[column];
-        const void *const from = goes_by_host(space, vector)
+        const void *const from = goes_by_host(layout, vector)
                                      ? element_at(open_for(type, vector, STARPU_R), type, places != NULL ? 0 : first)
                                      : NULL;
-        copy_column(space, block, handle, column,
-                    &(struct copy){type, space->type, from, NULL, vector->factor, places, NULL, 0});
+        copy_column(layout, block, handle, column,
+                    &(struct copy){type, layout->type, from, NULL, vector->factor, places, NULL, 0});
         if (from != NULL)
             close_vector(vector);
     }
 }
 
-static bool any_on_host(const struct space *space, const struct caller_vector *vectors)
+static bool any_on_host(const struct vector_layout *layout, const struct caller_vector *vectors)
 {
     bool found = false;
-    for (int32_t column = 0; column < space->columns; column++)
-        found = found || goes_by_host(space, &vectors[column]);
+    for (int32_t column = 0; column < layout->columns; column++)
+        found = found || goes_by_host(layout, &vectors[column]);
     return found;
 }
 
-starcg_status load_vectors(const struct space *space, starcg_type type, const struct caller_vector *vectors,
+starcg_status load_vectors(const struct vector_layout *layout, starcg_type type, const struct caller_vector *vectors,
                            block_vector blocks)
 {
-    for (int32_t block = 0; block < space->partition->blocks; block++) {
-        const int64_t first = space->partition->starts[block], rows = block_rows(space->partition, block);
-        if (rows > 0 && any_on_host(space, vectors))
-            load_block(space, block, type, vectors, blocks[block]);
+    for (int32_t block = 0; block < layout->partition->blocks; block++) {
+        const int64_t first = layout->partition->starts[block], rows = block_rows(layout->partition, block);
+        if (rows > 0 && any_on_host(layout, vectors))
+            load_block(layout, block, type, vectors, blocks[block]);
         else
-            submit_fill(site_of(space, block), 0, 0, blocks[block]);
-        for (int32_t column = 0; column < space->columns; column++)
-            if (vectors[column].handle != NULL && !goes_by_host(space, &vectors[column]))
-                copy_part(space, block, (struct part){vectors[column].handle, vectors[column].first + first},
+            submit_fill(block_target(layout, block), 0, 0, blocks[block]);
+        for (int32_t column = 0; column < layout->columns; column++)
+            if (vectors[column].handle != NULL && !goes_by_host(layout, &vectors[column]))
+                copy_part(layout, block, (struct part){vectors[column].handle, vectors[column].first + first},
                           (struct part){blocks[block], column * rows}, vectors[column].factor);
     }
-    return plan_flush(space->plan);
+    return builder_flush(layout->builder);
 }
 
 /* Raises each column's `largest` to what the block holds of it. */
-static starcg_status store_block(const struct space *space, int32_t block, starpu_data_handle_t handle,
+static starcg_status store_block(const struct vector_layout *layout, int32_t block, starpu_data_handle_t handle,
                                  starcg_type type, const struct caller_vector *vectors, double *largest)
 {
-    const int64_t first = space->partition->starts[block], rows = block_rows(space->partition, block);
-    for (int32_t column = 0; column < space->columns; column++) {
+    const int64_t first = layout->partition->starts[block], rows = block_rows(layout->partition, block);
+    for (int32_t column = 0; column < layout->columns; column++) {
         const struct caller_vector *const vector = &vectors[column];
         const struct part from = {handle, column * rows};
-        if (goes_by_host(space, vector)) {
-            const int32_t *const places = space->order != NULL ? space->order + first : NULL;
+        if (goes_by_host(layout, vector)) {
+            const int32_t *const places = layout->order != NULL ? layout->order + first : NULL;
             void *const to = element_at(open_for(type, vector, STARPU_RW), type, places != NULL ? 0 : first);
-            struct copy copy = {space->type, type, NULL, to, vector->factor, NULL, places, 0};
-            copy_column(space, block, handle, column, &copy);
+            struct copy copy = {layout->type, type, NULL, to, vector->factor, NULL, places, 0};
+            copy_column(layout, block, handle, column, &copy);
             largest[column] = fmax(largest[column], copy.largest);
             close_vector(vector);
         } else if (vector->handle != NULL) {
             TRY(measure_part(type, from, rows, &largest[column]));
-            copy_part(space, block, from, (struct part){vector->handle, vector->first + first}, vector->factor);
+            copy_part(layout, block, from, (struct part){vector->handle, vector->first + first}, vector->factor);
         }
     }
     return STARCG_OK;
 }
 
-starcg_status store_vectors(const struct space *space, block_vector blocks, starcg_type type,
+starcg_status store_vectors(const struct vector_layout *layout, block_vector blocks, starcg_type type,
                             const struct caller_vector *vectors, bool *in_range)
 {
     double largest[MAX_COLUMNS] = {0};
-    for (int32_t block = 0; block < space->partition->blocks; block++)
-        if (block_rows(space->partition, block) > 0)
-            TRY(store_block(space, block, blocks[block], type, vectors, largest));
-    TRY(ranks_combine(plan_ranks(space->plan), largest, space->columns, COMBINE_MAX));
-    for (int32_t column = 0; column < space->columns; column++) {
+    for (int32_t block = 0; block < layout->partition->blocks; block++)
+        if (block_rows(layout->partition, block) > 0)
+            TRY(store_block(layout, block, blocks[block], type, vectors, largest));
+    TRY(ranks_combine(builder_ranks(layout->builder), largest, layout->columns, COMBINE_MAX));
+    for (int32_t column = 0; column < layout->columns; column++) {
         const double size = fabs(scaled((starcg_scalar){largest[column], 0}, vectors[column].factor).re);
         in_range[column] =
             largest[column] == 0 || (type_is_single(type) ? size >= FLT_MIN && size <= FLT_MAX : isnormal(size));
     }
-    return plan_flush(space->plan);
+    return builder_flush(layout->builder);
 }
 
 const void *open_vector(starcg_type type, const struct caller_vector *vector)

@@ -30,11 +30,11 @@ struct caller_vector {
 starcg_status measure_vector(starcg_type type, const struct caller_vector *vector, int64_t rows, double *largest);
 
 /* `vectors` has an entry for each column of the space. Handles must have the space's type. */
-starcg_status load_vectors(const struct space *space, starcg_type type, const struct caller_vector *vectors,
+starcg_status load_vectors(const struct vector_layout *layout, starcg_type type, const struct caller_vector *vectors,
                            block_vector blocks);
 
 /* `in_range` tells, for each column, whether it kept its value: it neither overflowed nor underflowed as a whole. */
-starcg_status store_vectors(const struct space *space, block_vector blocks, starcg_type type,
+starcg_status store_vectors(const struct vector_layout *layout, block_vector blocks, starcg_type type,
                             const struct caller_vector *vectors, bool *in_range);
 
 /* The elements in host memory, until close_vector. */

@@ -32,87 +32,86 @@ static void sort_runs(struct index_list *list, int32_t run)
     list->count = kept;
 }
 
-static starcg_status place_ghosts(struct window *window, const struct index_list *runs, int32_t run)
+static starcg_status place_ghosts(struct index_map *map, const struct index_list *runs, int32_t run)
 {
     const int64_t count = runs->count * run;
-    window->count = window->own + count;
-    if (window->count > INT32_MAX)
+    map->count = map->own + count;
+    if (map->count > INT32_MAX)
         return FAIL(STARCG_INVALID, "a rank may have %d rows and neighbours of those, not %" PRId64 "; use more ranks",
-                    INT32_MAX, window->count);
-    TRY(parcels_create(window->ranks, &window->ghosts));
-    int64_t *const ghosts = window->ghosts.items = allocate(count, sizeof *ghosts);
+                    INT32_MAX, map->count);
+    TRY(parcels_create(map->ranks, &map->ghosts));
+    int64_t *const ghosts = map->ghosts.items = allocate(count, sizeof *ghosts);
     if (ghosts == NULL)
         return STARCG_NO_MEMORY;
     for (int64_t i = 0; i < count; i++)
         ghosts[i] = runs->indices[i / run] + i % run;
-    for (int32_t rank = 0, end = 0; rank < rank_count(window->ranks); rank++) {
-        while (end < count && ghosts[end] < window->cuts[rank + 1])
+    for (int32_t rank = 0, end = 0; rank < rank_count(map->ranks); rank++) {
+        while (end < count && ghosts[end] < map->cuts[rank + 1])
             end++;
-        window->ghosts.starts[rank + 1] = end;
+        map->ghosts.starts[rank + 1] = end;
     }
-    window->below = window->ghosts.starts[rank_of(window->ranks)];
-    return ranks_swap(window->ranks, window->ghosts, sizeof *ghosts, &window->offers);
+    map->below = map->ghosts.starts[rank_of(map->ranks)];
+    return ranks_swap(map->ranks, map->ghosts, sizeof *ghosts, &map->offers);
 }
 
-starcg_status window_create(starcg_ranks *ranks, const int64_t *cuts, struct index_list list, int32_t run,
-                            struct window *window)
+starcg_status index_map_create(starcg_ranks *ranks, const int64_t *cuts, struct index_list list, int32_t run,
+                               struct index_map *map)
 {
     const int32_t rank = rank_of(ranks);
     starcg_status status = STARCG_NO_MEMORY;
-    *window = (struct window){.ranks = ranks,
+    *map = (struct index_map){.ranks = ranks,
                               .cuts = list.failed ? NULL : allocate(rank_count(ranks) + 1, sizeof *cuts),
                               .first = cuts[rank],
                               .own = cuts[rank + 1] - cuts[rank]};
-    if (window->cuts != NULL) {
-        memcpy(window->cuts, cuts, (size_t)(rank_count(ranks) + 1) * sizeof *cuts);
+    if (map->cuts != NULL) {
+        memcpy(map->cuts, cuts, (size_t)(rank_count(ranks) + 1) * sizeof *cuts);
         sort_runs(&list, run);
-        status = place_ghosts(window, &list, run);
+        status = place_ghosts(map, &list, run);
     }
     free(list.indices);
     return status;
 }
 
-void window_free(struct window *window)
+void index_map_free(struct index_map *map)
 {
-    free(window->cuts);
-    parcels_free(&window->ghosts);
-    parcels_free(&window->offers);
-    *window = (struct window){0};
+    free(map->cuts);
+    parcels_free(&map->ghosts);
+    parcels_free(&map->offers);
+    *map = (struct index_map){0};
 }
 
-int32_t window_largest_rank(const struct window *window)
+int32_t largest_rank(const struct index_map *map)
 {
     int32_t largest = 0;
-    for (int32_t rank = 1; rank < rank_count(window->ranks); rank++)
-        if (window->cuts[rank + 1] - window->cuts[rank] > window->cuts[largest + 1] - window->cuts[largest])
+    for (int32_t rank = 1; rank < rank_count(map->ranks); rank++)
+        if (map->cuts[rank + 1] - map->cuts[rank] > map->cuts[largest + 1] - map->cuts[largest])
             largest = rank;
     return largest;
 }
 
-bool window_has_runs(const struct window *window, int32_t run)
+bool index_map_has_runs(const struct index_map *map, int32_t run)
 {
-    const int64_t *const ghosts = window->ghosts.items, count = window->count - window->own;
+    const int64_t *const ghosts = map->ghosts.items, count = map->count - map->own;
     bool whole = count % run == 0;
     for (int64_t i = 0; whole && i < count; i += run)
         whole = ghosts[i] % run == 0 && ghosts[i + run - 1] == ghosts[i] + run - 1;
     return whole;
 }
 
-int64_t window_index(const struct window *window, int64_t place)
+int64_t global_index(const struct index_map *map, int64_t place)
 {
-    if (window->ranks == NULL || window_owns(window, place))
-        return window->first + place - window->below;
-    return ((const int64_t *)window->ghosts.items)[place < window->below ? place : place - window->own];
+    if (map->ranks == NULL || index_map_owns(map, place))
+        return map->first + place - map->below;
+    return ((const int64_t *)map->ghosts.items)[place < map->below ? place : place - map->own];
 }
 
-int64_t window_place(const struct window *window, int64_t index)
+int64_t local_index(const struct index_map *map, int64_t index)
 {
-    const int64_t *const ghosts = window->ghosts.items;
-    if (index >= window->first && index < window->first + window->own)
-        return window->below + index - window->first;
-    const int64_t *const found =
-        bsearch(&index, ghosts, (size_t)(window->count - window->own), sizeof index, ascending);
-    return found == NULL ? -1 : found - ghosts + (index < window->first ? 0 : window->own);
+    const int64_t *const ghosts = map->ghosts.items;
+    if (index >= map->first && index < map->first + map->own)
+        return map->below + index - map->first;
+    const int64_t *const found = bsearch(&index, ghosts, (size_t)(map->count - map->own), sizeof index, ascending);
+    return found == NULL ? -1 : found - ghosts + (index < map->first ? 0 : map->own);
 }
 
 /* The elements of an array at the offers and at the ghosts, each laid end to end. */
@@ -122,25 +121,25 @@ struct traffic {
     size_t below, after, above; /* in bytes: the lower ghosts; where the upper ones begin in the array; and those */
 };
 
-static starcg_status make_room(const struct window *window, struct parcels pattern, int32_t run, size_t size,
+static starcg_status make_room(const struct index_map *map, struct parcels pattern, int32_t run, size_t size,
                                struct parcels *room)
 {
-    TRY(parcels_create(window->ranks, room));
-    for (int32_t rank = 0; rank <= rank_count(window->ranks); rank++)
+    TRY(parcels_create(map->ranks, room));
+    for (int32_t rank = 0; rank <= rank_count(map->ranks); rank++)
         room->starts[rank] = pattern.starts[rank] / run;
-    room->items = allocate(room->starts[rank_count(window->ranks)], size);
+    room->items = allocate(room->starts[rank_count(map->ranks)], size);
     return room->items != NULL ? STARCG_OK : STARCG_NO_MEMORY;
 }
 
-static starcg_status traffic_create(const struct window *window, int32_t run, size_t size, struct traffic *traffic)
+static starcg_status traffic_create(const struct index_map *map, int32_t run, size_t size, struct traffic *traffic)
 {
-    *traffic = (struct traffic){.offer_count = window->offers.starts[rank_count(window->ranks)] / run,
-                                .below = (size_t)(window->below / run) * size,
-                                .after = (size_t)((window->below + window->own) / run) * size,
-                                .above = (size_t)((window->count - window->below - window->own) / run) * size};
-    TRY(make_room(window, window->offers, run, size, &traffic->offers));
-    TRY(make_room(window, window->ghosts, run, size, &traffic->ghosts));
-    return ranks_vote(window->ranks, STARCG_OK);
+    *traffic = (struct traffic){.offer_count = map->offers.starts[rank_count(map->ranks)] / run,
+                                .below = (size_t)(map->below / run) * size,
+                                .after = (size_t)((map->below + map->own) / run) * size,
+                                .above = (size_t)((map->count - map->below - map->own) / run) * size};
+    TRY(make_room(map, map->offers, run, size, &traffic->offers));
+    TRY(make_room(map, map->ghosts, run, size, &traffic->ghosts));
+    return ranks_vote(map->ranks, STARCG_OK);
 }
 
 static void traffic_free(struct traffic *traffic)
@@ -149,22 +148,22 @@ static void traffic_free(struct traffic *traffic)
     parcels_free(&traffic->ghosts);
 }
 
-static size_t offered_element(const struct window *window, int32_t run, int64_t offer)
+static size_t offered_element(const struct index_map *map, int32_t run, int64_t offer)
 {
-    return (size_t)(window_place(window, ((const int64_t *)window->offers.items)[offer * run]) / run);
+    return (size_t)(local_index(map, ((const int64_t *)map->offers.items)[offer * run]) / run);
 }
 
-starcg_status window_share(const struct window *window, void *array, int32_t run, size_t size)
+starcg_status index_map_share(const struct index_map *map, void *array, int32_t run, size_t size)
 {
     struct traffic traffic;
-    if (window->ranks == NULL)
+    if (map->ranks == NULL)
         return STARCG_OK;
-    const starcg_status status = traffic_create(window, run, size, &traffic);
+    const starcg_status status = traffic_create(map, run, size, &traffic);
     if (status == STARCG_OK) {
         for (int64_t i = 0; i < traffic.offer_count; i++)
-            memcpy((char *)traffic.offers.items + (size_t)i * size,
-                   (char *)array + offered_element(window, run, i) * size, size);
-        transport_swap(window->ranks->all, traffic.offers, traffic.ghosts, size);
+            memcpy((char *)traffic.offers.items + (size_t)i * size, (char *)array + offered_element(map, run, i) * size,
+                   size);
+        transport_swap(map->ranks->all, traffic.offers, traffic.ghosts, size);
         memcpy(array, traffic.ghosts.items, traffic.below);
         memcpy((char *)array + traffic.after, (char *)traffic.ghosts.items + traffic.below, traffic.above);
     }
@@ -172,19 +171,19 @@ starcg_status window_share(const struct window *window, void *array, int32_t run
     return status;
 }
 
-starcg_status window_add_up(const struct window *window, double *array, int32_t run, int64_t doubles)
+starcg_status index_map_add_up(const struct index_map *map, double *array, int32_t run, int64_t doubles)
 {
     const size_t size = (size_t)doubles * sizeof *array;
     struct traffic traffic;
-    if (window->ranks == NULL)
+    if (map->ranks == NULL)
         return STARCG_OK;
-    const starcg_status status = traffic_create(window, run, size, &traffic);
+    const starcg_status status = traffic_create(map, run, size, &traffic);
     if (status == STARCG_OK) {
         memcpy(traffic.ghosts.items, array, traffic.below);
         memcpy((char *)traffic.ghosts.items + traffic.below, (char *)array + traffic.after, traffic.above);
-        transport_swap(window->ranks->all, traffic.ghosts, traffic.offers, size);
+        transport_swap(map->ranks->all, traffic.ghosts, traffic.offers, size);
         for (int64_t i = 0; i < traffic.offer_count * doubles; i++)
-            array[(int64_t)offered_element(window, run, i / doubles) * doubles + i % doubles] +=
+            array[(int64_t)offered_element(map, run, i / doubles) * doubles + i % doubles] +=
                 ((const double *)traffic.offers.items)[i];
     }
     traffic_free(&traffic);

@@ -5,7 +5,7 @@
 
 #include "comm/ranks.h"
 
-struct window {
+struct index_map {
     starcg_ranks *ranks;
     int64_t *cuts;
     int64_t first;             /* the index of the first that is the rank's own */
@@ -15,7 +15,7 @@ struct window {
 };
 
 /* That of a process with no ranks. */
-static const struct window ALONE = {0};
+static const struct index_map ALONE = {0};
 
 /* Indices in any order, and with repeats. It starts zeroed. */
 struct index_list {
@@ -29,37 +29,37 @@ void list_if_foreign(struct index_list *list, const starcg_ranks *ranks, const i
 
 /* Takes the list over, and copies the cuts, which are multiples of `run`. The ghosts come in whole runs too. Free it
  * after a failure too. */
-starcg_status window_create(starcg_ranks *ranks, const int64_t *cuts, struct index_list list, int32_t run,
-                            struct window *window);
+starcg_status index_map_create(starcg_ranks *ranks, const int64_t *cuts, struct index_list list, int32_t run,
+                               struct index_map *map);
 
-void window_free(struct window *window);
+void index_map_free(struct index_map *map);
 
-static inline bool window_owns(const struct window *window, int64_t place)
+static inline bool index_map_owns(const struct index_map *map, int64_t place)
 {
-    return place >= window->below && place < window->below + window->own;
+    return place >= map->below && place < map->below + map->own;
 }
 
 /* Of all ranks. */
-static inline int64_t window_total(const struct window *window)
+static inline int64_t global_size(const struct index_map *map)
 {
-    return window->cuts[rank_count(window->ranks)];
+    return map->cuts[rank_count(map->ranks)];
 }
 
 /* The first of the ranks that own most. */
-int32_t window_largest_rank(const struct window *window);
+int32_t largest_rank(const struct index_map *map);
 
 /* Whether the ghosts come in whole runs of this length. */
-bool window_has_runs(const struct window *window, int32_t run);
+bool index_map_has_runs(const struct index_map *map, int32_t run);
 
-int64_t window_index(const struct window *window, int64_t place);
+int64_t global_index(const struct index_map *map, int64_t place);
 
 /* -1 if the index is outside the window. */
-int64_t window_place(const struct window *window, int64_t index);
+int64_t local_index(const struct index_map *map, int64_t index);
 
 /* Sets the ghosts of an array to their owners' values. It has an element of `size` bytes for each `run` places. */
-starcg_status window_share(const struct window *window, void *array, int32_t run, size_t size);
+starcg_status index_map_share(const struct index_map *map, void *array, int32_t run, size_t size);
 
 /* Adds the ghosts of such an array to their owners' values. An element is so many doubles. */
-starcg_status window_add_up(const struct window *window, double *array, int32_t run, int64_t doubles);
+starcg_status index_map_add_up(const struct index_map *map, double *array, int32_t run, int64_t doubles);
 
 #endif

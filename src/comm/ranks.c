@@ -42,9 +42,9 @@ static starcg_status vote_at(const starcg_ranks *ranks, int32_t depth, starcg_st
     return status;
 }
 
-starcg_status ranks_conclude(const starcg_ranks *ranks, enum meeting meeting, starcg_status status)
+starcg_status ranks_conclude(const starcg_ranks *ranks, enum rejoin_point point, starcg_status status)
 {
-    return vote_at(ranks, (int32_t)meeting, status);
+    return vote_at(ranks, (int32_t)point, status);
 }
 
 starcg_status ranks_vote(const starcg_ranks *ranks, starcg_status status)

@@ -28,14 +28,14 @@ static inline int32_t rank_count(const starcg_ranks *ranks)
 }
 
 /* Where the ranks meet again after a failure, from the outside in. */
-enum meeting {
+enum rejoin_point {
     AFTER_PROGRAM,
     AFTER_CALL,   /* of a public function */
     AFTER_ATTEMPT /* whose failure is put up with */
 };
 
 /* Gives all the same status and message. */
-starcg_status ranks_conclude(const starcg_ranks *ranks, enum meeting meeting, starcg_status status);
+starcg_status ranks_conclude(const starcg_ranks *ranks, enum rejoin_point point, starcg_status status);
 
 /* The vote alone. It fails on all ranks or on none. */
 starcg_status ranks_vote(const starcg_ranks *ranks, starcg_status status);

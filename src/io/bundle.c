@@ -59,7 +59,7 @@ static starcg_status take_member(struct input *member, const char *path, void *c
                     bundle->paths[kind], path);
     snprintf(bundle->paths[kind], sizeof bundle->paths[kind], "'%s'", path);
     const struct request request = {bundle->request.options, bundle->request.rows,
-                                    kind == MEMBER_MAIN ? bundle->request.outlet : NULL, WHOLE};
+                                    kind == MEMBER_MAIN ? bundle->request.sink : NULL, WHOLE};
     return read_contents(member, request, kind == MEMBER_MAIN ? bundle->main : &bundle->rhs);
 }
 

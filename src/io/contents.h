@@ -11,9 +11,9 @@ enum { A_MATRIX = -1 };
 
 struct request {
     const starcg_options *options;
-    int64_t rows;          /* of the vectors that are wanted, or A_MATRIX */
-    struct outlet *outlet; /* for the entries of a text, or NULL */
-    struct share share;    /* of the entries of a PETSc or SciPy file */
+    int64_t rows;            /* of the vectors that are wanted, or A_MATRIX */
+    struct entry_sink *sink; /* for the entries of a text, or NULL */
+    struct share share;      /* of the entries of a PETSc or SciPy file */
 };
 
 /* It starts zeroed, and is freed after a failure too. */

@@ -25,11 +25,11 @@ struct dealing {
     const char *path;
     struct request request;
     struct contents contents;
-    struct stash stash;
+    struct entry_buffer entry_buffer;
     struct summary summary;
     int64_t *cuts;
     struct triplets own;
-    struct window window;
+    struct index_map map;
 };
 
 /* ---- Reading ---- */
@@ -73,16 +73,16 @@ static starcg_status read_mapped(struct input *input, void *context)
 static starcg_status read_entries(struct dealing *job)
 {
     enum way way = BY_FIRST_RANK;
-    struct outlet outlet = {.take = stash_batch, .context = &job->stash};
+    struct entry_sink sink = {.take = entry_buffer_batch, .context = &job->entry_buffer};
     TRY(choose_way(job, &way));
     if (way != BY_FIRST_RANK)
         return way == BY_ROW_RANGE ? with_mapped_file(job->path, read_mapped, job)
                                    : read_path(job->path, job->request, &job->contents);
     if (rank_of(job->ranks) > 0)
-        return stash_receive(&job->stash);
-    TRY(read_path(job->path, (struct request){job->request.options, A_MATRIX, &outlet, WHOLE}, &job->contents));
-    job->summary.shift = outlet.shift;
-    return stash_close(&job->stash);
+        return entry_buffer_receive(&job->entry_buffer);
+    TRY(read_path(job->path, (struct request){job->request.options, A_MATRIX, &sink, WHOLE}, &job->contents));
+    job->summary.shift = sink.shift;
+    return entry_buffer_close(&job->entry_buffer);
 }
 
 static starcg_status summarise(struct dealing *job)
@@ -96,8 +96,8 @@ static starcg_status summarise(struct dealing *job)
                                 summary->shift, contents->pattern, contents->rhs != NULL, 0};
     TRY(ranks_broadcast(job->ranks, summary, sizeof *summary, 0));
     int64_t count = contents->dense != NULL ? entries->rows * entries->cols : entries->count;
-    for (int64_t i = 0; i < job->stash.count; i++)
-        count += job->stash.parts[i].count;
+    for (int64_t i = 0; i < job->entry_buffer.count; i++)
+        count += job->entry_buffer.parts[i].count;
     TRY(ranks_sum(job->ranks, &count));
     TRY(check_backed(file_title(job->path), summary->rows, count));
     if (summary->rows != summary->cols)
@@ -162,7 +162,7 @@ static starcg_status post_entries(struct dealing *job, struct triplets *entries,
     return status;
 }
 
-static starcg_status number_by_window(struct dealing *job)
+static starcg_status number_locally(struct dealing *job)
 {
     struct triplets *const own = &job->own;
     struct index_list foreign = {0};
@@ -170,42 +170,42 @@ static starcg_status number_by_window(struct dealing *job)
         list_if_foreign(&foreign, job->ranks, job->cuts, own->positions[i].row);
         list_if_foreign(&foreign, job->ranks, job->cuts, own->positions[i].column);
     }
-    TRY(window_create(job->ranks, job->cuts, foreign, 1, &job->window));
+    TRY(index_map_create(job->ranks, job->cuts, foreign, 1, &job->map));
     for (int64_t i = 0; i < own->count; i++)
-        own->positions[i] = (struct position){(int32_t)window_place(&job->window, own->positions[i].row),
-                                              (int32_t)window_place(&job->window, own->positions[i].column)};
-    own->rows = own->cols = job->window.count;
+        own->positions[i] = (struct position){(int32_t)local_index(&job->map, own->positions[i].row),
+                                              (int32_t)local_index(&job->map, own->positions[i].column)};
+    own->rows = own->cols = job->map.count;
     return STARCG_OK;
 }
 
-static starcg_status deal(struct dealing *job, starcg_matrix **matrix)
+static starcg_status distribution(struct dealing *job, starcg_matrix **matrix)
 {
     TRY(read_entries(job));
     TRY(summarise(job));
     job->own = (struct triplets){.parts = job->summary.parts, .mirror = (enum mirror)job->summary.mirror};
     TRY(post_entries(job, &job->contents.entries, 0));
-    for (int64_t i = 0; i < job->stash.count; i++)
-        TRY(post_entries(job, &job->stash.parts[i], job->summary.shift));
-    TRY(number_by_window(job));
-    TRY(settle_triangle(file_title(job->path), (enum triangle_choice)job->request.options->triangle, &job->window,
+    for (int64_t i = 0; i < job->entry_buffer.count; i++)
+        TRY(post_entries(job, &job->entry_buffer.parts[i], job->summary.shift));
+    TRY(number_locally(job));
+    TRY(settle_triangle(file_title(job->path), (enum triangle_choice)job->request.options->triangle, &job->map,
                         &job->own));
     TRY(assemble_copy(&job->own, matrix));
     (*matrix)->pattern = job->summary.pattern;
-    TRY(spread_in_window(&job->window, *matrix));
-    return job->summary.has_rhs ? array_deal(job->ranks, job->contents.rhs, own_rows(*matrix), &(*matrix)->rhs)
+    TRY(distribute_with_map(&job->map, *matrix));
+    return job->summary.has_rhs ? array_distribute(job->ranks, job->contents.rhs, own_rows(*matrix), &(*matrix)->rhs)
                                 : STARCG_OK;
 }
 
-starcg_status deal_file(starcg_ranks *ranks, const char *path, const starcg_options *options, struct share share,
-                        starcg_matrix **matrix)
+starcg_status distribute_file(starcg_ranks *ranks, const char *path, const starcg_options *options, struct share share,
+                              starcg_matrix **matrix)
 {
     struct dealing job = {
-        .ranks = ranks, .path = path, .request = {options, A_MATRIX, NULL, share}, .stash.ranks = ranks};
-    const starcg_status status = deal(&job, matrix);
+        .ranks = ranks, .path = path, .request = {options, A_MATRIX, NULL, share}, .entry_buffer.ranks = ranks};
+    const starcg_status status = distribution(&job, matrix);
     contents_free(&job.contents);
-    stash_free(&job.stash);
+    entry_buffer_free(&job.entry_buffer);
     free(job.cuts);
     triplets_free(&job.own);
-    window_free(&job.window);
+    index_map_free(&job.map);
     return status;
 }

@@ -5,7 +5,7 @@
 #include "io/contents.h"
 
 /* Free the matrix after a failure too. */
-starcg_status deal_file(starcg_ranks *ranks, const char *path, const starcg_options *options, struct share share,
-                        starcg_matrix **matrix);
+starcg_status distribute_file(starcg_ranks *ranks, const char *path, const starcg_options *options, struct share share,
+                              starcg_matrix **matrix);
 
 #endif

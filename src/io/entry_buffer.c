@@ -21,45 +21,45 @@ static starcg_status scatter(const starcg_ranks *ranks, void *items, int64_t cou
     return status;
 }
 
-static starcg_status add_part(struct stash *stash, const struct triplets *batch)
+static starcg_status add_part(struct entry_buffer *entry_buffer, const struct triplets *batch)
 {
-    if (!reserve(&stash->parts, &stash->capacity, stash->count + 1, sizeof *stash->parts))
+    if (!reserve(&entry_buffer->parts, &entry_buffer->capacity, entry_buffer->count + 1, sizeof *entry_buffer->parts))
         return STARCG_NO_MEMORY;
-    struct triplets *const part = &stash->parts[stash->count++];
+    struct triplets *const part = &entry_buffer->parts[entry_buffer->count++];
     *part = (struct triplets){.parts = batch->parts};
-    TRY(scatter(stash->ranks, batch->positions, batch->count, sizeof *batch->positions, (void **)&part->positions,
-                &part->count));
+    TRY(scatter(entry_buffer->ranks, batch->positions, batch->count, sizeof *batch->positions,
+                (void **)&part->positions, &part->count));
     return batch->parts == 0 ? STARCG_OK
-                             : scatter(stash->ranks, batch->values, batch->count, (size_t)batch->parts * sizeof(double),
-                                       (void **)&part->values, &part->count);
+                             : scatter(entry_buffer->ranks, batch->values, batch->count,
+                                       (size_t)batch->parts * sizeof(double), (void **)&part->values, &part->count);
 }
 
-starcg_status stash_batch(void *context, const struct triplets *entries)
+starcg_status entry_buffer_batch(void *context, const struct triplets *entries)
 {
-    struct stash *const stash = context;
+    struct entry_buffer *const entry_buffer = context;
     int32_t parts = entries->parts;
-    TRY(ranks_broadcast(stash->ranks, &parts, sizeof parts, 0));
-    return add_part(stash, entries);
+    TRY(ranks_broadcast(entry_buffer->ranks, &parts, sizeof parts, 0));
+    return add_part(entry_buffer, entries);
 }
 
-starcg_status stash_close(const struct stash *stash)
+starcg_status entry_buffer_close(const struct entry_buffer *entry_buffer)
 {
-    return ranks_broadcast(stash->ranks, &(int32_t){CLOSED}, sizeof(int32_t), 0);
+    return ranks_broadcast(entry_buffer->ranks, &(int32_t){CLOSED}, sizeof(int32_t), 0);
 }
 
-starcg_status stash_receive(struct stash *stash)
+starcg_status entry_buffer_receive(struct entry_buffer *entry_buffer)
 {
     for (struct triplets batch = {0};;) {
-        TRY(ranks_broadcast(stash->ranks, &batch.parts, sizeof batch.parts, 0));
+        TRY(ranks_broadcast(entry_buffer->ranks, &batch.parts, sizeof batch.parts, 0));
         if (batch.parts == CLOSED)
             return STARCG_OK;
-        TRY(add_part(stash, &batch));
+        TRY(add_part(entry_buffer, &batch));
     }
 }
 
-void stash_free(struct stash *stash)
+void entry_buffer_free(struct entry_buffer *entry_buffer)
 {
-    while (stash->count > 0)
-        triplets_free(&stash->parts[--stash->count]);
-    free(stash->parts);
+    while (entry_buffer->count > 0)
+        triplets_free(&entry_buffer->parts[--entry_buffer->count]);
+    free(entry_buffer->parts);
 }

@@ -6,19 +6,19 @@
 #include "io/entry_sink.h"
 
 /* It starts zeroed, but for the ranks. */
-struct stash {
+struct entry_buffer {
     const starcg_ranks *ranks;
     struct triplets *parts; /* one for each batch */
     int64_t count, capacity;
 };
 
 /* On the first rank: for its outlet, and then at the end. */
-taking_function stash_batch;
-starcg_status stash_close(const struct stash *stash);
+taking_function entry_buffer_batch;
+starcg_status entry_buffer_close(const struct entry_buffer *entry_buffer);
 
 /* On the others, meanwhile. */
-starcg_status stash_receive(struct stash *stash);
+starcg_status entry_buffer_receive(struct entry_buffer *entry_buffer);
 
-void stash_free(struct stash *stash);
+void entry_buffer_free(struct entry_buffer *entry_buffer);
 
 #endif

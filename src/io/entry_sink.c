@@ -17,30 +17,30 @@ static bool same_position(struct position first, struct position second)
     return first.row == second.row && first.column == second.column;
 }
 
-starcg_status outlet_drain(struct outlet *outlet, struct triplets *records, int64_t numbers, bool last)
+starcg_status entry_sink_drain(struct entry_sink *sink, struct triplets *records, int64_t numbers, bool last)
 {
-    if (outlet == NULL || (records->count < LEAST_DRAINED && !(last && outlet->count > 0)))
+    if (sink == NULL || (records->count < LEAST_DRAINED && !(last && sink->count > 0)))
         return STARCG_OK;
     const struct triplets rest = {.parts = (int32_t)numbers,
                                   .count = records->count - KEPT_RECORDS,
                                   .positions = records->positions + KEPT_RECORDS,
                                   .values = records->values + KEPT_RECORDS * numbers};
     for (int32_t i = 0; i < 2 * KEPT_RECORDS; i++) {
-        outlet->sought[i] =
+        sink->sought[i] =
             (struct position){records->positions[i / 2].row - i % 2, records->positions[i / 2].column - i % 2};
         for (int64_t at = 0; at < rest.count; at++)
-            outlet->seen[i] |= same_position(rest.positions[at], outlet->sought[i]);
+            sink->seen[i] |= same_position(rest.positions[at], sink->sought[i]);
     }
-    outlet->extent = extent_of(outlet_extent(outlet), &rest, 0, true);
-    outlet->count += rest.count;
+    sink->extent = extent_of(entry_sink_extent(sink), &rest, 0, true);
+    sink->count += rest.count;
     records->count = KEPT_RECORDS;
-    return outlet->take(outlet->context, &rest);
+    return sink->take(sink->context, &rest);
 }
 
-bool outlet_saw(const struct outlet *outlet, struct position position)
+bool entry_sink_saw(const struct entry_sink *sink, struct position position)
 {
     bool seen = false;
-    for (int32_t i = 0; outlet != NULL && i < 2 * KEPT_RECORDS; i++)
-        seen = seen || (outlet->seen[i] && same_position(outlet->sought[i], position));
+    for (int32_t i = 0; sink != NULL && i < 2 * KEPT_RECORDS; i++)
+        seen = seen || (sink->seen[i] && same_position(sink->sought[i], position));
     return seen;
 }

@@ -20,7 +20,7 @@ static const struct extent NO_EXTENT = {INT64_MAX, 0, 0};
 /* Each entry has `parts` numbers, which is 0 in a pattern. */
 typedef starcg_status taking_function(void *context, const struct triplets *entries);
 
-struct outlet {
+struct entry_sink {
     taking_function *take;
     void *context;
     int64_t count;
@@ -31,20 +31,20 @@ struct outlet {
 };
 
 /* Passes on all but the kept records, if there are enough to be worth it or they are the `last` of many. */
-starcg_status outlet_drain(struct outlet *outlet, struct triplets *records, int64_t numbers, bool last);
+starcg_status entry_sink_drain(struct entry_sink *sink, struct triplets *records, int64_t numbers, bool last);
 
 /* These take NULL for no outlet. */
-static inline int64_t outlet_count(const struct outlet *outlet)
+static inline int64_t entry_sink_count(const struct entry_sink *sink)
 {
-    return outlet != NULL ? outlet->count : 0;
+    return sink != NULL ? sink->count : 0;
 }
 
-static inline struct extent outlet_extent(const struct outlet *outlet)
+static inline struct extent entry_sink_extent(const struct entry_sink *sink)
 {
-    return outlet_count(outlet) > 0 ? outlet->extent : NO_EXTENT;
+    return entry_sink_count(sink) > 0 ? sink->extent : NO_EXTENT;
 }
 
 /* For one of the sought positions. */
-bool outlet_saw(const struct outlet *outlet, struct position position);
+bool entry_sink_saw(const struct entry_sink *sink, struct position position);
 
 #endif

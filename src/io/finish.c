@@ -25,7 +25,7 @@ static void find_sides(void *context, int64_t begin, int64_t end)
 }
 
 /* A symmetric file may scatter its entries over both triangles. But a pair that is stored twice might be meant once. */
-static starcg_status check_pairs(const char *name, const struct window *window, const struct triplets *entries)
+static starcg_status check_pairs(const char *name, const struct index_map *map, const struct triplets *entries)
 {
     struct triplets as_stored = *entries;
     starcg_matrix *matrix = NULL;
@@ -34,7 +34,7 @@ static starcg_status check_pairs(const char *name, const struct window *window, 
     TRY(assemble_copy(&as_stored, &matrix));
     for (int64_t i = 0; status == STARCG_OK && i < entries->count; i++) {
         const struct position at = entries->positions[i];
-        const int64_t row = window_index(window, at.row) + 1, column = window_index(window, at.column) + 1;
+        const int64_t row = global_index(map, at.row) + 1, column = global_index(map, at.column) + 1;
         if (row != column && csr_find(matrix, at.column, at.row) >= 0)
             status = FAIL(STARCG_INVALID,
                           "%s: expected one triangle of a symmetric matrix, found both (%" PRId64 ", %" PRId64
@@ -46,7 +46,7 @@ static starcg_status check_pairs(const char *name, const struct window *window, 
     return status;
 }
 
-starcg_status settle_triangle(const char *name, enum triangle_choice triangle, const struct window *window,
+starcg_status settle_triangle(const char *name, enum triangle_choice triangle, const struct index_map *map,
                               struct triplets *entries)
 {
     struct sides sides = {entries, false, false};
@@ -57,10 +57,10 @@ starcg_status settle_triangle(const char *name, enum triangle_choice triangle, c
         return STARCG_OK;
     parallel_for(entries->count, 1 << 20, find_sides, &sides);
     bool below = sides.below, above = sides.above;
-    TRY(ranks_any(window->ranks, &below));
-    TRY(ranks_any(window->ranks, &above));
+    TRY(ranks_any(map->ranks, &below));
+    TRY(ranks_any(map->ranks, &above));
     if (!chosen)
-        return below && above ? check_pairs(name, window, entries) : STARCG_OK;
+        return below && above ? check_pairs(name, map, entries) : STARCG_OK;
     if (entries->rows != entries->cols)
         return FAIL(STARCG_INVALID, "%s: --triangle needs a square matrix, found %" PRId64 " x %" PRId64, name,
                     entries->rows, entries->cols);
@@ -99,7 +99,7 @@ static starcg_status check_length(const char *name, int64_t wanted, int64_t rows
                 wanted, rows, cols, cols == wanted ? "; each must be a column" : "");
 }
 
-static starcg_status spread_entries(const char *name, int64_t rows, struct contents *contents)
+static starcg_status distribute_entries(const char *name, int64_t rows, struct contents *contents)
 {
     struct triplets *const entries = &contents->entries;
     starcg_matrix *matrix = NULL;
@@ -118,7 +118,7 @@ starcg_status finish_vectors(const char *name, int64_t rows, struct contents *co
 {
     starcg_array **const found = contents->rhs != NULL ? &contents->rhs : &contents->dense;
     if (*found == NULL)
-        TRY(spread_entries(name, rows, contents));
+        TRY(distribute_entries(name, rows, contents));
     TRY(check_length(name, rows, (*found)->rows, (*found)->columns));
     if ((*found)->rows != rows)
         **found = (starcg_array){(*found)->type, rows, 1, (*found)->values};

@@ -6,7 +6,7 @@
 
 /* Sets what the entries imply for their mirror images, and drops those of a triangle that is not wanted. They are
  * numbered by the window. */
-starcg_status settle_triangle(const char *name, enum triangle_choice triangle, const struct window *window,
+starcg_status settle_triangle(const char *name, enum triangle_choice triangle, const struct index_map *map,
                               struct triplets *entries);
 
 starcg_status finish_matrix(const char *name, enum triangle_choice triangle, struct contents *contents,

@@ -47,9 +47,9 @@ static starcg_status read_rows(starcg_ranks *ranks, const char *source, const st
     TRY(ranks_check_same(ranks, specification, sizeof specification, "the matrix to read"));
     TRY(ranks_check_same(ranks, choices, sizeof choices, "their options"));
     if (*specification == '\0')
-        return deal_file(ranks, source, options, share, matrix);
+        return distribute_file(ranks, source, options, share, matrix);
     TRY(generate(after(source, GENERATED), share, matrix));
-    return spread_rows(ranks, *matrix);
+    return distribute_rows(ranks, *matrix);
 }
 
 starcg_status starcg_matrix_read_rows(starcg_ranks *ranks, const char *source, const starcg_options *options,
@@ -88,7 +88,7 @@ starcg_status starcg_array_read_rows(starcg_ranks *ranks, const char *path, cons
     if (status == STARCG_OK && rank_of(ranks) == 0)
         status = starcg_array_read(path, options, total, &whole);
     if (status == STARCG_OK)
-        status = array_deal(ranks, whole, rows, array);
+        status = array_distribute(ranks, whole, rows, array);
     starcg_array_free(whole);
     if ((status = ranks_conclude(ranks, AFTER_CALL, status)) != STARCG_OK) {
         starcg_array_free(*array);

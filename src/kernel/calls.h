@@ -126,7 +126,7 @@ struct __attribute__((aligned(16))) triangle_slice {
 /* Forward substitution in each running column. Row i sets work[32 + i] to w b[sources[i]] plus its values times the
  * work at their codes, in order, and copies that to x[targets[i]]. A code is that of an earlier row, or 0 with a value
  * of zero. The real weights, and x with its targets, may be left out. */
-struct substitute_call {
+struct triangular_solve_call {
     struct shape shape;
     const struct cg_state *state;
     const struct triangle_slice *slices;
@@ -136,9 +136,9 @@ struct substitute_call {
     const void *b;
     void *work, *x;
 };
-DECLARE_KERNELS(substitute);
+DECLARE_KERNELS(triangular_solve);
 
-SHARED_FUNCTION int64_t substitute_work_rows(int64_t rows)
+SHARED_FUNCTION int64_t triangular_solve_work_rows(int64_t rows)
 {
     return (divide_up(rows, LANES) + 1) * LANES;
 }
@@ -165,13 +165,13 @@ DECLARE_KERNELS(update_direction);
 
 /* So many rounds of these three, which work on the same vectors and apply CG's rules. It says whether it took them on.
  */
-struct iterate_call {
+struct cg_loop_call {
     struct update_direction_call direction;
     struct spmv_call product;
     struct update_residual_call residual;
     int64_t rounds;
 };
-C_LINKAGE bool cuda_iterate(const struct iterate_call *call, gpu_stream stream);
+C_LINKAGE bool cuda_cg_loop(const struct cg_loop_call *call, gpu_stream stream);
 
 /* y = alpha x + beta y, on `shape.rows` elements. x may be y; with alpha = 0 it is NULL. */
 struct axpby_call {

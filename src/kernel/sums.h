@@ -17,8 +17,8 @@ enum {
     CHUNK = 256,
     CHUNK_SLICES = CHUNK / LANES,
     MAX_ROOTS = 65536, /* over all blocks */
-    MEETING_SLOTS = 256,
-    MEETING_SUMS = 1 + SUM_SLOTS,
+    BARRIER_SLOTS = 256,
+    BARRIER_SUMS = 1 + SUM_SLOTS,
 };
 
 /* Where a kernel's sums go. */
@@ -53,25 +53,25 @@ SHARED_FUNCTION int64_t sum_work_span(int64_t rows)
 }
 
 /* The most thread blocks of a cooperative kernel, and the doubles through which they meet. */
-SHARED_FUNCTION int32_t meeting_slots(int64_t rows)
+SHARED_FUNCTION int32_t barrier_slots(int64_t rows)
 {
-    return (int32_t)min64(MEETING_SLOTS, CHUNK_SLICES * chunk_count(rows));
+    return (int32_t)min64(BARRIER_SLOTS, CHUNK_SLICES * chunk_count(rows));
 }
 
-SHARED_FUNCTION int64_t meeting_size(int64_t rows)
+SHARED_FUNCTION int64_t barrier_size(int64_t rows)
 {
-    return (int64_t)meeting_slots(rows) * (2 * MEETING_SUMS + 1);
+    return (int64_t)barrier_slots(rows) * (2 * BARRIER_SUMS + 1);
 }
 
 /* A span for each sum and one for the arrival counters, for each column; and then room to meet. */
 SHARED_FUNCTION int64_t sum_work_size(struct shape shape)
 {
-    return sum_work_span(shape.rows) * (SUM_SLOTS + 1) * shape.columns + meeting_size(shape.rows);
+    return sum_work_span(shape.rows) * (SUM_SLOTS + 1) * shape.columns + barrier_size(shape.rows);
 }
 
-SHARED_FUNCTION double *meeting_memory(const struct sum_target *target, struct shape shape)
+SHARED_FUNCTION double *barrier_memory(const struct sum_target *target, struct shape shape)
 {
-    return target->work + sum_work_size(shape) - meeting_size(shape.rows);
+    return target->work + sum_work_size(shape) - barrier_size(shape.rows);
 }
 
 /* Hands over a finished root's `count` sums. */

@@ -9,12 +9,13 @@
 #include "precond/precond.h"
 
 struct cg {
-    struct space space;
+    struct vector_layout layout;
     const struct block_matrix *matrix;
     starcg_context *multiplier; /* in place of the matrix, if that is NULL */
     starcg_context *users;      /* a preconditioner, or NULL */
     struct precond *built_in;   /* likewise */
-    block_vector weights;       /* the inverse diagonal, for Jacobi and the scaled residual; NULL if neither needs it */
+    block_vector
+        inverse_diagonal; /* the inverse diagonal, for Jacobi and the scaled residual; NULL if neither needs it */
     bool jacobi;
     enum method_choice method; /* the vectors serve the classic one too */
     int32_t batch;             /* iterations submitted at a time */
@@ -76,8 +77,8 @@ struct cg_run {
 };
 
 /* The caller's monitor during a solve. */
-struct watch {
-    starcg_monitor *monitor; /* or NULL */
+struct monitor {
+    starcg_monitor *function; /* or NULL */
     void *data;
     int64_t first_column;
     bool stopped;
@@ -86,9 +87,9 @@ struct watch {
 };
 
 /* Tells the monitor of the column's last iteration, unless it has asked to stop. */
-void watch_report(struct watch *watch, int32_t column, const struct history *history);
+void monitor_report(struct monitor *monitor, int32_t column, const struct history *history);
 
 /* Iterates from x and r, with fresh directions, until every active column has stopped, or the watch. */
-starcg_status cg_iterate(const struct cg *cg, enum method_choice method, struct cg_run *runs, struct watch *watch);
+starcg_status cg_iterate(const struct cg *cg, enum method_choice method, struct cg_run *runs, struct monitor *monitor);
 
 #endif

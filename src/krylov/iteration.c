@@ -2,14 +2,14 @@
 
 void add_zero(const struct cg *cg, block_vector v)
 {
-    EACH_BLOCK (cg->space, block)
-        submit_fill(site_of(&cg->space, block), 0, 0, v[block]);
+    EACH_BLOCK (cg->layout, block)
+        submit_fill(block_target(&cg->layout, block), 0, 0, v[block]);
 }
 
 void add_copy(const struct cg *cg, block_vector from, block_vector to)
 {
-    EACH_BLOCK (cg->space, block)
-        submit_gather(site_of(&cg->space, block), &from[block], 1, to[block]);
+    EACH_BLOCK (cg->layout, block)
+        submit_gather(block_target(&cg->layout, block), &from[block], 1, to[block]);
 }
 
 enum { NO_SUM = -1 };
@@ -17,13 +17,14 @@ enum { NO_SUM = -1 };
 /* Each block's share of u'v. */
 static void dot(const struct cg *cg, block_vector u, block_vector v, int32_t summand)
 {
-    EACH_BLOCK (cg->space, block)
-        submit_dot(site_of(&cg->space, block), u[block], v[block], sums_of(&cg->reduction, &cg->space, block, summand));
+    EACH_BLOCK (cg->layout, block)
+        submit_dot(block_target(&cg->layout, block), u[block], v[block],
+                   sums_of(&cg->reduction, &cg->layout, block, summand));
 }
 
 static void apply_rule(const struct cg *cg, enum cg_rule rule)
 {
-    reduce(&cg->reduction, &cg->space, (struct rules){{rule}});
+    reduce(&cg->reduction, &cg->layout, (struct rules){{rule}});
 }
 
 /* product = A v, and each block's share of v'Av. */
@@ -35,9 +36,9 @@ static void multiply(const struct cg *cg, block_vector v, block_vector ghosts, b
             dot(cg, v, product, summand);
         return;
     }
-    EACH_BLOCK (cg->space, block)
-        multiply_block(&cg->space, cg->matrix, block, v, ghosts, product,
-                       summand != NO_SUM ? sums_of(&cg->reduction, &cg->space, block, summand)
+    EACH_BLOCK (cg->layout, block)
+        multiply_block(&cg->layout, cg->matrix, block, v, ghosts, product,
+                       summand != NO_SUM ? sums_of(&cg->reduction, &cg->layout, block, summand)
                                          : (struct sum_handles){0});
 }
 
@@ -45,8 +46,8 @@ static void multiply(const struct cg *cg, block_vector v, block_vector ghosts, b
 static void exchange_and_multiply(const struct cg *cg, block_vector v, block_vector product, int32_t summand)
 {
     if (cg->matrix != NULL) {
-        export_boundaries(&cg->space, cg->matrix, &cg->halo, v, NULL);
-        import_boundaries(&cg->space, cg->matrix, &cg->halo);
+        export_boundaries(&cg->layout, cg->matrix, &cg->halo, v, NULL);
+        import_boundaries(&cg->layout, cg->matrix, &cg->halo);
     }
     multiply(cg, v, cg->halo.ghosts, product, summand);
 }
@@ -54,9 +55,10 @@ static void exchange_and_multiply(const struct cg *cg, block_vector v, block_vec
 /* r -= alpha q, and each block's share of r'r and, for Jacobi, of r'z. */
 static void update_residual(const struct cg *cg)
 {
-    EACH_BLOCK (cg->space, block)
-        submit_update_residual(site_of(&cg->space, block), cg->q[block], cg->weights ? cg->weights[block] : NULL,
-                               cg->r[block], sums_of(&cg->reduction, &cg->space, block, 0));
+    EACH_BLOCK (cg->layout, block)
+        submit_update_residual(block_target(&cg->layout, block), cg->q[block],
+                               cg->inverse_diagonal ? cg->inverse_diagonal[block] : NULL, cg->r[block],
+                               sums_of(&cg->reduction, &cg->layout, block, 0));
 }
 
 /* Jacobi's z is r times the weights, which the steps that read it apply. */
@@ -68,9 +70,9 @@ static block_vector z_of(const struct cg *cg)
 /* x += alpha p, p = z + beta p. */
 static void update_direction(const struct cg *cg, enum cg_phase phase)
 {
-    EACH_BLOCK (cg->space, block)
-        submit_update_direction(site_of(&cg->space, block), phase, cg->reduction.state, z_of(cg)[block],
-                                cg->jacobi ? cg->weights[block] : NULL, cg->x[block], cg->p[block]);
+    EACH_BLOCK (cg->layout, block)
+        submit_update_direction(block_target(&cg->layout, block), phase, cg->reduction.state, z_of(cg)[block],
+                                cg->jacobi ? cg->inverse_diagonal[block] : NULL, cg->x[block], cg->p[block]);
 }
 
 /* z = M r, and each block's share of r'z. */
@@ -89,16 +91,16 @@ static void precondition(const struct cg *cg, int32_t summand)
 static void offer_z(const struct cg *cg)
 {
     if (cg->matrix != NULL)
-        export_boundaries(&cg->space, cg->matrix, &cg->halo, z_of(cg), cg->jacobi ? cg->weights : NULL);
+        export_boundaries(&cg->layout, cg->matrix, &cg->halo, z_of(cg), cg->jacobi ? cg->inverse_diagonal : NULL);
 }
 
 static void update_ghosts(const struct cg *cg)
 {
     if (cg->matrix == NULL)
         return;
-    import_boundaries(&cg->space, cg->matrix, &cg->halo);
-    EACH_BLOCK (cg->space, block)
-        submit_update_direction(ghost_site(&cg->space, cg->matrix, block), PHASE_RUNNING, cg->reduction.state,
+    import_boundaries(&cg->layout, cg->matrix, &cg->halo);
+    EACH_BLOCK (cg->layout, block)
+        submit_update_direction(ghost_target(&cg->layout, cg->matrix, block), PHASE_RUNNING, cg->reduction.state,
                                 cg->halo.ghosts[block], NULL, NULL, cg->p_ghosts[block]);
 }
 
@@ -112,8 +114,8 @@ static void find_beta(const struct cg *cg)
 
 static void open_classic(const struct cg *cg)
 {
-    for (int32_t block = 0; cg->matrix != NULL && block < cg->space.partition->blocks; block++)
-        submit_fill(ghost_site(&cg->space, cg->matrix, block), 0, 0, cg->p_ghosts[block]);
+    for (int32_t block = 0; cg->matrix != NULL && block < cg->layout.partition->blocks; block++)
+        submit_fill(ghost_target(&cg->layout, cg->matrix, block), 0, 0, cg->p_ghosts[block]);
     if (cg_stores_z(cg))
         find_beta(cg);
     else
@@ -124,7 +126,7 @@ static void open_classic(const struct cg *cg)
  * first, which keeps that update in the product's task. */
 static void iterate_classic(const struct cg *cg)
 {
-    const bool overlapped = plan_ranks(cg->space.plan) != NULL;
+    const bool overlapped = builder_ranks(cg->layout.builder) != NULL;
     if (overlapped)
         update_direction(cg, PHASE_RUNNING);
     update_ghosts(cg);
@@ -151,20 +153,20 @@ static void finish_round(const struct cg *cg, struct rules rules, int32_t count)
         precondition(cg, count);
         rules.each[count++] = RULE_RZ;
     }
-    for (int32_t block = 0; cg->jacobi && block < cg->space.partition->blocks; block++)
-        submit_convert(site_of(&cg->space, block), (struct conversion){1, 0, cg->space.type, 0}, cg->reduction.state,
-                       cg->r[block], cg->weights[block], cg->z[block]);
+    for (int32_t block = 0; cg->jacobi && block < cg->layout.partition->blocks; block++)
+        submit_convert(block_target(&cg->layout, block), (struct conversion){1, 0, cg->layout.type, 0},
+                       cg->reduction.state, cg->r[block], cg->inverse_diagonal[block], cg->z[block]);
     exchange_and_multiply(cg, cg->jacobi ? cg->z : z_of(cg), cg->w, count);
     rules.each[count] = RULE_DELTA;
-    reduce(&cg->reduction, &cg->space, rules);
+    reduce(&cg->reduction, &cg->layout, rules);
 }
 
 static void iterate_with_one_sum(const struct cg *cg)
 {
     update_direction(cg, PHASE_RUNNING);
-    EACH_BLOCK (cg->space, block) /* q = w + beta q, which is A p */
-        submit_update_direction(site_of(&cg->space, block), PHASE_RUNNING, cg->reduction.state, cg->w[block], NULL,
-                                NULL, cg->q[block]);
+    EACH_BLOCK (cg->layout, block) /* q = w + beta q, which is A p */
+        submit_update_direction(block_target(&cg->layout, block), PHASE_RUNNING, cg->reduction.state, cg->w[block],
+                                NULL, NULL, cg->q[block]);
     update_residual(cg);
     finish_round(cg, (struct rules){{cg_stores_z(cg) ? RULE_TEST : RULE_BETA}}, 1);
 }

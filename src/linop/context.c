@@ -16,9 +16,9 @@ static starcg_status blame(const starcg_context *context, const char *function, 
 }
 
 starcg_status context_create(const starcg_operation *operation, const char *name, const starcg_matrix *matrix,
-                             struct space space, starcg_context *context)
+                             struct vector_layout layout, starcg_context *context)
 {
-    *context = (starcg_context){.operation = operation, .name = name, .matrix = matrix, .space = space};
+    *context = (starcg_context){.operation = operation, .name = name, .matrix = matrix, .layout = layout};
     set_error("%s", "");
     return operation->setup != NULL
                ? blame(context, "setup", operation->setup(operation->data, context, &context->state))
@@ -27,15 +27,15 @@ starcg_status context_create(const starcg_operation *operation, const char *name
 
 void context_apply(starcg_context *context, block_vector in, block_vector out)
 {
-    struct plan *const plan = context->space.plan;
-    if (plan_status(plan) != STARCG_OK)
+    struct task_builder *const builder = context->layout.builder;
+    if (builder_status(builder) != STARCG_OK)
         return;
     set_error("%s", "");
-    plan_guard(plan);
+    builder_guard(builder);
     context->applying = true;
     const starcg_status status = context->operation->apply(context->operation->data, context->state, context, in, out);
     context->applying = false;
-    plan_fail(plan, blame(context, "apply", status != STARCG_OK ? status : plan_status(plan)));
+    builder_fail(builder, blame(context, "apply", status != STARCG_OK ? status : builder_status(builder)));
 }
 
 void context_free(starcg_context *context)
@@ -48,17 +48,17 @@ void context_free(starcg_context *context)
 
 int32_t starcg_context_blocks(const starcg_context *context)
 {
-    return context->space.partition->blocks;
+    return context->layout.partition->blocks;
 }
 
 int64_t starcg_context_first_row(const starcg_context *context, int32_t block)
 {
-    return context->space.partition->starts[max64(0, min64(block, starcg_context_blocks(context)))];
+    return context->layout.partition->starts[max64(0, min64(block, starcg_context_blocks(context)))];
 }
 
 starcg_type starcg_context_type(const starcg_context *context)
 {
-    return context->space.type;
+    return context->layout.type;
 }
 
 const starcg_matrix *starcg_context_matrix(const starcg_context *context)
@@ -114,16 +114,16 @@ static bool fits_a_batch(const struct task_spec *spec, uint32_t devices)
 
 static starcg_status add_step(starcg_context *context, int32_t block, const struct task_spec *spec, uint32_t flags)
 {
-    struct plan *const plan = context->space.plan;
+    struct task_builder *const builder = context->layout.builder;
     if (block < 0 || block >= starcg_context_blocks(context) || flags & ~(uint32_t)STARCG_BATCHABLE)
         return FAIL(STARCG_INVALID, "expected a block from 0 to %d and known flags, found %d and %#x",
                     starcg_context_blocks(context) - 1, block, flags);
-    if (block_rows(context->space.partition, block) == 0)
+    if (block_rows(context->layout.partition, block) == 0)
         return STARCG_OK;
     TRY(check_buffers(spec));
-    if (!(flags & STARCG_BATCHABLE) || !fits_a_batch(spec, plan_devices(plan, block))) {
-        plan_add_alone(plan, block, spec);
-        return plan_status(plan);
+    if (!(flags & STARCG_BATCHABLE) || !fits_a_batch(spec, builder_devices(builder, block))) {
+        builder_add_alone(builder, block, spec);
+        return builder_status(builder);
     }
     struct step step;
     memset(&step, 0, sizeof step);
@@ -133,8 +133,8 @@ static starcg_status add_step(starcg_context *context, int32_t block, const stru
         step_add_buffer(&step, spec->buffers[i]);
     if (spec->argument_bytes > 0)
         memcpy(step.argument, spec->argument, spec->argument_bytes);
-    plan_add(plan, block, &step);
-    return plan_status(plan);
+    builder_add(builder, block, &step);
+    return builder_status(builder);
 }
 
 starcg_status starcg_add_step(starcg_context *context, int32_t block, struct starpu_codelet *codelet,
@@ -149,6 +149,6 @@ starcg_status starcg_add_step(starcg_context *context, int32_t block, struct sta
     const starcg_status status = codelet && (buffers || buffer_count == 0) && (argument || argument_size == 0)
                                      ? add_step(context, block, &spec, flags)
                                      : FAIL(STARCG_INVALID, "starcg_add_step: an argument is NULL");
-    plan_fail(context->space.plan, status); /* in case the caller does not look */
+    builder_fail(context->layout.builder, status); /* in case the caller does not look */
     return status;
 }

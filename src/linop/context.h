@@ -9,7 +9,7 @@ struct starcg_context {
     const starcg_operation *operation; /* NULL while there is none */
     const char *name;
     const starcg_matrix *matrix;
-    struct space space;
+    struct vector_layout layout;
     struct pool pool;
     void *state;
     bool applying;
@@ -17,7 +17,7 @@ struct starcg_context {
 
 /* Runs the operation's setup. Free the context after a failure too. */
 starcg_status context_create(const starcg_operation *operation, const char *name, const starcg_matrix *matrix,
-                             struct space space, starcg_context *context);
+                             struct vector_layout layout, starcg_context *context);
 
 /* Adds the steps of out = operation(in). A failure goes to the plan. */
 void context_apply(starcg_context *context, block_vector in, block_vector out);

@@ -51,51 +51,52 @@ static struct box layer(const struct stencil *stencil, int32_t axis, int32_t sid
 }
 
 /* What a face is multiplied by on its way to the neighbour: zero if it has none. */
-static starcg_scalar crossing(const struct grid *grid, const struct slabs *slabs, int32_t block, int32_t axis,
-                              int32_t side)
+static starcg_scalar face_phase(const struct grid *grid, const struct slabs *slabs, int32_t block, int32_t axis,
+                                int32_t side)
 {
     if (axis == 0 && block != (side == LOW ? 0 : slabs->count - 1))
         return ONE;
     return (starcg_scalar){grid->wrap[axis].re, side == LOW ? grid->wrap[axis].im : -grid->wrap[axis].im};
 }
 
-static void cut_faces(const struct grid *grid, const struct slabs *slabs, struct site site, starpu_data_handle_t x)
+static void cut_faces(const struct grid *grid, const struct slabs *slabs, struct step_target target,
+                      starpu_data_handle_t x)
 {
-    const struct slab *const slab = &slabs->each[site.block];
+    const struct slab *const slab = &slabs->each[target.block];
     for (int32_t axis = 0; axis < AXES; axis++)
         for (int32_t side = LOW; side <= HIGH; side++)
             if (slab->faces[axis][side] != NULL)
-                submit_paste(site, layer(&slab->stencil, axis, side, false),
-                             crossing(grid, slabs, site.block, axis, side), x, slab->faces[axis][side]);
+                submit_paste(target, layer(&slab->stencil, axis, side, false),
+                             face_phase(grid, slabs, target.block, axis, side), x, slab->faces[axis][side]);
 }
 
-static void pad(const struct slabs *slabs, struct site site, starpu_data_handle_t x)
+static void pad(const struct slabs *slabs, struct step_target target, starpu_data_handle_t x)
 {
-    const struct slab *const slab = &slabs->each[site.block];
+    const struct slab *const slab = &slabs->each[target.block];
     struct box interior = {.count = 1, .start = {1, 1, 1}, .mode = PASTE_ZERO};
     for (int32_t axis = 0; axis < AXES; axis++) {
         interior.inner[axis] = (int32_t)slab->stencil.points[axis];
         interior.outer[axis] = interior.inner[axis] + 2;
     }
-    submit_paste(site, interior, ONE, x, slab->padded);
+    submit_paste(target, interior, ONE, x, slab->padded);
     for (int32_t axis = 0; axis < AXES; axis++)
         for (int32_t side = LOW; side <= HIGH; side++) {
             const int32_t neighbour =
-                axis > 0 ? site.block : (site.block + slabs->count + (side == LOW ? -1 : 1)) % slabs->count;
+                axis > 0 ? target.block : (target.block + slabs->count + (side == LOW ? -1 : 1)) % slabs->count;
             starpu_data_handle_t face = slabs->each[neighbour].faces[axis][HIGH - side];
             if (face != NULL)
-                submit_paste(site, layer(&slab->stencil, axis, side, true), ONE, face, slab->padded);
+                submit_paste(target, layer(&slab->stencil, axis, side, true), ONE, face, slab->padded);
         }
 }
 
 /* coupled = D times the sum of the slabs' coefficients. */
-static void couple(const struct grid *grid, const struct slabs *slabs, struct site site)
+static void couple(const struct grid *grid, const struct slabs *slabs, struct step_target target)
 {
     const struct part total = {slabs->each[0].coefficients, 0};
-    site.shape.rows = grid->set.coefficients;
+    target.shape.rows = grid->set.coefficients;
     for (int32_t block = 1; block < slabs->count; block++)
-        submit_axpby(site, (struct linear){ONE, ONE}, (struct part){slabs->each[block].coefficients, 0}, total);
-    submit_sparse(site, &slabs->coupling, (struct linear){ONE, {0, 0}}, total.handle, NULL, slabs->coupled);
+        submit_axpby(target, (struct linear){ONE, ONE}, (struct part){slabs->each[block].coefficients, 0}, total);
+    submit_sparse(target, &slabs->coupling, (struct linear){ONE, {0, 0}}, total.handle, NULL, slabs->coupled);
 }
 
 static starcg_status apply(void *data, void *state, starcg_context *context, const starpu_data_handle_t *in,
@@ -103,25 +104,25 @@ static starcg_status apply(void *data, void *state, starcg_context *context, con
 {
     const struct grid *const grid = data;
     const struct slabs *const slabs = state;
-    const struct space *const space = &context->space;
+    const struct vector_layout *const layout = &context->layout;
     const bool projects = grid->set.coefficients > 0;
     for (int32_t block = 0; block < slabs->count; block++) {
         const struct slab *const slab = &slabs->each[block];
-        cut_faces(grid, slabs, site_of(space, block), in[block]);
+        cut_faces(grid, slabs, block_target(layout, block), in[block]);
         if (projects)
-            submit_integrate(site_of(space, block), &slab->localised, 0, 1, 1, in[block], slab->scratch,
+            submit_integrate(block_target(layout, block), &slab->localised, 0, 1, 1, in[block], slab->scratch,
                              slab->coefficients);
     }
-    plan_exchange(space->plan);
+    builder_exchange(layout->builder);
     if (projects)
-        couple(grid, slabs, site_of(space, 0));
-    plan_exchange(space->plan);
+        couple(grid, slabs, block_target(layout, 0));
+    builder_exchange(layout->builder);
     for (int32_t block = 0; block < slabs->count; block++) {
         const struct slab *const slab = &slabs->each[block];
-        pad(slabs, site_of(space, block), in[block]);
-        submit_stencil(site_of(space, block), slab->stencil, slab->centre, slab->padded, out[block]);
+        pad(slabs, block_target(layout, block), in[block]);
+        submit_stencil(block_target(layout, block), slab->stencil, slab->centre, slab->padded, out[block]);
         if (projects)
-            submit_add_localised(site_of(space, block), &slab->localised, 0, 1, slabs->coupled, out[block]);
+            submit_add_localised(block_target(layout, block), &slab->localised, 0, 1, slabs->coupled, out[block]);
     }
     return STARCG_OK;
 }
@@ -132,7 +133,7 @@ static starcg_status make_slab(const struct grid *grid, struct slabs *slabs, sta
 {
     struct slab *const slab = &slabs->each[block];
     struct pool *const pool = &context->pool;
-    const starcg_type type = context->space.type, real = real_type(type);
+    const starcg_type type = context->layout.type, real = real_type(type);
     const struct range rows = {starcg_context_first_row(context, block), starcg_context_first_row(context, block + 1)};
     const int64_t count = rows.end - rows.begin;
     int64_t *const points = slab->stencil.points;
@@ -146,13 +147,13 @@ static starcg_status make_slab(const struct grid *grid, struct slabs *slabs, sta
     slab->padded = pool_vector(pool, (points[0] + 2) * (points[1] + 2) * (points[2] + 2), type_size(type));
     for (int32_t axis = 0; axis < AXES; axis++)
         for (int32_t side = LOW; side <= HIGH; side++)
-            if (!is_zero(crossing(grid, slabs, block, axis, side)))
+            if (!is_zero(face_phase(grid, slabs, block, axis, side)))
                 slab->faces[axis][side] = pool_message(pool, count / points[axis], type_size(type));
     TRY(localised_pack(&grid->set, rows, type, &slab->localised));
     slab->scratch = pool_message(pool, slab->localised.layout.partials, type_size(type));
     slab->coefficients = pool_message(pool, grid->set.coefficients, type_size(type));
-    plan_upload(context->space.plan, block, slab->centre);
-    plan_upload(context->space.plan, block, slab->localised.packed);
+    builder_upload(context->layout.builder, block, slab->centre);
+    builder_upload(context->layout.builder, block, slab->localised.packed);
     return pool->status;
 }
 
@@ -165,10 +166,10 @@ static starcg_status setup(void *data, starcg_context *context, void **state)
     if (slabs == NULL)
         return STARCG_NO_MEMORY;
     slabs->count = blocks;
-    slabs->coupled = pool_message(&context->pool, grid->set.coefficients, type_size(context->space.type));
+    slabs->coupled = pool_message(&context->pool, grid->set.coefficients, type_size(context->layout.type));
     for (int32_t block = 0; block < blocks; block++)
         TRY(make_slab(grid, slabs, context, block));
-    return grid->coupling != NULL ? sparse_pack(grid->coupling, context->space.type, &slabs->coupling) : STARCG_OK;
+    return grid->coupling != NULL ? sparse_pack(grid->coupling, context->layout.type, &slabs->coupling) : STARCG_OK;
 }
 
 static void release(void *data, void *state)

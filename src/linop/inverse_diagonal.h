@@ -5,6 +5,7 @@
 #include "blocks/block_matrix.h"
 
 /* w = 1 / (scale diagonal), as reals of the space's precision, sent to each block's worker. NULL if the pool failed. */
-block_vector jacobi_weights(struct pool *pool, const struct space *space, const double *diagonal, double scale);
+block_vector inverse_diagonal_create(struct pool *pool, const struct vector_layout *layout, const double *diagonal,
+                                     double scale);
 
 #endif

@@ -7,8 +7,8 @@
 
 /* What multigrid is told about the problem, in the caller's numbering. */
 struct geometry {
-    int32_t node_size;                       /* unknowns to a node */
-    const starcg_array *coordinates, *modes; /* or NULL */
+    int32_t node_size;                                /* unknowns to a node */
+    const starcg_array *coordinates, *near_nullspace; /* or NULL */
 };
 
 struct precond_source {
@@ -16,7 +16,7 @@ struct precond_source {
     const struct diagonal *diagonal; /* in the caller's */
     double scale;                    /* the solver works with the matrix times this */
     const struct block_matrix *blocked;
-    struct space space;
+    struct vector_layout layout;
     struct geometry geometry;
     int32_t gpu_worker; /* whose GPU may do the setup; negative for none */
     double gpu_room;    /* in bytes */

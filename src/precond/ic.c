@@ -36,7 +36,7 @@ struct job {
 
 static bool is_dirichlet(const struct precond_source *source, int64_t row)
 {
-    return source->diagonal->dirichlet != NULL && source->diagonal->dirichlet[original_row(source->space.order, row)];
+    return source->diagonal->dirichlet != NULL && source->diagonal->dirichlet[original_row(source->layout.order, row)];
 }
 
 /* Takes the row's entries of L from A, if there is room for them, and gives their number. */
@@ -80,7 +80,7 @@ static bool factor_row(const struct factoring *job, int64_t row, double shift)
     const struct rows *const lower = &job->lower;
     const int64_t first = lower->starts[row], end = first + load_row(job, row);
     const double diagonal =
-        fabs(source->scale * source->diagonal->values[original_row(source->space.order, job->first + row)]);
+        fabs(source->scale * source->diagonal->values[original_row(source->layout.order, job->first + row)]);
     double pivot = (1 + shift) * diagonal;
     for (int64_t at = first; at < end; at++) {
         const int32_t column = lower->columns[at];
@@ -166,7 +166,7 @@ static starcg_status factor(const struct factoring *job, double *shift)
 /* The second triangle reads the first one's work vector, divides by the pivots, and writes z. */
 static starcg_status pack_factors(struct engine *engine, const struct factoring *job, struct triangle *triangles)
 {
-    const starcg_type type = job->source->space.type;
+    const starcg_type type = job->source->layout.type;
     const int64_t rows = job->lower.count;
     const struct rows upper = engine_adjoint(engine, &job->lower);
     int32_t *const places = engine_take(engine, 2 * rows, sizeof *places);
@@ -190,7 +190,7 @@ static starcg_status pack_factors(struct engine *engine, const struct factoring 
 static starcg_status factor_block(void *context, int32_t block)
 {
     struct job *const all = context;
-    const struct partition *const partition = all->source->space.partition;
+    const struct partition *const partition = all->source->layout.partition;
     const int64_t rows = block_rows(partition, block);
     const int32_t parts = all->source->matrix->parts;
     struct engine engine = engine_on_cores();
@@ -212,19 +212,19 @@ static starcg_status factor_block(void *context, int32_t block)
 
 starcg_status ic_create(const struct precond_source *source, struct ic *ic)
 {
-    const int32_t blocks = source->space.partition->blocks;
+    const int32_t blocks = source->layout.partition->blocks;
     struct job job = {source, NULL, 0};
     *ic = (struct ic){.blocks = allocate_zeroed(blocks, sizeof *ic->blocks)};
     if (ic->blocks == NULL || (job.triangles = allocate_zeroed(blocks, sizeof *job.triangles)) == NULL)
         return STARCG_NO_MEMORY;
     runtime_leave();
-    const starcg_status status = prepare_blocks(source->space.plan, blocks, factor_block, &job);
+    const starcg_status status = prepare_blocks(source->layout.builder, blocks, factor_block, &job);
     runtime_enter();
     for (int32_t block = 0; block < blocks; block++) {
         if (status == STARCG_OK) {
-            const struct site site = site_of(&source->space, block);
-            ic->blocks[block].forward = triangle_register(&ic->pool, site, &job.triangles[block][0]);
-            ic->blocks[block].backward = triangle_register(&ic->pool, site, &job.triangles[block][1]);
+            const struct step_target target = block_target(&source->layout, block);
+            ic->blocks[block].forward = triangle_register(&ic->pool, target, &job.triangles[block][0]);
+            ic->blocks[block].backward = triangle_register(&ic->pool, target, &job.triangles[block][1]);
         }
         triangle_free(&job.triangles[block][0]);
         triangle_free(&job.triangles[block][1]);
@@ -234,23 +234,25 @@ starcg_status ic_create(const struct precond_source *source, struct ic *ic)
     return status != STARCG_OK ? status : ic->pool.status;
 }
 
-void ic_make_vectors(struct pool *pool, struct space space, struct ic *ic)
+void ic_make_vectors(struct pool *pool, struct vector_layout layout, struct ic *ic)
 {
-    ic->space = space;
+    ic->layout = layout;
     for (int32_t i = 0; i < 2; i++) {
-        ic->work[i] = pool_handles(pool, space.partition->blocks);
-        for (int32_t block = 0; ic->work[i] != NULL && block < space.partition->blocks; block++)
-            ic->work[i][block] = pool_vector(
-                pool, substitute_work_rows(block_rows(space.partition, block)) * space.columns, type_size(space.type));
+        ic->work[i] = pool_handles(pool, layout.partition->blocks);
+        for (int32_t block = 0; ic->work[i] != NULL && block < layout.partition->blocks; block++)
+            ic->work[i][block] =
+                pool_vector(pool, triangular_solve_work_rows(block_rows(layout.partition, block)) * layout.columns,
+                            type_size(layout.type));
     }
 }
 
 void ic_apply(const struct ic *ic, starpu_data_handle_t state, block_vector r, block_vector z)
 {
-    for (int32_t block = 0; block < ic->space.partition->blocks; block++) {
-        const struct site site = site_of(&ic->space, block);
-        submit_substitute(site, &ic->blocks[block].forward, state, r[block], ic->work[0][block], NULL);
-        submit_substitute(site, &ic->blocks[block].backward, state, ic->work[0][block], ic->work[1][block], z[block]);
+    for (int32_t block = 0; block < ic->layout.partition->blocks; block++) {
+        const struct step_target target = block_target(&ic->layout, block);
+        submit_triangular_solve(target, &ic->blocks[block].forward, state, r[block], ic->work[0][block], NULL);
+        submit_triangular_solve(target, &ic->blocks[block].backward, state, ic->work[0][block], ic->work[1][block],
+                                z[block]);
     }
 }
 

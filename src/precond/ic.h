@@ -12,7 +12,7 @@ struct ic {
     struct ic_block *blocks;
     double shift; /* the largest share of its diagonal that a block was given to get positive pivots */
     struct pool pool;
-    struct space space;
+    struct vector_layout layout;
     block_vector work[2];
 };
 
@@ -20,7 +20,7 @@ struct ic {
 starcg_status ic_create(const struct precond_source *source, struct ic *ic);
 
 /* The vectors belong to the pool, whose status tells whether it succeeded. */
-void ic_make_vectors(struct pool *pool, struct space space, struct ic *ic);
+void ic_make_vectors(struct pool *pool, struct vector_layout layout, struct ic *ic);
 
 void ic_apply(const struct ic *ic, starpu_data_handle_t state, block_vector r, block_vector z);
 

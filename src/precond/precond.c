@@ -31,13 +31,13 @@ void precond_describe(const struct precond *precond, char *text, size_t size)
                  type_is_single(hierarchy->type) ? "single" : "double");
 }
 
-starcg_status precond_fit(struct precond *precond, struct space space)
+starcg_status precond_fit(struct precond *precond, struct vector_layout layout)
 {
     pool_free(&precond->vectors);
     if (precond->kind == PRECOND_IC)
-        ic_make_vectors(&precond->vectors, space, &precond->ic);
+        ic_make_vectors(&precond->vectors, layout, &precond->ic);
     else
-        cycle_create(&precond->vectors, &precond->hierarchy, precond->kind == PRECOND_AMG, space, &precond->cycle);
+        cycle_create(&precond->vectors, &precond->hierarchy, precond->kind == PRECOND_AMG, layout, &precond->cycle);
     return precond->vectors.status;
 }
 

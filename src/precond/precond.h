@@ -29,7 +29,7 @@ starcg_status precond_create(enum precond_choice kind, const struct precond_sour
 void precond_describe(const struct precond *precond, char *text, size_t size);
 
 /* Makes its vectors anew, for those of this space. The plan must have been waited for, here and below. */
-starcg_status precond_fit(struct precond *precond, struct space space);
+starcg_status precond_fit(struct precond *precond, struct vector_layout layout);
 
 /* Adds the steps of z = M r for the columns that CG's state has running. */
 void precond_apply(struct precond *precond, starpu_data_handle_t state, block_vector r, block_vector z);

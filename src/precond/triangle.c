@@ -87,24 +87,25 @@ starcg_status triangle_pack(const struct rows *strict, bool upper, starcg_type t
     return STARCG_OK;
 }
 
-static starpu_data_handle_t hand_over(struct pool *pool, struct site site, void *memory, int64_t count, size_t size)
+static starpu_data_handle_t hand_over(struct pool *pool, struct step_target target, void *memory, int64_t count,
+                                      size_t size)
 {
     starpu_data_handle_t handle = memory != NULL ? pool_constant(pool, memory, count, size) : NULL;
-    plan_upload(site.plan, site.block, handle);
+    builder_upload(target.builder, target.block, handle);
     return handle;
 }
 
-struct triangle_handles triangle_register(struct pool *pool, struct site site, struct triangle *triangle)
+struct triangle_handles triangle_register(struct pool *pool, struct step_target target, struct triangle *triangle)
 {
     const struct triangle own = *triangle;
-    const starcg_type type = site.shape.type;
+    const starcg_type type = target.shape.type;
     struct triangle_handles handles;
-    handles.slices = hand_over(pool, site, own.slices, divide_up(own.rows, LANES), sizeof *own.slices);
-    handles.codes = hand_over(pool, site, own.codes, own.entries / LANES, LANES * sizeof(int32_t));
-    handles.values = hand_over(pool, site, own.values, own.entries / LANES, LANES * type_size(type));
-    handles.sources = hand_over(pool, site, own.sources, own.rows, sizeof(int32_t));
-    handles.targets = hand_over(pool, site, own.targets, own.rows, sizeof(int32_t));
-    handles.weights = hand_over(pool, site, own.weights, own.rows, type_real_size(type));
+    handles.slices = hand_over(pool, target, own.slices, divide_up(own.rows, LANES), sizeof *own.slices);
+    handles.codes = hand_over(pool, target, own.codes, own.entries / LANES, LANES * sizeof(int32_t));
+    handles.values = hand_over(pool, target, own.values, own.entries / LANES, LANES * type_size(type));
+    handles.sources = hand_over(pool, target, own.sources, own.rows, sizeof(int32_t));
+    handles.targets = hand_over(pool, target, own.targets, own.rows, sizeof(int32_t));
+    handles.weights = hand_over(pool, target, own.weights, own.rows, type_real_size(type));
     *triangle = (struct triangle){0};
     return handles;
 }

@@ -21,7 +21,7 @@ starcg_status triangle_pack(const struct rows *strict, bool upper, starcg_type t
                             struct triangle *triangle);
 
 /* Hands the arrays over to the pool, and sends them to the block's worker. */
-struct triangle_handles triangle_register(struct pool *pool, struct site site, struct triangle *triangle);
+struct triangle_handles triangle_register(struct pool *pool, struct step_target target, struct triangle *triangle);
 
 void triangle_free(struct triangle *triangle);
 

@@ -41,7 +41,7 @@ starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *
     const double start = seconds_now();
     starcg_solver *const made = *solver = allocate_zeroed(1, sizeof *made);
     if (made == NULL)
-        return ranks_conclude(matrix->window.ranks, AFTER_CALL, STARCG_NO_MEMORY);
+        return ranks_conclude(matrix->map.ranks, AFTER_CALL, STARCG_NO_MEMORY);
     made->matrix = csr_hold(matrix);
     made->options = options_or_defaults(options);
     const starcg_status status = conclude(made, examine(matrix, &made->diagonal));
@@ -71,7 +71,7 @@ void starcg_solver_free(starcg_solver *solver)
     starcg_matrix_free(solver->matrix);
     diagonal_free(&solver->diagonal);
     starcg_array_free(solver->coordinates);
-    starcg_array_free(solver->modes);
+    starcg_array_free(solver->near_nullspace);
     free(solver);
 }
 
@@ -93,7 +93,7 @@ starcg_status starcg_solver_set_array(starcg_solver *solver, const char *name, c
     static const char names[] = "coordinates|near-nullspace";
     REQUIRE(solver && name);
     const int32_t which = find_choice(names, name);
-    starcg_array **const own = which == 0 ? &solver->coordinates : &solver->modes, *copy = NULL;
+    starcg_array **const own = which == 0 ? &solver->coordinates : &solver->near_nullspace, *copy = NULL;
     struct geometry geometry = {(int32_t)max64(solver->options.node_size, 0), which == 0 ? array : NULL,
                                 which == 1 ? array : NULL};
     starcg_status status =
@@ -250,16 +250,16 @@ starcg_status starcg_solve_handles(starcg_solver *solver, starcg_type type, star
 static starcg_status multiply_in_blocks(const struct cg *cg, starcg_type type, const void *x, void *y)
 {
     bool in_range = false;
-    TRY(load_vectors(&cg->space, type, &(struct caller_vector){.elements = (void *)x, .factor = {1, 1}}, cg->x));
+    TRY(load_vectors(&cg->layout, type, &(struct caller_vector){.elements = (void *)x, .factor = {1, 1}}, cg->x));
     TRY(cg_multiply(cg));
-    return store_vectors(&cg->space, cg->q, type, &(struct caller_vector){.elements = y, .factor = {1, 1}}, &in_range);
+    return store_vectors(&cg->layout, cg->q, type, &(struct caller_vector){.elements = y, .factor = {1, 1}}, &in_range);
 }
 
 static starcg_status multiply_on_host(const starcg_solver *solver, starcg_type type, const void *x, void *y)
 {
     void *whole = NULL;
     TRY(ranks_check_same(ranks_of(solver), &type, sizeof type, "the type of their vectors"));
-    const starcg_status status = spread_vector(solver->matrix, type, x, &whole);
+    const starcg_status status = ghosted_vector(solver->matrix, type, x, &whole);
     if (status == STARCG_OK)
         csr_multiply(solver->matrix, type, whole, y);
     if (whole != x)
@@ -278,7 +278,7 @@ static starcg_status multiply(starcg_solver *solver, starcg_type type, const voi
     solver_clear_results(solver);
     TRY(solver_prepare(solver, type, 1));
     const starcg_status status = multiply_in_blocks(&solver->setup.cg, type, x, y);
-    plan_wait(solver->setup.plan);
+    builder_wait(solver->setup.builder);
     return solver_leave(solver, status);
 }
 

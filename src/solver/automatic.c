@@ -44,7 +44,7 @@ static const char *apply_rule(starcg_solver *solver, int32_t columns)
     if (on_gpu && precond_bytes(PRECOND_AMG, solver->matrix, setup->type, columns) > placement->spare_gpu_bytes)
         return "the GPU has no room for more";
     const struct profile profile = profile_of(solver->matrix, solver->diagonal.values);
-    const bool told = setup->geometry.coordinates != NULL || setup->geometry.modes != NULL,
+    const bool told = setup->geometry.coordinates != NULL || setup->geometry.near_nullspace != NULL,
                suits_amg = told || profile.diffusive >= DIFFUSIVE_SHARE;
     setup->kind = suits_amg ? kind_by_size(solver, on_gpu, told) : PRECOND_JACOBI;
     if (setup->kind == PRECOND_AMG)
@@ -62,11 +62,11 @@ static const char *apply_rule(starcg_solver *solver, int32_t columns)
 starcg_status choose_preconditioner(starcg_solver *solver, int32_t columns)
 {
     struct setup *const setup = &solver->setup;
-    const int32_t judge = window_largest_rank(&solver->matrix->window);
-    if (solver->options.precond == PRECOND_AUTO && rank_of(ranks_of(solver)) == judge)
+    const int32_t test = largest_rank(&solver->matrix->map);
+    if (solver->options.precond == PRECOND_AUTO && rank_of(ranks_of(solver)) == test)
         snprintf(setup->reason, sizeof setup->reason, "%s", apply_rule(solver, columns));
-    TRY(ranks_broadcast(ranks_of(solver), &setup->kind, sizeof setup->kind, judge));
-    TRY(ranks_broadcast(ranks_of(solver), setup->reason, sizeof setup->reason, judge));
+    TRY(ranks_broadcast(ranks_of(solver), &setup->kind, sizeof setup->kind, test));
+    TRY(ranks_broadcast(ranks_of(solver), setup->reason, sizeof setup->reason, test));
     describe_preconditioner(solver, false);
     return STARCG_OK;
 }
@@ -96,8 +96,8 @@ void use_preconditioner(starcg_solver *solver)
     struct cg *const cg = &setup->cg;
     cg->users = setup->preconditioner.operation != NULL ? &setup->preconditioner : NULL;
     cg->built_in = takes_steps(setup->kind) ? &setup->precond : NULL;
-    cg->weights = setup->weights;
-    cg->jacobi = setup->kind == PRECOND_JACOBI && setup->weights != NULL;
+    cg->inverse_diagonal = setup->inverse_diagonal;
+    cg->jacobi = setup->kind == PRECOND_JACOBI && setup->inverse_diagonal != NULL;
     if (setup->fell_back)
         *setup->warning = '\0';
     setup->fell_back = false;
@@ -107,14 +107,15 @@ starcg_status fall_back(starcg_solver *solver, const char *failed)
 {
     struct setup *const setup = &solver->setup;
     struct cg *const cg = &setup->cg;
-    if (setup->spare_weights == NULL)
-        setup->spare_weights = setup->weights != NULL ? setup->weights
-                                                      : jacobi_weights(&setup->constants, &cg->space,
-                                                                       own_diagonal(solver), solver_scale(solver));
+    if (setup->spare_inverse_diagonal == NULL)
+        setup->spare_inverse_diagonal =
+            setup->inverse_diagonal != NULL
+                ? setup->inverse_diagonal
+                : inverse_diagonal_create(&setup->constants, &cg->layout, own_diagonal(solver), solver_scale(solver));
     snprintf(setup->warning, sizeof setup->warning, "%s %s, so jacobi took over", precond_name(setup->kind), failed);
     setup->fell_back = true;
     cg->built_in = NULL;
-    cg->weights = setup->spare_weights;
+    cg->inverse_diagonal = setup->spare_inverse_diagonal;
     cg->jacobi = true;
     return setup->constants.status;
 }

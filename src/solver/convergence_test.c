@@ -18,36 +18,38 @@ static const double FLAT_ROUNDINGS = 4;
 /* An eigenvalue below this power of the rounding may be that of a null space. */
 static const double GAP = 0.6;
 
-static double epsilon_of(const struct judge *judge)
+static double epsilon_of(const struct convergence_test *test)
 {
-    return judge->criterion.single ? FLT_EPSILON : DBL_EPSILON;
+    return test->criterion.single ? FLT_EPSILON : DBL_EPSILON;
 }
 
-struct judge judge_start(struct criterion criterion, const double *b_sums)
+struct convergence_test convergence_start(struct criterion criterion, const double *b_sums)
 {
     const double square = criterion.rtol * criterion.rtol;
-    return (struct judge){.criterion = criterion,
-                          .goal = {fmin(criterion.atol * criterion.atol, DBL_MAX), square * b_sums[SUM_PLAIN],
-                                   criterion.scaled_too ? square * b_sums[SUM_SCALED] : INFINITY},
-                          .b_square = b_sums[SUM_PLAIN],
-                          .best = {INFINITY, INFINITY, INFINITY}};
+    return (struct convergence_test){.criterion = criterion,
+                                     .goal = {fmin(criterion.atol * criterion.atol, DBL_MAX),
+                                              square * b_sums[SUM_PLAIN],
+                                              criterion.scaled_too ? square * b_sums[SUM_SCALED] : INFINITY},
+                                     .b_square = b_sums[SUM_PLAIN],
+                                     .best = {INFINITY, INFINITY, INFINITY}};
 }
 
-void judge_start_over(struct judge *judge)
+void convergence_start_over(struct convergence_test *test)
 {
-    *judge = (struct judge){judge->criterion, judge->goal, judge->b_square, .best = {INFINITY, INFINITY, INFINITY}};
-    judge->criterion.singular = false;
+    *test =
+        (struct convergence_test){test->criterion, test->goal, test->b_square, .best = {INFINITY, INFINITY, INFINITY}};
+    test->criterion.singular = false;
 }
 
 /* Whether a norm that still misses its goal has fallen markedly below its best so far. */
-static bool made_progress(struct judge *judge, const double *sums)
+static bool made_progress(struct convergence_test *test, const double *sums)
 {
     const bool plain =
-        sums[SUM_PLAIN] < PROGRESS * judge->best[SUM_PLAIN] && judge->best[SUM_PLAIN] > judge->goal.relative;
+        sums[SUM_PLAIN] < PROGRESS * test->best[SUM_PLAIN] && test->best[SUM_PLAIN] > test->goal.relative;
     const bool scaled =
-        sums[SUM_SCALED] < PROGRESS * judge->best[SUM_SCALED] && judge->best[SUM_SCALED] > judge->goal.scaled;
+        sums[SUM_SCALED] < PROGRESS * test->best[SUM_SCALED] && test->best[SUM_SCALED] > test->goal.scaled;
     for (int32_t s = 0; s < SUM_SLOTS; s++)
-        judge->best[s] = fmin(judge->best[s], sums[s]);
+        test->best[s] = fmin(test->best[s], sums[s]);
     return plain || scaled;
 }
 
@@ -62,79 +64,78 @@ static bool breakdown(enum cg_stop stop, starcg_outcome *outcome)
     }
 }
 
-static bool is_done(struct judge *judge, const double *sums, const struct cg_run *run)
+static bool is_done(struct convergence_test *test, const double *sums, const struct cg_run *run)
 {
-    const bool fixed = judge->criterion.fixed, spent = run->iterations >= judge->criterion.max_iterations;
-    if (judge->rewound && cg_goal_met(&judge->goal, sums))
-        judge->outcome = STARCG_CONVERGED;
-    if (judge->rewound)
-        return judge->outcome == STARCG_CONVERGED || judge->replay == 0 || spent ||
-               breakdown(run->stop, &judge->outcome);
-    judge->outcome = STARCG_NOT_FINITE;
-    if (!isfinite(sums[SUM_PLAIN]) || !isfinite(judge->b_square) ||
-        (judge->criterion.scaled_too && !isfinite(sums[SUM_SCALED])))
+    const bool fixed = test->criterion.fixed, spent = run->iterations >= test->criterion.max_iterations;
+    if (test->rewound && cg_goal_met(&test->goal, sums))
+        test->outcome = STARCG_CONVERGED;
+    if (test->rewound)
+        return test->outcome == STARCG_CONVERGED || test->replay == 0 || spent || breakdown(run->stop, &test->outcome);
+    test->outcome = STARCG_NOT_FINITE;
+    if (!isfinite(sums[SUM_PLAIN]) || !isfinite(test->b_square) ||
+        (test->criterion.scaled_too && !isfinite(sums[SUM_SCALED])))
         return true;
-    judge->outcome = fixed ? STARCG_COMPLETED : STARCG_CONVERGED;
-    if ((!fixed && cg_goal_met(&judge->goal, sums)) || breakdown(run->stop, &judge->outcome))
+    test->outcome = fixed ? STARCG_COMPLETED : STARCG_CONVERGED;
+    if ((!fixed && cg_goal_met(&test->goal, sums)) || breakdown(run->stop, &test->outcome))
         return true;
     if (fixed)
-        return spent || judge->runs > 0 || sums[SUM_PLAIN] == 0;
-    judge->idle_runs = made_progress(judge, sums) ? 0 : judge->idle_runs + 1;
-    judge->outcome = spent ? STARCG_MAX_ITERATIONS : STARCG_STAGNATED;
-    return spent || judge->idle_runs >= IDLE_RUNS || run->sums[SUM_PLAIN] == 0;
+        return spent || test->runs > 0 || sums[SUM_PLAIN] == 0;
+    test->idle_runs = made_progress(test, sums) ? 0 : test->idle_runs + 1;
+    test->outcome = spent ? STARCG_MAX_ITERATIONS : STARCG_STAGNATED;
+    return spent || test->idle_runs >= IDLE_RUNS || run->sums[SUM_PLAIN] == 0;
 }
 
-static struct cg_goal next_goal(const struct judge *judge, const double *sums)
+static struct cg_goal next_goal(const struct convergence_test *test, const double *sums)
 {
-    const bool single = judge->criterion.single, first = judge->runs == 0;
+    const bool single = test->criterion.single, first = test->runs == 0;
     /* A fixed count ends early only where r is about to underflow, which would pass for a breakdown. */
-    if (judge->criterion.fixed)
+    if (test->criterion.fixed)
         return (struct cg_goal){single ? 1e-60 : 1e-280, -1, -1};
-    const double epsilon = epsilon_of(judge);
+    const double epsilon = epsilon_of(test);
     const double margin = first ? 1 : RESTART_MARGIN, depth = first ? epsilon * epsilon : RESTART_DEPTH;
-    return (struct cg_goal){margin * judge->goal.absolute, fmax(margin * judge->goal.relative, depth * sums[SUM_PLAIN]),
-                            fmax(margin * judge->goal.scaled, depth * sums[SUM_SCALED])};
+    return (struct cg_goal){margin * test->goal.absolute, fmax(margin * test->goal.relative, depth * sums[SUM_PLAIN]),
+                            fmax(margin * test->goal.scaled, depth * sums[SUM_SCALED])};
 }
 
-static double flatness_of(const struct judge *judge)
+static double flatness_of(const struct convergence_test *test)
 {
-    if (judge->criterion.fixed)
+    if (test->criterion.fixed)
         return 0;
-    return judge->criterion.singular ? pow(epsilon_of(judge), GAP)
-                                     : (judge->criterion.balanced ? 1 : -1) * FLAT_ROUNDINGS * epsilon_of(judge);
+    return test->criterion.singular ? pow(epsilon_of(test), GAP)
+                                    : (test->criterion.balanced ? 1 : -1) * FLAT_ROUNDINGS * epsilon_of(test);
 }
 
-void judge_run(struct judge *judge, const double *sums, struct cg_run *run)
+void convergence_run(struct convergence_test *test, const double *sums, struct cg_run *run)
 {
-    run->active = !is_done(judge, sums, run);
+    run->active = !is_done(test, sums, run);
     if (!run->active)
         return;
-    if (judge->rewound) {
-        run->max_iterations = min64(run->iterations + judge->replay, judge->criterion.max_iterations);
-        judge->replay = 0;
+    if (test->rewound) {
+        run->max_iterations = min64(run->iterations + test->replay, test->criterion.max_iterations);
+        test->replay = 0;
         return;
     }
-    run->goal = next_goal(judge, sums);
-    run->max_iterations = judge->criterion.max_iterations;
-    run->flatness = flatness_of(judge);
-    judge->run_start = run->iterations;
-    judge->runs++;
+    run->goal = next_goal(test, sums);
+    run->max_iterations = test->criterion.max_iterations;
+    run->flatness = flatness_of(test);
+    test->run_start = run->iterations;
+    test->runs++;
 }
 
 /* A semidefinite matrix is flat only where Ap is small too. It is singular, and not just ill-conditioned, if a gap
  * parts one eigenvalue near zero from the rest; and b is inconsistent if what is left of it lies well above rounding.
  */
-void judge_breakdown(struct judge *judge, struct flat flat, struct cg_run *run)
+void convergence_breakdown(struct convergence_test *test, struct flat flat, struct cg_run *run)
 {
-    const double epsilon = epsilon_of(judge), small_slope = pow(epsilon, 0.25), gap = pow(epsilon, GAP) * run->top,
+    const double epsilon = epsilon_of(test), small_slope = pow(epsilon, 0.25), gap = pow(epsilon, GAP) * run->top,
                  rounding = pow(epsilon, 0.75) + 10 * epsilon * flat.start;
-    const int64_t best = history_best(run->history, judge->run_start);
+    const int64_t best = history_best(run->history, test->run_start);
     const bool singular =
-        flat.sure && judge->criterion.balanced && history_eigenvalues_below(run->history, judge->run_start, gap) <= 1;
-    judge->outcome = run->stop == STOP_CURVATURE || !(flat.slope <= small_slope) ? STARCG_INDEFINITE_MATRIX
-                     : singular && run->history->residuals[best] > rounding      ? STARCG_INCONSISTENT
-                                                                                 : STARCG_STAGNATED;
-    judge->rewound = true;
-    judge->replay = best - judge->run_start;
+        flat.sure && test->criterion.balanced && history_eigenvalues_below(run->history, test->run_start, gap) <= 1;
+    test->outcome = run->stop == STOP_CURVATURE || !(flat.slope <= small_slope) ? STARCG_INDEFINITE_MATRIX
+                    : singular && run->history->residuals[best] > rounding      ? STARCG_INCONSISTENT
+                                                                                : STARCG_STAGNATED;
+    test->rewound = true;
+    test->replay = best - test->run_start;
     run->stop = STOP_NONE;
 }

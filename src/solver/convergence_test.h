@@ -14,7 +14,7 @@ struct criterion {
     int64_t max_iterations;
 };
 
-struct judge {
+struct convergence_test {
     struct criterion criterion;
     struct cg_goal goal;
     double b_square;
@@ -26,13 +26,13 @@ struct judge {
     int64_t replay; /* the iterations that lead back to the best x */
 };
 
-struct judge judge_start(struct criterion criterion, const double *b_sums);
+struct convergence_test convergence_start(struct criterion criterion, const double *b_sums);
 
 /* Forgets all runs so far, and the preconditioner that they had. */
-void judge_start_over(struct judge *judge);
+void convergence_start_over(struct convergence_test *test);
 
 /* With the sums of b - Ax after a run, or before the first: sets `active` and either the run's goal or the outcome. */
-void judge_run(struct judge *judge, const double *sums, struct cg_run *run);
+void convergence_run(struct convergence_test *test, const double *sums, struct cg_run *run);
 
 /* What is known of a flat direction p, in shares of the matrix's norm. */
 struct flat {
@@ -43,6 +43,6 @@ struct flat {
 
 /* After a run that broke down on p'Ap, with `flat` read only if that was about zero. x may have grown without bound, so
  * the caller must put it back to where the run began; the next run then leads to the best x, and is the last. */
-void judge_breakdown(struct judge *judge, struct flat flat, struct cg_run *run);
+void convergence_breakdown(struct convergence_test *test, struct flat flat, struct cg_run *run);
 
 #endif

@@ -42,11 +42,11 @@ bool has_operations(const starcg_solver *solver)
     return multiplier_of(solver) != NULL || chosen_preconditioner(&solver->options) != NULL;
 }
 
-enum plan_mode plan_mode_of(const starcg_solver *solver)
+enum batching batching_of(const starcg_solver *solver)
 {
-    return solver->options.batch == BATCH_OFF                   ? PLAN_SINGLE_STEPS
-           : has_operations(solver) || ranks_of(solver) != NULL ? PLAN_BATCHES
-                                                                : PLAN_BUILT_IN;
+    return solver->options.batch == BATCH_OFF                   ? BATCHING_OFF
+           : has_operations(solver) || ranks_of(solver) != NULL ? BATCHING_BY_BLOCK
+                                                                : BATCHING_BUILT_IN;
 }
 
 /* A user's operation is made for A as it is. */
@@ -78,7 +78,7 @@ starcg_status geometry_of(const starcg_solver *solver, struct geometry *geometry
     const starcg_array *const own =
         (solver->matrix->pattern_owner != NULL ? solver->matrix->pattern_owner : solver->matrix)->coordinates;
     const int64_t size = max64(solver->options.node_size, 0);
-    *geometry = (struct geometry){(int32_t)size, solver->coordinates, solver->modes};
+    *geometry = (struct geometry){(int32_t)size, solver->coordinates, solver->near_nullspace};
     bool misfit = own == NULL || (size > 0 && size * own->rows != own_rows(solver->matrix));
     TRY(ranks_any(ranks_of(solver), &misfit));
     if (solver->coordinates == NULL && !misfit)
@@ -86,7 +86,7 @@ starcg_status geometry_of(const starcg_solver *solver, struct geometry *geometry
     return geometry_check(solver->matrix, geometry);
 }
 
-bool needs_weights(const starcg_solver *solver)
+bool needs_inverse_diagonal(const starcg_solver *solver)
 {
     const bool constant = solver->diagonal.smallest == solver->diagonal.largest && !has_operations(solver);
     return (solver->setup.kind == PRECOND_JACOBI && !constant) || solver_tests_scaled(solver);
@@ -143,10 +143,11 @@ static int32_t vectors_of(const starcg_solver *solver)
     return CG_VECTORS + (solver->options.method == METHOD_SINGLE_REDUCTION ? 2 : 0);
 }
 
-starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
-                        struct demand *demand)
+starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
+                            struct cost_model *cost)
 {
-    const int64_t multiple = row_multiple(solver), group = group_size(solver, columns), weights = needs_weights(solver);
+    const int64_t multiple = row_multiple(solver), group = group_size(solver, columns),
+                  inverse_diagonal = needs_inverse_diagonal(solver);
     const int64_t rows = own_rows(matrix);
     const double vector = (double)rows * (double)type_size(type);
     const bool stored = matrix->starts != NULL;
@@ -156,19 +157,21 @@ starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix
     struct sell_size packed = {0};
     if (stored)
         TRY(sell_measure(matrix, type, solver->diagonal.exactly_hermitian, true, &packed));
-    *demand = (struct demand){
-        .traffic =
-            stored ? packed.bytes + (double)(cg_passes((enum method_choice)solver->options.method, weights) * group +
-                                             2 * weights) *
-                                        vector
-                   : traffic_before(matrix, rows, type_size(type)),
-        .memory = packed.bytes + (double)((vectors_of(solver) + has_operations(solver)) * group + weights) * vector +
+    *cost = (struct cost_model){
+        .traffic = stored
+                       ? packed.bytes +
+                             (double)(cg_passes((enum method_choice)solver->options.method, inverse_diagonal) * group +
+                                      2 * inverse_diagonal) *
+                                 vector
+                       : traffic_before(matrix, rows, type_size(type)),
+        .memory = packed.bytes +
+                  (double)((vectors_of(solver) + has_operations(solver)) * group + inverse_diagonal) * vector +
                   precond_bytes(solver->setup.kind, matrix, type, (int32_t)group),
         .packed = packed.bytes,
         .iterations = expected_iterations(solver) * (double)divide_up(columns, group),
         .chunks = chunk_count(rows),
         .devices = STARPU_CPU | STARPU_CUDA,
-        .teamed = plan_mode_of(solver) == PLAN_BUILT_IN,
+        .parallel_task = batching_of(solver) == BATCHING_BUILT_IN,
         .max_blocks =
             (int32_t)(solver->options.reproducible && solver->setup.kind == PRECOND_IC ? 1
                       : multiple == 1                                                  ? MAX_BLOCKS
@@ -180,11 +183,11 @@ starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix
     list_operations(solver, list);
     for (const struct operation **each = list; *each != NULL; each++) {
         const starcg_operation *const operation = &(*each)->given;
-        demand->devices &= operation->where != 0 ? operation->where : demand->devices;
-        demand->needs_core = demand->needs_core || !(operation->where & STARPU_CUDA);
-        demand->max_blocks = (int32_t)min64(demand->max_blocks, operation->max_blocks);
+        cost->devices &= operation->where != 0 ? operation->where : cost->devices;
+        cost->needs_core = cost->needs_core || !(operation->where & STARPU_CUDA);
+        cost->max_blocks = (int32_t)min64(cost->max_blocks, operation->max_blocks);
     }
-    demand->devices = demand->devices != 0 ? demand->devices : STARPU_CUDA; /* with a core for the other operation */
+    cost->devices = cost->devices != 0 ? cost->devices : STARPU_CUDA; /* with a core for the other operation */
     return STARCG_OK;
 }
 
@@ -198,7 +201,7 @@ starcg_status check_same_call(const starcg_solver *solver, const struct system *
                                options->precision,      options->reproducible, solver->setup.holds_runtime},
                   arrays[] = {system->type, system->columns, system->guessed,
                               solver->coordinates != NULL ? solver->coordinates->columns : 0,
-                              solver->modes != NULL ? solver->modes->columns : 0};
+                              solver->near_nullspace != NULL ? solver->near_nullspace->columns : 0};
     TRY(ranks_check_same(ranks_of(solver), tolerances, sizeof tolerances, "their tolerances"));
     TRY(ranks_check_same(ranks_of(solver), choices, sizeof choices, "their options"));
     return ranks_check_same(ranks_of(solver), arrays, sizeof arrays,
@@ -256,7 +259,8 @@ starcg_status check_blocks(const starcg_solver *solver, int32_t columns)
     for (int32_t block = 0; setup->matrix.blocks != NULL && block < setup->partition.blocks; block++) {
         const struct sell_layout *const layout = &setup->matrix.blocks[block].layout;
         const double share = (double)layout->rows / (double)max64(own_rows(solver->matrix), 1);
-        const int64_t elements = (int64_t)layout->rows * ((vectors_of(solver) - 1) * columns + needs_weights(solver));
+        const int64_t elements =
+            (int64_t)layout->rows * ((vectors_of(solver) - 1) * columns + needs_inverse_diagonal(solver));
         TRY(placement_check_block(&setup->placement, block,
                                   (double)layout->bytes + (double)elements * (double)type_size(setup->type) +
                                       share * precond_bytes(setup->kind, solver->matrix, setup->type, columns)));

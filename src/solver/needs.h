@@ -28,9 +28,9 @@ enum precond_choice asked_kind(const starcg_solver *solver);
 starcg_status geometry_of(const starcg_solver *solver, struct geometry *geometry);
 
 /* Of the inverse diagonal. Jacobi has no use for one that is constant, which would change only the rounding. */
-bool needs_weights(const starcg_solver *solver);
+bool needs_inverse_diagonal(const starcg_solver *solver);
 
-enum plan_mode plan_mode_of(const starcg_solver *solver);
+enum batching batching_of(const starcg_solver *solver);
 
 /* The columns are solved in groups of equal size. */
 int32_t group_size(const starcg_solver *solver, int64_t columns);
@@ -48,8 +48,8 @@ enum reorder_choice reorder_of(const starcg_solver *solver);
 starcg_status check_fit(const starcg_solver *solver, starcg_type type);
 
 /* `matrix` is the solver's, in the order that it is solved in. */
-starcg_status demand_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
-                        struct demand *demand);
+starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
+                            struct cost_model *cost);
 
 /* Whether the packed blocks, with so many columns of the vectors that one task uses, fit their workers. */
 starcg_status check_blocks(const starcg_solver *solver, int32_t columns);

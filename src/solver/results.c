@@ -83,7 +83,7 @@ starcg_status starcg_solver_number(const starcg_solver *solver, const char *name
         {"batch", solver->options.batch == BATCH_OFF ? 0 : solver->setup.cg.batch},
         {"bytes_per_iteration", cg_traffic(&solver->setup.cg)},
         {"bus_bytes", (double)solver->activity.bus_bytes},
-        {"calibrated", solver->setup.placement.pinned ? NAN : (double)plan_was_calibrated(solver->setup.plan)},
+        {"calibrated", solver->setup.placement.pinned ? NAN : (double)builder_was_calibrated(solver->setup.builder)},
         {"rtol", solver_rtol(solver)},
         {"atol", solver->options.atol},
         {"starpu_seconds", solver->starpu_seconds},

@@ -24,14 +24,14 @@ static const double USERS_BATCH_SHARE = 0.05;
 enum { PRECONDITIONED_BATCH = 4 };
 
 /* Between ranks, even an empty iteration sends its messages. */
-enum { SPREAD_BATCH = 4 };
+enum { DISTRIBUTED_BATCH = 4 };
 
 static int32_t choose_batch(const starcg_solver *solver, int32_t columns)
 {
     if (solver->options.batch != COUNT_AUTO)
         return solver->options.batch == BATCH_OFF ? 1 : (int32_t)solver->options.batch;
     if (ranks_of(solver) != NULL)
-        return solver->setup.kind == PRECOND_AMG ? 1 : SPREAD_BATCH;
+        return solver->setup.kind == PRECOND_AMG ? 1 : DISTRIBUTED_BATCH;
     const double budget = solver->setup.placement.fits_gpus ? GPU_BATCH_TRAFFIC : CPU_BATCH_TRAFFIC,
                  traffic = traffic_before(solver->matrix, solver->matrix->rows, type_size(solver->setup.type));
     if (takes_steps(solver->setup.kind))
@@ -44,18 +44,18 @@ static int32_t choose_batch(const starcg_solver *solver, int32_t columns)
 
 /* A team gains nothing on batches of one iteration, whose steps are long enough to be tasks; but those of coarse levels
  * are not. */
-static enum plan_mode choose_mode(const starcg_solver *solver, int32_t columns)
+static enum batching choose_mode(const starcg_solver *solver, int32_t columns)
 {
-    const enum plan_mode mode = plan_mode_of(solver);
-    return mode == PLAN_BUILT_IN && solver->setup.placement.pinned && choose_batch(solver, columns) == 1 &&
+    const enum batching mode = batching_of(solver);
+    return mode == BATCHING_BUILT_IN && solver->setup.placement.pinned && choose_batch(solver, columns) == 1 &&
                    solver->setup.kind != PRECOND_AMG
-               ? PLAN_BATCHES
+               ? BATCHING_BY_BLOCK
                : mode;
 }
 
-static struct space space_of(struct setup *setup, int32_t columns)
+static struct vector_layout layout_of(struct setup *setup, int32_t columns)
 {
-    return (struct space){setup->plan, &setup->partition, setup->type, columns, setup->ordering.order};
+    return (struct vector_layout){setup->builder, &setup->partition, setup->type, columns, setup->ordering.order};
 }
 
 /* The conversion runs on threads of its own, so StarPU's workers rest meanwhile. */
@@ -69,11 +69,11 @@ static starcg_status pack_matrix(starcg_solver *solver, const starcg_matrix *ord
                                        .symmetric = solver->diagonal.exactly_hermitian};
     runtime_leave();
     const starcg_status status =
-        block_matrix_create(setup->plan, source, &setup->partition, &setup->partition, &setup->matrix);
+        block_matrix_create(setup->builder, source, &setup->partition, &setup->partition, &setup->matrix);
     runtime_enter();
     TRY(status);
     TRY(check_blocks(solver, 1));
-    block_matrix_upload(&setup->matrix, setup->plan);
+    block_matrix_upload(&setup->matrix, setup->builder);
     return STARCG_OK;
 }
 
@@ -87,7 +87,7 @@ static starcg_status build_precond(starcg_solver *solver, const starcg_matrix *o
                                           &solver->diagonal,
                                           solver_scale(solver),
                                           &setup->matrix,
-                                          space_of(setup, 1),
+                                          layout_of(setup, 1),
                                           setup->geometry,
                                           on_gpu ? placement->first_gpu : -1,
                                           placement->spare_gpu_bytes};
@@ -98,7 +98,7 @@ static starcg_status build_precond(starcg_solver *solver, const starcg_matrix *o
         return status;
     snprintf(setup->warning, sizeof setup->warning, "jacobi stands in for %s: %s", precond_name(setup->kind),
              starcg_last_error());
-    plan_forget(setup->plan);
+    builder_forget(setup->builder);
     precond_free(&setup->precond, false);
     setup->kind = PRECOND_JACOBI;
     return STARCG_OK;
@@ -108,17 +108,18 @@ static starcg_status build_precond(starcg_solver *solver, const starcg_matrix *o
 static starcg_status build_values(starcg_solver *solver, const starcg_matrix *ordered)
 {
     struct setup *const setup = &solver->setup;
-    const struct space space = space_of(setup, 1);
+    const struct vector_layout layout = layout_of(setup, 1);
     const struct operation *const multiplier = multiplier_of(solver), *const preconditioner =
                                                                           chosen_preconditioner(&solver->options);
     TRY(multiplier != NULL
-            ? context_create(&multiplier->given, multiplier->name, solver->matrix, space, &setup->multiplier)
+            ? context_create(&multiplier->given, multiplier->name, solver->matrix, layout, &setup->multiplier)
             : pack_matrix(solver, ordered));
     if (takes_steps(setup->kind) && setup->precond.kind != setup->kind)
         TRY(build_precond(solver, ordered));
-    setup->weights = setup->spare_weights = NULL;
-    if (needs_weights(solver))
-        setup->weights = jacobi_weights(&setup->constants, &space, own_diagonal(solver), solver_scale(solver));
+    setup->inverse_diagonal = setup->spare_inverse_diagonal = NULL;
+    if (needs_inverse_diagonal(solver))
+        setup->inverse_diagonal =
+            inverse_diagonal_create(&setup->constants, &layout, own_diagonal(solver), solver_scale(solver));
     TRY(setup->constants.status);
     if (preconditioner == NULL)
         return STARCG_OK;
@@ -126,13 +127,13 @@ static starcg_status build_values(starcg_solver *solver, const starcg_matrix *or
     setup->preconditioner.matrix = setup->square;
     return setup->preconditioner.operation != NULL ? STARCG_OK
                                                    : context_create(&preconditioner->given, preconditioner->name,
-                                                                    setup->square, space, &setup->preconditioner);
+                                                                    setup->square, layout, &setup->preconditioner);
 }
 
 static void free_values(struct setup *setup, starcg_keep keep)
 {
-    if (setup->plan != NULL)
-        plan_forget(setup->plan);
+    if (setup->builder != NULL)
+        builder_forget(setup->builder);
     if (keep == STARCG_KEEP_PRECONDITIONER) {
         precond_keep_matrix(&setup->precond, &setup->matrix);
     } else {
@@ -170,24 +171,24 @@ static starcg_status build_blocks(starcg_solver *solver, const starcg_matrix *or
                                  &setup->partition));
     if (ranks != NULL)
         split_edges(solver, ordered);
-    TRY(plan_create(placement->blocks, placement->workers, choose_mode(solver, columns), &setup->plan));
+    TRY(builder_create(placement->blocks, placement->workers, choose_mode(solver, columns), &setup->builder));
     if (ranks != NULL)
-        TRY(plan_join(setup->plan, ranks));
+        TRY(builder_join(setup->builder, ranks));
     return build_values(solver, ordered);
 }
 
 static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *ordered, int64_t columns)
 {
     struct setup *const setup = &solver->setup;
-    struct demand demand;
-    TRY(demand_of(solver, ordered, setup->type, columns, &demand));
+    struct cost_model cost;
+    TRY(cost_model_of(solver, ordered, setup->type, columns, &cost));
     const double start = seconds_now();
-    TRY(placement_create(&solver->options, &demand, &setup->placement));
+    TRY(placement_create(&solver->options, &cost, &setup->placement));
     setup->holds_runtime = true;
     setup->policy = runtime_policy();
     solver->starpu_seconds += seconds_now() - start;
     TRY(choose_preconditioner(solver, group_size(solver, columns)));
-    return check_host_memory(solver, group_size(solver, columns), demand.packed);
+    return check_host_memory(solver, group_size(solver, columns), cost.packed);
 }
 
 /* All but the vectors. Once it holds the runtime, that is entered. */
@@ -213,8 +214,8 @@ static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64
 
 static starcg_status fit_precond(struct setup *setup)
 {
-    plan_wait(setup->plan);
-    return takes_steps(setup->kind) ? precond_fit(&setup->precond, setup->cg.space) : STARCG_OK;
+    builder_wait(setup->builder);
+    return takes_steps(setup->kind) ? precond_fit(&setup->precond, setup->cg.layout) : STARCG_OK;
 }
 
 static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
@@ -223,7 +224,7 @@ static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
     cg_free(&setup->cg);
     TRY(check_host_memory(solver, columns, 0));
     TRY(check_blocks(solver, columns));
-    setup->cg = (struct cg){.space = space_of(setup, columns),
+    setup->cg = (struct cg){.layout = layout_of(setup, columns),
                             .matrix = multiplier_of(solver) == NULL ? &setup->matrix : NULL,
                             .multiplier = &setup->multiplier,
                             .method = (enum method_choice)solver->options.method,
@@ -247,7 +248,7 @@ starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t co
         runtime_enter();
     else
         status = build_matrix(solver, arithmetic, columns);
-    if (status == STARCG_OK && setup->cg.space.columns != group)
+    if (status == STARCG_OK && setup->cg.layout.columns != group)
         status = build_vectors(solver, group);
     solver->setup_seconds += seconds_now() - solver->starpu_seconds - start;
     if (!setup->holds_runtime)
@@ -292,7 +293,7 @@ void solver_unprepare(starcg_solver *solver)
     runtime_enter();
     cg_free(&setup->cg);
     free_values(setup, STARCG_KEEP_NOTHING);
-    plan_free(setup->plan);
+    builder_free(setup->builder);
     partition_free(&setup->partition);
     placement_free(&setup->placement);
     runtime_release();

@@ -20,9 +20,9 @@ struct group {
     enum method_choice method;
     int32_t count;
     struct column_result *results;
-    struct watch *watch;
+    struct monitor *monitor;
     struct caller_vector b[MAX_COLUMNS], guess[MAX_COLUMNS], x[MAX_COLUMNS];
-    struct judge judges[MAX_COLUMNS];
+    struct convergence_test tests[MAX_COLUMNS];
     struct cg_run runs[MAX_COLUMNS];
     bool in_range[MAX_COLUMNS];
 };
@@ -48,7 +48,7 @@ static starcg_status check_finite(const starcg_solver *solver, starcg_type type,
         row++;
     close_vector(&vector);
     return FAIL(STARCG_INVALID, "%s is not finite in row %" PRId64 " of column %" PRId64, name,
-                solver->matrix->window.first + row + 1, column + 1);
+                solver->matrix->map.first + row + 1, column + 1);
 }
 
 /* Checks every column before any x is written, and notes its largest element. */
@@ -93,16 +93,16 @@ static struct criterion criterion_of(const struct group *group, int32_t i)
 static starcg_status store_x(struct group *group)
 {
     const struct cg *const cg = &group->solver->setup.cg;
-    return store_vectors(&cg->space, cg->x, group->type, group->x, group->in_range);
+    return store_vectors(&cg->layout, cg->x, group->type, group->x, group->in_range);
 }
 
 /* Judges each active column by the sums of its residual, and says whether any goes on. */
-static starcg_status judge_columns(struct group *group, double (*sums)[SUM_SLOTS], bool x_is_zero, bool *active)
+static starcg_status test_columns(struct group *group, double (*sums)[SUM_SLOTS], bool x_is_zero, bool *active)
 {
     const starcg_solver *const solver = group->solver;
     const bool on_host = (type_is_single(solver->setup.type) || solver->diagonal.dirichlet != NULL) && !x_is_zero &&
                          solver->matrix->matrix_free == NULL;
-    TRY(ranks_any(ranks_of(solver), &group->watch->stopped));
+    TRY(ranks_any(ranks_of(solver), &group->monitor->stopped));
     if (on_host)
         TRY(store_x(group));
     *active = false;
@@ -113,9 +113,9 @@ static starcg_status judge_columns(struct group *group, double (*sums)[SUM_SLOTS
         memcpy(run->sums, sums[i], sizeof run->sums);
         if (on_host)
             TRY(confirm_residual(group->solver, group->type, &group->b[i], &group->x[i], sums[i]));
-        if (group->watch->stopped && (run->stop == STOP_NONE || run->stop == STOP_SMALL))
+        if (group->monitor->stopped && (run->stop == STOP_NONE || run->stop == STOP_SMALL))
             run->stop = STOP_INTERRUPTED;
-        judge_run(&group->judges[i], sums[i], run);
+        convergence_run(&group->tests[i], sums[i], run);
         history_restart(run->history);
         group->results[i].relative_residual = history_relative(run->history, sums[i][SUM_PLAIN]);
         *active = *active || run->active;
@@ -128,11 +128,11 @@ static starcg_status start_group(struct group *group, bool x_is_zero, double (*s
 {
     const struct cg *const cg = &group->solver->setup.cg;
     const bool unit_diagonal = !cg_stores_z(cg) && (cg->jacobi || cg->matrix != NULL); /* at least */
-    TRY(load_vectors(&cg->space, group->type, group->b, cg->b));
-    TRY(load_vectors(&cg->space, group->type, group->guess, cg->x));
+    TRY(load_vectors(&cg->layout, group->type, group->b, cg->b));
+    TRY(load_vectors(&cg->layout, group->type, group->guess, cg->x));
     TRY(cg_measure(cg, false, sums));
     for (int32_t i = 0; i < group->count; i++) {
-        group->judges[i] = judge_start(criterion_of(group, i), sums[i]);
+        group->tests[i] = convergence_start(criterion_of(group, i), sums[i]);
         group->runs[i] = (struct cg_run){.active = true, .top = unit_diagonal, .history = &group->results[i].history};
     }
     if (group->solver->diagonal.dirichlet != NULL)
@@ -140,8 +140,8 @@ static starcg_status start_group(struct group *group, bool x_is_zero, double (*s
     if (!x_is_zero)
         TRY(cg_measure(cg, true, sums));
     for (int32_t i = 0; i < group->count; i++) {
-        TRY(history_start(group->runs[i].history, group->judges[i].b_square, sums[i][SUM_PLAIN]));
-        watch_report(group->watch, i, group->runs[i].history);
+        TRY(history_start(group->runs[i].history, group->tests[i].b_square, sums[i][SUM_PLAIN]));
+        monitor_report(group->monitor, i, group->runs[i].history);
     }
     return STARCG_OK;
 }
@@ -158,9 +158,8 @@ static starcg_status measure_flat(const struct group *group, int32_t i, bool mar
     TRY(cg_square(cg, cg->q, q));
     if (marked)
         TRY(cg_square(cg, cg->start, x));
-    *flat =
-        (struct flat){q[i][SUM_PLAIN] == 0 ? 0 : sqrt(q[i][SUM_PLAIN] / p[i][SUM_PLAIN]) / norm,
-                      norm * sqrt(x[i][SUM_PLAIN] / group->judges[i].b_square), !type_is_single(solver->setup.type)};
+    *flat = (struct flat){q[i][SUM_PLAIN] == 0 ? 0 : sqrt(q[i][SUM_PLAIN] / p[i][SUM_PLAIN]) / norm,
+                          norm * sqrt(x[i][SUM_PLAIN] / group->tests[i].b_square), !type_is_single(solver->setup.type)};
     return flat->sure || solver->matrix->matrix_free != NULL ? STARCG_OK
                                                              : find_floating_part(solver->matrix, &flat->sure);
 }
@@ -171,11 +170,11 @@ static starcg_status rewind_breakdowns(struct group *group, block_vector start)
         struct cg_run *const run = &group->runs[i];
         struct flat flat = {0, 0, false};
         if (!run->active || (run->stop != STOP_FLAT && run->stop != STOP_CURVATURE) ||
-            group->judges[i].criterion.fixed || group->judges[i].rewound)
+            group->tests[i].criterion.fixed || group->tests[i].rewound)
             continue;
         if (run->stop == STOP_FLAT)
             TRY(measure_flat(group, i, start != NULL, &flat));
-        judge_breakdown(&group->judges[i], flat, run);
+        convergence_breakdown(&group->tests[i], flat, run);
         cg_rewind(&group->solver->setup.cg, i, start);
     }
     return STARCG_OK;
@@ -189,9 +188,9 @@ static void doubt_breakdowns(struct group *group, block_vector start)
         struct cg_run *const run = &group->runs[i];
         if (!run->active || (run->stop != STOP_FLAT && run->stop != STOP_CURVATURE))
             continue;
-        if (!group->judges[i].criterion.fixed)
+        if (!group->tests[i].criterion.fixed)
             cg_rewind(&group->solver->setup.cg, i, start);
-        group->judges[i].runs--;
+        group->tests[i].runs--;
         run->stop = STOP_NONE;
         group->method = METHOD_CG;
     }
@@ -200,24 +199,24 @@ static void doubt_breakdowns(struct group *group, block_vector start)
 /* How the preconditioner failed in the last run, if Jacobi can take over; else NULL. */
 static const char *find_failure(const struct group *group)
 {
-    if (group->watch->patience == 0 || group->watch->stopped)
+    if (group->monitor->patience == 0 || group->monitor->stopped)
         return NULL;
     for (const struct cg_run *run = group->runs; run < group->runs + group->count; run++)
         if (run->active && run->stop >= STOP_CURVATURE && run->stop <= STOP_NOT_FINITE)
             return "broke down";
-    return group->watch->stalled ? "stalled" : NULL;
+    return group->monitor->stalled ? "stalled" : NULL;
 }
 
 /* Jacobi takes over the active columns. If they are rewound to their guess, it ends as it would have alone. */
 static starcg_status start_over(struct group *group, const char *failure, double (*sums)[SUM_SLOTS])
 {
     TRY(fall_back(group->solver, failure));
-    group->watch->patience = 0;
-    group->watch->stalled = false;
+    group->monitor->patience = 0;
+    group->monitor->stalled = false;
     TRY(cg_measure(&group->solver->setup.cg, true, sums));
     for (int32_t i = 0; i < group->count; i++)
         if (group->runs[i].active) {
-            judge_start_over(&group->judges[i]);
+            convergence_start_over(&group->tests[i]);
             history_abandon(group->runs[i].history, sums[i][SUM_PLAIN]);
             group->runs[i].stop = STOP_NONE;
             group->runs[i].top = 1;
@@ -229,8 +228,8 @@ static starcg_status start_over(struct group *group, const char *failure, double
 static bool revive_columns(struct group *group)
 {
     bool any = false;
-    for (int32_t i = 0; group->watch->patience > 0 && !group->watch->stopped && i < group->count; i++)
-        if (!group->runs[i].active && group->judges[i].outcome == STARCG_STAGNATED)
+    for (int32_t i = 0; group->monitor->patience > 0 && !group->monitor->stopped && i < group->count; i++)
+        if (!group->runs[i].active && group->tests[i].outcome == STARCG_STAGNATED)
             any = group->runs[i].active = true;
     return any;
 }
@@ -240,7 +239,7 @@ static starcg_status run_group(struct group *group, block_vector guess, block_ve
 {
     const struct cg *const cg = &group->solver->setup.cg;
     double sums[MAX_COLUMNS][SUM_SLOTS];
-    TRY(cg_iterate(cg, group->method, group->runs, group->watch));
+    TRY(cg_iterate(cg, group->method, group->runs, group->monitor));
     doubt_breakdowns(group, start);
     const char *const failure = find_failure(group);
     for (int32_t i = 0; failure != NULL && i < group->count; i++)
@@ -249,11 +248,11 @@ static starcg_status run_group(struct group *group, block_vector guess, block_ve
     if (failure == NULL)
         TRY(rewind_breakdowns(group, start));
     TRY(failure != NULL ? start_over(group, failure, sums) : cg_measure(cg, true, sums));
-    TRY(judge_columns(group, sums, false, active));
+    TRY(test_columns(group, sums, false, active));
     if (!revive_columns(group))
         return STARCG_OK;
     TRY(start_over(group, "stagnated", sums));
-    return judge_columns(group, sums, false, active);
+    return test_columns(group, sums, false, active);
 }
 
 static starcg_status solve_group(struct group *group, bool guessed)
@@ -263,8 +262,8 @@ static starcg_status solve_group(struct group *group, bool guessed)
     double sums[MAX_COLUMNS][SUM_SLOTS];
     bool active = false, x_is_zero = starts_at_zero;
     TRY(start_group(group, x_is_zero, sums));
-    TRY(judge_columns(group, sums, x_is_zero, &active));
-    if (active && !x_is_zero && group->watch->patience > 0)
+    TRY(test_columns(group, sums, x_is_zero, &active));
+    if (active && !x_is_zero && group->monitor->patience > 0)
         cg_mark(cg, cg->guess);
     for (; active; x_is_zero = false) {
         if (!x_is_zero)
@@ -273,7 +272,7 @@ static starcg_status solve_group(struct group *group, bool guessed)
     }
     TRY(store_x(group));
     for (int32_t i = 0; i < group->count; i++) {
-        group->results[i].outcome = group->in_range[i] ? group->judges[i].outcome : STARCG_NOT_FINITE;
+        group->results[i].outcome = group->in_range[i] ? group->tests[i].outcome : STARCG_NOT_FINITE;
         if (!group->in_range[i])
             group->results[i].relative_residual = NAN;
     }
@@ -282,17 +281,18 @@ static starcg_status solve_group(struct group *group, bool guessed)
 
 static starcg_status solve_groups(starcg_solver *solver, const struct system *system, const double *b_sizes)
 {
-    const int32_t size = solver->setup.cg.space.columns;
+    const int32_t size = solver->setup.cg.layout.columns;
     use_preconditioner(solver);
-    struct watch watch = {.monitor = solver->monitor, .data = solver->monitor_data, .patience = patience_of(solver)};
+    struct monitor monitor = {
+        .function = solver->monitor, .data = solver->monitor_data, .patience = patience_of(solver)};
     for (int64_t first = 0; first < system->columns; first += size) {
-        watch.first_column = first;
+        monitor.first_column = first;
         struct group group = {.solver = solver,
                               .type = system->type,
                               .method = solver->setup.cg.method,
                               .count = (int32_t)min64(size, system->columns - first),
                               .results = solver->results + first,
-                              .watch = &watch};
+                              .monitor = &monitor};
         for (int32_t i = 0; i < group.count; i++)
             describe_column(&group, i, system, first + i, b_sizes[first + i]);
         TRY(solve_group(&group, system->guessed));
@@ -303,17 +303,17 @@ static starcg_status solve_groups(starcg_solver *solver, const struct system *sy
 /* With the workers' part in it recorded. */
 static starcg_status run_solve(starcg_solver *solver, const struct system *system, const double *b_sizes)
 {
-    struct plan *const plan = solver->setup.plan;
-    plan_wait(plan);
+    struct task_builder *const builder = solver->setup.builder;
+    builder_wait(builder);
     TRY(activity_begin(&solver->activity));
-    plan_record(plan, &solver->activity);
+    builder_record(builder, &solver->activity);
     /* Parts of a handle can be written only once all of it has a value. */
     starcg_status status =
         system->x.handle != NULL && !system->guessed ? starcg_zero(system->type, system->x.handle) : STARCG_OK;
     if (status == STARCG_OK)
         status = solve_groups(solver, system, b_sizes);
-    plan_wait(plan);
-    plan_record(plan, NULL);
+    builder_wait(builder);
+    builder_record(builder, NULL);
     activity_end(&solver->activity);
     return status;
 }

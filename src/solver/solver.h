@@ -20,12 +20,12 @@ struct setup {
     struct ordering ordering;
     struct placement placement;
     struct partition partition;
-    struct plan *plan;
+    struct task_builder *builder;
     struct block_matrix matrix;
     starcg_context multiplier, preconditioner;
     starcg_matrix *square; /* what a user's preconditioner sees of the matrix */
     struct pool constants;
-    block_vector weights, spare_weights; /* the latter are made for a fall back on Jacobi */
+    block_vector inverse_diagonal, spare_inverse_diagonal; /* the latter are made for a fall back on Jacobi */
     struct geometry geometry;
     enum precond_choice kind; /* auto is settled once the blocks are placed */
     struct precond precond;
@@ -40,7 +40,7 @@ struct starcg_solver {
     starcg_matrix *matrix;
     struct starcg_options options;
     struct diagonal diagonal;
-    starcg_array *coordinates, *modes; /* or NULL */
+    starcg_array *coordinates, *near_nullspace; /* or NULL */
     starcg_monitor *monitor;
     void *monitor_data;
     struct setup setup;
@@ -54,13 +54,13 @@ struct starcg_solver {
 /* NULL unless the matrix is spread. */
 static inline starcg_ranks *ranks_of(const starcg_solver *solver)
 {
-    return solver->matrix->window.ranks;
+    return solver->matrix->map.ranks;
 }
 
 /* The diagonal of the rank's own rows. */
 static inline const double *own_diagonal(const starcg_solver *solver)
 {
-    return solver->diagonal.values + solver->matrix->window.below;
+    return solver->diagonal.values + solver->matrix->map.below;
 }
 
 /* Makes the setup fit so many of the caller's vectors, and enters the runtime. On failure it does not enter. */

@@ -96,7 +96,7 @@ static int32_t pick_entries(const struct triplets *triplets, int64_t first, int6
 }
 
 /* Until the matrix has room for entries, only counts them. Afterwards, starts[i] is where row i ends. */
-static void deal_entries(void *context, int64_t begin, int64_t end)
+static void scatter_entries(void *context, int64_t begin, int64_t end)
 {
     const struct assembly *const assembly = context;
     const struct triplets triplets = *assembly->triplets;
@@ -131,9 +131,9 @@ static starcg_status fill_rows(struct assembly *assembly)
     if (assembly->stretches == NULL)
         return STARCG_NO_MEMORY;
     parallel_for(stretches, STRETCH_GRAIN, survey_stretches, assembly);
-    parallel_for(matrix->rows, share, deal_entries, assembly);
+    parallel_for(matrix->rows, share, scatter_entries, assembly);
     TRY(csr_allocate_entries(matrix));
-    parallel_for(matrix->rows, share, deal_entries, assembly);
+    parallel_for(matrix->rows, share, scatter_entries, assembly);
     memmove(matrix->starts + 1, matrix->starts, (size_t)matrix->rows * sizeof *matrix->starts);
     matrix->starts[0] = 0;
     return assembly->unordered ? sort_rows(matrix) : STARCG_OK;
@@ -208,7 +208,7 @@ starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count,
                             .origins = matrix->origins,
                             .origin_count = matrix->origin_count,
                             .mirror = matrix->mirror,
-                            .window = matrix->window,
+                            .map = matrix->map,
                             .total_entries = matrix->total_entries,
                             .pattern_owner = csr_hold(matrix->pattern_owner != NULL ? matrix->pattern_owner : matrix)};
     for (int64_t i = 0; i < count; i++) {

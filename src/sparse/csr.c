@@ -50,8 +50,8 @@ void starcg_matrix_free(starcg_matrix *matrix)
         free(matrix->starts);
         free(matrix->columns);
         free(matrix->origins);
-        starcg_ranks_free(matrix->window.ranks);
-        window_free(&matrix->window);
+        starcg_ranks_free(matrix->map.ranks);
+        index_map_free(&matrix->map);
     }
     starcg_matrix_free(matrix->pattern_owner);
     starcg_array_free(matrix->rhs);
@@ -69,7 +69,7 @@ starcg_status csr_check_stored(const starcg_matrix *matrix)
 
 starcg_status csr_check_whole(const starcg_matrix *matrix)
 {
-    return matrix->window.ranks == NULL
+    return matrix->map.ranks == NULL
                ? csr_check_stored(matrix)
                : FAIL(STARCG_INVALID, "the matrix is spread over ranks, and can only be solved with");
 }
@@ -123,8 +123,7 @@ static void multiply_rows(void *context, int64_t begin, int64_t end)
 {
     const struct product *const p = context;
     for (int64_t row = begin; row < end; row++)
-        set_vector_element(p->type, p->y, row,
-                           csr_row_product(p->matrix, p->matrix->window.below + row, p->type, p->x));
+        set_vector_element(p->type, p->y, row, csr_row_product(p->matrix, p->matrix->map.below + row, p->type, p->x));
 }
 
 void csr_multiply(const starcg_matrix *matrix, starcg_type type, const void *x, void *y)

@@ -42,7 +42,7 @@ struct starcg_matrix {
     starcg_array *rhs, *coordinates; /* that came with it, or NULL */
 
     /* If it has ranks, this is a rank's part: rows and columns are the window's places, and ghost rows are empty. */
-    struct window window;
+    struct index_map map;
     int64_t total_entries; /* of all parts */
 
     struct matrix_free *matrix_free; /* if set, there are no entries */
@@ -51,8 +51,8 @@ struct starcg_matrix {
 
 static inline struct range own_range(const starcg_matrix *matrix)
 {
-    const struct window *const window = &matrix->window;
-    return (struct range){window->below, window->ranks != NULL ? window->below + window->own : matrix->rows};
+    const struct index_map *const map = &matrix->map;
+    return (struct range){map->below, map->ranks != NULL ? map->below + map->own : matrix->rows};
 }
 
 static inline int64_t own_rows(const starcg_matrix *matrix)
@@ -62,14 +62,14 @@ static inline int64_t own_rows(const starcg_matrix *matrix)
 
 static inline int64_t total_rows(const starcg_matrix *matrix)
 {
-    return matrix->window.ranks != NULL ? window_total(&matrix->window) : matrix->rows;
+    return matrix->map.ranks != NULL ? global_size(&matrix->map) : matrix->rows;
 }
 
 /* Of any rank. */
 static inline int64_t most_own_rows(const starcg_matrix *matrix)
 {
-    const int32_t rank = window_largest_rank(&matrix->window);
-    return matrix->window.ranks != NULL ? matrix->window.cuts[rank + 1] - matrix->window.cuts[rank] : matrix->rows;
+    const int32_t rank = largest_rank(&matrix->map);
+    return matrix->map.ranks != NULL ? matrix->map.cuts[rank + 1] - matrix->map.cuts[rank] : matrix->rows;
 }
 
 /* A matrix with no entries yet. Set starts[i + 1] to the length of row i, then call csr_allocate_entries. */

@@ -46,7 +46,7 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
 {
     REQUIRE(matrix && name && value);
     const int32_t range = find_choice("min_row_length|max_row_length|min_diagonal|max_diagonal", name);
-    const bool spread = matrix->window.ranks != NULL;
+    const bool distributed = matrix->map.ranks != NULL;
     if (find_choice("rows|cols|first_row|own_rows|complex|matrix_free|rhs_columns|coordinate_columns", name) < 0)
         TRY(find_choice("nonzeros|own_nonzeros", name) >= 0 ? csr_check_stored(matrix) : csr_check_whole(matrix));
     if (strcmp(name, "symmetric") == 0)
@@ -58,9 +58,9 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
     const int64_t entries = matrix->starts != NULL ? matrix->starts[matrix->rows] : 0;
     const struct named_number table[] = {
         {"rows", (double)total_rows(matrix)},
-        {"cols", (double)(spread ? total_rows(matrix) : matrix->cols)},
-        {"nonzeros", (double)(spread ? matrix->total_entries : entries)},
-        {"first_row", (double)matrix->window.first},
+        {"cols", (double)(distributed ? total_rows(matrix) : matrix->cols)},
+        {"nonzeros", (double)(distributed ? matrix->total_entries : entries)},
+        {"first_row", (double)matrix->map.first},
         {"own_rows", (double)own_rows(matrix)},
         {"own_nonzeros", (double)entries},
         {"matrix_free", matrix->matrix_free != NULL},

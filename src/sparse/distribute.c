@@ -22,24 +22,24 @@ struct range share_of_rows(struct share share, int64_t rows)
                           min64(rows, divide_up(units * (share.index + 1), share.count) * unit)};
 }
 
-static starcg_status add_ghost_rows(const struct window *window, starcg_matrix *matrix)
+static starcg_status add_ghost_rows(const struct index_map *map, starcg_matrix *matrix)
 {
-    int64_t *const starts = allocate(window->count + 1, sizeof *starts);
+    int64_t *const starts = allocate(map->count + 1, sizeof *starts);
     if (starts == NULL)
         return STARCG_NO_MEMORY;
-    for (int64_t row = 0; row <= window->count; row++)
-        starts[row] = matrix->starts[max64(0, min64(row - window->below, window->own))];
+    for (int64_t row = 0; row <= map->count; row++)
+        starts[row] = matrix->starts[max64(0, min64(row - map->below, map->own))];
     for (int64_t i = 0; matrix->origins != NULL && i < matrix->origin_count; i++)
-        matrix->origins[i].row += (int32_t)window->below;
+        matrix->origins[i].row += (int32_t)map->below;
     free(matrix->starts);
     matrix->starts = starts;
-    matrix->rows = window->count;
+    matrix->rows = map->count;
     return STARCG_OK;
 }
 
-static void empty_ghost_rows(const struct window *window, starcg_matrix *matrix)
+static void empty_ghost_rows(const struct index_map *map, starcg_matrix *matrix)
 {
-    const int64_t first = matrix->starts[window->below], count = matrix->starts[window->below + window->own] - first;
+    const int64_t first = matrix->starts[map->below], count = matrix->starts[map->below + map->own] - first;
     const size_t size = (size_t)matrix->parts * sizeof *matrix->values;
     if (first > 0) {
         memmove(matrix->columns, matrix->columns + first, (size_t)count * sizeof *matrix->columns);
@@ -49,22 +49,22 @@ static void empty_ghost_rows(const struct window *window, starcg_matrix *matrix)
         matrix->starts[row] = max64(0, min64(matrix->starts[row] - first, count));
 }
 
-starcg_status spread_in_window(struct window *window, starcg_matrix *matrix)
+starcg_status distribute_with_map(struct index_map *map, starcg_matrix *matrix)
 {
-    if (matrix->rows < window->count)
-        TRY(add_ghost_rows(window, matrix));
+    if (matrix->rows < map->count)
+        TRY(add_ghost_rows(map, matrix));
     else
-        empty_ghost_rows(window, matrix);
-    matrix->cols = window->count;
-    matrix->window = *window;
-    matrix->window.ranks->holders++;
-    *window = (struct window){0};
+        empty_ghost_rows(map, matrix);
+    matrix->cols = map->count;
+    matrix->map = *map;
+    matrix->map.ranks->holders++;
+    *map = (struct index_map){0};
     matrix->total_entries = matrix->starts[matrix->rows];
-    return ranks_sum(matrix->window.ranks, &matrix->total_entries);
+    return ranks_sum(matrix->map.ranks, &matrix->total_entries);
 }
 
 struct renumbering {
-    const struct window *window;
+    const struct index_map *map;
     int32_t *columns;
 };
 
@@ -72,58 +72,58 @@ static void renumber(void *context, int64_t begin, int64_t end)
 {
     const struct renumbering job = *(const struct renumbering *)context;
     for (int64_t at = begin; at < end; at++)
-        job.columns[at] = (int32_t)window_place(job.window, job.columns[at]);
+        job.columns[at] = (int32_t)local_index(job.map, job.columns[at]);
 }
 
-starcg_status spread_rows(starcg_ranks *ranks, starcg_matrix *matrix)
+starcg_status distribute_rows(starcg_ranks *ranks, starcg_matrix *matrix)
 {
     const int64_t entries = matrix->starts[matrix->rows];
     struct index_list foreign = {0};
-    struct window window = {0};
+    struct index_map map = {0};
     int64_t *cuts = NULL;
     starcg_status status = ranks_cut(ranks, matrix->rows, &cuts);
     for (int64_t at = 0; status == STARCG_OK && at < entries; at++)
         list_if_foreign(&foreign, ranks, cuts, matrix->columns[at]);
     if (status == STARCG_OK)
-        status = window_create(ranks, cuts, foreign, 1, &window);
+        status = index_map_create(ranks, cuts, foreign, 1, &map);
     if (status == STARCG_OK) {
-        parallel_for(entries, 16 * (int64_t)ROW_GRAIN, renumber, &(struct renumbering){&window, matrix->columns});
-        status = spread_in_window(&window, matrix);
+        parallel_for(entries, 16 * (int64_t)ROW_GRAIN, renumber, &(struct renumbering){&map, matrix->columns});
+        status = distribute_with_map(&map, matrix);
     }
-    window_free(&window);
+    index_map_free(&map);
     free(cuts);
     return status;
 }
 
-starcg_status spread_vector(const starcg_matrix *matrix, starcg_type type, const void *own, void **whole)
+starcg_status ghosted_vector(const starcg_matrix *matrix, starcg_type type, const void *own, void **whole)
 {
-    const struct window *const window = &matrix->window;
+    const struct index_map *const map = &matrix->map;
     const size_t size = type_size(type);
-    *whole = window->ranks != NULL ? allocate(window->count, size) : (void *)own;
-    if (window->ranks == NULL)
+    *whole = map->ranks != NULL ? allocate(map->count, size) : (void *)own;
+    if (map->ranks == NULL)
         return STARCG_OK;
     if (*whole == NULL)
         return STARCG_NO_MEMORY;
-    if (window->own > 0)
-        memcpy((char *)*whole + (size_t)window->below * size, own, (size_t)window->own * size);
-    return window_share(window, *whole, 1, size);
+    if (map->own > 0)
+        memcpy((char *)*whole + (size_t)map->below * size, own, (size_t)map->own * size);
+    return index_map_share(map, *whole, 1, size);
 }
 
 starcg_status own_square(starcg_matrix *matrix, starcg_matrix **square)
 {
-    const struct window *const window = &matrix->window;
-    if (window->ranks == NULL) {
+    const struct index_map *const map = &matrix->map;
+    if (map->ranks == NULL) {
         *square = csr_hold(matrix);
         return STARCG_OK;
     }
-    TRY(csr_create(window->own, window->own, matrix->parts, square));
-    for (int64_t row = 0; row < window->own; row++)
-        for (int64_t at = matrix->starts[window->below + row]; at < matrix->starts[window->below + row + 1]; at++)
-            (*square)->starts[row + 1] += window_owns(window, matrix->columns[at]);
+    TRY(csr_create(map->own, map->own, matrix->parts, square));
+    for (int64_t row = 0; row < map->own; row++)
+        for (int64_t at = matrix->starts[map->below + row]; at < matrix->starts[map->below + row + 1]; at++)
+            (*square)->starts[row + 1] += index_map_owns(map, matrix->columns[at]);
     TRY(csr_allocate_entries(*square));
     for (int64_t at = 0, to = 0; at < matrix->starts[matrix->rows]; at++)
-        if (window_owns(window, matrix->columns[at]))
-            csr_put(*square, to++, (int32_t)(matrix->columns[at] - window->below), csr_value(matrix, at));
+        if (index_map_owns(map, matrix->columns[at]))
+            csr_put(*square, to++, (int32_t)(matrix->columns[at] - map->below), csr_value(matrix, at));
     return STARCG_OK;
 }
 

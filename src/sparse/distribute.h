@@ -16,14 +16,14 @@ static const struct share WHOLE = {0, 1, 1};
 struct range share_of_rows(struct share share, int64_t rows);
 
 /* Makes a matrix of the rank's own rows, whose columns are numbered over all ranks, the rank's part of the whole. */
-starcg_status spread_rows(starcg_ranks *ranks, starcg_matrix *matrix);
+starcg_status distribute_rows(starcg_ranks *ranks, starcg_matrix *matrix);
 
 /* The same for one whose columns are the window's places. If it has a row for each of those too, it loses the ghosts'
  * entries. It takes the window over, and holds its ranks. */
-starcg_status spread_in_window(struct window *window, starcg_matrix *matrix);
+starcg_status distribute_with_map(struct index_map *map, starcg_matrix *matrix);
 
 /* A vector with an element for each column, from the ranks' own parts. Unless it is `own` itself, free it. */
-starcg_status spread_vector(const starcg_matrix *matrix, starcg_type type, const void *own, void **whole);
+starcg_status ghosted_vector(const starcg_matrix *matrix, starcg_type type, const void *own, void **whole);
 
 /* The rank's own rows and columns as a matrix by itself, or another hold on a whole one. */
 starcg_status own_square(starcg_matrix *matrix, starcg_matrix **square);

@@ -30,7 +30,7 @@ static starcg_status move_rows(const starcg_ranks *ranks, const starcg_array *fr
     return status;
 }
 
-starcg_status array_deal(const starcg_ranks *ranks, const starcg_array *whole, int64_t rows, starcg_array **own)
+starcg_status array_distribute(const starcg_ranks *ranks, const starcg_array *whole, int64_t rows, starcg_array **own)
 {
     int64_t shape[] = {whole != NULL ? whole->type : 0, whole != NULL ? whole->columns : 0};
     TRY(ranks_broadcast(ranks, shape, sizeof shape, 0));

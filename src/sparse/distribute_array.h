@@ -5,7 +5,7 @@
 #include "sparse/array.h"
 
 /* `whole` is read on the first rank alone, and has the `rows` of each in turn. */
-starcg_status array_deal(const starcg_ranks *ranks, const starcg_array *whole, int64_t rows, starcg_array **own);
+starcg_status array_distribute(const starcg_ranks *ranks, const starcg_array *whole, int64_t rows, starcg_array **own);
 
 /* The other ranks get one with no rows. */
 starcg_status array_collect(const starcg_ranks *ranks, const starcg_array *own, starcg_array **whole);

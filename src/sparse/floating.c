@@ -24,7 +24,7 @@ static starcg_status ground_ghosts(const starcg_matrix *matrix, int32_t *parents
     while (status == STARCG_OK && spreading) {
         for (int32_t row = 0; row < ground; row++)
             grounded[row] = root_of(parents, row) == ground;
-        status = window_share(&matrix->window, grounded, 1, sizeof *grounded);
+        status = index_map_share(&matrix->map, grounded, 1, sizeof *grounded);
         spreading = false;
         for (int32_t row = 0; row < ground; row++)
             if (grounded[row] && root_of(parents, row) != ground) {
@@ -32,7 +32,7 @@ static starcg_status ground_ghosts(const starcg_matrix *matrix, int32_t *parents
                 spreading = true;
             }
         if (status == STARCG_OK)
-            status = ranks_any(matrix->window.ranks, &spreading);
+            status = ranks_any(matrix->map.ranks, &spreading);
     }
     free(grounded);
     return status;
@@ -61,10 +61,10 @@ starcg_status find_floating_part(const starcg_matrix *matrix, bool *found)
         if (hypot(sum.re, sum.im) > ROUNDING * size)
             parents[root_of(parents, row)] = ground;
     }
-    const starcg_status status = matrix->window.ranks != NULL ? ground_ghosts(matrix, parents) : STARCG_OK;
+    const starcg_status status = matrix->map.ranks != NULL ? ground_ghosts(matrix, parents) : STARCG_OK;
     *found = false;
     for (int64_t row = own_range(matrix).begin; row < own_range(matrix).end && !*found; row++)
         *found = root_of(parents, (int32_t)row) != ground;
     free(parents);
-    return status != STARCG_OK ? status : ranks_any(matrix->window.ranks, found);
+    return status != STARCG_OK ? status : ranks_any(matrix->map.ranks, found);
 }

@@ -14,7 +14,7 @@ struct given_rows {
 };
 
 static starcg_status frame_columns(starcg_ranks *ranks, const struct given_rows *given, const int64_t *cuts,
-                                   struct window *window)
+                                   struct index_map *map)
 {
     const int64_t entries = given->starts[given->rows] - given->base, total = cuts[rank_count(ranks)];
     struct index_list foreign = {0};
@@ -25,21 +25,20 @@ static starcg_status frame_columns(starcg_ranks *ranks, const struct given_rows 
                         rank_of(ranks), given->columns[at], given->base, total - 1 + given->base);
     for (int64_t at = 0; at < entries; at++)
         list_if_foreign(&foreign, ranks, cuts, given->columns[at] - given->base);
-    return window_create(ranks, cuts, foreign, 1, window);
+    return index_map_create(ranks, cuts, foreign, 1, map);
 }
 
 /* starcg_matrix_from_csr takes starts and columns of one width. */
-static starcg_status import_in_window(const struct given_rows *given, const struct window *window,
-                                      starcg_matrix **matrix)
+static starcg_status import_local(const struct given_rows *given, const struct index_map *map, starcg_matrix **matrix)
 {
     const int64_t entries = given->starts[given->rows] - given->base;
     int64_t *const places = allocate(entries, sizeof *places);
     if (places == NULL)
         return STARCG_NO_MEMORY;
     for (int64_t at = 0; at < entries; at++)
-        places[at] = given->base + window_place(window, given->columns[at] - given->base);
+        places[at] = given->base + local_index(map, given->columns[at] - given->base);
     const starcg_status status =
-        starcg_matrix_from_csr(given->rows, window->count, given->starts, places, given->type, given->values,
+        starcg_matrix_from_csr(given->rows, map->count, given->starts, places, given->type, given->values,
                                STARCG_INDEX_64 | (given->base ? STARCG_ONE_BASED : 0), matrix);
     free(places);
     return status;
@@ -63,19 +62,19 @@ starcg_status starcg_matrix_from_rows(starcg_ranks *ranks, int64_t rows, const i
 {
     REQUIRE(ranks && matrix);
     const struct given_rows given = {rows, starts, columns, type, values, (flags & STARCG_ONE_BASED) != 0};
-    struct window window = {0};
+    struct index_map map = {0};
     int64_t *cuts = NULL;
     *matrix = NULL;
     starcg_status status = check_given(ranks, &given, flags);
     if (status == STARCG_OK)
         status = ranks_cut(ranks, rows, &cuts);
     if (status == STARCG_OK)
-        status = frame_columns(ranks, &given, cuts, &window);
+        status = frame_columns(ranks, &given, cuts, &map);
     if (status == STARCG_OK)
-        status = import_in_window(&given, &window, matrix);
+        status = import_local(&given, &map, matrix);
     if (status == STARCG_OK)
-        status = spread_in_window(&window, *matrix);
-    window_free(&window);
+        status = distribute_with_map(&map, *matrix);
+    index_map_free(&map);
     free(cuts);
     return conclude_matrix(ranks, status, matrix);
 }

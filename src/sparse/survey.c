@@ -45,8 +45,8 @@ static starcg_status find_one_triangle(const starcg_matrix *matrix, bool *one_tr
             below = below || (matrix->columns[at] < row && !is_zero(csr_value(matrix, at)));
             above = above || (matrix->columns[at] > row && !is_zero(csr_value(matrix, at)));
         }
-    TRY(ranks_any(matrix->window.ranks, &below));
-    TRY(ranks_any(matrix->window.ranks, &above));
+    TRY(ranks_any(matrix->map.ranks, &below));
+    TRY(ranks_any(matrix->map.ranks, &above));
     *one_triangle = below != above;
     return STARCG_OK;
 }
@@ -122,11 +122,11 @@ static starcg_status measure_diagonal(const starcg_matrix *matrix, struct diagon
     parallel_for(own_rows(matrix), 16 * (int64_t)ROW_GRAIN, tally_rows, &tally);
     if (tally.first_zero != INT64_MAX)
         return FAIL(STARCG_INVALID, "the diagonal in row %" PRId64 " is zero or missing; CG needs a definite matrix",
-                    window_index(&matrix->window, tally.first_zero) + 1);
+                    global_index(&matrix->map, tally.first_zero) + 1);
     double signs[] = {(double)tally.negatives, (double)tally.positives},
            extremes[] = {tally.negated_smallest, tally.largest};
-    TRY(ranks_combine(matrix->window.ranks, signs, 2, COMBINE_SUM));
-    TRY(ranks_combine(matrix->window.ranks, extremes, 2, COMBINE_MAX));
+    TRY(ranks_combine(matrix->map.ranks, signs, 2, COMBINE_SUM));
+    TRY(ranks_combine(matrix->map.ranks, extremes, 2, COMBINE_MAX));
     diagonal->smallest = -extremes[0];
     diagonal->largest = extremes[1];
     diagonal->negative = signs[0] > signs[1];
@@ -144,8 +144,7 @@ starcg_status check_diagonal(const starcg_matrix *matrix, struct diagonal *diago
             return FAIL(STARCG_INVALID,
                         "the diagonal in row %" PRId64 " is %.15g while in other rows it is %s, so the matrix is "
                         "indefinite; CG needs a definite one (MINRES does not)",
-                        window_index(&matrix->window, row) + 1, values[row],
-                        diagonal->negative ? "negative" : "positive");
+                        global_index(&matrix->map, row) + 1, values[row], diagonal->negative ? "negative" : "positive");
     return STARCG_OK;
 }
 
@@ -157,9 +156,9 @@ static starcg_status mark_dirichlet_rows(const starcg_matrix *matrix, struct dia
         return STARCG_NO_MEMORY;
     parallel_for(matrix->rows, ROW_GRAIN, find_dirichlet_rows, &(struct search){matrix, diagonal->dirichlet});
     bool coupled = memchr(diagonal->dirichlet, 0, (size_t)matrix->rows) != NULL;
-    TRY(ranks_any(matrix->window.ranks, &coupled));
+    TRY(ranks_any(matrix->map.ranks, &coupled));
     if (coupled)
-        return window_share(&matrix->window, diagonal->dirichlet, 1, sizeof(bool));
+        return index_map_share(&matrix->map, diagonal->dirichlet, 1, sizeof(bool));
     free(diagonal->dirichlet);
     diagonal->dirichlet = NULL;
     return STARCG_OK;
@@ -174,7 +173,7 @@ static starcg_status find_fault(const starcg_matrix *matrix, const struct diagon
         *fault = first_asymmetry(matrix, diagonal->values, diagonal->dirichlet);
     TRY(find_border_asymmetry(matrix, diagonal->values, diagonal->dirichlet, fault));
     *anywhere = fault->found;
-    return ranks_any(matrix->window.ranks, anywhere);
+    return ranks_any(matrix->map.ranks, anywhere);
 }
 
 starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagonal)
@@ -192,7 +191,7 @@ starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagona
     diagonal->values = diagonal_of(matrix);
     if (diagonal->values == NULL)
         return STARCG_NO_MEMORY;
-    TRY(window_share(&matrix->window, diagonal->values, 1, sizeof(double)));
+    TRY(index_map_share(&matrix->map, diagonal->values, 1, sizeof(double)));
     diagonal->exactly_hermitian = is_exactly_hermitian(matrix);
     TRY(find_fault(matrix, diagonal, &fault, &faulty));
     TRY(faulty ? find_one_triangle(matrix, &one_triangle) : measure_diagonal(matrix, diagonal, &mixed));
@@ -202,6 +201,6 @@ starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagona
         TRY(mark_dirichlet_rows(matrix, diagonal));
         TRY(find_fault(matrix, diagonal, &fault, &faulty));
     }
-    TRY(ranks_vote(matrix->window.ranks, fault.found ? refuse_entry(matrix, &fault, one_triangle) : STARCG_OK));
+    TRY(ranks_vote(matrix->map.ranks, fault.found ? refuse_entry(matrix, &fault, one_triangle) : STARCG_OK));
     return check_diagonal(matrix, diagonal);
 }

@@ -95,7 +95,7 @@ struct asymmetry first_asymmetry(const starcg_matrix *matrix, const double *diag
     while (matrix->starts[row + 1] <= search.fault)
         row++;
     const int64_t column = matrix->columns[search.fault];
-    return (struct asymmetry){true, window_index(&matrix->window, row), window_index(&matrix->window, column),
+    return (struct asymmetry){true, global_index(&matrix->map, row), global_index(&matrix->map, column),
                               csr_value(matrix, search.fault), csr_entry(matrix, column, row)};
 }
 
@@ -109,13 +109,13 @@ static void put_border(const void *context, const struct parcels *parcels)
 {
     const struct search *const search = context;
     const starcg_matrix *const matrix = search->matrix;
-    const struct window *const window = &matrix->window;
+    const struct index_map *const map = &matrix->map;
     for (int64_t row = 0; row < matrix->rows; row++)
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
-            if (!window_owns(window, matrix->columns[at])) {
-                const struct border_entry entry = {window_index(window, row), window_index(window, matrix->columns[at]),
+            if (!index_map_owns(map, matrix->columns[at])) {
+                const struct border_entry entry = {global_index(map, row), global_index(map, matrix->columns[at]),
                                                    csr_value(matrix, at), end_at(search, row)};
-                parcels_put(parcels, owner_of(window->ranks, window->cuts, entry.column), &entry, sizeof entry);
+                parcels_put(parcels, owner_of(map->ranks, map->cuts, entry.column), &entry, sizeof entry);
             }
 }
 
@@ -123,16 +123,15 @@ starcg_status find_border_asymmetry(const starcg_matrix *matrix, const double *d
                                     struct asymmetry *asymmetry)
 {
     const struct search search = {matrix, diagonal, dirichlet, 0};
-    const struct window *const window = &matrix->window;
+    const struct index_map *const map = &matrix->map;
     struct parcels border;
-    if (window->ranks == NULL)
+    if (map->ranks == NULL)
         return STARCG_OK;
-    const starcg_status status =
-        ranks_deliver(window->ranks, put_border, &search, sizeof(struct border_entry), &border);
-    for (int64_t i = 0; status == STARCG_OK && !asymmetry->found && i < border.starts[rank_count(window->ranks)]; i++) {
+    const starcg_status status = ranks_deliver(map->ranks, put_border, &search, sizeof(struct border_entry), &border);
+    for (int64_t i = 0; status == STARCG_OK && !asymmetry->found && i < border.starts[rank_count(map->ranks)]; i++) {
         const struct border_entry entry = ((const struct border_entry *)border.items)[i];
-        const int64_t own = window_place(window, entry.column);
-        const starcg_scalar image = csr_entry(matrix, own, window_place(window, entry.row));
+        const int64_t own = local_index(map, entry.column);
+        const starcg_scalar image = csr_entry(matrix, own, local_index(map, entry.row));
         *asymmetry = (struct asymmetry){!matches(entry.value, image, entry.of_row, end_at(&search, own), false),
                                         entry.row, entry.column, entry.value, image};
     }

@@ -4,16 +4,16 @@
 
 enum { MOST_BLOCKS = 20 };
 
-static block_vector split(struct trial *trial, const struct space *space, struct vector whole)
+static block_vector split(struct trial *trial, const struct vector_layout *layout, struct vector whole)
 {
-    const struct partition *const cuts = space->partition;
-    const size_t size = type_size(space->type);
+    const struct partition *const cuts = layout->partition;
+    const size_t size = type_size(layout->type);
     const char *const elements = read_bytes(trial, whole.handle);
-    block_vector vector = block_vector_create(&trial->pool, space);
+    block_vector vector = block_vector_create(&trial->pool, layout);
     for (int32_t block = 0; block < cuts->blocks; block++) {
         const size_t bytes = (size_t)block_rows(cuts, block) * size;
         char *const to = bytes > 0 ? data_acquire(vector[block], STARPU_W) : NULL;
-        for (int64_t column = 0; to != NULL && column < space->columns; column++)
+        for (int64_t column = 0; to != NULL && column < layout->columns; column++)
             memcpy(to + (size_t)column * bytes,
                    elements + (size_t)(column * cuts->starts[cuts->blocks] + cuts->starts[block]) * size, bytes);
         if (to != NULL)
@@ -26,7 +26,7 @@ static block_vector split(struct trial *trial, const struct space *space, struct
  * worker. */
 static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct vector x, int32_t blocks)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     int64_t column_starts[MOST_BLOCKS + 1] = {0};
     int32_t workers[MOST_BLOCKS];
     double shares[MOST_BLOCKS];
@@ -39,19 +39,20 @@ static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct v
     column_starts[blocks] = matrix->cols;
     struct partition rows, cols = {.blocks = blocks, .starts = column_starts};
     struct block_matrix blocked;
-    struct trial inner = {.site = trial->site};
+    struct trial inner = {.target = trial->target};
     MUST(partition_by_bytes(matrix, blocks, shares, 1, &rows));
-    MUST(plan_create(blocks, workers, PLAN_BUILT_IN, &inner.site.plan));
-    MUST(block_matrix_create(inner.site.plan, (struct sell_source){.matrix = matrix, .type = shape.type, .scale = 1},
-                             &rows, &cols, &blocked));
-    const struct space space = {inner.site.plan, &rows, shape.type, shape.columns, NULL};
-    block_vector xs = split(&inner, &(struct space){space.plan, &cols, shape.type, shape.columns, NULL}, x);
-    block_vector ys = block_vector_create(&inner.pool, &space);
-    const struct halo halo = halo_create(&inner.pool, &blocked, &space);
-    export_boundaries(&space, &blocked, &halo, xs, NULL);
-    import_boundaries(&space, &blocked, &halo);
+    MUST(builder_create(blocks, workers, BATCHING_BUILT_IN, &inner.target.builder));
+    MUST(block_matrix_create(inner.target.builder,
+                             (struct sell_source){.matrix = matrix, .type = shape.type, .scale = 1}, &rows, &cols,
+                             &blocked));
+    const struct vector_layout layout = {inner.target.builder, &rows, shape.type, shape.columns, NULL};
+    block_vector xs = split(&inner, &(struct vector_layout){layout.builder, &cols, shape.type, shape.columns, NULL}, x);
+    block_vector ys = block_vector_create(&inner.pool, &layout);
+    const struct halo halo = halo_create(&inner.pool, &blocked, &layout);
+    export_boundaries(&layout, &blocked, &halo, xs, NULL);
+    import_boundaries(&layout, &blocked, &halo);
     for (int32_t block = 0; block < blocks; block++)
-        multiply_block(&space, &blocked, block, xs, halo.ghosts, ys, (struct sum_handles){0});
+        multiply_block(&layout, &blocked, block, xs, halo.ghosts, ys, (struct sum_handles){0});
 
     wide *const y = scratch(trial, shape.rows * shape.columns, sizeof *y);
     for (int32_t block = 0; block < blocks; block++) {
@@ -64,14 +65,14 @@ static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct v
     trial->digest += inner.digest;
     pool_free(&inner.pool);
     block_matrix_free(&blocked);
-    plan_free(space.plan);
+    builder_free(layout.builder);
     partition_free(&rows);
     return y;
 }
 
 static bool is_the_same_however_cut(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     starcg_matrix *const matrix = random_matrix(shape.rows, shape.rows + random_below(500) + 1, shape.type);
     const struct vector x = random_vector(trial, shape.type, matrix->cols * shape.columns);
     const wide *const whole = multiply(trial, matrix, x, 1);

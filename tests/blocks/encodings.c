@@ -82,60 +82,60 @@ static bool check(struct trial *trial, starcg_matrix *matrix, struct range own, 
                        (!square || check_product(trial, matrix, own, true, &encodings)) &&
                        (encoding != SELL_STENCIL || check_relaxations(trial, matrix, own));
     starcg_matrix_free(matrix);
-    EXPECT(right && (trial->site.shape.rows < 1000 || encodings & 1U << encoding));
+    EXPECT(right && (trial->target.shape.rows < 1000 || encodings & 1U << encoding));
     return true;
 }
 
 static bool stencil(struct trial *trial)
 {
-    const int64_t rows = trial->site.shape.rows;
+    const int64_t rows = trial->target.shape.rows;
     return check(trial, build(rows, rows, MIRROR_NONE, stencil_row), (struct range){0, rows}, SELL_STENCIL);
 }
 
 static bool stencil_with_ghosts(struct trial *trial)
 {
-    const int64_t rows = trial->site.shape.rows;
+    const int64_t rows = trial->target.shape.rows;
     return check(trial, build(rows, rows + 400, MIRROR_NONE, stencil_row), (struct range){50, rows + 50}, SELL_STENCIL);
 }
 
 static bool band(struct trial *trial)
 {
-    const int64_t rows = trial->site.shape.rows;
+    const int64_t rows = trial->target.shape.rows;
     return check(trial, build(rows, rows, MIRROR_SAME, band_row), (struct range){0, rows}, SELL_BAND) &&
            check(trial, build(rows, rows, MIRROR_SAME, wide_band_row), (struct range){0, rows}, SELL_BAND);
 }
 
 static bool diagonals(struct trial *trial)
 {
-    const int64_t rows = trial->site.shape.rows;
+    const int64_t rows = trial->target.shape.rows;
     return check(trial, build(rows, rows, MIRROR_NONE, band_row), (struct range){0, rows}, SELL_DIAGONALS);
 }
 
 static bool windows(struct trial *trial)
 {
-    const int64_t rows = trial->site.shape.rows;
+    const int64_t rows = trial->target.shape.rows;
     return check(trial, build(rows, 63000, MIRROR_NONE, near_row), (struct range){0, 63000}, SELL_WINDOWS) &&
            check(trial, build(rows, FAR, MIRROR_NONE, clustered_row), (struct range){4000, 204000}, SELL_WINDOWS);
 }
 
 static bool indexed(struct trial *trial)
 {
-    return check(trial, build(trial->site.shape.rows, FAR, MIRROR_NONE, scattered_row), (struct range){0, 200000},
+    return check(trial, build(trial->target.shape.rows, FAR, MIRROR_NONE, scattered_row), (struct range){0, 200000},
                  SELL_INDEXED);
 }
 
 static bool large(struct trial *trial)
 {
-    trial->site.shape.rows = 530001;
+    trial->target.shape.rows = 530001;
     EXPECT(stencil(trial));
-    trial->site.shape.rows = 150001;
+    trial->target.shape.rows = 150001;
     return band(trial);
 }
 
 static bool stays_in_its_rows(struct trial *trial, starcg_matrix *matrix)
 {
     enum { BAD = 777 };
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     const struct vector y = output_vector(trial, type, matrix->rows);
     void *const x = scratch(trial, matrix->cols, type_size(type));
     starcg_sparse *sparse = NULL;
@@ -155,7 +155,7 @@ static bool stays_in_its_rows(struct trial *trial, starcg_matrix *matrix)
 
 static bool not_a_number(struct trial *trial)
 {
-    const int64_t rows = trial->site.shape.rows;
+    const int64_t rows = trial->target.shape.rows;
     return stays_in_its_rows(trial, build(rows, rows, MIRROR_NONE, stencil_row)) &&
            stays_in_its_rows(trial, build(rows, rows, MIRROR_SAME, band_row)) &&
            stays_in_its_rows(trial, build(rows, rows, MIRROR_NONE, band_row));

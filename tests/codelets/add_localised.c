@@ -12,7 +12,7 @@ static wide inner_product(const wide *u, const wide *v, int64_t count)
 
 static bool follows_its_definition_and_is_the_adjoint(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const int64_t points = shape.rows % 2100 + 1, grids = shape.columns + (shape.columns > 3),
                   q = random_below(K_POINTS);
     const struct random_volumes volumes = random_volumes(trial, points, shape.type);

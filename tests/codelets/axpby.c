@@ -5,7 +5,7 @@ static const starcg_scalar ZERO = {0, 0};
 /* A vector whose factor is zero holds NaN. */
 static bool check(struct trial *trial, bool with_x, bool with_y)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const starcg_scalar alpha = with_x ? random_scalar(shape.type) : ZERO,
                         beta = with_y ? random_scalar(shape.type) : ZERO;
     const struct vector x = (with_x ? random_vector : output_vector)(trial, shape.type, shape.rows);
@@ -28,7 +28,7 @@ static bool reads_only_what_it_needs(struct trial *trial)
 
 static bool works_in_place(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const starcg_scalar alpha = random_scalar(shape.type), beta = random_scalar(shape.type);
     trial->empty_handles = true;
     const struct vector x = random_vector(trial, shape.type, shape.rows);
@@ -42,7 +42,7 @@ static bool works_in_place(struct trial *trial)
 
 static bool checks_its_arguments(struct trial *trial)
 {
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     starpu_data_handle_t x = random_vector(trial, type, 5).handle, y = random_vector(trial, type, 6).handle;
     EXPECT(refused(starcg_axpby(type, ZERO, x, ZERO, y), "y must have 5 elements, not 6"));
     EXPECT(refused(starcg_axpby(type, ZERO, NULL, ZERO, y), "x is NULL"));

@@ -4,7 +4,7 @@
 
 static bool check(struct trial *trial, bool from_single, bool weighted, int32_t power)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const struct conversion by = {0.75, random_below(5), type_of(from_single, type_is_complex(shape.type)), power};
     const struct vector x = random_vector(trial, by.from, shape.rows * shape.columns + by.first);
     const struct vector y = random_vector(trial, shape.type, shape.rows * shape.columns);
@@ -12,8 +12,8 @@ static bool check(struct trial *trial, bool from_single, bool weighted, int32_t 
     struct cg_state *const states = random_states(trial);
     for (int32_t column = 0; column < shape.columns; column++)
         states[column].sums[SUM_PLAIN] = 1.5 * pow(4, column - 3);
-    plan_upload(trial->site.plan, 0, y.handle);
-    submit_convert(trial->site, by, state_handle(trial, states), x.handle, weighted ? w.handle : NULL, y.handle);
+    builder_upload(trial->target.builder, 0, y.handle);
+    submit_convert(trial->target, by, state_handle(trial, states), x.handle, weighted ? w.handle : NULL, y.handle);
     const wide *const found = read_vector(trial, y);
     for (int64_t at = 0; at < y.count; at++) {
         const int64_t column = at / shape.rows;

@@ -19,13 +19,13 @@ static double ordered_dot(struct trial *trial, const wide *x, const wide *y, int
 
 static bool sums_in_the_documented_order(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const struct vector x = random_vector(trial, shape.type, shape.rows * shape.columns);
     const struct vector y = random_vector(trial, shape.type, shape.rows * shape.columns);
     const struct sum_handles sums = random_sums(trial, random_states(trial));
     /* The first use must leave the workspace fit for the second. */
-    submit_dot(trial->site, x.handle, x.handle, sums);
-    submit_dot(trial->site, x.handle, y.handle, sums);
+    submit_dot(trial->target, x.handle, x.handle, sums);
+    submit_dot(trial->target, x.handle, y.handle, sums);
     const struct cg_state *const totals = read_totals(trial, sums);
     for (int64_t column = 0; column < shape.columns; column++) {
         const wide *const a = x.values + column * shape.rows, *const b = y.values + column * shape.rows;

@@ -13,14 +13,14 @@ struct problem {
 static struct problem random_problem(struct trial *trial)
 {
     static const int64_t widths[] = {0, 1, 7, 9, 32, 33, 70, 300, 1100};
-    const int64_t rows = trial->site.shape.rows;
+    const int64_t rows = trial->target.shape.rows;
     struct problem p = {.ell = {.size = sizeof p.ell, .rows = rows, .width = widths[random_below(rows > 300 ? 7 : 9)]}};
     p.ell.value_pitch = rows + random_below(5);
     p.ell.column_pitch = rows + random_below(40);
     p.ell.base = random_below(2);
     p.cols = random_below(700);
     p.z_rows = rows + random_below(2) * 17;
-    p.values = random_vector(trial, trial->site.shape.type, p.ell.width * p.ell.value_pitch);
+    p.values = random_vector(trial, trial->target.shape.type, p.ell.width * p.ell.value_pitch);
     p.columns = scratch(trial, p.ell.width * p.ell.column_pitch, sizeof(int32_t));
     p.lengths = random_below(2) ? scratch(trial, rows, sizeof(int32_t)) : NULL;
     p.map = random_below(2) ? scratch(trial, p.z_rows, sizeof(int32_t)) : NULL;
@@ -52,7 +52,7 @@ static struct problem random_problem(struct trial *trial)
 /* Form 0 has a y of its own, 1 works in place, and 2 has beta = 0 with NaN in y. */
 static bool check_form(struct trial *trial, int32_t form)
 {
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     const struct problem p = random_problem(trial);
     const starcg_scalar alpha = random_scalar(type), beta = form < 2 ? random_scalar(type) : (starcg_scalar){0, 0};
     const struct vector x = random_vector(trial, type, p.cols),
@@ -83,7 +83,7 @@ static bool follows_its_definition(struct trial *trial)
 
 static bool checks_its_arguments(struct trial *trial)
 {
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     const starcg_scalar one = {1, 0};
     starpu_data_handle_t x = random_vector(trial, type, 4).handle, z = random_vector(trial, type, 4).handle;
     starcg_ell a = {.size = sizeof a,

@@ -2,9 +2,9 @@
 
 static bool fills_every_element(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const struct vector x = output_vector(trial, shape.type, shape.rows * shape.columns);
-    submit_fill(trial->site, 1.5, -0.25, x.handle);
+    submit_fill(trial->target, 1.5, -0.25, x.handle);
     const wide *const found = read_vector(trial, x);
     for (int64_t i = 0; i < x.count; i++)
         EXPECT(found[i] == (type_is_complex(shape.type) ? 1.5 - 0.25 * I : 1.5));
@@ -13,7 +13,7 @@ static bool fills_every_element(struct trial *trial)
 
 static bool fills_and_zeroes_a_callers_vector(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const starcg_scalar value = random_scalar(shape.type);
     trial->empty_handles = true;
     const struct vector x = output_vector(trial, shape.type, shape.rows),

@@ -5,7 +5,7 @@ enum { MOST_PARTS = 3 * GATHER_PARTS };
 /* Some parts are empty, and there may be more than one step takes. */
 static bool lays_parts_end_to_end(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const int64_t count = 1 + random_below(MOST_PARTS);
     starpu_data_handle_t handles[MOST_PARTS];
     wide *const expected = scratch(trial, shape.rows * shape.columns, sizeof *expected);
@@ -19,7 +19,7 @@ static bool lays_parts_end_to_end(struct trial *trial)
         first += rows;
     }
     const struct vector out = output_vector(trial, shape.type, shape.rows * shape.columns);
-    submit_gather(trial->site, handles, count, out.handle);
+    submit_gather(trial->target, handles, count, out.handle);
     const wide *const found = read_vector(trial, out);
     for (int64_t i = 0; i < out.count; i++)
         EXPECT(found[i] == expected[i]);
@@ -28,7 +28,7 @@ static bool lays_parts_end_to_end(struct trial *trial)
 
 static bool copies_to_a_variable(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const size_t bytes = (size_t)shape.rows * type_size(shape.type);
     trial->empty_handles = true;
     const struct vector x = random_vector(trial, shape.type, shape.rows);

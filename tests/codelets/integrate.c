@@ -4,7 +4,7 @@
 
 static bool follows_its_definition(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const int64_t points = shape.rows % 2100 + 1, grids = shape.columns + (shape.columns > 3),
                   q = random_below(K_POINTS);
     const struct random_volumes volumes = random_volumes(trial, points, shape.type);
@@ -25,7 +25,7 @@ static bool follows_its_definition(struct trial *trial)
 
 static bool check_refusals(struct trial *trial, const starcg_localised *localised)
 {
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     starpu_data_handle_t a = random_vector(trial, type, 20).handle, c = random_vector(trial, type, 5).handle;
     EXPECT(refused(starcg_integrate(localised, 1, 1, a, c), "k-point"));
     EXPECT(refused(starcg_integrate(localised, 0, 1, a, c), "c must have 4"));
@@ -35,7 +35,7 @@ static bool check_refusals(struct trial *trial, const starcg_localised *localise
 
 static bool checks_its_arguments(struct trial *trial)
 {
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     starcg_volume volume = {&(starcg_run){8, 2}, 1, (double[4]){0}, 2, 0, &(starcg_scalar){0, type_is_complex(type)}};
     starcg_localised *localised = NULL;
     EXPECT(refused(starcg_localised_create(type, 9, 2, 1, &volume, 1, &localised), "volume 1: a run's start"));

@@ -57,7 +57,7 @@ static bool check_kind(struct trial *trial, enum kind kind, const starcg_span *s
 
 static bool reduces_spans(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     starcg_span span = {.first = random_below(9), .length = shape.rows, .vectors = shape.columns};
     span.stride = random_below(2 * shape.rows + 1);
     span.result = random_below(4);
@@ -70,8 +70,8 @@ static bool reduces_spans(struct trial *trial)
 
 static bool reduces_integers(struct trial *trial)
 {
-    const bool narrow = type_is_single(trial->site.shape.type);
-    const int64_t count = trial->site.shape.rows + 1;
+    const bool narrow = type_is_single(trial->target.shape.type);
+    const int64_t count = trial->target.shape.rows + 1;
     int64_t *const wides = scratch(trial, count, sizeof *wides), expected[] = {0, INT64_MAX, INT64_MIN, 0};
     int32_t *const narrows = scratch(trial, count, sizeof *narrows);
     for (int64_t i = 0; i < count; i++) {
@@ -95,7 +95,7 @@ static bool reduces_integers(struct trial *trial)
 /* Of 3000 reals, all zero but for 3 and 4 times `size`, far apart. */
 static wide reduce_pair(struct trial *trial, enum kind kind, double size)
 {
-    const starcg_type type = trial->site.shape.type, real = real_type(type);
+    const starcg_type type = trial->target.shape.type, real = real_type(type);
     void *const elements = scratch(trial, 3000, type_size(real));
     for (int64_t i = 3; i <= 4; i++)
         if (real == STARCG_FLOAT)
@@ -110,7 +110,7 @@ static wide reduce_pair(struct trial *trial, enum kind kind, double size)
 
 static bool keeps_the_range(struct trial *trial)
 {
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     const int top = type_is_single(type) ? 125 : 1021, bottom = type_is_single(type) ? -149 : -1074;
     const int exponents[] = {top, bottom, top / 2, bottom / 2, -1, type_is_single(type) ? 1 : -482};
     for (size_t i = 0; i < sizeof exponents / sizeof *exponents; i++)
@@ -127,8 +127,8 @@ static bool keeps_the_range(struct trial *trial)
 /* Long enough for a GPU's large tiles and for two more levels, whose bits must be the CPU's. */
 static bool sums_a_long_vector(struct trial *trial)
 {
-    const int64_t count = (int64_t)(70e6 / (double)type_size(trial->site.shape.type));
-    const starcg_type type = trial->site.shape.type, real = real_type(type);
+    const int64_t count = (int64_t)(70e6 / (double)type_size(trial->target.shape.type));
+    const starcg_type type = trial->target.shape.type, real = real_type(type);
     starpu_data_handle_t x = pool_vector(&trial->pool, count, type_size(type));
     void *const elements = data_acquire(x, STARPU_W);
     long double sums[2] = {0, 0};
@@ -155,7 +155,7 @@ static bool sums_beyond_32_bits(struct trial *trial)
     x[5] = 1, x[INT32_MAX] = 2, x[count - 1] = 4;
     starpu_vector_data_register(&whole, STARPU_MAIN_RAM, (uintptr_t)x, (uint32_t)count, sizeof *x);
     starpu_variable_data_register(&result, STARPU_MAIN_RAM, (uintptr_t)&total, sizeof total);
-    MUST(starcg_reduce(STARCG_SUM, trial->site.shape.type, NULL, whole, result, 0));
+    MUST(starcg_reduce(STARCG_SUM, trial->target.shape.type, NULL, whole, result, 0));
     MUST(starcg_reduce(STARCG_SUM, STARCG_FLOAT, &(starcg_span){.first = count - 9, .length = 9}, whole, result,
                        STARCG_ACCUMULATE));
     starpu_data_unregister(result);
@@ -184,7 +184,7 @@ STARCG_DEFINE_REDUCER(count_sides, int16_t, tally, ((tally){0, 0}), compare, mer
 /* Compiled as C, it has no CUDA function; examples/reduction.c has one. */
 static bool takes_a_users_functions(struct trial *trial)
 {
-    const int64_t count = trial->site.shape.rows + 1;
+    const int64_t count = trial->target.shape.rows + 1;
     int16_t *const x = scratch(trial, 2 * count, sizeof *x), *const y = x + count;
     tally expected = {5, 0};
     starpu_data_handle_t result = handle_with(trial, &expected, 1, sizeof expected);
@@ -207,7 +207,7 @@ static bool takes_a_users_functions(struct trial *trial)
 
 static bool checks_its_arguments(struct trial *trial)
 {
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     starpu_data_handle_t x = random_vector(trial, type, 10).handle, result = random_vector(trial, type, 2).handle;
     EXPECT(refused(submit(SUM, type, &(starcg_span){.first = 4, .length = 7}, x, x, result, 0), "at least 11"));
     EXPECT(refused(submit(SUM, type, &(starcg_span){.length = 1, .vectors = 2, .stride = INT64_MAX}, x, x, result, 0),

@@ -2,7 +2,7 @@
 
 static bool check(struct trial *trial, bool weighted)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const int64_t x_rows = 1 + random_below(3000);
     int32_t *const indices = scratch(trial, shape.rows, sizeof *indices);
     for (int64_t i = 0; i < shape.rows; i++)
@@ -10,7 +10,7 @@ static bool check(struct trial *trial, bool weighted)
     const struct vector x = random_vector(trial, shape.type, x_rows * shape.columns);
     const struct vector out = output_vector(trial, shape.type, shape.rows * shape.columns);
     const struct vector w = random_vector(trial, real_type(shape.type), x_rows);
-    submit_pack(trial->site, handle_with(trial, indices, shape.rows, sizeof *indices), x.handle,
+    submit_pack(trial->target, handle_with(trial, indices, shape.rows, sizeof *indices), x.handle,
                 weighted ? w.handle : NULL, out.handle);
     const wide *const found = read_vector(trial, out);
     for (int64_t column = 0; column < shape.columns; column++)

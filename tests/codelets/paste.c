@@ -16,7 +16,7 @@ static int64_t place_in_b(const starcg_box *box, int64_t at)
 
 static bool check_box(struct trial *trial, const starcg_box *box)
 {
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     const starcg_scalar phase = random_scalar(type);
     const struct vector a = random_vector(trial, type, size_of(box, box->inner)),
                         b = random_vector(trial, type, size_of(box, box->outer));
@@ -43,9 +43,9 @@ static bool check_box(struct trial *trial, const starcg_box *box)
 static bool follows_its_definition(struct trial *trial)
 {
     const int64_t long_axis = random_below(3);
-    starcg_box box = {.count = min64(trial->site.shape.columns, 3)};
+    starcg_box box = {.count = min64(trial->target.shape.columns, 3)};
     for (int64_t axis = 0; axis < 3; axis++) {
-        box.inner[axis] = axis == long_axis ? trial->site.shape.rows % 1500 : 1 + random_below(3);
+        box.inner[axis] = axis == long_axis ? trial->target.shape.rows % 1500 : 1 + random_below(3);
         box.start[axis] = random_below(3);
         box.outer[axis] = box.start[axis] + box.inner[axis] + random_below(3);
     }
@@ -56,7 +56,7 @@ static bool follows_its_definition(struct trial *trial)
 /* Large enough for a CPU to write past its cache, in rows that do not fill whole cache lines. */
 static bool streams(struct trial *trial)
 {
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     const size_t size = type_size(type);
     const starcg_box box = {
         1, {(int64_t)(34e6 / 3700 / (double)size), 100, 37}, {box.inner[0] + 2, 101, 39}, {1, 0, 1}};
@@ -81,7 +81,7 @@ static bool streams(struct trial *trial)
 
 static bool refuses_a_box_that_does_not_fit(struct trial *trial)
 {
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     starpu_data_handle_t a = random_vector(trial, type, 8).handle, b = random_vector(trial, type, 27).handle;
     EXPECT(refused(starcg_paste(type, &(starcg_box){1, {2, 2, 2}, {3, 3, 3}, {0, 2, 0}}, a, b),
                    "does not fit: on axis 1"));

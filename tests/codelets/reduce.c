@@ -4,7 +4,7 @@
 
 static bool follows_the_tree(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const int64_t stride = (int64_t)shape.columns * SUM_SLOTS;
     double *const roots = scratch(trial, shape.rows * stride, sizeof *roots);
     for (int64_t i = 0; i < shape.rows * stride; i++)
@@ -13,8 +13,8 @@ static bool follows_the_tree(struct trial *trial)
     starpu_data_handle_t given = handle_with(trial, roots, shape.rows * stride, sizeof *roots),
                          totals =
                              handle_with(trial, (double[2 * MAX_COLUMNS * SUM_SLOTS]){0}, 2 * stride, sizeof *roots);
-    submit_total(trial->site, given, state, (struct part){totals, stride});
-    submit_reduce(trial->site, RULE_STORE, (struct part){given, 0}, state);
+    submit_total(trial->target, given, state, (struct part){totals, stride});
+    submit_reduce(trial->target, RULE_STORE, (struct part){given, 0}, state);
     const double *const stored = read_bytes(trial, totals);
     const struct cg_state *const found = read_bytes(trial, state);
     for (int64_t i = 0; i < stride; i++) {
@@ -39,7 +39,7 @@ static struct cg_state *apply(struct trial *trial, enum cg_rule rule, int64_t li
                                .rz_slot = SUM_WEIGHTED,
                                .ring = state->ring};
     starpu_data_handle_t handle = state_handle(trial, state);
-    submit_reduce(trial->site, rule,
+    submit_reduce(trial->target, rule,
                   (struct part){handle_with(trial, (double[]){0, a, b, c}, 1 + SUM_SLOTS, sizeof a), 1}, handle);
     return read_bytes(trial, handle);
 }

@@ -2,7 +2,7 @@
 
 static bool check_random(struct trial *trial, int64_t cols, struct range own, bool with_dot)
 {
-    starcg_matrix *const matrix = random_matrix(trial->site.shape.rows, cols, trial->site.shape.type);
+    starcg_matrix *const matrix = random_matrix(trial->target.shape.rows, cols, trial->target.shape.type);
     uint32_t encodings = 0;
     const bool passed = check_product(trial, matrix, own, with_dot, &encodings) &&
                         (own.begin == 0 || check_relaxations(trial, matrix, own));
@@ -12,12 +12,12 @@ static bool check_random(struct trial *trial, int64_t cols, struct range own, bo
 
 static bool square_with_dot(struct trial *trial)
 {
-    return check_random(trial, trial->site.shape.rows, (struct range){0, trial->site.shape.rows}, true);
+    return check_random(trial, trial->target.shape.rows, (struct range){0, trial->target.shape.rows}, true);
 }
 
 static bool with_ghosts_on_both_sides(struct trial *trial)
 {
-    return check_random(trial, trial->site.shape.rows + 900, (struct range){45, trial->site.shape.rows + 45}, true);
+    return check_random(trial, trial->target.shape.rows + 900, (struct range){45, trial->target.shape.rows + 45}, true);
 }
 
 static bool rectangular(struct trial *trial)
@@ -29,7 +29,7 @@ static bool rectangular(struct trial *trial)
 /* Once with a y of its own, once in place, and once with beta = 0 over NaN. */
 static bool check_scaled(struct trial *trial, const starcg_matrix *matrix, const starcg_sparse *sparse)
 {
-    const starcg_type type = trial->site.shape.type;
+    const starcg_type type = trial->target.shape.type;
     const struct vector x = random_vector(trial, type, matrix->cols);
     for (int32_t form = 0; form < 3; form++) {
         const starcg_scalar alpha = random_scalar(type), beta = form < 2 ? random_scalar(type) : (starcg_scalar){0, 0};
@@ -50,7 +50,7 @@ static bool check_scaled(struct trial *trial, const starcg_matrix *matrix, const
 
 static bool with_alpha_and_beta(struct trial *trial)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     starcg_matrix *const matrix =
         random_matrix(shape.rows, shape.columns == 1 ? shape.rows : random_below(900), shape.type);
     starcg_sparse *sparse = NULL;

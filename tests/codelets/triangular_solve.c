@@ -8,8 +8,8 @@ enum { MOST = 11 }; /* entries in a row */
 /* Rows depend on others up to `reach` away; if that is far, not on the nearest. */
 static struct rows random_triangle(struct trial *trial, bool upper, int64_t reach)
 {
-    const int64_t count = trial->site.shape.rows;
-    const int32_t parts = type_parts(trial->site.shape.type);
+    const int64_t count = trial->target.shape.rows;
+    const int32_t parts = type_parts(trial->target.shape.type);
     struct rows rows = {count,
                         count,
                         0,
@@ -26,29 +26,29 @@ static struct rows random_triangle(struct trial *trial, bool upper, int64_t reac
                 continue;
             rows.columns[rows.entries] = (int32_t)(last = column);
             set_number(rows.values, rows.entries++, parts,
-                       number_times(1.0 / 32, random_scalar(trial->site.shape.type)));
+                       number_times(1.0 / 32, random_scalar(trial->target.shape.type)));
         }
     return rows;
 }
 
 static bool check(struct trial *trial, bool upper, int64_t reach)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const struct rows strict = random_triangle(trial, upper, reach);
     const struct vector b = random_vector(trial, shape.type, shape.rows * shape.columns),
                         x = random_vector(trial, shape.type, b.count),
-                        work = output_vector(trial, shape.type, substitute_work_rows(shape.rows) * shape.columns),
+                        work = output_vector(trial, shape.type, triangular_solve_work_rows(shape.rows) * shape.columns),
                         w = random_vector(trial, real_type(shape.type), shape.rows);
     int32_t *const places = scratch(trial, shape.rows, sizeof *places);
     wide *const expected = scratch(trial, shape.rows, sizeof *expected);
     const struct cg_state *const states = random_states(trial);
     struct triangle triangle;
     MUST(triangle_pack(&strict, upper, shape.type, places, &triangle));
-    struct triangle_handles handles = triangle_register(&trial->pool, trial->site, &triangle);
+    struct triangle_handles handles = triangle_register(&trial->pool, trial->target, &triangle);
     handles.targets = handles.sources;
     handles.weights = upper ? w.handle : NULL;
-    plan_upload(trial->site.plan, 0, x.handle);
-    submit_substitute(trial->site, &handles, state_handle(trial, states), b.handle, work.handle, x.handle);
+    builder_upload(trial->target.builder, 0, x.handle);
+    submit_triangular_solve(trial->target, &handles, state_handle(trial, states), b.handle, work.handle, x.handle);
     const wide *const found = read_vector(trial, x);
     for (int64_t i = 0; i < b.count; i++) {
         const int64_t column = i / shape.rows, row = upper ? shape.rows - 1 - i % shape.rows : i % shape.rows,
@@ -74,7 +74,7 @@ static bool wide_levels(struct trial *trial)
 
 static bool many_slices(struct trial *trial)
 {
-    trial->site.shape.rows = 200001;
+    trial->target.shape.rows = 200001;
     return check(trial, false, 9000);
 }
 

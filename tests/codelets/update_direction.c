@@ -2,14 +2,14 @@
 
 static bool check(struct trial *trial, bool weighted, enum cg_phase phase)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const int64_t count = shape.rows * shape.columns;
     const struct vector z = random_vector(trial, shape.type, count);
     const struct vector x = random_vector(trial, shape.type, count);
     const struct vector p = random_vector(trial, shape.type, count);
     const struct vector w = random_vector(trial, real_type(shape.type), shape.rows);
     const struct cg_state *const states = random_states(trial);
-    submit_update_direction(trial->site, phase, state_handle(trial, states), z.handle, weighted ? w.handle : NULL,
+    submit_update_direction(trial->target, phase, state_handle(trial, states), z.handle, weighted ? w.handle : NULL,
                             x.handle, p.handle);
     const wide *const new_x = read_vector(trial, x);
     const wide *const new_p = read_vector(trial, p);

@@ -2,12 +2,12 @@
 
 static bool check(struct trial *trial, bool weighted)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const struct vector q = random_vector(trial, shape.type, shape.rows * shape.columns);
     const struct vector r = random_vector(trial, shape.type, shape.rows * shape.columns);
     const struct vector w = random_vector(trial, real_type(shape.type), shape.rows);
     const struct sum_handles sums = random_sums(trial, random_states(trial));
-    submit_update_residual(trial->site, q.handle, weighted ? w.handle : NULL, r.handle, sums);
+    submit_update_residual(trial->target, q.handle, weighted ? w.handle : NULL, r.handle, sums);
     const struct cg_state *const states = read_totals(trial, sums);
     const wide *const found = read_vector(trial, r);
     for (int64_t column = 0; column < shape.columns; column++) {

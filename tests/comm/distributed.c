@@ -213,11 +213,11 @@ static void what_one_rank_does_wrong_fails_on_all(void)
     system->columns[0] += last * 1000;
     CHECK(fails(import(system, &matrix), "not from 1 to 400") && matrix == NULL);
     system->columns[0] -= last * 1000;
-    double *const across = &system->values[system->starts[1] - 2]; /* the first row's lowest column */
-    *across -= last && size > 1;
+    double *const distributed = &system->values[system->starts[1] - 2]; /* the first row's lowest column */
+    *distributed -= last && size > 1;
     CHECK(import(system, &matrix) == STARCG_OK);
     CHECK(size == 1 || fails(starcg_solver_create(matrix, NULL, &solver), "not symmetric"));
-    *across += last && size > 1;
+    *distributed += last && size > 1;
     starcg_matrix_free(matrix);
 
     CHECK(import(system, &matrix) == STARCG_OK);

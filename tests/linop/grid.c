@@ -13,9 +13,9 @@ static void reference(const starcg_grid *grid, const struct random_volumes *volu
     for (int64_t i = 0; i < volumes->points; i++) {
         y[i] = grid->potential[i] * x[i];
         for (int32_t axis = 0; axis < 3; axis++) {
-            const int64_t at = i / strides[axis] % n[axis], across = (n[axis] - 1) * strides[axis];
-            const wide before = at > 0 ? x[i - strides[axis]] : conjl(wide_of(grid->wrap[axis])) * x[i + across];
-            const wide after = at < n[axis] - 1 ? x[i + strides[axis]] : wide_of(grid->wrap[axis]) * x[i - across];
+            const int64_t at = i / strides[axis] % n[axis], distributed = (n[axis] - 1) * strides[axis];
+            const wide before = at > 0 ? x[i - strides[axis]] : conjl(wide_of(grid->wrap[axis])) * x[i + distributed];
+            const wide after = at < n[axis] - 1 ? x[i + strides[axis]] : wide_of(grid->wrap[axis]) * x[i - distributed];
             y[i] += (2 * x[i] - before - after) / (grid->spacing[axis] * grid->spacing[axis]);
         }
     }

@@ -12,10 +12,10 @@ static const double SCALE = 0.25;
 /* All on the host. */
 struct step_down {
     const starcg_matrix *a;
-    int32_t node_size, mode_count;
-    const double *modes;
+    int32_t node_size, nullspace_size;
+    const double *near_nullspace;
     starcg_matrix p, r, coarse;
-    const double *coarse_modes;
+    const double *coarse_nullspace;
     struct aggregates aggregates;
     double bound;
 };
@@ -80,13 +80,14 @@ static bool is_dominant(const starcg_matrix *a, int64_t row)
 static bool keeps_modes(const struct step_down *step)
 {
     static wide mode[MOST_ROWS], coarse[MOST_ROWS], found[MOST_ROWS], expected[MOST_ROWS];
-    for (int32_t m = 0; m < step->mode_count; m++) {
+    for (int32_t m = 0; m < step->nullspace_size; m++) {
         for (int64_t i = 0; i < step->a->rows; i++)
             mode[i] = is_dominant(step->a, i) ? 0
-                      : step->modes != NULL ? wide_of(number_at(step->modes, i * step->mode_count + m, step->a->parts))
-                                            : 1;
+                      : step->near_nullspace != NULL
+                          ? wide_of(number_at(step->near_nullspace, i * step->nullspace_size + m, step->a->parts))
+                          : 1;
         for (int64_t i = 0; i < step->coarse.rows; i++)
-            coarse[i] = wide_of(number_at(step->coarse_modes, i * step->mode_count + m, step->a->parts));
+            coarse[i] = wide_of(number_at(step->coarse_nullspace, i * step->nullspace_size + m, step->a->parts));
         multiply(&step->p, coarse, found);
         multiply(step->a, mode, expected);
         int64_t misses = 0;
@@ -122,18 +123,19 @@ static bool bounds_the_spectrum(const struct step_down *step)
 static void step_down(struct engine *engine, struct engine *host, struct step_down *step)
 {
     const struct rows a = engine_import_rows(engine, step->a, SCALE);
-    struct draft_level level = {.window = &ALONE, .node_size = step->node_size, .mode_count = step->mode_count};
-    double discs = 0;
-    level.modes = engine_import(engine, step->modes, a.count * step->mode_count * a.parts, sizeof(double));
-    level.graded = grade(engine, (struct view){level.window, 1}, &a, 0, false, &discs);
-    step->bound = level.bound = bound_spectrum(engine, (struct view){level.window, 1}, &level.graded, discs);
+    struct draft_level level = {.map = &ALONE, .node_size = step->node_size, .nullspace_size = step->nullspace_size};
+    double gershgorin_bound = 0;
+    level.near_nullspace =
+        engine_import(engine, step->near_nullspace, a.count * step->nullspace_size * a.parts, sizeof(double));
+    level.strength = measure_strength(engine, (struct view){level.map, 1}, &a, 0, false, &gershgorin_bound);
+    step->bound = level.bound = bound_spectrum(engine, (struct view){level.map, 1}, &level.strength, gershgorin_bound);
     const struct coarsening made =
         coarsen(engine, &level, &(struct partition){.blocks = 1, .starts = (int64_t[]){0, a.count}}, &step->aggregates);
     step->p = engine_export_rows(engine, host, &made.p);
     step->r = engine_export_rows(engine, host, &made.r);
     step->coarse = engine_export_rows(engine, host, &made.coarse);
-    step->coarse_modes =
-        engine_export(engine, host, made.modes, made.coarse.count * step->mode_count * a.parts, sizeof(double));
+    step->coarse_nullspace = engine_export(engine, host, made.near_nullspace,
+                                           made.coarse.count * step->nullspace_size * a.parts, sizeof(double));
     MUST(host->status);
 }
 
@@ -141,29 +143,29 @@ static bool is_right(const struct step_down *step)
 {
     const int64_t nodes = step->a->rows / step->node_size;
     EXPECT(step->aggregates.count * 3 < nodes && step->aggregates.count * 40 > nodes);
-    EXPECT(step->coarse.rows == step->aggregates.count * step->mode_count);
+    EXPECT(step->coarse.rows == step->aggregates.count * step->nullspace_size);
     return is_galerkin(step) && keeps_modes(step) && bounds_the_spectrum(step);
 }
 
-static void try_matrix(const char *name, starcg_matrix *matrix, int32_t node_size, int32_t mode_count)
+static void try_matrix(const char *name, starcg_matrix *matrix, int32_t node_size, int32_t nullspace_size)
 {
-    static double modes[MOST_ROWS * MAX_MODES];
+    static double near_nullspace[MOST_ROWS * MAX_NULLSPACE];
     struct engine cores = engine_on_cores();
     struct step_down first = {.a = matrix,
                               .node_size = node_size,
-                              .mode_count = mode_count,
-                              .modes = mode_count > 1 ? modes : NULL},
+                              .nullspace_size = nullspace_size,
+                              .near_nullspace = nullspace_size > 1 ? near_nullspace : NULL},
                      second = first;
-    for (int64_t i = 0; i < matrix->rows * mode_count * matrix->parts; i++)
-        modes[i] = random_real();
+    for (int64_t i = 0; i < matrix->rows * nullspace_size * matrix->parts; i++)
+        near_nullspace[i] = random_real();
     step_down(&cores, &cores, &first);
     tap_result(is_right(&first), "%s, on the cores", name);
     if (gpu_count() == 0)
         tap_skip(name, "no GPU");
 #if WITH_CUDA
     if (gpu_count() > 0) {
-        struct ferry ferry = {0};
-        struct engine gpu = engine_on_gpu(0, INFINITY, &ferry);
+        struct staging_area staging = {0};
+        struct engine gpu = engine_on_gpu(0, INFINITY, &staging);
         step_down(&gpu, &cores, &second);
         const size_t bytes = (size_t)(matrix->rows / node_size) * sizeof(int32_t);
         tap_result(is_right(&second) && memcmp(first.aggregates.of_nodes, second.aggregates.of_nodes, bytes) == 0,

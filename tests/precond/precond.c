@@ -15,15 +15,15 @@ static void apply(starcg_solver *solver, starcg_type type, const double complex 
     const struct cg *const cg = &solver->setup.cg;
     bool in_range = false;
     MUST(solver_prepare(solver, type, 1));
-    MUST(load_vectors(&cg->space, STARCG_COMPLEX_DOUBLE,
+    MUST(load_vectors(&cg->layout, STARCG_COMPLEX_DOUBLE,
                       &(struct caller_vector){.elements = (void *)r, .factor = {1, 1}}, cg->r));
     *(struct cg_state *)data_acquire(cg->reduction.state, STARPU_W) = (struct cg_state){.sums = {1000}};
     starpu_data_release(cg->reduction.state);
     precond_apply(cg->built_in, cg->reduction.state, cg->r, cg->z);
-    MUST(plan_flush(cg->space.plan));
-    MUST(store_vectors(&cg->space, cg->z, STARCG_COMPLEX_DOUBLE,
+    MUST(builder_flush(cg->layout.builder));
+    MUST(store_vectors(&cg->layout, cg->z, STARCG_COMPLEX_DOUBLE,
                        &(struct caller_vector){.elements = z, .factor = {1, 1}}, &in_range));
-    plan_wait(cg->space.plan);
+    builder_wait(cg->layout.builder);
     MUST(solver_leave(solver, STARCG_OK));
 }
 

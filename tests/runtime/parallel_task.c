@@ -29,35 +29,35 @@ static bool doubles_each_round(struct activity *activity, bool busy)
 {
     const int32_t workers[BLOCKS] = {0, 0, 1, 1};
     const struct shape shape = {ROWS, 1, STARCG_DOUBLE};
-    struct plan *plan = NULL;
+    struct task_builder *builder = NULL;
     struct pool pool = {0};
     starpu_data_handle_t x[BLOCKS], copies[BLOCKS];
-    MUST(plan_create(BLOCKS, workers, PLAN_BUILT_IN, &plan));
+    MUST(builder_create(BLOCKS, workers, BATCHING_BUILT_IN, &builder));
     MUST(activity_begin(activity));
-    plan_record(plan, activity);
+    builder_record(builder, activity);
     if (busy)
         occupy(1);
     for (int32_t block = 0; block < BLOCKS; block++) {
         x[block] = pool_vector(&pool, ROWS, sizeof(double));
         copies[block] = pool_vector(&pool, ROWS, sizeof(double));
-        submit_fill(block_site(plan, block, shape), 1, 0, x[block]);
+        submit_fill(target_at(builder, block, shape), 1, 0, x[block]);
     }
-    MUST(plan_flush(plan));
+    MUST(builder_flush(builder));
     for (int32_t block = 0; block < BLOCKS; block++)
-        submit_gather(block_site(plan, block, shape), &x[(block + 1) % BLOCKS], 1, copies[block]);
-    plan_exchange(plan);
+        submit_gather(target_at(builder, block, shape), &x[(block + 1) % BLOCKS], 1, copies[block]);
+    builder_exchange(builder);
     for (int32_t block = 0; block < BLOCKS; block++)
-        submit_axpby(block_site(plan, block, shape), (struct linear){{1, 0}, {1, 0}}, (struct part){copies[block], 0},
+        submit_axpby(target_at(builder, block, shape), (struct linear){{1, 0}, {1, 0}}, (struct part){copies[block], 0},
                      (struct part){x[block], 0});
-    bool right = plan_repeat(plan, ROUNDS, NULL);
-    MUST(plan_flush(plan));
+    bool right = builder_repeat(builder, ROUNDS, NULL);
+    MUST(builder_flush(builder));
     for (int32_t block = 0; block < BLOCKS; block++) {
         const double *const found = data_acquire(x[block], STARPU_R);
         right = right && found[0] == 1 << ROUNDS && found[ROWS - 1] == 1 << ROUNDS;
         starpu_data_release(x[block]);
     }
     occupied = false;
-    plan_free(plan);
+    builder_free(builder);
     pool_free(&pool);
     return right;
 }

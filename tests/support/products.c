@@ -13,7 +13,7 @@ struct block {
 
 static struct block make_block(struct trial *trial, const starcg_matrix *matrix, struct range own)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const struct range rows = {0, shape.rows};
     struct block block;
     struct ghosts ghosts;
@@ -39,13 +39,13 @@ static struct block make_block(struct trial *trial, const starcg_matrix *matrix,
 bool check_product(struct trial *trial, const starcg_matrix *matrix, struct range own, bool with_dot,
                    uint32_t *encodings)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const struct block block = make_block(trial, matrix, own);
     *encodings = block.layout.encodings;
     struct cg_state *const states = random_states(trial);
     const struct sum_handles sums = with_dot ? random_sums(trial, states) : (struct sum_handles){0};
-    plan_upload(trial->site.plan, 0, block.y.handle);
-    submit_spmv(trial->site, &block.layout, block.packed, block.x.handle, block.ghosts.handle, block.y.handle, sums);
+    builder_upload(trial->target.builder, 0, block.y.handle);
+    submit_spmv(trial->target, &block.layout, block.packed, block.x.handle, block.ghosts.handle, block.y.handle, sums);
     const struct cg_state *const totals = with_dot ? read_totals(trial, sums) : NULL;
     const wide *const y = read_vector(trial, block.y);
     for (int64_t column = 0; column < shape.columns; column++) {
@@ -65,13 +65,13 @@ bool check_product(struct trial *trial, const starcg_matrix *matrix, struct rang
 static bool check_relaxed(struct trial *trial, const starcg_matrix *matrix, const struct block *block,
                           struct relaxation by, bool with_inputs)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const struct vector b = random_vector(trial, shape.type, block->y.count),
                         y = random_vector(trial, shape.type, block->y.count),
                         w = random_vector(trial, real_type(shape.type), shape.rows);
     const struct cg_state *const states = random_states(trial);
-    plan_upload(trial->site.plan, 0, y.handle);
-    submit_relax(trial->site, &block->layout, by,
+    builder_upload(trial->target.builder, 0, y.handle);
+    submit_relax(trial->target, &block->layout, by,
                  (struct relax_handles){state_handle(trial, states), block->packed, NULL, block->x.handle,
                                         block->ghosts.handle, with_inputs ? b.handle : NULL,
                                         with_inputs ? w.handle : NULL, y.handle});

@@ -37,9 +37,9 @@ int trials_done(void)
 
 static bool run_one(bool (*check)(struct trial *), int32_t worker, struct shape shape, uint64_t *digest)
 {
-    struct trial trial = {.site = {.shape = shape}, .worker = worker, .digest = *digest};
+    struct trial trial = {.target = {.shape = shape}, .worker = worker, .digest = *digest};
     random_seed((uint64_t)(shape.rows * MAX_COLUMNS + shape.columns));
-    MUST(plan_create(1, &worker, PLAN_BUILT_IN, &trial.site.plan));
+    MUST(builder_create(1, &worker, BATCHING_BUILT_IN, &trial.target.builder));
     const bool passed = check(&trial);
     if (!passed)
         tap_note("with %" PRId64 " rows and %d columns", shape.rows, shape.columns);
@@ -47,7 +47,7 @@ static bool run_one(bool (*check)(struct trial *), int32_t worker, struct shape 
     while (trial.empty_count > 0)
         starpu_data_unregister(trial.empties[--trial.empty_count]);
     pool_free(&trial.pool);
-    plan_free(trial.site.plan);
+    builder_free(trial.target.builder);
     *digest = trial.digest;
     return passed;
 }
@@ -159,13 +159,13 @@ struct vector random_vector(struct trial *trial, starcg_type type, int64_t count
 struct vector output_vector(struct trial *trial, starcg_type type, int64_t count)
 {
     const struct vector vector = make_vector(trial, type, count, false);
-    plan_upload(trial->site.plan, 0, count > 0 ? vector.handle : NULL);
+    builder_upload(trial->target.builder, 0, count > 0 ? vector.handle : NULL);
     return vector;
 }
 
 void *read_bytes(struct trial *trial, starpu_data_handle_t handle)
 {
-    MUST(plan_flush(trial->site.plan));
+    MUST(builder_flush(trial->target.builder));
     const size_t size = handle != NULL ? starpu_data_get_size(handle) : 0;
     unsigned char *const bytes = scratch(trial, (int64_t)size, 1);
     if (size > 0) {
@@ -201,7 +201,7 @@ starcg_scalar random_scalar(starcg_type type)
 
 struct cg_state *random_states(struct trial *trial)
 {
-    const int32_t columns = trial->site.shape.columns;
+    const int32_t columns = trial->target.shape.columns;
     struct cg_state *const states = scratch(trial, (int64_t)cg_state_bytes(columns, RING), 1);
     for (int32_t column = 0; column < columns; column++) {
         states[column].alpha = random_real();
@@ -215,13 +215,13 @@ struct cg_state *random_states(struct trial *trial)
 
 starpu_data_handle_t state_handle(struct trial *trial, const struct cg_state *states)
 {
-    return handle_with(trial, states, (int64_t)cg_state_bytes(trial->site.shape.columns, RING), 1);
+    return handle_with(trial, states, (int64_t)cg_state_bytes(trial->target.shape.columns, RING), 1);
 }
 
 /* Half of the time there is one root, so that the reduction is fused. */
 struct sum_handles random_sums(struct trial *trial, const struct cg_state *states)
 {
-    const struct shape shape = trial->site.shape;
+    const struct shape shape = trial->target.shape;
     const int32_t full = log2_up(chunk_count(shape.rows)),
                   height = random_below(2) ? full : (int32_t)random_below(full + 1);
     const int64_t work = sum_work_size(shape), roots = root_index(root_count(shape.rows, height), 0, shape.columns);
@@ -231,9 +231,9 @@ struct sum_handles random_sums(struct trial *trial, const struct cg_state *state
 
 const struct cg_state *read_totals(struct trial *trial, struct sum_handles sums)
 {
-    struct site site = trial->site;
-    site.shape.rows = root_count(site.shape.rows, sums.height);
-    submit_reduce(site, RULE_STORE, (struct part){sums.roots, 0}, sums.state);
+    struct step_target target = trial->target;
+    target.shape.rows = root_count(target.shape.rows, sums.height);
+    submit_reduce(target, RULE_STORE, (struct part){sums.roots, 0}, sums.state);
     return read_bytes(trial, sums.state);
 }
 

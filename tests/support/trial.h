@@ -12,7 +12,7 @@
 typedef long double complex wide;
 
 struct trial {
-    struct site site;
+    struct step_target target;
     int32_t worker;
     struct pool pool;
     uint64_t digest;    /* of all that was read back; it must be the same on every target */

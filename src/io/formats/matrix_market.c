@@ -149,7 +149,7 @@ starcg_status read_matrix_market(struct input *input, struct request request, st
                                           .cols = layout.cols,
                                           .parts = banner.field == FIELD_COMPLEX ? 2 : 1,
                                           .mirror = banner.mirror};
-    TRY(read_records(input, &layout, request.outlet, &contents->entries));
+    TRY(read_records(input, &layout, request.sink, &contents->entries));
     if (banner.field == FIELD_PATTERN)
         return contents_fill_pattern(contents);
     if (!banner.is_array)

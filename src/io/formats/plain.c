@@ -38,16 +38,16 @@ static starcg_status finish_table(const struct plain_text *reader, struct conten
 static starcg_status take_size_line(struct plain_text *reader, struct triplets *entries)
 {
     const int32_t format = reader->request.options->format;
-    const struct outlet *const outlet = reader->request.outlet;
-    const int64_t others = entries->count + outlet_count(outlet) - 1;
+    const struct entry_sink *const sink = reader->request.sink;
+    const int64_t others = entries->count + entry_sink_count(sink) - 1;
     if (format == FORMAT_TRIPLETS || layout_numbers(&reader->layout) != 1 || entries->count < 2 ||
         reader->heading.size_count > 0)
         return STARCG_OK;
-    const struct extent rest = extent_of(outlet_extent(outlet), entries, 1, true);
+    const struct extent rest = extent_of(entry_sink_extent(sink), entries, 1, true);
     const struct position first = entries->positions[0];
     const int32_t shift = rest.least == 0 && reader->layout.base == 0;
     const double value = entries->values[0];
-    bool repeated = outlet_saw(outlet, (struct position){first.row - shift, first.column - shift});
+    bool repeated = entry_sink_saw(sink, (struct position){first.row - shift, first.column - shift});
     if (format != FORMAT_SIZED_TRIPLETS &&
         (first.row < rest.last_row || first.column < rest.last_column || value != floor(value) || value < 1))
         return STARCG_OK;
@@ -99,7 +99,7 @@ static starcg_status finish_triplets(struct plain_text *reader, struct contents 
         TRY(take_numbered_header(reader, entries));
         TRY(take_size_line(reader, entries));
     }
-    const struct extent extent = extent_of(outlet_extent(request.outlet), entries, 0, has_columns);
+    const struct extent extent = extent_of(entry_sink_extent(request.sink), entries, 0, has_columns);
     const int32_t shift = request.options->index_base == BASE_AUTO && extent.least > 0;
     if (shift && !has_columns && extent.last_row < request.rows)
         return FAIL(STARCG_INVALID,
@@ -110,8 +110,8 @@ static starcg_status finish_triplets(struct plain_text *reader, struct contents 
         entries->positions[i].row--;
         entries->positions[i].column -= has_columns;
     }
-    if (request.outlet != NULL)
-        request.outlet->shift = shift;
+    if (request.sink != NULL)
+        request.sink->shift = shift;
     const bool lying = extent.last_row == shift && extent.last_column > shift;
     entries->rows = max64(extent.last_row + 1 - shift, lying ? 1 : request.rows);
     entries->cols = has_columns ? max64(extent.last_column + 1 - shift, lying ? request.rows : 1) : 1;
@@ -126,7 +126,8 @@ static starcg_status finish_triplets(struct plain_text *reader, struct contents 
 static starcg_status check_sizes(const struct plain_text *reader, const struct contents *contents)
 {
     const struct heading *const heading = &reader->heading;
-    const int64_t *const sizes = heading->sizes, count = contents->entries.count + outlet_count(reader->request.outlet);
+    const int64_t *const sizes = heading->sizes,
+                         count = contents->entries.count + entry_sink_count(reader->request.sink);
     const int64_t rows = contents->dense != NULL ? contents->dense->rows : contents->entries.rows,
                   cols = contents->dense != NULL ? contents->dense->columns : contents->entries.cols;
     if (heading->size_count == 0 || (heading->size_count == 1 && rows == 1 && sizes[0] == cols) ||
@@ -145,7 +146,7 @@ starcg_status read_plain(struct input *input, struct request request, struct con
     struct plain_text reader;
     TRY(look_at_plain(input, request, &reader));
     contents->entries.parts = reader.layout.paired || layout_count(&reader.layout, ROLE_IMAGINARY) > 0 ? 2 : 1;
-    TRY(read_records(input, &reader.layout, request.outlet, &contents->entries));
+    TRY(read_records(input, &reader.layout, request.sink, &contents->entries));
     TRY(layout_count(&reader.layout, ROLE_ROW) > 0 ? finish_triplets(&reader, contents)
                                                    : finish_table(&reader, contents));
     return check_sizes(&reader, contents);

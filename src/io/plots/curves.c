@@ -56,8 +56,8 @@ static double y_of(struct axes axes, double residual)
 
 static void put_axes(FILE *file, struct axes axes)
 {
-    const int64_t across = tick_step(axes.iterations, 8), down = tick_step(axes.high - axes.low, 10);
-    for (int64_t i = 0; i <= axes.iterations; i += across) {
+    const int64_t distributed = tick_step(axes.iterations, 8), down = tick_step(axes.high - axes.low, 10);
+    for (int64_t i = 0; i <= axes.iterations; i += distributed) {
         fprintf(file, "<path d=\"M%.1f %dV%d\" stroke=\"#e4e4e4\"/>", x_of(axes, i), SVG_MARGIN, BOTTOM);
         svg_label(file, x_of(axes, i), BOTTOM + 18, "middle", "%" PRId64, i);
     }

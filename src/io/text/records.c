@@ -32,7 +32,7 @@ struct pipeline {
     pthread_cond_t turn_passed;
     int64_t appended;
     struct triplets *records;
-    struct outlet *outlet;
+    struct entry_sink *sink;
     struct marks marks;
     starcg_status status;
     char message[2048]; /* errors belong to a thread, so the first is handed over here */
@@ -107,7 +107,7 @@ static starcg_status append_piece(struct pipeline *pipeline, struct piece *piece
     const struct marks *const own = &piece->cursor.marks;
     const int64_t most = pipeline->layout->count == ANY_COUNT
                              ? INT64_MAX
-                             : pipeline->layout->count - all->count - outlet_count(pipeline->outlet);
+                             : pipeline->layout->count - all->count - entry_sink_count(pipeline->sink);
     if (parsed == STARCG_NO_MEMORY)
         return parsed;
     if (parsed != STARCG_OK || piece->records.count > most ||
@@ -128,7 +128,7 @@ static starcg_status append_piece(struct pipeline *pipeline, struct piece *piece
         *marks = (struct marks){own->decimal, false, pipeline->input->lines + own->first_comma_line};
     marks->comma_is_sure = marks->comma_is_sure || own->comma_is_sure;
     pipeline->input->lines += piece->cursor.line;
-    return outlet_drain(pipeline->outlet, all, pipeline->numbers, false);
+    return entry_sink_drain(pipeline->sink, all, pipeline->numbers, false);
 }
 
 static void take_turn(struct pipeline *pipeline, struct piece *piece, starcg_status taken, starcg_status parsed)
@@ -177,7 +177,7 @@ static starcg_status make_room_ahead(const struct pipeline *pipeline)
 {
     const struct layout *const layout = pipeline->layout;
     struct triplets *const records = pipeline->records;
-    if (pipeline->outlet != NULL || layout->count <= 0 || layout->count > pipeline->input->size / 2 / layout->fields)
+    if (pipeline->sink != NULL || layout->count <= 0 || layout->count > pipeline->input->size / 2 / layout->fields)
         return STARCG_OK;
     records->position_capacity = pipeline->indexed ? layout->count : 0;
     records->value_capacity = layout->count * pipeline->numbers;
@@ -189,7 +189,7 @@ static starcg_status make_room_ahead(const struct pipeline *pipeline)
     return records->positions != NULL && records->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
 }
 
-starcg_status read_records(struct input *input, const struct layout *layout, struct outlet *outlet,
+starcg_status read_records(struct input *input, const struct layout *layout, struct entry_sink *sink,
                            struct triplets *records)
 {
     struct pipeline pipeline = {
@@ -201,15 +201,15 @@ starcg_status read_records(struct input *input, const struct layout *layout, str
         .appending = PTHREAD_MUTEX_INITIALIZER,
         .turn_passed = PTHREAD_COND_INITIALIZER,
         .records = records,
-        .outlet = layout_count(layout, ROLE_ROW) > 0 && layout_count(layout, ROLE_COLUMN) > 0 ? outlet : NULL};
+        .sink = layout_count(layout, ROLE_ROW) > 0 && layout_count(layout, ROLE_COLUMN) > 0 ? sink : NULL};
     struct span ahead;
     TRY(make_room_ahead(&pipeline));
     TRY(input_peek(input, PIECE_BYTES, &ahead));
     parallel_for(span_length(ahead) < PIECE_BYTES ? 1 : usable_threads(), 1, work, &pipeline);
     if (pipeline.status != STARCG_OK)
         return FAIL(pipeline.status, "%s", pipeline.message);
-    TRY(outlet_drain(pipeline.outlet, records, pipeline.numbers, true));
-    const int64_t count = records->count + outlet_count(outlet);
+    TRY(entry_sink_drain(pipeline.sink, records, pipeline.numbers, true));
+    const int64_t count = records->count + entry_sink_count(sink);
     if (count < layout->count)
         return FAIL(STARCG_INVALID, "%s:%" PRId64 ": expected %" PRId64 " entries, found only %" PRId64, input->name,
                     input->lines, layout->count, count);

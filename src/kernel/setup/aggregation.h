@@ -5,21 +5,21 @@
 
 #include "kernel/setup/spectrum.h"
 
-enum { MAX_MODES = 12 }; /* and unknowns of a node */
+enum { MAX_NULLSPACE = 12 }; /* and unknowns of a node */
 
 /* The matrix of nodes: each entry is the Frobenius norm of a block of strengths. */
 struct merging {
-    struct graded graded;
+    struct strength strength;
     int32_t node_size;
     struct rows nodes; /* without columns yet, the pass leaves each row's length in its start */
 };
 
 SHARED_FUNCTION void merge_node(const struct merging *call, int64_t node)
 {
-    const struct rows *const a = &call->graded.a;
+    const struct rows *const a = &call->strength.a;
     const int32_t size = call->node_size;
     const int64_t *const starts = a->starts + node * size;
-    int64_t next[MAX_MODES], count = 0;
+    int64_t next[MAX_NULLSPACE], count = 0;
     for (int32_t i = 0; i < size; i++)
         next[i] = starts[i];
     for (;; count++) {
@@ -34,7 +34,7 @@ SHARED_FUNCTION void merge_node(const struct merging *call, int64_t node)
             for (; next[i] < starts[i + 1] && a->columns[next[i]] < (neighbour + 1) * size; next[i]++)
                 if (call->nodes.columns != NULL)
                     sum += square_of(
-                        number_times(call->graded.roots[node * size + i] * call->graded.roots[a->columns[next[i]]],
+                        number_times(call->strength.roots[node * size + i] * call->strength.roots[a->columns[next[i]]],
                                      value_at(a, next[i])));
         if (call->nodes.columns != NULL) {
             call->nodes.columns[call->nodes.starts[node] + count] = neighbour;
@@ -47,16 +47,16 @@ SHARED_FUNCTION void merge_node(const struct merging *call, int64_t node)
 
 /* A tie is 0 for a weak entry. Otherwise its low bits give the strength against the row's strongest, and MUTUAL says
  * that the column's node finds it strong too. */
-enum { TIE_STEPS = 127, MUTUAL = 128 };
+enum { CONNECTION_STEPS = 127, MUTUAL = 128 };
 
 enum standing { NO_ROOT, NEW_ROOT, ROOT };
 
 struct aggregation {
-    struct graded nodes;
-    double threshold;  /* the least strength that is strong, against a node's strongest */
-    uint8_t *ties;     /* for each entry */
-    uint32_t *keys;    /* of the nodes that may yet become roots; 0 for the others */
-    int64_t key_shift; /* from a node's number here to its number over all ranks */
+    struct strength nodes;
+    double threshold;            /* the least strength that is strong, against a node's strongest */
+    uint8_t *strong_connections; /* for each entry */
+    uint32_t *keys;              /* of the nodes that may yet become roots; 0 for the others */
+    int64_t key_shift;           /* from a node's number here to its number over all ranks */
     uint8_t *standings;
     volatile int32_t *undecided;
     int64_t *roots_before;
@@ -65,20 +65,21 @@ struct aggregation {
     int32_t *joined;     /* the same after a round of joining */
 };
 
-SHARED_FUNCTION void tie_node(const struct aggregation *call, int64_t node)
+SHARED_FUNCTION void mark_strong_connections(const struct aggregation *call, int64_t node)
 {
-    const struct graded *const nodes = &call->nodes;
-    const double own = nodes->strongest[node], steps = own > 0 ? (TIE_STEPS - 1) / own : 0;
+    const struct strength *const nodes = &call->nodes;
+    const double own = nodes->strongest[node], steps = own > 0 ? (CONNECTION_STEPS - 1) / own : 0;
     int32_t all = 0;
     for (int64_t at = nodes->a.starts[node]; at < nodes->a.starts[node + 1]; at++) {
         const int32_t column = nodes->a.columns[at];
-        const double strength = size_at(&nodes->a, at, nodes->roots[node]) * nodes->roots[column] * may_tie(nodes, at),
+        const double strength =
+                         size_at(&nodes->a, at, nodes->roots[node]) * nodes->roots[column] * may_connect(nodes, at),
                      other = nodes->strongest[column];
         const bool strong = column != node && own > 0 && other > 0 && strength >= call->threshold * own;
-        const int32_t tie =
+        const int32_t connection =
             strong ? (1 + (int32_t)(strength * steps)) | (strength >= call->threshold * other ? MUTUAL : 0) : 0;
-        call->ties[at] = (uint8_t)tie;
-        all |= tie;
+        call->strong_connections[at] = (uint8_t)connection;
+        all |= connection;
     }
     call->keys[node] = all & MUTUAL ? 1 + scrambled(node + call->key_shift) : 0;
     call->standings[node] = NO_ROOT;
@@ -88,13 +89,13 @@ SHARED_FUNCTION uint32_t largest_around(const struct aggregation *call, int64_t 
 {
     uint32_t largest = call->keys[node];
     for (int64_t at = call->nodes.a.starts[node]; at < call->nodes.a.starts[node + 1]; at++) {
-        const uint32_t key = call->keys[call->nodes.a.columns[at]] & -(uint32_t)(call->ties[at] / MUTUAL);
+        const uint32_t key = call->keys[call->nodes.a.columns[at]] & -(uint32_t)(call->strong_connections[at] / MUTUAL);
         largest = key > largest ? key : largest;
     }
     return largest;
 }
 
-SHARED_FUNCTION void elect_root(const struct aggregation *call, int64_t node)
+SHARED_FUNCTION void mis2_select(const struct aggregation *call, int64_t node)
 {
     const struct rows *const a = &call->nodes.a;
     const uint32_t key = call->keys[node];
@@ -102,7 +103,7 @@ SHARED_FUNCTION void elect_root(const struct aggregation *call, int64_t node)
         return;
     bool beaten = largest_around(call, node) > key;
     for (int64_t at = a->starts[node]; !beaten && at < a->starts[node + 1]; at++)
-        beaten = call->ties[at] >= MUTUAL && largest_around(call, a->columns[at]) > key;
+        beaten = call->strong_connections[at] >= MUTUAL && largest_around(call, a->columns[at]) > key;
     if (!beaten)
         call->standings[node] = NEW_ROOT;
     else if (*call->undecided == 0)
@@ -110,7 +111,7 @@ SHARED_FUNCTION void elect_root(const struct aggregation *call, int64_t node)
 }
 
 /* Roots may clear the same key, which does no harm. */
-SHARED_FUNCTION void exclude_rivals(const struct aggregation *call, int64_t node)
+SHARED_FUNCTION void mis2_exclude_neighbors(const struct aggregation *call, int64_t node)
 {
     const struct rows *const a = &call->nodes.a;
     if (call->standings[node] != NEW_ROOT)
@@ -119,11 +120,11 @@ SHARED_FUNCTION void exclude_rivals(const struct aggregation *call, int64_t node
     call->keys[node] = 0;
     for (int64_t at = a->starts[node]; at < a->starts[node + 1]; at++) {
         const int32_t next = a->columns[at];
-        if (call->ties[at] < MUTUAL)
+        if (call->strong_connections[at] < MUTUAL)
             continue;
         call->keys[next] = 0;
         for (int64_t on = a->starts[next]; on < a->starts[next + 1]; on++)
-            call->keys[next + ((a->columns[on] - next) & -(call->ties[on] / MUTUAL))] = 0;
+            call->keys[next + ((a->columns[on] - next) & -(call->strong_connections[on] / MUTUAL))] = 0;
     }
 }
 
@@ -143,52 +144,54 @@ SHARED_FUNCTION void join_root(const struct aggregation *call, int64_t node)
     call->aggregates[node] = (int32_t)largest_around(call, node);
 }
 
-enum { MAX_PULLS = 28, PULL_SLOTS = 32, MOST_PULL = 1 << 20 };
+enum { MAX_CANDIDATES = 28, CANDIDATE_SLOTS = 32, MAX_AGGREGATE_WEIGHT = 1 << 20 };
 
 /* The first aggregates that a node meets, each with the sum of its ties to it; and a hash table of their numbers.
  * Number 0 stands for no aggregate, and takes what there is no room for. */
-struct pulls {
+struct aggregate_weights {
     int32_t count;
-    int32_t aggregates[MAX_PULLS + 1], sums[MAX_PULLS + 1];
-    uint8_t numbers[PULL_SLOTS];
+    int32_t aggregates[MAX_CANDIDATES + 1], sums[MAX_CANDIDATES + 1];
+    uint8_t numbers[CANDIDATE_SLOTS];
 };
 
-SHARED_FUNCTION void clear_pulls(struct pulls *pulls)
+SHARED_FUNCTION void clear_aggregate_weights(struct aggregate_weights *weights)
 {
-    pulls->count = pulls->aggregates[0] = pulls->sums[0] = 0;
-    for (int32_t slot = 0; slot < PULL_SLOTS; slot++)
-        pulls->numbers[slot] = 0;
+    weights->count = weights->aggregates[0] = weights->sums[0] = 0;
+    for (int32_t slot = 0; slot < CANDIDATE_SLOTS; slot++)
+        weights->numbers[slot] = 0;
 }
 
 /* Gives the aggregate's number. Whether that is new cannot be predicted, so no branch depends on it. */
-SHARED_FUNCTION int32_t add_pull(struct pulls *pulls, int32_t aggregate, int32_t tie)
+SHARED_FUNCTION int32_t add_aggregate_weight(struct aggregate_weights *weights, int32_t aggregate, int32_t connection)
 {
-    uint32_t slot = (uint32_t)aggregate * 0x9e3779b1U / (UINT32_MAX / PULL_SLOTS + 1);
-    while (pulls->numbers[slot] * (int64_t)(pulls->aggregates[pulls->numbers[slot]] ^ aggregate) != 0)
-        slot = (slot + 1) % PULL_SLOTS;
-    const int32_t is_new = (pulls->numbers[slot] == 0) & (aggregate != 0) & (pulls->count < MAX_PULLS);
-    pulls->sums[pulls->count < MAX_PULLS ? pulls->count + 1 : 0] = 0;
-    pulls->count += is_new;
-    const int32_t number = pulls->numbers[slot] | (-is_new & pulls->count);
-    pulls->numbers[slot] = (uint8_t)number;
-    pulls->aggregates[number] = aggregate;
-    pulls->sums[number] = (int32_t)min64(pulls->sums[number] + tie % MUTUAL, MOST_PULL);
+    uint32_t slot = (uint32_t)aggregate * 0x9e3779b1U / (UINT32_MAX / CANDIDATE_SLOTS + 1);
+    while (weights->numbers[slot] * (int64_t)(weights->aggregates[weights->numbers[slot]] ^ aggregate) != 0)
+        slot = (slot + 1) % CANDIDATE_SLOTS;
+    const int32_t is_new = (weights->numbers[slot] == 0) & (aggregate != 0) & (weights->count < MAX_CANDIDATES);
+    weights->sums[weights->count < MAX_CANDIDATES ? weights->count + 1 : 0] = 0;
+    weights->count += is_new;
+    const int32_t number = weights->numbers[slot] | (-is_new & weights->count);
+    weights->numbers[slot] = (uint8_t)number;
+    weights->aggregates[number] = aggregate;
+    weights->sums[number] = (int32_t)min64(weights->sums[number] + connection % MUTUAL, MAX_AGGREGATE_WEIGHT);
     return number;
 }
 
 SHARED_FUNCTION void join_aggregate(const struct aggregation *call, int64_t node)
 {
-    struct pulls pulls;
+    struct aggregate_weights weights;
     int32_t best = 1;
     call->joined[node] = call->aggregates[node];
     if (call->aggregates[node] != 0)
         return;
-    clear_pulls(&pulls);
+    clear_aggregate_weights(&weights);
     for (int64_t at = call->nodes.a.starts[node]; at < call->nodes.a.starts[node + 1]; at++)
-        add_pull(&pulls, call->aggregates[call->nodes.a.columns[at]] & -(call->ties[at] != 0), call->ties[at]);
-    for (int32_t i = 2; i <= pulls.count; i++)
-        best = pulls.sums[i] > pulls.sums[best] ? i : best;
-    call->joined[node] = pulls.count > 0 ? pulls.aggregates[best] : 0;
+        add_aggregate_weight(&weights,
+                             call->aggregates[call->nodes.a.columns[at]] & -(call->strong_connections[at] != 0),
+                             call->strong_connections[at]);
+    for (int32_t i = 2; i <= weights.count; i++)
+        best = weights.sums[i] > weights.sums[best] ? i : best;
+    call->joined[node] = weights.count > 0 ? weights.aggregates[best] : 0;
 }
 
 #endif

@@ -6,20 +6,21 @@
 
 #define EACH_PASS(X)                                                                                                   \
     X(fold_numbers, folding)                                                                                           \
-    X(find_diagonal, graded)                                                                                           \
-    X(grade_row, graded)                                                                                               \
+    X(find_diagonal, strength)                                                                                         \
+    X(measure_row_strength, strength)                                                                                  \
     X(start_lanczos, lanczos)                                                                                          \
     X(advance_lanczos, lanczos)                                                                                        \
     X(finish_lanczos, lanczos)                                                                                         \
     X(merge_node, merging)                                                                                             \
-    X(tie_node, aggregation)                                                                                           \
-    X(exclude_rivals, aggregation)                                                                                     \
-    X(elect_root, aggregation)                                                                                         \
+    X(mark_strong_connections, aggregation)                                                                            \
+    X(mis2_exclude_neighbors, aggregation)                                                                             \
+    X(mis2_select, aggregation)                                                                                        \
     X(count_root, aggregation)                                                                                         \
     X(number_root, aggregation)                                                                                        \
     X(join_root, aggregation)                                                                                          \
     X(join_aggregate, aggregation)                                                                                     \
-    X(weigh_modes, prolongation) X(factor_modes, prolongation) X(find_reach, prolongation) X(smooth_row, prolongation)
+    X(weigh_nullspace, prolongation)                                                                                   \
+    X(factor_nullspace, prolongation) X(find_reach, prolongation) X(smooth_row, prolongation)
 
 #define PASS_NUMBER(name, type) PASS_##name,
 enum pass { EACH_PASS(PASS_NUMBER) PASSES };

@@ -9,32 +9,32 @@
 
 #include "kernel/setup/aggregation.h"
 
-enum { RIGID_MODES = 6 };
+enum { RIGID_BODY_MODES = 6 };
 
 /* A mean pull is taken over at least so many entries, so that the short rows of a plane keep all of theirs. */
 enum { SHORTEST_ROW = 7 };
 
 struct prolongation {
-    struct graded graded;
+    struct strength strength;
     struct aggregation aggregation;
     struct rows members; /* the nodes of each aggregate, after those of none */
-    int32_t node_size, mode_count;
-    const double *modes; /* row by row; NULL for one of ones */
-    double *coarse_modes;
-    double damping;    /* 0 leaves P = T */
-    double least_pull; /* against the mean of a node's ties */
+    int32_t node_size, nullspace_size;
+    const double *near_nullspace; /* row by row; NULL for one of ones */
+    double *coarse_nullspace;
+    double damping;                /* 0 leaves P = T */
+    double least_aggregate_weight; /* against the mean of a node's ties */
     struct rows p;
 };
 
-SHARED_FUNCTION starcg_scalar mode_at(const struct prolongation *call, int64_t at, int32_t parts)
+SHARED_FUNCTION starcg_scalar nullspace_at(const struct prolongation *call, int64_t at, int32_t parts)
 {
-    return call->modes != NULL ? number_at(call->modes, at, parts) : number_of(1, 0);
+    return call->near_nullspace != NULL ? number_at(call->near_nullspace, at, parts) : number_of(1, 0);
 }
 
 /* The others are left to the smoother, and count as zeros of B. Dirichlet rows are among them. */
 SHARED_FUNCTION bool takes_part(const struct prolongation *call, int64_t row)
 {
-    return call->graded.strongest[row] > 0;
+    return call->strength.strongest[row] > 0;
 }
 
 /* Cholesky's factor in place of the upper triangle. A mode that depends on the ones before gets a row of zeros. */
@@ -56,10 +56,10 @@ SHARED_FUNCTION void factor_gram(double *u, int32_t size, int32_t parts)
 }
 
 /* Leaves the upper triangle of B' D B in the place of U. */
-SHARED_FUNCTION void weigh_modes(const struct prolongation *call, int64_t aggregate)
+SHARED_FUNCTION void weigh_nullspace(const struct prolongation *call, int64_t aggregate)
 {
-    const int32_t size = call->mode_count, parts = call->graded.a.parts;
-    double *const u = call->coarse_modes + aggregate * size * size * parts;
+    const int32_t size = call->nullspace_size, parts = call->strength.a.parts;
+    double *const u = call->coarse_nullspace + aggregate * size * size * parts;
     for (int32_t i = 0; i < size * size * parts; i++)
         u[i] = 0;
     for (int64_t at = call->members.starts[aggregate + 1]; at < call->members.starts[aggregate + 2]; at++) {
@@ -67,19 +67,19 @@ SHARED_FUNCTION void weigh_modes(const struct prolongation *call, int64_t aggreg
         for (int64_t row = first; row < first + call->node_size; row++)
             for (int32_t i = 0; i < size && takes_part(call, row); i++) {
                 const starcg_scalar weighted =
-                    number_times(call->graded.diagonal[row], mode_at(call, row * size + i, parts));
+                    number_times(call->strength.diagonal[row], nullspace_at(call, row * size + i, parts));
                 for (int32_t j = i; j < size; j++)
                     set_number(u, i * size + j, parts,
                                add_product(number_at(u, i * size + j, parts), conjugate_of(weighted),
-                                           mode_at(call, row * size + j, parts), parts));
+                                           nullspace_at(call, row * size + j, parts), parts));
             }
     }
 }
 
-SHARED_FUNCTION void factor_modes(const struct prolongation *call, int64_t aggregate)
+SHARED_FUNCTION void factor_nullspace(const struct prolongation *call, int64_t aggregate)
 {
-    const int32_t size = call->mode_count, parts = call->graded.a.parts;
-    factor_gram(call->coarse_modes + aggregate * size * size * parts, size, parts);
+    const int32_t size = call->nullspace_size, parts = call->strength.a.parts;
+    factor_gram(call->coarse_nullspace + aggregate * size * size * parts, size, parts);
 }
 
 /* Leaves the lengths of the node's rows of P in their starts. Each tie becomes the place in those of its column's
@@ -88,30 +88,32 @@ SHARED_FUNCTION void find_reach(const struct prolongation *call, int64_t node)
 {
     const struct aggregation *const all = &call->aggregation;
     const int64_t first = all->nodes.a.starts[node], end = all->nodes.a.starts[node + 1];
-    struct pulls pulls;
-    uint8_t places[MAX_PULLS + 1] = {0};
+    struct aggregate_weights weights;
+    uint8_t places[MAX_CANDIDATES + 1] = {0};
     int64_t total = 0, count = 0;
-    clear_pulls(&pulls);
-    const int32_t own = add_pull(&pulls, all->aggregates[node], 0);
+    clear_aggregate_weights(&weights);
+    const int32_t own = add_aggregate_weight(&weights, all->aggregates[node], 0);
     for (int64_t at = first; at < end; at++) {
-        total += all->ties[at] % MUTUAL;
-        all->ties[at] = (uint8_t)add_pull(&pulls, all->aggregates[all->nodes.a.columns[at]], all->ties[at]);
+        total += all->strong_connections[at] % MUTUAL;
+        all->strong_connections[at] = (uint8_t)add_aggregate_weight(&weights, all->aggregates[all->nodes.a.columns[at]],
+                                                                    all->strong_connections[at]);
     }
-    const double least = call->damping > 0 ? call->least_pull * (double)total / (double)max64(end - first, SHORTEST_ROW)
-                                           : (double)INFINITY;
-    for (int32_t i = 1; i <= pulls.count; i++)
-        pulls.aggregates[i] |= ((pulls.sums[i] > least) | (i == own)) ? 0 : INT32_MAX;
-    for (int32_t i = 1; i <= pulls.count; i++) {
+    const double least = call->damping > 0
+                             ? call->least_aggregate_weight * (double)total / (double)max64(end - first, SHORTEST_ROW)
+                             : (double)INFINITY;
+    for (int32_t i = 1; i <= weights.count; i++)
+        weights.aggregates[i] |= ((weights.sums[i] > least) | (i == own)) ? 0 : INT32_MAX;
+    for (int32_t i = 1; i <= weights.count; i++) {
         int32_t place = 1;
-        for (int32_t j = 1; j <= pulls.count; j++)
-            place += pulls.aggregates[j] < pulls.aggregates[i];
-        places[i] = (uint8_t)(place & -(pulls.aggregates[i] != INT32_MAX));
+        for (int32_t j = 1; j <= weights.count; j++)
+            place += weights.aggregates[j] < weights.aggregates[i];
+        places[i] = (uint8_t)(place & -(weights.aggregates[i] != INT32_MAX));
         count += places[i] != 0;
     }
     for (int64_t at = first; at < end; at++)
-        all->ties[at] = places[all->ties[at]];
+        all->strong_connections[at] = places[all->strong_connections[at]];
     for (int64_t row = node * call->node_size; row < (node + 1) * call->node_size; row++)
-        call->p.starts[row] = takes_part(call, row) ? count * call->mode_count : 0;
+        call->p.starts[row] = takes_part(call, row) ? count * call->nullspace_size : 0;
 }
 
 /* block = block U^-1. */
@@ -131,33 +133,35 @@ SHARED_FUNCTION void divide_block(double *block, const double *u, int32_t size, 
 SHARED_FUNCTION void smooth_sized_row(const struct prolongation *call, int64_t row, int32_t node_size, int32_t size,
                                       int32_t parts)
 {
-    const struct rows *const a = &call->graded.a, *const nodes = &call->aggregation.nodes.a;
+    const struct rows *const a = &call->strength.a, *const nodes = &call->aggregation.nodes.a;
     const int32_t node = (int32_t)row / node_size, length = (int32_t)(call->p.starts[row + 1] - call->p.starts[row]);
-    const double factor = -call->damping * call->graded.roots[row] * call->graded.roots[row] * a->scale;
+    const double factor = -call->damping * call->strength.roots[row] * call->strength.roots[row] * a->scale;
     double *const blocks = call->p.values + call->p.starts[row] * parts;
-    int32_t reach[MAX_PULLS + 1] = {0}, own = 0;
-    for (int64_t tie = nodes->starts[node]; tie < nodes->starts[node + 1]; tie++) {
-        reach[call->aggregation.ties[tie]] = call->aggregation.aggregates[nodes->columns[tie]];
-        own |= call->aggregation.ties[tie] & -(nodes->columns[tie] == node);
+    int32_t reach[MAX_CANDIDATES + 1] = {0}, own = 0;
+    for (int64_t connection = nodes->starts[node]; connection < nodes->starts[node + 1]; connection++) {
+        reach[call->aggregation.strong_connections[connection]] =
+            call->aggregation.aggregates[nodes->columns[connection]];
+        own |= call->aggregation.strong_connections[connection] & -(nodes->columns[connection] == node);
     }
     own += own == 0;
     for (int32_t i = 0; i < length * parts; i++)
         blocks[i] = 0;
-    for (int64_t at = a->starts[row], tie = nodes->starts[node]; at < a->starts[row + 1]; at++) {
+    for (int64_t at = a->starts[row], connection = nodes->starts[node]; at < a->starts[row + 1]; at++) {
         const int32_t column = a->columns[at];
-        while (node_size > 1 && (nodes->columns[tie] + 1) * node_size <= column)
-            tie++;
-        const int32_t given = call->aggregation.ties[node_size > 1 ? tie : at], place = given + (own & -(given == 0));
+        while (node_size > 1 && (nodes->columns[connection] + 1) * node_size <= column)
+            connection++;
+        const int32_t given = call->aggregation.strong_connections[node_size > 1 ? connection : at],
+                      place = given + (own & -(given == 0));
         starcg_scalar weight = number_times(takes_part(call, column) ? factor : 0, number_at(a->values, at, parts));
         weight.re += column == row;
         for (int32_t mode = 0, to = (place - 1) * size; mode < size; mode++, to++)
             set_number(blocks, to, parts,
                        add_product(number_at(blocks, to, parts), weight,
-                                   mode_at(call, (int64_t)column * size + mode, parts), parts));
+                                   nullspace_at(call, (int64_t)column * size + mode, parts), parts));
     }
     for (int64_t i = 0; i < length; i += size) {
         const int64_t first = (int64_t)(reach[1 + (int32_t)i / size] - 1) * size;
-        divide_block(blocks + i * parts, call->coarse_modes + first * size * parts, size, parts);
+        divide_block(blocks + i * parts, call->coarse_nullspace + first * size * parts, size, parts);
         for (int32_t mode = 0; mode < size; mode++)
             call->p.columns[call->p.starts[row] + i + mode] = (int32_t)first + mode;
     }
@@ -165,15 +169,15 @@ SHARED_FUNCTION void smooth_sized_row(const struct prolongation *call, int64_t r
 
 SHARED_FUNCTION void smooth_row(const struct prolongation *call, int64_t row)
 {
-    const int32_t parts = call->graded.a.parts;
+    const int32_t parts = call->strength.a.parts;
     if (call->p.starts[row + 1] == call->p.starts[row])
         return;
-    if (parts == 1 && call->node_size == 1 && call->mode_count == 1)
+    if (parts == 1 && call->node_size == 1 && call->nullspace_size == 1)
         smooth_sized_row(call, row, 1, 1, 1);
-    else if (parts == 1 && call->mode_count == RIGID_MODES)
-        smooth_sized_row(call, row, call->node_size, RIGID_MODES, 1);
+    else if (parts == 1 && call->nullspace_size == RIGID_BODY_MODES)
+        smooth_sized_row(call, row, call->node_size, RIGID_BODY_MODES, 1);
     else
-        smooth_sized_row(call, row, call->node_size, call->mode_count, parts);
+        smooth_sized_row(call, row, call->node_size, call->nullspace_size, parts);
 }
 
 #endif

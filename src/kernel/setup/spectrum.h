@@ -5,17 +5,17 @@
 #include "kernel/setup/rows.h"
 
 /* A row whose diagonal is not above `least` is dead: nothing is ever added to its unknown. */
-struct graded {
+struct strength {
     struct rows a;
     double least;
-    bool signed_ties; /* the smooth vectors are positive, so only negative entries tie rows together */
-    double *diagonal; /* infinite in a dead row */
-    double *roots;    /* 1 / sqrt of that */
-    float *strongest; /* off the diagonal; 0 if the row is so dominant that smoothing alone solves it */
-    double *discs[2]; /* the absolute sums of the rows of D^-1/2 A D^-1/2 and of D^-1 A */
+    bool negative_only;          /* the smooth vectors are positive, so only negative entries tie rows together */
+    double *diagonal;            /* infinite in a dead row */
+    double *roots;               /* 1 / sqrt of that */
+    float *strongest;            /* off the diagonal; 0 if the row is so dominant that smoothing alone solves it */
+    double *gershgorin_bound[2]; /* the absolute sums of the rows of D^-1/2 A D^-1/2 and of D^-1 A */
 };
 
-SHARED_FUNCTION void find_diagonal(const struct graded *call, int64_t row)
+SHARED_FUNCTION void find_diagonal(const struct strength *call, int64_t row)
 {
     int64_t at = call->a.starts[row];
     while (at < call->a.starts[row + 1] && call->a.columns[at] < row)
@@ -25,12 +25,12 @@ SHARED_FUNCTION void find_diagonal(const struct graded *call, int64_t row)
     call->roots[row] = 1 / sqrt(call->diagonal[row]);
 }
 
-SHARED_FUNCTION bool may_tie(const struct graded *call, int64_t at)
+SHARED_FUNCTION bool may_connect(const struct strength *call, int64_t at)
 {
-    return !call->signed_ties | (value_at(&call->a, at).re < 0);
+    return !call->negative_only | (value_at(&call->a, at).re < 0);
 }
 
-SHARED_FUNCTION void grade_row(const struct graded *call, int64_t row)
+SHARED_FUNCTION void measure_row_strength(const struct strength *call, int64_t row)
 {
     const double dominant = 0.1, root = call->roots[row];
     double symmetric = 0, plain = 0, strongest = FLT_MIN;
@@ -39,17 +39,17 @@ SHARED_FUNCTION void grade_row(const struct graded *call, int64_t row)
         const double size = column != row ? size_at(&call->a, at, root) : 0, strength = size * call->roots[column];
         symmetric += strength;
         plain += size;
-        const double tie = strength * may_tie(call, at);
-        strongest = tie > strongest ? tie : strongest;
+        const double connection = strength * may_connect(call, at);
+        strongest = connection > strongest ? connection : strongest;
     }
     call->strongest[row] = symmetric > dominant ? (float)strongest : 0;
-    call->discs[0][row] = 1 + symmetric;
-    call->discs[1][row] = 1 + plain * root;
+    call->gershgorin_bound[0][row] = 1 + symmetric;
+    call->gershgorin_bound[1][row] = 1 + plain * root;
 }
 
 /* A step of Lanczos's method on D^-1 A, in D's inner product. The vectors are normalised by the factors beside them. */
 struct lanczos {
-    struct graded graded;
+    struct strength strength;
     double *current, *other;
     double current_factor, other_factor;
     double *terms;
@@ -58,17 +58,17 @@ struct lanczos {
 /* Sets the other vector. Dominant rows are left out, since they need not be symmetric. */
 SHARED_FUNCTION void start_lanczos(const struct lanczos *call, int64_t row)
 {
-    const double value = call->graded.strongest[row] > 0 ? (double)scrambled(row) / INT32_MAX - 0.5 : 0;
-    set_number(call->other, row, call->graded.a.parts, number_of(value * call->graded.roots[row], 0));
-    set_number(call->current, row, call->graded.a.parts, number_of(0, 0));
+    const double value = call->strength.strongest[row] > 0 ? (double)scrambled(row) / INT32_MAX - 0.5 : 0;
+    set_number(call->other, row, call->strength.a.parts, number_of(value * call->strength.roots[row], 0));
+    set_number(call->current, row, call->strength.a.parts, number_of(0, 0));
     call->terms[row] = value * value;
 }
 
 /* other = D^-1 A current - other, with the terms of current' A current. */
 SHARED_FUNCTION void advance_lanczos(const struct lanczos *call, int64_t row)
 {
-    const struct rows *const a = &call->graded.a;
-    const double root = call->graded.roots[row];
+    const struct rows *const a = &call->strength.a;
+    const double root = call->strength.roots[row];
     starcg_scalar sum = {0, 0};
     for (int64_t at = a->starts[row]; at < a->starts[row + 1]; at++)
         sum = add_product(sum, value_at(a, at), number_at(call->current, a->columns[at], a->parts), a->parts);
@@ -82,11 +82,11 @@ SHARED_FUNCTION void advance_lanczos(const struct lanczos *call, int64_t row)
 /* other -= current, with the terms of its square. */
 SHARED_FUNCTION void finish_lanczos(const struct lanczos *call, int64_t row)
 {
-    const int32_t parts = call->graded.a.parts;
+    const int32_t parts = call->strength.a.parts;
     const starcg_scalar other = add_product(number_at(call->other, row, parts), number_of(-call->current_factor, 0),
                                             number_at(call->current, row, parts), parts);
     set_number(call->other, row, parts, other);
-    call->terms[row] = call->graded.roots[row] > 0 ? call->graded.diagonal[row] * square_of(other) : 0;
+    call->terms[row] = call->strength.roots[row] > 0 ? call->strength.diagonal[row] * square_of(other) : 0;
 }
 
 #endif

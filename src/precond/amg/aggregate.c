@@ -18,32 +18,32 @@ void aggregates_free(struct aggregates *aggregates)
     *aggregates = (struct aggregates){0};
 }
 
-static struct graded merge_nodes(struct engine *engine, struct view view, const struct draft_level *level)
+static struct strength merge_nodes(struct engine *engine, struct view view, const struct draft_level *level)
 {
-    const int64_t nodes = level->graded.a.count / level->node_size;
-    struct merging call = {level->graded, level->node_size, engine_start_rows(engine, nodes, nodes, 1)};
+    const int64_t nodes = level->strength.a.count / level->node_size;
+    struct merging call = {level->strength, level->node_size, engine_start_rows(engine, nodes, nodes, 1)};
     engine_run(engine, PASS_merge_node, &call, nodes);
     engine_size_rows(engine, &call.nodes);
     engine_run(engine, PASS_merge_node, &call, nodes);
-    return grade(engine, view, &call.nodes, 0, false, NULL);
+    return measure_strength(engine, view, &call.nodes, 0, false, NULL);
 }
 
 /* Each round settles at least the node with the largest key, and in practice a good share of all. */
-static void elect_roots(struct engine *engine, struct view view, struct aggregation call)
+static void mis2_select_roots(struct engine *engine, struct view view, struct aggregation call)
 {
-    const bool spread = view.window->ranks != NULL;
+    const bool distributed = view.map->ranks != NULL;
     int32_t *const flag = engine_take(engine, 1, sizeof *flag), undecided = 1;
-    uint32_t *const scratch = spread ? engine_take(engine, call.nodes.a.count, sizeof *scratch) : NULL;
+    uint32_t *const scratch = distributed ? engine_take(engine, call.nodes.a.count, sizeof *scratch) : NULL;
     call.undecided = flag;
     while (engine_combine(engine, view, undecided, COMBINE_MAX) > 0) {
         engine_copy_in(engine, flag, &(int32_t){0}, sizeof *flag);
-        if (spread)
-            show_rivals(engine, view, &call, scratch);
-        engine_run(engine, PASS_elect_root, &call, call.nodes.a.count);
+        if (distributed)
+            share_mis2_neighbors(engine, view, &call, scratch);
+        engine_run(engine, PASS_mis2_select, &call, call.nodes.a.count);
         engine_share(engine, view, call.standings, sizeof *call.standings);
-        engine_run(engine, PASS_exclude_rivals, &call, call.nodes.a.count);
-        if (spread)
-            exclude_across(engine, view, &call, scratch);
+        engine_run(engine, PASS_mis2_exclude_neighbors, &call, call.nodes.a.count);
+        if (distributed)
+            exclude_distributed(engine, view, &call, scratch);
         engine_copy_out(engine, &undecided, flag, sizeof *flag);
     }
     engine_give(engine, flag);
@@ -53,12 +53,12 @@ static void elect_roots(struct engine *engine, struct view view, struct aggregat
 /* Gives how many are the rank's own. */
 static int64_t number_roots(struct engine *engine, struct view view, struct aggregation *call)
 {
-    const starcg_ranks *const ranks = view.window->ranks;
+    const starcg_ranks *const ranks = view.map->ranks;
     const int64_t nodes = call->nodes.a.count;
     int64_t *cuts = NULL;
     engine_run(engine, PASS_count_root, call, nodes);
     for (int64_t node = 0; ranks != NULL && engine_works(engine) && node < nodes; node++)
-        call->roots_before[node] *= window_owns(view.window, node * view.run);
+        call->roots_before[node] *= index_map_owns(view.map, node * view.run);
     const int64_t count = engine_scan(engine, call->roots_before, nodes);
     if (ranks != NULL && engine_works(engine))
         engine_fail(engine, ranks_cut(ranks, count, &cuts));
@@ -79,7 +79,7 @@ static void choose_aggregates(struct engine *engine, struct view view, struct ag
 {
     const int64_t nodes = call->nodes.a.count;
     const struct range own = view_own(view, nodes);
-    elect_roots(engine, view, *call);
+    mis2_select_roots(engine, view, *call);
     call->roots_before = engine_take(engine, nodes + 1, sizeof(int64_t));
     call->aggregates = engine_take(engine, nodes, sizeof(int32_t));
     call->joined = engine_take(engine, nodes, sizeof(int32_t));
@@ -102,8 +102,7 @@ static void choose_aggregates(struct engine *engine, struct view view, struct ag
                         (size_t)(own.end - own.begin) * sizeof(int32_t));
     for (int32_t block = 0; engine_works(engine) && block <= partition->blocks; block++)
         engine_copy_out(engine, aggregates->block_starts + block,
-                        call->roots_before + (view.window->below + partition->starts[block]) / view.run,
-                        sizeof(int64_t));
+                        call->roots_before + (view.map->below + partition->starts[block]) / view.run, sizeof(int64_t));
     if (!engine_works(engine))
         aggregates_free(aggregates);
     engine_give(engine, call->roots_before);
@@ -113,19 +112,19 @@ static void choose_aggregates(struct engine *engine, struct view view, struct ag
 struct aggregation aggregate(struct engine *engine, const struct draft_level *level, const struct partition *partition,
                              struct aggregates *aggregates)
 {
-    const struct view view = {level->window, level->node_size};
-    struct aggregation call = {.nodes = level->graded,
+    const struct view view = {level->map, level->node_size};
+    struct aggregation call = {.nodes = level->strength,
                                .threshold = level->depth == 0 ? STRONG : STRONG_WHEN_COARSE,
-                               .key_shift = (view.window->first - view.window->below) / view.run};
+                               .key_shift = (view.map->first - view.map->below) / view.run};
     if (level->node_size > 1)
         call.nodes = merge_nodes(engine, view, level);
     const int64_t nodes = call.nodes.a.count;
-    call.ties = engine_take(engine, call.nodes.a.entries, sizeof *call.ties);
+    call.strong_connections = engine_take(engine, call.nodes.a.entries, sizeof *call.strong_connections);
     call.keys = engine_take(engine, nodes, sizeof *call.keys);
     call.standings = engine_take(engine, nodes, sizeof *call.standings);
-    engine_run(engine, PASS_tie_node, &call, nodes);
+    engine_run(engine, PASS_mark_strong_connections, &call, nodes);
     if (aggregates->of_nodes != NULL)
-        call.aggregates = engine_spread(engine, view, aggregates->of_nodes, nodes, sizeof(int32_t));
+        call.aggregates = engine_distribute(engine, view, aggregates->of_nodes, nodes, sizeof(int32_t));
     else
         choose_aggregates(engine, view, &call, partition, aggregates);
     engine_give(engine, call.keys);
@@ -135,10 +134,10 @@ struct aggregation aggregate(struct engine *engine, const struct draft_level *le
 
 void aggregation_give(struct engine *engine, const struct draft_level *level, const struct aggregation *aggregation)
 {
-    engine_give(engine, aggregation->ties);
+    engine_give(engine, aggregation->strong_connections);
     engine_give(engine, aggregation->aggregates);
     if (level->node_size > 1) {
-        graded_give(engine, &aggregation->nodes);
+        strength_give(engine, &aggregation->nodes);
         engine_give_rows(engine, &aggregation->nodes.a);
     }
 }

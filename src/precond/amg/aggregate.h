@@ -7,11 +7,11 @@
 
 /* A level, in the engine's memory. */
 struct draft_level {
-    struct graded graded;
-    const struct window *window; /* of its rows and columns, with whole nodes */
+    struct strength strength;
+    const struct index_map *map; /* of its rows and columns, with whole nodes */
     double bound;                /* on the eigenvalues of D^-1 A */
-    int32_t node_size, mode_count;
-    const double *modes; /* row by row; NULL for one of ones */
+    int32_t node_size, nullspace_size;
+    const double *near_nullspace; /* row by row; NULL for one of ones */
     int32_t depth;
 };
 

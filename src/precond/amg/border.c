@@ -3,15 +3,15 @@
 /* The nodes that other ranks have as ghosts, some of them more than once. */
 static int64_t border_length(const struct engine *engine, struct view view)
 {
-    return engine_works(engine) ? view.window->offers.starts[rank_count(view.window->ranks)] / view.run : 0;
+    return engine_works(engine) ? view.map->offers.starts[rank_count(view.map->ranks)] / view.run : 0;
 }
 
 static int64_t border_node(struct view view, int64_t i)
 {
-    return window_place(view.window, ((const int64_t *)view.window->offers.items)[i * view.run]) / view.run;
+    return local_index(view.map, ((const int64_t *)view.map->offers.items)[i * view.run]) / view.run;
 }
 
-void show_rivals(struct engine *engine, struct view view, const struct aggregation *call, uint32_t *scratch)
+void share_mis2_neighbors(struct engine *engine, struct view view, const struct aggregation *call, uint32_t *scratch)
 {
     const int64_t nodes = call->nodes.a.count;
     const struct range own = view_own(view, nodes);
@@ -24,16 +24,16 @@ void show_rivals(struct engine *engine, struct view view, const struct aggregati
         engine_copy_in(engine, call->keys + own.end, scratch + own.end, (size_t)(nodes - own.end) * sizeof *scratch);
 }
 
-void exclude_across(struct engine *engine, struct view view, const struct aggregation *call, uint32_t *scratch)
+void exclude_distributed(struct engine *engine, struct view view, const struct aggregation *call, uint32_t *scratch)
 {
     const struct rows *const a = &call->nodes.a;
     for (int64_t i = 0; i < border_length(engine, view); i++) {
         const int64_t node = border_node(view, i);
         bool near = call->standings[node] == ROOT;
         for (int64_t at = a->starts[node]; at < a->starts[node + 1]; at++)
-            near = near || (call->ties[at] >= MUTUAL && call->standings[a->columns[at]] == ROOT);
+            near = near || (call->strong_connections[at] >= MUTUAL && call->standings[a->columns[at]] == ROOT);
         for (int64_t at = a->starts[node]; near && at < a->starts[node + 1]; at++)
-            if (call->ties[at] >= MUTUAL)
+            if (call->strong_connections[at] >= MUTUAL)
                 call->keys[node] = call->keys[a->columns[at]] = 0;
         scratch[node] = near;
     }
@@ -41,8 +41,8 @@ void exclude_across(struct engine *engine, struct view view, const struct aggreg
     for (int64_t i = 0; i < border_length(engine, view); i++) {
         const int64_t node = border_node(view, i);
         for (int64_t at = a->starts[node]; at < a->starts[node + 1]; at++)
-            if (call->ties[at] >= MUTUAL && !window_owns(view.window, (int64_t)a->columns[at] * view.run) &&
-                scratch[a->columns[at]])
+            if (call->strong_connections[at] >= MUTUAL &&
+                !index_map_owns(view.map, (int64_t)a->columns[at] * view.run) && scratch[a->columns[at]])
                 call->keys[node] = 0;
     }
 }

@@ -6,9 +6,9 @@
 #include "precond/amg/distributed.h"
 
 /* Before a round: gives each ghost the largest key around it. */
-void show_rivals(struct engine *engine, struct view view, const struct aggregation *call, uint32_t *scratch);
+void share_mis2_neighbors(struct engine *engine, struct view view, const struct aggregation *call, uint32_t *scratch);
 
 /* After it: clears the keys within two ties of a root, where those cross a border. */
-void exclude_across(struct engine *engine, struct view view, const struct aggregation *call, uint32_t *scratch);
+void exclude_distributed(struct engine *engine, struct view view, const struct aggregation *call, uint32_t *scratch);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* Leaving the weakest pulls out of P costs a few iterations, and saves more in the setup and on the coarse levels. */
-static const double LEAST_PULL = 1.5;
+static const double LEAST_AGGREGATE_WEIGHT = 1.5;
 
 /* Over the bound on the spectrum, which has a margin. */
 static const double DAMPING = 1.5;
@@ -22,24 +22,24 @@ enum { GATHERED_DIAGONAL = 8000 };
 
 void coarsening_free(struct coarsening *coarsening)
 {
-    window_free(&coarsening->p_columns);
-    window_free(&coarsening->r_columns);
-    window_free(&coarsening->window);
+    index_map_free(&coarsening->p_columns);
+    index_map_free(&coarsening->r_columns);
+    index_map_free(&coarsening->map);
 }
 
 /* The coarse rows that this rank's nodes and its ghosts belong to. */
 struct reach {
-    struct window window;
+    struct index_map map;
     int64_t aggregates;
     bool gathered;
 };
 
 /* Renumbers the aggregates by that window. */
-static void find_window(struct engine *engine, const struct draft_level *level, struct aggregation *all,
-                        struct reach *reach)
+static void find_coarse_map(struct engine *engine, const struct draft_level *level, struct aggregation *all,
+                            struct reach *reach)
 {
-    starcg_ranks *const ranks = level->window->ranks;
-    const int64_t nodes = all->nodes.a.count, size = level->mode_count;
+    starcg_ranks *const ranks = level->map->ranks;
+    const int64_t nodes = all->nodes.a.count, size = level->nullspace_size;
     const int32_t *const numbers = all->aggregates;
     int32_t *const places = engine_take(engine, nodes, sizeof *places);
     struct index_list foreign = {0};
@@ -53,23 +53,23 @@ static void find_window(struct engine *engine, const struct draft_level *level, 
         for (int64_t node = 0; node < nodes; node++)
             if (numbers[node] != 0)
                 list_if_foreign(&foreign, ranks, cuts, (numbers[node] - 1) * size);
-        engine_fail(engine, window_create(ranks, cuts, foreign, level->mode_count, &reach->window));
+        engine_fail(engine, index_map_create(ranks, cuts, foreign, level->nullspace_size, &reach->map));
     }
     for (int64_t node = 0; engine_works(engine) && node < nodes; node++)
         places[node] =
-            numbers[node] != 0 ? (int32_t)(1 + window_place(&reach->window, (numbers[node] - 1) * size) / size) : 0;
+            numbers[node] != 0 ? (int32_t)(1 + local_index(&reach->map, (numbers[node] - 1) * size) / size) : 0;
     engine_give(engine, numbers);
     all->aggregates = places;
-    reach->aggregates = reach->window.count / size;
+    reach->aggregates = reach->map.count / size;
     free(cuts);
 }
 
 /* Each rank weighs the modes on its own nodes, and the aggregate's owner adds that up. */
-static void find_coarse_modes(struct engine *engine, const struct draft_level *level, struct prolongation *call,
-                              const struct reach *reach)
+static void find_coarse_nullspace(struct engine *engine, const struct draft_level *level, struct prolongation *call,
+                                  const struct reach *reach)
 {
-    const struct range own = view_own((struct view){level->window, level->node_size}, call->aggregation.nodes.a.count);
-    const int64_t doubles = (int64_t)call->mode_count * call->mode_count * call->graded.a.parts,
+    const struct range own = view_own((struct view){level->map, level->node_size}, call->aggregation.nodes.a.count);
+    const int64_t doubles = (int64_t)call->nullspace_size * call->nullspace_size * call->strength.a.parts,
                   nodes = own.end - own.begin;
     if (!engine_works(engine))
         return;
@@ -78,69 +78,70 @@ static void find_coarse_modes(struct engine *engine, const struct draft_level *l
     call->members = engine_adjoint(engine, &memberships);
     for (int64_t i = 0; own.begin > 0 && engine_works(engine) && i < nodes; i++)
         call->members.columns[i] += (int32_t)own.begin;
-    call->coarse_modes = engine_take(engine, reach->aggregates * doubles, sizeof(double));
-    engine_run(engine, PASS_weigh_modes, call, reach->aggregates);
+    call->coarse_nullspace = engine_take(engine, reach->aggregates * doubles, sizeof(double));
+    engine_run(engine, PASS_weigh_nullspace, call, reach->aggregates);
     if (engine_works(engine))
-        engine_fail(engine, window_add_up(&reach->window, call->coarse_modes, call->mode_count, doubles));
-    engine_share(engine, (struct view){&reach->window, call->mode_count}, call->coarse_modes,
+        engine_fail(engine, index_map_add_up(&reach->map, call->coarse_nullspace, call->nullspace_size, doubles));
+    engine_share(engine, (struct view){&reach->map, call->nullspace_size}, call->coarse_nullspace,
                  (size_t)doubles * sizeof(double));
-    engine_run(engine, PASS_factor_modes, call, reach->aggregates);
+    engine_run(engine, PASS_factor_nullspace, call, reach->aggregates);
     engine_give_rows(engine, &call->members);
 }
 
 /* The ghosts' rows are left empty. */
-static struct rows make_prolongator(struct engine *engine, const struct window *window, struct prolongation call,
+static struct rows make_prolongator(struct engine *engine, const struct index_map *map, struct prolongation call,
                                     int64_t coarse_rows)
 {
-    const struct rows *const a = &call.graded.a;
+    const struct rows *const a = &call.strength.a;
     call.p = engine_start_rows(engine, a->count, coarse_rows, a->parts);
     engine_run(engine, PASS_find_reach, &call, call.aggregation.nodes.a.count);
-    for (int64_t row = 0; window->ranks != NULL && call.p.starts != NULL && row < a->count; row++)
-        call.p.starts[row] *= window_owns(window, row);
+    for (int64_t row = 0; map->ranks != NULL && call.p.starts != NULL && row < a->count; row++)
+        call.p.starts[row] *= index_map_owns(map, row);
     engine_size_rows(engine, &call.p);
     engine_run(engine, PASS_smooth_row, &call, a->count);
     return call.p;
 }
 
-static struct rows adjoint_of_own(struct engine *engine, const struct window *window, const struct rows *rows)
+static struct rows adjoint_of_own(struct engine *engine, const struct index_map *map, const struct rows *rows)
 {
     struct rows own = *rows;
     own.starts = engine_take(engine, rows->count + 1, sizeof *own.starts);
     for (int64_t row = 0; engine_works(engine) && row <= rows->count; row++)
-        own.starts[row] = rows->starts[max64(window->below, min64(row, window->below + window->own))];
+        own.starts[row] = rows->starts[max64(map->below, min64(row, map->below + map->own))];
     const struct rows adjoint = engine_adjoint(engine, &own);
     engine_give(engine, own.starts);
     return adjoint;
 }
 
 /* Each rank makes the terms of R A P that come from its own rows of A, and sends them to their owners. */
-static void multiply_across(struct engine *engine, const struct draft_level *level, const struct reach *reach,
-                            struct galerkin product, struct coarsening *made)
+static void galerkin_distributed(struct engine *engine, const struct draft_level *level, const struct reach *reach,
+                                 struct galerkin product, struct coarsening *made)
 {
-    const struct window *const fine = level->window;
+    const struct index_map *const fine = level->map;
     const struct view view = {fine, 1};
     const double most =
         MOST_GROWTH * engine_combine(engine, view, (double)product.a.entries, COMBINE_SUM) + TINY_ENTRIES;
-    made->p =
-        trade_rows(engine, &product.p, (struct trade){fine, &reach->window, product.run, TO_GHOSTS}, &made->p_columns);
+    made->p = exchange_rows(engine, &product.p, (struct row_exchange){fine, &reach->map, product.run, TO_GHOSTS},
+                            &made->p_columns);
     engine_give_rows(engine, &product.p);
     product.p = made->p;
     product.r = adjoint_of_own(engine, fine, &made->p);
     product.most_entries *= OVERLAP;
     const struct rows terms = engine_galerkin(engine, &product);
     if (engine_combine(engine, view, terms.count != product.r.count, COMBINE_MAX) == 0) {
-        made->coarse = trade_rows(
-            engine, &terms, (struct trade){&made->p_columns, &made->p_columns, product.run, TO_OWNERS}, &made->window);
+        made->coarse = exchange_rows(engine, &terms,
+                                     (struct row_exchange){&made->p_columns, &made->p_columns, product.run, TO_OWNERS},
+                                     &made->map);
         made->pays = engine_combine(engine, view, (double)made->coarse.entries, COMBINE_SUM) <= most;
     }
     engine_give_rows(engine, &terms);
     if (made->pays && engine_works(engine)) {
         const int64_t doubles = (int64_t)product.run * product.a.parts;
-        made->r =
-            trade_rows(engine, &product.r, (struct trade){&made->p_columns, fine, 1, TO_OWNERS}, &made->r_columns);
-        made->modes =
-            engine_spread(engine, (struct view){&made->window, 1}, made->modes + reach->window.below * doubles,
-                          made->window.count, (size_t)doubles * sizeof(double));
+        made->r = exchange_rows(engine, &product.r, (struct row_exchange){&made->p_columns, fine, 1, TO_OWNERS},
+                                &made->r_columns);
+        made->near_nullspace =
+            engine_distribute(engine, (struct view){&made->map, 1}, made->near_nullspace + reach->map.below * doubles,
+                              made->map.count, (size_t)doubles * sizeof(double));
     }
     engine_give_rows(engine, &product.r);
 }
@@ -148,15 +149,15 @@ static void multiply_across(struct engine *engine, const struct draft_level *lev
 static struct coarsening project(struct engine *engine, const struct draft_level *level,
                                  const struct prolongation *call, const struct reach *reach)
 {
-    const struct rows *const a = &call->graded.a;
-    struct galerkin product = {.a = *a,
-                               .p =
-                                   make_prolongator(engine, level->window, *call, reach->aggregates * call->mode_count),
-                               .run = call->mode_count,
-                               .most_entries = MOST_GROWTH * a->entries + TINY_ENTRIES};
-    struct coarsening made = {.p = product.p, .modes = call->coarse_modes, .gathered = reach->gathered};
-    if (level->window->ranks != NULL) {
-        multiply_across(engine, level, reach, product, &made);
+    const struct rows *const a = &call->strength.a;
+    struct galerkin product = {
+        .a = *a,
+        .p = make_prolongator(engine, level->map, *call, reach->aggregates * call->nullspace_size),
+        .run = call->nullspace_size,
+        .most_entries = MOST_GROWTH * a->entries + TINY_ENTRIES};
+    struct coarsening made = {.p = product.p, .near_nullspace = call->coarse_nullspace, .gathered = reach->gathered};
+    if (level->map->ranks != NULL) {
+        galerkin_distributed(engine, level, reach, product, &made);
     } else {
         made.r = product.r = engine_adjoint(engine, &product.p);
         made.coarse = engine_galerkin(engine, &product);
@@ -174,29 +175,29 @@ static struct coarsening project(struct engine *engine, const struct draft_level
 struct coarsening coarsen(struct engine *engine, const struct draft_level *level, const struct partition *partition,
                           struct aggregates *aggregates)
 {
-    const struct view view = {level->window, 1};
+    const struct view view = {level->map, 1};
     struct coarsening made = {.pays = false};
-    struct prolongation call = {.graded = level->graded,
+    struct prolongation call = {.strength = level->strength,
                                 .aggregation = aggregate(engine, level, partition, aggregates),
                                 .node_size = level->node_size,
-                                .mode_count = level->mode_count,
-                                .modes = level->modes,
+                                .nullspace_size = level->nullspace_size,
+                                .near_nullspace = level->near_nullspace,
                                 .damping = DAMPING / level->bound,
-                                .least_pull = LEAST_PULL};
+                                .least_aggregate_weight = LEAST_AGGREGATE_WEIGHT};
     struct reach reach = {.aggregates = aggregates->count};
     const double coarse_rows =
-        engine_combine(engine, view, (double)(aggregates->count * level->mode_count), COMBINE_SUM);
-    const int64_t rows = view.window->ranks != NULL ? window_total(view.window) : level->graded.a.count;
+        engine_combine(engine, view, (double)(aggregates->count * level->nullspace_size), COMBINE_SUM);
+    const int64_t rows = view.map->ranks != NULL ? global_size(view.map) : level->strength.a.count;
     if (coarse_rows > 0 && coarse_rows <= WORTH_COARSENING * (double)rows) {
-        if (view.window->ranks != NULL)
-            find_window(engine, level, &call.aggregation, &reach);
-        find_coarse_modes(engine, level, &call, &reach);
+        if (view.map->ranks != NULL)
+            find_coarse_map(engine, level, &call.aggregation, &reach);
+        find_coarse_nullspace(engine, level, &call, &reach);
         made = project(engine, level, &call, &reach);
         call.damping = 0;
         if (!made.pays)
             made = project(engine, level, &call, &reach);
     }
     aggregation_give(engine, level, &call.aggregation);
-    window_free(&reach.window);
+    index_map_free(&reach.map);
     return made;
 }

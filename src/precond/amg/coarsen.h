@@ -7,10 +7,10 @@
 struct coarsening {
     bool pays; /* else there is nothing here */
     struct rows p, r, coarse;
-    double *modes;
+    double *near_nullspace;
 
     /* Only on several ranks. P has a row for each place of the level, and R one for each own coarse row. */
-    struct window p_columns, r_columns, window;
+    struct index_map p_columns, r_columns, map;
     bool gathered; /* the first rank has all the coarse rows */
 };
 

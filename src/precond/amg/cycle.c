@@ -21,13 +21,13 @@ struct factor {
 
 /* y = own x + previous y + step w (b - A x), on the stage that has y. */
 static void relax(const struct cycle *cycle, const struct stage *stage, struct factor factor, struct relaxation by,
-                  block_vector b, block_vector weights, block_vector x, block_vector y)
+                  block_vector b, block_vector inverse_diagonal, block_vector x, block_vector y)
 {
     if (factor.matrix->link_count > 0) {
-        export_boundaries(&stage->space, factor.matrix, factor.halo, x, NULL);
-        import_boundaries(&stage->space, factor.matrix, factor.halo);
+        export_boundaries(&stage->layout, factor.matrix, factor.halo, x, NULL);
+        import_boundaries(&stage->layout, factor.matrix, factor.halo);
     }
-    EACH_BLOCK (stage->space, block) {
+    EACH_BLOCK (stage->layout, block) {
         const struct matrix_block *const own = &factor.matrix->blocks[block];
         const struct relax_handles handles = {.state = cycle->state,
                                               .matrix = own->packed,
@@ -35,9 +35,9 @@ static void relax(const struct cycle *cycle, const struct stage *stage, struct f
                                               .x = x[block],
                                               .ghosts = factor.halo->ghosts[block],
                                               .b = b != NULL ? b[block] : NULL,
-                                              .weights = weights != NULL ? weights[block] : NULL,
+                                              .weights = inverse_diagonal != NULL ? inverse_diagonal[block] : NULL,
                                               .y = y[block]};
-        submit_relax(site_of(&stage->space, block), &own->layout, by, handles);
+        submit_relax(block_target(&stage->layout, block), &own->layout, by, handles);
     }
 }
 
@@ -50,11 +50,12 @@ static void transfer(const struct cycle *cycle, const struct stage *stage, struc
 
 /* From the iterate into the other x. The halos take turns, since a block may pack the next boundary while another still
  * gathers the last. */
-static void relax_level(const struct cycle *cycle, struct stage *stage, struct relaxation by, block_vector weights)
+static void relax_level(const struct cycle *cycle, struct stage *stage, struct relaxation by,
+                        block_vector inverse_diagonal)
 {
     const struct factor a = {&stage->level->a, stage == cycle->stages ? cycle->hierarchy->narrowed : NULL,
                              &stage->halos[stage->turn++ % 2]};
-    relax(cycle, stage, a, by, stage->b, weights, stage->x[stage->current], stage->x[!stage->current]);
+    relax(cycle, stage, a, by, stage->b, inverse_diagonal, stage->x[stage->current], stage->x[!stage->current]);
 }
 
 /* Chebyshev's three-term recurrence. A `fresh` iterate is zero, and is not read. */
@@ -70,12 +71,13 @@ static void smooth(const struct cycle *cycle, struct stage *stage, bool fresh)
         ratio = next;
         if (step > 0 || !fresh) {
             relax_level(cycle, stage, (struct relaxation){1 + momentum, fresh && step == 1 ? 0 : -momentum, length},
-                        level->weights);
+                        level->inverse_diagonal);
             continue;
         }
-        EACH_BLOCK (stage->space, block)
-            submit_convert(site_of(&stage->space, block), (struct conversion){length, 0, stage->space.type, 0},
-                           cycle->state, stage->b[block], level->weights != NULL ? level->weights[block] : NULL,
+        EACH_BLOCK (stage->layout, block)
+            submit_convert(block_target(&stage->layout, block), (struct conversion){length, 0, stage->layout.type, 0},
+                           cycle->state, stage->b[block],
+                           level->inverse_diagonal != NULL ? level->inverse_diagonal[block] : NULL,
                            stage->x[!stage->current][block]);
     }
 }
@@ -109,48 +111,49 @@ void cycle_apply(struct cycle *cycle, starpu_data_handle_t state, block_vector r
     cycle->state = state;
     for (int32_t depth = 0; depth < cycle->hierarchy->count; depth++)
         cycle->stages[depth].current = cycle->stages[depth].turn = 0;
-    EACH_BLOCK (top->space, block)
-        submit_convert(site_of(&top->space, block), (struct conversion){1, 0, cycle->space.type, -1}, state, r[block],
-                       NULL, top->b[block]);
+    EACH_BLOCK (top->layout, block)
+        submit_convert(block_target(&top->layout, block), (struct conversion){1, 0, cycle->layout.type, -1}, state,
+                       r[block], NULL, top->b[block]);
     visit(cycle, 0, true);
-    EACH_BLOCK (top->space, block)
-        submit_convert(site_of(&cycle->space, block), (struct conversion){1, 0, top->space.type, 1}, state,
+    EACH_BLOCK (top->layout, block)
+        submit_convert(block_target(&cycle->layout, block), (struct conversion){1, 0, top->layout.type, 1}, state,
                        top->x[top->current][block], NULL, z[block]);
 }
 
-static struct halo halo_of(struct pool *pool, const struct block_matrix *matrix, const struct space *space)
+static struct halo halo_of(struct pool *pool, const struct block_matrix *matrix, const struct vector_layout *layout)
 {
     const struct halo none = {NULL, NULL, 0};
-    return matrix->blocks != NULL ? halo_create(pool, matrix, space) : none;
+    return matrix->blocks != NULL ? halo_create(pool, matrix, layout) : none;
 }
 
 static struct smoother smoother_of(const struct level *level, int32_t depth, bool coarsened)
 {
     if (coarsened)
         return depth == 0 && level->entries < SHORT_ROW * level->rows ? LONG_SMOOTHER : SMOOTHER;
-    return level->weights == NULL ? STENCIL_CHEBYSHEV : CHEBYSHEV;
+    return level->inverse_diagonal == NULL ? STENCIL_CHEBYSHEV : CHEBYSHEV;
 }
 
-void cycle_create(struct pool *pool, const struct hierarchy *hierarchy, bool coarsened, struct space space,
+void cycle_create(struct pool *pool, const struct hierarchy *hierarchy, bool coarsened, struct vector_layout layout,
                   struct cycle *cycle)
 {
-    *cycle = (struct cycle){.hierarchy = hierarchy, .space = space};
+    *cycle = (struct cycle){.hierarchy = hierarchy, .layout = layout};
     for (int32_t depth = 0; depth < hierarchy->count; depth++) {
         const struct level *const level = &hierarchy->levels[depth];
         struct stage *const stage = &cycle->stages[depth];
         const bool direct = hierarchy->direct && depth + 1 == hierarchy->count;
         stage->level = level;
-        stage->space = (struct space){space.plan, &level->partition, hierarchy->type, space.columns, NULL};
+        stage->layout =
+            (struct vector_layout){layout.builder, &level->partition, hierarchy->type, layout.columns, NULL};
         stage->smoother = smoother_of(level, depth, coarsened);
         stage->visits =
             !direct && depth >= FIRST_TWICE && depth <= LAST_TWICE && level[-1].entries > CHEAP * level->entries ? 2
                                                                                                                  : 1;
-        stage->b = block_vector_create(pool, &stage->space);
+        stage->b = block_vector_create(pool, &stage->layout);
         for (int32_t i = 0; i < 2; i++) {
-            stage->x[i] = block_vector_create(pool, &stage->space);
-            stage->halos[i] = halo_of(pool, &level->a, &stage->space);
+            stage->x[i] = block_vector_create(pool, &stage->layout);
+            stage->halos[i] = halo_of(pool, &level->a, &stage->layout);
         }
-        stage->r_halo = halo_of(pool, &level->r, &stage->space);
-        stage->p_halo = halo_of(pool, &level->p, &stage->space);
+        stage->r_halo = halo_of(pool, &level->r, &stage->layout);
+        stage->p_halo = halo_of(pool, &level->p, &stage->layout);
     }
 }

@@ -14,7 +14,7 @@ struct smoother {
 /* A level's vectors. */
 struct stage {
     const struct level *level;
-    struct space space;
+    struct vector_layout layout;
     struct smoother smoother;
     int32_t visits; /* for each one to the level above */
     block_vector b, x[2];
@@ -24,14 +24,14 @@ struct stage {
 
 struct cycle {
     const struct hierarchy *hierarchy;
-    struct space space; /* of r and z */
+    struct vector_layout layout; /* of r and z */
     struct stage stages[MAX_LEVELS];
     starpu_data_handle_t state;
 };
 
 /* The vectors belong to the pool, whose status tells whether it succeeded. Unless the hierarchy is `coarsened`, the
  * cycle is the Chebyshev preconditioner. */
-void cycle_create(struct pool *pool, const struct hierarchy *hierarchy, bool coarsened, struct space space,
+void cycle_create(struct pool *pool, const struct hierarchy *hierarchy, bool coarsened, struct vector_layout layout,
                   struct cycle *cycle);
 
 /* Skips the columns that CG's state says have stopped, and takes the size of the others' r from it. */

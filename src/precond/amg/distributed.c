@@ -8,20 +8,20 @@
 void engine_share(struct engine *engine, struct view view, void *array, size_t size)
 {
     if (engine_works(engine))
-        engine_fail(engine, window_share(view.window, array, view.run, size));
+        engine_fail(engine, index_map_share(view.map, array, view.run, size));
 }
 
 double engine_combine(struct engine *engine, struct view view, double value, enum combination how)
 {
     if (engine_works(engine))
-        engine_fail(engine, ranks_combine(view.window->ranks, &value, 1, how));
+        engine_fail(engine, ranks_combine(view.map->ranks, &value, 1, how));
     return engine_works(engine) ? value : 0;
 }
 
-void *engine_spread(struct engine *engine, struct view view, const void *own, int64_t count, size_t size)
+void *engine_distribute(struct engine *engine, struct view view, const void *own, int64_t count, size_t size)
 {
     const struct range range = view_own(view, count);
-    if (view.window->ranks == NULL || own == NULL)
+    if (view.map->ranks == NULL || own == NULL)
         return engine_import(engine, own, count, size);
     char *const whole = engine_take(engine, count, size);
     if (whole != NULL)
@@ -31,15 +31,15 @@ void *engine_spread(struct engine *engine, struct view view, const void *own, in
 }
 
 /* It travels with indices, which become places when it has arrived. */
-struct traded {
+struct exchanged_entry {
     int64_t row, column;
     starcg_scalar value;
 };
 
 struct job {
     const struct rows *from;
-    struct trade trade;
-    struct traded *received;
+    struct row_exchange exchange;
+    struct exchanged_entry *received;
     int64_t received_count;
     int32_t *places; /* the new one of each column */
     struct rows to;
@@ -50,51 +50,51 @@ static void put_rows(const void *context, const struct parcels *parcels)
 {
     const struct job *const job = context;
     const struct rows *const from = job->from;
-    const struct window *const window = job->trade.of_rows;
-    const struct parcels list = job->trade.flow == TO_OWNERS ? window->ghosts : window->offers;
-    for (int32_t rank = 0; rank < rank_count(window->ranks); rank++)
+    const struct index_map *const map = job->exchange.of_rows;
+    const struct parcels list = job->exchange.flow == TO_OWNERS ? map->ghosts : map->offers;
+    for (int32_t rank = 0; rank < rank_count(map->ranks); rank++)
         for (int64_t i = list.starts[rank]; i < list.starts[rank + 1]; i++) {
-            const int64_t index = ((const int64_t *)list.items)[i], row = window_place(window, index);
+            const int64_t index = ((const int64_t *)list.items)[i], row = local_index(map, index);
             for (int64_t at = from->starts[row]; at < from->starts[row + 1]; at++)
                 parcels_put(parcels, rank,
-                            &(struct traded){index, window_index(job->trade.of_columns, from->columns[at]),
-                                             number_at(from->values, at, from->parts)},
-                            sizeof(struct traded));
+                            &(struct exchanged_entry){index, global_index(job->exchange.of_columns, from->columns[at]),
+                                                      number_at(from->values, at, from->parts)},
+                            sizeof(struct exchanged_entry));
         }
 }
 
 /* Makes the window of the columns that stay or have come. */
-static starcg_status frame_columns(const struct job *job, struct window *window)
+static starcg_status frame_columns(const struct job *job, struct index_map *map)
 {
-    const struct window *const old = job->trade.of_columns, *const of_rows = job->trade.of_rows;
+    const struct index_map *const old = job->exchange.of_columns, *const of_rows = job->exchange.of_rows;
     struct index_list foreign = {0};
     for (int64_t at = job->from->starts[of_rows->below]; at < job->from->starts[of_rows->below + of_rows->own]; at++)
-        if (!window_owns(old, job->from->columns[at]))
-            list_if_foreign(&foreign, old->ranks, old->cuts, window_index(old, job->from->columns[at]));
+        if (!index_map_owns(old, job->from->columns[at]))
+            list_if_foreign(&foreign, old->ranks, old->cuts, global_index(old, job->from->columns[at]));
     for (int64_t i = 0; i < job->received_count; i++)
         list_if_foreign(&foreign, old->ranks, old->cuts, job->received[i].column);
-    return window_create(old->ranks, old->cuts, foreign, job->trade.run, window);
+    return index_map_create(old->ranks, old->cuts, foreign, job->exchange.run, map);
 }
 
 static int in_order(const void *first, const void *second)
 {
-    const struct traded *const a = first, *const b = second;
+    const struct exchanged_entry *const a = first, *const b = second;
     return a->row != b->row ? (a->row > b->row) - (a->row < b->row) : (a->column > b->column) - (a->column < b->column);
 }
 
-static void renumber(const struct job *job, const struct window *window)
+static void renumber(const struct job *job, const struct index_map *map)
 {
-    const struct window *const old = job->trade.of_columns;
+    const struct index_map *const old = job->exchange.of_columns;
     for (int64_t place = 0; place < old->count; place++)
-        job->places[place] = (int32_t)window_place(window, window_index(old, place));
-    for (struct traded *each = job->received; each < job->received + job->received_count; each++) {
-        each->row = window_place(job->trade.of_rows, each->row) + job->shift;
-        each->column = window_place(window, each->column);
+        job->places[place] = (int32_t)local_index(map, global_index(old, place));
+    for (struct exchanged_entry *each = job->received; each < job->received + job->received_count; each++) {
+        each->row = local_index(job->exchange.of_rows, each->row) + job->shift;
+        each->column = local_index(map, each->column);
     }
     qsort(job->received, (size_t)job->received_count, sizeof *job->received, in_order);
 }
 
-static const struct traded *first_received(const struct job *job, int64_t row)
+static const struct exchanged_entry *first_received(const struct job *job, int64_t row)
 {
     int64_t low = 0;
     for (int64_t high = job->received_count; low < high;)
@@ -110,9 +110,9 @@ static void merge_rows(void *context, int64_t begin, int64_t end)
 {
     const struct job *const job = context;
     const struct rows from = *job->from, to = job->to;
-    const struct traded *next = first_received(job, begin), *const last = job->received + job->received_count;
+    const struct exchanged_entry *next = first_received(job, begin), *const last = job->received + job->received_count;
     for (int64_t row = begin; row < end; row++) {
-        const bool kept = window_owns(job->trade.of_rows, row - job->shift);
+        const bool kept = index_map_owns(job->exchange.of_rows, row - job->shift);
         const int64_t stop = kept ? from.starts[row - job->shift + 1] : 0;
         int64_t count = 0;
         for (int64_t at = kept ? from.starts[row - job->shift] : 0; at < stop || (next < last && next->row == row);
@@ -132,20 +132,20 @@ static void merge_rows(void *context, int64_t begin, int64_t end)
     }
 }
 
-static void merge(struct engine *engine, struct job *job, const struct window *window)
+static void merge(struct engine *engine, struct job *job, const struct index_map *map)
 {
-    const struct window *const of_rows = job->trade.of_rows;
-    const bool all = job->trade.flow == TO_GHOSTS, square = of_rows == job->trade.of_columns;
-    job->shift = all ? 0 : (square ? window->below : 0) - of_rows->below;
+    const struct index_map *const of_rows = job->exchange.of_rows;
+    const bool all = job->exchange.flow == TO_GHOSTS, square = of_rows == job->exchange.of_columns;
+    job->shift = all ? 0 : (square ? map->below : 0) - of_rows->below;
     job->to = engine_start_rows(engine,
                                 all      ? of_rows->count
-                                : square ? window->count
+                                : square ? map->count
                                          : of_rows->own,
-                                window->count, job->from->parts);
+                                map->count, job->from->parts);
     job->to.scale = job->from->scale;
-    job->places = engine_take(engine, job->trade.of_columns->count, sizeof *job->places);
+    job->places = engine_take(engine, job->exchange.of_columns->count, sizeof *job->places);
     if (engine_works(engine)) {
-        renumber(job, window);
+        renumber(job, map);
         parallel_for(job->to.count, ROW_GRAIN, merge_rows, job);
     }
     engine_size_rows(engine, &job->to);
@@ -154,20 +154,22 @@ static void merge(struct engine *engine, struct job *job, const struct window *w
     engine_give(engine, job->places);
 }
 
-struct rows trade_rows(struct engine *engine, const struct rows *rows, struct trade trade, struct window *window)
+struct rows exchange_rows(struct engine *engine, const struct rows *rows, struct row_exchange exchange,
+                          struct index_map *map)
 {
-    struct job job = {.from = rows, .trade = trade};
+    struct job job = {.from = rows, .exchange = exchange};
     struct parcels in = {NULL, NULL};
-    *window = (struct window){0};
+    *map = (struct index_map){0};
     if (engine_works(engine))
-        engine_fail(engine, ranks_deliver(trade.of_rows->ranks, put_rows, &job, sizeof(struct traded), &in));
+        engine_fail(engine,
+                    ranks_deliver(exchange.of_rows->ranks, put_rows, &job, sizeof(struct exchanged_entry), &in));
     if (engine_works(engine) && in.starts != NULL) {
         job.received = in.items;
-        job.received_count = in.starts[rank_count(trade.of_rows->ranks)];
-        engine_fail(engine, frame_columns(&job, window));
+        job.received_count = in.starts[rank_count(exchange.of_rows->ranks)];
+        engine_fail(engine, frame_columns(&job, map));
     }
     if (engine_works(engine))
-        merge(engine, &job, window);
+        merge(engine, &job, map);
     parcels_free(&in);
     return job.to;
 }

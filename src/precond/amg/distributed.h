@@ -6,16 +6,15 @@
 
 /* How an array lies in a window: it has an element for each `run` places. */
 struct view {
-    const struct window *window;
+    const struct index_map *map;
     int32_t run;
 };
 
 /* The rank's own among `count` elements. */
 static inline struct range view_own(struct view view, int64_t count)
 {
-    const struct window *const window = view.window;
-    return (struct range){window->below / view.run,
-                          window->ranks != NULL ? (window->below + window->own) / view.run : count};
+    const struct index_map *const map = view.map;
+    return (struct range){map->below / view.run, map->ranks != NULL ? (map->below + map->own) / view.run : count};
 }
 
 /* Sets the ghosts. */
@@ -25,21 +24,22 @@ void engine_share(struct engine *engine, struct view view, void *array, size_t s
 double engine_combine(struct engine *engine, struct view view, double value, enum combination how);
 
 /* The engine's array of all `count` elements, from the host's array of the rank's own; NULL for NULL. */
-void *engine_spread(struct engine *engine, struct view view, const void *own, int64_t count, size_t size);
+void *engine_distribute(struct engine *engine, struct view view, const void *own, int64_t count, size_t size);
 
 enum flow {
     TO_OWNERS, /* the ghosts' rows are added to their owners'; only the rank's own are left */
     TO_GHOSTS, /* the empty rows of the ghosts are filled in */
 };
 
-struct trade {
-    const struct window *of_rows, *of_columns;
+struct row_exchange {
+    const struct index_map *of_rows, *of_columns;
     int32_t run; /* that the columns' new window keeps whole */
     enum flow flow;
 };
 
 /* Gives new rows, with their columns in a new window, which is to be freed after a failure too. If the rows and the
  * columns had the same window, they still do. */
-struct rows trade_rows(struct engine *engine, const struct rows *rows, struct trade trade, struct window *window);
+struct rows exchange_rows(struct engine *engine, const struct rows *rows, struct row_exchange exchange,
+                          struct index_map *map);
 
 #endif

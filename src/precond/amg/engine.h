@@ -23,7 +23,7 @@ struct engine {
     const struct engine_functions *does;
     int32_t gpu; /* its number for CUDA; negative for the cores */
     int32_t previous_gpu;
-    struct ferry *ferry;
+    struct staging_area *staging;
     double room; /* the bytes that it may still take */
     starcg_status status;
     struct holding *holdings;
@@ -33,7 +33,7 @@ struct engine {
 struct engine engine_on_cores(void);
 
 /* It is this thread's current GPU until it is left, which comes after engine_free. */
-struct engine engine_on_gpu(int32_t gpu, double room, struct ferry *ferry);
+struct engine engine_on_gpu(int32_t gpu, double room, struct staging_area *staging);
 void engine_wait_for_gpu(struct engine *engine);
 void engine_leave_gpu(const struct engine *engine);
 

@@ -86,7 +86,7 @@ INLINE void restrict_rows(const struct galerkin *call, int64_t node, struct tall
     for (int64_t at = first; at < first + length; at++)
         prefetch_row(&a, r.columns[at], parts);
     struct tally tally = *fine;
-    double factors[2 * MAX_MODES] = {0};
+    double factors[2 * MAX_NULLSPACE] = {0};
     for (int64_t at = first; at < first + length; at++) {
         for (int32_t i = 0; i < run; i++)
             set_number(factors, i, parts, number_times(a.scale, number_at(r.values, at + i * length, parts)));
@@ -102,8 +102,8 @@ INLINE void restrict_rows(const struct galerkin *call, int64_t node, struct tall
 INLINE void add_scalar_terms(const struct rows *p, const struct tally *fine, struct tally *coarse)
 {
     enum { COPIED = 4, TERMS = 1024 };
-    int32_t keys[TERMS + MAX_PULLS + COPIED];
-    double terms[TERMS + MAX_PULLS + COPIED];
+    int32_t keys[TERMS + MAX_CANDIDATES + COPIED];
+    double terms[TERMS + MAX_CANDIDATES + COPIED];
     for (const int32_t *row = fine->keys, *const end = row + fine->used; row < end;) {
         int64_t count = 0;
         for (; row < end && count < TERMS; row++) {
@@ -211,9 +211,9 @@ static void take_pieces(void *context, int64_t thread, int64_t end)
                 tally_create(job->nodes, (int64_t)run * run * parts, &coarse);
     (void)thread, (void)end;
     for (int64_t piece; made && job->entries <= job->call->most_entries && (piece = job->next++) < job->piece_count;) {
-        made = parts == 1 && run == 1             ? make_piece(job, piece, &fine, &coarse, 1, 1)
-               : parts == 1 && run == RIGID_MODES ? make_piece(job, piece, &fine, &coarse, RIGID_MODES, 1)
-                                                  : make_piece(job, piece, &fine, &coarse, run, parts);
+        made = parts == 1 && run == 1                  ? make_piece(job, piece, &fine, &coarse, 1, 1)
+               : parts == 1 && run == RIGID_BODY_MODES ? make_piece(job, piece, &fine, &coarse, RIGID_BODY_MODES, 1)
+                                                       : make_piece(job, piece, &fine, &coarse, run, parts);
         job->entries += job->pieces[piece].entries;
     }
     if (!made)

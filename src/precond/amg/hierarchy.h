@@ -12,10 +12,10 @@ struct level {
     int64_t rows, entries; /* of all ranks */
     struct partition partition;
     struct block_matrix a;
-    struct block_matrix r, p; /* to the next level and back; on a direct level, the inverse is p r */
-    block_vector weights;     /* the inverse diagonal; NULL if that is the same in all rows */
-    double weight;            /* what it is then; else 1 */
-    double bound;             /* on the eigenvalues of D^-1 A */
+    struct block_matrix r, p;      /* to the next level and back; on a direct level, the inverse is p r */
+    block_vector inverse_diagonal; /* the inverse diagonal; NULL if that is the same in all rows */
+    double weight;                 /* what it is then; else 1 */
+    double bound;                  /* on the eigenvalues of D^-1 A */
 };
 
 struct hierarchy {

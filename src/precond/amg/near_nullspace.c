@@ -8,7 +8,7 @@
 #include "sparse/array.h"
 #include "sparse/ordering.h"
 
-_Static_assert((int)MAX_NODE_SIZE <= (int)MAX_MODES, "each unknown of a node may need a mode");
+_Static_assert((int)MAX_NODE_SIZE <= (int)MAX_NULLSPACE, "each unknown of a node may need a mode");
 
 /* Translations and rotations, in a plane and in space. */
 static int32_t rigid_modes(int64_t dimensions)
@@ -32,7 +32,7 @@ static starcg_status check_coordinates(const starcg_matrix *matrix, struct geome
 {
     const int64_t rows = total_rows(matrix), dimensions = geometry->coordinates->columns;
     int64_t nodes = geometry->coordinates->rows;
-    TRY(ranks_sum(matrix->window.ranks, &nodes));
+    TRY(ranks_sum(matrix->map.ranks, &nodes));
     if (dimensions < 2 || dimensions > 3)
         return FAIL(STARCG_INVALID, "expected 2 or 3 columns of coordinates, found %" PRId64, dimensions);
     if (nodes == 0 || rows % nodes != 0 || (geometry->node_size > 0 && nodes * geometry->node_size != rows))
@@ -47,37 +47,38 @@ static starcg_status check_coordinates(const starcg_matrix *matrix, struct geome
     geometry->node_size = (int32_t)(rows / nodes);
     if (geometry->coordinates->rows * geometry->node_size != own_rows(matrix))
         return FAIL(STARCG_INVALID, "rank %d has %" PRId64 " unknowns, but coordinates for %" PRId64 " nodes of %d",
-                    rank_of(matrix->window.ranks), own_rows(matrix), geometry->coordinates->rows, geometry->node_size);
-    return check_values(geometry->coordinates, matrix->window.first / geometry->node_size, "coordinates", false);
+                    rank_of(matrix->map.ranks), own_rows(matrix), geometry->coordinates->rows, geometry->node_size);
+    return check_values(geometry->coordinates, matrix->map.first / geometry->node_size, "coordinates", false);
 }
 
 starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geometry)
 {
-    const starcg_array *const modes = geometry->modes;
+    const starcg_array *const near_nullspace = geometry->near_nullspace;
     const bool sized = geometry->node_size > 0;
     if (sized && total_rows(matrix) % geometry->node_size != 0)
         return FAIL(STARCG_INVALID, "dofs-per-node is %d, which does not divide the %" PRId64 " rows",
                     geometry->node_size, total_rows(matrix));
     if (sized && own_rows(matrix) % geometry->node_size != 0)
         return FAIL(STARCG_INVALID, "dofs-per-node is %d, which does not divide the %" PRId64 " rows of rank %d",
-                    geometry->node_size, own_rows(matrix), rank_of(matrix->window.ranks));
+                    geometry->node_size, own_rows(matrix), rank_of(matrix->map.ranks));
     if (geometry->coordinates != NULL)
         TRY(check_coordinates(matrix, geometry));
     geometry->node_size = (int32_t)max64(geometry->node_size, 1);
-    if (modes == NULL)
+    if (near_nullspace == NULL)
         return STARCG_OK;
-    if (modes->rows != own_rows(matrix) || modes->columns < 1 || modes->columns > MAX_MODES)
+    if (near_nullspace->rows != own_rows(matrix) || near_nullspace->columns < 1 ||
+        near_nullspace->columns > MAX_NULLSPACE)
         return FAIL(STARCG_INVALID,
                     "expected a near-nullspace of %" PRId64 " rows and 1 to %d columns, found %" PRId64 " and %" PRId64,
-                    own_rows(matrix), MAX_MODES, modes->rows, modes->columns);
-    return check_values(modes, matrix->window.first, "near-nullspace vectors", matrix->parts == 2);
+                    own_rows(matrix), MAX_NULLSPACE, near_nullspace->rows, near_nullspace->columns);
+    return check_values(near_nullspace, matrix->map.first, "near-nullspace vectors", matrix->parts == 2);
 }
 
-int32_t mode_count(const struct geometry *geometry)
+int32_t nullspace_size(const struct geometry *geometry)
 {
-    return geometry->modes != NULL         ? (int32_t)geometry->modes->columns
-           : geometry->coordinates != NULL ? rigid_modes(geometry->coordinates->columns)
-                                           : geometry->node_size;
+    return geometry->near_nullspace != NULL ? (int32_t)geometry->near_nullspace->columns
+           : geometry->coordinates != NULL  ? rigid_modes(geometry->coordinates->columns)
+                                            : geometry->node_size;
 }
 
 static double rigid_mode(const struct geometry *geometry, const double *centre, int64_t row, int64_t mode)
@@ -96,15 +97,15 @@ static double rigid_mode(const struct geometry *geometry, const double *centre, 
 static starcg_status find_centre(const struct precond_source *source, double centre[3])
 {
     const starcg_array *const places = source->geometry.coordinates;
-    const struct window *const window = &source->matrix->window;
+    const struct index_map *const map = &source->matrix->map;
     for (int64_t axis = 0; places != NULL && places->rows > 0 && axis < places->columns; axis++)
         centre[axis] = places->values[axis * places->rows];
-    return ranks_broadcast(window->ranks, centre, 3 * sizeof *centre, window_largest_rank(window));
+    return ranks_broadcast(map->ranks, centre, 3 * sizeof *centre, largest_rank(map));
 }
 
 static double inverse_root(const struct precond_source *source, int64_t row)
 {
-    return 1 / sqrt(fabs(source->scale * source->diagonal->values[original_row(source->space.order, row)]));
+    return 1 / sqrt(fabs(source->scale * source->diagonal->values[original_row(source->layout.order, row)]));
 }
 
 /* Whether D^-1/2 suits a sample of the rows clearly better than a constant, as when the unknowns have mixed units. */
@@ -126,17 +127,19 @@ static starcg_status find_rescaling(const struct precond_source *source, bool *r
         for (int32_t kind = 0; kind < 2; kind++)
             misfits[kind] += fmin(1, fabs(sums[kind]));
     }
-    TRY(ranks_combine(matrix->window.ranks, misfits, 2, COMBINE_SUM));
+    TRY(ranks_combine(matrix->map.ranks, misfits, 2, COMBINE_SUM));
     *rescaled = 2 * misfits[1] < misfits[0];
     return STARCG_OK;
 }
 
-static starcg_scalar mode_value(const struct precond_source *source, const double *centre, int64_t row, int64_t mode)
+static starcg_scalar nullspace_value(const struct precond_source *source, const double *centre, int64_t row,
+                                     int64_t mode)
 {
     const struct geometry *const geometry = &source->geometry;
-    const int64_t original = original_row(source->space.order, row);
-    if (geometry->modes != NULL)
-        return vector_element(geometry->modes->type, geometry->modes->values, mode * geometry->modes->rows + original);
+    const int64_t original = original_row(source->layout.order, row);
+    if (geometry->near_nullspace != NULL)
+        return vector_element(geometry->near_nullspace->type, geometry->near_nullspace->values,
+                              mode * geometry->near_nullspace->rows + original);
     if (geometry->coordinates != NULL)
         return (starcg_scalar){rigid_mode(geometry, centre, original, mode), 0};
     return (starcg_scalar){geometry->node_size > 1 ? original % geometry->node_size == mode
@@ -144,21 +147,21 @@ static starcg_scalar mode_value(const struct precond_source *source, const doubl
                            0};
 }
 
-starcg_status modes_create(const struct precond_source *source, struct modes *modes)
+starcg_status near_nullspace_create(const struct precond_source *source, struct near_nullspace *near_nullspace)
 {
     const starcg_matrix *const matrix = source->matrix;
     double centre[3] = {0, 0, 0};
     bool stored = true;
-    *modes = (struct modes){mode_count(&source->geometry), NULL};
-    if (modes->count == 1 && source->geometry.modes == NULL)
+    *near_nullspace = (struct near_nullspace){nullspace_size(&source->geometry), NULL};
+    if (near_nullspace->count == 1 && source->geometry.near_nullspace == NULL)
         TRY(find_rescaling(source, &stored));
     if (!stored)
         return STARCG_OK;
     TRY(find_centre(source, centre));
-    modes->values = allocate(own_rows(matrix) * modes->count, (size_t)matrix->parts * sizeof(double));
-    for (int64_t row = 0; modes->values != NULL && row < own_rows(matrix); row++)
-        for (int64_t mode = 0; mode < modes->count; mode++)
-            set_vector_element(double_type(matrix->parts), modes->values, row * modes->count + mode,
-                               mode_value(source, centre, row, mode));
-    return modes->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
+    near_nullspace->values = allocate(own_rows(matrix) * near_nullspace->count, (size_t)matrix->parts * sizeof(double));
+    for (int64_t row = 0; near_nullspace->values != NULL && row < own_rows(matrix); row++)
+        for (int64_t mode = 0; mode < near_nullspace->count; mode++)
+            set_vector_element(double_type(matrix->parts), near_nullspace->values, row * near_nullspace->count + mode,
+                               nullspace_value(source, centre, row, mode));
+    return near_nullspace->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
 }

@@ -4,7 +4,7 @@
 
 #include "linop/source.h"
 
-struct modes {
+struct near_nullspace {
     int32_t count;
     double
         *values; /* for the rank's own rows, in the solver's numbering, with the matrix's parts; NULL for one of ones */
@@ -13,9 +13,9 @@ struct modes {
 /* Settles the node size, if that is 0, and refuses what does not fit the matrix. */
 starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geometry);
 
-int32_t mode_count(const struct geometry *geometry);
+int32_t nullspace_size(const struct geometry *geometry);
 
 /* The user's modes; else the rigid-body modes of the coordinates; else a constant for each unknown of a node. */
-starcg_status modes_create(const struct precond_source *source, struct modes *modes);
+starcg_status near_nullspace_create(const struct precond_source *source, struct near_nullspace *near_nullspace);
 
 #endif

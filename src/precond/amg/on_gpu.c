@@ -30,13 +30,13 @@ static void empty_piece(void *host, void *piece, int64_t first, int64_t count)
 static void copy(struct engine *engine, void *to, const void *from, size_t bytes, bool to_gpu)
 {
     void *const source = (void *)from;
-    const struct crossing crossing = {
+    const struct staged_copy copy = {
         engine->gpu,         to_gpu ? to : source, (int64_t)bytes, 1, to_gpu, to_gpu ? fill_piece : empty_piece,
         to_gpu ? source : to};
-    const bool large = ferry_takes(engine->ferry, engine->gpu, bytes);
+    const bool large = staged_copy_pays(engine->staging, engine->gpu, bytes);
     if (large)
         engine_wait_for_gpu(engine);
-    check(engine, large ? ferry_cross(engine->ferry, &crossing) : gpu_copy(to, from, bytes));
+    check(engine, large ? staged_copy_run(engine->staging, &copy) : gpu_copy(to, from, bytes));
 }
 
 static void scan(struct engine *engine, int64_t *lengths, int64_t count)
@@ -90,12 +90,12 @@ static struct rows galerkin(struct engine *engine, const struct galerkin *call)
     return coarse;
 }
 
-struct engine engine_on_gpu(int32_t gpu, double room, struct ferry *ferry)
+struct engine engine_on_gpu(int32_t gpu, double room, struct staging_area *staging)
 {
     static const struct engine_functions functions = {gpu_allocate, gpu_free, copy,    cuda_run_pass,
                                                       scan,         adjoint,  galerkin};
     return (struct engine){
-        .does = &functions, .gpu = gpu, .previous_gpu = gpu_choose(gpu), .ferry = ferry, .room = room};
+        .does = &functions, .gpu = gpu, .previous_gpu = gpu_choose(gpu), .staging = staging, .room = room};
 }
 
 void engine_leave_gpu(const struct engine *engine)

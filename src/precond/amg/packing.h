@@ -6,12 +6,12 @@
 #include "precond/amg/engine.h"
 
 struct packing_order {
-    const struct plan *plan;
+    const struct task_builder *builder;
     int32_t gpu_worker; /* the engine's, if that is a GPU */
     starcg_type type;
     const struct partition *rows, *cols;
     int64_t first_row; /* of the rank's own */
-    const struct window *columns;
+    const struct index_map *columns;
 };
 
 /* A GPU packs a single block itself; the cores pack all else. Failures go to the engines. Free the matrix after one

@@ -15,34 +15,34 @@ static double fold(struct engine *engine, struct view view, const double *number
                : 0;
 }
 
-struct graded grade(struct engine *engine, struct view view, const struct rows *a, double least, bool signed_ties,
-                    double *discs)
+struct strength measure_strength(struct engine *engine, struct view view, const struct rows *a, double least,
+                                 bool negative_only, double *gershgorin_bound)
 {
-    struct graded graded = {.a = *a, .least = least, .signed_ties = signed_ties};
-    graded.diagonal = engine_take(engine, a->count, sizeof(double));
-    graded.roots = engine_take(engine, a->count, sizeof(double));
-    graded.strongest = engine_take(engine, a->count, sizeof(float));
+    struct strength strength = {.a = *a, .least = least, .negative_only = negative_only};
+    strength.diagonal = engine_take(engine, a->count, sizeof(double));
+    strength.roots = engine_take(engine, a->count, sizeof(double));
+    strength.strongest = engine_take(engine, a->count, sizeof(float));
     for (int32_t i = 0; i < 2; i++)
-        graded.discs[i] = engine_take(engine, a->count, sizeof(double));
-    engine_run(engine, PASS_find_diagonal, &graded, a->count);
-    engine_share(engine, view, graded.diagonal, sizeof(double));
-    engine_share(engine, view, graded.roots, sizeof(double));
-    engine_run(engine, PASS_grade_row, &graded, a->count);
-    engine_share(engine, view, graded.strongest, sizeof(float));
-    for (int32_t i = 0; discs != NULL && i < 2; i++) {
-        const double largest = fold(engine, view, graded.discs[i], a->count, COMBINE_MAX);
-        *discs = i == 0 ? largest : fmin(*discs, largest);
+        strength.gershgorin_bound[i] = engine_take(engine, a->count, sizeof(double));
+    engine_run(engine, PASS_find_diagonal, &strength, a->count);
+    engine_share(engine, view, strength.diagonal, sizeof(double));
+    engine_share(engine, view, strength.roots, sizeof(double));
+    engine_run(engine, PASS_measure_row_strength, &strength, a->count);
+    engine_share(engine, view, strength.strongest, sizeof(float));
+    for (int32_t i = 0; gershgorin_bound != NULL && i < 2; i++) {
+        const double largest = fold(engine, view, strength.gershgorin_bound[i], a->count, COMBINE_MAX);
+        *gershgorin_bound = i == 0 ? largest : fmin(*gershgorin_bound, largest);
     }
     for (int32_t i = 0; i < 2; i++)
-        engine_give(engine, graded.discs[i]);
-    return graded;
+        engine_give(engine, strength.gershgorin_bound[i]);
+    return strength;
 }
 
-void graded_give(struct engine *engine, const struct graded *graded)
+void strength_give(struct engine *engine, const struct strength *strength)
 {
-    engine_give(engine, graded->diagonal);
-    engine_give(engine, graded->roots);
-    engine_give(engine, graded->strongest);
+    engine_give(engine, strength->diagonal);
+    engine_give(engine, strength->roots);
+    engine_give(engine, strength->strongest);
 }
 
 /* Of the tridiagonal matrix whose row i has beside[i] before its diagonal, if it lies between 1 and `high`. */
@@ -59,36 +59,36 @@ static double largest_eigenvalue(const double *diagonal, const double *beside, i
     return high;
 }
 
-double bound_spectrum(struct engine *engine, struct view view, const struct graded *graded, double discs)
+double bound_spectrum(struct engine *engine, struct view view, const struct strength *strength, double gershgorin_bound)
 {
-    const int64_t rows = graded->a.count;
-    struct lanczos call = {.graded = *graded};
+    const int64_t rows = strength->a.count;
+    struct lanczos call = {.strength = *strength};
     double diagonal[LANCZOS_STEPS], norms[LANCZOS_STEPS], bound = 1;
-    call.current = engine_take(engine, rows * graded->a.parts, sizeof(double));
-    call.other = engine_take(engine, rows * graded->a.parts, sizeof(double));
+    call.current = engine_take(engine, rows * strength->a.parts, sizeof(double));
+    call.other = engine_take(engine, rows * strength->a.parts, sizeof(double));
     call.terms = engine_take(engine, rows, sizeof(double));
     engine_run(engine, PASS_start_lanczos, &call, rows);
-    for (int32_t step = 0; step < LANCZOS_STEPS && bound < discs; step++) {
+    for (int32_t step = 0; step < LANCZOS_STEPS && bound < gershgorin_bound; step++) {
         double *const next = call.other;
         norms[step] = sqrt(fold(engine, view, call.terms, rows, COMBINE_SUM));
         if (!(norms[step] > 1e-8)) {
-            bound = discs;
+            bound = gershgorin_bound;
             break;
         }
         call.other = call.current;
         call.current = next;
         call.other_factor = step > 0 ? norms[step] / norms[step - 1] : 0;
         call.current_factor = 1 / norms[step];
-        engine_share(engine, view, call.current, (size_t)graded->a.parts * sizeof(double));
+        engine_share(engine, view, call.current, (size_t)strength->a.parts * sizeof(double));
         engine_run(engine, PASS_advance_lanczos, &call, rows);
         diagonal[step] = fold(engine, view, call.terms, rows, COMBINE_SUM);
-        bound = MARGIN * largest_eigenvalue(diagonal, norms, step + 1, discs);
+        bound = MARGIN * largest_eigenvalue(diagonal, norms, step + 1, gershgorin_bound);
         call.current_factor *= diagonal[step];
-        if (bound < discs && step + 1 < LANCZOS_STEPS)
+        if (bound < gershgorin_bound && step + 1 < LANCZOS_STEPS)
             engine_run(engine, PASS_finish_lanczos, &call, rows);
     }
     engine_give(engine, call.current);
     engine_give(engine, call.other);
     engine_give(engine, call.terms);
-    return fmin(bound, discs);
+    return fmin(bound, gershgorin_bound);
 }

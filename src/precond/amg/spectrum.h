@@ -5,13 +5,14 @@
 #include "precond/amg/distributed.h"
 
 /* `discs`, unless NULL, gets Gershgorin's bound on the eigenvalues of D^-1 A. */
-struct graded grade(struct engine *engine, struct view view, const struct rows *a, double least, bool signed_ties,
-                    double *discs);
+struct strength measure_strength(struct engine *engine, struct view view, const struct rows *a, double least,
+                                 bool negative_only, double *gershgorin_bound);
 
 /* Gives back all but the matrix. */
-void graded_give(struct engine *engine, const struct graded *graded);
+void strength_give(struct engine *engine, const struct strength *strength);
 
 /* A bound on those eigenvalues: Gershgorin's, or a margin above the estimate of a few Lanczos steps if that is less. */
-double bound_spectrum(struct engine *engine, struct view view, const struct graded *graded, double discs);
+double bound_spectrum(struct engine *engine, struct view view, const struct strength *strength,
+                      double gershgorin_bound);
 
 #endif

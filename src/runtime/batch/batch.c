@@ -6,10 +6,10 @@
 #include "runtime/starpu/runtime.h"
 
 struct batch {
-    struct named_task named;
+    struct batch_task_model model;
     struct batch_setting setting;
     bool timed;
-    struct script script;
+    struct step_list list;
 
     struct starpu_data_descr *buffers; /* each handle once */
     int32_t buffer_count;
@@ -32,7 +32,7 @@ struct stretch {
 
 static void find_buffers(const struct stretch *stretch, int64_t step, void **buffers)
 {
-    for (int32_t i = 0; i < stretch->batch->script.steps[step].buffer_count; i++)
+    for (int32_t i = 0; i < stretch->batch->list.steps[step].buffer_count; i++)
         buffers[i] = stretch->buffers[stretch->batch->slots[step][i]];
 }
 
@@ -40,7 +40,7 @@ static void run_share(const void *context, int32_t member)
 {
     const struct stretch stretch = *(const struct stretch *)context;
     for (int64_t s = stretch.begin; s < stretch.end; s++) {
-        struct step *const step = &stretch.batch->script.steps[s];
+        struct step *const step = &stretch.batch->list.steps[s];
         void *buffers[STEP_BUFFERS];
         if (step->member != member)
             continue;
@@ -52,13 +52,13 @@ static void run_share(const void *context, int32_t member)
 /* Only a stage with steps for other members than the leader goes to the team. */
 static void run_stages(struct stretch stage, int64_t begin, int64_t end)
 {
-    const struct step *const steps = stage.batch->script.steps;
+    const struct step *const steps = stage.batch->list.steps;
     for (stage.begin = begin; stage.begin < end; stage.begin = stage.end) {
         bool shared = false;
         for (stage.end = stage.begin; stage.end < end && steps[stage.end].stage == steps[stage.begin].stage;)
             shared |= steps[stage.end++].member != 0;
         if (shared)
-            team_share(stage.batch->setting.team, run_share, &stage);
+            parallel_task_run(stage.batch->setting.parallel, run_share, &stage);
         else
             run_share(&stage, 0);
     }
@@ -66,38 +66,38 @@ static void run_stages(struct stretch stage, int64_t begin, int64_t end)
 
 static bool run_loop_at_once(const struct stretch *whole)
 {
-    const struct script *const script = &whole->batch->script;
+    const struct step_list *const list = &whole->batch->list;
     void *buffers[SHORT_LOOP][STEP_BUFFERS];
-    if (!whole->on_gpu || script->at_once == NULL || script->looped > SHORT_LOOP)
+    if (!whole->on_gpu || list->at_once == NULL || list->looped > SHORT_LOOP)
         return false;
-    for (int64_t s = 0; s < script->looped; s++)
+    for (int64_t s = 0; s < list->looped; s++)
         find_buffers(whole, s, buffers[s]);
-    return script->at_once(script, buffers);
+    return list->at_once(list, buffers);
 }
 
-static void run_script(void *context)
+static void run_step_list(void *context)
 {
     const struct stretch *const whole = context;
-    const struct script *const script = &whole->batch->script;
-    for (int64_t round = run_loop_at_once(whole) ? script->rounds : 0; round < script->rounds; round++)
-        run_stages(*whole, 0, script->looped);
-    run_stages(*whole, script->looped, script->count);
+    const struct step_list *const list = &whole->batch->list;
+    for (int64_t round = run_loop_at_once(whole) ? list->rounds : 0; round < list->rounds; round++)
+        run_stages(*whole, 0, list->looped);
+    run_stages(*whole, list->looped, list->count);
 }
 
 static void run_on_cpu(void *buffers[], void *argument)
 {
     const struct batch *const batch = argument;
     relay_on_start();
-    if (batch->setting.team != NULL)
-        team_assemble(batch->setting.team);
-    run_script(&(struct stretch){.batch = batch, .buffers = buffers});
-    if (batch->setting.team != NULL)
-        team_dismiss(batch->setting.team);
+    if (batch->setting.parallel != NULL)
+        parallel_task_begin(batch->setting.parallel);
+    run_step_list(&(struct stretch){.batch = batch, .buffers = buffers});
+    if (batch->setting.parallel != NULL)
+        parallel_task_end(batch->setting.parallel);
 }
 
-static int64_t step_runs(const struct script *script)
+static int64_t step_runs(const struct step_list *list)
 {
-    return script->looped * script->rounds + script->count - script->looped;
+    return list->looped * list->rounds + list->count - list->looped;
 }
 
 #if WITH_CUDA
@@ -125,12 +125,12 @@ static void run_on_gpu(void *buffers[], void *argument)
         batch->graph = NULL;
         batch->runs = 0;
     }
-    if (++batch->runs == 2 && step_runs(&batch->script) > 1)
-        batch->graph = gpu_graph_record(stream, run_script, &whole);
+    if (++batch->runs == 2 && step_runs(&batch->list) > 1)
+        batch->graph = gpu_graph_record(stream, run_step_list, &whole);
     if (batch->graph != NULL)
         gpu_graph_launch(batch->graph, stream, batch->setting.built_in && !batch->timed);
     else
-        run_script(&whole);
+        run_step_list(&whole);
     runtime_report_fault(gpu_take_error());
     relay_on_start();
 }
@@ -151,38 +151,38 @@ static int32_t add_buffer(struct batch *batch, struct starpu_data_descr buffer)
     return slot;
 }
 
-static bool fill_batch(struct batch *batch, const struct script *script)
+static bool fill_batch(struct batch *batch, const struct step_list *list)
 {
     static const struct starpu_codelet pattern = {
         .nbuffers = STARPU_VARIABLE_NBUFFERS, .cpu_funcs = {run_on_cpu}, CUDA_MEMBERS};
-    const struct step *const steps = script->steps;
+    const struct step *const steps = list->steps;
     int64_t uses = 0;
-    for (int64_t s = 0; s < script->count; s++)
+    for (int64_t s = 0; s < list->count; s++)
         uses += steps[s].buffer_count;
-    batch->script = *script;
-    batch->script.steps = allocate(script->count, sizeof *steps);
-    batch->slots = allocate(script->count, sizeof *batch->slots);
+    batch->list = *list;
+    batch->list.steps = allocate(list->count, sizeof *steps);
+    batch->slots = allocate(list->count, sizeof *batch->slots);
     batch->buffers = allocate(uses, sizeof *batch->buffers);
     batch->addresses = allocate_zeroed(uses, sizeof *batch->addresses);
-    if (!batch->script.steps || !batch->slots || !batch->buffers || !batch->addresses)
+    if (!batch->list.steps || !batch->slots || !batch->buffers || !batch->addresses)
         return false;
-    memcpy(batch->script.steps, steps, (size_t)script->count * sizeof *steps);
-    for (int64_t s = 0; s < script->count; s++)
+    memcpy(batch->list.steps, steps, (size_t)list->count * sizeof *steps);
+    for (int64_t s = 0; s < list->count; s++)
         for (int32_t i = 0; i < steps[s].buffer_count; i++) {
             batch->slots[s][i] = add_buffer(batch, steps[s].buffers[i]);
-            batch->named.bytes +=
-                starpu_data_get_size(steps[s].buffers[i].handle) * (size_t)(s < script->looped ? script->rounds : 1);
+            batch->model.bytes +=
+                starpu_data_get_size(steps[s].buffers[i].handle) * (size_t)(s < list->looped ? list->rounds : 1);
         }
-    return name_task(steps, script->count, &pattern, batch->setting.scheduled, &batch->named);
+    return find_batch_codelet(steps, list->count, &pattern, batch->setting.scheduled, &batch->model);
 }
 
-struct batch *batch_create(const struct script *script, struct batch_setting setting)
+struct batch *batch_create(const struct step_list *list, struct batch_setting setting)
 {
     struct batch *const batch = allocate_zeroed(1, sizeof *batch);
     if (batch == NULL)
         return NULL;
     batch->setting = setting;
-    if (!fill_batch(batch, script)) {
+    if (!fill_batch(batch, list)) {
         batch_free(batch);
         return NULL;
     }
@@ -190,19 +190,19 @@ struct batch *batch_create(const struct script *script, struct batch_setting set
     return batch;
 }
 
-bool batch_matches(const struct batch *batch, const struct script *script)
+bool batch_matches(const struct batch *batch, const struct step_list *list)
 {
-    const struct script *const own = &batch->script;
-    return own->count == script->count && own->looped == script->looped && own->rounds == script->rounds &&
-           memcmp((const void *)own->steps, script->steps, (size_t)own->count * sizeof *own->steps) == 0;
+    const struct step_list *const own = &batch->list;
+    return own->count == list->count && own->looped == list->looped && own->rounds == list->rounds &&
+           memcmp((const void *)own->steps, list->steps, (size_t)own->count * sizeof *own->steps) == 0;
 }
 
 struct task_spec batch_task(struct batch *batch, bool recurring)
 {
-    const struct step *const step = batch->script.steps;
-    if (step_runs(&batch->script) == 1 && !batch->setting.scheduled)
+    const struct step *const step = batch->list.steps;
+    if (step_runs(&batch->list) == 1 && !batch->setting.scheduled)
         return (struct task_spec){step->codelet, step->buffers, step->buffer_count, step->argument, 0, 0};
-    return (struct task_spec){.codelet = recurring && batch->timed ? batch->named.timed : batch->named.foreseen,
+    return (struct task_spec){.codelet = recurring && batch->timed ? batch->model.timed : batch->model.foreseen,
                               .buffers = batch->buffers,
                               .buffer_count = batch->buffer_count,
                               .argument = batch};
@@ -210,7 +210,7 @@ struct task_spec batch_task(struct batch *batch, bool recurring)
 
 bool batch_is_calibrated(const struct batch *batch)
 {
-    return batch->named.forecast.calibrated;
+    return batch->model.forecast.calibrated;
 }
 
 void batch_free(struct batch *batch)
@@ -218,7 +218,7 @@ void batch_free(struct batch *batch)
 #if WITH_CUDA
     gpu_graph_free(batch->graph);
 #endif
-    free(batch->script.steps);
+    free(batch->list.steps);
     free(batch->slots);
     free(batch->buffers);
     free(batch->addresses);

@@ -5,16 +5,16 @@
 
 #include "runtime/batch/parallel_task.h"
 
-struct script;
+struct step_list;
 
 enum { SHORT_LOOP = 4 };
 
 /* May queue all rounds of a loop of up to SHORT_LOOP steps on the GPU, given each one's buffers. Says whether it did.
  */
-typedef bool loop_function(const struct script *script, void *(*buffers)[STEP_BUFFERS]);
+typedef bool loop_function(const struct step_list *list, void *(*buffers)[STEP_BUFFERS]);
 
 /* The first `looped` steps are run `rounds` times, and then the others once. */
-struct script {
+struct step_list {
     struct step *steps;
     int64_t count, looped, rounds;
     loop_function *at_once; /* or NULL */
@@ -22,17 +22,17 @@ struct script {
 
 /* How a batch will be run. */
 struct batch_setting {
-    bool scheduled;    /* a policy places it, and so needs to know how long it takes */
-    bool built_in;     /* its steps share nothing but their handles with other tasks, so they may overlap on a GPU */
-    struct team *team; /* that shares the steps out, or NULL */
+    bool scheduled; /* a policy places it, and so needs to know how long it takes */
+    bool built_in;  /* its steps share nothing but their handles with other tasks, so they may overlap on a GPU */
+    struct parallel_task *parallel; /* that shares the steps out, or NULL */
 };
 
 struct batch;
 
 /* Copies the script. NULL if memory ran out. */
-struct batch *batch_create(const struct script *script, struct batch_setting setting);
+struct batch *batch_create(const struct step_list *list, struct batch_setting setting);
 
-bool batch_matches(const struct batch *batch, const struct script *script);
+bool batch_matches(const struct batch *batch, const struct step_list *list);
 
 /* A pinned batch of one step runs that step's own codelet. Only a `recurring` task may be timed. */
 struct task_spec batch_task(struct batch *batch, bool recurring);

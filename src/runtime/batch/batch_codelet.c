@@ -9,19 +9,19 @@
 enum { NAME_BYTES = 160 };
 
 /* StarPU keeps pointers to these, and may outlive starcg's use of it, so they are never freed. */
-struct named_codelet {
+struct batch_codelet {
     struct starpu_codelet timed, foreseen;
     struct starpu_perfmodel history, forecast;
     struct timings timings;
     int64_t loaded; /* the runtime's generation when the timings were */
-    struct named_codelet *next;
+    struct batch_codelet *next;
     char name[NAME_BYTES];
 };
 
 static size_t task_size(struct starpu_task *task, unsigned implementation)
 {
     (void)implementation;
-    return ((const struct named_task *)task->cl_arg)->bytes;
+    return ((const struct batch_task_model *)task->cl_arg)->bytes;
 }
 
 static uint32_t task_footprint(struct starpu_task *task)
@@ -32,20 +32,20 @@ static uint32_t task_footprint(struct starpu_task *task)
 static double task_forecast(struct starpu_task *task, struct starpu_perfmodel_arch *arch, unsigned implementation)
 {
     (void)implementation;
-    return ((const struct named_task *)task->cl_arg)
+    return ((const struct batch_task_model *)task->cl_arg)
         ->forecast.microseconds[arch->devices[0].type == STARPU_CUDA_WORKER ? ON_GPU : ON_CPU];
 }
 
-static void name_codelet(struct named_codelet *named, const char *name, const struct starpu_codelet *pattern)
+static void name_codelet(struct batch_codelet *entry, const char *name, const struct starpu_codelet *pattern)
 {
-    snprintf(named->name, sizeof named->name, "%s", name);
-    named->history = (struct starpu_perfmodel){
-        .type = STARPU_HISTORY_BASED, .symbol = named->name, .footprint = task_footprint, .size_base = task_size};
-    named->forecast = (struct starpu_perfmodel){.type = STARPU_PER_ARCH, .arch_cost_function = task_forecast};
-    named->timed = named->foreseen = *pattern;
-    named->timed.name = named->foreseen.name = named->name;
-    named->timed.model = &named->history;
-    named->foreseen.model = &named->forecast;
+    snprintf(entry->name, sizeof entry->name, "%s", name);
+    entry->history = (struct starpu_perfmodel){
+        .type = STARPU_HISTORY_BASED, .symbol = entry->name, .footprint = task_footprint, .size_base = task_size};
+    entry->forecast = (struct starpu_perfmodel){.type = STARPU_PER_ARCH, .arch_cost_function = task_forecast};
+    entry->timed = entry->foreseen = *pattern;
+    entry->timed.name = entry->foreseen.name = entry->name;
+    entry->timed.model = &entry->history;
+    entry->foreseen.model = &entry->forecast;
 }
 
 /* Keeps a batch from the groups that is_spare_worker tells of, where StarPU before 1.4.10 also loses its data. */
@@ -71,15 +71,15 @@ static void join_names(const struct step *steps, int64_t count, char *name)
         *slash = '_'; /* the name becomes that of a file */
 }
 
-bool name_task(const struct step *steps, int64_t count, const struct starpu_codelet *pattern, bool scheduled,
-               struct named_task *task)
+bool find_batch_codelet(const struct step *steps, int64_t count, const struct starpu_codelet *pattern, bool scheduled,
+                        struct batch_task_model *task)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct named_codelet *all;
+    static struct batch_codelet *all;
     char name[NAME_BYTES] = "";
     join_names(steps, count, name);
     pthread_mutex_lock(&lock);
-    struct named_codelet *found = all;
+    struct batch_codelet *found = all;
     while (found != NULL && strcmp(found->name, name) != 0)
         found = found->next;
     if (found == NULL && (found = allocate_zeroed(1, sizeof *found)) != NULL) {
@@ -94,8 +94,8 @@ bool name_task(const struct step *steps, int64_t count, const struct starpu_code
             starpu_combined_worker_get_count() > 0 ? takes_one_worker : NULL;
     }
     if (found != NULL)
-        *task = (struct named_task){task->bytes, forecast_for(&found->timings, task->bytes), &found->timed,
-                                    &found->foreseen};
+        *task = (struct batch_task_model){task->bytes, forecast_for(&found->timings, task->bytes), &found->timed,
+                                          &found->foreseen};
     pthread_mutex_unlock(&lock);
     return found != NULL;
 }

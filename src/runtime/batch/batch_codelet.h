@@ -6,7 +6,7 @@
 #include "runtime/sched/forecast.h"
 
 /* A task of either codelet has an argument that begins with this. */
-struct named_task {
+struct batch_task_model {
     size_t bytes; /* that it moves */
     struct forecast forecast;
     /* StarPU times the tasks of the first for its history, and takes the forecast for those of the second. */
@@ -15,7 +15,7 @@ struct named_task {
 
 /* Fills in the rest from the bytes. The name is like "starcg_batch_gather+spmv", with each kind of step once, and the
  * functions are those of `pattern`. Timings are loaded only if it is `scheduled`. False if memory ran out. */
-bool name_task(const struct step *steps, int64_t count, const struct starpu_codelet *pattern, bool scheduled,
-               struct named_task *task);
+bool find_batch_codelet(const struct step *steps, int64_t count, const struct starpu_codelet *pattern, bool scheduled,
+                        struct batch_task_model *task);
 
 #endif

@@ -16,7 +16,7 @@ struct member {
     _Alignas(64) _Atomic int64_t finished;
 };
 
-struct team {
+struct parallel_task {
     recruit_function *recruit;
     void *context;
     int32_t size;
@@ -58,34 +58,35 @@ static void help(void *buffers[], void *argument)
     }
 }
 
-struct team *team_create(int32_t size, recruit_function *recruit, void *context)
+struct parallel_task *parallel_task_create(int32_t size, recruit_function *recruit, void *context)
 {
-    const size_t bytes = sizeof(struct team) + (size_t)size * sizeof(struct member);
-    struct team *const team = allocate(1, bytes);
-    if (team == NULL)
+    const size_t bytes = sizeof(struct parallel_task) + (size_t)size * sizeof(struct member);
+    struct parallel_task *const parallel = allocate(1, bytes);
+    if (parallel == NULL)
         return NULL;
-    memset(team, 0, bytes);
-    team->recruit = recruit;
-    team->context = context;
-    team->size = size;
-    return team;
+    memset(parallel, 0, bytes);
+    parallel->recruit = recruit;
+    parallel->context = context;
+    parallel->size = size;
+    return parallel;
 }
 
-void team_assemble(struct team *team)
+void parallel_task_begin(struct parallel_task *parallel)
 {
     static struct starpu_codelet codelet = {
         .name = "starcg_team_member", .nbuffers = STARPU_VARIABLE_NBUFFERS, .cpu_funcs = {help}};
-    for (int32_t number = 1; number < team->size; number++) {
-        const struct helping helping = {&team->members[number], number};
+    for (int32_t number = 1; number < parallel->size; number++) {
+        const struct helping helping = {&parallel->members[number], number};
         helping.member->presence = CALLED;
-        team->recruit(team->context, number, &(struct task_spec){&codelet, NULL, 0, &helping, sizeof helping, 0});
+        parallel->recruit(parallel->context, number,
+                          &(struct task_spec){&codelet, NULL, 0, &helping, sizeof helping, 0});
     }
 }
 
-void team_dismiss(struct team *team)
+void parallel_task_end(struct parallel_task *parallel)
 {
-    for (int32_t number = 1; number < team->size; number++)
-        team->members[number].presence = AWAY;
+    for (int32_t number = 1; number < parallel->size; number++)
+        parallel->members[number].presence = AWAY;
 }
 
 /* Says whether the member has the share now. */
@@ -101,16 +102,16 @@ static bool hand_over(struct member *member, int64_t share, share_function *func
     return true;
 }
 
-void team_share(struct team *team, share_function *function, const void *context)
+void parallel_task_run(struct parallel_task *parallel, share_function *function, const void *context)
 {
-    const int64_t share = ++team->shares;
-    for (int32_t number = 1; number < team->size; number++)
-        hand_over(&team->members[number], share, function, context);
+    const int64_t share = ++parallel->shares;
+    for (int32_t number = 1; number < parallel->size; number++)
+        hand_over(&parallel->members[number], share, function, context);
     function(context, 0);
-    for (int32_t number = 1; number < team->size; number++)
-        if (!hand_over(&team->members[number], share, function, context))
+    for (int32_t number = 1; number < parallel->size; number++)
+        if (!hand_over(&parallel->members[number], share, function, context))
             function(context, number);
-    for (const struct member *member = team->members + 1; member < team->members + team->size; member++)
+    for (const struct member *member = parallel->members + 1; member < parallel->members + parallel->size; member++)
         for (int64_t spins = 0; atomic_load_explicit(&member->finished, memory_order_acquire) !=
                                 atomic_load_explicit(&member->ordered, memory_order_relaxed);)
             wait_a_moment(&spins);

@@ -6,21 +6,21 @@
 
 #include "runtime/batch/task.h"
 
-struct team;
+struct parallel_task;
 
 /* Submits the task to that member's worker. It is called on the leader's. */
 typedef void recruit_function(void *context, int32_t member, const struct task_spec *spec);
 
 /* NULL if memory ran out. free() releases it, once its tasks have finished. */
-struct team *team_create(int32_t size, recruit_function *recruit, void *context);
+struct parallel_task *parallel_task_create(int32_t size, recruit_function *recruit, void *context);
 
 /* The leader's task begins and ends with these. */
-void team_assemble(struct team *team);
-void team_dismiss(struct team *team);
+void parallel_task_begin(struct parallel_task *parallel);
+void parallel_task_end(struct parallel_task *parallel);
 
 typedef void share_function(const void *context, int32_t member);
 
 /* Has the function called once for each member, and returns when all calls have. */
-void team_share(struct team *team, share_function *function, const void *context);
+void parallel_task_run(struct parallel_task *parallel, share_function *function, const void *context);
 
 #endif

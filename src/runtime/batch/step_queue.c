@@ -2,20 +2,20 @@
 
 #include "base/memory.h"
 
-struct step *lane_add(struct lane *lane, const struct step *step)
+struct step *step_queue_add(struct step_queue *queue, const struct step *step)
 {
-    struct script *const script = &lane->script;
-    if (step->fuse != NULL && script->count > script->looped && step->fuse(&script->steps[script->count - 1], step))
-        return &script->steps[script->count - 1];
-    if (!reserve(&script->steps, &lane->step_capacity, script->count + 1, sizeof *step))
+    struct step_list *const list = &queue->list;
+    if (step->fuse != NULL && list->count > list->looped && step->fuse(&list->steps[list->count - 1], step))
+        return &list->steps[list->count - 1];
+    if (!reserve(&list->steps, &queue->step_capacity, list->count + 1, sizeof *step))
         return NULL;
-    return memcpy(&script->steps[script->count++], step, sizeof *step);
+    return memcpy(&list->steps[list->count++], step, sizeof *step);
 }
 
-bool lane_conflicts(const struct lane *lane, struct starpu_data_descr buffer)
+bool step_queue_conflicts(const struct step_queue *queue, struct starpu_data_descr buffer)
 {
-    for (int64_t s = 0; s < lane->script.count; s++) {
-        const struct step *const step = &lane->script.steps[s];
+    for (int64_t s = 0; s < queue->list.count; s++) {
+        const struct step *const step = &queue->list.steps[s];
         for (int32_t i = 0; i < step->buffer_count; i++)
             if (step->buffers[i].handle == buffer.handle && (step->buffers[i].mode | buffer.mode) & STARPU_W)
                 return true;
@@ -23,34 +23,34 @@ bool lane_conflicts(const struct lane *lane, struct starpu_data_descr buffer)
     return false;
 }
 
-struct batch *lane_batch(struct lane *lane, struct batch_setting setting)
+struct batch *step_queue_batch(struct step_queue *queue, struct batch_setting setting)
 {
-    for (int64_t i = lane->batch_count - 1; i >= 0; i--)
-        if (batch_matches(lane->batches[i], &lane->script))
-            return lane->batches[i];
-    if (!reserve((void *)&lane->batches, &lane->batch_capacity, lane->batch_count + 1, sizeof(struct batch *)))
+    for (int64_t i = queue->batch_count - 1; i >= 0; i--)
+        if (batch_matches(queue->batches[i], &queue->list))
+            return queue->batches[i];
+    if (!reserve((void *)&queue->batches, &queue->batch_capacity, queue->batch_count + 1, sizeof(struct batch *)))
         return NULL;
-    struct batch *const batch = batch_create(&lane->script, setting);
+    struct batch *const batch = batch_create(&queue->list, setting);
     if (batch != NULL)
-        lane->batches[lane->batch_count++] = batch;
+        queue->batches[queue->batch_count++] = batch;
     return batch;
 }
 
-void lane_clear(struct lane *lane)
+void step_queue_clear(struct step_queue *queue)
 {
-    lane->script = (struct script){.steps = lane->script.steps};
+    queue->list = (struct step_list){.steps = queue->list.steps};
 }
 
-void lane_trim(struct lane *lane, int64_t batches)
+void step_queue_trim(struct step_queue *queue, int64_t batches)
 {
-    if (lane->batch_count > batches)
-        while (lane->batch_count > 0)
-            batch_free(lane->batches[--lane->batch_count]);
+    if (queue->batch_count > batches)
+        while (queue->batch_count > 0)
+            batch_free(queue->batches[--queue->batch_count]);
 }
 
-void lane_free(struct lane *lane)
+void step_queue_free(struct step_queue *queue)
 {
-    lane_trim(lane, 0);
-    free(lane->script.steps);
-    free((void *)lane->batches);
+    step_queue_trim(queue, 0);
+    free(queue->list.steps);
+    free((void *)queue->batches);
 }

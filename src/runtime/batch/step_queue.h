@@ -5,27 +5,27 @@
 #include "runtime/batch/batch.h"
 
 /* It starts zeroed. */
-struct lane {
-    struct script script;
+struct step_queue {
+    struct step_list list;
     int64_t step_capacity;
     struct batch **batches;
     int64_t batch_count, batch_capacity;
 };
 
 /* Appends a copy of the step, or fuses it into the last. NULL if memory ran out. */
-struct step *lane_add(struct lane *lane, const struct step *step);
+struct step *step_queue_add(struct step_queue *queue, const struct step *step);
 
 /* Whether a waiting step must come before one that uses the buffer. */
-bool lane_conflicts(const struct lane *lane, struct starpu_data_descr buffer);
+bool step_queue_conflicts(const struct step_queue *queue, struct starpu_data_descr buffer);
 
 /* The batch of the waiting steps. NULL if memory ran out. */
-struct batch *lane_batch(struct lane *lane, struct batch_setting setting);
+struct batch *step_queue_batch(struct step_queue *queue, struct batch_setting setting);
 
-void lane_clear(struct lane *lane);
+void step_queue_clear(struct step_queue *queue);
 
 /* Frees the batches if there are more than so many. None may be running, here and below. */
-void lane_trim(struct lane *lane, int64_t batches);
+void step_queue_trim(struct step_queue *queue, int64_t batches);
 
-void lane_free(struct lane *lane);
+void step_queue_free(struct step_queue *queue);
 
 #endif

@@ -11,57 +11,57 @@
 enum { KEPT_BATCHES = 48 };
 
 /* A team's task holds the handles of all its blocks, and StarPU is slow with thousands. */
-enum { TEAM_BLOCKS = 256 };
+enum { PARALLEL_TASK_BLOCKS = 256 };
 
 /* The tasks after a join that keep a GPU busy while a core releases the rest. */
 enum { UNRELAYED = 2 };
 
 struct block {
-    struct plan *plan;
+    struct task_builder *builder;
     int32_t worker, member;
     cpu_set_t cores;
-    struct lane lane;
+    struct step_queue queue;
 };
 
-struct plan {
+struct task_builder {
     struct block *blocks;
     int32_t count;
-    enum plan_mode mode;
+    enum batching mode;
     bool relaying, guarded, recurring, calibrating, lacks_timings;
     starcg_status status;
     _Atomic int64_t unfinished;
     struct activity *activity;
-    struct ferry ferry;
+    struct staging_area staging;
 
     const starcg_ranks *ranks; /* or NULL */
     int64_t tag_ranges;
-    enum { UNMET, POSTING, SILENT } meeting; /* since the last flush */
+    enum { UNDECIDED, POSTING, SILENT } vote; /* since the last flush */
 
-    struct team *team;  /* or NULL */
-    struct lane shared; /* the team's steps */
+    struct parallel_task *parallel; /* or NULL */
+    struct step_queue shared;       /* the team's steps */
 };
 
 /* Runs on the worker that ran the task. */
 static void finish_task(void *argument)
 {
     const struct block *const block = argument;
-    struct plan *const plan = block->plan;
-    if (plan->activity != NULL)
-        activity_note(plan->activity, (int32_t)(block - plan->blocks));
-    plan->unfinished--;
+    struct task_builder *const builder = block->builder;
+    if (builder->activity != NULL)
+        activity_note(builder->activity, (int32_t)(block - builder->blocks));
+    builder->unfinished--;
 }
 
 static starcg_status submit(struct block *block, const struct task_spec *spec, struct task_order order)
 {
-    block->plan->unfinished++;
+    block->builder->unfinished++;
     const starcg_status status = task_submit(spec, (struct task_route){block->worker, finish_task, block, order});
-    block->plan->unfinished -= status != STARCG_OK;
+    block->builder->unfinished -= status != STARCG_OK;
     return status;
 }
 
 static void recruit(void *context, int32_t member, const struct task_spec *spec)
 {
-    struct block *block = ((struct plan *)context)->blocks;
+    struct block *block = ((struct task_builder *)context)->blocks;
     while (block->member != member)
         block++;
     submit(block, spec, (struct task_order){0});
@@ -74,22 +74,23 @@ static bool workers_may_submit(void)
 }
 
 /* The blocks must be pinned, in runs, to cores that share a memory. */
-static starcg_status form_team(struct plan *plan)
+static starcg_status make_parallel_task(struct task_builder *builder)
 {
-    struct block *const blocks = plan->blocks;
+    struct block *const blocks = builder->blocks;
     int32_t members = 0;
-    if (plan->mode != PLAN_BUILT_IN || plan->count == 1 || plan->count > TEAM_BLOCKS || !workers_may_submit())
+    if (builder->mode != BATCHING_BUILT_IN || builder->count == 1 || builder->count > PARALLEL_TASK_BLOCKS ||
+        !workers_may_submit())
         return STARCG_OK;
-    for (int32_t i = 0; i < plan->count; i++)
-        if (plan_devices(plan, i) != STARPU_CPU || blocks[i].worker < 0 ||
+    for (int32_t i = 0; i < builder->count; i++)
+        if (builder_devices(builder, i) != STARPU_CPU || blocks[i].worker < 0 ||
             starpu_worker_get_memory_node((unsigned)blocks[i].worker) != STARPU_MAIN_RAM)
             return STARCG_OK;
-    for (int32_t i = 0; i < plan->count; i++) {
+    for (int32_t i = 0; i < builder->count; i++) {
         members += i == 0 || blocks[i].worker != blocks[i - 1].worker;
         blocks[i].member = members - 1;
     }
-    plan->team = team_create(members, recruit, plan);
-    return plan->team != NULL ? STARCG_OK : STARCG_NO_MEMORY;
+    builder->parallel = parallel_task_create(members, recruit, builder);
+    return builder->parallel != NULL ? STARCG_OK : STARCG_NO_MEMORY;
 }
 
 /* The dm family weighs every worker for each task, as soon as that is released. */
@@ -100,283 +101,285 @@ static bool policy_places_at_release(void)
 
 static void note_cores(void *argument)
 {
-    const struct plan *const plan = argument;
-    for (struct block *block = plan->blocks; block < plan->blocks + plan->count; block++)
+    const struct task_builder *const builder = argument;
+    for (struct block *block = builder->blocks; block < builder->blocks + builder->count; block++)
         if (block->worker == starpu_worker_get_id())
             sched_getaffinity(0, sizeof block->cores, &block->cores);
 }
 
-starcg_status plan_create(int32_t count, const int32_t *workers, enum plan_mode mode, struct plan **plan)
+starcg_status builder_create(int32_t count, const int32_t *workers, enum batching mode, struct task_builder **builder)
 {
     struct block *const blocks = allocate_zeroed(count, sizeof *blocks);
-    *plan = blocks != NULL ? allocate_zeroed(1, sizeof **plan) : NULL;
-    if (*plan == NULL) {
+    *builder = blocks != NULL ? allocate_zeroed(1, sizeof **builder) : NULL;
+    if (*builder == NULL) {
         free(blocks);
         return STARCG_NO_MEMORY;
     }
     for (int32_t block = 0; block < count; block++)
-        blocks[block] = (struct block){.plan = *plan, .worker = workers[block]};
-    (*plan)->blocks = blocks;
-    (*plan)->count = count;
-    (*plan)->mode = mode;
-    (*plan)->relaying = count > 2 * UNRELAYED && workers[0] < 0 && running_devices() == (STARPU_CPU | STARPU_CUDA) &&
-                        workers_may_submit() && policy_places_at_release();
+        blocks[block] = (struct block){.builder = *builder, .worker = workers[block]};
+    (*builder)->blocks = blocks;
+    (*builder)->count = count;
+    (*builder)->mode = mode;
+    (*builder)->relaying = count > 2 * UNRELAYED && workers[0] < 0 && running_devices() == (STARPU_CPU | STARPU_CUDA) &&
+                           workers_may_submit() && policy_places_at_release();
     if (count > 1 && workers[0] >= 0 && starpu_cpu_worker_get_count() > 0)
-        starpu_execute_on_each_worker_ex(note_cores, *plan, STARPU_CPU, "starcg_locate");
-    return form_team(*plan);
+        starpu_execute_on_each_worker_ex(note_cores, *builder, STARPU_CPU, "starcg_locate");
+    return make_parallel_task(*builder);
 }
 
-static void submit_lane(struct block *block, struct lane *lane, struct task_order order)
+static void submit_queue(struct block *block, struct step_queue *queue, struct task_order order)
 {
-    struct plan *const plan = block->plan;
-    const struct batch_setting setting = {block->worker < 0, plan->mode == PLAN_BUILT_IN, plan->team};
-    if (lane->script.count > 0 && plan->status == STARCG_OK) {
-        struct batch *const batch = lane_batch(lane, setting);
+    struct task_builder *const builder = block->builder;
+    const struct batch_setting setting = {block->worker < 0, builder->mode == BATCHING_BUILT_IN, builder->parallel};
+    if (queue->list.count > 0 && builder->status == STARCG_OK) {
+        struct batch *const batch = step_queue_batch(queue, setting);
         if (batch != NULL) {
-            const struct task_spec spec = batch_task(batch, plan->recurring);
-            plan->status = submit(block, &spec, order);
-            plan->calibrating = plan->calibrating || (spec.codelet->model != NULL && spec.codelet->model->benchmarking);
-            plan->lacks_timings = plan->lacks_timings || (plan->recurring && !batch_is_calibrated(batch));
+            const struct task_spec spec = batch_task(batch, builder->recurring);
+            builder->status = submit(block, &spec, order);
+            builder->calibrating =
+                builder->calibrating || (spec.codelet->model != NULL && spec.codelet->model->benchmarking);
+            builder->lacks_timings = builder->lacks_timings || (builder->recurring && !batch_is_calibrated(batch));
         } else {
-            plan->status = STARCG_NO_MEMORY;
+            builder->status = STARCG_NO_MEMORY;
         }
     }
-    lane_clear(lane);
+    step_queue_clear(queue);
 }
 
 /* Makes the blocks' waiting steps the team's next stage. */
-static void close_stage(struct plan *plan)
+static void close_stage(struct task_builder *builder)
 {
-    const int32_t stage = (int32_t)plan->shared.script.count;
-    for (struct block *block = plan->blocks; block < plan->blocks + plan->count; block++) {
-        for (int64_t s = 0; s < block->lane.script.count && plan->status == STARCG_OK; s++) {
-            struct step *const step = &block->lane.script.steps[s];
+    const int32_t stage = (int32_t)builder->shared.list.count;
+    for (struct block *block = builder->blocks; block < builder->blocks + builder->count; block++) {
+        for (int64_t s = 0; s < block->queue.list.count && builder->status == STARCG_OK; s++) {
+            struct step *const step = &block->queue.list.steps[s];
             step->fuse = NULL;
             step->stage = stage;
             step->member = block->member;
-            plan_fail(plan, lane_add(&plan->shared, step) != NULL ? STARCG_OK : STARCG_NO_MEMORY);
+            builder_fail(builder, step_queue_add(&builder->shared, step) != NULL ? STARCG_OK : STARCG_NO_MEMORY);
         }
-        lane_clear(&block->lane);
+        step_queue_clear(&block->queue);
     }
 }
 
 /* The worker that ends a task also has the policy place all that it releases, and a GPU would stand still meanwhile.
  * So a join releases only the first blocks' tasks. When one of those starts, a relay on a core releases the others. */
-static void submit_blocks(struct plan *plan)
+static void submit_blocks(struct task_builder *builder)
 {
-    const bool relayed = plan->relaying && plan->recurring && plan->blocks[0].lane.script.count > 0 &&
-                         plan->blocks[UNRELAYED].lane.script.count > 0;
+    const bool relayed = builder->relaying && builder->recurring && builder->blocks[0].queue.list.count > 0 &&
+                         builder->blocks[UNRELAYED].queue.list.count > 0;
     struct starpu_task *const relay = relayed ? relay_create() : NULL;
-    for (int32_t i = 0; i < plan->count; i++) {
-        const int32_t block = relayed ? plan->count - 1 - i : i;
-        submit_lane(&plan->blocks[block], &plan->blocks[block].lane,
-                    (struct task_order){block >= UNRELAYED ? relay : NULL, block == 0 ? relay : NULL});
+    for (int32_t i = 0; i < builder->count; i++) {
+        const int32_t block = relayed ? builder->count - 1 - i : i;
+        submit_queue(&builder->blocks[block], &builder->blocks[block].queue,
+                     (struct task_order){block >= UNRELAYED ? relay : NULL, block == 0 ? relay : NULL});
     }
-    if (relay != NULL && plan->status != STARCG_OK)
+    if (relay != NULL && builder->status != STARCG_OK)
         relay_submit(relay);
 }
 
-static void flush_blocks(struct plan *plan)
+static void flush_blocks(struct task_builder *builder)
 {
-    if (plan->team != NULL)
-        close_stage(plan);
+    if (builder->parallel != NULL)
+        close_stage(builder);
     else
-        submit_blocks(plan);
+        submit_blocks(builder);
 }
 
 /* Exchanges if another block's waiting steps must come first. */
-static void guard(struct plan *plan, int32_t block, const struct starpu_data_descr *buffers, int32_t count)
+static void guard(struct task_builder *builder, int32_t block, const struct starpu_data_descr *buffers, int32_t count)
 {
-    for (int32_t other = 0; plan->guarded && other < plan->count; other++)
+    for (int32_t other = 0; builder->guarded && other < builder->count; other++)
         for (int32_t i = 0; other != block && i < count; i++)
-            if (lane_conflicts(&plan->blocks[other].lane, buffers[i]))
-                flush_blocks(plan);
+            if (step_queue_conflicts(&builder->blocks[other].queue, buffers[i]))
+                flush_blocks(builder);
 }
 
-void plan_guard(struct plan *plan)
+void builder_guard(struct task_builder *builder)
 {
-    plan->guarded = true;
+    builder->guarded = true;
 }
 
-starcg_status plan_join(struct plan *plan, const starcg_ranks *ranks)
+starcg_status builder_join(struct task_builder *builder, const starcg_ranks *ranks)
 {
     TRY(ranks_vote(ranks, STARCG_OK));
     TRY(transport_attach(ranks->all));
-    plan->ranks = ranks;
+    builder->ranks = ranks;
     return STARCG_OK;
 }
 
-const starcg_ranks *plan_ranks(const struct plan *plan)
+const starcg_ranks *builder_ranks(const struct task_builder *builder)
 {
-    return plan->ranks;
+    return builder->ranks;
 }
 
-int64_t plan_new_tags(struct plan *plan)
+int64_t builder_new_tags(struct task_builder *builder)
 {
-    return plan->tag_ranges++ << 32;
+    return builder->tag_ranges++ << 32;
 }
 
-void plan_meet(struct plan *plan)
+void builder_vote(struct task_builder *builder)
 {
-    if (plan->ranks == NULL || plan->meeting != UNMET)
+    if (builder->ranks == NULL || builder->vote != UNDECIDED)
         return;
-    plan->status = ranks_vote(plan->ranks, plan->status);
-    plan->meeting = plan->status == STARCG_OK ? POSTING : SILENT;
+    builder->status = ranks_vote(builder->ranks, builder->status);
+    builder->vote = builder->status == STARCG_OK ? POSTING : SILENT;
 }
 
-static void finish_message(void *plan)
+static void finish_message(void *builder)
 {
-    ((struct plan *)plan)->unfinished--;
+    ((struct task_builder *)builder)->unfinished--;
 }
 
-void plan_post(struct plan *plan, struct message message)
+void builder_post(struct task_builder *builder, struct message message)
 {
-    flush_blocks(plan);
-    if (plan->meeting != POSTING)
+    flush_blocks(builder);
+    if (builder->vote != POSTING)
         return;
-    plan->unfinished++;
-    transport_post(plan->ranks->all, message, finish_message, plan);
+    builder->unfinished++;
+    transport_post(builder->ranks->all, message, finish_message, builder);
 }
 
-void plan_fail(struct plan *plan, starcg_status status)
+void builder_fail(struct task_builder *builder, starcg_status status)
 {
-    plan->status = plan->status != STARCG_OK ? plan->status : status;
+    builder->status = builder->status != STARCG_OK ? builder->status : status;
 }
 
-starcg_status plan_status(const struct plan *plan)
+starcg_status builder_status(const struct task_builder *builder)
 {
-    return plan->status;
+    return builder->status;
 }
 
-uint32_t plan_devices(const struct plan *plan, int32_t block)
+uint32_t builder_devices(const struct task_builder *builder, int32_t block)
 {
-    return plan->blocks[block].worker >= 0 ? worker_device(plan->blocks[block].worker) : running_devices();
+    return builder->blocks[block].worker >= 0 ? worker_device(builder->blocks[block].worker) : running_devices();
 }
 
-void plan_add_alone(struct plan *plan, int32_t block, const struct task_spec *spec)
+void builder_add_alone(struct task_builder *builder, int32_t block, const struct task_spec *spec)
 {
-    struct block *const own = &plan->blocks[block];
-    guard(plan, block, spec->buffers, spec->buffer_count);
-    submit_lane(own, &own->lane, (struct task_order){0});
-    if (plan->status == STARCG_OK)
-        plan->status = submit(own, spec, (struct task_order){0});
+    struct block *const own = &builder->blocks[block];
+    guard(builder, block, spec->buffers, spec->buffer_count);
+    submit_queue(own, &own->queue, (struct task_order){0});
+    if (builder->status == STARCG_OK)
+        builder->status = submit(own, spec, (struct task_order){0});
 }
 
-void plan_add(struct plan *plan, int32_t block, const struct step *step)
+void builder_add(struct task_builder *builder, int32_t block, const struct step *step)
 {
-    struct block *const own = &plan->blocks[block];
-    guard(plan, block, step->buffers, step->buffer_count);
-    if (plan->status == STARCG_OK && lane_add(&own->lane, step) == NULL)
-        plan->status = STARCG_NO_MEMORY;
-    if (plan->mode == PLAN_SINGLE_STEPS)
-        submit_lane(own, &own->lane, (struct task_order){0});
+    struct block *const own = &builder->blocks[block];
+    guard(builder, block, step->buffers, step->buffer_count);
+    if (builder->status == STARCG_OK && step_queue_add(&own->queue, step) == NULL)
+        builder->status = STARCG_NO_MEMORY;
+    if (builder->mode == BATCHING_OFF)
+        submit_queue(own, &own->queue, (struct task_order){0});
 }
 
-void plan_exchange(struct plan *plan)
+void builder_exchange(struct task_builder *builder)
 {
-    plan->guarded = false;
-    if (plan->count > 1 || plan->ranks != NULL)
-        flush_blocks(plan);
+    builder->guarded = false;
+    if (builder->count > 1 || builder->ranks != NULL)
+        flush_blocks(builder);
 }
 
-bool plan_is_whole(const struct plan *plan)
+bool builder_is_whole(const struct task_builder *builder)
 {
-    return plan->mode != PLAN_SINGLE_STEPS && plan->ranks == NULL && (plan->count == 1 || plan->team != NULL);
+    return builder->mode != BATCHING_OFF && builder->ranks == NULL &&
+           (builder->count == 1 || builder->parallel != NULL);
 }
 
-bool plan_repeat(struct plan *plan, int64_t rounds, loop_function *at_once)
+bool builder_repeat(struct task_builder *builder, int64_t rounds, loop_function *at_once)
 {
-    struct script *const script = plan->team != NULL ? &plan->shared.script : &plan->blocks->lane.script;
-    if (plan->mode != PLAN_BUILT_IN || !plan_is_whole(plan))
+    struct step_list *const list = builder->parallel != NULL ? &builder->shared.list : &builder->blocks->queue.list;
+    if (builder->mode != BATCHING_BUILT_IN || !builder_is_whole(builder))
         return false;
-    plan_exchange(plan);
-    script->looped = script->count;
-    script->rounds = rounds;
-    script->at_once = at_once;
+    builder_exchange(builder);
+    list->looped = list->count;
+    list->rounds = rounds;
+    list->at_once = at_once;
     return true;
 }
 
-starcg_status plan_flush(struct plan *plan)
+starcg_status builder_flush(struct task_builder *builder)
 {
-    flush_blocks(plan);
-    submit_lane(plan->blocks, &plan->shared, (struct task_order){0});
+    flush_blocks(builder);
+    submit_queue(builder->blocks, &builder->shared, (struct task_order){0});
     starpu_do_schedule();
-    plan->meeting = UNMET;
-    return plan->status != STARCG_OK ? plan->status : runtime_check_fault();
+    builder->vote = UNDECIDED;
+    return builder->status != STARCG_OK ? builder->status : runtime_check_fault();
 }
 
-void plan_upload(const struct plan *plan, int32_t block, starpu_data_handle_t handle)
+void builder_upload(const struct task_builder *builder, int32_t block, starpu_data_handle_t handle)
 {
-    const int32_t worker = plan->blocks[block].worker;
+    const int32_t worker = builder->blocks[block].worker;
     if (worker >= 0 && handle != NULL)
         starpu_data_fetch_on_node(handle, starpu_worker_get_memory_node((unsigned)worker), 0);
 }
 
-int32_t plan_gpu_worker(const struct plan *plan, int32_t block)
+int32_t builder_gpu_worker(const struct task_builder *builder, int32_t block)
 {
-    return plan_devices(plan, block) == STARPU_CUDA ? plan->blocks[block].worker : -1;
+    return builder_devices(builder, block) == STARPU_CUDA ? builder->blocks[block].worker : -1;
 }
 
-struct ferry *plan_ferry(struct plan *plan)
+struct staging_area *builder_staging(struct task_builder *builder)
 {
-    return &plan->ferry;
+    return &builder->staging;
 }
 
-const cpu_set_t *plan_cores(const struct plan *plan, int32_t block)
+const cpu_set_t *builder_cores(const struct task_builder *builder, int32_t block)
 {
-    return CPU_COUNT(&plan->blocks[block].cores) > 0 ? &plan->blocks[block].cores : NULL;
+    return CPU_COUNT(&builder->blocks[block].cores) > 0 ? &builder->blocks[block].cores : NULL;
 }
 
-void plan_record(struct plan *plan, struct activity *activity)
+void builder_record(struct task_builder *builder, struct activity *activity)
 {
-    plan->activity = activity;
+    builder->activity = activity;
 }
 
-void plan_set_recurring(struct plan *plan, bool recurring)
+void builder_set_recurring(struct task_builder *builder, bool recurring)
 {
-    plan->recurring = recurring;
+    builder->recurring = recurring;
 }
 
-bool plan_is_calibrating(const struct plan *plan)
+bool builder_is_calibrating(const struct task_builder *builder)
 {
-    return plan->calibrating;
+    return builder->calibrating;
 }
 
-bool plan_was_calibrated(const struct plan *plan)
+bool builder_was_calibrated(const struct task_builder *builder)
 {
-    return !plan->lacks_timings;
+    return !builder->lacks_timings;
 }
 
-void plan_wait(struct plan *plan)
+void builder_wait(struct task_builder *builder)
 {
     starpu_do_schedule(); /* some policies hold tasks back until they are told that no more will come */
-    while (plan->unfinished > 0)
+    while (builder->unfinished > 0)
         starpu_usleep(20);
-    for (int32_t block = 0; block < plan->count; block++)
-        lane_trim(&plan->blocks[block].lane, KEPT_BATCHES);
-    lane_trim(&plan->shared, KEPT_BATCHES);
+    for (int32_t block = 0; block < builder->count; block++)
+        step_queue_trim(&builder->blocks[block].queue, KEPT_BATCHES);
+    step_queue_trim(&builder->shared, KEPT_BATCHES);
 }
 
-void plan_forget(struct plan *plan)
+void builder_forget(struct task_builder *builder)
 {
-    plan_wait(plan);
-    for (int32_t block = 0; block <= plan->count; block++) {
-        struct lane *const lane = block < plan->count ? &plan->blocks[block].lane : &plan->shared;
-        lane_free(lane);
-        *lane = (struct lane){0};
+    builder_wait(builder);
+    for (int32_t block = 0; block <= builder->count; block++) {
+        struct step_queue *const queue = block < builder->count ? &builder->blocks[block].queue : &builder->shared;
+        step_queue_free(queue);
+        *queue = (struct step_queue){0};
     }
-    plan->status = STARCG_OK;
+    builder->status = STARCG_OK;
 }
 
-void plan_free(struct plan *plan)
+void builder_free(struct task_builder *builder)
 {
-    if (plan == NULL)
+    if (builder == NULL)
         return;
-    plan_forget(plan);
-    if (plan->ranks != NULL)
+    builder_forget(builder);
+    if (builder->ranks != NULL)
         transport_detach();
-    ferry_free(&plan->ferry);
-    free(plan->team);
-    free(plan->blocks);
-    free(plan);
+    staging_area_free(&builder->staging);
+    free(builder->parallel);
+    free(builder->blocks);
+    free(builder);
 }

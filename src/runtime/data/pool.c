@@ -173,14 +173,14 @@ void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mod
     return starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);
 }
 
-void data_cross(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker, int64_t first,
-                const struct ferry *ferry, struct crossing crossing)
+void data_copy_staged(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker, int64_t first,
+                      const struct staging_area *staging, struct staged_copy copy)
 {
     const int node = (int)starpu_worker_get_memory_node((unsigned)worker);
     starpu_data_acquire_on_node(handle, node, mode);
-    crossing.gpu = starpu_worker_get_devid(worker);
-    crossing.array = (char *)starpu_data_handle_to_pointer(handle, (unsigned)node) + (size_t)first * crossing.size;
-    runtime_report_fault(ferry_cross(ferry, &crossing));
-    bytes_moved += crossing.count * (int64_t)crossing.size;
+    copy.gpu = starpu_worker_get_devid(worker);
+    copy.array = (char *)starpu_data_handle_to_pointer(handle, (unsigned)node) + (size_t)first * copy.size;
+    runtime_report_fault(staged_copy_run(staging, &copy));
+    bytes_moved += copy.count * (int64_t)copy.size;
     starpu_data_release_on_node(handle, node);
 }

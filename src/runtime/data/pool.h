@@ -48,7 +48,7 @@ void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mod
 
 /* Carries part of a handle to or from a worker's GPU, from element `first` on, once the tasks before are done. The
  * crossing needs no GPU and no array. A failure is reported to the runtime. */
-void data_cross(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker, int64_t first,
-                const struct ferry *ferry, struct crossing crossing);
+void data_copy_staged(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker, int64_t first,
+                      const struct staging_area *staging, struct staged_copy copy);
 
 #endif

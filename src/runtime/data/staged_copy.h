@@ -6,14 +6,14 @@
 #include "kernel/kernel.h"
 
 /* Zeroed at first. */
-struct ferry {
+struct staging_area {
     void *pieces;
 };
 
 /* Writes or reads the piece, which stands for the elements from `first` on. It is called on any thread. */
 typedef void piece_function(void *context, void *piece, int64_t first, int64_t count);
 
-struct crossing {
+struct staged_copy {
     int32_t gpu; /* its number for CUDA */
     void *array; /* there */
     int64_t count;
@@ -24,11 +24,11 @@ struct crossing {
 };
 
 /* Whether so many bytes are worth it, and the pieces could be had. Never without CUDA. */
-bool ferry_takes(struct ferry *ferry, int32_t gpu, size_t bytes);
+bool staged_copy_pays(struct staging_area *staging, int32_t gpu, size_t bytes);
 
 /* Gives NULL, or the text of an error. */
-const char *ferry_cross(const struct ferry *ferry, const struct crossing *crossing);
+const char *staged_copy_run(const struct staging_area *staging, const struct staged_copy *copy);
 
-void ferry_free(struct ferry *ferry);
+void staging_area_free(struct staging_area *staging);
 
 #endif

@@ -26,18 +26,19 @@ static const double WORTH_SPLITTING = 0.8;
 
 enum { PROBE_LEAST = 1 << 22, PROBE_MOST = 1 << 25, PROBE_GRAIN = 1 << 17 };
 
-static double iteration_on_cpu(double traffic, int32_t blocks, bool teamed, double memory_rate)
+static double iteration_on_cpu(double traffic, int32_t blocks, bool parallel_task, double memory_rate)
 {
-    const struct overhead overhead = OVERHEADS[teamed];
+    const struct overhead overhead = OVERHEADS[parallel_task];
     return traffic / fmin(blocks * CORE_RATE, memory_rate) +
            (blocks > 1 ? overhead.joins + blocks * overhead.each_block : 0);
 }
 
-int32_t best_cpu_blocks(int32_t cores, double traffic, bool teamed)
+int32_t best_cpu_blocks(int32_t cores, double traffic, bool parallel_task)
 {
     const int32_t blocks =
-        (int32_t)fmax(1, fmin(cores, round(sqrt(traffic / CORE_RATE / OVERHEADS[teamed].each_block))));
-    return iteration_on_cpu(traffic, blocks, teamed, INFINITY) < WORTH_SPLITTING * traffic / CORE_RATE ? blocks : 1;
+        (int32_t)fmax(1, fmin(cores, round(sqrt(traffic / CORE_RATE / OVERHEADS[parallel_task].each_block))));
+    return iteration_on_cpu(traffic, blocks, parallel_task, INFINITY) < WORTH_SPLITTING * traffic / CORE_RATE ? blocks
+                                                                                                              : 1;
 }
 
 struct probe {
@@ -55,26 +56,26 @@ static void read_range(void *context, int64_t begin, int64_t end)
     atomic_raise(&probe->largest, sum);
 }
 
-double seconds_on_cpu(const struct demand *demand, int32_t cores, bool measure)
+double seconds_on_cpu(const struct cost_model *cost, int32_t cores, bool measure)
 {
-    const int64_t count = min64(demand->value_count, PROBE_MOST);
+    const int64_t count = min64(cost->value_count, PROBE_MOST);
     double rate = fmax(LEAST_MEMORY_RATE, cores * MEMORY_RATE_PER_CORE);
     if (measure && count >= PROBE_LEAST) {
         const double start = seconds_now();
-        parallel_for(count, PROBE_GRAIN, read_range, &(struct probe){demand->values, 0});
+        parallel_for(count, PROBE_GRAIN, read_range, &(struct probe){cost->values, 0});
         rate = (double)count * sizeof(double) / (seconds_now() - start);
     }
-    const int32_t blocks = best_cpu_blocks(cores, demand->traffic, demand->teamed);
-    return demand->iterations * iteration_on_cpu(demand->traffic, blocks, demand->teamed, rate);
+    const int32_t blocks = best_cpu_blocks(cores, cost->traffic, cost->parallel_task);
+    return cost->iterations * iteration_on_cpu(cost->traffic, blocks, cost->parallel_task, rate);
 }
 
-double seconds_on_gpu(const struct demand *demand, double held, double cpu_seconds, bool running)
+double seconds_on_gpu(const struct cost_model *cost, double held, double cpu_seconds, bool running)
 {
-    const double iterations = demand->iterations * (KERNELS + held * demand->traffic / GPU_RATE);
-    return (running ? 0 : GPU_START) + held * demand->memory / UPLOAD_RATE + fmax(iterations, (1 - held) * cpu_seconds);
+    const double iterations = cost->iterations * (KERNELS + held * cost->traffic / GPU_RATE);
+    return (running ? 0 : GPU_START) + held * cost->memory / UPLOAD_RATE + fmax(iterations, (1 - held) * cpu_seconds);
 }
 
-double seconds_of_sharing(const struct demand *demand, int32_t ranks)
+double seconds_of_sharing(const struct cost_model *cost, int32_t ranks)
 {
-    return (ranks - 1) * demand->iterations * (TURNS + demand->traffic / GPU_RATE);
+    return (ranks - 1) * cost->iterations * (TURNS + cost->traffic / GPU_RATE);
 }

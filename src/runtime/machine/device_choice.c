@@ -48,43 +48,43 @@ static void settle(struct choice *choice, enum device_choice device, const char 
     snprintf(choice->reason, sizeof choice->reason, "%s", reason);
 }
 
-void choose_to_spill(const struct demand *demand, double room, struct choice *choice)
+void choose_to_spill(const struct cost_model *cost, double room, struct choice *choice)
 {
     *choice = (struct choice){DEVICE_HYBRID, {ALL_WORKERS, ALL_WORKERS}, false, ""};
     snprintf(choice->reason, sizeof choice->reason,
-             "the system needs %.3g GB and a GPU has room for %.3g GB, so the cores take the rest",
-             demand->memory / 1e9, room / 1e9);
+             "the system needs %.3g GB and a GPU has room for %.3g GB, so the cores take the rest", cost->memory / 1e9,
+             room / 1e9);
 }
 
-static void weigh_devices(struct worker_counts asked, const struct demand *demand, struct choice *choice)
+static void weigh_devices(struct worker_counts asked, const struct cost_model *cost, struct choice *choice)
 {
     struct worker_counts running = {0, 0};
     runtime_running(&running);
     const int32_t cores = running.cpus > 0 ? running.cpus : asked.cpus > 0 ? asked.cpus : machine_topology()->cores;
-    double cpu = seconds_on_cpu(demand, cores, false), gpu = seconds_on_gpu(demand, 1, cpu, running.gpus > 0), held = 1;
+    double cpu = seconds_on_cpu(cost, cores, false), gpu = seconds_on_gpu(cost, 1, cpu, running.gpus > 0), held = 1;
     if (asked.gpus > 0 || 2 * cpu > gpu) {
         if (gpus_on_offer(asked) == 0) {
             settle(choice, DEVICE_CPU, "there is no GPU to use");
             return;
         }
-        held = fmin(1, expected_room() / demand->memory);
-        cpu = seconds_on_cpu(demand, cores, true);
-        gpu = seconds_on_gpu(demand, held, cpu, running.gpus > 0) + seconds_of_sharing(demand, machine_gpus().users);
+        held = fmin(1, expected_room() / cost->memory);
+        cpu = seconds_on_cpu(cost, cores, true);
+        gpu = seconds_on_gpu(cost, held, cpu, running.gpus > 0) + seconds_of_sharing(cost, machine_gpus().users);
     }
     choice->device = asked.gpus > 0 || gpu < cpu ? DEVICE_CUDA : DEVICE_CPU;
     choice->may_spill = choice->device == DEVICE_CUDA;
     snprintf(choice->reason, sizeof choice->reason,
              "%sabout %.0f iterations would take %.2g s on %d cores, and %.2g s on a GPU with its start and upload",
-             asked.gpus > 0 ? "STARPU_NCUDA asks for it; " : "", demand->iterations, cpu, cores, gpu);
+             asked.gpus > 0 ? "STARPU_NCUDA asks for it; " : "", cost->iterations, cpu, cores, gpu);
     if (choice->device == DEVICE_CUDA && held < 1)
-        choose_to_spill(demand, held * demand->memory, choice);
+        choose_to_spill(cost, held * cost->memory, choice);
 }
 
-static void choose_freely(struct worker_counts asked, const struct demand *demand, struct choice *choice)
+static void choose_freely(struct worker_counts asked, const struct cost_model *cost, struct choice *choice)
 {
     struct worker_counts running;
-    if (demand->devices != (STARPU_CPU | STARPU_CUDA) && (demand->devices == STARPU_CUDA || asked.cpus != 0))
-        settle(choice, demand->devices == STARPU_CUDA ? DEVICE_CUDA : DEVICE_CPU, "your codelets run only there");
+    if (cost->devices != (STARPU_CPU | STARPU_CUDA) && (cost->devices == STARPU_CUDA || asked.cpus != 0))
+        settle(choice, cost->devices == STARPU_CUDA ? DEVICE_CUDA : DEVICE_CPU, "your codelets run only there");
     else if (runtime_running(&running) ? running.cpus == 0 : asked.cpus == 0)
         settle(choice, DEVICE_CUDA, "StarPU has no CPU worker");
     else if (environment_has_policy())
@@ -94,7 +94,7 @@ static void choose_freely(struct worker_counts asked, const struct demand *deman
         settle(choice, gpus_on_offer(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU,
                "STARPU_NCPU and STARPU_NCUDA ask for it");
     else
-        weigh_devices(asked, demand, choice);
+        weigh_devices(asked, cost, choice);
 }
 
 /* Whether a device that the user named agrees with StarPU's variables. */
@@ -125,18 +125,18 @@ static starcg_status check_presence(enum device_choice device, struct worker_cou
                                   : "the CUDA driver offers none");
 }
 
-starcg_status choose_device(enum device_choice asked, const struct demand *demand, struct choice *choice)
+starcg_status choose_device(enum device_choice asked, const struct cost_model *cost, struct choice *choice)
 {
     struct worker_counts counts;
     *choice =
         (struct choice){asked, {ALL_WORKERS, environment_has_policy() ? ALL_WORKERS : 1}, false, "it was asked for"};
     TRY(environment_read(&counts));
     if (asked == DEVICE_AUTO)
-        choose_freely(counts, demand, choice);
+        choose_freely(counts, cost, choice);
     else
         TRY(check_agreement(asked, counts));
     if (choice->device == DEVICE_CUDA)
-        choice->workers.cpus = demand->needs_core;
+        choice->workers.cpus = cost->needs_core;
     if (choice->device == DEVICE_CPU)
         choice->workers.gpus = 0;
     return check_presence(choice->device, counts);

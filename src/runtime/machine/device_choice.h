@@ -14,10 +14,10 @@ struct choice {
     char reason[200];
 };
 
-starcg_status choose_device(enum device_choice asked, const struct demand *demand, struct choice *choice);
+starcg_status choose_device(enum device_choice asked, const struct cost_model *cost, struct choice *choice);
 
 /* Makes it hybrid, for a GPU with so many bytes of room. */
-void choose_to_spill(const struct demand *demand, double room, struct choice *choice);
+void choose_to_spill(const struct cost_model *cost, double room, struct choice *choice);
 
 /* What a GPU with so many bytes can hold for the solver. */
 double usable_gpu_bytes(double bytes);

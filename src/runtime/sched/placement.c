@@ -14,7 +14,7 @@ static const double STRETCH = 1.03;
 enum { SPARE_BLOCKS = 2 };
 
 /* The GPUs come first. */
-struct crew {
+struct worker_set {
     int workers[STARPU_NMAXWORKERS];
     int32_t gpus, size;
     double room[STARPU_NMAXWORKERS]; /* of each GPU, in bytes */
@@ -47,87 +47,88 @@ static starcg_status check_gpu(int worker, double *room)
 }
 #endif
 
-static starcg_status find_crew(enum device_choice device, struct crew *crew)
+static starcg_status find_workers(enum device_choice device, struct worker_set *workers)
 {
-    *crew = (struct crew){.size = 0};
+    *workers = (struct worker_set){.size = 0};
     if (device != DEVICE_CPU)
-        crew->size = crew->gpus =
-            (int32_t)starpu_worker_get_ids_by_type(STARPU_CUDA_WORKER, crew->workers, STARPU_NMAXWORKERS);
+        workers->size = workers->gpus =
+            (int32_t)starpu_worker_get_ids_by_type(STARPU_CUDA_WORKER, workers->workers, STARPU_NMAXWORKERS);
     if (device != DEVICE_CUDA)
-        crew->size += (int32_t)starpu_worker_get_ids_by_type(STARPU_CPU_WORKER, crew->workers + crew->gpus,
-                                                             (unsigned)(STARPU_NMAXWORKERS - crew->gpus));
-    if ((device != DEVICE_CUDA && crew->size == crew->gpus) || (device != DEVICE_CPU && crew->gpus == 0))
+        workers->size += (int32_t)starpu_worker_get_ids_by_type(STARPU_CPU_WORKER, workers->workers + workers->gpus,
+                                                                (unsigned)(STARPU_NMAXWORKERS - workers->gpus));
+    if ((device != DEVICE_CUDA && workers->size == workers->gpus) || (device != DEVICE_CPU && workers->gpus == 0))
         return FAIL(STARCG_DEVICE_ERROR, "StarPU did not start the workers for device %s", device_name(device));
 #if WITH_CUDA
-    for (int32_t gpu = 0; gpu < crew->gpus; gpu++)
-        TRY(check_gpu(crew->workers[gpu], &crew->room[gpu]));
+    for (int32_t gpu = 0; gpu < workers->gpus; gpu++)
+        TRY(check_gpu(workers->workers[gpu], &workers->room[gpu]));
 #endif
     return STARCG_OK;
 }
 
 /* A GPU's share of all: in line with its speed but, if there are cores to take the rest, no more than it can hold. */
-static double gpu_share(const struct crew *crew, int32_t gpu, bool with_cores, const struct demand *demand)
+static double gpu_share(const struct worker_set *workers, int32_t gpu, bool with_cores, const struct cost_model *cost)
 {
-    const double by_speed = GPU_ADVANTAGE / (double)(GPU_ADVANTAGE * crew->gpus + with_cores);
-    return with_cores ? fmin(by_speed, fmax(crew->room[gpu] / demand->memory, 1e-6)) : by_speed;
+    const double by_speed = GPU_ADVANTAGE / (double)(GPU_ADVANTAGE * workers->gpus + with_cores);
+    return with_cores ? fmin(by_speed, fmax(workers->room[gpu] / cost->memory, 1e-6)) : by_speed;
 }
 
-static double share_of_cores(const struct crew *crew, const struct demand *demand)
+static double share_of_cores(const struct worker_set *workers, const struct cost_model *cost)
 {
     double share = 1;
-    for (int32_t gpu = 0; gpu < crew->gpus; gpu++)
-        share -= gpu_share(crew, gpu, true, demand);
+    for (int32_t gpu = 0; gpu < workers->gpus; gpu++)
+        share -= gpu_share(workers, gpu, true, cost);
     return share;
 }
 
-static void count_blocks(const struct starcg_options *options, const struct demand *demand, const struct crew *crew,
-                         struct placement *placement)
+static void count_blocks(const struct starcg_options *options, const struct cost_model *cost,
+                         const struct worker_set *workers, struct placement *placement)
 {
-    const int32_t cores = crew->size - crew->gpus;
+    const int32_t cores = workers->size - workers->gpus;
     const char *why = "as asked";
     int64_t blocks = options->blocks;
     if (blocks == COUNT_AUTO && !placement->pinned) {
-        blocks = min64(crew->size + 1, max64(demand->chunks, 1));
+        blocks = min64(workers->size + 1, max64(cost->chunks, 1));
         why = "one more than the workers, under any policy";
-        if (min64(blocks, demand->max_blocks) <= crew->size)
+        if (min64(blocks, cost->max_blocks) <= workers->size)
             snprintf(placement->warning, sizeof placement->warning,
                      "the system is too small for more blocks than its %d worker%s, so the policy has little to decide",
-                     crew->size, crew->size == 1 ? "" : "s");
+                     workers->size, workers->size == 1 ? "" : "s");
     } else if (blocks == COUNT_AUTO) {
-        const double traffic = demand->traffic * share_of_cores(crew, demand);
-        blocks = crew->gpus + (cores > 0 ? best_cpu_blocks(cores, traffic, demand->teamed && crew->gpus == 0) : 0);
-        why = cores == 0             ? "one for each GPU"
-              : blocks == crew->size ? "one for each worker"
-                                     : "since more would cost more in joins than they save";
+        const double traffic = cost->traffic * share_of_cores(workers, cost);
+        blocks = workers->gpus +
+                 (cores > 0 ? best_cpu_blocks(cores, traffic, cost->parallel_task && workers->gpus == 0) : 0);
+        why = cores == 0                ? "one for each GPU"
+              : blocks == workers->size ? "one for each worker"
+                                        : "since more would cost more in joins than they save";
     }
-    placement->blocks = (int32_t)min64(blocks, demand->max_blocks);
+    placement->blocks = (int32_t)min64(blocks, cost->max_blocks);
     snprintf(placement->reason, sizeof placement->reason, "device %s: %s; %d block%s, %s",
              device_name(placement->choice.device), placement->choice.reason, placement->blocks,
              placement->blocks == 1 ? "" : "s", placement->blocks < blocks ? "the most that the operations take" : why);
 }
 
 /* Of the members from `first` to `end`. */
-static double least_room(const struct crew *crew, int32_t first, int32_t end)
+static double least_room(const struct worker_set *workers, int32_t first, int32_t end)
 {
     double room = INFINITY;
-    for (int32_t gpu = first; gpu < min64(end, crew->gpus); gpu++)
-        room = fmin(room, crew->room[gpu]);
+    for (int32_t gpu = first; gpu < min64(end, workers->gpus); gpu++)
+        room = fmin(room, workers->room[gpu]);
     return room;
 }
 
 /* Each worker gets a run of neighbouring blocks. */
-static void deal_blocks(const struct demand *demand, const struct crew *crew, struct placement *placement)
+static void assign_blocks(const struct cost_model *cost, const struct worker_set *workers, struct placement *placement)
 {
-    const int32_t members = (int32_t)min64(crew->size, placement->blocks), cores = members - crew->gpus;
+    const int32_t members = (int32_t)min64(workers->size, placement->blocks), cores = members - workers->gpus;
     for (int32_t member = 0, block = 0; member < members; member++) {
         const int32_t count = (placement->blocks - member + members - 1) / members;
-        const double share =
-            member < crew->gpus ? gpu_share(crew, member, cores > 0, demand) : share_of_cores(crew, demand) / cores;
+        const double share = member < workers->gpus ? gpu_share(workers, member, cores > 0, cost)
+                                                    : share_of_cores(workers, cost) / cores;
         for (int32_t i = 0; i < count; i++, block++) {
-            placement->workers[block] = placement->pinned ? crew->workers[member] : ANY_WORKER;
+            placement->workers[block] = placement->pinned ? workers->workers[member] : ANY_WORKER;
             placement->shares[block] = placement->pinned ? share / count : 1;
-            placement->rooms[block] =
-                STRETCH * (placement->pinned ? least_room(crew, member, member + 1) : least_room(crew, 0, crew->size));
+            placement->rooms[block] = STRETCH * (placement->pinned ? least_room(workers, member, member + 1)
+                                                                   : least_room(workers, 0, workers->size));
         }
     }
 }
@@ -143,57 +144,57 @@ starcg_status placement_check_block(const struct placement *placement, int32_t b
 }
 
 /* By the estimate, before any work is spent on packing. */
-static starcg_status check_room(const struct demand *demand, const struct placement *placement)
+static starcg_status check_room(const struct cost_model *cost, const struct placement *placement)
 {
     double total = 0;
     for (int32_t block = 0; block < placement->blocks; block++)
         total += placement->shares[block];
     for (int32_t block = 0; block < placement->blocks; block++)
-        TRY(placement_check_block(placement, block, demand->memory * placement->shares[block] / total));
+        TRY(placement_check_block(placement, block, cost->memory * placement->shares[block] / total));
     return STARCG_OK;
 }
 
-static starcg_status place_blocks(const struct starcg_options *options, const struct demand *demand,
-                                  const struct crew *crew, struct placement *placement)
+static starcg_status place_blocks(const struct starcg_options *options, const struct cost_model *cost,
+                                  const struct worker_set *workers, struct placement *placement)
 {
-    placement->fits_gpus = crew->gpus > 0 && demand->memory <= crew->room[0] * crew->gpus;
-    placement->first_gpu = crew->gpus > 0 ? crew->workers[0] : -1;
-    placement->spare_gpu_bytes = crew->gpus > 0 ? crew->room[0] - demand->memory / crew->gpus : 0;
-    count_blocks(options, demand, crew, placement);
+    placement->fits_gpus = workers->gpus > 0 && cost->memory <= workers->room[0] * workers->gpus;
+    placement->first_gpu = workers->gpus > 0 ? workers->workers[0] : -1;
+    placement->spare_gpu_bytes = workers->gpus > 0 ? workers->room[0] - cost->memory / workers->gpus : 0;
+    count_blocks(options, cost, workers, placement);
     placement->workers = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->workers);
     placement->shares = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->shares);
     placement->rooms = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->rooms);
     if (placement->workers == NULL || placement->shares == NULL || placement->rooms == NULL)
         return STARCG_NO_MEMORY;
-    deal_blocks(demand, crew, placement);
-    return check_room(demand, placement);
+    assign_blocks(cost, workers, placement);
+    return check_room(cost, placement);
 }
 
-starcg_status placement_create(const struct starcg_options *options, const struct demand *demand,
+starcg_status placement_create(const struct starcg_options *options, const struct cost_model *cost,
                                struct placement *placement)
 {
     struct choice *const choice = &placement->choice;
-    struct crew crew;
+    struct worker_set workers;
     *placement = (struct placement){.pinned = !environment_has_policy()};
     TRY(machine_choose_simd());
-    TRY(choose_device((enum device_choice)options->device, demand, choice));
+    TRY(choose_device((enum device_choice)options->device, cost, choice));
     TRY(runtime_acquire(choice->workers));
-    starcg_status status = find_crew(choice->device, &crew);
+    starcg_status status = find_workers(choice->device, &workers);
     const bool unusable = status != STARCG_OK && choice->may_spill && environment_count("STARPU_NCUDA", 0) == 0,
-               too_full = status == STARCG_OK && choice->may_spill && demand->memory > crew.room[0] * crew.gpus;
+               too_full = status == STARCG_OK && choice->may_spill && cost->memory > workers.room[0] * workers.gpus;
     if (unusable) {
         snprintf(placement->warning, sizeof placement->warning, "%s", starcg_last_error());
         *choice = (struct choice){DEVICE_CPU, {ALL_WORKERS, 0}, false, "the GPU cannot be used"};
     } else if (too_full) {
-        choose_to_spill(demand, crew.room[0], choice);
+        choose_to_spill(cost, workers.room[0], choice);
     }
     if (unusable || too_full) {
         runtime_release(); /* StarPU cannot add workers while it runs */
         TRY(runtime_acquire(choice->workers));
-        status = find_crew(choice->device, &crew);
+        status = find_workers(choice->device, &workers);
     }
     if (status == STARCG_OK)
-        status = place_blocks(options, demand, &crew, placement);
+        status = place_blocks(options, cost, &workers, placement);
     if (status != STARCG_OK) {
         placement_free(placement);
         runtime_release();

@@ -21,7 +21,7 @@ struct placement {
 };
 
 /* Decides on the device, acquires the runtime, and places the blocks. On failure, nothing is held. */
-starcg_status placement_create(const struct starcg_options *options, const struct demand *demand,
+starcg_status placement_create(const struct starcg_options *options, const struct cost_model *cost,
                                struct placement *placement);
 
 /* Refuses a block of so many bytes that may go to a GPU with less room, where StarPU would hang. */
