@@ -132,7 +132,7 @@ blocks_sources = \
     src/blocks/reduction.c src/blocks/reduction.h src/blocks/sell_pack.c src/blocks/sell_pack.h src/blocks/storage.c \
     src/blocks/transfer.c src/blocks/transfer.h
 comm_sources = \
-    src/comm/index_map.c src/comm/index_map.h src/comm/ranks.c src/comm/ranks.h src/comm/transport.h
+    src/comm/index_map.c src/comm/index_map.h src/comm/ranks.c src/comm/ranks.h src/comm/self.c src/comm/transport.h
 io_sources = \
     src/io/archive.h src/io/bundle.c src/io/contents.c src/io/contents.h src/io/decode.c src/io/decode.h \
     src/io/distribute.c src/io/distribute.h src/io/entry_buffer.c src/io/entry_buffer.h src/io/entry_sink.c \

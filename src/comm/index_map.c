@@ -72,6 +72,11 @@ starcg_status index_map_create(starcg_ranks *ranks, const int64_t *cuts, struct 
     return status;
 }
 
+starcg_status index_map_identity(int64_t count, struct index_map *map)
+{
+    return index_map_create(ranks_self(), (int64_t[]){0, count}, (struct index_list){0}, 1, map);
+}
+
 void index_map_free(struct index_map *map)
 {
     free(map->cuts);
@@ -163,7 +168,7 @@ starcg_status index_map_share(const struct index_map *map, void *array, int32_t 
         for (int64_t i = 0; i < traffic.offer_count; i++)
             memcpy((char *)traffic.offers.items + (size_t)i * size, (char *)array + offered_element(map, run, i) * size,
                    size);
-        transport_swap(map->ranks->all, traffic.offers, traffic.ghosts, size);
+        map->ranks->all.collectives->alltoallv(map->ranks->all, traffic.offers, traffic.ghosts, size);
         memcpy(array, traffic.ghosts.items, traffic.below);
         memcpy((char *)array + traffic.after, (char *)traffic.ghosts.items + traffic.below, traffic.above);
     }
@@ -181,7 +186,7 @@ starcg_status index_map_add_up(const struct index_map *map, double *array, int32
     if (status == STARCG_OK) {
         memcpy(traffic.ghosts.items, array, traffic.below);
         memcpy((char *)traffic.ghosts.items + traffic.below, (char *)array + traffic.after, traffic.above);
-        transport_swap(map->ranks->all, traffic.ghosts, traffic.offers, size);
+        map->ranks->all.collectives->alltoallv(map->ranks->all, traffic.ghosts, traffic.offers, size);
         for (int64_t i = 0; i < traffic.offer_count * doubles; i++)
             array[(int64_t)offered_element(map, run, i / doubles) * doubles + i % doubles] +=
                 ((const double *)traffic.offers.items)[i];

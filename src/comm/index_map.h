@@ -32,7 +32,15 @@ void list_if_foreign(struct index_list *list, const starcg_ranks *ranks, const i
 starcg_status index_map_create(starcg_ranks *ranks, const int64_t *cuts, struct index_list list, int32_t run,
                                struct index_map *map);
 
+/* The map of `count` indices on ranks_self(): local and global indices are equal. Free it after a failure too. */
+starcg_status index_map_identity(int64_t count, struct index_map *map);
+
 void index_map_free(struct index_map *map);
+
+static inline bool index_map_has_ghosts(const struct index_map *map)
+{
+    return map->count > map->own;
+}
 
 static inline bool index_map_owns(const struct index_map *map, int64_t place)
 {

@@ -31,12 +31,67 @@ static MPI_Comm comm_of(struct group_of_ranks group)
     return MPI_Comm_f2c((MPI_Fint)group.handle);
 }
 
+static void allreduce(struct group_of_ranks group, double *values, int32_t count, enum combination how)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    int done = 0;
+    MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, how == COMBINE_SUM ? MPI_SUM : MPI_MAX, comm_of(group),
+                   &request);
+    for (int64_t tries = 0; MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; tries++)
+        if (tries < YIELDS)
+            sched_yield();
+        else
+            nanosleep(&(struct timespec){0, min64(NAP_STEP_NS * (tries - YIELDS), LONGEST_NAP_NS)}, NULL);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void broadcast(struct group_of_ranks group, void *bytes, size_t size, int32_t root)
+{
+    MPI_Bcast(bytes, (int)size, MPI_BYTE, root, comm_of(group));
+}
+
+static void allgather(struct group_of_ranks group, const void *own, size_t size, void *all)
+{
+    MPI_Allgather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, comm_of(group));
+}
+
+static void alltoall(struct group_of_ranks group, const int64_t *out, int64_t *in)
+{
+    MPI_Alltoall(out, 1, MPI_INT64_T, in, 1, MPI_INT64_T, comm_of(group));
+}
+
+/* Of a rank's parcel, from byte `done` on. */
+static int piece_of(struct parcels parcels, int32_t rank, size_t size, int64_t done, void **bytes)
+{
+    const int64_t left = (parcels.starts[rank + 1] - parcels.starts[rank]) * (int64_t)size - done;
+    *bytes = left > 0 ? (char *)parcels.items + parcels.starts[rank] * (int64_t)size + done : NULL;
+    return (int)max64(0, min64(left, LARGEST_PIECE));
+}
+
+/* In each round, every rank sends to the one so many places on, so none waits for a later round. */
+static void alltoallv(struct group_of_ranks group, struct parcels out, struct parcels in, size_t size)
+{
+    for (int32_t shift = 0; shift < group.size; shift++) {
+        const int32_t to = (group.rank + shift) % group.size, from = (group.rank + group.size - shift) % group.size;
+        for (int64_t done = 0;; done += LARGEST_PIECE) {
+            void *sent = NULL, *received = NULL;
+            const int sending = piece_of(out, to, size, done, &sent),
+                      receiving = piece_of(in, from, size, done, &received);
+            if (sending == 0 && receiving == 0)
+                break;
+            MPI_Sendrecv(sent, sending, MPI_BYTE, sending > 0 ? to : MPI_PROC_NULL, SWAP_TAG, received, receiving,
+                         MPI_BYTE, receiving > 0 ? from : MPI_PROC_NULL, SWAP_TAG, comm_of(group), MPI_STATUS_IGNORE);
+        }
+    }
+}
+
 static struct group_of_ranks group_of(MPI_Comm comm)
 {
+    static const struct collectives collectives = {allreduce, broadcast, allgather, alltoall, alltoallv};
     int rank = 0, size = 0;
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &size);
-    return (struct group_of_ranks){MPI_Comm_c2f(comm), rank, size};
+    return (struct group_of_ranks){&collectives, MPI_Comm_c2f(comm), rank, size};
 }
 
 starcg_status transport_start(int64_t *handle)
@@ -97,60 +152,6 @@ void transport_close(struct group_of_ranks group)
     else if (!ended)
         MPI_Comm_free(&comm);
     pthread_mutex_unlock(&service.lock);
-}
-
-void transport_combine(struct group_of_ranks group, double *values, int32_t count, enum combination how)
-{
-    MPI_Request request = MPI_REQUEST_NULL;
-    int done = 0;
-    MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, how == COMBINE_SUM ? MPI_SUM : MPI_MAX, comm_of(group),
-                   &request);
-    for (int64_t tries = 0; MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; tries++)
-        if (tries < YIELDS)
-            sched_yield();
-        else
-            nanosleep(&(struct timespec){0, min64(NAP_STEP_NS * (tries - YIELDS), LONGEST_NAP_NS)}, NULL);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-}
-
-void transport_broadcast(struct group_of_ranks group, void *bytes, size_t size, int32_t root)
-{
-    MPI_Bcast(bytes, (int)size, MPI_BYTE, root, comm_of(group));
-}
-
-void transport_gather(struct group_of_ranks group, const void *own, size_t size, void *all)
-{
-    MPI_Allgather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, comm_of(group));
-}
-
-void transport_tell(struct group_of_ranks group, const int64_t *out, int64_t *in)
-{
-    MPI_Alltoall(out, 1, MPI_INT64_T, in, 1, MPI_INT64_T, comm_of(group));
-}
-
-/* Of a rank's parcel, from byte `done` on. */
-static int piece_of(struct parcels parcels, int32_t rank, size_t size, int64_t done, void **bytes)
-{
-    const int64_t left = (parcels.starts[rank + 1] - parcels.starts[rank]) * (int64_t)size - done;
-    *bytes = left > 0 ? (char *)parcels.items + parcels.starts[rank] * (int64_t)size + done : NULL;
-    return (int)max64(0, min64(left, LARGEST_PIECE));
-}
-
-/* In each round, every rank sends to the one so many places on, so none waits for a later round. */
-void transport_swap(struct group_of_ranks group, struct parcels out, struct parcels in, size_t size)
-{
-    for (int32_t shift = 0; shift < group.size; shift++) {
-        const int32_t to = (group.rank + shift) % group.size, from = (group.rank + group.size - shift) % group.size;
-        for (int64_t done = 0;; done += LARGEST_PIECE) {
-            void *sent = NULL, *received = NULL;
-            const int sending = piece_of(out, to, size, done, &sent),
-                      receiving = piece_of(in, from, size, done, &received);
-            if (sending == 0 && receiving == 0)
-                break;
-            MPI_Sendrecv(sent, sending, MPI_BYTE, sending > 0 ? to : MPI_PROC_NULL, SWAP_TAG, received, receiving,
-                         MPI_BYTE, receiving > 0 ? from : MPI_PROC_NULL, SWAP_TAG, comm_of(group), MPI_STATUS_IGNORE);
-        }
-    }
 }
 
 static starcg_status join_service(MPI_Comm comm)

@@ -1,4 +1,4 @@
-/* A build without MPI. No ranks can be made, so only the first two functions are ever reached. */
+/* A build without MPI. The only communicator is that of self.c, so only the first two functions are ever reached. */
 #include "base/error.h"
 #include "comm/transport.h"
 
@@ -19,21 +19,6 @@ void transport_stop(void)
 {
 }
 void transport_close(struct group_of_ranks group)
-{
-}
-void transport_combine(struct group_of_ranks group, double *values, int32_t count, enum combination how)
-{
-}
-void transport_broadcast(struct group_of_ranks group, void *bytes, size_t size, int32_t root)
-{
-}
-void transport_gather(struct group_of_ranks group, const void *own, size_t size, void *all)
-{
-}
-void transport_tell(struct group_of_ranks group, const int64_t *out, int64_t *in)
-{
-}
-void transport_swap(struct group_of_ranks group, struct parcels out, struct parcels in, size_t size)
 {
 }
 void transport_detach(void)

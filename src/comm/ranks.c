@@ -22,7 +22,7 @@ static starcg_status hear_from(const starcg_ranks *ranks, int32_t rank, starcg_s
         snprintf(verdict.message, sizeof verdict.message, "rank %d: %.2000s", rank, message);
     else
         snprintf(verdict.message, sizeof verdict.message, "%s", message);
-    transport_broadcast(ranks->all, &verdict, sizeof verdict, rank);
+    ranks->all.collectives->broadcast(ranks->all, &verdict, sizeof verdict, rank);
     return FAIL(verdict.status, "%s", verdict.message);
 }
 
@@ -32,7 +32,7 @@ static starcg_status vote_at(const starcg_ranks *ranks, int32_t depth, starcg_st
     enum { FAILING, DEEPEST, SHALLOWEST, BALLOT };
     for (bool again = ranks != NULL; again;) {
         double ballot[BALLOT] = {status != STARCG_OK ? ranks->all.size - ranks->all.rank : 0, depth, -depth};
-        transport_combine(ranks->all, ballot, BALLOT, COMBINE_MAX);
+        ranks->all.collectives->allreduce(ranks->all, ballot, BALLOT, COMBINE_MAX);
         if (ballot[FAILING] > 0)
             status = hear_from(ranks, ranks->all.size - (int32_t)ballot[FAILING], status);
         else if (ballot[DEEPEST] != -ballot[SHALLOWEST])
@@ -56,7 +56,7 @@ starcg_status ranks_combine(const starcg_ranks *ranks, double *values, int32_t c
 {
     TRY(ranks_vote(ranks, STARCG_OK));
     if (ranks != NULL)
-        transport_combine(ranks->all, values, count, how);
+        ranks->all.collectives->allreduce(ranks->all, values, count, how);
     return STARCG_OK;
 }
 
@@ -80,7 +80,7 @@ starcg_status ranks_broadcast(const starcg_ranks *ranks, void *bytes, size_t siz
 {
     TRY(ranks_vote(ranks, STARCG_OK));
     if (ranks != NULL)
-        transport_broadcast(ranks->all, bytes, size, root);
+        ranks->all.collectives->broadcast(ranks->all, bytes, size, root);
     return STARCG_OK;
 }
 
@@ -103,7 +103,7 @@ starcg_status ranks_gather(const starcg_ranks *ranks, const void *own, size_t si
     if ((*all = allocate(ranks->all.size + 1, size)) == NULL)
         return STARCG_NO_MEMORY;
     TRY(ranks_vote(ranks, STARCG_OK));
-    transport_gather(ranks->all, own, size, *all);
+    ranks->all.collectives->allgather(ranks->all, own, size, *all);
     return STARCG_OK;
 }
 
@@ -163,14 +163,14 @@ starcg_status ranks_swap(const starcg_ranks *ranks, struct parcels out, size_t s
     for (int32_t rank = 0; status == STARCG_OK && rank < ranks->all.size; rank++)
         counts[rank] = out.starts[rank + 1] - out.starts[rank];
     if (status == STARCG_OK)
-        transport_tell(ranks->all, counts, in->starts);
+        ranks->all.collectives->alltoall(ranks->all, counts, in->starts);
     free(counts);
     TRY(status);
     add_up(ranks, in->starts);
     if ((in->items = allocate(in->starts[ranks->all.size], size)) == NULL)
         return STARCG_NO_MEMORY;
     TRY(ranks_vote(ranks, STARCG_OK));
-    transport_swap(ranks->all, out, *in, size);
+    ranks->all.collectives->alltoallv(ranks->all, out, *in, size);
     return STARCG_OK;
 }
 
@@ -225,7 +225,7 @@ static starcg_status gather_for_caller(const starcg_ranks *ranks, const void *ow
         return FAIL(STARCG_INVALID, "starcg_ranks_gather takes two buffers, and up to %d bytes", INT32_MAX);
     TRY(ranks_check_same(ranks, &size, sizeof size, "the size to gather"));
     TRY(ranks_vote(ranks, STARCG_OK));
-    transport_gather(ranks->all, own, size, all);
+    ranks->all.collectives->allgather(ranks->all, own, size, all);
     return STARCG_OK;
 }
 

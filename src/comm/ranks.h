@@ -1,4 +1,4 @@
-/* What the ranks do together on the host. NULL ranks stand for a process that is alone.
+/* What the ranks do together on the host. A process alone has ranks_self(); NULL is taken for it too.
  *
  * Every exchange begins with a vote on whether any rank has failed. A rank that fails simply returns, and then votes in
  * ranks_conclude until the others have failed their way there too. So no rank is ever left waiting. */
@@ -16,6 +16,16 @@ struct starcg_ranks {
     bool started_mpi;
     void (*give_back)(void); /* the share of the host */
 };
+
+/* The one-rank communicator. It makes no MPI calls, any thread may use it, and its last reference is never dropped. */
+starcg_ranks *ranks_self(void);
+
+/* Takes a reference, which starcg_ranks_free drops. */
+static inline starcg_ranks *ranks_hold(starcg_ranks *ranks)
+{
+    ranks->holders++;
+    return ranks;
+}
 
 static inline int32_t rank_of(const starcg_ranks *ranks)
 {

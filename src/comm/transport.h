@@ -7,38 +7,40 @@
 
 #include "starcg.h"
 
-struct group_of_ranks {
-    int64_t handle;
-    int32_t rank, size;
-};
-
-/* Starts MPI, and gives the handle of all ranks. */
-starcg_status transport_start(int64_t *handle);
-void transport_stop(void);
-
-/* A private copy of the caller's communicator, and its part on this host. */
-starcg_status transport_open(int64_t handle, struct group_of_ranks *all, struct group_of_ranks *host);
-void transport_close(struct group_of_ranks group);
-
 enum combination { COMBINE_SUM, COMBINE_MAX };
 
-/* In place. It leaves the core to others while it waits. */
-void transport_combine(struct group_of_ranks group, double *values, int32_t count, enum combination how);
-
-void transport_broadcast(struct group_of_ranks group, void *bytes, size_t size, int32_t root);
-
-void transport_gather(struct group_of_ranks group, const void *own, size_t size, void *all);
-
-/* Tells rank i the number out[i]. */
-void transport_tell(struct group_of_ranks group, const int64_t *out, int64_t *in);
-
-/* Items by rank: those of rank i begin at starts[i] and end at starts[i + 1]. */
+/* Items grouped by rank, as in MPI_Alltoallv: those of rank i begin at starts[i] and end at starts[i + 1]. */
 struct parcels {
     void *items;
     int64_t *starts;
 };
 
-void transport_swap(struct group_of_ranks group, struct parcels out, struct parcels in, size_t size);
+/* A communicator. */
+struct group_of_ranks {
+    const struct collectives *collectives;
+    int64_t handle;
+    int32_t rank, size;
+};
+
+/* The blocking collectives of a communicator: MPI's in mpi.c, and those of a process alone in self.c. */
+struct collectives {
+    /* In place. It yields the core while it waits. */
+    void (*allreduce)(struct group_of_ranks group, double *values, int32_t count, enum combination how);
+    void (*broadcast)(struct group_of_ranks group, void *bytes, size_t size, int32_t root);
+    void (*allgather)(struct group_of_ranks group, const void *own, size_t size, void *all);
+    /* Sends the number out[i] to rank i. */
+    void (*alltoall)(struct group_of_ranks group, const int64_t *out, int64_t *in);
+    /* An item has `size` bytes. */
+    void (*alltoallv)(struct group_of_ranks group, struct parcels out, struct parcels in, size_t size);
+};
+
+/* Starts MPI, and gives the handle of MPI_COMM_WORLD. */
+starcg_status transport_start(int64_t *handle);
+void transport_stop(void);
+
+/* Duplicates the caller's communicator, and splits off the ranks on this host. */
+starcg_status transport_open(int64_t handle, struct group_of_ranks *all, struct group_of_ranks *host);
+void transport_close(struct group_of_ranks group);
 
 /* StarPU-MPI runs from the first of these until as many of the second, within the life of StarPU. */
 starcg_status transport_attach(struct group_of_ranks group);

@@ -23,8 +23,9 @@ static starcg_status move_rows(const starcg_ranks *ranks, const starcg_array *fr
         status = ranks_vote(ranks, STARCG_OK);
     }
     for (int64_t column = 0; status == STARCG_OK && column < to->columns; column++)
-        transport_swap(ranks->all, (struct parcels){(char *)from->values + (size_t)(column * from->rows) * size, new},
-                       (struct parcels){(char *)to->values + (size_t)(column * to->rows) * size, old}, size);
+        ranks->all.collectives->alltoallv(
+            ranks->all, (struct parcels){(char *)from->values + (size_t)(column * from->rows) * size, new},
+            (struct parcels){(char *)to->values + (size_t)(column * to->rows) * size, old}, size);
     free(old);
     free(new);
     return status;
