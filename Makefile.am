@@ -183,12 +183,12 @@ solver_sources = \
     src/solver/needs.c src/solver/needs.h src/solver/options.c src/solver/options.h src/solver/results.c \
     src/solver/setup.c src/solver/solve.c src/solver/solver.h
 sparse_sources = \
-    src/sparse/array.c src/sparse/array.h src/sparse/assemble.c src/sparse/assemble.h src/sparse/csr.c \
-    src/sparse/csr.h src/sparse/describe.c src/sparse/distribute.c src/sparse/distribute.h \
-    src/sparse/distribute_array.c src/sparse/distribute_array.h src/sparse/floating.c src/sparse/floating.h \
-    src/sparse/import.c src/sparse/import_rows.c src/sparse/metis.c src/sparse/ordering.c src/sparse/ordering.h \
-    src/sparse/rcm.c src/sparse/sort_rows.c src/sparse/sort_rows.h src/sparse/survey.c src/sparse/survey.h \
-    src/sparse/symmetry.c src/sparse/symmetry.h
+    src/sparse/array.c src/sparse/array.h src/sparse/assemble.c src/sparse/assemble.h src/sparse/assembly_record.h \
+    src/sparse/attachments.h src/sparse/csr.c src/sparse/csr.h src/sparse/describe.c src/sparse/distribute.c \
+    src/sparse/distribute.h src/sparse/distribute_array.c src/sparse/distribute_array.h src/sparse/floating.c \
+    src/sparse/floating.h src/sparse/import.c src/sparse/import_rows.c src/sparse/matrix.c src/sparse/matrix.h \
+    src/sparse/metis.c src/sparse/ordering.c src/sparse/ordering.h src/sparse/rcm.c src/sparse/sort_rows.c \
+    src/sparse/sort_rows.h src/sparse/survey.c src/sparse/survey.h src/sparse/symmetry.c src/sparse/symmetry.h
 
 noinst_LTLIBRARIES = libinternal.la libcharconv.la $(kernel_libraries)
 # Apart, because libtool drops -lstdc++ from the needs of a library that has C++ in it.

@@ -9,7 +9,7 @@ void *device_array(const void *source, int64_t count, size_t size)
     return array;
 }
 
-cusparseSpMatDescr_t upload_csr(const starcg_matrix *a)
+cusparseSpMatDescr_t upload_csr(const struct csr *a)
 {
     const int64_t entries = a->starts[a->rows];
     int32_t *const starts = host_array(a->rows + 1, sizeof *starts);

@@ -6,13 +6,13 @@
 #include <cusparse.h>
 
 #include "bench/tools.h"
-#include "sparse/csr.h"
+#include "sparse/matrix.h"
 
 /* Uninitialised without a source. */
 void *device_array(const void *source, int64_t count, size_t size);
 
 /* With 32-bit indices. */
-cusparseSpMatDescr_t upload_csr(const starcg_matrix *a);
+cusparseSpMatDescr_t upload_csr(const struct csr *a);
 
 /* Bytes read plus bytes written, each second. */
 double copy_bandwidth(void);

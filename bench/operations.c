@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "bench/workloads.h"
-#include "sparse/csr.h"
+#include "sparse/matrix.h"
 #include "starcg/operations.h"
 
 static const starcg_scalar ONE = {1, 0}, ZERO = {0, 0};
@@ -127,14 +127,14 @@ static void time_ell(void)
     enum { WIDTH = 7 };
     starcg_matrix *a = NULL;
     CHECK(starcg_matrix_read(ELL_MATRIX, NULL, &a));
-    const int64_t rows = a->rows;
+    const int64_t rows = a->csr.rows;
     double *const values = sample_vector(WIDTH * rows);
     int32_t *const columns = allocate(WIDTH * rows, sizeof *columns);
     CHECK(columns == NULL);
     for (int64_t row = 0; row < rows; row++)
-        for (int64_t j = 0, at = a->starts[row]; j < WIDTH; j++, at++) {
-            columns[row + j * rows] = at < a->starts[row + 1] ? a->columns[at] : -1;
-            values[row + j * rows] = at < a->starts[row + 1] ? a->values[at] : 0;
+        for (int64_t j = 0, at = a->csr.starts[row]; j < WIDTH; j++, at++) {
+            columns[row + j * rows] = at < a->csr.starts[row + 1] ? a->csr.columns[at] : -1;
+            values[row + j * rows] = at < a->csr.starts[row + 1] ? a->csr.values[at] : 0;
         }
     starcg_matrix_free(a);
     struct operands o = {.in = sample(rows),

@@ -77,8 +77,9 @@ static void call_spmv(void *context, int32_t index)
 
 static void time_csr(struct operands o)
 {
-    starcg_matrix *a = NULL;
-    CHECK(starcg_matrix_read(ELL_MATRIX, NULL, &a));
+    starcg_matrix *matrix = NULL;
+    CHECK(starcg_matrix_read(ELL_MATRIX, NULL, &matrix));
+    const struct csr *const a = &matrix->csr;
     o.matrix = upload_csr(a);
     o.out = sample(a->rows);
     CHECK(cusparseCreateDnVec(&o.x, a->rows, sample(a->rows), CUDA_R_64F));
@@ -87,7 +88,7 @@ static void time_csr(struct operands o)
     o.buffer = device_array(NULL, (int64_t)o.buffer_bytes, 1);
     CHECK(cusparseSpMV_preprocess(SPMV_ARGUMENTS(&o), o.buffer));
     report("ell_spmv", time_calls(call_spmv, wait_for_gpu, &o), o.out, a->rows);
-    starcg_matrix_free(a);
+    starcg_matrix_free(matrix);
 }
 
 #define SPMM_ARGUMENTS(o)                                                                                              \
@@ -102,7 +103,7 @@ static void call_spmm(void *context, int32_t index)
 }
 
 /* The fastest of the three algorithms for CSR. Each starts from the same `out`, so that the answers compare. */
-static void time_spmm(const char *name, struct operands o, const starcg_matrix *a)
+static void time_spmm(const char *name, struct operands o, const struct csr *a)
 {
     static const cusparseSpMMAlg_t algorithms[] = {CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_CSR_ALG2,
                                                    CUSPARSE_SPMM_CSR_ALG3};
@@ -123,11 +124,11 @@ static void time_spmm(const char *name, struct operands o, const starcg_matrix *
 }
 
 /* The volumes as a matrix from grid points to coefficients, or as its transpose. The first pass counts. */
-static starcg_matrix *projector_matrix(const starcg_volume *volumes, bool transposed)
+static struct csr projector_matrix(const starcg_volume *volumes, bool transposed)
 {
-    starcg_matrix *a = NULL;
+    struct csr a;
     CHECK(csr_create(transposed ? GRID_POINTS : COEFFICIENTS, transposed ? COEFFICIENTS : GRID_POINTS, 1, &a));
-    int64_t *const filled = host_array(a->rows, sizeof *filled);
+    int64_t *const filled = host_array(a.rows, sizeof *filled);
     for (int32_t pass = 0; pass < 2; pass++) {
         for (const starcg_volume *volume = volumes; volume < volumes + ATOMS; volume++) {
             const double *value = volume->values;
@@ -136,14 +137,14 @@ static starcg_matrix *projector_matrix(const starcg_volume *volumes, bool transp
                     const int64_t point = run->start + i / FUNCTIONS, m = volume->first_coefficient + i % FUNCTIONS,
                                   row = transposed ? point : m;
                     if (pass == 0) {
-                        a->starts[row + 1]++;
+                        a.starts[row + 1]++;
                         continue;
                     }
-                    a->columns[a->starts[row] + filled[row]] = (int32_t)(transposed ? m : point);
-                    a->values[a->starts[row] + filled[row]++] = *value;
+                    a.columns[a.starts[row] + filled[row]] = (int32_t)(transposed ? m : point);
+                    a.values[a.starts[row] + filled[row]++] = *value;
                 }
         }
-        CHECK(pass == 0 && csr_allocate_entries(a));
+        CHECK(pass == 0 && csr_allocate_entries(&a));
     }
     free(filled);
     return a;
@@ -155,12 +156,12 @@ static void time_localised(struct operands o)
     double *const grids = sample((int64_t)GRIDS * GRID_POINTS), *const coefficients =
                                                                     sample((int64_t)GRIDS * COEFFICIENTS);
     for (int32_t adding = 0; adding < 2; adding++) {
-        starcg_matrix *const a = projector_matrix(volumes, adding);
+        struct csr a = projector_matrix(volumes, adding);
         o.in = adding ? coefficients : grids;
         o.out = adding ? grids : coefficients;
         o.beta = adding ? &one : &zero;
-        time_spmm(adding ? "add" : "integrate", o, a);
-        starcg_matrix_free(a);
+        time_spmm(adding ? "add" : "integrate", o, &a);
+        csr_free(&a);
     }
 }
 

@@ -29,25 +29,26 @@ static PetscErrorCode load_matrix(const char *source, Mat *matrix)
 {
     starcg_matrix *a = NULL;
     PetscInt *starts = NULL, *columns = NULL, rows = PETSC_DECIDE, end = 0;
-    PetscCheck(starcg_matrix_read(source, NULL, &a) == STARCG_OK && a->parts == 1, PETSC_COMM_WORLD,
+    PetscCheck(starcg_matrix_read(source, NULL, &a) == STARCG_OK && a->csr.parts == 1, PETSC_COMM_WORLD,
                PETSC_ERR_FILE_READ, "expected a real matrix. %s", starcg_last_error());
-    PetscInt n = (PetscInt)a->rows, size = a->coordinates != NULL ? (PetscInt)a->coordinates->columns : 1;
+    PetscInt n = (PetscInt)a->csr.rows,
+             size = a->attachments.coordinates != NULL ? (PetscInt)a->attachments.coordinates->columns : 1;
     PetscCall(PetscSplitOwnershipBlock(PETSC_COMM_WORLD, size, &rows, &n));
     PetscCallMPI(MPI_Scan(&rows, &end, 1, MPIU_INT, MPI_SUM, PETSC_COMM_WORLD));
-    const int64_t *const own = a->starts + end - rows;
+    const int64_t *const own = a->csr.starts + end - rows;
     PetscCall(PetscMalloc2(rows + 1, &starts, own[rows] - own[0], &columns));
     for (PetscInt row = 0; row <= rows; row++)
         starts[row] = (PetscInt)(own[row] - own[0]);
     for (PetscInt i = 0; i < starts[rows]; i++)
-        columns[i] = a->columns[own[0] + i];
+        columns[i] = a->csr.columns[own[0] + i];
     PetscCall(MatCreate(PETSC_COMM_WORLD, matrix));
     PetscCall(MatSetSizes(*matrix, rows, rows, n, n));
     PetscCall(MatSetBlockSize(*matrix, size));
     PetscCall(MatSetType(*matrix, MATMPIAIJ));
-    PetscCall(MatMPIAIJSetPreallocationCSR(*matrix, starts, columns, a->values + own[0]));
+    PetscCall(MatMPIAIJSetPreallocationCSR(*matrix, starts, columns, a->csr.values + own[0]));
     PetscCall(MatSetOption(*matrix, MAT_SPD, PETSC_TRUE));
     if (size > 1)
-        PetscCall(give_modes(a->coordinates, rows, end, *matrix));
+        PetscCall(give_modes(a->attachments.coordinates, rows, end, *matrix));
     PetscCall(PetscFree2(starts, columns));
     starcg_matrix_free(a);
     return 0;

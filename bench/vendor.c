@@ -27,7 +27,7 @@ struct solver {
     double *w, *b, *x, *r, *z, *p, *q, *scalars;
 };
 
-static cusparseSpMatDescr_t upload_sliced_ell(const starcg_matrix *a)
+static cusparseSpMatDescr_t upload_sliced_ell(const struct csr *a)
 {
     const int64_t slices = divide_up(a->rows, SLICE);
     int32_t *const starts = host_array(slices + 1, sizeof *starts);
@@ -60,7 +60,7 @@ static cusparseSpMatDescr_t upload_sliced_ell(const starcg_matrix *a)
     return matrix;
 }
 
-static struct solver create_solver(const starcg_matrix *a)
+static struct solver create_solver(const struct csr *a)
 {
     struct solver s = {.n = (int32_t)a->rows};
     const double scalars[SCALARS] = {[ONE] = 1};
@@ -185,7 +185,7 @@ static void time_solves(const struct solver *s, const char *format, int64_t coun
 
 int main(int argc, char **argv)
 {
-    starcg_matrix *a = NULL;
+    starcg_matrix *matrix = NULL;
     int64_t count = 0, repeats = 0;
     const bool with_ic = argc == 5 && strcmp(argv[4], "ic") == 0;
     if (argc != 4 + with_ic || !parse_integer(argv[2], &count) || !parse_integer(argv[3], &repeats) || count < 1 ||
@@ -193,7 +193,8 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: vendor MATRIX N REPEATS [ic], with N a multiple of %d\n", GRAPH_ITERATIONS);
         return 2;
     }
-    CHECK(starcg_matrix_read(argv[1], NULL, &a));
+    CHECK(starcg_matrix_read(argv[1], NULL, &matrix));
+    const struct csr *const a = &matrix->csr;
     CHECK(a->parts != 1 || a->rows != a->cols || a->starts[a->rows] > INT32_MAX);
     printf("{\"bandwidth\": %.6e, \"variants\": [", copy_bandwidth());
     struct solver solver = create_solver(a);
@@ -205,6 +206,6 @@ int main(int argc, char **argv)
     use_matrix(&solver, upload_sliced_ell(a), false);
     time_solves(&solver, "sliced ELL", count, repeats);
     printf("]}\n");
-    starcg_matrix_free(a);
+    starcg_matrix_free(matrix);
     return 0;
 }

@@ -7,7 +7,7 @@ struct device_rows {
     double *values;
 };
 
-static struct device_rows upload_lower(const starcg_matrix *a, int32_t *count)
+static struct device_rows upload_lower(const struct csr *a, int32_t *count)
 {
     int32_t *const starts = host_array(a->rows + 1, sizeof *starts), *const columns = host_array(a->starts[a->rows],
                                                                                                  sizeof *columns);
@@ -61,7 +61,7 @@ static struct device_rows transpose(cusparseHandle_t sparse, int32_t n, int32_t 
     (ic)->sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, (ic)->triangles[i], (ic)->vectors[i],                        \
         (ic)->vectors[(i) + 1], CUDA_R_64F, CUSPARSE_SPSV_ALG_DEFAULT, (ic)->analyses[i]
 
-struct vendor_ic vendor_ic_create(cusparseHandle_t sparse, const starcg_matrix *a, double *r, double *z)
+struct vendor_ic vendor_ic_create(cusparseHandle_t sparse, const struct csr *a, double *r, double *z)
 {
     const int32_t n = (int32_t)a->rows;
     struct vendor_ic ic = {.sparse = sparse};

@@ -11,7 +11,7 @@ struct vendor_ic {
     cusparseSpSVDescr_t analyses[2];
 };
 
-struct vendor_ic vendor_ic_create(cusparseHandle_t sparse, const starcg_matrix *a, double *r, double *z);
+struct vendor_ic vendor_ic_create(cusparseHandle_t sparse, const struct csr *a, double *r, double *z);
 
 /* z = (L L')^-1 r. */
 void vendor_ic_apply(const struct vendor_ic *ic);

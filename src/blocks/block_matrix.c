@@ -25,6 +25,7 @@ static struct range block_range(const struct partition *partition, int32_t block
 struct packing {
     struct block_matrix *blocked;
     struct sell_source source;
+    const struct index_map *map;
     void **packed;
     int32_t **ghosts; /* ascending columns */
 };
@@ -40,7 +41,7 @@ static starcg_status pack_block(void *context, int32_t block)
     source.rows = block_range(blocked->rows, block, source.rows.begin);
     source.ghosts = &ghosts;
     starcg_status status =
-        ghosts_find(source.matrix, source.rows, block_range(blocked->cols, block, source.matrix->map.below), &ghosts);
+        ghosts_find(source.matrix, source.rows, block_range(blocked->cols, block, packing->map->below), &ghosts);
     if (status == STARCG_OK)
         status = sell_pack(&source, &blocked->blocks[block].layout, &packing->packed[block]);
     if (status == STARCG_OK && (packing->ghosts[block] = allocate(ghosts.count, sizeof(int32_t))) == NULL)
@@ -62,19 +63,19 @@ static starcg_status pack_and_link(const struct task_builder *builder, struct pa
                 pool_constant(&blocked->pool, packing->packed[block], own->layout.bytes / PACKED_UNIT, PACKED_UNIT);
     }
     if (status == STARCG_OK)
-        status = link_blocks(blocked, &packing->source.matrix->map, packing->ghosts);
+        status = link_blocks(blocked, packing->map, packing->ghosts);
     for (int32_t block = 0; block < blocked->rows->blocks; block++)
         free(packing->ghosts[block]);
     return status;
 }
 
 starcg_status block_matrix_create(const struct task_builder *builder, struct sell_source source,
-                                  const struct partition *rows, const struct partition *cols,
-                                  struct block_matrix *blocked)
+                                  const struct index_map *map, const struct partition *rows,
+                                  const struct partition *cols, struct block_matrix *blocked)
 {
     *blocked = (struct block_matrix){
         .rows = rows, .cols = cols, .blocks = allocate_zeroed(rows->blocks, sizeof *blocked->blocks)};
-    struct packing packing = {blocked, source, allocate_zeroed(rows->blocks, sizeof(void *)),
+    struct packing packing = {blocked, source, map, allocate_zeroed(rows->blocks, sizeof(void *)),
                               allocate_zeroed(rows->blocks, sizeof(int32_t *))};
     const starcg_status status = blocked->blocks != NULL && packing.packed != NULL && packing.ghosts != NULL
                                      ? pack_and_link(builder, &packing)

@@ -57,11 +57,11 @@ struct block_matrix {
 };
 
 /* Packs the source, whose rows and ghosts it sets for each block, near the plan's workers unless that is NULL. The
- * source's rows need only begin where the rank's own do. If the matrix has a window, that is of its columns, and all
- * ranks must come here. Free it after a failure too. */
+ * source's rows need only begin where the rank's own do. `map` is the index map of the columns, and all of its ranks
+ * must call this. Free it after a failure too. */
 starcg_status block_matrix_create(const struct task_builder *builder, struct sell_source source,
-                                  const struct partition *rows, const struct partition *cols,
-                                  struct block_matrix *blocked);
+                                  const struct index_map *map, const struct partition *rows,
+                                  const struct partition *cols, struct block_matrix *blocked);
 
 /* One block that a GPU has packed. It takes the memory over, even on failure. */
 starcg_status block_matrix_adopt(const struct partition *rows, const struct partition *cols,

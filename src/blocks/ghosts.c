@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 
 struct marking {
-    const starcg_matrix *matrix;
+    const struct csr *matrix;
     int64_t first_row;
     struct ghosts *ghosts;
 };
@@ -33,7 +33,7 @@ static void mark_rows(void *context, int64_t begin, int64_t end)
     }
 }
 
-starcg_status ghosts_find(const starcg_matrix *matrix, struct range rows, struct range own, struct ghosts *ghosts)
+starcg_status ghosts_find(const struct csr *matrix, struct range rows, struct range own, struct ghosts *ghosts)
 {
     const int64_t words = matrix->cols / 64 + 1;
     *ghosts = (struct ghosts){own, 0, allocate_zeroed(words, sizeof(uint64_t)), allocate(words, sizeof(int32_t))};

@@ -2,6 +2,8 @@
 #ifndef STARCG_BLOCKS_GHOSTS_H
 #define STARCG_BLOCKS_GHOSTS_H
 
+#include <stdatomic.h>
+
 #include "sparse/csr.h"
 
 struct ghosts {
@@ -11,7 +13,7 @@ struct ghosts {
     int32_t *before;         /* the marks in the words before each */
 };
 
-starcg_status ghosts_find(const starcg_matrix *matrix, struct range rows, struct range own, struct ghosts *ghosts);
+starcg_status ghosts_find(const struct csr *matrix, struct range rows, struct range own, struct ghosts *ghosts);
 
 void ghosts_free(struct ghosts *ghosts);
 

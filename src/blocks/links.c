@@ -22,8 +22,8 @@ static struct source source_of(const struct linking *job, int32_t place)
 {
     const struct index_map *const map = job->map;
     const int64_t index = global_index(map, place);
-    const int32_t rank = map->ranks != NULL ? owner_of(map->ranks, map->cuts, index) : 0;
-    const int64_t *const starts = job->starts + rank * job->stride, first = map->ranks != NULL ? map->cuts[rank] : 0;
+    const int32_t rank = owner_of(map->ranks, map->cuts, index);
+    const int64_t *const starts = job->starts + rank * job->stride, first = map->cuts[rank];
     int32_t block = 0;
     for (int64_t count = job->stride - 1; count > 1; count -= count / 2)
         block += first + starts[block + count / 2] <= index ? (int32_t)(count / 2) : 0;
@@ -123,13 +123,13 @@ static starcg_status gather_starts(const starcg_ranks *ranks, const struct parti
 
 starcg_status link_blocks(struct block_matrix *blocked, const struct index_map *map, int32_t *const *ghosts)
 {
-    struct linking job = {blocked, map, ghosts, blocked->cols->starts, blocked->cols->blocks + 1};
+    struct linking job = {blocked, map, ghosts, NULL, 0};
     int64_t *all = NULL;
-    starcg_status status = map->ranks != NULL ? gather_starts(map->ranks, blocked->cols, &job.stride, &all) : STARCG_OK;
-    job.starts = all != NULL ? all : job.starts;
+    starcg_status status = gather_starts(map->ranks, blocked->cols, &job.stride, &all);
+    job.starts = all;
     for (int32_t block = 0; status == STARCG_OK && block < blocked->rows->blocks; block++)
         status = link_to(&job, block);
-    if (status == STARCG_OK && map->ranks != NULL)
+    if (status == STARCG_OK)
         status = link_to_ranks(&job);
     free(all);
     return status;

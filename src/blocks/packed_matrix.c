@@ -5,7 +5,7 @@
 #include "runtime/starpu/runtime.h"
 #include "sparse/symmetry.h"
 
-starcg_status sparse_pack(const starcg_matrix *matrix, starcg_type type, starcg_sparse *sparse)
+starcg_status sparse_pack(const struct csr *matrix, starcg_type type, starcg_sparse *sparse)
 {
     *sparse = (starcg_sparse){.type = type,
                               .row_starts = {0, matrix->rows},
@@ -14,7 +14,12 @@ starcg_status sparse_pack(const starcg_matrix *matrix, starcg_type type, starcg_
                               .cols = {.blocks = 1, .starts = sparse->column_starts}};
     const struct sell_source source = {
         .matrix = matrix, .type = type, .scale = 1, .symmetric = is_exactly_hermitian(matrix)};
-    return block_matrix_create(NULL, source, &sparse->rows, &sparse->cols, &sparse->blocked);
+    struct index_map map;
+    starcg_status status = index_map_identity(matrix->cols, &map);
+    if (status == STARCG_OK)
+        status = block_matrix_create(NULL, source, &map, &sparse->rows, &sparse->cols, &sparse->blocked);
+    index_map_free(&map);
+    return status;
 }
 
 void submit_sparse(struct step_target target, const starcg_sparse *sparse, struct linear factors,
@@ -29,14 +34,14 @@ starcg_status starcg_sparse_create(const starcg_matrix *matrix, starcg_type type
     REQUIRE(matrix && sparse);
     *sparse = NULL;
     TRY(check_start(type));
-    TRY(csr_check_whole(matrix));
-    if (matrix->parts > type_parts(type))
+    TRY(matrix_check_whole(matrix));
+    if (matrix->csr.parts > type_parts(type))
         return FAIL(STARCG_INVALID, "the matrix is complex, but the type is real");
     starcg_sparse *const made = allocate_zeroed(1, sizeof *made);
     if (made == NULL)
         return STARCG_NO_MEMORY;
     runtime_hold();
-    const starcg_status status = sparse_pack(matrix, type, made);
+    const starcg_status status = sparse_pack(&matrix->csr, type, made);
     if (status != STARCG_OK) {
         starcg_sparse_free(made);
         return status;

@@ -12,7 +12,7 @@ struct starcg_sparse {
 };
 
 /* With the runtime entered. Free it after a failure too, with block_matrix_free. */
-starcg_status sparse_pack(const starcg_matrix *matrix, starcg_type type, starcg_sparse *sparse);
+starcg_status sparse_pack(const struct csr *matrix, starcg_type type, starcg_sparse *sparse);
 
 void submit_sparse(struct step_target target, const starcg_sparse *sparse, struct linear factors,
                    starpu_data_handle_t x, starpu_data_handle_t y, starpu_data_handle_t z);

@@ -18,7 +18,7 @@ enum {
 
 double traffic_before(const starcg_matrix *matrix, int64_t row, size_t element_size)
 {
-    return (double)(matrix->starts != NULL ? matrix->starts[matrix->map.below + row] : row * ASSUMED_ROW) *
+    return (double)(matrix->csr.starts != NULL ? matrix->csr.starts[map_of(matrix)->below + row] : row * ASSUMED_ROW) *
                (double)(element_size + sizeof(int32_t)) +
            (double)row * VECTOR_PASSES * (double)element_size;
 }
@@ -37,7 +37,7 @@ static int32_t choose_height(const starcg_matrix *matrix, int32_t blocks, const 
     double smallest = INFINITY;
     for (int32_t block = 0; block < blocks; block++)
         smallest = fmin(smallest, shares[block]);
-    const double wanted = blocks == 1 && matrix->map.ranks == NULL
+    const double wanted = blocks == 1 && rank_count(map_of(matrix)->ranks) == 1
                               ? 1
                               : fmin(ROOTS_IN_SMALLEST / (smallest / total_share(blocks, shares)), MAX_ROOTS - blocks);
     return log2_up(divide_up(chunk_count(own_rows(matrix)), (int64_t)wanted));
@@ -79,7 +79,7 @@ starcg_status partition_by_bytes(const starcg_matrix *matrix, int32_t blocks, co
 starcg_status partition_in_one_tree(const starcg_matrix *matrix, int32_t blocks, const double *shares,
                                     struct partition *partition)
 {
-    const struct index_map *const map = &matrix->map;
+    const struct index_map *const map = map_of(matrix);
     const int64_t rows = total_rows(matrix);
     const int32_t least = log2_up(divide_up(chunk_count(rows), MAX_ROOTS));
     double lowest = map->own > 0 ? -(double)choose_height(matrix, blocks, shares) : -HUGE_VAL;
@@ -100,8 +100,8 @@ starcg_status partition_in_one_tree(const starcg_matrix *matrix, int32_t blocks,
 static bool reads_beyond(const starcg_matrix *matrix, int64_t row, bool upper)
 {
     const struct range own = own_range(matrix);
-    const int64_t first = matrix->starts[own.begin + row], end = matrix->starts[own.begin + row + 1];
-    return first < end && (upper ? matrix->columns[end - 1] >= own.end : matrix->columns[first] < own.begin);
+    const int64_t first = matrix->csr.starts[own.begin + row], end = matrix->csr.starts[own.begin + row + 1];
+    return first < end && (upper ? matrix->csr.columns[end - 1] >= own.end : matrix->csr.columns[first] < own.begin);
 }
 
 bool partition_split_edge(const starcg_matrix *matrix, bool upper, struct partition *partition)

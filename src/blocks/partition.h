@@ -2,7 +2,7 @@
 #ifndef STARCG_BLOCKS_PARTITION_H
 #define STARCG_BLOCKS_PARTITION_H
 
-#include "sparse/csr.h"
+#include "sparse/matrix.h"
 
 struct partition {
     int32_t blocks;

@@ -171,11 +171,11 @@ static void job_free(struct job *job)
     free(job->chunks);
 }
 
-starcg_status sell_measure(const starcg_matrix *matrix, starcg_type type, bool symmetric, bool sample,
+starcg_status sell_measure(const struct csr *matrix, struct range rows, starcg_type type, bool symmetric, bool sample,
                            struct sell_size *size)
 {
     const struct ghosts none = {.own = {0, matrix->cols}};
-    const struct sell_source source = {matrix, own_range(matrix), &none, type, 1, symmetric, false};
+    const struct sell_source source = {matrix, rows, &none, type, 1, symmetric, false};
     struct job job;
     const starcg_status status = count_bytes(&source, sample, &job);
     int64_t seen = 0;

@@ -6,7 +6,7 @@
 #include "kernel/sell.h"
 
 struct sell_source {
-    const starcg_matrix *matrix;
+    const struct csr *matrix;
     struct range rows; /* begins at a chunk */
     const struct ghosts *ghosts;
     starcg_type type;
@@ -26,9 +26,9 @@ struct sell_size {
     int64_t entries[SELL_ENCODINGS + 1]; /* in each encoding, and then in long rows */
 };
 
-/* The whole matrix as one block. From a `sample` of its rows, the bytes are an estimate and the entries are the
- * sample's. */
-starcg_status sell_measure(const starcg_matrix *matrix, starcg_type type, bool symmetric, bool sample,
+/* The size of `rows` as one block; the other rows must be empty. From a `sample` of its rows, the bytes are an estimate
+ * and the entries are the sample's. */
+starcg_status sell_measure(const struct csr *matrix, struct range rows, starcg_type type, bool symmetric, bool sample,
                            struct sell_size *size);
 
 #endif

@@ -1,14 +1,16 @@
 /* How a matrix would be packed, for its user to see. */
 #include "base/error.h"
 #include "blocks/sell_pack.h"
+#include "sparse/matrix.h"
 #include "sparse/symmetry.h"
 
 starcg_status starcg_matrix_storage(const starcg_matrix *matrix, double *bytes, int32_t capacity, int64_t *nonzeros)
 {
     REQUIRE(matrix && bytes && (nonzeros || capacity <= 0));
     struct sell_size size;
-    TRY(csr_check_whole(matrix));
-    TRY(sell_measure(matrix, double_type(matrix->parts), is_exactly_hermitian(matrix), false, &size));
+    TRY(matrix_check_whole(matrix));
+    TRY(sell_measure(&matrix->csr, own_range(matrix), double_type(matrix->csr.parts),
+                     is_exactly_hermitian(&matrix->csr), false, &size));
     *bytes = size.bytes;
     for (int32_t i = 0; i < capacity; i++)
         nonzeros[i] = i <= SELL_ENCODINGS ? size.entries[i] : 0;

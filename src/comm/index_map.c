@@ -94,6 +94,12 @@ int32_t largest_rank(const struct index_map *map)
     return largest;
 }
 
+int64_t most_owned(const struct index_map *map)
+{
+    const int32_t rank = largest_rank(map);
+    return map->cuts[rank + 1] - map->cuts[rank];
+}
+
 bool index_map_has_runs(const struct index_map *map, int32_t run)
 {
     const int64_t *const ghosts = map->ghosts.items, count = map->count - map->own;
@@ -105,7 +111,7 @@ bool index_map_has_runs(const struct index_map *map, int32_t run)
 
 int64_t global_index(const struct index_map *map, int64_t place)
 {
-    if (map->ranks == NULL || index_map_owns(map, place))
+    if (index_map_owns(map, place))
         return map->first + place - map->below;
     return ((const int64_t *)map->ghosts.items)[place < map->below ? place : place - map->own];
 }
@@ -161,7 +167,7 @@ static size_t offered_element(const struct index_map *map, int32_t run, int64_t 
 starcg_status index_map_share(const struct index_map *map, void *array, int32_t run, size_t size)
 {
     struct traffic traffic;
-    if (map->ranks == NULL)
+    if (rank_count(map->ranks) == 1)
         return STARCG_OK;
     const starcg_status status = traffic_create(map, run, size, &traffic);
     if (status == STARCG_OK) {
@@ -169,6 +175,8 @@ starcg_status index_map_share(const struct index_map *map, void *array, int32_t 
             memcpy((char *)traffic.offers.items + (size_t)i * size, (char *)array + offered_element(map, run, i) * size,
                    size);
         map->ranks->all.collectives->alltoallv(map->ranks->all, traffic.offers, traffic.ghosts, size);
+    }
+    if (status == STARCG_OK && index_map_has_ghosts(map)) {
         memcpy(array, traffic.ghosts.items, traffic.below);
         memcpy((char *)array + traffic.after, (char *)traffic.ghosts.items + traffic.below, traffic.above);
     }
@@ -180,7 +188,7 @@ starcg_status index_map_add_up(const struct index_map *map, double *array, int32
 {
     const size_t size = (size_t)doubles * sizeof *array;
     struct traffic traffic;
-    if (map->ranks == NULL)
+    if (rank_count(map->ranks) == 1)
         return STARCG_OK;
     const starcg_status status = traffic_create(map, run, size, &traffic);
     if (status == STARCG_OK) {

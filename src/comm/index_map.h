@@ -14,9 +14,6 @@ struct index_map {
     struct parcels offers;     /* the indices that each other rank has as ghosts */
 };
 
-/* That of a process with no ranks. */
-static const struct index_map ALONE = {0};
-
 /* Indices in any order, and with repeats. It starts zeroed. */
 struct index_list {
     int64_t *indices;
@@ -55,6 +52,9 @@ static inline int64_t global_size(const struct index_map *map)
 
 /* The first of the ranks that own most. */
 int32_t largest_rank(const struct index_map *map);
+
+/* How many indices that rank owns. */
+int64_t most_owned(const struct index_map *map);
 
 /* Whether the ghosts come in whole runs of this length. */
 bool index_map_has_runs(const struct index_map *map, int32_t run);

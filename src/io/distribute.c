@@ -189,11 +189,14 @@ static starcg_status distribution(struct dealing *job, starcg_matrix **matrix)
     TRY(number_locally(job));
     TRY(settle_triangle(file_title(job->path), (enum triangle_choice)job->request.options->triangle, &job->map,
                         &job->own));
-    TRY(assemble_copy(&job->own, matrix));
-    (*matrix)->pattern = job->summary.pattern;
+    struct csr csr;
+    TRY(assemble_csr(&job->own, &csr));
+    TRY(matrix_create(csr, matrix));
+    (*matrix)->attachments.pattern = job->summary.pattern;
     TRY(distribute_with_map(&job->map, *matrix));
-    return job->summary.has_rhs ? array_distribute(job->ranks, job->contents.rhs, own_rows(*matrix), &(*matrix)->rhs)
-                                : STARCG_OK;
+    return job->summary.has_rhs
+               ? array_distribute(job->ranks, job->contents.rhs, own_rows(*matrix), &(*matrix)->attachments.rhs)
+               : STARCG_OK;
 }
 
 starcg_status distribute_file(starcg_ranks *ranks, const char *path, const starcg_options *options, struct share share,

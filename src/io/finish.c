@@ -28,21 +28,21 @@ static void find_sides(void *context, int64_t begin, int64_t end)
 static starcg_status check_pairs(const char *name, const struct index_map *map, const struct triplets *entries)
 {
     struct triplets as_stored = *entries;
-    starcg_matrix *matrix = NULL;
+    struct csr matrix;
     starcg_status status = STARCG_OK;
     as_stored.mirror = MIRROR_NONE;
-    TRY(assemble_copy(&as_stored, &matrix));
+    TRY(assemble_csr(&as_stored, &matrix));
     for (int64_t i = 0; status == STARCG_OK && i < entries->count; i++) {
         const struct position at = entries->positions[i];
         const int64_t row = global_index(map, at.row) + 1, column = global_index(map, at.column) + 1;
-        if (row != column && csr_find(matrix, at.column, at.row) >= 0)
+        if (row != column && csr_find(&matrix, at.column, at.row) >= 0)
             status = FAIL(STARCG_INVALID,
                           "%s: expected one triangle of a symmetric matrix, found both (%" PRId64 ", %" PRId64
                           ") and (%" PRId64 ", %" PRId64 "); give "
                           "--triangle full if all of it is stored, or --triangle lower or upper to use only that one",
                           name, row, column, column, row);
     }
-    starcg_matrix_free(matrix);
+    csr_free(&matrix);
     return status;
 }
 
@@ -75,6 +75,16 @@ starcg_status settle_triangle(const char *name, enum triangle_choice triangle, c
     return STARCG_OK;
 }
 
+static starcg_status settle_triangle_alone(const char *name, enum triangle_choice triangle, struct triplets *entries)
+{
+    struct index_map map;
+    starcg_status status = index_map_identity(entries->rows, &map);
+    if (status == STARCG_OK)
+        status = settle_triangle(name, triangle, &map, entries);
+    index_map_free(&map);
+    return status;
+}
+
 starcg_status finish_matrix(const char *name, enum triangle_choice triangle, struct contents *contents,
                             starcg_matrix **matrix)
 {
@@ -82,11 +92,10 @@ starcg_status finish_matrix(const char *name, enum triangle_choice triangle, str
     if (contents->dense != NULL)
         TRY(array_to_entries(contents->dense, entries));
     TRY(check_backed(name, entries->rows, contents->dense != NULL ? entries->rows * entries->cols : entries->count));
-    TRY(settle_triangle(name, triangle, &ALONE, entries));
+    TRY(settle_triangle_alone(name, triangle, entries));
     TRY(assemble(entries, matrix));
-    (*matrix)->pattern = contents->pattern;
-    (*matrix)->dense = contents->dense != NULL;
-    (*matrix)->rhs = contents->rhs;
+    (*matrix)->attachments =
+        (struct attachments){.rhs = contents->rhs, .pattern = contents->pattern, .dense = contents->dense != NULL};
     contents->rhs = NULL;
     return STARCG_OK;
 }
@@ -99,18 +108,18 @@ static starcg_status check_length(const char *name, int64_t wanted, int64_t rows
                 wanted, rows, cols, cols == wanted ? "; each must be a column" : "");
 }
 
-static starcg_status distribute_entries(const char *name, int64_t rows, struct contents *contents)
+static starcg_status densify_entries(const char *name, int64_t rows, struct contents *contents)
 {
     struct triplets *const entries = &contents->entries;
-    starcg_matrix *matrix = NULL;
+    struct csr matrix;
     if (contents->pattern)
         return FAIL(STARCG_INVALID, "%s: expected vectors, found only a pattern", name);
     TRY(check_length(name, rows, entries->rows, entries->cols));
     TRY(check_backed(name, entries->rows * entries->cols - rows, entries->count + rows));
-    TRY(settle_triangle(name, TRIANGLE_AUTO, &ALONE, entries));
-    TRY(assemble(entries, &matrix));
-    const starcg_status status = matrix_to_array(matrix, &contents->dense);
-    starcg_matrix_free(matrix);
+    TRY(settle_triangle_alone(name, TRIANGLE_AUTO, entries));
+    TRY(assemble_csr(entries, &matrix));
+    const starcg_status status = csr_to_array(&matrix, &contents->dense);
+    csr_free(&matrix);
     return status;
 }
 
@@ -118,7 +127,7 @@ starcg_status finish_vectors(const char *name, int64_t rows, struct contents *co
 {
     starcg_array **const found = contents->rhs != NULL ? &contents->rhs : &contents->dense;
     if (*found == NULL)
-        TRY(distribute_entries(name, rows, contents));
+        TRY(densify_entries(name, rows, contents));
     TRY(check_length(name, rows, (*found)->rows, (*found)->columns));
     if ((*found)->rows != rows)
         **found = (starcg_array){(*found)->type, rows, 1, (*found)->values};

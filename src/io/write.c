@@ -36,10 +36,10 @@ starcg_status starcg_array_write(const starcg_array *array, const char *path)
     const struct format *const format = format_of(path);
     if (format == NULL || format->write_array != NULL)
         return (format != NULL ? format->write_array : write_market_array)(path, array);
-    starcg_matrix *matrix = NULL;
-    TRY(array_to_matrix(array, &matrix));
-    const starcg_status status = format->write_matrix(path, matrix);
-    starcg_matrix_free(matrix);
+    struct csr matrix;
+    TRY(array_to_csr(array, &matrix));
+    const starcg_status status = format->write_matrix(path, &matrix, &(struct attachments){0});
+    csr_free(&matrix);
     return status;
 }
 
@@ -58,15 +58,16 @@ starcg_status starcg_matrix_write(const starcg_matrix *matrix, const char *path)
 {
     REQUIRE(matrix && path);
     const struct format *const format = format_of(path);
-    TRY(csr_check_whole(matrix));
-    if (format == NULL || (format->write_matrix == NULL && !matrix->dense))
+    const bool dense = matrix->attachments.dense;
+    TRY(matrix_check_whole(matrix));
+    if (format == NULL || (format->write_matrix == NULL && !dense))
         return FAIL(STARCG_INVALID, "%s: expected the extension .mtx, .petsc or .npz%s, with or without .gz", path,
-                    matrix->dense ? ", .npy, .txt or .csv" : " for a sparse matrix");
-    const bool square_for_petsc = format->write_matrix == write_petsc_matrix && matrix->rows == matrix->cols;
-    if (format->write_matrix != NULL && (!matrix->dense || format->write_array == NULL || square_for_petsc))
-        return format->write_matrix(path, matrix);
+                    dense ? ", .npy, .txt or .csv" : " for a sparse matrix");
+    const bool square_for_petsc = format->write_matrix == write_petsc_matrix && matrix->csr.rows == matrix->csr.cols;
+    if (format->write_matrix != NULL && (!dense || format->write_array == NULL || square_for_petsc))
+        return format->write_matrix(path, &matrix->csr, &matrix->attachments);
     starcg_array *array = NULL;
-    TRY(matrix_to_array(matrix, &array));
+    TRY(csr_to_array(&matrix->csr, &array));
     const starcg_status status = format->write_array(path, array);
     starcg_array_free(array);
     return status;

@@ -169,7 +169,8 @@ static starcg_status setup(void *data, starcg_context *context, void **state)
     slabs->coupled = pool_message(&context->pool, grid->set.coefficients, type_size(context->layout.type));
     for (int32_t block = 0; block < blocks; block++)
         TRY(make_slab(grid, slabs, context, block));
-    return grid->coupling != NULL ? sparse_pack(grid->coupling, context->layout.type, &slabs->coupling) : STARCG_OK;
+    return grid->coupling != NULL ? sparse_pack(&grid->coupling->csr, context->layout.type, &slabs->coupling)
+                                  : STARCG_OK;
 }
 
 static void release(void *data, void *state)
@@ -223,11 +224,11 @@ static starcg_status check_grid(const starcg_grid *given, struct grid *grid, boo
         grid->wrap[axis] = given->wrap[axis];
     }
     grid->set = (struct volume_set){given->volumes, given->volume_count, points,
-                                    given->coupling ? given->coupling->rows : 0, 1};
+                                    given->coupling ? given->coupling->csr.rows : 0, 1};
     TRY(volumes_check(&grid->set, is_complex));
     for (int32_t axis = 0; axis < AXES; axis++)
         *is_complex =
-            *is_complex || given->wrap[axis].im != 0 || (given->coupling != NULL && given->coupling->parts == 2);
+            *is_complex || given->wrap[axis].im != 0 || (given->coupling != NULL && given->coupling->csr.parts == 2);
     for (int64_t i = 0; given->potential != NULL && i < points; i++)
         if (!isfinite(given->potential[i]))
             return FAIL(STARCG_INVALID, "the potential is not finite at point %lld", (long long)i + 1);
@@ -271,7 +272,7 @@ starcg_status starcg_matrix_from_grid(const starcg_grid *grid, starcg_matrix **m
     *own = checked;
     own->set.volumes = volumes_copy(&checked.set);
     own->centre = allocate(checked.set.points, sizeof *own->centre);
-    own->coupling = grid->coupling != NULL ? csr_hold(grid->coupling) : NULL;
+    own->coupling = grid->coupling != NULL ? matrix_hold(grid->coupling) : NULL;
     const starcg_status status =
         own->set.volumes && own->centre ? make_matrix(grid, own, is_complex, matrix) : STARCG_NO_MEMORY;
     if (status != STARCG_OK)

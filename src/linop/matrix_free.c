@@ -29,8 +29,9 @@ starcg_status starcg_matrix_from_operation(const starcg_operation *operation, in
                         row + 1, diagonal[row]);
     struct matrix_free *const own = allocate(1, sizeof *own);
     double *const values = diagonal != NULL ? allocate(rows, sizeof *values) : NULL;
-    *matrix = own != NULL && (values != NULL || diagonal == NULL) ? allocate(1, sizeof **matrix) : NULL;
-    if (*matrix == NULL) {
+    const bool takes_real = copy.given.types & (1U << STARCG_FLOAT | 1U << STARCG_DOUBLE);
+    if (own == NULL || (values == NULL && diagonal != NULL) ||
+        matrix_create((struct csr){.rows = rows, .cols = rows, .parts = takes_real ? 1 : 2}, matrix) != STARCG_OK) {
         free(own);
         free(values);
         return STARCG_NO_MEMORY;
@@ -38,12 +39,7 @@ starcg_status starcg_matrix_from_operation(const starcg_operation *operation, in
     if (values != NULL)
         memcpy(values, diagonal, (size_t)rows * sizeof *values);
     *own = (struct matrix_free){copy, values, NULL};
-    const bool takes_real = copy.given.types & (1U << STARCG_FLOAT | 1U << STARCG_DOUBLE);
-    **matrix = (starcg_matrix){.rows = rows,
-                               .cols = rows,
-                               .parts = takes_real ? 1 : 2,
-                               .holders = 1,
-                               .matrix_free = own,
-                               .free_matrix_free = free_operator};
+    (*matrix)->matrix_free = own;
+    (*matrix)->free_matrix_free = free_operator;
     return STARCG_OK;
 }

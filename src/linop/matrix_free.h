@@ -3,7 +3,7 @@
 #define STARCG_LINOP_MATRIX_FREE_H
 
 #include "linop/operation.h"
-#include "sparse/csr.h"
+#include "sparse/matrix.h"
 
 struct matrix_free {
     struct operation operation;

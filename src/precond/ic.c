@@ -42,7 +42,7 @@ static bool is_dirichlet(const struct precond_source *source, int64_t row)
 /* Takes the row's entries of L from A, if there is room for them, and gives their number. */
 static int64_t load_row(const struct factoring *job, int64_t row)
 {
-    const starcg_matrix *const matrix = job->source->matrix;
+    const struct csr *const matrix = &job->source->matrix->csr;
     const int64_t global = job->first + row;
     int64_t count = 0;
     for (int64_t at = matrix->starts[global]; at < matrix->starts[global + 1] && matrix->columns[at] < global; at++) {
@@ -62,7 +62,7 @@ static int64_t load_row(const struct factoring *job, int64_t row)
 static starcg_scalar overlap(const struct factoring *job, int64_t first, int64_t end, int64_t earlier)
 {
     const struct rows *const lower = &job->lower;
-    const starcg_matrix searched = {.starts = lower->starts, .columns = lower->columns};
+    const struct csr searched = {.starts = lower->starts, .columns = lower->columns};
     const bool search = lower->starts[earlier + 1] - lower->starts[earlier] > LOPSIDED * (end - first);
     starcg_scalar sum = {0, 0};
     for (int64_t i = search ? first : lower->starts[earlier]; i < (search ? end : lower->starts[earlier + 1]); i++) {
@@ -124,7 +124,7 @@ static double solve_for_noise(const struct factoring *job)
 /* By z'Az / v'z, a mean of the preconditioned block's eigenvalues. Without positive entries, L is always stable. */
 static bool is_stable(const struct factoring *job)
 {
-    const starcg_matrix *const matrix = job->source->matrix;
+    const struct csr *const matrix = &job->source->matrix->csr;
     bool positive = matrix->parts == 2;
     for (int64_t at = 0; !positive && at < job->lower.entries; at++)
         positive = job->lower.values[at] > 0;
@@ -192,7 +192,7 @@ static starcg_status factor_block(void *context, int32_t block)
     struct job *const all = context;
     const struct partition *const partition = all->source->layout.partition;
     const int64_t rows = block_rows(partition, block);
-    const int32_t parts = all->source->matrix->parts;
+    const int32_t parts = all->source->matrix->csr.parts;
     struct engine engine = engine_on_cores();
     struct factoring job = {all->source, own_range(all->source->matrix).begin + partition->starts[block],
                             engine_start_rows(&engine, rows, rows, parts), NULL, NULL};

@@ -1,7 +1,7 @@
 #include "precond/precond.h"
 
 /* For multigrid, in single precision: the matrix again, as many entries in the coarse ones, and as many in P and R. */
-double precond_bytes(enum precond_choice kind, const starcg_matrix *matrix, starcg_type type, int32_t columns)
+double precond_bytes(enum precond_choice kind, const struct csr *matrix, starcg_type type, int32_t columns)
 {
     enum { VECTORS = 3, INDEX = sizeof(int32_t) };
     const double size = (double)type_size(type), single = (double)type_size(type_of(true, type_is_complex(type)));

@@ -20,7 +20,7 @@ static inline bool takes_steps(enum precond_choice kind)
 }
 
 /* About the bytes that it holds on a device. */
-double precond_bytes(enum precond_choice kind, const starcg_matrix *matrix, starcg_type type, int32_t columns);
+double precond_bytes(enum precond_choice kind, const struct csr *matrix, starcg_type type, int32_t columns);
 
 /* On a zeroed or freed one. Free it after a failure too. */
 starcg_status precond_create(enum precond_choice kind, const struct precond_source *source, struct precond *precond);

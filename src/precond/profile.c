@@ -17,10 +17,10 @@ struct profile profile_of(const starcg_matrix *matrix, const double *diagonal)
     for (int64_t i = 0; i < count; i++) {
         const int64_t row = own_range(matrix).begin + i * rows / count + scrambled(i) % (rows / count);
         double sum = 0, sizes = 0, strengths = 0, negative = 0;
-        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
-            const starcg_scalar value = csr_value(matrix, at);
-            const double size = matrix->columns[at] != row ? hypot(value.re, value.im) / fabs(diagonal[row]) : 0,
-                         strength = size * sqrt(fabs(diagonal[row] / diagonal[matrix->columns[at]]));
+        for (int64_t at = matrix->csr.starts[row]; at < matrix->csr.starts[row + 1]; at++) {
+            const starcg_scalar value = csr_value(&matrix->csr, at);
+            const double size = matrix->csr.columns[at] != row ? hypot(value.re, value.im) / fabs(diagonal[row]) : 0,
+                         strength = size * sqrt(fabs(diagonal[row] / diagonal[matrix->csr.columns[at]]));
             sum += value.re / diagonal[row];
             sizes += size;
             strengths += strength;
@@ -40,9 +40,10 @@ static double side_around(const starcg_matrix *matrix, int32_t centre, int32_t s
     marks[centre] = mark;
     for (int32_t first = 0, end = 1; first < end && count < size; first = end, end = count, depth++)
         for (int32_t next = first; next < end && count < size; next++) {
-            for (int64_t at = matrix->starts[found[next]]; at < matrix->starts[found[next] + 1] && count < size; at++)
-                if (marks[matrix->columns[at]] != mark)
-                    marks[found[count++] = matrix->columns[at]] = mark;
+            for (int64_t at = matrix->csr.starts[found[next]]; at < matrix->csr.starts[found[next] + 1] && count < size;
+                 at++)
+                if (marks[matrix->csr.columns[at]] != mark)
+                    marks[found[count++] = matrix->csr.columns[at]] = mark;
             outer = depth + 0.5 + (double)(next + 1 - first) / (end - first);
             inner = inner == 0 && count * INNER_SHARE >= size ? outer : inner;
         }
@@ -54,7 +55,7 @@ static double side_around(const starcg_matrix *matrix, int32_t centre, int32_t s
 double estimate_side(const starcg_matrix *matrix)
 {
     const int32_t size = (int32_t)min64(BALL, own_rows(matrix) / 4);
-    uint8_t *const marks = size >= INNER_SHARE ? allocate_zeroed(matrix->rows, sizeof *marks) : NULL;
+    uint8_t *const marks = size >= INNER_SHARE ? allocate_zeroed(matrix->csr.rows, sizeof *marks) : NULL;
     double sides[BALLS] = {0};
     for (int32_t i = 0; marks != NULL && i < BALLS; i++)
         sides[i] = side_around(matrix, (int32_t)(own_range(matrix).begin + scrambled(i) % own_rows(matrix)), size,

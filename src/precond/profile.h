@@ -2,7 +2,7 @@
 #ifndef STARCG_PRECOND_PROFILE_H
 #define STARCG_PRECOND_PROFILE_H
 
-#include "sparse/csr.h"
+#include "sparse/matrix.h"
 
 /* Shares of the rows. */
 struct profile {

@@ -28,10 +28,10 @@ static starcg_status examine(const starcg_matrix *matrix, struct diagonal *diago
     *diagonal = (struct diagonal){.smallest = 1, .largest = 1};
     if (matrix->matrix_free->diagonal == NULL)
         return STARCG_OK;
-    diagonal->values = allocate(matrix->rows, sizeof(double));
+    diagonal->values = allocate(matrix->csr.rows, sizeof(double));
     if (diagonal->values == NULL)
         return STARCG_NO_MEMORY;
-    memcpy(diagonal->values, matrix->matrix_free->diagonal, (size_t)matrix->rows * sizeof(double));
+    memcpy(diagonal->values, matrix->matrix_free->diagonal, (size_t)matrix->csr.rows * sizeof(double));
     return check_diagonal(matrix, diagonal);
 }
 
@@ -41,8 +41,8 @@ starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *
     const double start = seconds_now();
     starcg_solver *const made = *solver = allocate_zeroed(1, sizeof *made);
     if (made == NULL)
-        return ranks_conclude(matrix->map.ranks, AFTER_CALL, STARCG_NO_MEMORY);
-    made->matrix = csr_hold(matrix);
+        return ranks_conclude(map_of(matrix)->ranks, AFTER_CALL, STARCG_NO_MEMORY);
+    made->matrix = matrix_hold(matrix);
     made->options = options_or_defaults(options);
     const starcg_status status = conclude(made, examine(matrix, &made->diagonal));
     made->setup_seconds = seconds_now() - start;
@@ -165,7 +165,7 @@ starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type typ
 static starcg_status check_call(const starcg_solver *solver, starcg_type type, uint32_t flags)
 {
     TRY(check_floating(type));
-    if (solver->matrix->parts == 2 && !type_is_complex(type))
+    if (solver->matrix->csr.parts == 2 && !type_is_complex(type))
         return FAIL(STARCG_INVALID, "the matrix is complex, so the vectors must be too");
     if (flags & ~(uint32_t)STARCG_USE_GUESS)
         return FAIL(STARCG_INVALID, "the flags %#x are not all known", flags);
@@ -259,9 +259,9 @@ static starcg_status multiply_on_host(const starcg_solver *solver, starcg_type t
 {
     void *whole = NULL;
     TRY(ranks_check_same(ranks_of(solver), &type, sizeof type, "the type of their vectors"));
-    const starcg_status status = ghosted_vector(solver->matrix, type, x, &whole);
+    const starcg_status status = ghosted_vector(map_of(solver->matrix), type, x, &whole);
     if (status == STARCG_OK)
-        csr_multiply(solver->matrix, type, whole, y);
+        csr_multiply(&solver->matrix->csr, own_range(solver->matrix), type, whole, y);
     if (whole != x)
         free(whole);
     return status;

@@ -41,7 +41,7 @@ static const char *apply_rule(starcg_solver *solver, int32_t columns)
         return "reproducible fixes it";
     if (solver->options.iterations >= 0)
         return "a fixed count of iterations is for timing";
-    if (on_gpu && precond_bytes(PRECOND_AMG, solver->matrix, setup->type, columns) > placement->spare_gpu_bytes)
+    if (on_gpu && precond_bytes(PRECOND_AMG, &solver->matrix->csr, setup->type, columns) > placement->spare_gpu_bytes)
         return "the GPU has no room for more";
     const struct profile profile = profile_of(solver->matrix, solver->diagonal.values);
     const bool told = setup->geometry.coordinates != NULL || setup->geometry.near_nullspace != NULL,
@@ -62,7 +62,7 @@ static const char *apply_rule(starcg_solver *solver, int32_t columns)
 starcg_status choose_preconditioner(starcg_solver *solver, int32_t columns)
 {
     struct setup *const setup = &solver->setup;
-    const int32_t test = largest_rank(&solver->matrix->map);
+    const int32_t test = largest_rank(map_of(solver->matrix));
     if (solver->options.precond == PRECOND_AUTO && rank_of(ranks_of(solver)) == test)
         snprintf(setup->reason, sizeof setup->reason, "%s", apply_rule(solver, columns));
     TRY(ranks_broadcast(ranks_of(solver), &setup->kind, sizeof setup->kind, test));

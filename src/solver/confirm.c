@@ -26,7 +26,7 @@ static void sum_range(void *context, int64_t begin, int64_t end)
     for (int64_t row = begin; row < end; row++) {
         const starcg_scalar b = vector_element(residual->type, residual->b, row);
         const starcg_scalar product =
-            csr_row_product(solver->matrix, solver->matrix->map.below + row, residual->type, residual->x);
+            csr_row_product(&solver->matrix->csr, map_of(solver->matrix)->below + row, residual->type, residual->x);
         const starcg_scalar r = scaled((starcg_scalar){b.re - product.re, b.im - product.im}, residual->factor);
         const double square = r.re * r.re + r.im * r.im, diagonal = scale * own_diagonal(solver)[row];
         sum.plain += square;
@@ -46,7 +46,7 @@ starcg_status confirm_residual(const starcg_solver *solver, starcg_type type, co
         return STARCG_NO_MEMORY;
     residual.b = open_vector(type, b);
     const void *const own_x = open_vector(type, x);
-    starcg_status status = ghosted_vector(solver->matrix, type, own_x, &whole_x);
+    starcg_status status = ghosted_vector(map_of(solver->matrix), type, own_x, &whole_x);
     residual.x = whole_x;
     if (status == STARCG_OK)
         parallel_for(rows, ROW_GRAIN, sum_range, &residual);

@@ -9,7 +9,7 @@ static void fix_block(const starcg_solver *solver, int32_t block)
     const double scale = solver_scale(solver);
     void *const b = data_acquire(cg->b[block], STARPU_RW), *const x = data_acquire(cg->x[block], STARPU_RW);
     for (int64_t row = 0; row < rows; row++) {
-        const int64_t original = solver->matrix->map.below + original_row(cg->layout.order, first + row);
+        const int64_t original = map_of(solver->matrix)->below + original_row(cg->layout.order, first + row);
         if (!solver->diagonal.dirichlet[original])
             continue;
         const double exact = scale * solver->diagonal.values[original], a = type_is_single(type) ? (float)exact : exact;

@@ -45,7 +45,7 @@ bool has_operations(const starcg_solver *solver)
 enum batching batching_of(const starcg_solver *solver)
 {
     return solver->options.batch == BATCH_OFF                   ? BATCHING_OFF
-           : has_operations(solver) || ranks_of(solver) != NULL ? BATCHING_BY_BLOCK
+           : has_operations(solver) || on_several_ranks(solver) ? BATCHING_BY_BLOCK
                                                                 : BATCHING_BUILT_IN;
 }
 
@@ -76,7 +76,8 @@ enum precond_choice asked_kind(const starcg_solver *solver)
 starcg_status geometry_of(const starcg_solver *solver, struct geometry *geometry)
 {
     const starcg_array *const own =
-        (solver->matrix->pattern_owner != NULL ? solver->matrix->pattern_owner : solver->matrix)->coordinates;
+        (solver->matrix->pattern_owner != NULL ? solver->matrix->pattern_owner : solver->matrix)
+            ->attachments.coordinates;
     const int64_t size = max64(solver->options.node_size, 0);
     *geometry = (struct geometry){(int32_t)size, solver->coordinates, solver->near_nullspace};
     bool misfit = own == NULL || (size > 0 && size * own->rows != own_rows(solver->matrix));
@@ -95,7 +96,8 @@ bool needs_inverse_diagonal(const starcg_solver *solver)
 /* A user's operation takes one at a time. */
 int32_t group_size(const starcg_solver *solver, int64_t columns)
 {
-    const int64_t most = has_operations(solver) ? 1 : min64(MAX_COLUMNS, UINT32_MAX / most_own_rows(solver->matrix));
+    const int64_t most =
+        has_operations(solver) ? 1 : min64(MAX_COLUMNS, UINT32_MAX / most_owned(map_of(solver->matrix)));
     return (int32_t)divide_up(columns, divide_up(columns, most));
 }
 
@@ -106,7 +108,7 @@ int64_t row_multiple(const starcg_solver *solver)
     const int64_t first = list[0] != NULL ? list[0]->given.row_multiple : 1,
                   second = list[1] != NULL ? list[1]->given.row_multiple : 1;
     int64_t common = first;
-    while (common % second != 0 && common < solver->matrix->rows)
+    while (common % second != 0 && common < solver->matrix->csr.rows)
         common += first;
     return common;
 }
@@ -124,12 +126,12 @@ static double expected_iterations(const starcg_solver *solver)
     enum { SAMPLE = 100, PER_SIDE = 8 };
     const starcg_matrix *const matrix = solver->matrix;
     double ratios[SAMPLE] = {0};
-    for (int64_t i = 0, own = own_rows(matrix); matrix->starts != NULL && own > 0 && i < SAMPLE; i++) {
+    for (int64_t i = 0, own = own_rows(matrix); matrix->csr.starts != NULL && own > 0 && i < SAMPLE; i++) {
         const int64_t row = own_range(matrix).begin + (i * own / SAMPLE + i % 7) % own;
-        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
-            if (matrix->columns[at] != row)
-                ratios[i] +=
-                    hypot(csr_value(matrix, at).re, csr_value(matrix, at).im) / fabs(solver->diagonal.values[row]);
+        for (int64_t at = matrix->csr.starts[row]; at < matrix->csr.starts[row + 1]; at++)
+            if (matrix->csr.columns[at] != row)
+                ratios[i] += hypot(csr_value(&matrix->csr, at).re, csr_value(&matrix->csr, at).im) /
+                             fabs(solver->diagonal.values[row]);
     }
     qsort(ratios, SAMPLE, sizeof *ratios, ascending);
     const double rows = (double)total_rows(matrix),
@@ -150,13 +152,13 @@ starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *ma
                   inverse_diagonal = needs_inverse_diagonal(solver);
     const int64_t rows = own_rows(matrix);
     const double vector = (double)rows * (double)type_size(type);
-    const bool stored = matrix->starts != NULL;
+    const bool stored = matrix->csr.starts != NULL;
     /* Elsewhere the device has a say in the bits, so a timing must have none in the device. */
     const bool bits_are_fixed =
         solver->options.reproducible || (solver->options.precond != PRECOND_AUTO && !takes_steps(solver->setup.kind));
     struct sell_size packed = {0};
     if (stored)
-        TRY(sell_measure(matrix, type, solver->diagonal.exactly_hermitian, true, &packed));
+        TRY(sell_measure(&matrix->csr, own_range(matrix), type, solver->diagonal.exactly_hermitian, true, &packed));
     *cost = (struct cost_model){
         .traffic = stored
                        ? packed.bytes +
@@ -166,7 +168,7 @@ starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *ma
                        : traffic_before(matrix, rows, type_size(type)),
         .memory = packed.bytes +
                   (double)((vectors_of(solver) + has_operations(solver)) * group + inverse_diagonal) * vector +
-                  precond_bytes(solver->setup.kind, matrix, type, (int32_t)group),
+                  precond_bytes(solver->setup.kind, &matrix->csr, type, (int32_t)group),
         .packed = packed.bytes,
         .iterations = expected_iterations(solver) * (double)divide_up(columns, group),
         .chunks = chunk_count(rows),
@@ -177,8 +179,8 @@ starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *ma
                       : multiple == 1                                                  ? MAX_BLOCKS
                       : solver->options.reproducible                                   ? 1
                                                      : min64(MAX_BLOCKS, divide_up(max64(rows, 1), multiple))),
-        .values = matrix->values,
-        .value_count = stored && bits_are_fixed ? matrix->starts[matrix->rows] * matrix->parts : 0};
+        .values = matrix->csr.values,
+        .value_count = stored && bits_are_fixed ? matrix->csr.starts[matrix->csr.rows] * matrix->csr.parts : 0};
     const struct operation *list[3];
     list_operations(solver, list);
     for (const struct operation **each = list; *each != NULL; each++) {
@@ -210,7 +212,7 @@ starcg_status check_same_call(const starcg_solver *solver, const struct system *
 
 enum reorder_choice reorder_of(const starcg_solver *solver)
 {
-    const bool kept = has_operations(solver) || ranks_of(solver) != NULL ||
+    const bool kept = has_operations(solver) || on_several_ranks(solver) ||
                       (solver->options.reproducible && solver->options.reorder == REORDER_AUTO);
     return kept ? REORDER_NONE : (enum reorder_choice)solver->options.reorder;
 }
@@ -227,7 +229,7 @@ starcg_status check_fit(const starcg_solver *solver, starcg_type type)
         return FAIL(STARCG_INVALID,
                     "reorder must be auto or none, since the operation '%s' works on the rows as they are",
                     list[0]->name);
-    if (ranks_of(solver) != NULL && solver->options.reorder > REORDER_NONE)
+    if (on_several_ranks(solver) && solver->options.reorder > REORDER_NONE)
         return FAIL(STARCG_INVALID,
                     "reorder must be auto or none on several ranks, which keep the rows that they have");
     if (takes_steps(asked_kind(solver)) && multiplier_of(solver) != NULL)
@@ -263,7 +265,7 @@ starcg_status check_blocks(const starcg_solver *solver, int32_t columns)
             (int64_t)layout->rows * ((vectors_of(solver) - 1) * columns + needs_inverse_diagonal(solver));
         TRY(placement_check_block(&setup->placement, block,
                                   (double)layout->bytes + (double)elements * (double)type_size(setup->type) +
-                                      share * precond_bytes(setup->kind, solver->matrix, setup->type, columns)));
+                                      share * precond_bytes(setup->kind, &solver->matrix->csr, setup->type, columns)));
     }
     return STARCG_OK;
 }

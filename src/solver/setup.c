@@ -23,17 +23,18 @@ static const double USERS_BATCH_SHARE = 0.05;
 /* An iteration with a built-in preconditioner has many steps, which a GPU's graph must record, and there are few. */
 enum { PRECONDITIONED_BATCH = 4 };
 
-/* Between ranks, even an empty iteration sends its messages. */
+/* Between ranks, even an empty iteration sends its messages. One MPI rank keeps this length, so that a monitor stops a
+ * solve as promptly on any number of ranks. */
 enum { DISTRIBUTED_BATCH = 4 };
 
 static int32_t choose_batch(const starcg_solver *solver, int32_t columns)
 {
     if (solver->options.batch != COUNT_AUTO)
         return solver->options.batch == BATCH_OFF ? 1 : (int32_t)solver->options.batch;
-    if (ranks_of(solver) != NULL)
+    if (solver->matrix->distribution.collective)
         return solver->setup.kind == PRECOND_AMG ? 1 : DISTRIBUTED_BATCH;
     const double budget = solver->setup.placement.fits_gpus ? GPU_BATCH_TRAFFIC : CPU_BATCH_TRAFFIC,
-                 traffic = traffic_before(solver->matrix, solver->matrix->rows, type_size(solver->setup.type));
+                 traffic = traffic_before(solver->matrix, solver->matrix->csr.rows, type_size(solver->setup.type));
     if (takes_steps(solver->setup.kind))
         return (int32_t)fmax(1, fmin(solver->setup.kind == PRECOND_AMG ? 1 : PRECONDITIONED_BATCH, budget / traffic));
     if (solver->setup.placement.fits_gpus && solver->setup.placement.blocks == 1 && !has_operations(solver) &&
@@ -62,14 +63,14 @@ static struct vector_layout layout_of(struct setup *setup, int32_t columns)
 static starcg_status pack_matrix(starcg_solver *solver, const starcg_matrix *ordered)
 {
     struct setup *const setup = &solver->setup;
-    const struct sell_source source = {.matrix = ordered,
+    const struct sell_source source = {.matrix = &ordered->csr,
                                        .rows = own_range(ordered),
                                        .type = setup->type,
                                        .scale = solver_scale(solver),
                                        .symmetric = solver->diagonal.exactly_hermitian};
     runtime_leave();
-    const starcg_status status =
-        block_matrix_create(setup->builder, source, &setup->partition, &setup->partition, &setup->matrix);
+    const starcg_status status = block_matrix_create(setup->builder, source, map_of(ordered), &setup->partition,
+                                                     &setup->partition, &setup->matrix);
     runtime_enter();
     TRY(status);
     TRY(check_blocks(solver, 1));
@@ -82,7 +83,7 @@ static starcg_status build_precond(starcg_solver *solver, const starcg_matrix *o
 {
     struct setup *const setup = &solver->setup;
     const struct placement *const placement = &setup->placement;
-    const bool on_gpu = placement->fits_gpus && !solver->options.reproducible && ranks_of(solver) == NULL;
+    const bool on_gpu = placement->fits_gpus && !solver->options.reproducible && !on_several_ranks(solver);
     const struct precond_source source = {ordered,
                                           &solver->diagonal,
                                           solver_scale(solver),
@@ -164,16 +165,16 @@ static starcg_status build_blocks(starcg_solver *solver, const starcg_matrix *or
 {
     struct setup *const setup = &solver->setup;
     const struct placement *const placement = &setup->placement;
-    const starcg_ranks *const ranks = ranks_of(solver);
-    TRY(ranks != NULL && solver->options.reproducible && row_multiple(solver) == 1
+    const bool distributed = on_several_ranks(solver);
+    TRY(distributed && solver->options.reproducible && row_multiple(solver) == 1
             ? partition_in_one_tree(ordered, placement->blocks, placement->shares, &setup->partition)
             : partition_by_bytes(ordered, placement->blocks, placement->shares, row_multiple(solver),
                                  &setup->partition));
-    if (ranks != NULL)
+    if (distributed)
         split_edges(solver, ordered);
     TRY(builder_create(placement->blocks, placement->workers, choose_mode(solver, columns), &setup->builder));
-    if (ranks != NULL)
-        TRY(builder_join(setup->builder, ranks));
+    if (distributed)
+        TRY(builder_join(setup->builder, ranks_of(solver)));
     return build_values(solver, ordered);
 }
 
@@ -191,6 +192,18 @@ static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *o
     return check_host_memory(solver, group_size(solver, columns), cost.packed);
 }
 
+/* Gives a reference to the matrix in the solver's numbering. */
+static starcg_status order_matrix(const starcg_solver *solver, starcg_matrix **ordered)
+{
+    struct csr permuted;
+    if (solver->setup.ordering.order == NULL) {
+        *ordered = matrix_hold(solver->matrix);
+        return STARCG_OK;
+    }
+    TRY(ordering_apply(&solver->setup.ordering, &solver->matrix->csr, &permuted));
+    return matrix_create(permuted, ordered);
+}
+
 /* All but the vectors. Once it holds the runtime, that is entered. */
 static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64_t columns)
 {
@@ -202,9 +215,9 @@ static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64
     TRY(geometry_of(solver, &setup->geometry));
     const bool by_nodes =
         setup->kind == PRECOND_AMG || (solver->options.precond == PRECOND_AUTO && !solver->options.reproducible);
-    TRY(ordering_create(solver->matrix, reorder_of(solver), &setup->ordering));
-    ordering_keep_nodes(&setup->ordering, solver->matrix->rows, by_nodes ? setup->geometry.node_size : 1);
-    TRY(ordering_apply(&setup->ordering, solver->matrix, &ordered));
+    TRY(ordering_create(&solver->matrix->csr, reorder_of(solver), &setup->ordering));
+    ordering_keep_nodes(&setup->ordering, solver->matrix->csr.rows, by_nodes ? setup->geometry.node_size : 1);
+    TRY(order_matrix(solver, &ordered));
     starcg_status status = start_runtime(solver, ordered, columns);
     if (status == STARCG_OK)
         status = build_blocks(solver, ordered, group_size(solver, columns));
@@ -272,7 +285,7 @@ starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep)
         return STARCG_OK;
     starcg_status status = check_fit(solver, setup->type);
     if (status == STARCG_OK)
-        status = ordering_apply(&setup->ordering, solver->matrix, &ordered);
+        status = order_matrix(solver, &ordered);
     runtime_enter();
     free_values(setup, keep);
     if (status == STARCG_OK)

@@ -48,7 +48,7 @@ static starcg_status check_finite(const starcg_solver *solver, starcg_type type,
         row++;
     close_vector(&vector);
     return FAIL(STARCG_INVALID, "%s is not finite in row %" PRId64 " of column %" PRId64, name,
-                solver->matrix->map.first + row + 1, column + 1);
+                map_of(solver->matrix)->first + row + 1, column + 1);
 }
 
 /* Checks every column before any x is written, and notes its largest element. */
@@ -160,8 +160,9 @@ static starcg_status measure_flat(const struct group *group, int32_t i, bool mar
         TRY(cg_square(cg, cg->start, x));
     *flat = (struct flat){q[i][SUM_PLAIN] == 0 ? 0 : sqrt(q[i][SUM_PLAIN] / p[i][SUM_PLAIN]) / norm,
                           norm * sqrt(x[i][SUM_PLAIN] / group->tests[i].b_square), !type_is_single(solver->setup.type)};
-    return flat->sure || solver->matrix->matrix_free != NULL ? STARCG_OK
-                                                             : find_floating_part(solver->matrix, &flat->sure);
+    return flat->sure || solver->matrix->matrix_free != NULL
+               ? STARCG_OK
+               : find_floating_part(&solver->matrix->csr, map_of(solver->matrix), &flat->sure);
 }
 
 static starcg_status rewind_breakdowns(struct group *group, block_vector start)

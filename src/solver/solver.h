@@ -51,16 +51,20 @@ struct starcg_solver {
     double starpu_seconds, setup_seconds, solve_seconds;
 };
 
-/* NULL unless the matrix is spread. */
 static inline starcg_ranks *ranks_of(const starcg_solver *solver)
 {
-    return solver->matrix->map.ranks;
+    return map_of(solver->matrix)->ranks;
+}
+
+static inline bool on_several_ranks(const starcg_solver *solver)
+{
+    return rank_count(ranks_of(solver)) > 1;
 }
 
 /* The diagonal of the rank's own rows. */
 static inline const double *own_diagonal(const starcg_solver *solver)
 {
-    return solver->diagonal.values + solver->matrix->map.below;
+    return solver->diagonal.values + map_of(solver->matrix)->below;
 }
 
 /* Makes the setup fit so many of the caller's vectors, and enters the runtime. On failure it does not enter. */

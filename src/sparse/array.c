@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 starcg_status starcg_array_create(starcg_type type, int64_t rows, int64_t columns, starcg_array **array)
 {
@@ -57,17 +56,17 @@ starcg_status array_to_entries(const starcg_array *array, struct triplets *entri
     return STARCG_OK;
 }
 
-starcg_status array_to_matrix(const starcg_array *array, starcg_matrix **matrix)
+starcg_status array_to_csr(const starcg_array *array, struct csr *matrix)
 {
     struct triplets entries;
     starcg_status status = array_to_entries(array, &entries);
     if (status == STARCG_OK)
-        status = assemble(&entries, matrix);
+        status = assemble_csr(&entries, matrix);
     triplets_free(&entries);
     return status;
 }
 
-starcg_status matrix_to_array(const starcg_matrix *matrix, starcg_array **array)
+starcg_status csr_to_array(const struct csr *matrix, starcg_array **array)
 {
     TRY(starcg_array_create(double_type(matrix->parts), matrix->rows, matrix->cols, array));
     for (int64_t row = 0; row < matrix->rows; row++)
@@ -82,17 +81,4 @@ starcg_status array_copy(const starcg_array *array, starcg_array **copy)
     TRY(starcg_array_create(array->type, array->rows, array->columns, copy));
     memcpy((*copy)->values, array->values, (size_t)(array->rows * array->columns) * type_size(array->type));
     return STARCG_OK;
-}
-
-starcg_status starcg_matrix_array(const starcg_matrix *matrix, const char *name, starcg_array **array)
-{
-    REQUIRE(matrix && name && array);
-    const int32_t which = find_choice("rhs|coordinates", name);
-    const starcg_array *const own = which == 0 ? matrix->rhs : matrix->coordinates;
-    *array = NULL;
-    if (which < 0)
-        return FAIL(STARCG_INVALID, "no array is named '%s'; the names are rhs, coordinates", name);
-    if (own == NULL)
-        return FAIL(STARCG_INVALID, "the matrix came with no %s", name);
-    return array_copy(own, array);
 }

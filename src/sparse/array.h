@@ -15,7 +15,7 @@ starcg_status array_copy(const starcg_array *array, starcg_array **copy);
 /* The elements that are not zero. Free the entries after a failure too. */
 starcg_status array_to_entries(const starcg_array *array, struct triplets *entries);
 
-starcg_status array_to_matrix(const starcg_array *array, starcg_matrix **matrix);
-starcg_status matrix_to_array(const starcg_matrix *matrix, starcg_array **array);
+starcg_status array_to_csr(const starcg_array *array, struct csr *matrix);
+starcg_status csr_to_array(const struct csr *matrix, starcg_array **array);
 
 #endif

@@ -43,7 +43,7 @@ struct stretch {
 
 struct assembly {
     const struct triplets *triplets;
-    starcg_matrix *matrix;
+    struct csr *matrix;
     struct stretch *stretches;
     _Atomic bool unordered;
 };
@@ -100,9 +100,8 @@ static void scatter_entries(void *context, int64_t begin, int64_t end)
 {
     const struct assembly *const assembly = context;
     const struct triplets triplets = *assembly->triplets;
-    starcg_matrix matrix = {
-        .parts = triplets.parts, .columns = assembly->matrix->columns, .values = assembly->matrix->values};
-    int64_t *const next = assembly->matrix->starts + (matrix.columns == NULL), places[2 * STRETCH];
+    struct csr matrix = *assembly->matrix;
+    int64_t *const next = matrix.starts + (matrix.columns == NULL), places[2 * STRETCH];
     struct pick picks[2 * STRETCH];
     for (int64_t s = 0; s * STRETCH < triplets.count; s++) {
         const bool wanted = assembly->stretches[s].last_row >= begin && assembly->stretches[s].first_row < end;
@@ -124,7 +123,7 @@ static void scatter_entries(void *context, int64_t begin, int64_t end)
 
 static starcg_status fill_rows(struct assembly *assembly)
 {
-    starcg_matrix *const matrix = assembly->matrix;
+    struct csr *const matrix = assembly->matrix;
     const int64_t stretches = divide_up(assembly->triplets->count, STRETCH);
     const int64_t share = max64(1, matrix->rows / (stretches > STRETCH_GRAIN ? usable_threads() : 1));
     assembly->stretches = allocate(stretches, sizeof *assembly->stretches);
@@ -139,39 +138,38 @@ static starcg_status fill_rows(struct assembly *assembly)
     return assembly->unordered ? sort_rows(matrix) : STARCG_OK;
 }
 
-static starcg_status run_assembly(struct assembly *assembly, starcg_matrix **matrix)
+static starcg_status run_assembly(struct assembly *assembly)
 {
     const struct triplets *const triplets = assembly->triplets;
-    TRY(csr_create(triplets->rows, triplets->cols, triplets->parts, matrix));
-    assembly->matrix = *matrix;
-    const starcg_status status = fill_rows(assembly);
+    starcg_status status = csr_create(triplets->rows, triplets->cols, triplets->parts, assembly->matrix);
+    if (status == STARCG_OK)
+        status = fill_rows(assembly);
     free(assembly->stretches);
-    if (status != STARCG_OK) {
-        starcg_matrix_free(*matrix);
-        *matrix = NULL;
-    }
+    if (status != STARCG_OK)
+        csr_free(assembly->matrix);
     return status;
 }
 
-starcg_status assemble_copy(const struct triplets *triplets, starcg_matrix **matrix)
+starcg_status assemble_csr(const struct triplets *triplets, struct csr *matrix)
 {
-    return run_assembly(&(struct assembly){.triplets = triplets}, matrix);
+    return run_assembly(&(struct assembly){.triplets = triplets, .matrix = matrix});
 }
 
 starcg_status assemble(struct triplets *triplets, starcg_matrix **matrix)
 {
-    struct assembly assembly = {.triplets = triplets};
-    TRY(run_assembly(&assembly, matrix));
+    struct csr csr;
+    struct assembly assembly = {.triplets = triplets, .matrix = &csr};
+    *matrix = NULL;
+    TRY(run_assembly(&assembly));
+    TRY(matrix_create(csr, matrix));
     if (assembly.unordered) {
-        (*matrix)->origins = triplets->positions;
-        (*matrix)->origin_count = triplets->count;
-        (*matrix)->mirror = triplets->mirror;
+        (*matrix)->assembly = (struct assembly_record){triplets->positions, triplets->count, triplets->mirror};
         triplets->positions = NULL;
     }
     return STARCG_OK;
 }
 
-static void add_to(starcg_matrix *matrix, int64_t at, starcg_scalar value)
+static void add_to(struct csr *matrix, int64_t at, starcg_scalar value)
 {
     const starcg_scalar sum = csr_value(matrix, at);
     set_vector_element(double_type(matrix->parts), matrix->values, at,
@@ -181,43 +179,27 @@ static void add_to(starcg_matrix *matrix, int64_t at, starcg_scalar value)
 starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count, const void *values,
                          starcg_matrix **renewed)
 {
-    TRY(csr_check_stored(matrix));
-    const int64_t stored = matrix->starts[matrix->rows],
-                  wanted = matrix->origins != NULL ? matrix->origin_count : stored;
-    if ((uint32_t)type >= TYPE_COUNT || type_parts(type) != matrix->parts)
-        return FAIL(STARCG_INVALID, "the values must be %s, as the matrix is", matrix->parts == 2 ? "complex" : "real");
+    TRY(matrix_check_stored(matrix));
+    const struct assembly_record record = matrix->assembly;
+    const int32_t parts = matrix->csr.parts;
+    const int64_t wanted = record.origins != NULL ? record.count : matrix->csr.starts[matrix->csr.rows];
+    if ((uint32_t)type >= TYPE_COUNT || type_parts(type) != parts)
+        return FAIL(STARCG_INVALID, "the values must be %s, as the matrix is", parts == 2 ? "complex" : "real");
     int64_t needed = wanted;
-    while (matrix->origins != NULL && needed > 0 && matrix->origins[needed - 1].row == NO_ROW)
+    while (record.origins != NULL && needed > 0 && record.origins[needed - 1].row == NO_ROW)
         needed--;
     if (count < needed || count > wanted)
         return FAIL(STARCG_INVALID, "expected %" PRId64 " values, one for each original entry, found %" PRId64, wanted,
                     count);
-    double *const sums = allocate_zeroed(stored * matrix->parts, sizeof *sums);
-    starcg_matrix *const made = *renewed = sums != NULL ? allocate(1, sizeof *made) : NULL;
-    if (made == NULL) {
-        free(sums);
-        return STARCG_NO_MEMORY;
-    }
-    *made = (starcg_matrix){.rows = matrix->rows,
-                            .cols = matrix->cols,
-                            .parts = matrix->parts,
-                            .starts = matrix->starts,
-                            .columns = matrix->columns,
-                            .values = sums,
-                            .holders = 1,
-                            .origins = matrix->origins,
-                            .origin_count = matrix->origin_count,
-                            .mirror = matrix->mirror,
-                            .map = matrix->map,
-                            .total_entries = matrix->total_entries,
-                            .pattern_owner = csr_hold(matrix->pattern_owner != NULL ? matrix->pattern_owner : matrix)};
+    TRY(matrix_share_pattern(matrix, renewed));
+    struct csr *const made = &(*renewed)->csr;
     for (int64_t i = 0; i < count; i++) {
-        const struct position at = made->origins != NULL ? made->origins[i] : (struct position){0, 0};
+        const struct position at = record.origins != NULL ? record.origins[i] : (struct position){0, 0};
         const starcg_scalar value = vector_element(type, values, i);
         if (at.row != NO_ROW)
-            add_to(made, made->origins != NULL ? csr_find(made, at.row, at.column) : i, value);
-        if (is_mirrored(made->mirror, at))
-            add_to(made, csr_find(made, at.column, at.row), mirrored(made->mirror, value));
+            add_to(made, record.origins != NULL ? csr_find(made, at.row, at.column) : i, value);
+        if (is_mirrored(record.mirror, at))
+            add_to(made, csr_find(made, at.column, at.row), mirrored(record.mirror, value));
     }
     return STARCG_OK;
 }

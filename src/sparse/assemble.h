@@ -2,7 +2,7 @@
 #ifndef STARCG_SPARSE_ASSEMBLE_H
 #define STARCG_SPARSE_ASSEMBLE_H
 
-#include "sparse/csr.h"
+#include "sparse/matrix.h"
 
 struct triplets {
     int64_t rows, cols;
@@ -21,8 +21,8 @@ void triplets_free(struct triplets *triplets);
 /* Duplicates are summed in the order given. The matrix takes over the positions, unless they are its own order. */
 starcg_status assemble(struct triplets *triplets, starcg_matrix **matrix);
 
-/* The same for a matrix that will not be given new values, and so leaves the positions. */
-starcg_status assemble_copy(const struct triplets *triplets, starcg_matrix **matrix);
+/* The same without a handle or an assembly record, so it leaves the positions. */
+starcg_status assemble_csr(const struct triplets *triplets, struct csr *matrix);
 
 /* A matrix with the same pattern, from a new value for each of the entries that `matrix` was made from. */
 starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count, const void *values,

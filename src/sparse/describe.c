@@ -8,7 +8,7 @@
 #include "sparse/array.h"
 #include "sparse/symmetry.h"
 
-static double frobenius_norm(const starcg_matrix *matrix)
+static double frobenius_norm(const struct csr *matrix)
 {
     const int64_t count = matrix->starts[matrix->rows] * matrix->parts;
     double largest = 0, sum = 0;
@@ -21,16 +21,17 @@ static double frobenius_norm(const starcg_matrix *matrix)
 
 static starcg_status is_symmetric(const starcg_matrix *matrix, double *value)
 {
-    double *const diagonal = diagonal_of(matrix);
+    double *const diagonal = diagonal_of(&matrix->csr);
     if (diagonal == NULL)
         return STARCG_NO_MEMORY;
-    *value = matrix->rows == matrix->cols && !first_asymmetry(matrix, diagonal, NULL).found;
+    *value =
+        matrix->csr.rows == matrix->csr.cols && !first_asymmetry(&matrix->csr, map_of(matrix), diagonal, NULL).found;
     free(diagonal);
     return STARCG_OK;
 }
 
 /* The least (sign 1) or greatest (sign -1) row length or diagonal entry; 0 if there is none. */
-static double extreme(const starcg_matrix *matrix, bool of_diagonal, double sign)
+static double extreme(const struct csr *matrix, bool of_diagonal, double sign)
 {
     const int64_t count = of_diagonal ? min64(matrix->rows, matrix->cols) : matrix->rows;
     double found = 0;
@@ -46,28 +47,29 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
 {
     REQUIRE(matrix && name && value);
     const int32_t range = find_choice("min_row_length|max_row_length|min_diagonal|max_diagonal", name);
-    const bool distributed = matrix->map.ranks != NULL;
+    const struct csr *const csr = &matrix->csr;
+    const struct attachments *const attached = &matrix->attachments;
     if (find_choice("rows|cols|first_row|own_rows|complex|matrix_free|rhs_columns|coordinate_columns", name) < 0)
-        TRY(find_choice("nonzeros|own_nonzeros", name) >= 0 ? csr_check_stored(matrix) : csr_check_whole(matrix));
+        TRY(find_choice("nonzeros|own_nonzeros", name) >= 0 ? matrix_check_stored(matrix) : matrix_check_whole(matrix));
     if (strcmp(name, "symmetric") == 0)
         return is_symmetric(matrix, value);
     if (range >= 0 || strcmp(name, "frobenius_norm") == 0) {
-        *value = range >= 0 ? extreme(matrix, range >= 2, range % 2 ? -1 : 1) : frobenius_norm(matrix);
+        *value = range >= 0 ? extreme(csr, range >= 2, range % 2 ? -1 : 1) : frobenius_norm(csr);
         return STARCG_OK;
     }
-    const int64_t entries = matrix->starts != NULL ? matrix->starts[matrix->rows] : 0;
+    const int64_t entries = csr->starts != NULL && csr->node == HOST_NODE ? csr->starts[csr->rows] : 0;
     const struct named_number table[] = {
         {"rows", (double)total_rows(matrix)},
-        {"cols", (double)(distributed ? total_rows(matrix) : matrix->cols)},
-        {"nonzeros", (double)(distributed ? matrix->total_entries : entries)},
-        {"first_row", (double)matrix->map.first},
+        {"cols", (double)(matrix->distribution.collective ? total_rows(matrix) : csr->cols)},
+        {"nonzeros", (double)matrix->distribution.total_entries},
+        {"first_row", (double)map_of(matrix)->first},
         {"own_rows", (double)own_rows(matrix)},
         {"own_nonzeros", (double)entries},
         {"matrix_free", matrix->matrix_free != NULL},
-        {"complex", matrix->parts == 2},
-        {"pattern", matrix->pattern},
-        {"rhs_columns", matrix->rhs != NULL ? (double)matrix->rhs->columns : 0},
-        {"coordinate_columns", matrix->coordinates != NULL ? (double)matrix->coordinates->columns : 0},
+        {"complex", csr->parts == 2},
+        {"pattern", attached->pattern},
+        {"rhs_columns", attached->rhs != NULL ? (double)attached->rhs->columns : 0},
+        {"coordinate_columns", attached->coordinates != NULL ? (double)attached->coordinates->columns : 0},
         {NULL, 0},
     };
     return find_number(table, name, value);

@@ -22,22 +22,23 @@ struct range share_of_rows(struct share share, int64_t rows)
                           min64(rows, divide_up(units * (share.index + 1), share.count) * unit)};
 }
 
-static starcg_status add_ghost_rows(const struct index_map *map, starcg_matrix *matrix)
+static starcg_status add_ghost_rows(const struct index_map *map, struct csr *matrix,
+                                    const struct assembly_record *record)
 {
     int64_t *const starts = allocate(map->count + 1, sizeof *starts);
     if (starts == NULL)
         return STARCG_NO_MEMORY;
     for (int64_t row = 0; row <= map->count; row++)
         starts[row] = matrix->starts[max64(0, min64(row - map->below, map->own))];
-    for (int64_t i = 0; matrix->origins != NULL && i < matrix->origin_count; i++)
-        matrix->origins[i].row += (int32_t)map->below;
+    for (int64_t i = 0; record->origins != NULL && i < record->count; i++)
+        record->origins[i].row += (int32_t)map->below;
     free(matrix->starts);
     matrix->starts = starts;
     matrix->rows = map->count;
     return STARCG_OK;
 }
 
-static void empty_ghost_rows(const struct index_map *map, starcg_matrix *matrix)
+static void empty_ghost_rows(const struct index_map *map, struct csr *matrix)
 {
     const int64_t first = matrix->starts[map->below], count = matrix->starts[map->below + map->own] - first;
     const size_t size = (size_t)matrix->parts * sizeof *matrix->values;
@@ -51,16 +52,18 @@ static void empty_ghost_rows(const struct index_map *map, starcg_matrix *matrix)
 
 starcg_status distribute_with_map(struct index_map *map, starcg_matrix *matrix)
 {
-    if (matrix->rows < map->count)
-        TRY(add_ghost_rows(map, matrix));
+    struct csr *const csr = &matrix->csr;
+    struct distribution *const distribution = &matrix->distribution;
+    if (csr->rows < map->count)
+        TRY(add_ghost_rows(map, csr, &matrix->assembly));
     else
-        empty_ghost_rows(map, matrix);
-    matrix->cols = map->count;
-    matrix->map = *map;
-    matrix->map.ranks->holders++;
+        empty_ghost_rows(map, csr);
+    csr->cols = map->count;
+    starcg_ranks_free(distribution->map.ranks);
+    index_map_free(&distribution->map);
+    *distribution = (struct distribution){*map, csr->starts[csr->rows], true};
     *map = (struct index_map){0};
-    matrix->total_entries = matrix->starts[matrix->rows];
-    return ranks_sum(matrix->map.ranks, &matrix->total_entries);
+    return ranks_sum(ranks_hold(distribution->map.ranks), &distribution->total_entries);
 }
 
 struct renumbering {
@@ -77,17 +80,17 @@ static void renumber(void *context, int64_t begin, int64_t end)
 
 starcg_status distribute_rows(starcg_ranks *ranks, starcg_matrix *matrix)
 {
-    const int64_t entries = matrix->starts[matrix->rows];
+    const int64_t entries = matrix->csr.starts[matrix->csr.rows];
     struct index_list foreign = {0};
     struct index_map map = {0};
     int64_t *cuts = NULL;
-    starcg_status status = ranks_cut(ranks, matrix->rows, &cuts);
+    starcg_status status = ranks_cut(ranks, matrix->csr.rows, &cuts);
     for (int64_t at = 0; status == STARCG_OK && at < entries; at++)
-        list_if_foreign(&foreign, ranks, cuts, matrix->columns[at]);
+        list_if_foreign(&foreign, ranks, cuts, matrix->csr.columns[at]);
     if (status == STARCG_OK)
         status = index_map_create(ranks, cuts, foreign, 1, &map);
     if (status == STARCG_OK) {
-        parallel_for(entries, 16 * (int64_t)ROW_GRAIN, renumber, &(struct renumbering){&map, matrix->columns});
+        parallel_for(entries, 16 * (int64_t)ROW_GRAIN, renumber, &(struct renumbering){&map, matrix->csr.columns});
         status = distribute_with_map(&map, matrix);
     }
     index_map_free(&map);
@@ -95,36 +98,44 @@ starcg_status distribute_rows(starcg_ranks *ranks, starcg_matrix *matrix)
     return status;
 }
 
-starcg_status ghosted_vector(const starcg_matrix *matrix, starcg_type type, const void *own, void **whole)
+starcg_status ghosted_vector(const struct index_map *map, starcg_type type, const void *own, void **whole)
 {
-    const struct index_map *const map = &matrix->map;
     const size_t size = type_size(type);
-    *whole = map->ranks != NULL ? allocate(map->count, size) : (void *)own;
-    if (map->ranks == NULL)
-        return STARCG_OK;
-    if (*whole == NULL)
-        return STARCG_NO_MEMORY;
-    if (map->own > 0)
-        memcpy((char *)*whole + (size_t)map->below * size, own, (size_t)map->own * size);
+    *whole = (void *)own;
+    if (index_map_has_ghosts(map)) {
+        if ((*whole = allocate(map->count, size)) == NULL)
+            return STARCG_NO_MEMORY;
+        if (map->own > 0)
+            memcpy((char *)*whole + (size_t)map->below * size, own, (size_t)map->own * size);
+    }
     return index_map_share(map, *whole, 1, size);
+}
+
+static starcg_status copy_diagonal_block(const struct csr *matrix, const struct index_map *map, struct csr *block)
+{
+    TRY(csr_create(map->own, map->own, matrix->parts, block));
+    for (int64_t row = 0; row < map->own; row++)
+        for (int64_t at = matrix->starts[map->below + row]; at < matrix->starts[map->below + row + 1]; at++)
+            block->starts[row + 1] += index_map_owns(map, matrix->columns[at]);
+    TRY(csr_allocate_entries(block));
+    for (int64_t at = 0, to = 0; at < matrix->starts[matrix->rows]; at++)
+        if (index_map_owns(map, matrix->columns[at]))
+            csr_put(block, to++, (int32_t)(matrix->columns[at] - map->below), csr_value(matrix, at));
+    return STARCG_OK;
 }
 
 starcg_status own_square(starcg_matrix *matrix, starcg_matrix **square)
 {
-    const struct index_map *const map = &matrix->map;
-    if (map->ranks == NULL) {
-        *square = csr_hold(matrix);
+    struct csr block;
+    if (!matrix->distribution.collective) {
+        *square = matrix_hold(matrix);
         return STARCG_OK;
     }
-    TRY(csr_create(map->own, map->own, matrix->parts, square));
-    for (int64_t row = 0; row < map->own; row++)
-        for (int64_t at = matrix->starts[map->below + row]; at < matrix->starts[map->below + row + 1]; at++)
-            (*square)->starts[row + 1] += index_map_owns(map, matrix->columns[at]);
-    TRY(csr_allocate_entries(*square));
-    for (int64_t at = 0, to = 0; at < matrix->starts[matrix->rows]; at++)
-        if (index_map_owns(map, matrix->columns[at]))
-            csr_put(*square, to++, (int32_t)(matrix->columns[at] - map->below), csr_value(matrix, at));
-    return STARCG_OK;
+    const starcg_status status = copy_diagonal_block(&matrix->csr, map_of(matrix), &block);
+    if (status == STARCG_OK)
+        return matrix_create(block, square);
+    csr_free(&block);
+    return status;
 }
 
 starcg_status conclude_matrix(const starcg_ranks *ranks, starcg_status status, starcg_matrix **matrix)

@@ -2,7 +2,7 @@
 #ifndef STARCG_SPARSE_DISTRIBUTE_H
 #define STARCG_SPARSE_DISTRIBUTE_H
 
-#include "sparse/csr.h"
+#include "sparse/matrix.h"
 
 /* A rank's turn when rows are dealt out evenly. */
 struct share {
@@ -23,7 +23,7 @@ starcg_status distribute_rows(starcg_ranks *ranks, starcg_matrix *matrix);
 starcg_status distribute_with_map(struct index_map *map, starcg_matrix *matrix);
 
 /* A vector with an element for each column, from the ranks' own parts. Unless it is `own` itself, free it. */
-starcg_status ghosted_vector(const starcg_matrix *matrix, starcg_type type, const void *own, void **whole);
+starcg_status ghosted_vector(const struct index_map *map, starcg_type type, const void *own, void **whole);
 
 /* The rank's own rows and columns as a matrix by itself, or another hold on a whole one. */
 starcg_status own_square(starcg_matrix *matrix, starcg_matrix **square);

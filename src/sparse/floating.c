@@ -16,15 +16,15 @@ static int32_t root_of(int32_t *parents, int32_t row)
 }
 
 /* Each round carries the ground over one more border between ranks. */
-static starcg_status ground_ghosts(const starcg_matrix *matrix, int32_t *parents)
+static starcg_status ground_ghosts(const struct index_map *map, int32_t *parents)
 {
-    const int32_t ground = (int32_t)matrix->rows;
-    bool *const grounded = allocate(matrix->rows, sizeof *grounded), spreading = true;
+    const int32_t ground = (int32_t)map->count;
+    bool *const grounded = allocate(map->count, sizeof *grounded), spreading = true;
     starcg_status status = grounded != NULL ? STARCG_OK : STARCG_NO_MEMORY;
     while (status == STARCG_OK && spreading) {
         for (int32_t row = 0; row < ground; row++)
             grounded[row] = root_of(parents, row) == ground;
-        status = index_map_share(&matrix->map, grounded, 1, sizeof *grounded);
+        status = index_map_share(map, grounded, 1, sizeof *grounded);
         spreading = false;
         for (int32_t row = 0; row < ground; row++)
             if (grounded[row] && root_of(parents, row) != ground) {
@@ -32,14 +32,14 @@ static starcg_status ground_ghosts(const starcg_matrix *matrix, int32_t *parents
                 spreading = true;
             }
         if (status == STARCG_OK)
-            status = ranks_any(matrix->map.ranks, &spreading);
+            status = ranks_any(map->ranks, &spreading);
     }
     free(grounded);
     return status;
 }
 
 /* Rows are joined along their entries, and to one more, the ground, where their sum is not zero. */
-starcg_status find_floating_part(const starcg_matrix *matrix, bool *found)
+starcg_status find_floating_part(const struct csr *matrix, const struct index_map *map, bool *found)
 {
     const int32_t ground = (int32_t)matrix->rows;
     int32_t *const parents = allocate(matrix->rows + 1, sizeof *parents);
@@ -61,10 +61,10 @@ starcg_status find_floating_part(const starcg_matrix *matrix, bool *found)
         if (hypot(sum.re, sum.im) > ROUNDING * size)
             parents[root_of(parents, row)] = ground;
     }
-    const starcg_status status = matrix->map.ranks != NULL ? ground_ghosts(matrix, parents) : STARCG_OK;
+    const starcg_status status = rank_count(map->ranks) > 1 ? ground_ghosts(map, parents) : STARCG_OK;
     *found = false;
-    for (int64_t row = own_range(matrix).begin; row < own_range(matrix).end && !*found; row++)
+    for (int64_t row = map->below; row < map->below + map->own && !*found; row++)
         *found = root_of(parents, (int32_t)row) != ground;
     free(parents);
-    return status != STARCG_OK ? status : ranks_any(matrix->map.ranks, found);
+    return status != STARCG_OK ? status : ranks_any(map->ranks, found);
 }

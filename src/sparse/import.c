@@ -120,14 +120,14 @@ starcg_status starcg_matrix_from_ell(int64_t rows, int64_t cols, int64_t width, 
 struct copying {
     const struct source *source;
     const void *columns;
-    starcg_matrix *matrix;
+    struct csr matrix;
     _Atomic bool irregular;
 };
 
 static void copy_rows(void *context, int64_t begin, int64_t end)
 {
     struct copying *const copying = context;
-    const starcg_matrix *const matrix = copying->matrix;
+    const struct csr *const matrix = &copying->matrix;
     for (int64_t row = begin; row < end && !copying->irregular; row++)
         for (int64_t at = matrix->starts[row], previous = -1; at < matrix->starts[row + 1]; at++) {
             const int64_t column = index_at(copying->source, copying->columns, at);
@@ -143,17 +143,17 @@ static void copy_rows(void *context, int64_t begin, int64_t end)
 static starcg_status copy_csr(const struct source *source, const void *starts, const void *columns,
                               starcg_matrix **matrix)
 {
-    TRY(csr_create(source->triplets.rows, source->triplets.cols, source->triplets.parts, matrix));
-    struct copying copying = {source, columns, *matrix, false};
-    for (int64_t row = 0; row < (*matrix)->rows; row++)
-        (*matrix)->starts[row + 1] = integer_at(source, starts, row + 1) - integer_at(source, starts, row);
-    const starcg_status status = csr_allocate_entries(*matrix);
+    struct copying copying = {.source = source, .columns = columns};
+    struct csr *const csr = &copying.matrix;
+    TRY(csr_create(source->triplets.rows, source->triplets.cols, source->triplets.parts, csr));
+    for (int64_t row = 0; row < csr->rows; row++)
+        csr->starts[row + 1] = integer_at(source, starts, row + 1) - integer_at(source, starts, row);
+    const starcg_status status = csr_allocate_entries(csr);
     if (status == STARCG_OK)
-        parallel_for((*matrix)->rows, ROW_GRAIN, copy_rows, &copying);
-    if (status != STARCG_OK || copying.irregular) {
-        starcg_matrix_free(*matrix);
-        *matrix = NULL;
-    }
+        parallel_for(csr->rows, ROW_GRAIN, copy_rows, &copying);
+    if (status == STARCG_OK && !copying.irregular)
+        return matrix_create(*csr, matrix);
+    csr_free(csr);
     return status;
 }
 

@@ -20,7 +20,7 @@ struct graph {
 };
 
 /* METIS needs each edge from both ends, and no loops. */
-static void list_edges(const starcg_matrix *matrix, const struct graph *graph)
+static void list_edges(const struct csr *matrix, const struct graph *graph)
 {
     idx_t count = graph->starts[0] = 0;
     for (int64_t row = 0; row < matrix->rows; graph->starts[++row] = count)
@@ -29,7 +29,7 @@ static void list_edges(const starcg_matrix *matrix, const struct graph *graph)
                 graph->neighbours[count++] = matrix->columns[at];
 }
 
-static starcg_status gather_parts(const starcg_matrix *matrix, const struct graph *graph, idx_t parts, int32_t *order)
+static starcg_status gather_parts(const struct csr *matrix, const struct graph *graph, idx_t parts, int32_t *order)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* METIS has one random generator */
     idx_t rows = (idx_t)matrix->rows, constraints = 1, cut = 0;
@@ -51,7 +51,7 @@ static starcg_status gather_parts(const starcg_matrix *matrix, const struct grap
     return STARCG_OK;
 }
 
-starcg_status order_by_parts(const starcg_matrix *matrix, int32_t *order)
+starcg_status order_by_parts(const struct csr *matrix, int32_t *order)
 {
     const int64_t rows = matrix->rows, entries = matrix->starts[rows];
     const idx_t parts = (idx_t)1 << log2_up(divide_up(rows, PART_ROWS));
@@ -73,7 +73,7 @@ starcg_status order_by_parts(const starcg_matrix *matrix, int32_t *order)
     return status;
 }
 #else
-starcg_status order_by_parts(const starcg_matrix *matrix, int32_t *order)
+starcg_status order_by_parts(const struct csr *matrix, int32_t *order)
 {
     (void)matrix, (void)order;
     return FAIL(STARCG_INVALID, "reorder metis needs METIS, and this starcg was built without it; use rcm");

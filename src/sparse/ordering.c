@@ -16,7 +16,7 @@ enum { SAMPLES = 32, WINDOW_ENTRIES = 4096, LINE = 8, SLOTS = 1 << 14 };
 static const double BADLY_NUMBERED = 0.4, WORTH_KEEPING = 0.6;
 
 /* The cache lines of x that neighbouring rows read, for each of their entries; from a sample. */
-static double scatter(const starcg_matrix *matrix, const int32_t *order, const int32_t *places)
+static double scatter(const struct csr *matrix, const int32_t *order, const int32_t *places)
 {
     int64_t lines = 0, entries = 0;
     for (int64_t window = 0; window < SAMPLES; window++) {
@@ -35,7 +35,7 @@ static double scatter(const starcg_matrix *matrix, const int32_t *order, const i
     return (double)lines / (double)max64(entries, 1);
 }
 
-starcg_status ordering_create(const starcg_matrix *matrix, enum reorder_choice method, struct ordering *ordering)
+starcg_status ordering_create(const struct csr *matrix, enum reorder_choice method, struct ordering *ordering)
 {
     const bool automatic = method == REORDER_AUTO;
     const double before = automatic && matrix->rows >= FEWEST_ROWS ? scatter(matrix, NULL, NULL) : 0;
@@ -76,16 +76,16 @@ void ordering_free(struct ordering *ordering)
 
 struct moving {
     const struct ordering *ordering;
-    const starcg_matrix *from;
-    starcg_matrix *to;
+    const struct csr *from;
+    struct csr *to;
 };
 
 /* Until the matrix has room for entries, only counts them. */
 static void move_rows(void *context, int64_t begin, int64_t end)
 {
     const struct moving *const moving = context;
-    const starcg_matrix *const from = moving->from;
-    starcg_matrix *const to = moving->to;
+    const struct csr *const from = moving->from;
+    struct csr *const to = moving->to;
     for (int64_t row = begin; row < end; row++) {
         const int64_t *const starts = &from->starts[moving->ordering->order[row]];
         if (to->columns == NULL) {
@@ -105,17 +105,11 @@ static starcg_status fill_rows(struct moving moving)
     return sort_rows(moving.to);
 }
 
-starcg_status ordering_apply(const struct ordering *ordering, starcg_matrix *matrix, starcg_matrix **ordered)
+starcg_status ordering_apply(const struct ordering *ordering, const struct csr *matrix, struct csr *ordered)
 {
-    if (ordering->order == NULL) {
-        *ordered = csr_hold(matrix);
-        return STARCG_OK;
-    }
     TRY(csr_create(matrix->rows, matrix->cols, matrix->parts, ordered));
-    const starcg_status status = fill_rows((struct moving){ordering, matrix, *ordered});
-    if (status != STARCG_OK) {
-        starcg_matrix_free(*ordered);
-        *ordered = NULL;
-    }
+    const starcg_status status = fill_rows((struct moving){ordering, matrix, ordered});
+    if (status != STARCG_OK)
+        csr_free(ordered);
     return status;
 }

@@ -12,15 +12,15 @@ struct ordering {
 };
 
 /* Free it after a failure too. */
-starcg_status ordering_create(const starcg_matrix *matrix, enum reorder_choice method, struct ordering *ordering);
+starcg_status ordering_create(const struct csr *matrix, enum reorder_choice method, struct ordering *ordering);
 
 /* Puts the `size` rows of each node together again, where the first of them had gone. */
 void ordering_keep_nodes(const struct ordering *ordering, int64_t rows, int32_t size);
 
 void ordering_free(struct ordering *ordering);
 
-/* The matrix, renumbered or else with another hold on it. */
-starcg_status ordering_apply(const struct ordering *ordering, starcg_matrix *matrix, starcg_matrix **ordered);
+/* Makes the permuted matrix P A P'. The ordering must have an `order`. */
+starcg_status ordering_apply(const struct ordering *ordering, const struct csr *matrix, struct csr *ordered);
 
 static inline int64_t original_row(const int32_t *order, int64_t row)
 {
@@ -28,9 +28,9 @@ static inline int64_t original_row(const int32_t *order, int64_t row)
 }
 
 /* Reverse Cuthill-McKee. */
-starcg_status order_by_levels(const starcg_matrix *matrix, int32_t *order);
+starcg_status order_by_levels(const struct csr *matrix, int32_t *order);
 
 /* Gathers the rows of `order` into parts with few edges between them, and keeps their order within each. */
-starcg_status order_by_parts(const starcg_matrix *matrix, int32_t *order);
+starcg_status order_by_parts(const struct csr *matrix, int32_t *order);
 
 #endif

@@ -7,12 +7,12 @@
 enum { LOOK_AHEAD = 8, SORTED_NEIGHBOURS = 64 };
 
 struct search {
-    const starcg_matrix *matrix;
+    const struct csr *matrix;
     int32_t *order;
     uint8_t *lengths; /* of the rows, up to 255; 0 once a row is reached */
 };
 
-static uint8_t capped_length(const starcg_matrix *matrix, int64_t row)
+static uint8_t capped_length(const struct csr *matrix, int64_t row)
 {
     return (uint8_t)min64(1 + matrix->starts[row + 1] - matrix->starts[row], UINT8_MAX);
 }
@@ -20,7 +20,7 @@ static uint8_t capped_length(const starcg_matrix *matrix, int64_t row)
 /* Appends the row's neighbours that are new, and gives the new end. */
 static int64_t add_neighbours(const struct search *search, int64_t row, int64_t end)
 {
-    const starcg_matrix *const matrix = search->matrix;
+    const struct csr *const matrix = search->matrix;
     const int64_t first = end;
     for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
         const int32_t column = matrix->columns[at];
@@ -41,7 +41,7 @@ static int64_t add_neighbours(const struct search *search, int64_t row, int64_t 
 /* Numbers all that the root reaches, from `first` on, and gives the end. */
 static int64_t search_from(const struct search *search, int32_t root, int64_t first)
 {
-    const starcg_matrix *const matrix = search->matrix;
+    const struct csr *const matrix = search->matrix;
     int64_t end = first + 1;
     search->order[first] = root;
     search->lengths[root] = 0;
@@ -53,7 +53,7 @@ static int64_t search_from(const struct search *search, int32_t root, int64_t fi
     return end;
 }
 
-starcg_status order_by_levels(const starcg_matrix *matrix, int32_t *order)
+starcg_status order_by_levels(const struct csr *matrix, int32_t *order)
 {
     const struct search search = {matrix, order, allocate(matrix->rows, 1)};
     if (search.lengths == NULL)

@@ -20,7 +20,7 @@ static int by_column(const void *first, const void *second)
     return (a->place > b->place) - (a->place < b->place);
 }
 
-static bool sort_long_row(starcg_matrix *matrix, int64_t start, int64_t length)
+static bool sort_long_row(struct csr *matrix, int64_t start, int64_t length)
 {
     struct sortable *const items = allocate(length, sizeof *items);
     if (items == NULL)
@@ -35,7 +35,7 @@ static bool sort_long_row(starcg_matrix *matrix, int64_t start, int64_t length)
 }
 
 /* By insertion, unless the row is long. Equal columns keep their order. */
-static bool sort_row(starcg_matrix *matrix, int64_t start, int64_t end)
+static bool sort_row(struct csr *matrix, int64_t start, int64_t end)
 {
     enum { SHORT_ROW = 256 };
     for (int64_t at = start + 1; at < end; at++) {
@@ -54,14 +54,14 @@ static bool sort_row(starcg_matrix *matrix, int64_t start, int64_t end)
 }
 
 struct sorting {
-    starcg_matrix *matrix;
+    struct csr *matrix;
     _Atomic bool duplicated, failed;
 };
 
 static void sort_range(void *context, int64_t begin, int64_t end)
 {
     struct sorting *const sorting = context;
-    starcg_matrix *const matrix = sorting->matrix;
+    struct csr *const matrix = sorting->matrix;
     bool duplicated = false;
     for (int64_t row = begin; row < end; row++) {
         if (!sort_row(matrix, matrix->starts[row], matrix->starts[row + 1]))
@@ -73,7 +73,7 @@ static void sort_range(void *context, int64_t begin, int64_t end)
         sorting->duplicated = true;
 }
 
-static void sum_duplicates(starcg_matrix *matrix)
+static void sum_duplicates(struct csr *matrix)
 {
     int64_t kept = 0, at = 0;
     for (int64_t row = 0; row < matrix->rows; row++) {
@@ -91,7 +91,7 @@ static void sum_duplicates(starcg_matrix *matrix)
     }
 }
 
-starcg_status sort_rows(starcg_matrix *matrix)
+starcg_status sort_rows(struct csr *matrix)
 {
     struct sorting sorting = {matrix, false, false};
     parallel_for(matrix->rows, ROW_GRAIN, sort_range, &sorting);

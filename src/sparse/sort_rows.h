@@ -4,6 +4,6 @@
 #include "sparse/csr.h"
 
 /* Makes the columns of each row ascend, and sums duplicates in the order that they had. */
-starcg_status sort_rows(starcg_matrix *matrix);
+starcg_status sort_rows(struct csr *matrix);
 
 #endif

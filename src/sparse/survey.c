@@ -11,7 +11,7 @@
 #include "base/parallel.h"
 #include "sparse/symmetry.h"
 
-static const char *show(char *text, size_t size, const starcg_matrix *matrix, starcg_scalar value)
+static const char *show(char *text, size_t size, const struct csr *matrix, starcg_scalar value)
 {
     if (matrix->parts == 2)
         snprintf(text, size, "%.15g%+.15gi", value.re, value.im);
@@ -21,14 +21,14 @@ static const char *show(char *text, size_t size, const starcg_matrix *matrix, st
 }
 
 struct search {
-    const starcg_matrix *matrix;
+    const struct csr *matrix;
     bool *dirichlet;
 };
 
 static void find_dirichlet_rows(void *context, int64_t begin, int64_t end)
 {
     const struct search *const search = context;
-    const starcg_matrix *const matrix = search->matrix;
+    const struct csr *const matrix = search->matrix;
     for (int64_t row = begin; row < end; row++) {
         int64_t at = matrix->starts[row];
         while (at < matrix->starts[row + 1] && (matrix->columns[at] == row || is_zero(csr_value(matrix, at))))
@@ -40,13 +40,13 @@ static void find_dirichlet_rows(void *context, int64_t begin, int64_t end)
 static starcg_status find_one_triangle(const starcg_matrix *matrix, bool *one_triangle)
 {
     bool below = false, above = false;
-    for (int64_t row = 0; row < matrix->rows && !(below && above); row++)
-        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
-            below = below || (matrix->columns[at] < row && !is_zero(csr_value(matrix, at)));
-            above = above || (matrix->columns[at] > row && !is_zero(csr_value(matrix, at)));
+    for (int64_t row = 0; row < matrix->csr.rows && !(below && above); row++)
+        for (int64_t at = matrix->csr.starts[row]; at < matrix->csr.starts[row + 1]; at++) {
+            below = below || (matrix->csr.columns[at] < row && !is_zero(csr_value(&matrix->csr, at)));
+            above = above || (matrix->csr.columns[at] > row && !is_zero(csr_value(&matrix->csr, at)));
         }
-    TRY(ranks_any(matrix->map.ranks, &below));
-    TRY(ranks_any(matrix->map.ranks, &above));
+    TRY(ranks_any(map_of(matrix)->ranks, &below));
+    TRY(ranks_any(map_of(matrix)->ranks, &above));
     *one_triangle = below != above;
     return STARCG_OK;
 }
@@ -57,8 +57,8 @@ static starcg_status refuse_entry(const starcg_matrix *matrix, const struct asym
     const starcg_scalar a = fault->value, mirror = fault->image;
     const bool finite = isfinite(a.re) && isfinite(a.im);
     char first[64], second[64];
-    show(first, sizeof first, matrix, a);
-    show(second, sizeof second, matrix, mirror);
+    show(first, sizeof first, &matrix->csr, a);
+    show(second, sizeof second, &matrix->csr, mirror);
     if (!finite || !isfinite(mirror.re) || !isfinite(mirror.im))
         return FAIL(STARCG_INVALID, "entry (%" PRId64 ", %" PRId64 ") is %s, which is not finite",
                     (finite ? column : row) + 1, (finite ? row : column) + 1, finite ? second : first);
@@ -66,13 +66,13 @@ static starcg_status refuse_entry(const starcg_matrix *matrix, const struct asym
         return FAIL(STARCG_INVALID,
                     "the matrix is not Hermitian: the diagonal in row %" PRId64 " is %s, which is not real", row + 1,
                     first);
-    return FAIL(STARCG_INVALID,
-                "the matrix is not %s: entry (%" PRId64 ", %" PRId64 ") is %s but entry (%" PRId64 ", %" PRId64
-                ") is %s%s",
-                matrix->parts == 2 ? "Hermitian" : "symmetric", row + 1, column + 1, first, column + 1, row + 1, second,
-                one_triangle ? (row > column ? "; only one triangle is stored, and --triangle lower mirrors it"
-                                             : "; only one triangle is stored, and --triangle upper mirrors it")
-                             : "");
+    return FAIL(
+        STARCG_INVALID,
+        "the matrix is not %s: entry (%" PRId64 ", %" PRId64 ") is %s but entry (%" PRId64 ", %" PRId64 ") is %s%s",
+        matrix->csr.parts == 2 ? "Hermitian" : "symmetric", row + 1, column + 1, first, column + 1, row + 1, second,
+        one_triangle ? (row > column ? "; only one triangle is stored, and --triangle lower mirrors it"
+                                     : "; only one triangle is stored, and --triangle upper mirrors it")
+                     : "");
 }
 
 void diagonal_free(struct diagonal *diagonal)
@@ -122,11 +122,11 @@ static starcg_status measure_diagonal(const starcg_matrix *matrix, struct diagon
     parallel_for(own_rows(matrix), 16 * (int64_t)ROW_GRAIN, tally_rows, &tally);
     if (tally.first_zero != INT64_MAX)
         return FAIL(STARCG_INVALID, "the diagonal in row %" PRId64 " is zero or missing; CG needs a definite matrix",
-                    global_index(&matrix->map, tally.first_zero) + 1);
+                    global_index(map_of(matrix), tally.first_zero) + 1);
     double signs[] = {(double)tally.negatives, (double)tally.positives},
            extremes[] = {tally.negated_smallest, tally.largest};
-    TRY(ranks_combine(matrix->map.ranks, signs, 2, COMBINE_SUM));
-    TRY(ranks_combine(matrix->map.ranks, extremes, 2, COMBINE_MAX));
+    TRY(ranks_combine(map_of(matrix)->ranks, signs, 2, COMBINE_SUM));
+    TRY(ranks_combine(map_of(matrix)->ranks, extremes, 2, COMBINE_MAX));
     diagonal->smallest = -extremes[0];
     diagonal->largest = extremes[1];
     diagonal->negative = signs[0] > signs[1];
@@ -144,21 +144,22 @@ starcg_status check_diagonal(const starcg_matrix *matrix, struct diagonal *diago
             return FAIL(STARCG_INVALID,
                         "the diagonal in row %" PRId64 " is %.15g while in other rows it is %s, so the matrix is "
                         "indefinite; CG needs a definite one (MINRES does not)",
-                        global_index(&matrix->map, row) + 1, values[row], diagonal->negative ? "negative" : "positive");
+                        global_index(map_of(matrix), row) + 1, values[row],
+                        diagonal->negative ? "negative" : "positive");
     return STARCG_OK;
 }
 
 /* In a diagonal matrix, no row is singled out. */
 static starcg_status mark_dirichlet_rows(const starcg_matrix *matrix, struct diagonal *diagonal)
 {
-    diagonal->dirichlet = allocate(matrix->rows, sizeof(bool));
+    diagonal->dirichlet = allocate(matrix->csr.rows, sizeof(bool));
     if (diagonal->dirichlet == NULL)
         return STARCG_NO_MEMORY;
-    parallel_for(matrix->rows, ROW_GRAIN, find_dirichlet_rows, &(struct search){matrix, diagonal->dirichlet});
-    bool coupled = memchr(diagonal->dirichlet, 0, (size_t)matrix->rows) != NULL;
-    TRY(ranks_any(matrix->map.ranks, &coupled));
+    parallel_for(matrix->csr.rows, ROW_GRAIN, find_dirichlet_rows, &(struct search){&matrix->csr, diagonal->dirichlet});
+    bool coupled = memchr(diagonal->dirichlet, 0, (size_t)matrix->csr.rows) != NULL;
+    TRY(ranks_any(map_of(matrix)->ranks, &coupled));
     if (coupled)
-        return index_map_share(&matrix->map, diagonal->dirichlet, 1, sizeof(bool));
+        return index_map_share(map_of(matrix), diagonal->dirichlet, 1, sizeof(bool));
     free(diagonal->dirichlet);
     diagonal->dirichlet = NULL;
     return STARCG_OK;
@@ -170,10 +171,10 @@ static starcg_status find_fault(const starcg_matrix *matrix, const struct diagon
 {
     *fault = (struct asymmetry){.found = false};
     if (!diagonal->exactly_hermitian)
-        *fault = first_asymmetry(matrix, diagonal->values, diagonal->dirichlet);
-    TRY(find_border_asymmetry(matrix, diagonal->values, diagonal->dirichlet, fault));
+        *fault = first_asymmetry(&matrix->csr, map_of(matrix), diagonal->values, diagonal->dirichlet);
+    TRY(find_border_asymmetry(&matrix->csr, map_of(matrix), diagonal->values, diagonal->dirichlet, fault));
     *anywhere = fault->found;
-    return ranks_any(matrix->map.ranks, anywhere);
+    return ranks_any(map_of(matrix)->ranks, anywhere);
 }
 
 starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagonal)
@@ -181,18 +182,19 @@ starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagona
     struct asymmetry fault;
     bool faulty = false, one_triangle = false, mixed = false;
     *diagonal = (struct diagonal){0};
-    if (matrix->rows != matrix->cols)
-        return FAIL(STARCG_INVALID, "the matrix is %" PRId64 " x %" PRId64 ", but CG needs a square one", matrix->rows,
-                    matrix->cols);
+    TRY(matrix_check_stored(matrix));
+    if (matrix->csr.rows != matrix->csr.cols)
+        return FAIL(STARCG_INVALID, "the matrix is %" PRId64 " x %" PRId64 ", but CG needs a square one",
+                    matrix->csr.rows, matrix->csr.cols);
     if (total_rows(matrix) == 0)
         return FAIL(STARCG_INVALID, "the matrix is empty: it has no rows");
-    if (matrix->pattern)
+    if (matrix->attachments.pattern)
         return FAIL(STARCG_INVALID, "the file holds only a pattern, with no values to solve with");
-    diagonal->values = diagonal_of(matrix);
+    diagonal->values = diagonal_of(&matrix->csr);
     if (diagonal->values == NULL)
         return STARCG_NO_MEMORY;
-    TRY(index_map_share(&matrix->map, diagonal->values, 1, sizeof(double)));
-    diagonal->exactly_hermitian = is_exactly_hermitian(matrix);
+    TRY(index_map_share(map_of(matrix), diagonal->values, 1, sizeof(double)));
+    diagonal->exactly_hermitian = is_exactly_hermitian_block(&matrix->csr, own_range(matrix));
     TRY(find_fault(matrix, diagonal, &fault, &faulty));
     TRY(faulty ? find_one_triangle(matrix, &one_triangle) : measure_diagonal(matrix, diagonal, &mixed));
     if (!faulty && !mixed)
@@ -201,6 +203,6 @@ starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagona
         TRY(mark_dirichlet_rows(matrix, diagonal));
         TRY(find_fault(matrix, diagonal, &fault, &faulty));
     }
-    TRY(ranks_vote(matrix->map.ranks, fault.found ? refuse_entry(matrix, &fault, one_triangle) : STARCG_OK));
+    TRY(ranks_vote(map_of(matrix)->ranks, fault.found ? refuse_entry(matrix, &fault, one_triangle) : STARCG_OK));
     return check_diagonal(matrix, diagonal);
 }

@@ -2,7 +2,7 @@
 #ifndef STARCG_SPARSE_SURVEY_H
 #define STARCG_SPARSE_SURVEY_H
 
-#include "sparse/csr.h"
+#include "sparse/matrix.h"
 
 /* The arrays have an element for each place of a window, and the numbers are those of all ranks. */
 struct diagonal {

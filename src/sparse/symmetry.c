@@ -9,7 +9,7 @@
 static const double ASYMMETRY = 1e-12;
 
 /* As csr_find, but it looks first at the place `guess`. */
-static inline int64_t find_near(const starcg_matrix *matrix, int64_t row, int64_t column, int64_t guess)
+static inline int64_t find_near(const struct csr *matrix, int64_t row, int64_t column, int64_t guess)
 {
     if (guess >= matrix->starts[row] && guess < matrix->starts[row + 1] && matrix->columns[guess] == column)
         return guess;
@@ -17,21 +17,21 @@ static inline int64_t find_near(const starcg_matrix *matrix, int64_t row, int64_
 }
 
 struct reading {
-    const starcg_matrix *matrix;
+    const struct csr *matrix;
     double *diagonal;
 };
 
 static void read_diagonal(void *context, int64_t begin, int64_t end)
 {
     const struct reading *const reading = context;
-    const starcg_matrix *const matrix = reading->matrix;
+    const struct csr *const matrix = reading->matrix;
     for (int64_t row = begin; row < end; row++) {
         const int64_t at = find_near(matrix, row, row, (matrix->starts[row] + matrix->starts[row + 1]) / 2);
         reading->diagonal[row] = at >= 0 ? csr_value(matrix, at).re : 0;
     }
 }
 
-double *diagonal_of(const starcg_matrix *matrix)
+double *diagonal_of(const struct csr *matrix)
 {
     const int64_t count = min64(matrix->rows, matrix->cols);
     struct reading reading = {matrix, allocate(count, sizeof(double))};
@@ -41,7 +41,8 @@ double *diagonal_of(const starcg_matrix *matrix)
 }
 
 struct search {
-    const starcg_matrix *matrix;
+    const struct csr *matrix;
+    const struct index_map *map;
     const double *diagonal;
     const bool *dirichlet;
     _Atomic int64_t fault; /* the first entry found, or INT64_MAX */
@@ -71,8 +72,8 @@ static inline bool matches(starcg_scalar value, starcg_scalar image, struct end 
 static void find_asymmetry(void *context, int64_t begin, int64_t end)
 {
     struct search *const search = context;
-    const starcg_matrix *const matrix = search->matrix;
-    const struct range own = own_range(matrix);
+    const struct csr *const matrix = search->matrix;
+    const struct range own = {search->map->below, search->map->below + search->map->own};
     for (int64_t row = begin; row < end && matrix->starts[row] < search->fault; row++)
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
             const int64_t column = matrix->columns[at];
@@ -85,9 +86,10 @@ static void find_asymmetry(void *context, int64_t begin, int64_t end)
         }
 }
 
-struct asymmetry first_asymmetry(const starcg_matrix *matrix, const double *diagonal, const bool *dirichlet)
+struct asymmetry first_asymmetry(const struct csr *matrix, const struct index_map *map, const double *diagonal,
+                                 const bool *dirichlet)
 {
-    struct search search = {matrix, diagonal, dirichlet, INT64_MAX};
+    struct search search = {matrix, map, diagonal, dirichlet, INT64_MAX};
     int64_t row = 0;
     parallel_for(matrix->rows, ROW_GRAIN / 4, find_asymmetry, &search);
     if (search.fault == INT64_MAX)
@@ -95,8 +97,8 @@ struct asymmetry first_asymmetry(const starcg_matrix *matrix, const double *diag
     while (matrix->starts[row + 1] <= search.fault)
         row++;
     const int64_t column = matrix->columns[search.fault];
-    return (struct asymmetry){true, global_index(&matrix->map, row), global_index(&matrix->map, column),
-                              csr_value(matrix, search.fault), csr_entry(matrix, column, row)};
+    return (struct asymmetry){true, global_index(map, row), global_index(map, column), csr_value(matrix, search.fault),
+                              csr_entry(matrix, column, row)};
 }
 
 struct border_entry {
@@ -108,9 +110,9 @@ struct border_entry {
 static void put_border(const void *context, const struct parcels *parcels)
 {
     const struct search *const search = context;
-    const starcg_matrix *const matrix = search->matrix;
-    const struct index_map *const map = &matrix->map;
-    for (int64_t row = 0; row < matrix->rows; row++)
+    const struct csr *const matrix = search->matrix;
+    const struct index_map *const map = search->map;
+    for (int64_t row = 0; index_map_has_ghosts(map) && row < matrix->rows; row++)
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
             if (!index_map_owns(map, matrix->columns[at])) {
                 const struct border_entry entry = {global_index(map, row), global_index(map, matrix->columns[at]),
@@ -119,14 +121,11 @@ static void put_border(const void *context, const struct parcels *parcels)
             }
 }
 
-starcg_status find_border_asymmetry(const starcg_matrix *matrix, const double *diagonal, const bool *dirichlet,
-                                    struct asymmetry *asymmetry)
+starcg_status find_border_asymmetry(const struct csr *matrix, const struct index_map *map, const double *diagonal,
+                                    const bool *dirichlet, struct asymmetry *asymmetry)
 {
-    const struct search search = {matrix, diagonal, dirichlet, 0};
-    const struct index_map *const map = &matrix->map;
+    const struct search search = {matrix, map, diagonal, dirichlet, 0};
     struct parcels border;
-    if (map->ranks == NULL)
-        return STARCG_OK;
     const starcg_status status = ranks_deliver(map->ranks, put_border, &search, sizeof(struct border_entry), &border);
     for (int64_t i = 0; status == STARCG_OK && !asymmetry->found && i < border.starts[rank_count(map->ranks)]; i++) {
         const struct border_entry entry = ((const struct border_entry *)border.items)[i];
@@ -140,7 +139,8 @@ starcg_status find_border_asymmetry(const starcg_matrix *matrix, const double *d
 }
 
 struct comparison {
-    const starcg_matrix *matrix;
+    const struct csr *matrix;
+    struct range own;
     _Atomic bool differs;
     _Atomic int64_t surplus; /* of entries below the diagonal over those above */
 };
@@ -150,11 +150,8 @@ struct comparison {
 static void compare_mirrors(void *context, int64_t begin, int64_t end)
 {
     struct comparison *const comparison = context;
-    const starcg_matrix matrix = {.parts = comparison->matrix->parts,
-                                  .starts = comparison->matrix->starts,
-                                  .columns = comparison->matrix->columns,
-                                  .values = comparison->matrix->values};
-    const struct range own = own_range(comparison->matrix);
+    const struct csr matrix = *comparison->matrix;
+    const struct range own = comparison->own;
     int64_t surplus = 0;
     bool differs = comparison->differs;
     for (int64_t row = begin; row < end && !differs; row++) {
@@ -178,9 +175,9 @@ static void compare_mirrors(void *context, int64_t begin, int64_t end)
         comparison->differs = true;
 }
 
-bool is_exactly_hermitian(const starcg_matrix *matrix)
+bool is_exactly_hermitian_block(const struct csr *matrix, struct range own)
 {
-    struct comparison comparison = {matrix, matrix->rows != matrix->cols, 0};
+    struct comparison comparison = {matrix, own, matrix->rows != matrix->cols, 0};
     parallel_for(matrix->rows, ROW_GRAIN, compare_mirrors, &comparison);
     return !comparison.differs && comparison.surplus == 0;
 }

@@ -2,10 +2,11 @@
 #ifndef STARCG_SPARSE_SYMMETRY_H
 #define STARCG_SPARSE_SYMMETRY_H
 
+#include "comm/index_map.h"
 #include "sparse/csr.h"
 
 /* The real parts, for the caller to free; NULL if memory ran out. */
-double *diagonal_of(const starcg_matrix *matrix);
+double *diagonal_of(const struct csr *matrix);
 
 /* An entry and its mirror image. The row and the column are numbered over all ranks. */
 struct asymmetry {
@@ -16,13 +17,20 @@ struct asymmetry {
 
 /* The first stored entry that is not finite, or differs from its mirror image by more than rounding. The rows and
  * columns that `dirichlet` marks, unless it is NULL, may differ. It looks at the rank's own rows and columns. */
-struct asymmetry first_asymmetry(const starcg_matrix *matrix, const double *diagonal, const bool *dirichlet);
+struct asymmetry first_asymmetry(const struct csr *matrix, const struct index_map *map, const double *diagonal,
+                                 const bool *dirichlet);
 
 /* The same for the other ranks' entries in this one's columns. One that was found before is kept. */
-starcg_status find_border_asymmetry(const starcg_matrix *matrix, const double *diagonal, const bool *dirichlet,
-                                    struct asymmetry *asymmetry);
+starcg_status find_border_asymmetry(const struct csr *matrix, const struct index_map *map, const double *diagonal,
+                                    const bool *dirichlet, struct asymmetry *asymmetry);
 
 /* In its values and in which entries are stored, and finite; of the rank's own rows and columns. */
-bool is_exactly_hermitian(const starcg_matrix *matrix);
+bool is_exactly_hermitian_block(const struct csr *matrix, struct range own);
+
+/* The same for all rows and columns. */
+static inline bool is_exactly_hermitian(const struct csr *matrix)
+{
+    return is_exactly_hermitian_block(matrix, (struct range){0, matrix->rows});
+}
 
 #endif

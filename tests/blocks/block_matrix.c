@@ -34,17 +34,19 @@ static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct v
         workers[block] = block % 2 ? starpu_worker_get_by_type(STARPU_CPU_WORKER, 0) : trial->worker;
         shares[block] = 1.5 + random_real();
         column_starts[block + 1] =
-            min64(matrix->cols, column_starts[block] + random_below(2 * matrix->cols / blocks + 1));
+            min64(matrix->csr.cols, column_starts[block] + random_below(2 * matrix->csr.cols / blocks + 1));
     }
-    column_starts[blocks] = matrix->cols;
+    column_starts[blocks] = matrix->csr.cols;
     struct partition rows, cols = {.blocks = blocks, .starts = column_starts};
     struct block_matrix blocked;
+    struct index_map map;
     struct trial inner = {.target = trial->target};
+    MUST(index_map_identity(matrix->csr.cols, &map));
     MUST(partition_by_bytes(matrix, blocks, shares, 1, &rows));
     MUST(builder_create(blocks, workers, BATCHING_BUILT_IN, &inner.target.builder));
     MUST(block_matrix_create(inner.target.builder,
-                             (struct sell_source){.matrix = matrix, .type = shape.type, .scale = 1}, &rows, &cols,
-                             &blocked));
+                             (struct sell_source){.matrix = &matrix->csr, .type = shape.type, .scale = 1}, &map, &rows,
+                             &cols, &blocked));
     const struct vector_layout layout = {inner.target.builder, &rows, shape.type, shape.columns, NULL};
     block_vector xs = split(&inner, &(struct vector_layout){layout.builder, &cols, shape.type, shape.columns, NULL}, x);
     block_vector ys = block_vector_create(&inner.pool, &layout);
@@ -67,6 +69,7 @@ static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct v
     block_matrix_free(&blocked);
     builder_free(layout.builder);
     partition_free(&rows);
+    index_map_free(&map);
     return y;
 }
 
@@ -74,13 +77,14 @@ static bool is_the_same_however_cut(struct trial *trial)
 {
     const struct shape shape = trial->target.shape;
     starcg_matrix *const matrix = random_matrix(shape.rows, shape.rows + random_below(500) + 1, shape.type);
-    const struct vector x = random_vector(trial, shape.type, matrix->cols * shape.columns);
+    const struct vector x = random_vector(trial, shape.type, matrix->csr.cols * shape.columns);
     const wide *const whole = multiply(trial, matrix, x, 1);
     const wide *const cut = multiply(trial, matrix, x, 2 + (int32_t)random_below(MOST_BLOCKS - 1));
     bool passed = true;
     for (int64_t at = 0; passed && at < shape.rows * shape.columns; at++) {
         long double scale = 0;
-        const wide expected = row_reference(matrix, at % shape.rows, x.values + at / shape.rows * matrix->cols, &scale);
+        const wide expected =
+            row_reference(&matrix->csr, at % shape.rows, x.values + at / shape.rows * matrix->csr.cols, &scale);
         passed = close_to(cut[at], expected, scale, shape.type) && cut[at] == whole[at];
     }
     starcg_matrix_free(matrix);

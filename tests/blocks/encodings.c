@@ -77,10 +77,10 @@ static void scattered_row(struct triplets *triplets, int64_t row)
 static bool check(struct trial *trial, starcg_matrix *matrix, struct range own, enum sell_encoding encoding)
 {
     uint32_t encodings = 0;
-    const bool square = own.end - own.begin == matrix->rows;
-    const bool right = check_product(trial, matrix, own, false, &encodings) &&
-                       (!square || check_product(trial, matrix, own, true, &encodings)) &&
-                       (encoding != SELL_STENCIL || check_relaxations(trial, matrix, own));
+    const bool square = own.end - own.begin == matrix->csr.rows;
+    const bool right = check_product(trial, &matrix->csr, own, false, &encodings) &&
+                       (!square || check_product(trial, &matrix->csr, own, true, &encodings)) &&
+                       (encoding != SELL_STENCIL || check_relaxations(trial, &matrix->csr, own));
     starcg_matrix_free(matrix);
     EXPECT(right && (trial->target.shape.rows < 1000 || encodings & 1U << encoding));
     return true;
@@ -136,17 +136,18 @@ static bool stays_in_its_rows(struct trial *trial, starcg_matrix *matrix)
 {
     enum { BAD = 777 };
     const starcg_type type = trial->target.shape.type;
-    const struct vector y = output_vector(trial, type, matrix->rows);
-    void *const x = scratch(trial, matrix->cols, type_size(type));
+    const struct vector y = output_vector(trial, type, matrix->csr.rows);
+    void *const x = scratch(trial, matrix->csr.cols, type_size(type));
     starcg_sparse *sparse = NULL;
     bool contained = true;
     set_vector_element(type, x, BAD, (starcg_scalar){NAN, 0});
     MUST(starcg_sparse_create(matrix, type, &sparse));
-    MUST(starcg_spmv(sparse, (starcg_scalar){1, 0}, handle_with(trial, x, matrix->cols, type_size(type)),
+    MUST(starcg_spmv(sparse, (starcg_scalar){1, 0}, handle_with(trial, x, matrix->csr.cols, type_size(type)),
                      (starcg_scalar){0, 0}, NULL, y.handle));
     const void *const found = data_acquire(y.handle, STARPU_R);
-    for (int64_t row = 0; row < matrix->rows; row++)
-        contained = contained && (isnan(vector_element(type, found, row).re) != 0) == (csr_find(matrix, row, BAD) >= 0);
+    for (int64_t row = 0; row < matrix->csr.rows; row++)
+        contained =
+            contained && (isnan(vector_element(type, found, row).re) != 0) == (csr_find(&matrix->csr, row, BAD) >= 0);
     starpu_data_release(y.handle);
     starcg_sparse_free(sparse);
     starcg_matrix_free(matrix);
@@ -164,9 +165,11 @@ static bool not_a_number(struct trial *trial)
 static bool takes_at_most(starcg_matrix *matrix, double bytes_per_entry)
 {
     struct sell_size exact, sampled;
-    MUST(sell_measure(matrix, STARCG_DOUBLE, is_exactly_hermitian(matrix), false, &exact));
-    MUST(sell_measure(matrix, STARCG_DOUBLE, is_exactly_hermitian(matrix), true, &sampled));
-    const double entries = (double)matrix->starts[matrix->rows];
+    MUST(sell_measure(&matrix->csr, own_range(matrix), STARCG_DOUBLE, is_exactly_hermitian(&matrix->csr), false,
+                      &exact));
+    MUST(sell_measure(&matrix->csr, own_range(matrix), STARCG_DOUBLE, is_exactly_hermitian(&matrix->csr), true,
+                      &sampled));
+    const double entries = (double)matrix->csr.starts[matrix->csr.rows];
     tap_note("%.2f bytes for each entry, and %.2f from a sample", exact.bytes / entries, sampled.bytes / entries);
     starcg_matrix_free(matrix);
     return exact.bytes <= bytes_per_entry * entries && fabs(sampled.bytes - exact.bytes) <= 0.3 * entries;

@@ -4,8 +4,8 @@ static bool check_random(struct trial *trial, int64_t cols, struct range own, bo
 {
     starcg_matrix *const matrix = random_matrix(trial->target.shape.rows, cols, trial->target.shape.type);
     uint32_t encodings = 0;
-    const bool passed = check_product(trial, matrix, own, with_dot, &encodings) &&
-                        (own.begin == 0 || check_relaxations(trial, matrix, own));
+    const bool passed = check_product(trial, &matrix->csr, own, with_dot, &encodings) &&
+                        (own.begin == 0 || check_relaxations(trial, &matrix->csr, own));
     starcg_matrix_free(matrix);
     return passed;
 }
@@ -30,16 +30,16 @@ static bool rectangular(struct trial *trial)
 static bool check_scaled(struct trial *trial, const starcg_matrix *matrix, const starcg_sparse *sparse)
 {
     const starcg_type type = trial->target.shape.type;
-    const struct vector x = random_vector(trial, type, matrix->cols);
+    const struct vector x = random_vector(trial, type, matrix->csr.cols);
     for (int32_t form = 0; form < 3; form++) {
         const starcg_scalar alpha = random_scalar(type), beta = form < 2 ? random_scalar(type) : (starcg_scalar){0, 0};
-        const struct vector y = (form < 2 ? random_vector : output_vector)(trial, type, matrix->rows);
-        const struct vector z = form == 0 ? output_vector(trial, type, matrix->rows) : y;
+        const struct vector y = (form < 2 ? random_vector : output_vector)(trial, type, matrix->csr.rows);
+        const struct vector z = form == 0 ? output_vector(trial, type, matrix->csr.rows) : y;
         MUST(starcg_spmv(sparse, alpha, x.handle, beta, y.handle, z.handle));
         const wide *const found = read_vector(trial, z);
-        for (int64_t row = 0; row < matrix->rows; row++) {
+        for (int64_t row = 0; row < matrix->csr.rows; row++) {
             long double scale = 0;
-            const wide product = wide_of(alpha) * row_reference(matrix, row, x.values, &scale);
+            const wide product = wide_of(alpha) * row_reference(&matrix->csr, row, x.values, &scale);
             EXPECT(close_to(found[row], form < 2 ? product + wide_of(beta) * y.values[row] : product, scale + 1, type));
         }
     }

@@ -50,23 +50,24 @@ static struct system *cut_up(starcg_matrix *whole, int64_t multiple, int empty)
     struct system *const system = &system_;
     starcg_matrix_free(system->whole);
     *system = (struct system){
-        .whole = whole, .type = double_type(whole->parts), .columns = system->columns, .values = system->values};
+        .whole = whole, .type = double_type(whole->csr.parts), .columns = system->columns, .values = system->values};
     for (int i = 0, left = size - (empty >= 0 && empty < size && size > 1); i < size; i++) {
-        const int64_t rest = (whole->rows - system->cuts[i]) / multiple;
+        const int64_t rest = (whole->csr.rows - system->cuts[i]) / multiple;
         system->cuts[i + 1] = system->cuts[i] + multiple * (i == empty && size > 1 ? 0
                                                             : --left == 0          ? rest
                                                                                    : 1 + random_below(rest / 2));
     }
     system->first = system->cuts[rank];
     system->rows = system->cuts[rank + 1] - system->first;
-    system->columns = realloc(system->columns, (size_t)whole->starts[whole->rows] * sizeof(int64_t));
-    system->values = realloc(system->values, (size_t)whole->starts[whole->rows] * 2 * sizeof(double));
-    MUST(system->columns == NULL || system->values == NULL || whole->rows > MOST_ROWS);
+    system->columns = realloc(system->columns, (size_t)whole->csr.starts[whole->csr.rows] * sizeof(int64_t));
+    system->values = realloc(system->values, (size_t)whole->csr.starts[whole->csr.rows] * 2 * sizeof(double));
+    MUST(system->columns == NULL || system->values == NULL || whole->csr.rows > MOST_ROWS);
     system->starts[0] = 1;
     for (int64_t row = 0, to = 0; row < system->rows; system->starts[++row] = to + 1)
-        for (int64_t at = whole->starts[system->first + row + 1]; at-- > whole->starts[system->first + row]; to++) {
-            system->columns[to] = whole->columns[at] + 1;
-            set_vector_element(system->type, system->values, to, csr_value(whole, at));
+        for (int64_t at = whole->csr.starts[system->first + row + 1]; at-- > whole->csr.starts[system->first + row];
+             to++) {
+            system->columns[to] = whole->csr.columns[at] + 1;
+            set_vector_element(system->type, system->values, to, csr_value(&whole->csr, at));
         }
     for (size_t i = 0; i < sizeof system->b / sizeof *system->b; i++)
         system->b[i] = random_real();
@@ -81,7 +82,7 @@ static starcg_status import(const struct system *system, starcg_matrix **matrix)
 
 static double *own_part(const struct system *system, double *vector)
 {
-    return system->rows > 0 ? vector + system->first * system->whole->parts : NULL;
+    return system->rows > 0 ? vector + system->first * system->whole->csr.parts : NULL;
 }
 
 static starcg_status solve(struct system *system, starcg_solver *solver, int64_t columns)
@@ -99,12 +100,12 @@ static double residual(struct system *system, int64_t columns, double factor)
     MPI_Allreduce(MPI_IN_PLACE, system->x, (int)(sizeof system->x / sizeof(double)), MPI_DOUBLE, MPI_SUM, comm);
     for (int64_t first = 0; first < columns * MOST_ROWS; first += MOST_ROWS) {
         double square = 0, norm = 0;
-        for (int64_t row = 0; row < whole->rows; row++) {
+        for (int64_t row = 0; row < whole->csr.rows; row++) {
             starcg_scalar r = vector_element(system->type, system->b, first + row);
             norm += r.re * r.re + r.im * r.im;
-            for (int64_t at = whole->starts[row]; at < whole->starts[row + 1]; at++) {
-                const starcg_scalar a = csr_value(whole, at),
-                                    x = vector_element(system->type, system->x, first + whole->columns[at]);
+            for (int64_t at = whole->csr.starts[row]; at < whole->csr.starts[row + 1]; at++) {
+                const starcg_scalar a = csr_value(&whole->csr, at),
+                                    x = vector_element(system->type, system->x, first + whole->csr.columns[at]);
                 r = (starcg_scalar){r.re - factor * (a.re * x.re - a.im * x.im),
                                     r.im - factor * (a.re * x.im + a.im * x.re)};
             }
@@ -125,7 +126,7 @@ static void every_preconditioner_and_method(void)
         starcg_matrix *matrix = NULL;
         double rows = 0;
         CHECK(import(system, &matrix) == STARCG_OK);
-        CHECK(starcg_matrix_number(matrix, "rows", &rows) == STARCG_OK && rows == (double)system->whole->rows);
+        CHECK(starcg_matrix_number(matrix, "rows", &rows) == STARCG_OK && rows == (double)system->whole->csr.rows);
         starcg_solver *const solver = SOLVER(matrix, "precond", kind, "method", i < 5 ? "cg" : "single-reduction",
                                              "blocks", (rank + i) % 2 ? "3" : "auto", "rtol", "1e-6");
         CHECK(solve(system, solver, 1 + i % COLUMNS) == STARCG_OK);

@@ -46,7 +46,7 @@ static starcg_status read_bare_npz(struct input *input, struct request request, 
     return status;
 }
 
-static void check_matrix(const starcg_matrix *matrix)
+static void check_matrix(const struct csr *matrix)
 {
     for (int64_t row = 0; row < matrix->rows; row++)
         for (int64_t at = matrix->starts[row], previous = -1; at < matrix->starts[row + 1];
@@ -81,7 +81,7 @@ static void read_once(struct span file, struct request request)
     if (status != STARCG_OK && (status != STARCG_INVALID || strncmp(starcg_last_error(), "fuzz", 4) != 0))
         abort();
     if (matrix != NULL)
-        check_matrix(matrix);
+        check_matrix(&matrix->csr);
     if (array != NULL && (array->rows != request.rows || array->columns < 1))
         abort();
     starcg_matrix_free(matrix);

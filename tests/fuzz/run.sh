@@ -8,7 +8,7 @@ cd "$(dirname "$0")/../.."
 work=$build/fuzz
 
 read -ra starpu_flags <<<"$(sed -n 's/^STARPU_CFLAGS = //p' "$build/Makefile")"
-sources=(tests/fuzz/reader.c src/base/{error,memory,output,parallel,resources,text}.c src/sparse/{array,assemble,csr,distribute,sort_rows,symmetry}.c
+sources=(tests/fuzz/reader.c src/base/{error,memory,output,parallel,resources,text}.c src/sparse/{array,assemble,csr,distribute,matrix,sort_rows,symmetry}.c
     src/comm/{index_map,no_mpi,ranks,self}.c
     src/io/{archive,bundle,contents,decode,entry_sink,finish,input,recognise}.c src/io/{formats,text}/*.c)
 flags=(-O1 -g '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all -Isrc)

@@ -21,7 +21,7 @@ static void reference(const starcg_grid *grid, const struct random_volumes *volu
     }
     volumes_reference(volumes, 0, false, x, c);
     for (int64_t m = 0; m < COEFFICIENTS; m++)
-        coupled[m] = row_reference(grid->coupling, m, c, &scale);
+        coupled[m] = row_reference(&grid->coupling->csr, m, c, &scale);
     volumes_reference(volumes, 0, true, y, coupled);
 }
 

@@ -152,11 +152,11 @@ static bool check_failures(starcg_solver *solver, struct scaling *scaling)
     MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, ROWS, x, ROWS, 0));
 
     const int32_t setups = scaling->setups;
-    double *const values = calloc((size_t)matrix->origin_count, sizeof *values);
-    for (int64_t i = 0; values != NULL && i < matrix->origin_count; i++)
-        values[i] = matrix->origins[i].row == matrix->origins[i].column;
+    double *const values = calloc((size_t)matrix->assembly.count, sizeof *values);
+    for (int64_t i = 0; values != NULL && i < matrix->assembly.count; i++)
+        values[i] = matrix->assembly.origins[i].row == matrix->assembly.origins[i].column;
     for (starcg_keep keep = STARCG_KEEP_NOTHING; keep <= STARCG_KEEP_PRECONDITIONER; keep++)
-        MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, matrix->origin_count, values, keep));
+        MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, matrix->assembly.count, values, keep));
     free(values);
     EXPECT(scaling->setups == setups + 1 && starcg_solve(solver, STARCG_DOUBLE, 1, b, ROWS, x, ROWS, 0) == STARCG_OK);
     return true;

@@ -11,16 +11,16 @@ static const double SCALE = 0.25;
 
 /* All on the host. */
 struct step_down {
-    const starcg_matrix *a;
+    const struct csr *a;
     int32_t node_size, nullspace_size;
     const double *near_nullspace;
-    starcg_matrix p, r, coarse;
+    struct csr p, r, coarse;
     const double *coarse_nullspace;
     struct aggregates aggregates;
     double bound;
 };
 
-static void multiply(const starcg_matrix *matrix, const wide *x, wide *y)
+static void multiply(const struct csr *matrix, const wide *x, wide *y)
 {
     long double scale = 0;
     for (int64_t row = 0; row < matrix->rows; row++)
@@ -37,7 +37,7 @@ static bool all_close(const wide *found, const wide *expected, int64_t count, lo
     return size > 0 && error <= tolerance * size;
 }
 
-static bool has_ascending_columns(const starcg_matrix *matrix)
+static bool has_ascending_columns(const struct csr *matrix)
 {
     for (int64_t row = 0; row < matrix->rows; row++)
         for (int64_t at = matrix->starts[row] + 1; at < matrix->starts[row + 1]; at++)
@@ -66,7 +66,7 @@ static bool is_galerkin(const struct step_down *step)
     return all_close(z, y, step->coarse.rows, 1e-13);
 }
 
-static bool is_dominant(const starcg_matrix *a, int64_t row)
+static bool is_dominant(const struct csr *a, int64_t row)
 {
     double sum = 0;
     for (int64_t at = a->starts[row]; at < a->starts[row + 1]; at++)
@@ -123,19 +123,23 @@ static bool bounds_the_spectrum(const struct step_down *step)
 static void step_down(struct engine *engine, struct engine *host, struct step_down *step)
 {
     const struct rows a = engine_import_rows(engine, step->a, SCALE);
-    struct draft_level level = {.map = &ALONE, .node_size = step->node_size, .nullspace_size = step->nullspace_size};
+    struct index_map map;
+    MUST(index_map_identity(a.count, &map));
+    struct draft_level level = {.map = &map, .node_size = step->node_size, .nullspace_size = step->nullspace_size};
     double gershgorin_bound = 0;
     level.near_nullspace =
         engine_import(engine, step->near_nullspace, a.count * step->nullspace_size * a.parts, sizeof(double));
     level.strength = measure_strength(engine, (struct view){level.map, 1}, &a, 0, false, &gershgorin_bound);
     step->bound = level.bound = bound_spectrum(engine, (struct view){level.map, 1}, &level.strength, gershgorin_bound);
-    const struct coarsening made =
+    struct coarsening made =
         coarsen(engine, &level, &(struct partition){.blocks = 1, .starts = (int64_t[]){0, a.count}}, &step->aggregates);
     step->p = engine_export_rows(engine, host, &made.p);
     step->r = engine_export_rows(engine, host, &made.r);
     step->coarse = engine_export_rows(engine, host, &made.coarse);
     step->coarse_nullspace = engine_export(engine, host, made.near_nullspace,
                                            made.coarse.count * step->nullspace_size * a.parts, sizeof(double));
+    coarsening_free(&made);
+    index_map_free(&map);
     MUST(host->status);
 }
 
@@ -151,12 +155,12 @@ static void try_matrix(const char *name, starcg_matrix *matrix, int32_t node_siz
 {
     static double near_nullspace[MOST_ROWS * MAX_NULLSPACE];
     struct engine cores = engine_on_cores();
-    struct step_down first = {.a = matrix,
+    struct step_down first = {.a = &matrix->csr,
                               .node_size = node_size,
                               .nullspace_size = nullspace_size,
                               .near_nullspace = nullspace_size > 1 ? near_nullspace : NULL},
                      second = first;
-    for (int64_t i = 0; i < matrix->rows * nullspace_size * matrix->parts; i++)
+    for (int64_t i = 0; i < matrix->csr.rows * nullspace_size * matrix->csr.parts; i++)
         near_nullspace[i] = random_real();
     step_down(&cores, &cores, &first);
     tap_result(is_right(&first), "%s, on the cores", name);
@@ -167,7 +171,7 @@ static void try_matrix(const char *name, starcg_matrix *matrix, int32_t node_siz
         struct staging_area staging = {0};
         struct engine gpu = engine_on_gpu(0, INFINITY, &staging);
         step_down(&gpu, &cores, &second);
-        const size_t bytes = (size_t)(matrix->rows / node_size) * sizeof(int32_t);
+        const size_t bytes = (size_t)(matrix->csr.rows / node_size) * sizeof(int32_t);
         tap_result(is_right(&second) && memcmp(first.aggregates.of_nodes, second.aggregates.of_nodes, bytes) == 0,
                    "%s, on a GPU with the same aggregates", name);
         engine_free(&gpu);

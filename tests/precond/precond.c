@@ -39,7 +39,7 @@ static double complex inner(const double complex *u, const double complex *v, in
 static bool is_hermitian_and_positive(starcg_solver *solver, starcg_type type)
 {
     static double complex u[2][MOST_ROWS], m_u[2][MOST_ROWS];
-    const int64_t rows = solver->matrix->rows;
+    const int64_t rows = solver->matrix->csr.rows;
     for (int32_t round = 0; round < 4; round++) {
         const int32_t now = round % 2;
         for (int64_t i = 0; i < rows; i++)
@@ -96,9 +96,9 @@ static bool ic_matches_the_pattern(const char *device)
                 m[i][j] -= factor * m[k][j];
         }
     for (int64_t row = 0; row < N; row++)
-        for (int64_t at = matrix->starts[row], column; at < matrix->starts[row + 1]; at++) {
-            const starcg_scalar value = csr_value(matrix, at);
-            column = matrix->columns[at];
+        for (int64_t at = matrix->csr.starts[row], column; at < matrix->csr.starts[row + 1]; at++) {
+            const starcg_scalar value = csr_value(&matrix->csr, at);
+            column = matrix->csr.columns[at];
             EXPECT(cabs(m[column][N + row] / m[column][column] - solver_scale(solver) * (value.re + value.im * I)) <
                    1e-12);
         }
@@ -114,7 +114,7 @@ struct solved {
 static struct solved solve_ones(starcg_solver *solver)
 {
     static double b[MOST_ROWS], x[MOST_ROWS];
-    const int64_t rows = solver->matrix->rows;
+    const int64_t rows = solver->matrix->csr.rows;
     for (int64_t i = 0; i < rows; i++)
         b[i] = 1;
     MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, rows, x, rows, 0));
@@ -134,8 +134,8 @@ static bool keeps_what_it_is_told(const char *device)
     static const starcg_keep keeps[] = {STARCG_KEEP_PRECONDITIONER, STARCG_KEEP_AGGREGATES, STARCG_KEEP_NOTHING};
     for (int32_t i = 0; i < 3; i++) {
         for (int32_t twice = 0; twice < 2; twice++)
-            MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, second->starts[second->rows], second->values,
-                                             keeps[i]));
+            MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, second->csr.starts[second->csr.rows],
+                                             second->csr.values, keeps[i]));
         after[i] = solve_ones(solver);
     }
     EXPECT(after[0].coarse_rows == before.coarse_rows && after[1].coarse_rows == before.coarse_rows);
@@ -153,9 +153,9 @@ static bool takes_arrays_and_gives_them_up(void)
     starcg_matrix *const matrix = generated_matrix("gen:poisson5:30");
     starcg_solver *const solver = SOLVER(matrix, "precond", "amg");
     starcg_array *modes = NULL;
-    MUST(starcg_array_create(STARCG_DOUBLE, matrix->rows, 2, &modes));
-    for (int64_t i = 0; i < 2 * matrix->rows; i++)
-        modes->values[i] = i < matrix->rows ? 1 : (double)(i % 30);
+    MUST(starcg_array_create(STARCG_DOUBLE, matrix->csr.rows, 2, &modes));
+    for (int64_t i = 0; i < 2 * matrix->csr.rows; i++)
+        modes->values[i] = i < matrix->csr.rows ? 1 : (double)(i % 30);
     const struct solved plain = solve_ones(solver);
     EXPECT(refused(starcg_solver_set_array(solver, "modes", modes), "near-nullspace"));
     EXPECT(refused(starcg_solver_set_array(solver, "coordinates", modes), "2 unknowns to a node"));

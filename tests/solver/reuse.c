@@ -11,7 +11,7 @@ static starcg_matrix *matrix;
 
 static bool check_updates(starcg_solver *solver, starcg_matrix *changed)
 {
-    const int64_t count = changed->starts[ROWS];
+    const int64_t count = changed->csr.starts[ROWS];
     MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, ROWS, x, ROWS, 0));
     const double tight = number(solver, "iterations", 0), started = number(solver, "starpu_seconds", 0);
     MUST(starcg_solver_set(solver, "rtol", "1e-3"));
@@ -21,15 +21,15 @@ static bool check_updates(starcg_solver *solver, starcg_matrix *changed)
     EXPECT(refused(starcg_solver_set(solver, "rtol", "x"), "rtol") && number(solver, "rtol", 0) == 1e-3);
     MUST(starcg_solver_set(solver, "rtol", "1e-8"));
 
-    double *const values = memcpy(other, changed->values, (size_t)count * sizeof *values);
+    double *const values = memcpy(other, changed->csr.values, (size_t)count * sizeof *values);
     for (int64_t row = 0; row < ROWS; row++)
-        values[csr_find(changed, row, row)] += (double)row;
+        values[csr_find(&changed->csr, row, row)] += (double)row;
     for (int64_t i = 0; i < count; i++)
         values[i] *= -1e-120;
     EXPECT(refused(starcg_solver_update_values(solver, STARCG_DOUBLE, count - 1, values, STARCG_KEEP_NOTHING),
                    "one for each"));
     MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, count, values, STARCG_KEEP_PRECONDITIONER));
-    memcpy(changed->values, values, (size_t)count * sizeof *values); /* the solver has its own by now */
+    memcpy(changed->csr.values, values, (size_t)count * sizeof *values); /* the solver has its own by now */
     values[1] *= 2;
     EXPECT(refused(starcg_solver_update_values(solver, STARCG_DOUBLE, count, values, STARCG_KEEP_NOTHING),
                    "not symmetric"));
@@ -45,11 +45,11 @@ static bool check_updates(starcg_solver *solver, starcg_matrix *changed)
 static bool takes_new_options_and_values(const char *device)
 {
     starcg_matrix *changed = NULL;
-    int64_t *const columns = malloc((size_t)matrix->starts[ROWS] * sizeof *columns);
-    for (int64_t i = 0; columns != NULL && i < matrix->starts[ROWS]; i++)
-        columns[i] = matrix->columns[i];
-    MUST(starcg_matrix_from_csr(ROWS, ROWS, matrix->starts, columns, STARCG_DOUBLE, matrix->values, STARCG_INDEX_64,
-                                &changed));
+    int64_t *const columns = malloc((size_t)matrix->csr.starts[ROWS] * sizeof *columns);
+    for (int64_t i = 0; columns != NULL && i < matrix->csr.starts[ROWS]; i++)
+        columns[i] = matrix->csr.columns[i];
+    MUST(starcg_matrix_from_csr(ROWS, ROWS, matrix->csr.starts, columns, STARCG_DOUBLE, matrix->csr.values,
+                                STARCG_INDEX_64, &changed));
     free(columns);
     starcg_solver *const solver = SOLVER(changed, "device", device, "blocks", "3");
     const bool passed = check_updates(solver, changed);
@@ -166,9 +166,10 @@ static bool multigrid_outlasts_new_values_and_then_more_columns(const char *devi
     starcg_solver *const solver = SOLVER(grid, "device", device, "precond", "amg");
     MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, ROWS, x, ROWS, 0));
     const double iterations = number(solver, "iterations", 0);
-    for (int64_t i = 0; i < grid->starts[grid->rows]; i++)
-        other[i] = 3 * grid->values[i];
-    MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, grid->starts[grid->rows], other, STARCG_KEEP_NOTHING));
+    for (int64_t i = 0; i < grid->csr.starts[grid->csr.rows]; i++)
+        other[i] = 3 * grid->csr.values[i];
+    MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, grid->csr.starts[grid->csr.rows], other,
+                                     STARCG_KEEP_NOTHING));
     const bool solved = starcg_solve(solver, STARCG_DOUBLE, 2, b, ROWS, x, ROWS, 0) == STARCG_OK &&
                         number(solver, "iterations", 0) == iterations;
     starcg_solver_free(solver);

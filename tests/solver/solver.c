@@ -22,11 +22,11 @@ static double true_residual(const starcg_matrix *matrix, starcg_type type, int64
 {
     static wide solution[ROWS];
     long double rr = 0, bb = 0, scale = 0;
-    for (int64_t i = 0; i < matrix->rows; i++)
+    for (int64_t i = 0; i < matrix->csr.rows; i++)
         solution[i] = element(type, column_of(x, type, column), i);
-    for (int64_t i = 0; i < matrix->rows; i++) {
+    for (int64_t i = 0; i < matrix->csr.rows; i++) {
         const wide wanted = element(type, column_of(b, type, column), i),
-                   r = wanted - row_reference(matrix, i, solution, &scale);
+                   r = wanted - row_reference(&matrix->csr, i, solution, &scale);
         rr += creall(r * conjl(r));
         bb += creall(wanted * conjl(wanted));
     }

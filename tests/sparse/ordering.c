@@ -15,17 +15,18 @@ static starcg_matrix *shuffled(const char *source, int64_t dirichlet)
 {
     starcg_matrix *given = NULL, *matrix = NULL;
     MUST(starcg_matrix_read(source, NULL, &given));
-    struct triplets entries = {.rows = given->rows, .cols = given->cols, .parts = 1};
-    for (int32_t i = 0; i < given->rows; i++) {
+    struct triplets entries = {.rows = given->csr.rows, .cols = given->csr.cols, .parts = 1};
+    for (int32_t i = 0; i < given->csr.rows; i++) {
         const int64_t other = random_below(i + 1);
         shuffle[i] = shuffle[other];
         shuffle[other] = i;
     }
-    for (int64_t row = 0; row < given->rows; row++)
-        for (int64_t at = given->starts[row]; at < given->starts[row + 1]; at++)
-            if (dirichlet == 0 || row % dirichlet != 0 || given->columns[at] == row)
-                MUST(triplets_add(&entries, shuffle[row], shuffle[given->columns[at]], csr_value(given, at)));
-    MUST(assemble_copy(&entries, &matrix));
+    for (int64_t row = 0; row < given->csr.rows; row++)
+        for (int64_t at = given->csr.starts[row]; at < given->csr.starts[row + 1]; at++)
+            if (dirichlet == 0 || row % dirichlet != 0 || given->csr.columns[at] == row)
+                MUST(triplets_add(&entries, shuffle[row], shuffle[given->csr.columns[at]], csr_value(&given->csr, at)));
+    struct csr csr;
+    MUST(assemble_csr(&entries, &csr) || matrix_create(csr, &matrix));
     triplets_free(&entries);
     starcg_matrix_free(given);
     return matrix;
@@ -35,20 +36,20 @@ static starcg_matrix *shuffled(const char *source, int64_t dirichlet)
 static double spread(const starcg_matrix *matrix, const struct ordering *ordering)
 {
     double sum = 0;
-    for (int64_t row = 0; row < matrix->rows; row++) {
+    for (int64_t row = 0; row < matrix->csr.rows; row++) {
         if (ordering->order[ordering->places[row]] != row)
             return -1;
-        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
-            sum += abs(ordering->places[row] - ordering->places[matrix->columns[at]]);
+        for (int64_t at = matrix->csr.starts[row]; at < matrix->csr.starts[row + 1]; at++)
+            sum += abs(ordering->places[row] - ordering->places[matrix->csr.columns[at]]);
     }
-    return sum / (double)matrix->starts[matrix->rows];
+    return sum / (double)matrix->csr.starts[matrix->csr.rows];
 }
 
 static bool gathers(const char *source, int64_t dirichlet, enum reorder_choice method, double most)
 {
     starcg_matrix *const matrix = shuffled(source, dirichlet);
     struct ordering ordering;
-    MUST(ordering_create(matrix, method, &ordering));
+    MUST(ordering_create(&matrix->csr, method, &ordering));
     const double found = ordering.order != NULL ? spread(matrix, &ordering) : -1;
     ordering_free(&ordering);
     starcg_matrix_free(matrix);
@@ -59,7 +60,7 @@ static bool gathers(const char *source, int64_t dirichlet, enum reorder_choice m
 static bool is_left_alone(starcg_matrix *matrix)
 {
     struct ordering ordering;
-    MUST(ordering_create(matrix, REORDER_AUTO, &ordering));
+    MUST(ordering_create(&matrix->csr, REORDER_AUTO, &ordering));
     const bool kept = ordering.order == NULL;
     ordering_free(&ordering);
     starcg_matrix_free(matrix);
@@ -98,7 +99,7 @@ static bool solves_each_way(starcg_solver *solver, const starcg_matrix *matrix, 
     for (int64_t i = 0; i < 2 * ROWS; i++)
         wanted[i] = random_real();
     for (int64_t i = 0; i < 2 * ROWS; i++)
-        b[i] = csr_row_product(matrix, i % ROWS, STARCG_DOUBLE, wanted + i / ROWS * ROWS).re;
+        b[i] = csr_row_product(&matrix->csr, i % ROWS, STARCG_DOUBLE, wanted + i / ROWS * ROWS).re;
     MUST(starcg_solve(solver, STARCG_DOUBLE, 2, b, ROWS, x, ROWS, 0) ||
          starcg_solver_text(solver, "ordering", 0, &used));
     EXPECT(strcmp(used, method) == 0 && is_near(x, wanted, 2 * ROWS, 1));
@@ -108,9 +109,9 @@ static bool solves_each_way(starcg_solver *solver, const starcg_matrix *matrix, 
          starcg_solver_number(solver, "iterations", 1, &iterations));
     EXPECT(iterations == 0);
 
-    for (int64_t at = 0; at < matrix->starts[ROWS]; at++)
-        doubled[at] = 2 * matrix->values[at];
-    MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, matrix->starts[ROWS], doubled, STARCG_KEEP_NOTHING));
+    for (int64_t at = 0; at < matrix->csr.starts[ROWS]; at++)
+        doubled[at] = 2 * matrix->csr.values[at];
+    MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, matrix->csr.starts[ROWS], doubled, STARCG_KEEP_NOTHING));
     starpu_vector_data_register(&b_handle, STARPU_MAIN_RAM, (uintptr_t)b, 2 * ROWS, sizeof *b);
     starpu_vector_data_register(&x_handle, STARPU_MAIN_RAM, (uintptr_t)x, 2 * ROWS, sizeof *x);
     MUST(starcg_solve_handles(solver, STARCG_DOUBLE, b_handle, x_handle, 0));

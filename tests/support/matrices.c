@@ -62,7 +62,7 @@ starcg_matrix *random_definite_matrix(int64_t rows, bool is_complex)
     return finish(&triplets);
 }
 
-wide row_reference(const starcg_matrix *matrix, int64_t row, const wide *x, long double *scale)
+wide row_reference(const struct csr *matrix, int64_t row, const wide *x, long double *scale)
 {
     wide sum = 0;
     *scale = 0;

@@ -2,7 +2,7 @@
 #ifndef STARCG_TESTS_MATRICES_H
 #define STARCG_TESTS_MATRICES_H
 
-#include "sparse/csr.h"
+#include "sparse/matrix.h"
 #include "tests/support/trial.h"
 
 /* Stretches of banded rows with holes, of scattered rows, and of rows that are empty or very long. The values are exact
@@ -13,6 +13,6 @@ starcg_matrix *random_matrix(int64_t rows, int64_t cols, starcg_type type);
 starcg_matrix *random_definite_matrix(int64_t rows, bool is_complex);
 
 /* Row `row` of A x; `scale` gets the sum of its terms' magnitudes. */
-wide row_reference(const starcg_matrix *matrix, int64_t row, const wide *x, long double *scale);
+wide row_reference(const struct csr *matrix, int64_t row, const wide *x, long double *scale);
 
 #endif

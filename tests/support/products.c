@@ -11,7 +11,7 @@ struct block {
     wide *whole_x; /* in the matrix's numbering */
 };
 
-static struct block make_block(struct trial *trial, const starcg_matrix *matrix, struct range own)
+static struct block make_block(struct trial *trial, const struct csr *matrix, struct range own)
 {
     const struct shape shape = trial->target.shape;
     const struct range rows = {0, shape.rows};
@@ -36,8 +36,7 @@ static struct block make_block(struct trial *trial, const starcg_matrix *matrix,
     return block;
 }
 
-bool check_product(struct trial *trial, const starcg_matrix *matrix, struct range own, bool with_dot,
-                   uint32_t *encodings)
+bool check_product(struct trial *trial, const struct csr *matrix, struct range own, bool with_dot, uint32_t *encodings)
 {
     const struct shape shape = trial->target.shape;
     const struct block block = make_block(trial, matrix, own);
@@ -62,7 +61,7 @@ bool check_product(struct trial *trial, const starcg_matrix *matrix, struct rang
     return true;
 }
 
-static bool check_relaxed(struct trial *trial, const starcg_matrix *matrix, const struct block *block,
+static bool check_relaxed(struct trial *trial, const struct csr *matrix, const struct block *block,
                           struct relaxation by, bool with_inputs)
 {
     const struct shape shape = trial->target.shape;
@@ -89,7 +88,7 @@ static bool check_relaxed(struct trial *trial, const starcg_matrix *matrix, cons
     return true;
 }
 
-bool check_relaxations(struct trial *trial, const starcg_matrix *matrix, struct range own)
+bool check_relaxations(struct trial *trial, const struct csr *matrix, struct range own)
 {
     const struct block block = make_block(trial, matrix, own);
     const double own_factor = own.end - own.begin == matrix->rows ? 1.25 : 0;

@@ -6,10 +6,9 @@
 #include "tests/support/matrices.h"
 
 /* The columns outside `own` are ghosts. `encodings` gets a bit for each that was used. */
-bool check_product(struct trial *trial, const starcg_matrix *matrix, struct range own, bool with_dot,
-                   uint32_t *encodings);
+bool check_product(struct trial *trial, const struct csr *matrix, struct range own, bool with_dot, uint32_t *encodings);
 
 /* The same for a relaxation with all of its terms, and for one with none but the product. */
-bool check_relaxations(struct trial *trial, const starcg_matrix *matrix, struct range own);
+bool check_relaxations(struct trial *trial, const struct csr *matrix, struct range own);
 
 #endif

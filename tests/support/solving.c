@@ -28,10 +28,10 @@ double number(const starcg_solver *solver, const char *name, int64_t index)
 double real_residual(const starcg_matrix *matrix, const double *b, const double *x)
 {
     double rr = 0, bb = 0;
-    for (int64_t row = 0; row < matrix->rows; row++) {
+    for (int64_t row = 0; row < matrix->csr.rows; row++) {
         double r = b[row];
-        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
-            r -= matrix->values[at] * x[matrix->columns[at]];
+        for (int64_t at = matrix->csr.starts[row]; at < matrix->csr.starts[row + 1]; at++)
+            r -= matrix->csr.values[at] * x[matrix->csr.columns[at]];
         rr += r * r;
         bb += b[row] * b[row];
     }

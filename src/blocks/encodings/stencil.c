@@ -12,7 +12,7 @@ struct stencil_taps {
 };
 
 /* Whether the row is the one before it, moved on by a column. */
-static bool repeats_previous(const starcg_matrix *matrix, int64_t row)
+static bool repeats_previous(const struct csr *matrix, int64_t row)
 {
     const int64_t begin = matrix->starts[row], length = matrix->starts[row + 1] - begin;
     int32_t differs = 0;
@@ -50,7 +50,7 @@ static uint32_t lanes_below(int32_t end, int32_t s)
 static bool add_run(const struct sell_source *source, int64_t first, int32_t begin, int32_t end,
                     struct stencil_taps *taps)
 {
-    const starcg_matrix *const matrix = source->matrix;
+    const struct csr *const matrix = source->matrix;
     const struct range own = source->ghosts->own;
     const int64_t *const starts = matrix->starts + first + begin;
     uint32_t masks[CHUNK_SLICES];
@@ -78,7 +78,7 @@ static bool add_run(const struct sell_source *source, int64_t first, int32_t beg
 bool pack_stencil(const struct packer *packer, int64_t first, int32_t rows, struct cursor *cursor,
                   struct sell_slice *slices)
 {
-    const starcg_matrix *const matrix = packer->source->matrix;
+    const struct csr *const matrix = packer->source->matrix;
     struct stencil_taps taps;
     taps.count = 0;
     taps.most =

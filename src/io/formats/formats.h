@@ -20,7 +20,13 @@ format_reader read_matrix_market, read_harwell_boeing, read_petsc, read_npy;
 format_reader read_plain;
 
 typedef starcg_status array_writer(const char *path, const starcg_array *array);
-typedef starcg_status matrix_writer(const char *path, const starcg_matrix *matrix);
+typedef starcg_status matrix_writer(const char *path, const struct csr *matrix, const struct attachments *attachments);
+
+/* The arguments of a matrix_writer, as the one pointer that write_output passes on. */
+struct matrix_output {
+    const struct csr *matrix;
+    const struct attachments *attachments;
+};
 
 array_writer write_market_array, write_text_table, write_csv_table, write_npy, write_petsc_vectors;
 matrix_writer write_market_matrix, write_petsc_matrix, write_npz;

@@ -173,8 +173,9 @@ starcg_status npz_finish(const char *name, const struct npz *npz, struct content
     return place_compressed(name, npz, storage == STORAGE_CSR && axes == 2, entries);
 }
 
-starcg_status write_npz(const char *path, const starcg_matrix *matrix)
+starcg_status write_npz(const char *path, const struct csr *matrix, const struct attachments *attachments)
 {
+    (void)attachments;
     const int64_t count = matrix->starts[matrix->rows], shape[] = {matrix->rows, matrix->cols};
     const struct {
         const char *type;

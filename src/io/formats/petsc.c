@@ -263,10 +263,12 @@ static int put_array(FILE *file, const void *array)
 /* With 32-bit integers, as PETSc is usually built, unless the entries are too many for those. */
 static int put_matrix(FILE *file, const void *content)
 {
-    const starcg_matrix *const matrix = content;
+    const struct matrix_output *const output = content;
+    const struct csr *const matrix = output->matrix;
+    const starcg_array *const rhs = output->attachments->rhs;
     const int64_t count = matrix->starts[matrix->rows], header[] = {MAT_CLASS, matrix->rows, matrix->cols, count};
     const int32_t width = count > INT32_MAX ? 8 : 4;
-    const bool as_complex = matrix->parts == 2 || (matrix->rhs != NULL && type_is_complex(matrix->rhs->type));
+    const bool as_complex = matrix->parts == 2 || (rhs != NULL && type_is_complex(rhs->type));
     for (int32_t i = 0; i < 4; i++)
         put_bits(file, (uint64_t)header[i], width);
     for (int64_t row = 0; row < matrix->rows; row++)
@@ -274,8 +276,8 @@ static int put_matrix(FILE *file, const void *content)
     for (int64_t at = 0; at < count; at++)
         put_bits(file, (uint64_t)matrix->columns[at], width);
     put_values(file, matrix->values, count, matrix->parts, as_complex);
-    if (matrix->rhs != NULL)
-        put_vectors(file, matrix->rhs, width, as_complex);
+    if (rhs != NULL)
+        put_vectors(file, rhs, width, as_complex);
     return 0;
 }
 
@@ -284,7 +286,7 @@ starcg_status write_petsc_vectors(const char *path, const starcg_array *array)
     return write_output(path, put_array, array);
 }
 
-starcg_status write_petsc_matrix(const char *path, const starcg_matrix *matrix)
+starcg_status write_petsc_matrix(const char *path, const struct csr *matrix, const struct attachments *attachments)
 {
-    return write_output(path, put_matrix, matrix);
+    return write_output(path, put_matrix, &(struct matrix_output){matrix, attachments});
 }

@@ -42,10 +42,11 @@ static int put_market_array(FILE *file, const void *content)
 /* Only the lower triangle, if the other is exactly its mirror image. */
 static int put_market_matrix(FILE *file, const void *content)
 {
-    const starcg_matrix *const matrix = content;
+    const struct matrix_output *const output = content;
+    const struct csr *const matrix = output->matrix;
     const bool halved = is_exactly_hermitian(matrix), is_complex = matrix->parts == 2;
     int64_t count = 0;
-    bool pattern = matrix->pattern;
+    bool pattern = output->attachments->pattern;
     for (int64_t row = 0; row < matrix->rows; row++)
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
             count += !halved || matrix->columns[at] <= row;
@@ -107,9 +108,9 @@ starcg_status write_market_array(const char *path, const starcg_array *array)
     return write_output(path, put_market_array, array);
 }
 
-starcg_status write_market_matrix(const char *path, const starcg_matrix *matrix)
+starcg_status write_market_matrix(const char *path, const struct csr *matrix, const struct attachments *attachments)
 {
-    return write_output(path, put_market_matrix, matrix);
+    return write_output(path, put_market_matrix, &(struct matrix_output){matrix, attachments});
 }
 
 starcg_status write_text_table(const char *path, const starcg_array *array)

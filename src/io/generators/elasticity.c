@@ -81,11 +81,12 @@ static void elasticity_row(const void *problem, int64_t index, struct row *row)
 
 static starcg_status add_coordinates(int32_t n, int64_t first_node, starcg_matrix *matrix)
 {
-    const int64_t nodes = matrix->rows / AXES;
-    TRY(starcg_array_create(STARCG_DOUBLE, nodes, AXES, &matrix->coordinates));
+    const int64_t nodes = matrix->csr.rows / AXES;
+    TRY(starcg_array_create(STARCG_DOUBLE, nodes, AXES, &matrix->attachments.coordinates));
     for (int64_t node = 0; node < nodes; node++)
         for (int32_t axis = 0; axis < AXES; axis++)
-            matrix->coordinates->values[axis * nodes + node] = cell_of(first_node + node, n).at[axis] + (axis == 0);
+            matrix->attachments.coordinates->values[axis * nodes + node] =
+                cell_of(first_node + node, n).at[axis] + (axis == 0);
     return STARCG_OK;
 }
 

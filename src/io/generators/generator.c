@@ -46,14 +46,14 @@ struct building {
     row_function *function;
     const void *problem;
     int64_t first;
-    starcg_matrix *matrix;
+    struct csr *matrix;
 };
 
 /* Until the matrix has room for entries, only counts them. */
 static void build_rows(void *context, int64_t begin, int64_t end)
 {
     const struct building *const building = context;
-    const starcg_matrix *const matrix = building->matrix;
+    const struct csr *const matrix = building->matrix;
     struct row row;
     for (int64_t index = begin; index < end; index++) {
         row.length = 0;
@@ -73,17 +73,18 @@ starcg_status build_from_rows(int64_t rows, struct share share, row_function *fu
                               starcg_matrix **matrix)
 {
     const struct range own = share_of_rows(share, rows);
-    TRY(csr_create(own.end - own.begin, rows, 1, matrix));
-    struct building building = {function, problem, own.begin, *matrix};
-    parallel_for((*matrix)->rows, ROW_GRAIN, build_rows, &building);
-    const starcg_status status = csr_allocate_entries(*matrix);
-    if (status == STARCG_OK) {
-        parallel_for((*matrix)->rows, ROW_GRAIN, build_rows, &building);
-    } else {
-        starcg_matrix_free(*matrix);
-        *matrix = NULL;
+    struct csr csr;
+    struct building building = {function, problem, own.begin, &csr};
+    *matrix = NULL;
+    TRY(csr_create(own.end - own.begin, rows, 1, &csr));
+    parallel_for(csr.rows, ROW_GRAIN, build_rows, &building);
+    const starcg_status status = csr_allocate_entries(&csr);
+    if (status != STARCG_OK) {
+        csr_free(&csr);
+        return status;
     }
-    return status;
+    parallel_for(csr.rows, ROW_GRAIN, build_rows, &building);
+    return matrix_create(csr, matrix);
 }
 
 struct drawing {

@@ -4,6 +4,7 @@
 
 #include "io/text/fields.h"
 #include "solver/options.h"
+#include "sparse/assembly_record.h"
 #include "sparse/csr.h"
 
 enum role { ROLE_NUMBER, ROLE_IMAGINARY, ROLE_ROW, ROLE_COLUMN, ROLE_IGNORED };

@@ -31,7 +31,7 @@ static struct strength merge_nodes(struct engine *engine, struct view view, cons
 /* Each round settles at least the node with the largest key, and in practice a good share of all. */
 static void mis2_select_roots(struct engine *engine, struct view view, struct aggregation call)
 {
-    const bool distributed = view.map->ranks != NULL;
+    const bool distributed = rank_count(view.map->ranks) > 1;
     int32_t *const flag = engine_take(engine, 1, sizeof *flag), undecided = 1;
     uint32_t *const scratch = distributed ? engine_take(engine, call.nodes.a.count, sizeof *scratch) : NULL;
     call.undecided = flag;
@@ -57,10 +57,10 @@ static int64_t number_roots(struct engine *engine, struct view view, struct aggr
     const int64_t nodes = call->nodes.a.count;
     int64_t *cuts = NULL;
     engine_run(engine, PASS_count_root, call, nodes);
-    for (int64_t node = 0; ranks != NULL && engine_works(engine) && node < nodes; node++)
+    for (int64_t node = 0; index_map_has_ghosts(view.map) && engine_works(engine) && node < nodes; node++)
         call->roots_before[node] *= index_map_owns(view.map, node * view.run);
     const int64_t count = engine_scan(engine, call->roots_before, nodes);
-    if (ranks != NULL && engine_works(engine))
+    if (engine_works(engine))
         engine_fail(engine, ranks_cut(ranks, count, &cuts));
     if (cuts != NULL && engine_works(engine)) {
         call->roots_below = cuts[rank_of(ranks)];
@@ -78,7 +78,7 @@ static void choose_aggregates(struct engine *engine, struct view view, struct ag
                               const struct partition *partition, struct aggregates *aggregates)
 {
     const int64_t nodes = call->nodes.a.count;
-    const struct range own = view_own(view, nodes);
+    const struct range own = view_own(view);
     mis2_select_roots(engine, view, *call);
     call->roots_before = engine_take(engine, nodes + 1, sizeof(int64_t));
     call->aggregates = engine_take(engine, nodes, sizeof(int32_t));

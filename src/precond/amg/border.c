@@ -14,7 +14,7 @@ static int64_t border_node(struct view view, int64_t i)
 void share_mis2_neighbors(struct engine *engine, struct view view, const struct aggregation *call, uint32_t *scratch)
 {
     const int64_t nodes = call->nodes.a.count;
-    const struct range own = view_own(view, nodes);
+    const struct range own = view_own(view);
     engine_share(engine, view, call->keys, sizeof *call->keys);
     for (int64_t i = 0; i < border_length(engine, view); i++)
         scratch[border_node(view, i)] = largest_around(call, border_node(view, i));

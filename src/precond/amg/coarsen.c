@@ -68,7 +68,7 @@ static void find_coarse_map(struct engine *engine, const struct draft_level *lev
 static void find_coarse_nullspace(struct engine *engine, const struct draft_level *level, struct prolongation *call,
                                   const struct reach *reach)
 {
-    const struct range own = view_own((struct view){level->map, level->node_size}, call->aggregation.nodes.a.count);
+    const struct range own = view_own((struct view){level->map, level->node_size});
     const int64_t doubles = (int64_t)call->nullspace_size * call->nullspace_size * call->strength.a.parts,
                   nodes = own.end - own.begin;
     if (!engine_works(engine))
@@ -95,7 +95,7 @@ static struct rows make_prolongator(struct engine *engine, const struct index_ma
     const struct rows *const a = &call.strength.a;
     call.p = engine_start_rows(engine, a->count, coarse_rows, a->parts);
     engine_run(engine, PASS_find_reach, &call, call.aggregation.nodes.a.count);
-    for (int64_t row = 0; map->ranks != NULL && call.p.starts != NULL && row < a->count; row++)
+    for (int64_t row = 0; index_map_has_ghosts(map) && call.p.starts != NULL && row < a->count; row++)
         call.p.starts[row] *= index_map_owns(map, row);
     engine_size_rows(engine, &call.p);
     engine_run(engine, PASS_smooth_row, &call, a->count);
@@ -146,6 +146,17 @@ static void galerkin_distributed(struct engine *engine, const struct draft_level
     engine_give_rows(engine, &product.r);
 }
 
+/* On one rank no rows move, and all index maps are identities. */
+static void galerkin_alone(struct engine *engine, struct galerkin product, struct coarsening *made)
+{
+    made->r = product.r = engine_adjoint(engine, &product.p);
+    made->coarse = engine_galerkin(engine, &product);
+    made->pays = made->coarse.count > 0;
+    engine_fail(engine, index_map_identity(product.p.cols, &made->p_columns));
+    engine_fail(engine, index_map_identity(product.p.count, &made->r_columns));
+    engine_fail(engine, index_map_identity(product.p.cols, &made->map));
+}
+
 static struct coarsening project(struct engine *engine, const struct draft_level *level,
                                  const struct prolongation *call, const struct reach *reach)
 {
@@ -156,13 +167,10 @@ static struct coarsening project(struct engine *engine, const struct draft_level
         .run = call->nullspace_size,
         .most_entries = MOST_GROWTH * a->entries + TINY_ENTRIES};
     struct coarsening made = {.p = product.p, .near_nullspace = call->coarse_nullspace, .gathered = reach->gathered};
-    if (level->map->ranks != NULL) {
+    if (rank_count(level->map->ranks) > 1)
         galerkin_distributed(engine, level, reach, product, &made);
-    } else {
-        made.r = product.r = engine_adjoint(engine, &product.p);
-        made.coarse = engine_galerkin(engine, &product);
-        made.pays = made.coarse.count > 0;
-    }
+    else
+        galerkin_alone(engine, product, &made);
     if (made.pays && engine_works(engine))
         return made;
     engine_give_rows(engine, &made.p);
@@ -187,10 +195,11 @@ struct coarsening coarsen(struct engine *engine, const struct draft_level *level
     struct reach reach = {.aggregates = aggregates->count};
     const double coarse_rows =
         engine_combine(engine, view, (double)(aggregates->count * level->nullspace_size), COMBINE_SUM);
-    const int64_t rows = view.map->ranks != NULL ? global_size(view.map) : level->strength.a.count;
-    if (coarse_rows > 0 && coarse_rows <= WORTH_COARSENING * (double)rows) {
-        if (view.map->ranks != NULL)
+    if (coarse_rows > 0 && coarse_rows <= WORTH_COARSENING * (double)global_size(view.map)) {
+        if (rank_count(view.map->ranks) > 1)
             find_coarse_map(engine, level, &call.aggregation, &reach);
+        else
+            engine_fail(engine, index_map_identity(aggregates->count * level->nullspace_size, &reach.map));
         find_coarse_nullspace(engine, level, &call, &reach);
         made = project(engine, level, &call, &reach);
         call.damping = 0;

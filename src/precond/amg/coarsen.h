@@ -9,7 +9,7 @@ struct coarsening {
     struct rows p, r, coarse;
     double *near_nullspace;
 
-    /* Only on several ranks. P has a row for each place of the level, and R one for each own coarse row. */
+    /*  P has a row for each place of the level, and R one for each own coarse row. */
     struct index_map p_columns, r_columns, map;
     bool gathered; /* the first rank has all the coarse rows */
 };

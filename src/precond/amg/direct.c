@@ -25,7 +25,7 @@ static void set_entry(const struct elimination *job, int64_t row, int64_t column
 }
 
 /* An entry whose mirror image is zero belongs to a Dirichlet row, and is left out. */
-static void load(const struct elimination *job, const starcg_matrix *matrix, double scale, double dead)
+static void load(const struct elimination *job, const struct csr *matrix, double scale, double dead)
 {
     memset(job->rows, 0, (size_t)(job->size * job->size * job->parts) * sizeof(double));
     for (int64_t row = 0; row < job->size; row++) {
@@ -102,7 +102,7 @@ static void append_row(const struct elimination *job, int64_t step, double pivot
     g->starts[step + 1] = g->entries;
 }
 
-struct rows inverse_factor(struct engine *host, const starcg_matrix *matrix, double scale, double dead, double least,
+struct rows inverse_factor(struct engine *host, const struct csr *matrix, double scale, double dead, double least,
                            bool *singular)
 {
     const int64_t size = matrix->rows;

@@ -20,11 +20,12 @@ double engine_combine(struct engine *engine, struct view view, double value, enu
 
 void *engine_distribute(struct engine *engine, struct view view, const void *own, int64_t count, size_t size)
 {
-    const struct range range = view_own(view, count);
-    if (view.map->ranks == NULL || own == NULL)
-        return engine_import(engine, own, count, size);
-    char *const whole = engine_take(engine, count, size);
-    if (whole != NULL)
+    const struct range range = view_own(view);
+    const bool ghosted = index_map_has_ghosts(view.map);
+    if (own == NULL)
+        return NULL;
+    char *const whole = ghosted ? engine_take(engine, count, size) : engine_import(engine, own, count, size);
+    if (ghosted && whole != NULL)
         memcpy(whole + (size_t)range.begin * size, own, (size_t)(range.end - range.begin) * size);
     engine_share(engine, view, whole, size);
     return whole;

@@ -2,6 +2,7 @@
 #ifndef STARCG_PRECOND_AMG_DISTRIBUTED_H
 #define STARCG_PRECOND_AMG_DISTRIBUTED_H
 
+#include "comm/index_map.h"
 #include "precond/amg/engine.h"
 
 /* How an array lies in a window: it has an element for each `run` places. */
@@ -10,11 +11,10 @@ struct view {
     int32_t run;
 };
 
-/* The rank's own among `count` elements. */
-static inline struct range view_own(struct view view, int64_t count)
+/* The owned elements. */
+static inline struct range view_own(struct view view)
 {
-    const struct index_map *const map = view.map;
-    return (struct range){map->below / view.run, map->ranks != NULL ? (map->below + map->own) / view.run : count};
+    return (struct range){view.map->below / view.run, (view.map->below + view.map->own) / view.run};
 }
 
 /* Sets the ghosts. */

@@ -115,7 +115,7 @@ void *engine_import(struct engine *engine, const void *host, int64_t count, size
     return copy;
 }
 
-struct rows engine_import_rows(struct engine *engine, const starcg_matrix *matrix, double scale)
+struct rows engine_import_rows(struct engine *engine, const struct csr *matrix, double scale)
 {
     struct rows rows = {.count = matrix->rows,
                         .cols = matrix->cols,
@@ -137,9 +137,9 @@ void *engine_export(struct engine *engine, struct engine *host, const void *memo
     return copy;
 }
 
-starcg_matrix engine_export_rows(struct engine *engine, struct engine *host, const struct rows *rows)
+struct csr engine_export_rows(struct engine *engine, struct engine *host, const struct rows *rows)
 {
-    starcg_matrix matrix = {.rows = rows->count, .cols = rows->cols, .parts = rows->parts};
+    struct csr matrix = {.rows = rows->count, .cols = rows->cols, .parts = rows->parts};
     matrix.starts = engine_export(engine, host, rows->starts, rows->count + 1, sizeof *rows->starts);
     matrix.columns = engine_export(engine, host, rows->columns, rows->entries, sizeof *rows->columns);
     matrix.values = engine_export(engine, host, rows->values, rows->entries * rows->parts, sizeof *rows->values);

@@ -61,11 +61,11 @@ void engine_free(struct engine *engine);
 
 /* Host memory as the engine sees it: the same memory for the cores, else a copy. */
 void *engine_import(struct engine *engine, const void *host, int64_t count, size_t size);
-struct rows engine_import_rows(struct engine *engine, const starcg_matrix *matrix, double scale);
+struct rows engine_import_rows(struct engine *engine, const struct csr *matrix, double scale);
 
 /* The reverse, with a copy made in `host`, which is on the cores and gets any failure. */
 void *engine_export(struct engine *engine, struct engine *host, const void *memory, int64_t count, size_t size);
-starcg_matrix engine_export_rows(struct engine *engine, struct engine *host, const struct rows *rows);
+struct csr engine_export_rows(struct engine *engine, struct engine *host, const struct rows *rows);
 
 void engine_copy_in(struct engine *engine, void *to, const void *from, size_t bytes);
 void engine_copy_out(struct engine *engine, void *to, const void *from, size_t bytes);

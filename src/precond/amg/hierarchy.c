@@ -42,7 +42,7 @@ static void add_weights(const struct level_setup *setup, struct level *level, co
     const double *const diagonal = first ? given->values
                                          : engine_export(setup->engine, setup->host, draft->strength.diagonal,
                                                          draft->strength.a.count, sizeof(double));
-    const int64_t below = first ? source->matrix->map.below : draft->map->below;
+    const int64_t below = first ? map_of(source->matrix)->below : draft->map->below;
     level->weight = 1;
     if (first && given->smallest == given->largest) {
         level->weight = 1 / fabs(source->scale * given->largest);
@@ -77,21 +77,22 @@ static void make_direct(const struct level_setup *setup, struct level *level, co
     struct hierarchy *const hierarchy = setup->hierarchy;
     const struct rows *const a = &draft->strength.a;
     const bool first = level == hierarchy->levels;
-    const starcg_matrix matrix = first ? *setup->source->matrix : engine_export_rows(setup->engine, host, a);
+    const struct csr matrix = first ? setup->source->matrix->csr : engine_export_rows(setup->engine, host, a);
     const struct rows factor = inverse_factor(host, &matrix, a->scale, first ? 0 : setup->least,
                                               setup->least * (first ? UNCOARSENED : 1), &hierarchy->singular),
                       adjoint = engine_adjoint(host, &factor);
-    pack(setup, host, &factor, 0, &ALONE, level, level, &level->r);
-    pack(setup, host, &adjoint, 0, &ALONE, level, level, &level->p);
+    struct index_map local;
+    engine_fail(host, index_map_identity(matrix.rows, &local));
+    pack(setup, host, &factor, 0, &local, level, level, &level->r);
+    pack(setup, host, &adjoint, 0, &local, level, level, &level->p);
+    index_map_free(&local);
     hierarchy->singular = engine_combine(host, (struct view){draft->map, 1}, hierarchy->singular, COMBINE_MAX) > 0;
     hierarchy->direct = true;
 }
 
 static bool is_direct(const struct level *level, const struct index_map *map)
 {
-    const int32_t largest = largest_rank(map);
-    return level->rows <= DIRECT_ROWS &&
-           (map->ranks == NULL || map->cuts[largest + 1] - map->cuts[largest] == level->rows);
+    return level->rows <= DIRECT_ROWS && most_owned(map) == level->rows;
 }
 
 /* An aggregate goes to the block of its root. Without `starts`, all go to the first. */
@@ -101,12 +102,12 @@ static struct level *add_level(const struct level_setup *setup, const struct dra
     struct hierarchy *const hierarchy = setup->hierarchy;
     const struct rows *const a = &draft->strength.a;
     const struct view view = {draft->map, 1};
-    const int64_t rows = view_own(view, a->count).end - view_own(view, a->count).begin;
+    const int64_t rows = draft->map->own;
     const int32_t blocks = setup->source->layout.partition->blocks;
     const bool gathered =
         starts == NULL || (draft->depth > 0 && (a->entries < GATHERED_ENTRIES || rows <= DIRECT_ROWS));
     struct level *const level = &hierarchy->levels[hierarchy->count++];
-    *level = (struct level){.rows = view.map->ranks != NULL ? global_size(view.map) : rows,
+    *level = (struct level){.rows = global_size(view.map),
                             .entries = (int64_t)engine_combine(setup->host, view, (double)a->entries, COMBINE_SUM),
                             .partition = {.blocks = blocks, .starts = allocate_zeroed(blocks + 1, sizeof(int64_t))}};
     for (int32_t block = 1; level->partition.starts != NULL && block <= blocks; block++)
@@ -128,7 +129,7 @@ static void take_coarsening(const struct level_setup *setup, struct coarsening n
     engine_give(engine, draft->near_nullspace);
     index_map_free(map);
     *map = next.map;
-    next.map = ALONE;
+    next.map = (struct index_map){0};
     *draft = (struct draft_level){
         {.a = next.coarse}, map, 0, draft->nullspace_size, draft->nullspace_size, next.near_nullspace,
         draft->depth + 1};
@@ -175,14 +176,13 @@ static struct draft_level first_draft(const struct level_setup *setup, const str
 {
     struct engine *const engine = setup->engine;
     const starcg_matrix *const matrix = setup->source->matrix;
-    const size_t size = (size_t)(near_nullspace->count * matrix->parts) * sizeof(double);
-    struct draft_level draft = {.strength.a = engine_import_rows(engine, matrix, setup->source->scale),
-                                .map = &matrix->map,
+    const size_t size = (size_t)(near_nullspace->count * matrix->csr.parts) * sizeof(double);
+    struct draft_level draft = {.strength.a = engine_import_rows(engine, &matrix->csr, setup->source->scale),
+                                .map = map_of(matrix),
                                 .node_size = setup->source->geometry.node_size,
                                 .nullspace_size = near_nullspace->count};
-    if (matrix->map.ranks != NULL && setup->coarsened &&
-        engine_combine(engine, (struct view){draft.map, 1}, !index_map_has_runs(draft.map, draft.node_size),
-                       COMBINE_MAX) > 0) {
+    if (setup->coarsened && engine_combine(engine, (struct view){draft.map, 1},
+                                           !index_map_has_runs(draft.map, draft.node_size), COMBINE_MAX) > 0) {
         draft.strength.a = exchange_rows(engine, &draft.strength.a,
                                          (struct row_exchange){draft.map, draft.map, draft.node_size, TO_OWNERS}, map);
         draft.map = map;
@@ -195,7 +195,7 @@ static struct draft_level first_draft(const struct level_setup *setup, const str
 static starcg_status build_levels(const struct level_setup *setup, const struct near_nullspace *near_nullspace)
 {
     const struct precond_source *const source = setup->source;
-    struct index_map map = ALONE;
+    struct index_map map = {0};
     struct draft_level draft = first_draft(setup, near_nullspace, &map);
     if (engine_works(setup->host))
         add_level(setup, &draft, source->layout.partition->starts, 1)->a = *source->blocked;
@@ -215,7 +215,7 @@ static starcg_status build(struct level_setup setup, const struct near_nullspace
     struct engine cores = engine_on_cores();
     setup.host = &cores;
 #if WITH_CUDA
-    if (source->gpu_worker >= 0 && source->matrix->rows > DIRECT_ROWS) {
+    if (source->gpu_worker >= 0 && source->matrix->csr.rows > DIRECT_ROWS) {
         struct engine gpu = engine_on_gpu(starpu_worker_get_devid(source->gpu_worker), source->gpu_room,
                                           builder_staging(source->layout.builder));
         const starcg_type type = setup.hierarchy->type;

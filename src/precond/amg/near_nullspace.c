@@ -32,7 +32,7 @@ static starcg_status check_coordinates(const starcg_matrix *matrix, struct geome
 {
     const int64_t rows = total_rows(matrix), dimensions = geometry->coordinates->columns;
     int64_t nodes = geometry->coordinates->rows;
-    TRY(ranks_sum(matrix->map.ranks, &nodes));
+    TRY(ranks_sum(map_of(matrix)->ranks, &nodes));
     if (dimensions < 2 || dimensions > 3)
         return FAIL(STARCG_INVALID, "expected 2 or 3 columns of coordinates, found %" PRId64, dimensions);
     if (nodes == 0 || rows % nodes != 0 || (geometry->node_size > 0 && nodes * geometry->node_size != rows))
@@ -47,8 +47,8 @@ static starcg_status check_coordinates(const starcg_matrix *matrix, struct geome
     geometry->node_size = (int32_t)(rows / nodes);
     if (geometry->coordinates->rows * geometry->node_size != own_rows(matrix))
         return FAIL(STARCG_INVALID, "rank %d has %" PRId64 " unknowns, but coordinates for %" PRId64 " nodes of %d",
-                    rank_of(matrix->map.ranks), own_rows(matrix), geometry->coordinates->rows, geometry->node_size);
-    return check_values(geometry->coordinates, matrix->map.first / geometry->node_size, "coordinates", false);
+                    rank_of(map_of(matrix)->ranks), own_rows(matrix), geometry->coordinates->rows, geometry->node_size);
+    return check_values(geometry->coordinates, map_of(matrix)->first / geometry->node_size, "coordinates", false);
 }
 
 starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geometry)
@@ -60,7 +60,7 @@ starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geome
                     geometry->node_size, total_rows(matrix));
     if (sized && own_rows(matrix) % geometry->node_size != 0)
         return FAIL(STARCG_INVALID, "dofs-per-node is %d, which does not divide the %" PRId64 " rows of rank %d",
-                    geometry->node_size, own_rows(matrix), rank_of(matrix->map.ranks));
+                    geometry->node_size, own_rows(matrix), rank_of(map_of(matrix)->ranks));
     if (geometry->coordinates != NULL)
         TRY(check_coordinates(matrix, geometry));
     geometry->node_size = (int32_t)max64(geometry->node_size, 1);
@@ -71,7 +71,7 @@ starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geome
         return FAIL(STARCG_INVALID,
                     "expected a near-nullspace of %" PRId64 " rows and 1 to %d columns, found %" PRId64 " and %" PRId64,
                     own_rows(matrix), MAX_NULLSPACE, near_nullspace->rows, near_nullspace->columns);
-    return check_values(near_nullspace, matrix->map.first, "near-nullspace vectors", matrix->parts == 2);
+    return check_values(near_nullspace, map_of(matrix)->first, "near-nullspace vectors", matrix->csr.parts == 2);
 }
 
 int32_t nullspace_size(const struct geometry *geometry)
@@ -97,7 +97,7 @@ static double rigid_mode(const struct geometry *geometry, const double *centre, 
 static starcg_status find_centre(const struct precond_source *source, double centre[3])
 {
     const starcg_array *const places = source->geometry.coordinates;
-    const struct index_map *const map = &source->matrix->map;
+    const struct index_map *const map = map_of(source->matrix);
     for (int64_t axis = 0; places != NULL && places->rows > 0 && axis < places->columns; axis++)
         centre[axis] = places->values[axis * places->rows];
     return ranks_broadcast(map->ranks, centre, 3 * sizeof *centre, largest_rank(map));
@@ -118,16 +118,16 @@ static starcg_status find_rescaling(const struct precond_source *source, bool *r
         const int64_t row = own_range(matrix).begin + i * rows / count + scrambled(i) % (rows / count);
         const double root = inverse_root(source, row);
         double sums[2] = {0, 0};
-        for (int64_t at = matrix->starts[row]; at < min64(matrix->starts[row + 1], matrix->starts[row] + LONGEST);
-             at++) {
-            const double value = source->scale * csr_value(matrix, at).re * root;
+        for (int64_t at = matrix->csr.starts[row];
+             at < min64(matrix->csr.starts[row + 1], matrix->csr.starts[row] + LONGEST); at++) {
+            const double value = source->scale * csr_value(&matrix->csr, at).re * root;
             sums[0] += value * root;
-            sums[1] += value * inverse_root(source, matrix->columns[at]);
+            sums[1] += value * inverse_root(source, matrix->csr.columns[at]);
         }
         for (int32_t kind = 0; kind < 2; kind++)
             misfits[kind] += fmin(1, fabs(sums[kind]));
     }
-    TRY(ranks_combine(matrix->map.ranks, misfits, 2, COMBINE_SUM));
+    TRY(ranks_combine(map_of(matrix)->ranks, misfits, 2, COMBINE_SUM));
     *rescaled = 2 * misfits[1] < misfits[0];
     return STARCG_OK;
 }
@@ -158,10 +158,11 @@ starcg_status near_nullspace_create(const struct precond_source *source, struct 
     if (!stored)
         return STARCG_OK;
     TRY(find_centre(source, centre));
-    near_nullspace->values = allocate(own_rows(matrix) * near_nullspace->count, (size_t)matrix->parts * sizeof(double));
+    near_nullspace->values =
+        allocate(own_rows(matrix) * near_nullspace->count, (size_t)matrix->csr.parts * sizeof(double));
     for (int64_t row = 0; near_nullspace->values != NULL && row < own_rows(matrix); row++)
         for (int64_t mode = 0; mode < near_nullspace->count; mode++)
-            set_vector_element(double_type(matrix->parts), near_nullspace->values, row * near_nullspace->count + mode,
-                               nullspace_value(source, centre, row, mode));
+            set_vector_element(double_type(matrix->csr.parts), near_nullspace->values,
+                               row * near_nullspace->count + mode, nullspace_value(source, centre, row, mode));
     return near_nullspace->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
 }

@@ -44,12 +44,12 @@ void pack_rows(struct engine *engine, struct engine *host, const struct rows *ro
         return;
     }
 #endif
-    starcg_matrix matrix = engine_export_rows(engine, host, rows);
-    matrix.map = *order->columns;
+    const struct csr matrix = engine_export_rows(engine, host, rows);
     const struct sell_source source = {
         .matrix = &matrix, .rows.begin = order->first_row, .type = order->type, .scale = 1, .irregular = true};
     if (engine_works(host))
-        engine_fail(host, block_matrix_create(order->builder, source, order->rows, order->cols, blocked));
+        engine_fail(host,
+                    block_matrix_create(order->builder, source, order->columns, order->rows, order->cols, blocked));
     if (engine != host)
         engine_give_rows(host,
                          &(struct rows){.starts = matrix.starts, .columns = matrix.columns, .values = matrix.values});

@@ -6,9 +6,9 @@ enum { LANCZOS_STEPS = 8, BISECTIONS = 20 };
 static const double MARGIN = 1.1;
 
 /* Over the rows of all ranks. */
-static double fold(struct engine *engine, struct view view, const double *numbers, int64_t count, enum combination how)
+static double fold(struct engine *engine, struct view view, const double *numbers, enum combination how)
 {
-    const struct range own = view_own(view, count);
+    const struct range own = view_own(view);
     return engine_works(engine)
                ? engine_combine(engine, view,
                                 engine_fold(engine, numbers + own.begin, own.end - own.begin, how == COMBINE_MAX), how)
@@ -30,7 +30,7 @@ struct strength measure_strength(struct engine *engine, struct view view, const 
     engine_run(engine, PASS_measure_row_strength, &strength, a->count);
     engine_share(engine, view, strength.strongest, sizeof(float));
     for (int32_t i = 0; gershgorin_bound != NULL && i < 2; i++) {
-        const double largest = fold(engine, view, strength.gershgorin_bound[i], a->count, COMBINE_MAX);
+        const double largest = fold(engine, view, strength.gershgorin_bound[i], COMBINE_MAX);
         *gershgorin_bound = i == 0 ? largest : fmin(*gershgorin_bound, largest);
     }
     for (int32_t i = 0; i < 2; i++)
@@ -70,7 +70,7 @@ double bound_spectrum(struct engine *engine, struct view view, const struct stre
     engine_run(engine, PASS_start_lanczos, &call, rows);
     for (int32_t step = 0; step < LANCZOS_STEPS && bound < gershgorin_bound; step++) {
         double *const next = call.other;
-        norms[step] = sqrt(fold(engine, view, call.terms, rows, COMBINE_SUM));
+        norms[step] = sqrt(fold(engine, view, call.terms, COMBINE_SUM));
         if (!(norms[step] > 1e-8)) {
             bound = gershgorin_bound;
             break;
@@ -81,7 +81,7 @@ double bound_spectrum(struct engine *engine, struct view view, const struct stre
         call.current_factor = 1 / norms[step];
         engine_share(engine, view, call.current, (size_t)strength->a.parts * sizeof(double));
         engine_run(engine, PASS_advance_lanczos, &call, rows);
-        diagonal[step] = fold(engine, view, call.terms, rows, COMBINE_SUM);
+        diagonal[step] = fold(engine, view, call.terms, COMBINE_SUM);
         bound = MARGIN * largest_eigenvalue(diagonal, norms, step + 1, gershgorin_bound);
         call.current_factor *= diagonal[step];
         if (bound < gershgorin_bound && step + 1 < LANCZOS_STEPS)

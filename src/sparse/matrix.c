@@ -1,0 +1,108 @@
+#include "sparse/matrix.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "sparse/array.h"
+
+starcg_status matrix_create(struct csr csr, starcg_matrix **matrix)
+{
+    struct distribution alone = {.total_entries =
+                                     csr.starts != NULL && csr.node == HOST_NODE ? csr.starts[csr.rows] : 0};
+    *matrix = index_map_identity(csr.rows, &alone.map) == STARCG_OK ? allocate(1, sizeof **matrix) : NULL;
+    if (*matrix == NULL) {
+        index_map_free(&alone.map);
+        csr_free(&csr);
+        return STARCG_NO_MEMORY;
+    }
+    ranks_hold(alone.map.ranks);
+    **matrix = (starcg_matrix){.holders = 1, .csr = csr, .distribution = alone};
+    return STARCG_OK;
+}
+
+starcg_status matrix_share_pattern(starcg_matrix *matrix, starcg_matrix **copy)
+{
+    struct csr csr = matrix->csr;
+    csr.values = allocate_zeroed(csr.starts[csr.rows] * csr.parts, sizeof *csr.values);
+    *copy = csr.values != NULL ? allocate(1, sizeof **copy) : NULL;
+    if (*copy == NULL) {
+        free(csr.values);
+        return STARCG_NO_MEMORY;
+    }
+    **copy =
+        (starcg_matrix){.holders = 1,
+                        .csr = csr,
+                        .distribution = matrix->distribution,
+                        .assembly = matrix->assembly,
+                        .pattern_owner = matrix_hold(matrix->pattern_owner != NULL ? matrix->pattern_owner : matrix)};
+    return STARCG_OK;
+}
+
+starcg_matrix *matrix_hold(starcg_matrix *matrix)
+{
+    matrix->holders++;
+    return matrix;
+}
+
+void starcg_matrix_free(starcg_matrix *matrix)
+{
+    if (matrix == NULL || --matrix->holders > 0)
+        return;
+    if (matrix->matrix_free != NULL)
+        matrix->free_matrix_free(matrix->matrix_free);
+    if (matrix->pattern_owner != NULL) {
+        free(matrix->csr.values);
+        starcg_matrix_free(matrix->pattern_owner);
+    } else {
+        csr_free(&matrix->csr);
+        free(matrix->assembly.origins);
+        starcg_ranks_free(map_of(matrix)->ranks);
+        index_map_free(&matrix->distribution.map);
+    }
+    starcg_array_free(matrix->attachments.rhs);
+    starcg_array_free(matrix->attachments.coordinates);
+    free(matrix);
+}
+
+starcg_status matrix_check_stored(const starcg_matrix *matrix)
+{
+    return matrix->matrix_free == NULL
+               ? csr_check_on_host(&matrix->csr)
+               : FAIL(STARCG_INVALID, "the matrix is matrix-free: it has no entries, and can only be solved with");
+}
+
+starcg_status matrix_check_whole(const starcg_matrix *matrix)
+{
+    return matrix->distribution.collective
+               ? FAIL(STARCG_INVALID, "the matrix is spread over ranks, and can only be solved with")
+               : matrix_check_stored(matrix);
+}
+
+starcg_status starcg_matrix_row(const starcg_matrix *matrix, int64_t row, int64_t *length, const int32_t **columns,
+                                const double **values)
+{
+    REQUIRE(matrix && length && columns && values);
+    TRY(matrix_check_whole(matrix));
+    const struct csr *const csr = &matrix->csr;
+    if (row < 0 || row >= csr->rows)
+        return FAIL(STARCG_INVALID, "expected a row from 0 to %" PRId64 ", found %" PRId64, csr->rows - 1, row);
+    *length = csr->starts[row + 1] - csr->starts[row];
+    *columns = csr->columns + csr->starts[row];
+    *values = csr->values + csr->starts[row] * csr->parts;
+    return STARCG_OK;
+}
+
+starcg_status starcg_matrix_array(const starcg_matrix *matrix, const char *name, starcg_array **array)
+{
+    REQUIRE(matrix && name && array);
+    const int32_t which = find_choice("rhs|coordinates", name);
+    const starcg_array *const own = which == 0 ? matrix->attachments.rhs : matrix->attachments.coordinates;
+    *array = NULL;
+    if (which < 0)
+        return FAIL(STARCG_INVALID, "no array is named '%s'; the names are rhs, coordinates", name);
+    if (own == NULL)
+        return FAIL(STARCG_INVALID, "the matrix came with no %s", name);
+    return array_copy(own, array);
+}
