@@ -1,6 +1,8 @@
 #include "runtime/machine/device_choice.h"
 
 #include <math.h>
+#include <starpu.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "cuda/device.h"

@@ -5,7 +5,9 @@
 
 #include "runtime/machine/cost_model.h"
 #include "runtime/starpu/environment.h"
-#include "solver/options.h"
+
+/* In the order of the words of the option `device`. */
+enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_HYBRID };
 
 struct choice {
     enum device_choice device; /* never DEVICE_AUTO */

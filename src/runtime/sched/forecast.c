@@ -2,8 +2,8 @@
 
 #include <limits.h>
 #include <math.h>
+#include <starpu.h>
 
-#include "runtime/batch/step.h"
 #include "runtime/starpu/samples.h"
 
 /* A time is latency + bytes / rate. The rate is taken from the nearest timing, if its size is within this factor.
@@ -50,7 +50,7 @@ struct forecast forecast_for(const struct timings *timings, size_t bytes)
             latency + (double)bytes * (nearest != NULL ? fmin((nearest->microseconds - latency) / nearest->bytes,
                                                               1 / SLOWEST_RATE[kind])
                                                        : 1 / TYPICAL_RATE[kind]);
-        if (nearest == NULL && running_devices() & (kind == ON_GPU ? STARPU_CUDA : STARPU_CPU))
+        if (nearest == NULL && (kind == ON_GPU ? starpu_cuda_worker_get_count() : starpu_cpu_worker_get_count()) > 0)
             forecast.calibrated = false;
     }
     return forecast;

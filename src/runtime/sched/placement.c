@@ -80,20 +80,20 @@ static double share_of_cores(const struct worker_set *workers, const struct cost
     return share;
 }
 
-static void count_blocks(const struct starcg_options *options, const struct cost_model *cost,
-                         const struct worker_set *workers, struct placement *placement)
+static void count_blocks(int64_t asked_blocks, const struct cost_model *cost, const struct worker_set *workers,
+                         struct placement *placement)
 {
     const int32_t cores = workers->size - workers->gpus;
     const char *why = "as asked";
-    int64_t blocks = options->blocks;
-    if (blocks == COUNT_AUTO && !placement->pinned) {
+    int64_t blocks = asked_blocks;
+    if (asked_blocks < 0 && !placement->pinned) {
         blocks = min64(workers->size + 1, max64(cost->chunks, 1));
         why = "one more than the workers, under any policy";
         if (min64(blocks, cost->max_blocks) <= workers->size)
             snprintf(placement->warning, sizeof placement->warning,
                      "the system is too small for more blocks than its %d worker%s, so the policy has little to decide",
                      workers->size, workers->size == 1 ? "" : "s");
-    } else if (blocks == COUNT_AUTO) {
+    } else if (asked_blocks < 0) {
         const double traffic = cost->traffic * share_of_cores(workers, cost);
         blocks = workers->gpus +
                  (cores > 0 ? best_cpu_blocks(cores, traffic, cost->parallel_task && workers->gpus == 0) : 0);
@@ -154,13 +154,13 @@ static starcg_status check_room(const struct cost_model *cost, const struct plac
     return STARCG_OK;
 }
 
-static starcg_status place_blocks(const struct starcg_options *options, const struct cost_model *cost,
-                                  const struct worker_set *workers, struct placement *placement)
+static starcg_status place_blocks(int64_t asked_blocks, const struct cost_model *cost, const struct worker_set *workers,
+                                  struct placement *placement)
 {
     placement->fits_gpus = workers->gpus > 0 && cost->memory <= workers->room[0] * workers->gpus;
     placement->first_gpu = workers->gpus > 0 ? workers->workers[0] : -1;
     placement->spare_gpu_bytes = workers->gpus > 0 ? workers->room[0] - cost->memory / workers->gpus : 0;
-    count_blocks(options, cost, workers, placement);
+    count_blocks(asked_blocks, cost, workers, placement);
     placement->workers = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->workers);
     placement->shares = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->shares);
     placement->rooms = allocate(placement->blocks + SPARE_BLOCKS, sizeof *placement->rooms);
@@ -170,14 +170,14 @@ static starcg_status place_blocks(const struct starcg_options *options, const st
     return check_room(cost, placement);
 }
 
-starcg_status placement_create(const struct starcg_options *options, const struct cost_model *cost,
+starcg_status placement_create(enum device_choice asked_device, int64_t asked_blocks, const struct cost_model *cost,
                                struct placement *placement)
 {
     struct choice *const choice = &placement->choice;
     struct worker_set workers;
     *placement = (struct placement){.pinned = !environment_has_policy()};
     TRY(machine_choose_simd());
-    TRY(choose_device((enum device_choice)options->device, cost, choice));
+    TRY(choose_device(asked_device, cost, choice));
     TRY(runtime_acquire(choice->workers));
     starcg_status status = find_workers(choice->device, &workers);
     const bool unusable = status != STARCG_OK && choice->may_spill && environment_count("STARPU_NCUDA", 0) == 0,
@@ -194,7 +194,7 @@ starcg_status placement_create(const struct starcg_options *options, const struc
         status = find_workers(choice->device, &workers);
     }
     if (status == STARCG_OK)
-        status = place_blocks(options, cost, &workers, placement);
+        status = place_blocks(asked_blocks, cost, &workers, placement);
     if (status != STARCG_OK) {
         placement_free(placement);
         runtime_release();

@@ -20,8 +20,9 @@ struct placement {
     char reason[360], warning[200];
 };
 
-/* Decides on the device, acquires the runtime, and places the blocks. On failure, nothing is held. */
-starcg_status placement_create(const struct starcg_options *options, const struct cost_model *cost,
+/* Decides on the device, acquires the runtime, and places the blocks. A negative `asked_blocks` leaves their
+ * number to the cost model. On failure, nothing is held. */
+starcg_status placement_create(enum device_choice asked_device, int64_t asked_blocks, const struct cost_model *cost,
                                struct placement *placement);
 
 /* Refuses a block of so many bytes that may go to a GPU with less room, where StarPU would hang. */
