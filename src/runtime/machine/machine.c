@@ -10,15 +10,10 @@
 #include "base/text.h"
 #include "cpu/level.h"
 #include "cuda/device.h"
-#include "runtime/starpu/environment.h"
+#include "runtime/starpu/worker_binding.h"
 
 static struct topology found = {.cores = 1, .numa_nodes = 1, .cache_bytes = 1 << 20};
-
-/* The process's affinity mask, and a hardware thread of each of its cores. */
-static struct {
-    cpu_set_t mask;
-    int32_t threads[STARPU_NMAXWORKERS], count;
-} allowed;
+static struct allowed_cores allowed;
 
 static struct {
     pthread_mutex_t lock;
@@ -130,23 +125,11 @@ struct gpu_share machine_gpus(void)
                               (int32_t)divide_up(count, max64(gpus, 1))};
 }
 
-/* Under a quota the workers are left to roam, or every container on the host would crowd onto its first cores. */
-static void confine_worker(void *unused)
-{
-    cpu_set_t set = allowed.mask;
-    (void)unused;
-    if (found.cores == allowed.count) {
-        CPU_ZERO(&set);
-        CPU_SET((size_t)allowed.threads[starpu_worker_get_id() % allowed.count], &set);
-    }
-    sched_setaffinity(0, sizeof set, &set);
-}
-
+/* Under a CPU quota the workers are not pinned, or every container on the host would crowd onto its first cores. */
 void machine_confine_workers(void)
 {
-    if (machine_topology()->restricted && !environment_value("STARPU_WORKERS_CPUID") &&
-        !environment_value("STARPU_WORKERS_COREID") && !environment_value("STARPU_WORKERS_NOBIND"))
-        starpu_execute_on_each_worker_ex(confine_worker, NULL, STARPU_CPU | STARPU_CUDA, "starcg_confine");
+    if (machine_topology()->restricted)
+        workers_bind(&allowed, found.cores == allowed.count);
 }
 
 starcg_status machine_choose_simd(void)

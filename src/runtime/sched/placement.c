@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "cuda/device.h"
 #include "runtime/machine/machine.h"
+#include "runtime/machine/workers.h"
 
 /* A block may pass the room that it was cut for by so much, which usable_gpu_bytes has left over. */
 static const double STRETCH = 1.03;
@@ -178,7 +179,7 @@ starcg_status placement_create(enum device_choice asked_device, int64_t asked_bl
     *placement = (struct placement){.pinned = !environment_has_policy()};
     TRY(machine_choose_simd());
     TRY(choose_device(asked_device, cost, choice));
-    TRY(runtime_acquire(choice->workers));
+    TRY(machine_acquire_workers(choice->workers));
     starcg_status status = find_workers(choice->device, &workers);
     const bool unusable = status != STARCG_OK && choice->may_spill && environment_count("STARPU_NCUDA", 0) == 0,
                too_full = status == STARCG_OK && choice->may_spill && cost->memory > workers.room[0] * workers.gpus;
@@ -190,7 +191,7 @@ starcg_status placement_create(enum device_choice asked_device, int64_t asked_bl
     }
     if (unusable || too_full) {
         runtime_release(); /* StarPU cannot add workers while it runs */
-        TRY(runtime_acquire(choice->workers));
+        TRY(machine_acquire_workers(choice->workers));
         status = find_workers(choice->device, &workers);
     }
     if (status == STARCG_OK)

@@ -8,8 +8,23 @@
 /* Whether StarPU is running, and if so with how many workers. */
 bool runtime_running(struct worker_counts *counts);
 
-/* Becomes an owner, and active. `counts` matters only if this starts StarPU. */
-starcg_status runtime_acquire(struct worker_counts counts);
+struct starpu_conf;
+
+/* Lets the caller fit StarPU's workers to the machine. Both run under the runtime's lock, so they must not call the
+ * functions of this header. */
+struct start_hooks {
+    void (*configure)(struct starpu_conf *conf); /* just before starpu_init */
+    void (*started)(void);                       /* once it has succeeded */
+};
+
+/* Takes a reference to StarPU, and enters it. The arguments matter only if this starts StarPU; `hooks` may be NULL. */
+starcg_status runtime_acquire_with(struct worker_counts counts, const struct start_hooks *hooks);
+
+/* The same with StarPU's own view of the machine. machine_acquire_workers also respects quotas and other ranks. */
+static inline starcg_status runtime_acquire(struct worker_counts counts)
+{
+    return runtime_acquire_with(counts, NULL);
+}
 
 /* Likewise, when StarPU is known to be running. */
 static inline void runtime_hold(void)

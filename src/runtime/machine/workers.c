@@ -1,0 +1,81 @@
+#include "runtime/machine/workers.h"
+
+#include <starpu.h>
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "cuda/device.h"
+#include "runtime/machine/machine.h"
+#include "runtime/starpu/worker_yield.h"
+
+/* With more cores than this, one is left to the thread that submits tasks; it would otherwise stall a worker. */
+enum { FEW_CORES = 4, FEW_CORES_AMONG_RANKS = 2 };
+
+/* The calls of starcg_init that starcg_finalize has not yet matched. Each holds a reference to StarPU. */
+static _Atomic int32_t open_inits;
+
+static void use_own_gpus(struct starpu_conf *conf)
+{
+    const struct gpu_share own = machine_gpus();
+    conf->ncuda = conf->ncuda < 0 ? own.count : (int32_t)min64(conf->ncuda, own.count);
+    conf->use_explicit_workers_cuda_gpuid = 1;
+    for (int32_t i = 0; i < conf->ncuda; i++)
+        conf->workers_cuda_gpuid[i] = (unsigned)(own.first + i);
+}
+
+static void configure_workers(struct starpu_conf *conf)
+{
+    const struct topology *const topology = machine_topology();
+    if (topology->among_ranks && conf->ncuda != 0 && environment_value("STARPU_WORKERS_CUDAID") == NULL)
+        use_own_gpus(conf);
+    if (conf->ncpus < 0 && conf->reserve_ncpus < 0 &&
+        topology->cores > (topology->among_ranks ? FEW_CORES_AMONG_RANKS : FEW_CORES))
+        conf->reserve_ncpus = 1;
+    if (conf->ncpus < 0 && topology->restricted) { /* StarPU knows no quota, and not every mask */
+        const int32_t drivers = conf->ncuda < 0 ? gpu_count() : conf->ncuda;
+        const int64_t left = topology->cores - max64(conf->reserve_ncpus, 0);
+        conf->ncpus = left > 0 ? (int32_t)max64(1, left - drivers) : 0;
+        conf->reserve_ncpus = 0;
+    }
+}
+
+static void adjust_started_workers(void)
+{
+    machine_confine_workers();
+    if (machine_topology()->among_ranks)
+        workers_start_yielding();
+}
+
+starcg_status machine_acquire_workers(struct worker_counts counts)
+{
+    static const struct start_hooks hooks = {configure_workers, adjust_started_workers};
+    return runtime_acquire_with(counts, &hooks);
+}
+
+starcg_status starcg_init(int32_t cores, int32_t gpus)
+{
+    struct worker_counts asked;
+    if (cores < ALL_WORKERS || gpus < ALL_WORKERS || (cores == 0 && gpus == 0))
+        return FAIL(STARCG_INVALID, "expected numbers of cores and GPUs, not both 0, or -1 for all; found %d and %d",
+                    cores, gpus);
+    if (gpus > 0 && gpus > gpu_count())
+        return FAIL(STARCG_INVALID, "%d GPUs were asked for, but there are %d", gpus, gpu_count());
+    TRY(environment_read(&asked));
+    TRY(machine_choose_simd());
+    TRY(machine_acquire_workers((struct worker_counts){cores, WITH_CUDA ? gpus : 0}));
+    runtime_leave();
+    open_inits++;
+    return STARCG_OK;
+}
+
+starcg_status starcg_finalize(void)
+{
+    int32_t inits = open_inits;
+    while (inits > 0 && !atomic_compare_exchange_weak(&open_inits, &inits, inits - 1))
+        continue;
+    if (inits == 0)
+        return FAIL(STARCG_INVALID, "starcg_finalize has no starcg_init to match");
+    runtime_enter();
+    runtime_release();
+    return STARCG_OK;
+}
