@@ -10,11 +10,11 @@ starcg_status check_floating(starcg_type type);
 
 starcg_status check_between(int64_t value, int64_t least, int64_t most, const char *name);
 
-/* For a struct that begins with its size, of which this release knows so many bytes. Members from a later release must
- * be zero, or they would be ignored. */
+/* Checks a public struct whose first member is its size; `known` is its size in this release. Members from a later
+ * release must be zero, or they would be ignored. */
 starcg_status check_struct(const void *given, size_t known, const char *name);
 
-/* a b + c for numbers that are 0 or more; INT64_MAX if that is too large. */
+/* a b + c for non-negative numbers, saturating at INT64_MAX. */
 int64_t saturated(int64_t a, int64_t b, int64_t c);
 
 #endif

@@ -1,4 +1,4 @@
-/* Any text as a JSON string; for the library and the command alike. */
+/* Writes any text as a JSON string. Header-only, so that the command can use it as well as the library. */
 #ifndef STARCG_BASE_JSON_STRING_H
 #define STARCG_BASE_JSON_STRING_H
 

@@ -9,8 +9,9 @@
 
 enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
-/* Whether so many items can be counted in bytes, and filled, with `held` of them there already. */
-static bool affordable(int64_t count, int64_t held, size_t size)
+/* Whether `count` items have a representable size and fit in the memory left, if `held` of them are allocated
+ * already. */
+static bool fits_in_memory(int64_t count, int64_t held, size_t size)
 {
     if (count >= 0 && (size == 0 || (uint64_t)count <= (uint64_t)PTRDIFF_MAX / size))
         return check_memory((double)(count - held) * (double)size, "an array") == STARCG_OK;
@@ -25,7 +26,7 @@ static void *checked(void *memory, int64_t count, size_t size)
     return memory;
 }
 
-/* Never zero, for which an allocator may give NULL. */
+/* The size to request. It is never zero, for which an allocator may return NULL. */
 static size_t bytes_of(int64_t count, size_t size)
 {
     return count > 0 && size > 0 ? (size_t)count * size : 1;
@@ -36,7 +37,7 @@ void *allocate(int64_t count, size_t size)
     void *memory = NULL;
     const size_t bytes = bytes_of(count, size);
     const bool large = bytes >= LARGE_ALLOCATION;
-    if (!affordable(count, 0, size))
+    if (!fits_in_memory(count, 0, size))
         return NULL;
     if (posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, large ? bytes + -bytes % PAGE : bytes) != 0)
         return checked(NULL, count, size);
@@ -49,7 +50,7 @@ void *allocate(int64_t count, size_t size)
 
 void *allocate_zeroed(int64_t count, size_t size)
 {
-    return affordable(count, 0, size) ? checked(calloc(bytes_of(count, size), 1), count, size) : NULL;
+    return fits_in_memory(count, 0, size) ? checked(calloc(bytes_of(count, size), 1), count, size) : NULL;
 }
 
 bool reserve(void *array, int64_t *capacity, int64_t count, size_t size)
@@ -59,7 +60,8 @@ bool reserve(void *array, int64_t *capacity, int64_t count, size_t size)
     const int64_t grown = *capacity + *capacity / 2 + 4, wanted = grown > count ? grown : count;
     void *items;
     memcpy(&items, array, sizeof items);
-    items = affordable(wanted, *capacity, size) ? checked(realloc(items, bytes_of(wanted, size)), wanted, size) : NULL;
+    items =
+        fits_in_memory(wanted, *capacity, size) ? checked(realloc(items, bytes_of(wanted, size)), wanted, size) : NULL;
     if (items == NULL)
         return false;
     memcpy(array, &items, sizeof items);

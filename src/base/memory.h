@@ -9,7 +9,8 @@
 
 enum { LARGE_ALLOCATION = 4 << 20 };
 
-/* Uninitialised and aligned for any SIMD load. A large one has huge pages to itself, placed where first touched. */
+/* Uninitialised, and aligned for any SIMD load. From LARGE_ALLOCATION bytes up, the array gets huge pages of its own,
+ * which go to the NUMA node that touches them first. */
 void *allocate(int64_t count, size_t size);
 
 void *allocate_zeroed(int64_t count, size_t size);

@@ -57,8 +57,9 @@ static int standard_stream(const struct stat *file)
     return -1;
 }
 
-/* Unless `really`, a device or pipe is left unopened, because its reader would take the close for the end. */
-static int open_output(const char *path, bool really, struct output *output)
+/* With `check_only`, a device or pipe is left unopened, because its reader would take the close for the end of the
+ * data. */
+static int open_output(const char *path, bool check_only, struct output *output)
 {
     struct stat old;
     output->descriptor = -1;
@@ -72,7 +73,7 @@ static int open_output(const char *path, bool really, struct output *output)
         return errno;
     if (stream < 0 && S_ISREG(old.st_mode))
         return open_temporary(path, &old, output);
-    if (really && (output->descriptor = stream >= 0 ? dup(stream) : open(path, O_WRONLY | O_CLOEXEC)) < 0)
+    if (!check_only && (output->descriptor = stream >= 0 ? dup(stream) : open(path, O_WRONLY | O_CLOEXEC)) < 0)
         return errno;
     return 0;
 }
@@ -93,7 +94,7 @@ static int close_gzip(void *packed)
     return gzclose(packed) == Z_OK ? 0 : EOF;
 }
 
-/* On a copy of the descriptor, which outlives the stream. */
+/* Opens the stream on a duplicate, so that the descriptor stays open after fclose. */
 static FILE *open_stream(int descriptor, bool gzip)
 {
     const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
@@ -129,7 +130,7 @@ static int write_stream(const struct output *output, bool gzip, writer_function 
 starcg_status write_output(const char *path, writer_function *writer, const void *content)
 {
     struct output output;
-    int error = open_output(path, true, &output);
+    int error = open_output(path, false, &output);
     if (error != 0)
         return refuse(path, error);
     error = write_stream(&output, asks_for_gzip(path), writer, content);
@@ -148,7 +149,7 @@ starcg_status starcg_check_output(const char *path)
 {
     REQUIRE(path);
     struct output output;
-    const int error = open_output(path, false, &output);
+    const int error = open_output(path, true, &output);
     if (output.descriptor >= 0) {
         close(output.descriptor);
         unlink(output.temporary);

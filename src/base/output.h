@@ -1,4 +1,4 @@
-/* Writes a file so that it is either whole or as it was. */
+/* Atomic file output: a file is either replaced completely or left as it was. */
 #ifndef STARCG_BASE_OUTPUT_H
 #define STARCG_BASE_OUTPUT_H
 
@@ -7,7 +7,7 @@
 
 #include "starcg.h"
 
-/* Gives 0, or an errno value for a failure that the stream does not show. */
+/* Returns 0, or an errno value for a failure that ferror would not show. */
 typedef int writer_function(FILE *file, const void *content);
 
 /* Runs the writer in the C locale on a temporary file, which then replaces the one at `path`. A device or a pipe is

@@ -15,7 +15,7 @@ struct loop {
     _Atomic int64_t next;
 };
 
-/* A loop within a loop stays on its thread. */
+/* A nested parallel_for runs serially on the calling thread. */
 static _Thread_local bool within_loop;
 
 static void *take_ranges(void *argument)
@@ -31,17 +31,17 @@ static void *take_ranges(void *argument)
 
 void parallel_for(int64_t count, int64_t grain, range_function *function, void *context)
 {
-    pthread_t helpers[MAX_THREADS];
+    pthread_t spawned[MAX_THREADS];
     const int64_t ranges = count / grain;
     const int32_t threads = ranges > 1 && !within_loop ? usable_threads() : 1;
     struct loop loop = {function, context, count, grain, threads > 1, 0};
     int32_t started = 0;
     while (started < MAX_THREADS && started + 1 < threads && started + 1 < ranges &&
-           pthread_create(&helpers[started], NULL, take_ranges, &loop) == 0)
+           pthread_create(&spawned[started], NULL, take_ranges, &loop) == 0)
         started++;
     take_ranges(&loop);
     while (started > 0)
-        pthread_join(helpers[--started], NULL);
+        pthread_join(spawned[--started], NULL);
 }
 
 void atomic_lower(_Atomic int64_t *least, int64_t value)

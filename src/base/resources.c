@@ -12,8 +12,8 @@
 
 #include "base/error.h"
 
-/* A need below this is not worth reading the kernel's files for. */
-static const double SMALL_NEED = 32e6;
+/* Requests below this many bytes are not worth reading the kernel's files for. */
+static const double SMALL_REQUEST = 32e6;
 
 static FILE *open_in(const char *folder, const char *name)
 {
@@ -21,7 +21,8 @@ static FILE *open_in(const char *folder, const char *name)
     return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path ? fopen(path, "re") : NULL;
 }
 
-/* Number `place`, from 0, after `key` on the first line that starts with it. NaN for "max", -1, or none. */
+/* Reads the number at position `place`, from 0, after `key` on the file's first line that starts with `key`. Returns
+ * NaN for "max", for -1, and if there is none. */
 static double number_in(const char *folder, const char *name, const char *key, int32_t place)
 {
     FILE *const file = open_in(folder, name);
@@ -41,7 +42,7 @@ static double number_in(const char *folder, const char *name, const char *key, i
 
 typedef double group_limit(const char *folder);
 
-/* Each reads the files of version 2 and of version 1; fmin and fmax pass over what is missing. */
+/* These read the files of both cgroup v2 and v1. A missing file gives NaN, which fmin and fmax ignore. */
 
 static double group_cores(const char *folder)
 {
@@ -58,7 +59,8 @@ static double group_memory(const char *folder)
     return limit - fmax(used, 0);
 }
 
-/* The least limit from a group up to the top, which is where a container sees its own. */
+/* The tightest limit of a cgroup and its ancestors. The root is included, since a container sees its own limit
+ * there. */
 static double least_above(const char *root, const char *mount, const char *group, group_limit *limit)
 {
     char folder[PATH_MAX];
@@ -102,13 +104,14 @@ double cpu_quota(const char *root)
 
 double memory_left(const char *root)
 {
-    struct rlimit layout = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(RLIMIT_AS, &layout);
+    struct rlimit address_space = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &address_space);
     const double swap = 1024 * fmax(number_in(root, "proc/meminfo", "SwapFree:", 0), 0),
                  machine = 1024 * number_in(root, "proc/meminfo", "MemAvailable:", 0),
-                 addresses = layout.rlim_cur == RLIM_INFINITY
-                                 ? INFINITY
-                                 : (double)layout.rlim_cur - 1024 * number_in(root, "proc/self/status", "VmSize:", 0);
+                 addresses =
+                     address_space.rlim_cur == RLIM_INFINITY
+                         ? INFINITY
+                         : (double)address_space.rlim_cur - 1024 * number_in(root, "proc/self/status", "VmSize:", 0);
     return fmin(swap + fmin(machine, least_of_groups(root, "memory", group_memory)), addresses);
 }
 
@@ -136,7 +139,7 @@ int32_t usable_threads(void)
 
 starcg_status check_memory(double bytes, const char *purpose)
 {
-    const double left = bytes > SMALL_NEED ? memory_left("") : INFINITY;
+    const double left = bytes > SMALL_REQUEST ? memory_left("") : INFINITY;
     if (bytes <= left)
         return STARCG_OK;
     return FAIL(STARCG_NO_MEMORY, "out of memory: %s needs %.3g GB more, but only %.3g GB are left", purpose,

@@ -8,16 +8,17 @@
  * paths, and is "" outside tests. */
 double cpu_quota(const char *root);
 
-/* The bytes that the process can still fill; infinite if that is unknown. */
+/* The bytes of memory that the process can still use; infinite if that is unknown. */
 double memory_left(const char *root);
 
 /* The threads that can run at once, within the affinity mask and the quota. */
 int32_t usable_threads(void);
 
-/* From now on, so many processes share the quota. */
+/* Divides the CPU quota among this many processes, for later calls of usable_threads. */
 void share_quota(int32_t processes);
 
-/* Linux grants more memory than it has, and kills the process that fills it. So large needs are checked first. */
+/* Fails if `bytes` more would not fit. Linux overcommits memory and kills the process that then touches too much of it,
+ * so large allocations are checked first. */
 starcg_status check_memory(double bytes, const char *purpose);
 
 #endif

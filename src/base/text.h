@@ -18,7 +18,7 @@ bool parse_real(const char *text, double *value);
 /* Whether the whole text is a decimal integer that fits. */
 bool parse_integer(const char *text, int64_t *value);
 
-/* The place of `word` in a list such as "none|jacobi", or -1. */
+/* The index of `word` in a list such as "none|jacobi", or -1. */
 int32_t find_choice(const char *choices, const char *word);
 
 /* Adds an item to a comma-separated list in a buffer, as far as it fits. */

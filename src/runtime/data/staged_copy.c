@@ -4,7 +4,8 @@
 #include "base/resources.h"
 #include "cuda/device.h"
 
-/* Pinning takes about as long as the plain copy of a few times as many bytes. */
+/* Pinning memory takes about as long as a pageable copy of a few times as many bytes. So the buffers are allocated only
+ * for a copy of FIRST_BYTES or more; once they exist, they serve copies from LEAST_BYTES up. */
 enum { PIECE_BYTES = 2 << 20, PIECES = 12, FIRST_BYTES = 48 << 20, LEAST_BYTES = 8 << 20 };
 
 bool staged_copy_pays(struct staging_area *staging, int32_t gpu, size_t bytes)
@@ -24,7 +25,7 @@ struct job {
     const char *_Atomic fault;
 };
 
-static void carry_pieces(void *context, int64_t thread, int64_t end)
+static void copy_pieces(void *context, int64_t thread, int64_t end)
 {
     struct job *const job = context;
     const struct staged_copy *const copy = job->copy;
@@ -34,11 +35,11 @@ static void carry_pieces(void *context, int64_t thread, int64_t end)
     (void)end;
     for (int64_t first; (first = atomic_fetch_add(&job->next, most)) < copy->count;) {
         const int64_t count = min64(most, copy->count - first);
-        char *const there = (char *)copy->array + (size_t)first * copy->size;
+        char *const on_gpu = (char *)copy->array + (size_t)first * copy->size;
         if (copy->to_gpu)
             copy->function(copy->context, piece, first, count);
         const char *const fault =
-            gpu_copy(copy->to_gpu ? there : piece, copy->to_gpu ? piece : there, (size_t)count * copy->size);
+            gpu_copy(copy->to_gpu ? on_gpu : piece, copy->to_gpu ? piece : on_gpu, (size_t)count * copy->size);
         if (fault != NULL)
             job->fault = fault;
         else if (!copy->to_gpu)
@@ -50,7 +51,7 @@ static void carry_pieces(void *context, int64_t thread, int64_t end)
 const char *staged_copy_run(const struct staging_area *staging, const struct staged_copy *copy)
 {
     struct job job = {copy, staging->pieces, 0, NULL};
-    parallel_for(min64(usable_threads(), PIECES), 1, carry_pieces, &job);
+    parallel_for(min64(usable_threads(), PIECES), 1, copy_pieces, &job);
     return job.fault;
 }
 

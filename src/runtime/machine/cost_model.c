@@ -1,4 +1,5 @@
-/* The rates are in bytes a second. Those that are not measured on the spot are from a 16-core Xeon with an H100. */
+/* Bandwidths are in bytes per second. The constants come from a 16-core Xeon with an H100; only the host's memory
+ * bandwidth is measured at run time. */
 #include "runtime/machine/cost_model.h"
 
 #include <math.h>
@@ -10,18 +11,20 @@
 static const double CORE_RATE = 20e9, MEMORY_RATE_PER_CORE = 8e9, LEAST_MEMORY_RATE = 20e9;
 static const double GPU_RATE = 3e12, UPLOAD_RATE = 10e9;
 
-/* In seconds: an iteration's three kernels, and starting and stopping a GPU. */
-static const double KERNELS = 12e-6, GPU_START = 0.15;
+/* In seconds: the launches of an iteration's three kernels, and starting and stopping a GPU. */
+static const double KERNEL_LAUNCHES = 12e-6, GPU_START = 0.15;
 
-/* What a GPU loses in an iteration by switching to and from the context of another rank. */
-static const double TURNS = 2.5e-3;
+/* The seconds that a GPU loses in each iteration by switching to and from the CUDA context of another rank. */
+static const double CONTEXT_SWITCHES = 2.5e-3;
 
-/* What several blocks add to an iteration, in seconds: with tasks of their own, and in a team. */
+/* The seconds that several blocks add to an iteration, as a fixed cost for the joins and a cost per block. The first
+ * entry is for separate tasks, the second for one parallel task. */
 static const struct overhead {
     double joins, each_block;
 } OVERHEADS[2] = {{60e-6, 25e-6}, {15e-6, 2e-6}};
 
-/* The joins' cost varies, so one block is kept unless more promise this share of its time. */
+/* The cost of a join varies, so one block is kept unless several are predicted to take less than this fraction of its
+ * time. */
 static const double WORTH_SPLITTING = 0.8;
 
 enum { PROBE_LEAST = 1 << 22, PROBE_MOST = 1 << 25, PROBE_GRAIN = 1 << 17 };
@@ -43,10 +46,10 @@ int32_t best_cpu_blocks(int32_t cores, double traffic, bool parallel_task)
 
 struct probe {
     const double *values;
-    _Atomic double largest; /* so that the reads are made */
+    _Atomic double largest; /* keeps the compiler from removing the reads */
 };
 
-/* A value from each cache line. */
+/* Reads one value from each cache line. */
 static void read_range(void *context, int64_t begin, int64_t end)
 {
     struct probe *const probe = context;
@@ -71,11 +74,11 @@ double seconds_on_cpu(const struct cost_model *cost, int32_t cores, bool measure
 
 double seconds_on_gpu(const struct cost_model *cost, double held, double cpu_seconds, bool running)
 {
-    const double iterations = cost->iterations * (KERNELS + held * cost->traffic / GPU_RATE);
+    const double iterations = cost->iterations * (KERNEL_LAUNCHES + held * cost->traffic / GPU_RATE);
     return (running ? 0 : GPU_START) + held * cost->memory / UPLOAD_RATE + fmax(iterations, (1 - held) * cpu_seconds);
 }
 
 double seconds_of_sharing(const struct cost_model *cost, int32_t ranks)
 {
-    return (ranks - 1) * cost->iterations * (TURNS + cost->traffic / GPU_RATE);
+    return (ranks - 1) * cost->iterations * (CONTEXT_SWITCHES + cost->traffic / GPU_RATE);
 }

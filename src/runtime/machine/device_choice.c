@@ -9,7 +9,7 @@
 #include "runtime/machine/machine.h"
 #include "runtime/starpu/runtime.h"
 
-/* StarPU takes this share of a GPU's memory, unless it is given a limit. */
+/* StarPU uses this fraction of a GPU's memory, unless it is given a limit. */
 static const double STARPU_SHARE = 0.9;
 
 const char *device_name(enum device_choice device)
@@ -19,7 +19,7 @@ const char *device_name(enum device_choice device)
 }
 
 /* The GPUs that StarPU has, or would have if started. */
-static int32_t gpus_on_offer(struct worker_counts asked)
+static int32_t available_gpus(struct worker_counts asked)
 {
     struct worker_counts running;
     if (runtime_running(&running))
@@ -33,7 +33,8 @@ double usable_gpu_bytes(double bytes)
     return fmax(0, 0.97 * bytes - fmin(48e6, 0.4 * bytes));
 }
 
-/* Of the first GPU, if nobody else uses it; to learn that, it would have to be started. */
+/* The usable bytes of the first GPU, assuming that no other program uses it. Asking for its free memory would mean
+ * creating a CUDA context. */
 static double expected_room(void)
 {
     const double limit = environment_count("STARPU_LIMIT_CUDA_MEM", 0) * 0x1p20;
@@ -44,7 +45,7 @@ static double expected_room(void)
                                       : STARPU_SHARE * (double)bytes / machine_gpus().users);
 }
 
-static void settle(struct choice *choice, enum device_choice device, const char *reason)
+static void set_choice(struct choice *choice, enum device_choice device, const char *reason)
 {
     choice->device = device;
     snprintf(choice->reason, sizeof choice->reason, "%s", reason);
@@ -58,15 +59,15 @@ void choose_to_spill(const struct cost_model *cost, double room, struct choice *
              room / 1e9);
 }
 
-static void weigh_devices(struct worker_counts asked, const struct cost_model *cost, struct choice *choice)
+static void choose_by_cost(struct worker_counts asked, const struct cost_model *cost, struct choice *choice)
 {
     struct worker_counts running = {0, 0};
     runtime_running(&running);
     const int32_t cores = running.cpus > 0 ? running.cpus : asked.cpus > 0 ? asked.cpus : machine_topology()->cores;
     double cpu = seconds_on_cpu(cost, cores, false), gpu = seconds_on_gpu(cost, 1, cpu, running.gpus > 0), held = 1;
     if (asked.gpus > 0 || 2 * cpu > gpu) {
-        if (gpus_on_offer(asked) == 0) {
-            settle(choice, DEVICE_CPU, "there is no GPU to use");
+        if (available_gpus(asked) == 0) {
+            set_choice(choice, DEVICE_CPU, "there is no GPU to use");
             return;
         }
         held = fmin(1, expected_room() / cost->memory);
@@ -82,21 +83,21 @@ static void weigh_devices(struct worker_counts asked, const struct cost_model *c
         choose_to_spill(cost, held * cost->memory, choice);
 }
 
-static void choose_freely(struct worker_counts asked, const struct cost_model *cost, struct choice *choice)
+static void choose_automatically(struct worker_counts asked, const struct cost_model *cost, struct choice *choice)
 {
     struct worker_counts running;
     if (cost->devices != (STARPU_CPU | STARPU_CUDA) && (cost->devices == STARPU_CUDA || asked.cpus != 0))
-        settle(choice, cost->devices == STARPU_CUDA ? DEVICE_CUDA : DEVICE_CPU, "your codelets run only there");
+        set_choice(choice, cost->devices == STARPU_CUDA ? DEVICE_CUDA : DEVICE_CPU, "your codelets run only there");
     else if (runtime_running(&running) ? running.cpus == 0 : asked.cpus == 0)
-        settle(choice, DEVICE_CUDA, "StarPU has no CPU worker");
+        set_choice(choice, DEVICE_CUDA, "StarPU has no CPU worker");
     else if (environment_has_policy())
-        settle(choice, gpus_on_offer(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU,
-               "STARPU_SCHED is set, so its policy gets every worker");
+        set_choice(choice, available_gpus(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU,
+                   "STARPU_SCHED is set, so its policy gets every worker");
     else if (asked.cpus > 0 && asked.gpus > 0)
-        settle(choice, gpus_on_offer(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU,
-               "STARPU_NCPU and STARPU_NCUDA ask for it");
+        set_choice(choice, available_gpus(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU,
+                   "STARPU_NCPU and STARPU_NCUDA ask for it");
     else
-        weigh_devices(asked, cost, choice);
+        choose_by_cost(asked, cost, choice);
 }
 
 /* Whether a device that the user named agrees with StarPU's variables. */
@@ -115,7 +116,7 @@ static starcg_status check_presence(enum device_choice device, struct worker_cou
     const bool is_running = runtime_running(&running);
     if (is_running && device != DEVICE_CUDA && running.cpus == 0)
         return FAIL(STARCG_INVALID, "device %s needs CPU workers, but StarPU runs without any", device_name(device));
-    if (device == DEVICE_CPU || gpus_on_offer(asked) > 0)
+    if (device == DEVICE_CPU || available_gpus(asked) > 0)
         return STARCG_OK;
     return FAIL(STARCG_INVALID, "%s needs a GPU, but %s",
                 asked.cpus == 0         ? "STARPU_NCPU=0 leaves no CPU worker, so the solve"
@@ -134,7 +135,7 @@ starcg_status choose_device(enum device_choice asked, const struct cost_model *c
         (struct choice){asked, {ALL_WORKERS, environment_has_policy() ? ALL_WORKERS : 1}, false, "it was asked for"};
     TRY(environment_read(&counts));
     if (asked == DEVICE_AUTO)
-        choose_freely(counts, cost, choice);
+        choose_automatically(counts, cost, choice);
     else
         TRY(check_agreement(asked, counts));
     if (choice->device == DEVICE_CUDA)

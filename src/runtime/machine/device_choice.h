@@ -1,5 +1,5 @@
-/* Which kinds of worker a solve gets. It is decided before StarPU starts, so that a small system never waits for a GPU.
- */
+/* Chooses the kinds of worker for a solve. This is done before StarPU starts, so that a small system never waits for a
+ * GPU to start. */
 #ifndef STARCG_RUNTIME_MACHINE_DEVICE_CHOICE_H
 #define STARCG_RUNTIME_MACHINE_DEVICE_CHOICE_H
 
@@ -12,16 +12,16 @@ enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_HYBRID };
 struct choice {
     enum device_choice device; /* never DEVICE_AUTO */
     struct worker_counts workers;
-    bool may_spill; /* to the cores, should the GPU turn out to be too full */
+    bool may_spill; /* the solve may move to the cores, in part or whole, if the GPU proves too full or unusable */
     char reason[200];
 };
 
 starcg_status choose_device(enum device_choice asked, const struct cost_model *cost, struct choice *choice);
 
-/* Makes it hybrid, for a GPU with so many bytes of room. */
+/* Changes the choice to hybrid, because the system does not fit in the GPU's `room` bytes. */
 void choose_to_spill(const struct cost_model *cost, double room, struct choice *choice);
 
-/* What a GPU with so many bytes can hold for the solver. */
+/* The bytes that the solver can use of a GPU's `bytes`. */
 double usable_gpu_bytes(double bytes);
 
 const char *device_name(enum device_choice device);

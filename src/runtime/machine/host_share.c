@@ -1,4 +1,4 @@
-/* Makes the ranks, which includes sharing a host among those that run on it. */
+/* Creates a starcg_ranks, and divides each host's cores and GPUs among the ranks that run on it. */
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,8 +9,9 @@
 #include "runtime/machine/machine.h"
 #include "runtime/starpu/environment.h"
 
-/* What a rank was given by its launcher. Ranks that were given the same share it. */
-struct grant {
+/* The affinity mask and the CUDA_VISIBLE_DEVICES that a rank got from its launcher. Ranks with the same mask divide its
+ * cores, and ranks with the same list divide its GPUs. */
+struct allocation {
     cpu_set_t cores;
     char gpus[256];
 };
@@ -18,7 +19,7 @@ struct grant {
 static starcg_status share_host(const starcg_ranks *host)
 {
     const char *const visible = environment_value("CUDA_VISIBLE_DEVICES");
-    struct grant own = {.gpus = ""}, *all = NULL;
+    struct allocation own = {.gpus = ""}, *all = NULL;
     struct host_share share = {.ranks = host->all.size};
     sched_getaffinity(0, sizeof own.cores, &own.cores);
     snprintf(own.gpus, sizeof own.gpus, "%s", visible != NULL ? visible : "");

@@ -19,14 +19,15 @@ static struct {
     pthread_mutex_t lock;
     int32_t holders;
     struct host_share share;
-    cpu_set_t whole; /* the mask before */
+    cpu_set_t whole; /* the affinity mask to restore */
 } sharing = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* Cores in hwloc's order are neighbours, so a run of them shares caches and memory as far as it can. */
-static void narrow_to_share(hwloc_topology_t topology, hwloc_cpuset_t usable, int64_t cores, struct turn turn)
+/* Binds the calling thread to this rank's range of the cores. hwloc lists cores in topological order, so a contiguous
+ * range shares caches and NUMA nodes as far as possible. */
+static void narrow_to_share(hwloc_topology_t topology, hwloc_cpuset_t usable, int64_t cores, struct share_index share)
 {
-    const int64_t first = cores * turn.index / turn.count,
-                  end = max64(first + 1, cores * (turn.index + 1) / turn.count);
+    const int64_t first = cores * share.index / share.count,
+                  end = max64(first + 1, cores * (share.index + 1) / share.count);
     int64_t seen = 0;
     for (hwloc_obj_t core = NULL; (core = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, core)) != NULL;) {
         if (!hwloc_bitmap_intersects(core->cpuset, usable))

@@ -1,4 +1,4 @@
-/* What this machine offers, found without starting StarPU. */
+/* The machine's topology and this process's share of it, found without starting StarPU. */
 #ifndef STARCG_RUNTIME_MACHINE_MACHINE_H
 #define STARCG_RUNTIME_MACHINE_MACHINE_H
 
@@ -8,8 +8,8 @@
 
 struct topology {
     int32_t cores;    /* that this process may use */
-    bool restricted;  /* to fewer than there are, by an affinity mask or a quota */
-    bool among_ranks; /* which need a thread for their messages */
+    bool restricted;  /* an affinity mask or a CPU quota allows fewer cores than the machine has */
+    bool among_ranks; /* the process is an MPI rank, and so needs a thread for its messages */
     int32_t numa_nodes;
     int64_t cache_bytes; /* a core's L2 */
     int64_t memory_bytes;
@@ -18,26 +18,27 @@ struct topology {
 /* Read from hwloc at the first call. */
 const struct topology *machine_topology(void);
 
-/* One of so many that have the same to share. */
-struct turn {
+/* A rank's index among the `count` ranks that were given the same cores, or the same GPUs. */
+struct share_index {
     int32_t index, count;
 };
 
 struct host_share {
     int32_t ranks;
-    struct turn cores, gpus;
+    struct share_index cores, gpus;
 };
 
-/* Binds the calling thread to its part of the cores that it has, until as many of the second call. */
+/* Binds the calling thread to this rank's share of the cores. Calls nest, and the last machine_give_share_back restores
+ * the affinity mask. */
 void machine_take_share(struct host_share share);
 void machine_give_share_back(void);
 
 struct gpu_share {
     int32_t first, count;
-    int32_t users; /* the ranks that have each of them */
+    int32_t users; /* how many ranks share each of these GPUs */
 };
 
-/* The GPUs that fall to this process. Asking loads the driver. */
+/* The GPUs that this process should use. The call loads the CUDA driver. */
 struct gpu_share machine_gpus(void);
 
 /* Moves the workers of a StarPU that has just started onto the cores that a restricted process may use. */

@@ -8,7 +8,8 @@
 #include "runtime/machine/machine.h"
 #include "runtime/starpu/worker_yield.h"
 
-/* With more cores than this, one is left to the thread that submits tasks; it would otherwise stall a worker. */
+/* With more cores than this, one is reserved for the thread that submits tasks, which would otherwise stall a
+ * worker. */
 enum { FEW_CORES = 4, FEW_CORES_AMONG_RANKS = 2 };
 
 /* The calls of starcg_init that starcg_finalize has not yet matched. Each holds a reference to StarPU. */

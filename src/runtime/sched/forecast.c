@@ -6,15 +6,15 @@
 
 #include "runtime/starpu/samples.h"
 
-/* A time is latency + bytes / rate. The rate is taken from the nearest timing, if its size is within this factor.
- * The units are microseconds and bytes. */
-static const double REACH = 16;
+/* A task's time is modelled as latency + bytes / rate, in microseconds. The rate comes from the recorded timing of the
+ * nearest size, if that size is within this factor. */
+static const double MAX_SIZE_RATIO = 16;
 static const double LATENCY[WORKER_KINDS] = {1, 10}, TYPICAL_RATE[WORKER_KINDS] = {1e4, 2e6};
 
-/* A timing that is slower than this is taken to include a wait, for a copy or for a shared core. */
+/* A lower recorded rate is assumed to include a wait, for a transfer or for a shared core, and is raised to this. */
 static const double SLOWEST_RATE[WORKER_KINDS] = {5e2, 3e5};
 
-/* StarPU asks for ten, but drops them all after a run of outliers, so a file may hold fewer. */
+/* StarPU calibrates with ten samples, but discards them all after a run of outliers, so a file may hold fewer. */
 enum { ENOUGH_SAMPLES = 3 };
 
 static void keep_timing(void *context, const struct model_entry *entry)
@@ -39,7 +39,7 @@ struct forecast forecast_for(const struct timings *timings, size_t bytes)
     struct forecast forecast = {.calibrated = true};
     for (int32_t kind = 0; kind < WORKER_KINDS; kind++) {
         const struct timing *nearest = NULL;
-        double distance = log(REACH);
+        double distance = log(MAX_SIZE_RATIO);
         for (const struct timing *each = timings->kept[kind]; each < timings->kept[kind] + timings->count[kind]; each++)
             if (fabs(log((double)bytes / each->bytes)) <= distance) {
                 distance = fabs(log((double)bytes / each->bytes));

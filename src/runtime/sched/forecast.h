@@ -1,5 +1,5 @@
-/* How long a task will take, from the history that StarPU has stored under its name. StarPU itself knows only the sizes
- * that it has seen, and would calibrate again for each new one. */
+/* Predicts a task's duration from the history-based performance model that StarPU has stored under its symbol. StarPU
+ * itself predicts only for sizes that it has seen, and would calibrate again for each new one. */
 #ifndef STARCG_RUNTIME_SCHED_FORECAST_H
 #define STARCG_RUNTIME_SCHED_FORECAST_H
 
@@ -16,12 +16,12 @@ struct timings {
     int32_t count[WORKER_KINDS];
 };
 
-/* StarPU must be running. */
+/* Reads the timings of the stored model `symbol`. StarPU must be running. */
 void timings_load(const char *symbol, struct timings *timings);
 
 struct forecast {
     double microseconds[WORKER_KINDS];
-    bool calibrated; /* on every kind of worker that runs; otherwise, the times are those of typical hardware */
+    bool calibrated; /* every running kind of worker has a timing; any other gets a typical rate */
 };
 
 struct forecast forecast_for(const struct timings *timings, size_t bytes);

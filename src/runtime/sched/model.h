@@ -1,13 +1,14 @@
-/* Performance models by size: tasks that touch about as many bytes share their timings, whatever the matrix. */
+/* History-based performance models whose footprint is a size class. Tasks that access about as many bytes share their
+ * timings, whatever the matrix. */
 #ifndef STARCG_RUNTIME_SCHED_MODEL_H
 #define STARCG_RUNTIME_SCHED_MODEL_H
 
 #include <starpu.h>
 
-/* The same for sizes within a quarter of an octave. */
+/* Each class spans a quarter of an octave, that is, a factor of 2^(1/4) in size. */
 uint32_t size_class(size_t bytes);
 
-/* The class of the total size of a task's buffers. */
+/* The size class of all of a task's buffers together. */
 uint32_t buffers_footprint(struct starpu_task *task);
 
 #define MODEL_BY_SIZE(name)                                                                                            \

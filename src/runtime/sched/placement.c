@@ -9,16 +9,16 @@
 #include "runtime/machine/machine.h"
 #include "runtime/machine/workers.h"
 
-/* A block may pass the room that it was cut for by so much, which usable_gpu_bytes has left over. */
-static const double STRETCH = 1.03;
+/* A block may exceed the GPU memory that it was sized for by this factor, which usable_gpu_bytes holds in reserve. */
+static const double MEMORY_SLACK = 1.03;
 
 enum { SPARE_BLOCKS = 2 };
 
-/* The GPUs come first. */
+/* The StarPU workers that a solve may use. The CUDA workers come first. */
 struct worker_set {
     int workers[STARPU_NMAXWORKERS];
     int32_t gpus, size;
-    double room[STARPU_NMAXWORKERS]; /* of each GPU, in bytes */
+    double room[STARPU_NMAXWORKERS]; /* the usable bytes of each GPU */
 };
 
 #if WITH_CUDA
@@ -32,7 +32,8 @@ static void check_on_worker(void *argument)
     *(struct gpu_check *)argument = (struct gpu_check){gpu_check_kernels(), gpu_free_memory()};
 }
 
-/* StarPU cannot tell that a kernel did not launch, and its budget leaves out what other programs hold. */
+/* Checks that the GPU can run this build's kernels, and finds its usable memory. StarPU does not notice a failed
+ * launch, and its memory budget ignores what other programs hold. */
 static starcg_status check_gpu(int worker, double *room)
 {
     struct gpu_check check = {NULL, 0};
@@ -66,7 +67,8 @@ static starcg_status find_workers(enum device_choice device, struct worker_set *
     return STARCG_OK;
 }
 
-/* A GPU's share of all: in line with its speed but, if there are cores to take the rest, no more than it can hold. */
+/* A GPU's fraction of the work. It is proportional to the GPU's speed, but limited by its memory if there are cores to
+ * take the rest. */
 static double gpu_share(const struct worker_set *workers, int32_t gpu, bool with_cores, const struct cost_model *cost)
 {
     const double by_speed = GPU_ADVANTAGE / (double)(GPU_ADVANTAGE * workers->gpus + with_cores);
@@ -108,7 +110,7 @@ static void count_blocks(int64_t asked_blocks, const struct cost_model *cost, co
              placement->blocks == 1 ? "" : "s", placement->blocks < blocks ? "the most that the operations take" : why);
 }
 
-/* Of the members from `first` to `end`. */
+/* The least usable memory of the GPUs among the workers [first, end); infinite if there is none. */
 static double least_room(const struct worker_set *workers, int32_t first, int32_t end)
 {
     double room = INFINITY;
@@ -117,7 +119,7 @@ static double least_room(const struct worker_set *workers, int32_t first, int32_
     return room;
 }
 
-/* Each worker gets a run of neighbouring blocks. */
+/* Each worker gets a contiguous range of blocks. */
 static void assign_blocks(const struct cost_model *cost, const struct worker_set *workers, struct placement *placement)
 {
     const int32_t members = (int32_t)min64(workers->size, placement->blocks), cores = members - workers->gpus;
@@ -128,8 +130,8 @@ static void assign_blocks(const struct cost_model *cost, const struct worker_set
         for (int32_t i = 0; i < count; i++, block++) {
             placement->workers[block] = placement->pinned ? workers->workers[member] : ANY_WORKER;
             placement->shares[block] = placement->pinned ? share / count : 1;
-            placement->rooms[block] = STRETCH * (placement->pinned ? least_room(workers, member, member + 1)
-                                                                   : least_room(workers, 0, workers->size));
+            placement->rooms[block] = MEMORY_SLACK * (placement->pinned ? least_room(workers, member, member + 1)
+                                                                        : least_room(workers, 0, workers->size));
         }
     }
 }
@@ -144,7 +146,7 @@ starcg_status placement_check_block(const struct placement *placement, int32_t b
                 bytes / 1e9, room / 1e9, placement->choice.device == DEVICE_CUDA ? "hybrid" : "cpu");
 }
 
-/* By the estimate, before any work is spent on packing. */
+/* Checks the blocks' estimated sizes, before any work is spent on packing them. */
 static starcg_status check_room(const struct cost_model *cost, const struct placement *placement)
 {
     double total = 0;

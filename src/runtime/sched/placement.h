@@ -1,4 +1,4 @@
-/* Which workers start, how many blocks there are, and who runs each. */
+/* Placement: which workers start, how many row blocks there are, and which worker owns each block. */
 #ifndef STARCG_RUNTIME_SCHED_PLACEMENT_H
 #define STARCG_RUNTIME_SCHED_PLACEMENT_H
 
@@ -9,14 +9,14 @@ enum { ANY_WORKER = -1 };
 
 struct placement {
     struct choice choice;
-    bool pinned;            /* else the user's policy places the tasks */
-    bool fits_gpus;         /* so that their speed sets the pace */
-    int32_t first_gpu;      /* its worker, or negative */
-    double spare_gpu_bytes; /* on that one, beside the demand */
+    bool pinned;            /* each block's tasks run on its own worker; otherwise the user's policy places them */
+    bool fits_gpus;         /* the whole system fits in the GPUs' memory, so their speed sets the pace */
+    int32_t first_gpu;      /* the first GPU's worker, or negative */
+    double spare_gpu_bytes; /* that GPU's memory beyond its part of the cost model's estimate */
     int32_t blocks;
     int32_t *workers; /* of each block, or ANY_WORKER */
-    double *rooms;    /* the most bytes that each may have */
-    double *shares;   /* of the work, in any unit */
+    double *rooms;    /* the most bytes that each block may take */
+    double *shares;   /* each block's share of the work, in any unit */
     char reason[360], warning[200];
 };
 
@@ -25,13 +25,13 @@ struct placement {
 starcg_status placement_create(enum device_choice asked_device, int64_t asked_blocks, const struct cost_model *cost,
                                struct placement *placement);
 
-/* Refuses a block of so many bytes that may go to a GPU with less room, where StarPU would hang. */
+/* Fails if a block of `bytes` bytes may go to a GPU with less usable memory, where StarPU would hang. */
 starcg_status placement_check_block(const struct placement *placement, int32_t block, double bytes);
 
-/* Makes a block two on the same worker. There is room for that twice. */
+/* Splits a block into two on the same worker. The arrays have room for two such splits. */
 void placement_split(struct placement *placement, int32_t block);
 
-/* Leaves the runtime to the caller. */
+/* Frees the arrays. The caller still has to call runtime_release. */
 void placement_free(struct placement *placement);
 
 #endif

@@ -11,10 +11,12 @@
 
 #include "base/error.h"
 
-/* Set once starcg's own StarPU has left contexts behind, by which time the bus is measured. */
+/* Set at starcg's first start of StarPU. The bus is calibrated from then on, and active CUDA contexts may be StarPU's
+ * own. */
 static bool started_before;
 
-/* Asks the driver, if the process has loaded it, without initialising anything. */
+/* Whether any GPU has an active primary context. It asks the CUDA driver only if the process has loaded it, and
+ * initialises nothing. */
 static bool gpu_in_use(void)
 {
     void *const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
@@ -30,8 +32,9 @@ static bool gpu_in_use(void)
     return active != 0;
 }
 
-/* The helper writes a byte if it succeeded, since its exit status is lost to a host that reaps children. */
-static starcg_status run_helper(const char *path)
+/* The calibrator reports success on its standard output, since its exit status is lost if the host program reaps
+ * children. */
+static starcg_status run_calibrator(const char *path)
 {
     int ends[2];
     pid_t child = 0;
@@ -58,12 +61,12 @@ static starcg_status run_helper(const char *path)
                 path, error != 0 ? strerror(error) : "it failed");
 }
 
-starcg_status calibrate_apart(bool *calibrated)
+starcg_status calibrate_bus_in_child(bool *calibrated)
 {
     const char *const chosen = getenv("STARCG_CALIBRATOR");
     *calibrated = gpu_in_use();
     if (*calibrated && !started_before)
-        TRY(run_helper(chosen != NULL ? chosen : CALIBRATOR_PATH));
+        TRY(run_calibrator(chosen != NULL ? chosen : CALIBRATOR_PATH));
     started_before = true;
     return STARCG_OK;
 }

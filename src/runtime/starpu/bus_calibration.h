@@ -1,5 +1,5 @@
-/* StarPU measures the bus at its first start on a machine, and resets every GPU to do so. That would destroy the CUDA
- * state of a program that starcg is a guest in. */
+/* StarPU calibrates the bus at its first start on a machine, and resets every GPU to do so. That would destroy the CUDA
+ * state of the host program. */
 #ifndef STARCG_RUNTIME_STARPU_BUS_CALIBRATION_H
 #define STARCG_RUNTIME_STARPU_BUS_CALIBRATION_H
 
@@ -7,7 +7,8 @@
 
 #include "starcg.h"
 
-/* If this process is using a GPU, has a helper process do any calibration that is due, and sets `calibrated`. */
-starcg_status calibrate_apart(bool *calibrated);
+/* If this process is using a GPU, runs any calibration that is due in a child process (calibrator.c), and sets
+ * `calibrated`. */
+starcg_status calibrate_bus_in_child(bool *calibrated);
 
 #endif

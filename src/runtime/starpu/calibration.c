@@ -19,7 +19,7 @@
 
 enum { ROOM_NEEDED = 1 << 20, LARGEST_FILE = 1 << 12, HOST_SIZE = 64 };
 
-/* StarPU writes where the first says, and also reads under the second. */
+/* StarPU writes its sampling folder where the first variable says, and also reads one under the second. */
 static const char *const variables[FOLDER_VARIABLES] = {"STARPU_PERF_MODEL_DIR", "XDG_CACHE_HOME"};
 
 static const char *first_set(const char *const *names, const char *otherwise)
@@ -38,7 +38,7 @@ static void host_name(char host[HOST_SIZE])
         host[strcspn(host, ".")] = '\0';
 }
 
-/* Opens folder/name, making what is missing. Gives -1 unless it can be written. */
+/* Opens folder/name, and creates any missing folders. Returns -1 unless it is writable and the disk has room. */
 static int open_writable(const char *folder, const char *name)
 {
     char path[PATH_MAX];
@@ -55,22 +55,22 @@ static int open_writable(const char *folder, const char *name)
     return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* Whether the folder is, or has been made, free of starcg's own models that StarPU could not load or save. */
-static bool mend_models(const char *sampling, const char *host)
+/* Removes this host's starcg performance models that StarPU could not load or save. Returns false if one remains. */
+static bool remove_damaged_models(const char *sampling, const char *host)
 {
     char path[PATH_MAX];
     DIR *const folder =
         snprintf(path, sizeof path, "%s/" MODEL_FOLDER, sampling) < (int)sizeof path ? opendir(path) : NULL;
-    bool mended = true;
+    bool removed = true;
     for (const struct dirent *entry; folder != NULL && (entry = readdir(folder)) != NULL;) {
         const char *const dot = strchr(entry->d_name, '.');
         if (strncmp(entry->d_name, "starcg_", strlen("starcg_")) == 0 && dot != NULL && strcmp(dot + 1, host) == 0 &&
             !model_is_sound(dirfd(folder), entry->d_name))
-            mended = (unlinkat(dirfd(folder), entry->d_name, 0) == 0 || errno == ENOENT) && mended;
+            removed = (unlinkat(dirfd(folder), entry->d_name, 0) == 0 || errno == ENOENT) && removed;
     }
     if (folder != NULL)
         closedir(folder);
-    return mended;
+    return removed;
 }
 
 static bool may_write_files(void)
@@ -79,7 +79,8 @@ static bool may_write_files(void)
     return getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur >= LARGEST_FILE;
 }
 
-/* Whether StarPU can work in the folder. If so, and the bus is yet to be measured, the lock is exclusive. */
+/* Locks a sampling folder, and returns whether StarPU can work in it. The lock is exclusive if the bus has yet to be
+ * calibrated. */
 static bool take_folder(const char *sampling, const char *host, int *lock)
 {
     const int models = open_writable(sampling, MODEL_FOLDER);
@@ -91,11 +92,12 @@ static bool take_folder(const char *sampling, const char *host, int *lock)
         if (!bus_is_sound(*lock, host) && !(may_write_files() && bus_forget(*lock, host)))
             return false;
     }
-    return mend_models(sampling, host);
+    return remove_damaged_models(sampling, host);
 }
 
-/* The home is only read, for files that STARPU_PERF_MODEL_DIR lacks. */
-static bool home_is_harmless(const char *sampling, const char *host)
+/* With STARPU_PERF_MODEL_DIR set, StarPU still reads the default sampling folder for files that it lacks. So damaged
+ * files must be removed there too. */
+static bool clean_default_folder(const char *sampling, const char *host)
 {
     char path[PATH_MAX];
     const int bus = snprintf(path, sizeof path, "%s/bus", sampling) < (int)sizeof path
@@ -104,10 +106,11 @@ static bool home_is_harmless(const char *sampling, const char *host)
     const bool sound = bus < 0 || bus_is_sound(bus, host) || bus_forget(bus, host);
     if (bus >= 0)
         close(bus);
-    return sound && mend_models(sampling, host);
+    return sound && remove_damaged_models(sampling, host);
 }
 
-/* One for each user, so that the measurements last; nobody else may own it or write to it. */
+/* Falls back to a sampling folder under `parent`. Its name is fixed for each user, so that calibrations persist; nobody
+ * else may own it or write to it. */
 static bool take_temporary(const char *parent, const char *host, struct calibration *calibration)
 {
     char folder[PATH_MAX];
@@ -140,7 +143,7 @@ starcg_status calibration_prepare(struct calibration *calibration)
     snprintf(home, sizeof home, "%s/.starpu/sampling",
              first_set((const char *[]){variables[1], "STARPU_HOME", "HOME", "TMPDIR", "TEMP", "TMP", NULL}, "/tmp"));
     if ((take_folder(chosen != NULL ? chosen : home, host, &calibration->lock) &&
-         (chosen == NULL || home_is_harmless(home, host))) ||
+         (chosen == NULL || clean_default_folder(home, host))) ||
         take_temporary(environment_value("TMPDIR"), host, calibration) || take_temporary("/tmp", host, calibration) ||
         take_temporary("/dev/shm", host, calibration))
         return STARCG_OK;

@@ -1,4 +1,5 @@
-/* StarPU keeps its measurements in files, and aborts if it cannot write their folder or parse one of them. */
+/* StarPU keeps its bus calibration and performance models in a sampling folder. It aborts if it cannot write there, or
+ * cannot parse one of the files. */
 #ifndef STARCG_RUNTIME_STARPU_CALIBRATION_H
 #define STARCG_RUNTIME_STARPU_CALIBRATION_H
 
@@ -9,7 +10,7 @@
 enum { FOLDER_VARIABLES = 2 };
 
 struct calibration {
-    int lock; /* keeps other starcg processes from judging files that are half written */
+    int lock; /* keeps other starcg processes from taking half-written files for damaged ones */
     bool moved;
     char *saved[FOLDER_VARIABLES];
 };

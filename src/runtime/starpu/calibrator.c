@@ -1,4 +1,4 @@
-/* The helper program of guest.c: starts and stops StarPU, which measures the bus if that is due. */
+/* The program that bus_calibration.c runs. It starts and stops StarPU, which calibrates the bus if that is due. */
 #include <starpu.h>
 
 int main(void)

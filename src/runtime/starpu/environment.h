@@ -20,7 +20,7 @@ starcg_status environment_read(struct worker_counts *counts);
 /* The variable's value, or NULL if it is unset or empty. */
 const char *environment_value(const char *name);
 
-/* The same as a number, once it has been checked. */
+/* The variable's value as an integer, or `otherwise`. environment_read checks the range. */
 int32_t environment_count(const char *name, int32_t otherwise);
 
 /* Whether STARPU_SCHED names a policy. */

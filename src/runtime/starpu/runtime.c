@@ -35,9 +35,10 @@ static starcg_status init_starpu(struct worker_counts counts, const struct start
     bool calibrated = false;
     struct worker_counts asked;
     TRY(environment_read(&asked));
-    TRY(calibrate_apart(&calibrated));
+    TRY(calibrate_bus_in_child(&calibrated));
     starpu_conf_init(&conf);
-    conf.precedence_over_environment_variables = 1; /* it has read them, and takes an empty one for 0 */
+    conf.precedence_over_environment_variables =
+        1; /* starpu_conf_init has read them; starpu_init would take an empty one for 0 */
     conf.bus_calibrate = calibrated ? 0 : conf.bus_calibrate;
     conf.catch_signals = 0;
     conf.nopencl = 0;

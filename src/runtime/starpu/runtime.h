@@ -1,5 +1,6 @@
-/* StarPU's life: started for the first owner unless the host program already has, and stopped after the last.
- * Idle workers spin, so a StarPU that starcg started is paused whenever nothing is active. */
+/* StarPU's lifetime, by reference counting. The first reference starts StarPU, unless the host program has, and
+ * releasing the last one then stops it. Idle workers spin, so a StarPU that starcg started is paused while no holder of
+ * a reference has entered it. */
 #ifndef STARCG_RUNTIME_STARPU_RUNTIME_H
 #define STARCG_RUNTIME_STARPU_RUNTIME_H
 
@@ -26,23 +27,24 @@ static inline starcg_status runtime_acquire(struct worker_counts counts)
     return runtime_acquire_with(counts, NULL);
 }
 
-/* Likewise, when StarPU is known to be running. */
+/* Takes a further reference and enters StarPU, which must be running. */
 static inline void runtime_hold(void)
 {
     runtime_acquire((struct worker_counts){ALL_WORKERS, ALL_WORKERS});
 }
 
-/* Ends an active owner. */
+/* Leaves StarPU and drops a reference. The caller must have entered it. */
 void runtime_release(void);
 
-/* An owner calls StarPU only between these two. */
+/* The holder of a reference may call StarPU only between these two. */
 void runtime_enter(void);
 void runtime_leave(void);
 
-/* For tasks that nobody waits for: StarPU is not paused again. Fails if it is not running. */
+/* Keeps StarPU from being paused again, for tasks that nobody waits for. Fails if it is not running. */
 starcg_status runtime_keep_awake(void);
 
-/* From 1, and another each time that starcg comes to use a StarPU. */
+/* Counts from 1 the times that starcg has started StarPU or attached to the host program's. State that is cached for
+ * one generation is stale in the next. */
 int64_t runtime_generation(void);
 
 /* The running scheduling policy's name. */

@@ -1,4 +1,4 @@
-/* The files are numbers, with comments from # to the end of a line. */
+/* The files consist of numbers, with comments from # to the end of a line. */
 #include "runtime/starpu/samples.h"
 
 #include <fcntl.h>
@@ -14,10 +14,10 @@ enum { MODEL_VERSION = 45, DEVICE_NUMBERS = 3, REGRESSION_NUMBERS = 12, MOST = 1
 struct scan {
     FILE *file;
     bool good;
-    double last; /* number */
+    double last; /* the number that was read last */
 };
 
-/* Waits for a StarPU that is writing the file. A sound one ends with a line end. */
+/* Takes a read lock, and so waits for a StarPU that is writing the file. A sound file ends with a newline. */
 static struct scan scan_open(int folder, const char *name, const char *extension)
 {
     char path[PATH_MAX];
@@ -44,7 +44,7 @@ static bool scan_word(struct scan *scan, char word[64])
     return false;
 }
 
-/* Passes so many numbers or, for -1, all that are left. Gives how many. */
+/* Reads `count` numbers, or all that are left if it is -1. Returns how many it read. */
 static int64_t scan_numbers(struct scan *scan, int64_t count)
 {
     char word[64];
@@ -63,7 +63,7 @@ static int64_t scan_count(struct scan *scan)
     return scan->good ? count : 0;
 }
 
-/* Whether all was well, and all was read. */
+/* Returns whether the file was parsed without error, and to its end. */
 static bool scan_close(struct scan *scan)
 {
     const bool finished = scan_numbers(scan, -1) == 0 && scan->good;
@@ -72,7 +72,7 @@ static bool scan_close(struct scan *scan)
     return finished;
 }
 
-/* The last of so many numbers. */
+/* Reads `count` numbers, and returns the last. */
 static double scan_to(struct scan *scan, int64_t count)
 {
     scan_numbers(scan, count);
@@ -120,7 +120,7 @@ void model_read(const char *path, entry_function *function, void *context)
     scan_model(scan_open(AT_FDCWD, path, ""), function, context);
 }
 
-/* The numbers in a file of the bus, or -1. */
+/* How many numbers a bus calibration file holds, or -1 if it is damaged or missing. */
 static int64_t numbers_in(int folder, const char *host, const char *extension)
 {
     struct scan scan = scan_open(folder, host, extension);

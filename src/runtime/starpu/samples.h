@@ -1,5 +1,5 @@
-/* The files in which StarPU 1.3 and 1.4 keep their measurements. One is sound if StarPU can load and rewrite it.
- * `folder` is a descriptor. */
+/* Parses the sampling files of StarPU 1.3 and 1.4: performance models and bus calibration. A file is sound if StarPU
+ * can load and rewrite it. `folder` is a directory's file descriptor. */
 #ifndef STARCG_RUNTIME_STARPU_SAMPLES_H
 #define STARCG_RUNTIME_STARPU_SAMPLES_H
 
@@ -21,10 +21,10 @@ typedef void entry_function(void *context, const struct model_entry *entry);
 /* Calls the function on each entry of a model, as far as the file is there and sound. */
 void model_read(const char *path, entry_function *function, void *context);
 
-/* False too if the bus has not been measured. */
+/* Whether the host's bus calibration files are all present and sound. */
 bool bus_is_sound(int folder, const char *host);
 
-/* Removes the host's files, and says whether they are gone. */
+/* Removes the host's bus calibration files, and returns whether they are gone. */
 bool bus_forget(int folder, const char *host);
 
 #endif
