@@ -41,7 +41,7 @@ ALWAYS_INLINE void vec_store(real *to, vec v)
     memcpy(to, &v, sizeof v);
 }
 
-/* A store that bypasses the cache, and so does not first read the line. `to` is aligned; end with vec_stream_fence. */
+/* A non-temporal store, which does not first read the cache line. `to` is aligned; end with vec_stream_fence. */
 ALWAYS_INLINE void vec_stream(real *to, vec v)
 {
 #if VEC_BYTES == 64
@@ -84,7 +84,7 @@ ALWAYS_INLINE vec vec_load_masked(const real *x, int64_t first, uint32_t bits)
 #endif
 }
 
-/* The first `lanes` elements of one, and the rest of the other. */
+/* Blends two vectors: the first `lanes` elements come from `first`, and the others from `rest`. */
 ALWAYS_INLINE vec vec_join(vec first, vec rest, int32_t lanes)
 {
     vec_words lane = {0};
@@ -95,8 +95,8 @@ ALWAYS_INLINE vec vec_join(vec first, vec rest, int32_t lanes)
     return (vec)(((vec_words)first & in_first) | ((vec_words)rest & ~in_first));
 }
 
-/* The elements at the column codes. Plain loads are as fast as gather instructions, which some microcode slows badly.
- */
+/* Gathers the elements at the column codes. Scalar loads are as fast as gather instructions, which some microcode slows
+ * badly. */
 ALWAYS_INLINE vec vec_gather(const real *x, const real *ghosts, int32_t own, bool has_ghosts, const int32_t *codes)
 {
     vec v = {0};
@@ -109,7 +109,8 @@ ALWAYS_INLINE vec vec_gather(const real *x, const real *ghosts, int32_t own, boo
     return v;
 }
 
-/* The same for 16-bit codes, four of which come with one load. Unless the `windows` adjoin, a code picks its own. */
+/* Gathers by 16-bit codes, which are loaded four at a time. `windows` holds each window's base address. If they
+ * `adjoin`, the first serves for all; otherwise a code's high bits select one. */
 ALWAYS_INLINE vec vec_gather_narrow(const uintptr_t *windows, bool adjoin, const uint16_t *codes)
 {
     enum { TOGETHER = VEC_LANES < 4 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ ? 1 : 4 };

@@ -1,4 +1,4 @@
-/* sums += a slice's rows times x, on 32 lanes: a function for each encoding of kernel/sell.h. */
+/* SpMV on one slice of 32 rows: sums += A x, with a function for each encoding of kernel/sell.h. */
 #ifndef STARCG_CPU_SLICES_H
 #define STARCG_CPU_SLICES_H
 
@@ -9,10 +9,11 @@ struct source {
     const real *x, *ghosts;
     int32_t own, band_step;
     bool large;   /* neither the block nor x stays in the cache */
-    bool lenient; /* an element that is not finite may spoil rows that hold only padding in its column */
+    bool lenient; /* masks may be skipped, although an Inf or NaN in x then reaches rows that have only padding in its
+                     column */
 };
 
-/* For codes that are all ghosts'. */
+/* Rebases x so that ghost codes index it directly, for entries that are all ghosts. */
 ALWAYS_INLINE struct source ghosts_as_own(struct source from)
 {
     from.x = (const real *)((uintptr_t)from.ghosts - (uintptr_t)from.own * PARTS * sizeof(real));
@@ -24,12 +25,12 @@ struct slice {
     struct sell_slice header;
     const real *values;
     const uint8_t *indices;
-    int64_t row; /* its first */
+    int64_t row; /* the slice's first row */
 };
 
 enum { LINE = 64 };
 
-/* Asks for so many bytes, from `ahead` past a place. They need not exist. */
+/* Prefetches `bytes` bytes, starting `ahead` bytes past `place`. The addresses need not be valid. */
 ALWAYS_INLINE void prefetch(const void *place, size_t ahead, size_t bytes)
 {
     UNROLLED
@@ -37,15 +38,16 @@ ALWAYS_INLINE void prefetch(const void *place, size_t ahead, size_t bytes)
         __builtin_prefetch((const void *)((uintptr_t)place + ahead + line), 0, 2);
 }
 
-/* The same a dozen such pieces ahead, for what is read once and should not push x out of the cache. */
-ALWAYS_INLINE void prefetch_passing(const void *place, size_t bytes)
+/* A non-temporal prefetch, 12 times `bytes` ahead, for matrix data that is read once and should not evict x. */
+ALWAYS_INLINE void prefetch_non_temporal(const void *place, size_t bytes)
 {
     UNROLLED
     for (size_t line = 0; line < bytes; line += LINE)
         __builtin_prefetch((const void *)((uintptr_t)place + 12 * bytes + line), 0, 0);
 }
 
-/* Scattered reads reach into x ahead of the rows, in an order that the hardware cannot foresee. */
+/* Prefetches x ahead of the current rows. Gathers reach there in an order that the hardware prefetcher cannot
+ * predict. */
 ALWAYS_INLINE void prefetch_later_rows(struct slice slice, struct source from)
 {
     enum { NEAR = 4096, FAR = 32768, ELEMENT = PARTS * sizeof(real) };
@@ -73,7 +75,7 @@ ALWAYS_INLINE void add_windows(vec *sums, struct slice slice, struct source from
 {
     const int32_t *const shifts = (const int32_t *)(slice.indices + LANES);
     const uint16_t *const codes = (const uint16_t *)(shifts + WINDOWS);
-    uintptr_t windows[WINDOWS]; /* where code 0 would be */
+    uintptr_t windows[WINDOWS]; /* for each window, the address that code 0 would have */
     for (int64_t w = 0; w < (adjoin ? 1 : WINDOWS); w++) {
         const bool is_ghost = !adjoin && shifts[w] + w * WINDOW >= from.own;
         windows[w] = (uintptr_t)(is_ghost ? from.ghosts : from.x) +
@@ -83,8 +85,8 @@ ALWAYS_INLINE void add_windows(vec *sums, struct slice slice, struct source from
         prefetch_later_rows(slice, from);
     for (int64_t j = 0; j < slice.header.width; j++) {
         if (from.large) {
-            prefetch_passing(slice.values + j * SLICE_REALS, SLICE_REALS * sizeof(real));
-            prefetch_passing(codes + j * LANES, LANES * sizeof *codes);
+            prefetch_non_temporal(slice.values + j * SLICE_REALS, SLICE_REALS * sizeof(real));
+            prefetch_non_temporal(codes + j * LANES, LANES * sizeof *codes);
         }
         UNROLLED
         for (int64_t v = 0; v < SLICE_VECS; v++)
@@ -93,8 +95,8 @@ ALWAYS_INLINE void add_windows(vec *sums, struct slice slice, struct source from
     }
 }
 
-/* The 32 elements of x from `first` on that a diagonal's values multiply. Those outside the mask become zeros in
- * `spare`, unless it is enough that their values are. */
+/* The 32 elements of x, from `first` on, that a diagonal multiplies. Elements outside the mask are zeroed in a copy in
+ * `spare`, unless `lenient` allows relying on the matrix's zero padding. */
 ALWAYS_INLINE const real *run_of(struct source from, int64_t first, uint32_t mask, real *spare)
 {
     const bool is_ghost = first + __builtin_ctz(mask) >= from.own;
@@ -139,8 +141,8 @@ ALWAYS_INLINE void add_split_run(vec *sums, const real *low, const real *high, i
     }
 }
 
-/* A later slice's values are prefetched. Where the planes are interleaved, its own lie together and are half as many as
- * its strips, so half a slice of them goes with each. */
+/* Prefetches a later slice's values. If the band's diagonals are interleaved, a slice's own values are contiguous and
+ * cover about half of its strips, so each strip prefetches 16 of them. */
 ALWAYS_INLINE void prefetch_strip(struct slice slice, struct source from, int64_t j, struct sell_strip strip)
 {
     enum { SLICE_BYTES = SLICE_REALS * sizeof(real) };

@@ -1,14 +1,15 @@
-/* A slice of diagonals times several columns at once: it is decoded once, and each load of values serves several. */
+/* SpMM on a slice of diagonals, for several right-hand sides. The slice is decoded once, and each load of its values
+ * serves a tile of columns. */
 #ifndef STARCG_CPU_WIDE_H
 #define STARCG_CPU_WIDE_H
 
 #include "cpu/slices.h"
 
-/* A tile's sums stay in registers. */
+/* Register blocking: the sums of a tile, TILE_VECS vectors of rows by TILE_COLUMNS columns, stay in registers. */
 enum { TILE_VECS = 2, TILE_COLUMNS = 4, TILE_REALS = TILE_VECS * VEC_REALS, TILES = SLICE_VECS / TILE_VECS };
 
 struct decoded {
-    _Alignas(64) real values[TILES][LONG_ROW + 1][TILE_REALS]; /* the odd length spreads them over the cache */
+    _Alignas(64) real values[TILES][LONG_ROW + 1][TILE_REALS]; /* the odd length avoids cache set conflicts */
     int32_t firsts[LONG_ROW];                                  /* each diagonal's column code in lane 0 */
 };
 
@@ -29,7 +30,8 @@ ALWAYS_INLINE void decode_run(struct decoded *decoded, int64_t j, const real *lo
                        split - (int32_t)divided * VEC_LANES));
 }
 
-/* Fails for other encodings, and where a diagonal leaves the block's own columns. */
+/* Decodes a SELL_DIAGONALS or SELL_BAND slice. Returns false for other encodings, without `lenient`, and where a
+ * diagonal leaves the block's own columns. */
 ALWAYS_INLINE bool decode_slice(struct slice slice, struct source from, struct decoded *decoded)
 {
     const bool is_band = slice.header.encoding == SELL_BAND;
@@ -72,7 +74,8 @@ ALWAYS_INLINE void multiply_tile(const struct decoded *decoded, int64_t tile, in
         vec_store(y[i / TILE_VECS] + (int64_t)(i % TILE_VECS) * VEC_REALS, sums[i / TILE_VECS][i % TILE_VECS] + 0);
 }
 
-/* Multiplies the listed columns, and stores the slice's rows in their `products`. Says whether it could. */
+/* Multiplies the slice by the listed columns, and stores its rows in their `products`. Returns false, having stored
+ * nothing, if decode_slice does. */
 ALWAYS_INLINE bool multiply_wide(struct slice slice, struct source from, const int32_t *columns, int32_t count,
                                  real (*products)[CHUNK * PARTS])
 {

@@ -13,7 +13,7 @@ C_LINKAGE bool gpu_describe(int32_t device, char *name, size_t name_size, size_t
 /* The free memory of this thread's GPU. */
 C_LINKAGE size_t gpu_free_memory(void);
 
-/* Makes it this thread's GPU, and gives the one that was. */
+/* Makes `gpu` this thread's current device, and returns the previous one. */
 C_LINKAGE int32_t gpu_choose(int32_t gpu);
 
 /* Memory on this thread's GPU, and pinned memory on the host; NULL if there is no room. Any thread may free them. */
@@ -22,8 +22,8 @@ C_LINKAGE void *gpu_allocate_pinned(size_t bytes);
 C_LINKAGE void gpu_free(void *memory);
 C_LINKAGE void gpu_free_pinned(void *memory);
 
-/* Copies either way on this thread's own stream, and waits for that. Gives NULL, or the text of this or an earlier
- * error. */
+/* Copies in either direction on this thread's default stream, and waits for the copy. Returns NULL, or the text of this
+ * or an earlier error. */
 C_LINKAGE const char *gpu_copy(void *to, const void *from, size_t bytes);
 
 /* NULL if this thread's GPU can run the kernels that were compiled in, else the reason. */
@@ -32,13 +32,14 @@ C_LINKAGE const char *gpu_check_kernels(void);
 /* Takes this thread's last CUDA error: NULL if there is none, else a constant text. */
 C_LINKAGE const char *gpu_take_error(void);
 
-/* A recorded sequence of launches. */
+/* An instantiated CUDA graph. */
 struct gpu_graph;
 
-/* Records what `launches` queues on the stream, without running it. NULL if that cannot be recorded. */
+/* Captures the work that `launches` queues on the stream, without running it. Returns NULL if the capture fails. */
 C_LINKAGE struct gpu_graph *gpu_graph_record(gpu_stream stream, void (*launches)(void *), void *context);
 
-/* With `aside`, it starts at once instead of after the stream's earlier work. Later work waits for it either way. */
+/* With `aside`, the graph runs on a stream of its own, and so does not wait for the earlier work on `stream`. Later
+ * work on `stream` waits for the graph either way. */
 C_LINKAGE void gpu_graph_launch(struct gpu_graph *graph, gpu_stream stream, bool aside);
 
 /* Launches that are still running finish first. NULL is allowed. */

@@ -1,7 +1,7 @@
 #include "cuda/launch.cuh"
 #include "cuda/setup/setup.h"
 
-/* Small, so that the few long rows of a coarse level spread over the GPU. */
+/* Thread blocks are small, so that the few long rows of a coarse level spread over all multiprocessors. */
 constexpr int PASS_THREADS = 64;
 
 #define PASS_KERNEL(name, type)                                                                                        \

@@ -1,14 +1,15 @@
-/* A sparse product without hash tables or atomics, so its bits are the same in every run. A group of lanes merges the
- * rows of b that a row of a picks; each value then looks its terms up, in the order of a's columns. */
+/* Sparse matrix-matrix product (SpGEMM) without hash tables or atomics, so that it gives the same bits in every run. In
+ * the symbolic phase, a group of lanes merges the sorted rows of b that a row of a selects. In the numeric phase, each
+ * entry of c finds its terms by binary search, and adds them in the order of a's columns. */
 #include "cuda/launch.cuh"
 #include "cuda/setup/setup.h"
 
-/* The rows of b that a lane keeps its place in. It searches any further ones anew for each column. */
+/* Each lane keeps a cursor into this many rows of b. It searches any further rows anew for each column. */
 constexpr int CURSORS = 4;
 
 constexpr int64_t MOST_COST = 1 << 23;
 
-/* The first run of the row whose column is not below this one. */
+/* Binary search in the entries [first, end) of b, for the first run whose column is not below `column`. */
 DEVICE_FUNCTION int64_t seek(const multiplication &call, int64_t first, int64_t end, int32_t column)
 {
     for (uint32_t runs = call.run == 1 ? (uint32_t)(end - first) : (uint32_t)(end - first) / call.run; runs > 0;) {
@@ -104,7 +105,8 @@ template <int PARTS> static __global__ void values_kernel(const multiplication c
     }
 }
 
-/* A group of up to a warp for each row, with about `each` entries for each lane. */
+/* Launches a group of lanes for each row, up to a warp, sized so that a lane has about `each` of the entries of
+ * `of`. */
 static void launch_groups(void (*kernel)(multiplication, int), const multiplication &call, const rows &of, int each)
 {
     const int height = log2_up(min64(LANES, divide_up(of.entries, of.count * each)));

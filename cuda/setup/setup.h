@@ -1,4 +1,4 @@
-/* A GPU's part in building a hierarchy. All of it is queued on the calling thread's own stream, on its current GPU. */
+/* The CUDA kernels of multigrid's setup. All are queued on the calling thread's default stream, on its current GPU. */
 #ifndef STARCG_CUDA_SETUP_SETUP_H
 #define STARCG_CUDA_SETUP_SETUP_H
 
@@ -9,18 +9,19 @@
 
 C_LINKAGE void cuda_run_pass(enum pass pass, const void *call, int64_t count);
 
-/* ---- sorting.cu: without `work`, these only say how many bytes of it they need ---- */
+/* ---- sorting.cu: these return the bytes of `work` that they need, and do nothing else if it is NULL ---- */
 
-/* Turns `count` lengths into starts, followed by their total. */
+/* An exclusive prefix sum in place: turns `count` row lengths into row starts, followed by their total. */
 C_LINKAGE size_t cuda_scan(int64_t *lengths, int64_t count, void *work);
 
-/* `to` has room for its starts and entries, of which there are fewer than 2^31. */
+/* The conjugate transpose. `to` must have room for its starts and its entries, of which there are fewer than 2^31. */
 C_LINKAGE size_t cuda_adjoint(const struct rows *from, const struct rows *to, void *work);
 
 /* ---- product.cu ---- */
 
-/* c = a b, where the columns of b come in whole runs. Until c has columns, its rows' lengths go to its starts instead.
- * A row's cost is its length times that of a's; one that costs too much is left out, and sets `too_long`. */
+/* c = a b, where the columns of b come in aligned runs of `run`. While c.columns is NULL, only the rows' lengths are
+ * computed, into c.starts. A row's cost is its length in c times its length in a; one that costs too much is abandoned,
+ * and sets `too_long`. */
 struct multiplication {
     struct rows a, b, c;
     int32_t run;
@@ -32,7 +33,8 @@ C_LINKAGE void cuda_multiply_rows(const struct multiplication *call);
 
 enum { SLICING_VALUES, SLICING_INDICES, SLICING_LONG_ROWS, SLICING_PARTS };
 
-/* Packs rows without ghosts as indexed slices. Until there is room, each chunk's sizes go to its starts instead. */
+/* Packs a CSR matrix without ghosts as SELL_INDEXED slices. While `packed` is NULL, only each chunk's sizes are
+ * computed, into `starts`. */
 struct slicing {
     struct rows rows;
     starcg_type type;

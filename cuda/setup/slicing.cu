@@ -8,7 +8,7 @@ struct place {
     int64_t values, indices;
 };
 
-/* Past the row's end, a zero on its last column. */
+/* Stores entry j of a row. Past the row's end, it pads with a zero in the row's last column. */
 template <typename T>
 DEVICE_FUNCTION void put_entry(const slicing &call, place to, int64_t at, int64_t first, int32_t length, int64_t j)
 {
@@ -18,7 +18,7 @@ DEVICE_FUNCTION void put_entry(const slicing &call, place to, int64_t at, int64_
         j < length ? scalar_as<T>(value_at(&call.rows, first + j)) : T();
 }
 
-/* Short rows by falling length, then the long ones, then those that do not exist. */
+/* The sort key of a row: short rows by descending length, then long rows, then those past the end of the matrix. */
 DEVICE_FUNCTION int key_of(int32_t length)
 {
     return length < 0 ? LONG_ROW + 2 : length > LONG_ROW ? LONG_ROW + 1 : LONG_ROW - length;
@@ -29,7 +29,7 @@ DEVICE_FUNCTION int width_of(int32_t length)
     return length > 0 && length <= LONG_ROW ? length : 0;
 }
 
-/* A thread block to a chunk, and a warp to a slice. */
+/* Each thread block packs a chunk, and each of its warps a slice. */
 template <typename T> static __global__ void __launch_bounds__(CHUNK) slice_kernel(const slicing call)
 {
     __shared__ int32_t keys[CHUNK], lengths[CHUNK], order[CHUNK];
@@ -86,7 +86,7 @@ template <typename T> static __global__ void __launch_bounds__(CHUNK) slice_kern
         ((sell_slice *)call.packed)[(int64_t)blockIdx.x * CHUNK_SLICES + slice] = header;
     call.packed[call.layout.indices_at + to.indices * INDEX_UNIT + lane] = (uint8_t)order[own];
     to.indices += ORDER_UNITS;
-    const bool idle = width_of(length) == 0; /* and then it repeats the first lane's last column */
+    const bool idle = width_of(length) == 0; /* a lane without entries is padded on the first lane's last column */
     const int copied = idle ? own - lane : own;
     for (int j = 0; j < header.width; j++)
         put_entry<T>(call, to, j * LANES + lane, starts[order[copied]], lengths[copied], idle ? LONG_ROW : j);

@@ -23,7 +23,7 @@ static __global__ void number_entries(const rows from, int32_t *places, int32_t 
     }
 }
 
-/* The entry's old place is in its column until then. */
+/* Fills the adjoint's entries. On entry, to.columns holds the index in `from` of each. */
 static __global__ void move_entries(const rows from, const rows to, const int32_t *owners)
 {
     const int64_t place = thread_index();
@@ -48,7 +48,7 @@ static __global__ void find_starts(const rows to, const int32_t *keys)
         to.starts[row] = low;
 }
 
-/* A stable sort by column. */
+/* Transposes by a stable radix sort of the entries by column. */
 size_t cuda_adjoint(const rows *from, const rows *to, void *work)
 {
     const int64_t stride = divide_up(from->entries + 1, THREADS) * THREADS;

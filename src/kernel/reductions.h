@@ -7,7 +7,8 @@
 
 #include "kernel/calls.h"
 
-/* A GPU reads an aligned pair at once; on the host, a caller's complex numbers are aligned only as reals. */
+/* A GPU loads an aligned pair in one instruction. On the host, a caller's complex numbers may be aligned only as
+ * reals. */
 #ifdef __CUDACC__
 #define PAIR_ALIGNMENT(real) __attribute__((aligned(2 * sizeof(real))))
 #else
@@ -57,7 +58,7 @@ SHARED_FUNCTION void put_real(const starcg_reduce_job *job, int64_t at, double v
         ((int64_t *)job->result)[v] = job->accumulate ? name(((int64_t *)job->result)[v], total) : total;              \
     }
 
-/* A NaN on either side wins. */
+/* A NaN in either operand propagates. */
 REAL_COMBINATION(real_sum, a + b)
 REAL_COMBINATION(real_min, (b < a) | (b != b) ? b : a)
 REAL_COMBINATION(real_max, (b > a) | (b != b) ? b : a)
@@ -83,15 +84,16 @@ SHARED_FUNCTION void store_pair_sum(pair total, const starcg_reduce_job *job, in
     store_real_sum(total.im, job, 2 * v + 1);
 }
 
-/* hypot from correctly rounded operations alone, so that devices agree. */
+/* hypot, built from correctly rounded operations alone, so that all devices give the same bits. */
 SHARED_FUNCTION double magnitude(double re, double im)
 {
     const double large = real_max(fabs(re), fabs(im)), small = real_min(fabs(re), fabs(im));
     return large > 0 && large <= DBL_MAX ? large * sqrt(1 + (small / large) * (small / large)) : large;
 }
 
-/* ---- The 2-norm: squares are summed in three ranges, the outer two scaled into range (Blue's method) ---- */
+/* ---- The 2-norm, without overflow or underflow (Blue, 1978) ---- */
 
+/* Sums of squares in three ranges of magnitude. The small and the large terms are scaled before they are squared. */
 typedef struct {
     double small, middle, large;
 } squares;

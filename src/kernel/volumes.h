@@ -1,8 +1,10 @@
-/* Localised functions, packed in one piece of memory.
+/* Localised functions on a grid, packed in one allocation. A volume is a set of grid points, the support, with the
+ * functions that live on it.
  *
- * A volume is cut into pieces of up to PIECE_POINTS points. Integrating, point g of a piece is multiply-added to lane
- * g mod 32, and the lanes are folded by halves into a partial sum for each function; a coefficient then adds its
- * partial sums in the order of the pieces. Adding, a grid point takes its pieces in that order too. */
+ * A volume is cut into pieces of up to PIECE_POINTS points, which fix the order of the sums. In `integrate`, point g of
+ * a piece is accumulated into lane g mod 32 by a fused multiply-add, and the lanes are summed by recursive halving into
+ * a partial sum for each function. A coefficient then adds its partial sums in the order of the pieces. In
+ * `add_localised`, a grid point adds the pieces that cover it in that order too. */
 #ifndef STARCG_KERNEL_VOLUMES_H
 #define STARCG_KERNEL_VOLUMES_H
 
@@ -13,7 +15,7 @@ enum { PIECE_POINTS = 1024 };
 struct piece {
     int64_t values;   /* function m at point g is at values + m points + g */
     int64_t indices;  /* where its grid points are listed */
-    int64_t partials; /* the place of its first partial sum */
+    int64_t partials; /* the index of its first partial sum */
     int32_t points, functions, coefficient, volume;
 };
 
@@ -51,8 +53,8 @@ struct volume_view {
     const struct piece *pieces;
     const int32_t *indices;
     const void *values;          /* real */
-    const void *phases;          /* of each volume, at one k-point */
-    const int64_t *share_starts; /* for each coefficient */
+    const void *phases;          /* the phase of each volume, at one k-point */
+    const int64_t *share_starts; /* where each coefficient's shares start */
     const struct volume_share *shares;
     const int32_t *covered; /* the grid points in any support, ascending */
     const int64_t *cover_starts;

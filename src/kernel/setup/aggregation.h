@@ -1,17 +1,22 @@
-/* Passes that gather nodes into aggregates. The roots are the nodes that a greedy search, in scrambled order, would
- * pick with no two within two strong ties of each other; the other nodes join the aggregate that pulls them most. */
+/* Passes that group nodes into aggregates. Aggregates grow from a distance-2 maximal independent set, or MIS-2, of the
+ * graph of mutually strong connections (Bell, Dalton and Olson, 2012).
+ *
+ * The set's members are the roots. They are chosen in parallel rounds by hashed keys, and are the nodes that a serial
+ * greedy search in descending order of key would choose. A root's neighbours join its aggregate, and each remaining
+ * node joins the aggregate to which it is most strongly connected. */
 #ifndef STARCG_KERNEL_SETUP_AGGREGATION_H
 #define STARCG_KERNEL_SETUP_AGGREGATION_H
 
 #include "kernel/setup/spectrum.h"
 
-enum { MAX_NULLSPACE = 12 }; /* and unknowns of a node */
+enum { MAX_NULLSPACE = 12 }; /* the most near-nullspace vectors, and the most unknowns of a node */
 
-/* The matrix of nodes: each entry is the Frobenius norm of a block of strengths. */
+/* Condenses a matrix with `node_size` unknowns per node into one with a row per node. Each entry is the Frobenius norm
+ * of a block of D^-1/2 A D^-1/2. */
 struct merging {
     struct strength strength;
     int32_t node_size;
-    struct rows nodes; /* without columns yet, the pass leaves each row's length in its start */
+    struct rows nodes; /* while its columns are NULL, the pass only stores each row's length in `starts` */
 };
 
 SHARED_FUNCTION void merge_node(const struct merging *call, int64_t node)
@@ -45,26 +50,28 @@ SHARED_FUNCTION void merge_node(const struct merging *call, int64_t node)
         call->nodes.starts[node] = count;
 }
 
-/* A tie is 0 for a weak entry. Otherwise its low bits give the strength against the row's strongest, and MUTUAL says
- * that the column's node finds it strong too. */
+/* Each entry's strength of connection is coded in a byte, which is 0 for a weak connection. Otherwise the low bits give
+ * the strength relative to the row's strongest, from 1 to CONNECTION_STEPS, and MUTUAL says that the connection is
+ * strong for the column's node too. */
 enum { CONNECTION_STEPS = 127, MUTUAL = 128 };
 
-enum standing { NO_ROOT, NEW_ROOT, ROOT };
+enum mis2_state { NO_ROOT, NEW_ROOT, ROOT };
 
 struct aggregation {
     struct strength nodes;
-    double threshold;            /* the least strength that is strong, against a node's strongest */
-    uint8_t *strong_connections; /* for each entry */
-    uint32_t *keys;              /* of the nodes that may yet become roots; 0 for the others */
-    int64_t key_shift;           /* from a node's number here to its number over all ranks */
+    double threshold;            /* a connection is strong from this fraction of the node's strongest */
+    uint8_t *strong_connections; /* the coded strength of each entry */
+    uint32_t *keys;              /* the MIS-2 priority of each undecided node; 0 for the others */
+    int64_t key_shift;           /* added to a node's local index to give its global one */
     uint8_t *standings;
     volatile int32_t *undecided;
     int64_t *roots_before;
-    int64_t roots_below; /* on the ranks before this one */
-    int32_t *aggregates; /* numbered from 1, with 0 for none */
+    int64_t roots_below; /* the number of roots on lower ranks */
+    int32_t *aggregates; /* each node's aggregate, numbered from 1, with 0 for none */
     int32_t *joined;     /* the same after a round of joining */
 };
 
+/* Codes the strength of the node's connections. Only a node with a mutually strong one may become a root. */
 SHARED_FUNCTION void mark_strong_connections(const struct aggregation *call, int64_t node)
 {
     const struct strength *const nodes = &call->nodes;
@@ -85,6 +92,7 @@ SHARED_FUNCTION void mark_strong_connections(const struct aggregation *call, int
     call->standings[node] = NO_ROOT;
 }
 
+/* The largest key of the node and its mutually strong neighbours. */
 SHARED_FUNCTION uint32_t largest_around(const struct aggregation *call, int64_t node)
 {
     uint32_t largest = call->keys[node];
@@ -95,22 +103,24 @@ SHARED_FUNCTION uint32_t largest_around(const struct aggregation *call, int64_t 
     return largest;
 }
 
+/* An undecided node becomes a root if it has the largest key within distance 2. */
 SHARED_FUNCTION void mis2_select(const struct aggregation *call, int64_t node)
 {
     const struct rows *const a = &call->nodes.a;
     const uint32_t key = call->keys[node];
     if (key == 0)
         return;
-    bool beaten = largest_around(call, node) > key;
-    for (int64_t at = a->starts[node]; !beaten && at < a->starts[node + 1]; at++)
-        beaten = call->strong_connections[at] >= MUTUAL && largest_around(call, a->columns[at]) > key;
-    if (!beaten)
+    bool outranked = largest_around(call, node) > key;
+    for (int64_t at = a->starts[node]; !outranked && at < a->starts[node + 1]; at++)
+        outranked = call->strong_connections[at] >= MUTUAL && largest_around(call, a->columns[at]) > key;
+    if (!outranked)
         call->standings[node] = NEW_ROOT;
     else if (*call->undecided == 0)
         *call->undecided = 1;
 }
 
-/* Roots may clear the same key, which does no harm. */
+/* Clears the keys of all nodes within distance 2 of a new root. Several roots may clear the same key, which is a benign
+ * race. */
 SHARED_FUNCTION void mis2_exclude_neighbors(const struct aggregation *call, int64_t node)
 {
     const struct rows *const a = &call->nodes.a;
@@ -133,12 +143,13 @@ SHARED_FUNCTION void count_root(const struct aggregation *call, int64_t node)
     call->roots_before[node] = call->standings[node] == ROOT;
 }
 
-/* Leaves the roots' numbers in the keys. */
+/* Stores each root's global aggregate number in its key, for join_root. */
 SHARED_FUNCTION void number_root(const struct aggregation *call, int64_t node)
 {
     call->keys[node] = call->standings[node] == ROOT ? (uint32_t)(call->roots_below + call->roots_before[node]) + 1 : 0;
 }
 
+/* A root and its mutually strong neighbours form the core of its aggregate. */
 SHARED_FUNCTION void join_root(const struct aggregation *call, int64_t node)
 {
     call->aggregates[node] = (int32_t)largest_around(call, node);
@@ -146,8 +157,9 @@ SHARED_FUNCTION void join_root(const struct aggregation *call, int64_t node)
 
 enum { MAX_CANDIDATES = 28, CANDIDATE_SLOTS = 32, MAX_AGGREGATE_WEIGHT = 1 << 20 };
 
-/* The first aggregates that a node meets, each with the sum of its ties to it; and a hash table of their numbers.
- * Number 0 stands for no aggregate, and takes what there is no room for. */
+/* The first MAX_CANDIDATES aggregates among a node's neighbours, each with its weight: the sum of the strengths of the
+ * node's connections to it. `numbers` is an open-addressing hash table from an aggregate to its index here. Index 0
+ * stands for no aggregate, and absorbs those that do not fit. */
 struct aggregate_weights {
     int32_t count;
     int32_t aggregates[MAX_CANDIDATES + 1], sums[MAX_CANDIDATES + 1];
@@ -161,7 +173,8 @@ SHARED_FUNCTION void clear_aggregate_weights(struct aggregate_weights *weights)
         weights->numbers[slot] = 0;
 }
 
-/* Gives the aggregate's number. Whether that is new cannot be predicted, so no branch depends on it. */
+/* Adds a connection to an aggregate's weight, and returns the aggregate's index. Whether the aggregate is new is
+ * unpredictable, so that case is handled without a branch. */
 SHARED_FUNCTION int32_t add_aggregate_weight(struct aggregate_weights *weights, int32_t aggregate, int32_t connection)
 {
     uint32_t slot = (uint32_t)aggregate * 0x9e3779b1U / (UINT32_MAX / CANDIDATE_SLOTS + 1);
@@ -177,6 +190,7 @@ SHARED_FUNCTION int32_t add_aggregate_weight(struct aggregate_weights *weights, 
     return number;
 }
 
+/* A node without an aggregate joins the neighbouring one of the largest weight, if there is one. */
 SHARED_FUNCTION void join_aggregate(const struct aggregation *call, int64_t node)
 {
     struct aggregate_weights weights;

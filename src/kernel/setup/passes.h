@@ -1,4 +1,4 @@
-/* Every pass, with the type of its call. */
+/* The list of all passes, each with the struct that it takes as its argument. */
 #ifndef STARCG_KERNEL_SETUP_PASSES_H
 #define STARCG_KERNEL_SETUP_PASSES_H
 
@@ -25,7 +25,8 @@
 #define PASS_NUMBER(name, type) PASS_##name,
 enum pass { EACH_PASS(PASS_NUMBER) PASSES };
 
-/* The coarse matrix R A P, where R is the adjoint of P, whose columns come in whole runs of `run`. */
+/* The Galerkin product R A P, where R is the adjoint of P. The columns of P come in aligned runs of `run`, one run for
+ * each aggregate. */
 struct galerkin {
     struct rows a, p, r;
     int32_t run;

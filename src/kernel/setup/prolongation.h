@@ -1,9 +1,11 @@
-/* Passes that make the prolongator P = (I - damping D^-1 A) T.
+/* Passes that build the smoothed-aggregation prolongator P = (I - damping D^-1 A) T (Vanek, Mandel and Brezina, 1996).
  *
- * The modes B are the vectors that A nearly annuls. On each aggregate, B = T U with U upper triangular and T
- * orthonormal in D's inner product, so the coarse matrix is well scaled whatever A is, and the U are its modes. A row
- * of P reaches only the aggregates that pull on its node; what it would have elsewhere goes to its own, which keeps P
- * U. */
+ * The tentative prolongator T comes from the near-nullspace B. On each aggregate, B = T U is a Cholesky QR
+ * factorisation in the D inner product, so the coarse matrix is well scaled however A is. The upper triangular factors
+ * U, stacked, are the coarse level's near-nullspace.
+ *
+ * P is truncated: a row keeps only its node's own aggregate and those with enough weight. The dropped terms are lumped
+ * into its own aggregate, so that P U is still the smoothed B. */
 #ifndef STARCG_KERNEL_SETUP_PROLONGATION_H
 #define STARCG_KERNEL_SETUP_PROLONGATION_H
 
@@ -11,18 +13,19 @@
 
 enum { RIGID_BODY_MODES = 6 };
 
-/* A mean pull is taken over at least so many entries, so that the short rows of a plane keep all of theirs. */
+/* The mean strength of a row is taken over at least this many entries, so that the short rows of a 2D problem are not
+ * truncated. */
 enum { SHORTEST_ROW = 7 };
 
 struct prolongation {
     struct strength strength;
     struct aggregation aggregation;
-    struct rows members; /* the nodes of each aggregate, after those of none */
+    struct rows members; /* row k lists the nodes of aggregate k, and row 0 those in none */
     int32_t node_size, nullspace_size;
-    const double *near_nullspace; /* row by row; NULL for one of ones */
+    const double *near_nullspace; /* B, row by row; NULL for the constant vector */
     double *coarse_nullspace;
     double damping;                /* 0 leaves P = T */
-    double least_aggregate_weight; /* against the mean of a node's ties */
+    double least_aggregate_weight; /* the truncation threshold, relative to the mean strength in a node's row */
     struct rows p;
 };
 
@@ -31,13 +34,15 @@ SHARED_FUNCTION starcg_scalar nullspace_at(const struct prolongation *call, int6
     return call->near_nullspace != NULL ? number_at(call->near_nullspace, at, parts) : number_of(1, 0);
 }
 
-/* The others are left to the smoother, and count as zeros of B. Dirichlet rows are among them. */
-SHARED_FUNCTION bool takes_part(const struct prolongation *call, int64_t row)
+/* Whether a row is interpolated. Diagonally dominant rows, Dirichlet rows among them, are left to the smoother and
+ * count as zeros of B. */
+SHARED_FUNCTION bool is_interpolated(const struct prolongation *call, int64_t row)
 {
     return call->strength.strongest[row] > 0;
 }
 
-/* Cholesky's factor in place of the upper triangle. A mode that depends on the ones before gets a row of zeros. */
+/* Overwrites the upper triangle of a Gram matrix with its Cholesky factor. A vector that depends linearly on the
+ * earlier ones gets a row of zeros. */
 SHARED_FUNCTION void factor_gram(double *u, int32_t size, int32_t parts)
 {
     const double independent = 1e-11;
@@ -55,7 +60,7 @@ SHARED_FUNCTION void factor_gram(double *u, int32_t size, int32_t parts)
     }
 }
 
-/* Leaves the upper triangle of B' D B in the place of U. */
+/* Stores the upper triangle of the aggregate's Gram matrix B' D B where its U will be. */
 SHARED_FUNCTION void weigh_nullspace(const struct prolongation *call, int64_t aggregate)
 {
     const int32_t size = call->nullspace_size, parts = call->strength.a.parts;
@@ -65,7 +70,7 @@ SHARED_FUNCTION void weigh_nullspace(const struct prolongation *call, int64_t ag
     for (int64_t at = call->members.starts[aggregate + 1]; at < call->members.starts[aggregate + 2]; at++) {
         const int64_t first = (int64_t)call->members.columns[at] * call->node_size;
         for (int64_t row = first; row < first + call->node_size; row++)
-            for (int32_t i = 0; i < size && takes_part(call, row); i++) {
+            for (int32_t i = 0; i < size && is_interpolated(call, row); i++) {
                 const starcg_scalar weighted =
                     number_times(call->strength.diagonal[row], nullspace_at(call, row * size + i, parts));
                 for (int32_t j = i; j < size; j++)
@@ -82,8 +87,9 @@ SHARED_FUNCTION void factor_nullspace(const struct prolongation *call, int64_t a
     factor_gram(call->coarse_nullspace + aggregate * size * size * parts, size, parts);
 }
 
-/* Leaves the lengths of the node's rows of P in their starts. Each tie becomes the place in those of its column's
- * aggregate, from 1; or 0 if that is out of reach. */
+/* The symbolic pass: finds the aggregates that the node's rows of P keep, and stores those rows' lengths in p.starts.
+ * Each entry of `strong_connections` is overwritten with the position, from 1, of its column's aggregate among those
+ * kept, or with 0 if that one is dropped. */
 SHARED_FUNCTION void find_reach(const struct prolongation *call, int64_t node)
 {
     const struct aggregation *const all = &call->aggregation;
@@ -113,7 +119,7 @@ SHARED_FUNCTION void find_reach(const struct prolongation *call, int64_t node)
     for (int64_t at = first; at < end; at++)
         all->strong_connections[at] = places[all->strong_connections[at]];
     for (int64_t row = node * call->node_size; row < (node + 1) * call->node_size; row++)
-        call->p.starts[row] = takes_part(call, row) ? count * call->nullspace_size : 0;
+        call->p.starts[row] = is_interpolated(call, row) ? count * call->nullspace_size : 0;
 }
 
 /* block = block U^-1. */
@@ -129,7 +135,8 @@ SHARED_FUNCTION void divide_block(double *block, const double *u, int32_t size, 
     }
 }
 
-/* The sizes are arguments so that the commonest ones are compiled apart. */
+/* The numeric pass for one row of P. The sizes are arguments so that the compiler can specialise the commonest
+ * cases. */
 SHARED_FUNCTION void smooth_sized_row(const struct prolongation *call, int64_t row, int32_t node_size, int32_t size,
                                       int32_t parts)
 {
@@ -137,9 +144,9 @@ SHARED_FUNCTION void smooth_sized_row(const struct prolongation *call, int64_t r
     const int32_t node = (int32_t)row / node_size, length = (int32_t)(call->p.starts[row + 1] - call->p.starts[row]);
     const double factor = -call->damping * call->strength.roots[row] * call->strength.roots[row] * a->scale;
     double *const blocks = call->p.values + call->p.starts[row] * parts;
-    int32_t reach[MAX_CANDIDATES + 1] = {0}, own = 0;
+    int32_t kept[MAX_CANDIDATES + 1] = {0}, own = 0;
     for (int64_t connection = nodes->starts[node]; connection < nodes->starts[node + 1]; connection++) {
-        reach[call->aggregation.strong_connections[connection]] =
+        kept[call->aggregation.strong_connections[connection]] =
             call->aggregation.aggregates[nodes->columns[connection]];
         own |= call->aggregation.strong_connections[connection] & -(nodes->columns[connection] == node);
     }
@@ -152,18 +159,19 @@ SHARED_FUNCTION void smooth_sized_row(const struct prolongation *call, int64_t r
             connection++;
         const int32_t given = call->aggregation.strong_connections[node_size > 1 ? connection : at],
                       place = given + (own & -(given == 0));
-        starcg_scalar weight = number_times(takes_part(call, column) ? factor : 0, number_at(a->values, at, parts));
+        starcg_scalar weight =
+            number_times(is_interpolated(call, column) ? factor : 0, number_at(a->values, at, parts));
         weight.re += column == row;
-        for (int32_t mode = 0, to = (place - 1) * size; mode < size; mode++, to++)
+        for (int32_t vector = 0, to = (place - 1) * size; vector < size; vector++, to++)
             set_number(blocks, to, parts,
                        add_product(number_at(blocks, to, parts), weight,
-                                   nullspace_at(call, (int64_t)column * size + mode, parts), parts));
+                                   nullspace_at(call, (int64_t)column * size + vector, parts), parts));
     }
     for (int64_t i = 0; i < length; i += size) {
-        const int64_t first = (int64_t)(reach[1 + (int32_t)i / size] - 1) * size;
+        const int64_t first = (int64_t)(kept[1 + (int32_t)i / size] - 1) * size;
         divide_block(blocks + i * parts, call->coarse_nullspace + first * size * parts, size, parts);
-        for (int32_t mode = 0; mode < size; mode++)
-            call->p.columns[call->p.starts[row] + i + mode] = (int32_t)first + mode;
+        for (int32_t vector = 0; vector < size; vector++)
+            call->p.columns[call->p.starts[row] + i + vector] = (int32_t)first + vector;
     }
 }
 

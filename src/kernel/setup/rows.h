@@ -1,7 +1,8 @@
-/* Compressed rows in the memory of the device that builds a multigrid hierarchy, and arithmetic on their values.
+/* CSR matrices in the memory of the device that builds a multigrid hierarchy, and arithmetic on their values.
  *
- * This folder holds passes: functions that do one row's or one node's part, and write nothing that another's part
- * reads, so their order makes no difference. The cores and a GPU run the same ones, in double precision. */
+ * This folder holds the passes of multigrid's setup. A pass is a function that is applied to every row, node or
+ * aggregate, and whose result does not depend on the order of these calls, so they can run in parallel. The cores and a
+ * GPU run the same passes, in double precision. */
 #ifndef STARCG_KERNEL_SETUP_ROWS_H
 #define STARCG_KERNEL_SETUP_ROWS_H
 
@@ -10,14 +11,15 @@
 
 #include "kernel/kernel.h"
 
-/* Columns ascend. Only an adjoint takes null `values`, or null `starts` for one entry in each row. */
+/* A CSR matrix with ascending columns in each row. Only the input of an adjoint may have null `values`, for a pattern,
+ * or null `starts`, for one entry in each row. */
 struct rows {
     int64_t count, cols, entries;
     int64_t *starts;
     int32_t *columns;
     double *values;
-    double scale;  /* every value stands for itself times this */
-    int32_t parts; /* doubles in a value */
+    double scale;  /* the matrix is `scale` times the stored values */
+    int32_t parts; /* doubles in a value: 1 if real, 2 if complex */
 };
 
 SHARED_FUNCTION int64_t row_start(const struct rows *rows, int64_t row)
@@ -70,14 +72,14 @@ SHARED_FUNCTION starcg_scalar value_at(const struct rows *rows, int64_t at)
     return number_times(rows->scale, number_at(rows->values, at, rows->parts));
 }
 
-/* The value's magnitude times a factor that keeps its square in range. */
+/* |factor a_ij|. The caller chooses the factor so that the square of a complex entry stays in range. */
 SHARED_FUNCTION double size_at(const struct rows *rows, int64_t at, double factor)
 {
     const starcg_scalar value = number_times(factor, value_at(rows, at));
     return rows->parts == 1 ? fabs(value.re) : sqrt(square_of(value));
 }
 
-/* A permutation of the numbers below 2^31 that looks random. */
+/* A hash that permutes the integers below 2^31: pseudo-random, reproducible, and without collisions. */
 SHARED_FUNCTION uint32_t scrambled(int64_t index)
 {
     const uint32_t mask = INT32_MAX;
@@ -93,7 +95,7 @@ struct folding {
     const double *from;
     double *to;
     int64_t count;
-    bool largest; /* instead of the sum */
+    bool largest; /* take the maximum instead of the sum */
 };
 
 SHARED_FUNCTION double folded(bool largest, double total, double term)
@@ -101,7 +103,7 @@ SHARED_FUNCTION double folded(bool largest, double total, double term)
     return !largest ? total + term : term > total ? term : total;
 }
 
-/* Takes FOLD_DEPTH numbers to one. */
+/* One level of a reduction in a fixed order: to[i] combines FOLD_DEPTH numbers, FOLD_LANES apart. */
 SHARED_FUNCTION void fold_numbers(const struct folding *call, int64_t i)
 {
     const int64_t first = (i - i % FOLD_LANES) * FOLD_DEPTH + i % FOLD_LANES;

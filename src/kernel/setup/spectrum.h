@@ -1,18 +1,21 @@
-/* Passes that measure a matrix against its diagonal D. The strength of an entry is |a_ij| / sqrt(a_ii a_jj). */
+/* Passes that measure A against its diagonal D: the strength of connection, and bounds on the spectrum of D^-1 A. The
+ * strength of an entry is |a_ij| / sqrt(a_ii a_jj), as in Vanek, Mandel and Brezina (1996). */
 #ifndef STARCG_KERNEL_SETUP_SPECTRUM_H
 #define STARCG_KERNEL_SETUP_SPECTRUM_H
 
 #include "kernel/setup/rows.h"
 
-/* A row whose diagonal is not above `least` is dead: nothing is ever added to its unknown. */
+/* A row whose diagonal is not above `least` is inactive. Its diagonal counts as infinite, so its unknown is never
+ * corrected. */
 struct strength {
     struct rows a;
     double least;
-    bool negative_only;          /* the smooth vectors are positive, so only negative entries tie rows together */
-    double *diagonal;            /* infinite in a dead row */
-    double *roots;               /* 1 / sqrt of that */
-    float *strongest;            /* off the diagonal; 0 if the row is so dominant that smoothing alone solves it */
-    double *gershgorin_bound[2]; /* the absolute sums of the rows of D^-1/2 A D^-1/2 and of D^-1 A */
+    bool negative_only; /* only negative entries can be strong, as suits a positive near-nullspace */
+    double *diagonal;   /* infinite in an inactive row */
+    double *roots;      /* 1 / sqrt(diagonal) */
+    float *strongest; /* each row's largest off-diagonal strength; 0 if the row is so diagonally dominant that smoothing
+                         alone solves it */
+    double *gershgorin_bound[2]; /* the absolute row sums of D^-1/2 A D^-1/2 and of D^-1 A */
 };
 
 SHARED_FUNCTION void find_diagonal(const struct strength *call, int64_t row)
@@ -30,6 +33,7 @@ SHARED_FUNCTION bool may_connect(const struct strength *call, int64_t at)
     return !call->negative_only | (value_at(&call->a, at).re < 0);
 }
 
+/* Finds the row's largest strength and its Gershgorin bounds. */
 SHARED_FUNCTION void measure_row_strength(const struct strength *call, int64_t row)
 {
     const double dominant = 0.1, root = call->roots[row];
@@ -47,7 +51,9 @@ SHARED_FUNCTION void measure_row_strength(const struct strength *call, int64_t r
     call->gershgorin_bound[1][row] = 1 + plain * root;
 }
 
-/* A step of Lanczos's method on D^-1 A, in D's inner product. The vectors are normalised by the factors beside them. */
+/* The Lanczos iteration (Lanczos, 1950) on D^-1 A in the D inner product, which estimates the largest eigenvalue. The
+ * vectors are stored unnormalised, and are multiplied by their factors as they are read. Each pass leaves the terms of
+ * an inner product in `terms`, for the caller to sum. */
 struct lanczos {
     struct strength strength;
     double *current, *other;
@@ -55,7 +61,8 @@ struct lanczos {
     double *terms;
 };
 
-/* Sets the other vector. Dominant rows are left out, since they need not be symmetric. */
+/* other = a pseudo-random start vector, and current = 0. Diagonally dominant rows are left at zero, since they need not
+ * be symmetric. */
 SHARED_FUNCTION void start_lanczos(const struct lanczos *call, int64_t row)
 {
     const double value = call->strength.strongest[row] > 0 ? (double)scrambled(row) / INT32_MAX - 0.5 : 0;
@@ -79,7 +86,7 @@ SHARED_FUNCTION void advance_lanczos(const struct lanczos *call, int64_t row)
     set_number(call->other, row, a->parts, add_product(other, number_of(root * root, 0), sum, a->parts));
 }
 
-/* other -= current, with the terms of its square. */
+/* other -= current, with the terms of other' D other. */
 SHARED_FUNCTION void finish_lanczos(const struct lanczos *call, int64_t row)
 {
     const int32_t parts = call->strength.a.parts;
