@@ -172,11 +172,13 @@ runtime_sources = \
     src/runtime/data/staged_copy.h src/runtime/machine/cost_model.c src/runtime/machine/cost_model.h \
     src/runtime/machine/device_choice.c src/runtime/machine/device_choice.h src/runtime/machine/host_share.c \
     src/runtime/machine/machine.c src/runtime/machine/machine.h src/runtime/machine/queries.c \
-    src/runtime/sched/forecast.c src/runtime/sched/forecast.h src/runtime/sched/model.c src/runtime/sched/model.h \
-    src/runtime/sched/placement.c src/runtime/sched/placement.h src/runtime/starpu/bus_calibration.c \
-    src/runtime/starpu/bus_calibration.h src/runtime/starpu/calibration.c src/runtime/starpu/calibration.h \
-    src/runtime/starpu/environment.c src/runtime/starpu/environment.h src/runtime/starpu/runtime.c \
-    src/runtime/starpu/runtime.h src/runtime/starpu/samples.c src/runtime/starpu/samples.h
+    src/runtime/machine/workers.c src/runtime/machine/workers.h src/runtime/sched/forecast.c \
+    src/runtime/sched/forecast.h src/runtime/sched/model.c src/runtime/sched/model.h src/runtime/sched/placement.c \
+    src/runtime/sched/placement.h src/runtime/starpu/bus_calibration.c src/runtime/starpu/bus_calibration.h \
+    src/runtime/starpu/calibration.c src/runtime/starpu/calibration.h src/runtime/starpu/environment.c \
+    src/runtime/starpu/environment.h src/runtime/starpu/runtime.c src/runtime/starpu/runtime.h \
+    src/runtime/starpu/samples.c src/runtime/starpu/samples.h src/runtime/starpu/worker_binding.c \
+    src/runtime/starpu/worker_binding.h src/runtime/starpu/worker_yield.c src/runtime/starpu/worker_yield.h
 solver_sources = \
     src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/confirm.c src/solver/confirm.h \
     src/solver/convergence_test.c src/solver/convergence_test.h src/solver/dirichlet.c src/solver/dirichlet.h \
@@ -256,8 +258,9 @@ test_programs = \
     tests/sparse/ordering.test
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/terminal.py tests/comm/ranks.py tests/docs.py tests/examples.py \
-    tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/precond/preconditioners.py \
-    tests/promises.py tests/runtime/schedulers.py tests/setup.py tests/solver/outcomes.py tests/solver/same_bits.py
+    tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/layers.py \
+    tests/precond/preconditioners.py tests/promises.py tests/runtime/schedulers.py tests/setup.py \
+    tests/solver/outcomes.py tests/solver/same_bits.py
 TESTS = $(test_programs) $(test_scripts)
 EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/promises.txt tests/support/harness.py \
     tests/support/samples.py

@@ -17,7 +17,9 @@
 
 enum {
     TYPE_COUNT = 4,
-    MAX_COLUMNS = 8, /* vectors that one kernel works on */
+    MAX_COLUMNS = 8,    /* vectors that one kernel works on */
+    MAX_BLOCKS = 4096,  /* of rows, on one rank */
+    MAX_NODE_SIZE = 12, /* unknowns of a mesh node */
 };
 
 /* The vectors of a kernel call: `columns` of them, `rows` elements each, with no gaps. */

@@ -3,7 +3,7 @@
 #include "base/arguments.h"
 #include "base/error.h"
 #include "base/integers.h"
-#include "solver/options.h"
+#include "kernel/kernel.h"
 
 starcg_status operation_copy(const starcg_operation *given, struct operation *copy)
 {

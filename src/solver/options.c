@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "kernel/kernel.h"
 
 enum option_kind { OPTION_REAL, OPTION_COUNT, OPTION_CHOICE, OPTION_PRECOND, OPTION_PLUGIN };
 

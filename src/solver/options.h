@@ -18,8 +18,6 @@ enum precond_choice {
 };
 enum method_choice { METHOD_CG, METHOD_SINGLE_REDUCTION };
 enum precision_choice { PRECISION_DOUBLE, PRECISION_SINGLE };
-enum device_choice { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_HYBRID };
-enum reorder_choice { REORDER_AUTO, REORDER_NONE, REORDER_RCM, REORDER_METIS };
 enum format_choice {
     FORMAT_AUTO,
     FORMAT_TRIPLETS,
@@ -35,7 +33,7 @@ enum decimal_choice { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
 /* A count option that was given a word instead holds -1 - (the word's place). */
 enum { COUNT_AUTO = -1, BATCH_OFF = -2 };
 
-enum { MAX_BLOCKS = 4096, MAX_BATCH = 1024, MAX_PRECONDITIONERS = 8, MAX_NODE_SIZE = 12 };
+enum { MAX_BATCH = 1024, MAX_PRECONDITIONERS = 8 };
 
 struct starcg_options {
     double rtol; /* negative until set, because the default depends on the precision */

@@ -184,7 +184,7 @@ static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *o
     struct cost_model cost;
     TRY(cost_model_of(solver, ordered, setup->type, columns, &cost));
     const double start = seconds_now();
-    TRY(placement_create(&solver->options, &cost, &setup->placement));
+    TRY(placement_create((enum device_choice)solver->options.device, solver->options.blocks, &cost, &setup->placement));
     setup->holds_runtime = true;
     setup->policy = runtime_policy();
     solver->starpu_seconds += seconds_now() - start;

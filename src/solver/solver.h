@@ -4,6 +4,7 @@
 
 #include "krylov/cg.h"
 #include "runtime/sched/placement.h"
+#include "solver/options.h"
 #include "sparse/ordering.h"
 #include "sparse/survey.h"
 

@@ -3,8 +3,9 @@
 #ifndef STARCG_SPARSE_ORDERING_H
 #define STARCG_SPARSE_ORDERING_H
 
-#include "solver/options.h"
 #include "sparse/csr.h"
+
+enum reorder_choice { REORDER_AUTO, REORDER_NONE, REORDER_RCM, REORDER_METIS };
 
 struct ordering {
     enum reorder_choice method; /* never REORDER_AUTO */

@@ -5,6 +5,7 @@
 
 #include "cpu/level.h"
 #include "cuda/device.h"
+#include "runtime/machine/workers.h"
 #include "runtime/starpu/runtime.h"
 
 enum { RING = 4 };
@@ -14,7 +15,7 @@ static int32_t cpus_beside_gpu;
 
 void trials_start(void)
 {
-    MUST(runtime_acquire((struct worker_counts){1, 0}));
+    MUST(machine_acquire_workers((struct worker_counts){1, 0}));
 }
 
 void trials_keep_a_cpu(void)
@@ -26,7 +27,7 @@ void trials_keep_a_cpu(void)
 static void restart(int32_t cpus, int32_t gpus)
 {
     runtime_release();
-    MUST(runtime_acquire((struct worker_counts){cpus, gpus}));
+    MUST(machine_acquire_workers((struct worker_counts){cpus, gpus}));
 }
 
 int trials_done(void)
