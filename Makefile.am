@@ -37,17 +37,17 @@ uninstall-local:
 # ---- Operations: a file each in codelets/, cpu/, cuda/ and tests/ ----
 
 codelets = \
-    codelets/add_localised.c codelets/axpby.c codelets/cg_loop.c codelets/check.c codelets/check.h codelets/codelets.h \
-    codelets/convert.c codelets/define.c codelets/define.h codelets/dot.c codelets/ell_spmv.c codelets/fill.c \
-    codelets/gather.c codelets/integrate.c codelets/map_reduce.c codelets/pack.c codelets/paste.c codelets/reduce.c \
-    codelets/spmv.c codelets/stencil.c codelets/triangular_solve.c codelets/update_direction.c \
-    codelets/update_residual.c
+    codelets/add_localised.c codelets/axpby.c codelets/capture.c codelets/capture.h codelets/cg_loop.c \
+    codelets/cg_loop.h codelets/check.c codelets/check.h codelets/codelets.h codelets/convert.c codelets/define.c \
+    codelets/define.h codelets/dot.c codelets/ell_spmv.c codelets/fill.c codelets/gather.c codelets/integrate.c \
+    codelets/map_reduce.c codelets/pack.c codelets/paste.c codelets/reduce.c codelets/spmv.c codelets/stencil.c \
+    codelets/triangular_solve.c codelets/update_direction.c codelets/update_residual.c
 cpu_kernels = \
     cpu/add_localised.c cpu/axpby.c cpu/convert.c cpu/dot.c cpu/ell_spmv.c cpu/fill.c cpu/gather.c cpu/integrate.c \
     cpu/map_reduce.c cpu/pack.c cpu/paste.c cpu/reduce.c cpu/spmv.c cpu/stencil.c cpu/triangular_solve.c \
     cpu/update_direction.c cpu/update_residual.c
 cpu_headers = \
-    cpu/level.h cpu/scalar.h cpu/simd.h cpu/slices.h cpu/sums.h cpu/wide.h
+    cpu/level.h cpu/recurrences.h cpu/scalar.h cpu/simd.h cpu/slices.h cpu/sums.h cpu/wide.h
 cuda_kernels = \
     cuda/add_localised.cu cuda/axpby.cu cuda/cg_loop.cu cuda/convert.cu cuda/dot.cu cuda/ell_spmv.cu cuda/fill.cu \
     cuda/gather.cu cuda/integrate.cu cuda/map_reduce.cu cuda/pack.cu cuda/paste.cu cuda/reduce.cu cuda/spmv.cu \
@@ -93,11 +93,11 @@ cpu_libavx512_z_la_CFLAGS = $(avx512_flags) -DKERNEL_TYPE=z
 # ---- CUDA kernels ----
 
 cuda_headers = \
-    cuda/device.h cuda/grid_barrier.cuh cuda/launch.cuh cuda/scalar.cuh cuda/slices.cuh cuda/staging.cuh cuda/sums.cuh \
-    cuda/updates.cuh
+    cuda/cg_loop_staging.cuh cuda/device.h cuda/grid_barrier.cuh cuda/launch.cuh cuda/recurrences.cuh cuda/scalar.cuh \
+    cuda/slices.cuh cuda/sums.cuh cuda/updates.cuh
 kernel_headers = \
-    src/base/integers.h src/kernel/calls.h src/kernel/cg_state.h src/kernel/kernel.h src/kernel/reductions.h \
-    src/kernel/sell.h src/kernel/sums.h src/kernel/volumes.h
+    src/base/integers.h src/kernel/calls.h src/kernel/cg_loop.h src/kernel/complex.h src/kernel/kernel.h \
+    src/kernel/reductions.h src/kernel/scalars.h src/kernel/sell.h src/kernel/sums.h src/kernel/volumes.h
 cuda_setup = \
     cuda/setup/passes.cu cuda/setup/product.cu cuda/setup/slicing.cu cuda/setup/sorting.cu
 setup_headers = \
@@ -112,7 +112,7 @@ SUFFIXES = .cu
 	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(NVCC) -prefer-non-pic \
 	    --compiler-options=-fPIC,-fvisibility=hidden $(nvcc_flags) -c -o $@ $<
 
-$(cuda_kernels:.cu=.lo) cuda/device.lo: $(cuda_headers) $(kernel_headers) $(include_HEADERS) $(pkginclude_HEADERS)
+$(cuda_kernels:.cu=.lo) cuda/device.lo: $(filter %.h,$(krylov_sources)) $(cuda_headers) $(kernel_headers) $(include_HEADERS) $(pkginclude_HEADERS)
 
 $(cuda_setup:.cu=.lo): $(cuda_headers) $(kernel_headers) $(setup_headers) $(include_HEADERS)
 
@@ -121,16 +121,17 @@ $(cuda_setup:.cu=.lo): $(cuda_headers) $(kernel_headers) $(setup_headers) $(incl
 base_sources = \
     src/base/arguments.c src/base/arguments.h src/base/clock.h src/base/error.c src/base/error.h src/base/integers.h \
     src/base/json_string.h src/base/memory.c src/base/memory.h src/base/output.c src/base/output.h src/base/parallel.c \
-    src/base/parallel.h src/base/resources.c src/base/resources.h src/base/text.c src/base/text.h
+    src/base/parallel.h src/base/resources.c src/base/resources.h src/base/settings.c src/base/settings.h \
+    src/base/text.c src/base/text.h
 blocks_sources = \
-    src/blocks/block_matrix.c src/blocks/block_matrix.h src/blocks/encodings/band.c src/blocks/encodings/diagonals.c \
-    src/blocks/encodings/indexed.c src/blocks/encodings/packer.h src/blocks/encodings/patterns.c \
-    src/blocks/encodings/patterns.h src/blocks/encodings/stencil.c src/blocks/encodings/windows.c \
-    src/blocks/first_touch.c src/blocks/first_touch.h src/blocks/ghosts.c src/blocks/ghosts.h src/blocks/global_sum.c \
-    src/blocks/global_sum.h src/blocks/halo.c src/blocks/halo.h src/blocks/links.c src/blocks/links.h \
-    src/blocks/packed_matrix.c src/blocks/packed_matrix.h src/blocks/partition.c src/blocks/partition.h \
-    src/blocks/reduction.c src/blocks/reduction.h src/blocks/sell_pack.c src/blocks/sell_pack.h src/blocks/storage.c \
-    src/blocks/transfer.c src/blocks/transfer.h
+    src/blocks/block_matrix.c src/blocks/block_matrix.h src/blocks/block_vector.c src/blocks/block_vector.h \
+    src/blocks/encodings/band.c src/blocks/encodings/diagonals.c src/blocks/encodings/indexed.c \
+    src/blocks/encodings/packer.h src/blocks/encodings/patterns.c src/blocks/encodings/patterns.h \
+    src/blocks/encodings/stencil.c src/blocks/encodings/windows.c src/blocks/first_touch.c src/blocks/first_touch.h \
+    src/blocks/ghosts.c src/blocks/ghosts.h src/blocks/global_sum.c src/blocks/global_sum.h src/blocks/halo.c \
+    src/blocks/halo.h src/blocks/links.c src/blocks/links.h src/blocks/packed_matrix.c src/blocks/packed_matrix.h \
+    src/blocks/partition.c src/blocks/partition.h src/blocks/reduction.c src/blocks/reduction.h src/blocks/sell_pack.c \
+    src/blocks/sell_pack.h src/blocks/storage.c src/blocks/transfer.c src/blocks/transfer.h
 comm_sources = \
     src/comm/index_map.c src/comm/index_map.h src/comm/ranks.c src/comm/ranks.h src/comm/self.c src/comm/transport.h
 io_sources = \
@@ -142,30 +143,33 @@ io_sources = \
     src/io/formats/plain_layout.c src/io/formats/plain_layout.h src/io/formats/write_text.c \
     src/io/generators/elasticity.c src/io/generators/generator.c src/io/generators/generator.h \
     src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c src/io/input.c src/io/input.h \
-    src/io/plots/curves.c src/io/plots/curves.h src/io/plots/pattern.c src/io/plots/svg.c src/io/plots/svg.h \
-    src/io/read.c src/io/recognise.c src/io/recognise.h src/io/text/fields.c src/io/text/fields.h \
+    src/io/plots/convergence.c src/io/plots/curves.c src/io/plots/curves.h src/io/plots/pattern.c src/io/plots/svg.c \
+    src/io/plots/svg.h src/io/read.c src/io/recognise.c src/io/recognise.h src/io/text/fields.c src/io/text/fields.h \
     src/io/text/fortran.c src/io/text/fortran.h src/io/text/heading.c src/io/text/heading.h src/io/text/lines.c \
     src/io/text/lines.h src/io/text/record.c src/io/text/record.h src/io/text/records.c src/io/text/records.h \
     src/io/text/sample.c src/io/text/sample.h src/io/write.c
 krylov_sources = \
-    src/krylov/cg.c src/krylov/cg.h src/krylov/history.c src/krylov/history.h src/krylov/iteration.c \
-    src/krylov/iteration.h
+    src/krylov/cg.c src/krylov/cg.h src/krylov/history.c src/krylov/history.h src/krylov/krylov.c src/krylov/krylov.h \
+    src/krylov/method.c src/krylov/method.h src/krylov/operations.c src/krylov/operations.h src/krylov/recurrences.h \
+    src/krylov/run.c src/krylov/run.h src/krylov/single_reduction.c src/krylov/single_reduction.h
 linop_sources = \
     src/linop/context.c src/linop/context.h src/linop/grid.c src/linop/inverse_diagonal.c src/linop/inverse_diagonal.h \
-    src/linop/matrix_free.c src/linop/matrix_free.h src/linop/operation.c src/linop/operation.h src/linop/source.h \
-    src/linop/volumes.c src/linop/volumes.h
+    src/linop/linop.c src/linop/linop.h src/linop/matrix_free.c src/linop/matrix_free.h src/linop/operation.c \
+    src/linop/operation.h src/linop/stored.c src/linop/stored.h src/linop/volumes.c src/linop/volumes.h
 precond_sources = \
-    src/precond/amg/aggregate.c src/precond/amg/aggregate.h src/precond/amg/border.c src/precond/amg/border.h \
-    src/precond/amg/coarsen.c src/precond/amg/coarsen.h src/precond/amg/cycle.c src/precond/amg/cycle.h \
-    src/precond/amg/direct.c src/precond/amg/direct.h src/precond/amg/distributed.c src/precond/amg/distributed.h \
-    src/precond/amg/engine.c src/precond/amg/engine.h src/precond/amg/galerkin.c src/precond/amg/hierarchy.c \
-    src/precond/amg/hierarchy.h src/precond/amg/near_nullspace.c src/precond/amg/near_nullspace.h \
-    src/precond/amg/on_cores.c src/precond/amg/packing.c src/precond/amg/packing.h src/precond/amg/spectrum.c \
-    src/precond/amg/spectrum.h src/precond/ic.c src/precond/ic.h src/precond/precond.c src/precond/precond.h \
-    src/precond/profile.c src/precond/profile.h src/precond/triangle.c src/precond/triangle.h
+    src/precond/amg.c src/precond/amg/aggregate.c src/precond/amg/aggregate.h src/precond/amg/border.c \
+    src/precond/amg/border.h src/precond/amg/coarsen.c src/precond/amg/coarsen.h src/precond/amg/cycle.c \
+    src/precond/amg/cycle.h src/precond/amg/direct.c src/precond/amg/direct.h src/precond/amg/distributed.c \
+    src/precond/amg/distributed.h src/precond/amg/engine.c src/precond/amg/engine.h src/precond/amg/galerkin.c \
+    src/precond/amg/hierarchy.c src/precond/amg/hierarchy.h src/precond/amg/near_nullspace.c \
+    src/precond/amg/near_nullspace.h src/precond/amg/on_cores.c src/precond/amg/packing.c src/precond/amg/packing.h \
+    src/precond/amg/smoother.c src/precond/amg/smoother.h src/precond/amg/spectrum.c src/precond/amg/spectrum.h \
+    src/precond/chebyshev.c src/precond/ic.c src/precond/jacobi.c src/precond/profile.c src/precond/profile.h \
+    src/precond/registry.c src/precond/registry.h src/precond/triangle.c src/precond/triangle.h
 runtime_sources = \
     src/runtime/batch/activity.c src/runtime/batch/activity.h src/runtime/batch/batch.c src/runtime/batch/batch.h \
-    src/runtime/batch/batch_codelet.c src/runtime/batch/batch_codelet.h src/runtime/batch/parallel_task.c \
+    src/runtime/batch/batch_codelet.c src/runtime/batch/batch_codelet.h src/runtime/batch/deferred.c \
+    src/runtime/batch/deferred.h src/runtime/batch/fault.c src/runtime/batch/fault.h src/runtime/batch/parallel_task.c \
     src/runtime/batch/parallel_task.h src/runtime/batch/step.h src/runtime/batch/step_queue.c \
     src/runtime/batch/step_queue.h src/runtime/batch/task.c src/runtime/batch/task.h src/runtime/batch/task_builder.c \
     src/runtime/batch/task_builder.h src/runtime/data/pool.c src/runtime/data/pool.h src/runtime/data/staged_copy.c \
@@ -180,22 +184,26 @@ runtime_sources = \
     src/runtime/starpu/samples.c src/runtime/starpu/samples.h src/runtime/starpu/worker_binding.c \
     src/runtime/starpu/worker_binding.h src/runtime/starpu/worker_yield.c src/runtime/starpu/worker_yield.h
 solver_sources = \
-    src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/confirm.c src/solver/confirm.h \
+    src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/batching.c src/solver/batching.h \
+    src/solver/compatibility.c src/solver/compatibility.h src/solver/confirm.c src/solver/confirm.h \
     src/solver/convergence_test.c src/solver/convergence_test.h src/solver/dirichlet.c src/solver/dirichlet.h \
-    src/solver/needs.c src/solver/needs.h src/solver/options.c src/solver/options.h src/solver/results.c \
-    src/solver/setup.c src/solver/solve.c src/solver/solver.h
+    src/solver/estimate.c src/solver/estimate.h src/solver/group.c src/solver/group.h src/solver/operators.c \
+    src/solver/operators.h src/solver/options.c src/solver/options.h src/solver/recovery.c src/solver/recovery.h \
+    src/solver/results.c src/solver/scaling.c src/solver/scaling.h src/solver/setup.c src/solver/solve.c \
+    src/solver/solver.h src/solver/user_operations.c src/solver/user_operations.h
 sparse_sources = \
     src/sparse/array.c src/sparse/array.h src/sparse/assemble.c src/sparse/assemble.h src/sparse/assembly_record.h \
     src/sparse/attachments.h src/sparse/csr.c src/sparse/csr.h src/sparse/describe.c src/sparse/distribute.c \
     src/sparse/distribute.h src/sparse/distribute_array.c src/sparse/distribute_array.h src/sparse/floating.c \
     src/sparse/floating.h src/sparse/import.c src/sparse/import_rows.c src/sparse/matrix.c src/sparse/matrix.h \
-    src/sparse/metis.c src/sparse/ordering.c src/sparse/ordering.h src/sparse/rcm.c src/sparse/sort_rows.c \
-    src/sparse/sort_rows.h src/sparse/survey.c src/sparse/survey.h src/sparse/symmetry.c src/sparse/symmetry.h
+    src/sparse/metis.c src/sparse/ordering.c src/sparse/ordering.h src/sparse/pivots.c src/sparse/pivots.h \
+    src/sparse/rcm.c src/sparse/sort_rows.c src/sparse/sort_rows.h src/sparse/survey.c src/sparse/survey.h \
+    src/sparse/symmetry.c src/sparse/symmetry.h
 
 noinst_LTLIBRARIES = libinternal.la libcharconv.la $(kernel_libraries)
 # Apart, because libtool drops -lstdc++ from the needs of a library that has C++ in it.
 libcharconv_la_SOURCES = src/io/text/charconv.cpp src/io/text/charconv.h
-libinternal_la_SOURCES = $(codelets) cpu/level.c $(cpu_headers) $(cuda_headers) $(kernel_headers) $(setup_headers) \
+libinternal_la_SOURCES = $(codelets) cpu/level.c cpu/recurrences.c $(cpu_headers) $(cuda_headers) $(kernel_headers) $(setup_headers) \
     $(base_sources) $(blocks_sources) $(comm_sources) $(io_sources) $(krylov_sources) \
     $(linop_sources) $(precond_sources) $(runtime_sources) $(solver_sources) $(sparse_sources)
 if WITH_CUDA
@@ -253,9 +261,9 @@ test_programs = \
     tests/codelets/spmv.test tests/codelets/stencil.test tests/codelets/triangular_solve.test \
     tests/codelets/update_direction.test tests/codelets/update_residual.test tests/linop/grid.test \
     tests/linop/user.test tests/precond/coarsen.test tests/precond/precond.test tests/runtime/host_program.test \
-    tests/runtime/parallel_task.test tests/runtime/task_builder.test tests/solver/no_memory.test \
-    tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test tests/sparse/import.test \
-    tests/sparse/ordering.test
+    tests/runtime/parallel_task.test tests/runtime/rewrites.test tests/runtime/task_builder.test \
+    tests/solver/isolation.test tests/solver/no_memory.test tests/solver/reuse.test tests/solver/solver.test \
+    tests/solver/stress.test tests/sparse/import.test tests/sparse/ordering.test
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/terminal.py tests/comm/ranks.py tests/docs.py tests/examples.py \
     tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/layers.py \

@@ -2,12 +2,16 @@
 
 #include <inttypes.h>
 
+#include "codelets/capture.h"
 #include "runtime/starpu/runtime.h"
 
 starcg_status check_start(starcg_type type)
 {
     TRY(check_floating(type));
-    return runtime_keep_awake();
+    if (current_capture() != NULL)
+        return STARCG_OK;
+    TRY(runtime_keep_awake());
+    return fault_take_unowned();
 }
 
 starcg_status check_scalar(starcg_type type, starcg_scalar value, const char *name)

@@ -6,7 +6,8 @@
 #include "base/error.h"
 #include "codelets/codelets.h"
 
-/* The type is a floating-point one, and StarPU is running; it is kept awake from now on. */
+/* The type is a floating-point one, and StarPU is running; outside an `apply`, it is kept awake from now on. It also
+ * reports an earlier operation's failure on a GPU. */
 starcg_status check_start(starcg_type type);
 
 /* It is real if the type is. */

@@ -1,4 +1,4 @@
-/* The operations, as steps. Each adds its step to a block of a plan, and does nothing when there are no rows.
+/* The operations, as steps. Each adds its step to a block of a task builder, and does nothing when there are no rows.
  * kernel/calls.h says what each computes. A null handle stands for an optional input that is left out. */
 #ifndef STARCG_CODELETS_CODELETS_H
 #define STARCG_CODELETS_CODELETS_H
@@ -12,7 +12,7 @@ struct step_target {
     struct task_builder *builder;
     int32_t block;
     struct shape shape;
-    starcg_status *status; /* without a plan, each step is a task at once, and the first failure is left here */
+    starcg_status *status; /* without a builder, it is a public operation's, whose first failure is left here */
 };
 
 static inline struct step_target direct_target(starcg_status *status, starcg_type type, int64_t rows)
@@ -33,62 +33,75 @@ struct part {
 
 /* The handles of a sum_target. */
 struct sum_handles {
-    starpu_data_handle_t state, roots, work;
+    starpu_data_handle_t scalars, roots, work;
     int32_t height;
+    struct sum_route route;
 };
 
 void submit_fill(struct step_target target, double real, double imaginary, starpu_data_handle_t x);
 
 void submit_pack(struct step_target target, starpu_data_handle_t indices, starpu_data_handle_t x,
-                 starpu_data_handle_t weights, starpu_data_handle_t out);
+                 starpu_data_handle_t out);
 
 /* Takes any number of parts, whose rows add up to those of out. With one part, it is a copy. */
 void submit_gather(struct step_target target, const starpu_data_handle_t *parts, int64_t count,
                    starpu_data_handle_t out);
 
-void submit_dot(struct step_target target, starpu_data_handle_t x, starpu_data_handle_t y, struct sum_handles sums);
+/* In a batch, r'(w r) is fused into an update_residual that has just made r. */
+void submit_dot(struct step_target target, bool bilinear, starpu_data_handle_t x, starpu_data_handle_t y,
+                struct sum_handles sums);
 
 /* Runs for no roots too, whose total is zero. In a batch, it is fused into a step that has just made its only root. */
-void submit_reduce(struct step_target target, enum cg_rule rule, struct part roots, starpu_data_handle_t state);
+void submit_reduce(struct step_target target, recurrence_list recurrences, struct part roots,
+                   starpu_data_handle_t scalars);
 
 /* The same, but it stores the totals as one root. */
-void submit_total(struct step_target target, starpu_data_handle_t roots, starpu_data_handle_t state,
+void submit_total(struct step_target target, starpu_data_handle_t roots, starpu_data_handle_t scalars,
                   struct part totals);
 
-void submit_spmv(struct step_target target, const struct sell_layout *layout, starpu_data_handle_t matrix,
-                 starpu_data_handle_t x, starpu_data_handle_t ghosts, starpu_data_handle_t y, struct sum_handles sums);
-
-void submit_update_residual(struct step_target target, starpu_data_handle_t q, starpu_data_handle_t weights,
-                            starpu_data_handle_t r, struct sum_handles sums);
-
-void submit_update_direction(struct step_target target, enum cg_phase phase, starpu_data_handle_t state,
-                             starpu_data_handle_t z, starpu_data_handle_t weights, starpu_data_handle_t x,
-                             starpu_data_handle_t p);
-
-/* For plan_repeat on an iteration of CG. */
-loop_function run_cg_loop;
-
-/* z = alpha A x + beta y, for a matrix with no ghosts. */
-void submit_scaled_spmv(struct step_target target, const struct sell_layout *layout, starpu_data_handle_t matrix,
-                        struct linear factors, starpu_data_handle_t x, starpu_data_handle_t y, starpu_data_handle_t z);
-
-/* The matrix's values may be given apart, in the site's type. Columns that have stopped in the state are skipped. */
-struct relax_handles {
-    starpu_data_handle_t state, matrix, values, x, ghosts, b, weights, y;
+/* Those of a product. The matrix's values may be given apart, in the target's type. The scalars are its stop mask. */
+struct product_handles {
+    starpu_data_handle_t scalars, matrix, values, x, ghosts, y;
 };
 
-void submit_relax(struct step_target target, const struct sell_layout *layout, struct relaxation by,
-                  struct relax_handles handles);
+/* y = A x, and x'y if the sums have roots. */
+void submit_spmv(struct step_target target, const struct sell_layout *layout, struct product_handles product,
+                 struct sum_handles sums);
 
-void submit_convert(struct step_target target, struct conversion by, starpu_data_handle_t state, starpu_data_handle_t x,
-                    starpu_data_handle_t weights, starpu_data_handle_t y);
+/* y = alpha A x + beta addend. The addend may be y. */
+void submit_scaled_spmv(struct step_target target, const struct sell_layout *layout, struct product_handles product,
+                        struct linear factors, starpu_data_handle_t addend);
+
+void submit_relax(struct step_target target, const struct sell_layout *layout, struct product_handles product,
+                  struct relaxation by, starpu_data_handle_t b, starpu_data_handle_t weights);
+
+void submit_update_residual(struct step_target target, struct coefficient keep, starpu_data_handle_t r,
+                            struct coefficient alpha, starpu_data_handle_t q, starpu_data_handle_t weights,
+                            struct sum_handles sums);
+
+struct direction_update {
+    struct coefficient step, beta;
+    bool last;
+    starpu_data_handle_t scalars, z, x, p;
+};
+
+void submit_update_direction(struct step_target target, struct direction_update update);
+
+/* For builder_repeat: runs a loop as one cooperative kernel if it is an iteration of CG on a small system. */
+loop_function run_cg_loop;
+
+void submit_convert(struct step_target target, struct conversion by, starpu_data_handle_t scalars,
+                    starpu_data_handle_t x, starpu_data_handle_t weights, starpu_data_handle_t y);
+
+/* A convert that only multiplies by the weights, and that the builder may fuse into the steps that read y. */
+void submit_scaling(struct step_target target, starpu_data_handle_t scalars, struct scaling scaling);
 
 struct triangle_handles {
     starpu_data_handle_t slices, codes, values, sources, targets, weights;
 };
 
 void submit_triangular_solve(struct step_target target, const struct triangle_handles *triangle,
-                             starpu_data_handle_t state, starpu_data_handle_t b, starpu_data_handle_t work,
+                             starpu_data_handle_t scalars, starpu_data_handle_t b, starpu_data_handle_t work,
                              starpu_data_handle_t x);
 
 void submit_axpby(struct step_target target, struct linear factors, struct part x, struct part y);

@@ -14,11 +14,20 @@ static struct pack_call make_call(void *buffers[], const struct frame *frame)
 
 DEFINE_CODELET(pack);
 
+static bool absorb_scaling(struct step *step, const struct scaling *scaling)
+{
+    return absorb_into(step, scaling, X, WEIGHTS);
+}
+
 void submit_pack(struct step_target target, starpu_data_handle_t indices, starpu_data_handle_t x,
-                 starpu_data_handle_t weights, starpu_data_handle_t out)
+                 starpu_data_handle_t out)
 {
     const struct frame frame = frame_of(target);
     const struct starpu_data_descr operands[] = {
-        {indices, STARPU_R}, {x, STARPU_R}, {weights, STARPU_R}, {out, STARPU_W}};
-    add_step(target, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
+        [INDICES] = {indices, STARPU_R}, [X] = {x, STARPU_R}, [OUT] = {out, STARPU_W}};
+    struct step step;
+    make_step(&step, &codelet, &frame, sizeof frame, operands, COUNT_OF(operands));
+    step.absorb = absorb_scaling;
+    if (target.shape.rows > 0)
+        send_step(target, &step);
 }

@@ -1,6 +1,6 @@
 #include "codelets/define.h"
 
-enum { STATE, ROOTS, TOTALS };
+enum { SCALARS, ROOTS, TOTALS };
 
 struct argument {
     struct frame frame;
@@ -10,49 +10,54 @@ struct argument {
 static struct reduce_call make_call(void *buffers[], const struct argument *argument)
 {
     const struct frame *const frame = &argument->frame;
-    return (struct reduce_call){frame->shape, frame->rule, operand_from(buffers, frame, ROOTS, argument->first_root),
-                                operand_data(buffers, frame, STATE),
-                                operand_from(buffers, frame, TOTALS, argument->first_total)};
+    return (struct reduce_call){
+        frame->shape, frame->route.recurrences, operand_from(buffers, frame, ROOTS, argument->first_root),
+        operand_data(buffers, frame, SCALARS), operand_from(buffers, frame, TOTALS, argument->first_total)};
 }
 
 DEFINE_CODELET(reduce);
 
-/* A kernel that ends with the total can apply the rule itself, which saves a launch. */
+/* A kernel that ends with the total can run the recurrences itself, which saves a launch. Only a built-in step has the
+ * scalars among its buffers, so the first test makes sure that the previous step has a frame. */
 static bool fuse_into_sums(struct step *previous, const struct step *step)
 {
-    struct frame producer, reduction;
-    memcpy(&producer, previous->argument, sizeof producer);
-    memcpy(&reduction, step->argument, sizeof reduction);
-    if (producer.height < 0 || producer.rule != RULE_NONE || reduction.rule == RULE_NONE || reduction.shape.rows != 1 ||
-        previous->buffers[SUM_STATE].handle != step->buffers[STATE].handle ||
-        previous->buffers[SUM_ROOTS].handle != step->buffers[ROOTS].handle)
+    const struct frame reduction = step_frame(step);
+    if (previous->buffer_count <= SUM_ROOTS || previous->buffers[SUM_SCALARS].handle != step_operand(step, SCALARS) ||
+        previous->buffers[SUM_ROOTS].handle != step_operand(step, ROOTS))
         return false;
-    producer.rule = reduction.rule;
-    memcpy(previous->argument, &producer, sizeof producer);
-    previous->buffers[SUM_STATE].mode = STARPU_RW;
+    struct frame producer = step_frame(previous);
+    if (producer.height < 0 || producer.route.recurrences != 0 || reduction.route.recurrences == 0 ||
+        reduction.shape.rows != 1)
+        return false;
+    producer.route.recurrences = reduction.route.recurrences;
+    set_step_route(previous, producer.route);
+    previous->buffers[SUM_SCALARS].mode = STARPU_RW;
+    previous->rewrites |= 1U << REWRITE_REDUCTION;
     return true;
 }
 
-static void send_reduce(struct step_target target, enum cg_rule rule, struct part roots, starpu_data_handle_t state,
-                        struct part totals)
+static void send_reduce(struct step_target target, recurrence_list recurrences, struct part roots,
+                        starpu_data_handle_t scalars, struct part totals)
 {
     target.shape.type = STARCG_DOUBLE;
     struct argument argument = {frame_of(target), roots.first, totals.first};
     const struct starpu_data_descr operands[] = {
-        {state, rule != RULE_NONE ? STARPU_RW : STARPU_R}, {roots.handle, STARPU_R}, {totals.handle, STARPU_RW}};
+        {scalars, recurrences != 0 ? STARPU_RW : STARPU_R}, {roots.handle, STARPU_R}, {totals.handle, STARPU_RW}};
     struct step step;
-    argument.frame.rule = rule;
+    argument.frame.route.recurrences = recurrences;
     make_step(&step, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
     step.fuse = fuse_into_sums;
     send_step(target, &step);
 }
 
-void submit_reduce(struct step_target target, enum cg_rule rule, struct part roots, starpu_data_handle_t state)
+void submit_reduce(struct step_target target, recurrence_list recurrences, struct part roots,
+                   starpu_data_handle_t scalars)
 {
-    send_reduce(target, rule, roots, state, (struct part){NULL, 0});
+    send_reduce(target, recurrences, roots, scalars, (struct part){NULL, 0});
 }
 
-void submit_total(struct step_target target, starpu_data_handle_t roots, starpu_data_handle_t state, struct part totals)
+void submit_total(struct step_target target, starpu_data_handle_t roots, starpu_data_handle_t scalars,
+                  struct part totals)
 {
-    send_reduce(target, RULE_NONE, (struct part){roots, 0}, state, totals);
+    send_reduce(target, 0, (struct part){roots, 0}, scalars, totals);
 }

@@ -36,38 +36,48 @@ static struct spmv_call make_call(void *buffers[], const struct argument *argume
 DEFINE_CODELET(spmv);
 DEFINE_CALL_READER(spmv);
 
-void submit_spmv(struct step_target target, const struct sell_layout *layout, starpu_data_handle_t matrix,
-                 starpu_data_handle_t x, starpu_data_handle_t ghosts, starpu_data_handle_t y, struct sum_handles sums)
+/* What a form of the product adds to its handles. */
+struct form {
+    struct sum_handles sums;
+    starpu_data_handle_t addend, weights;
+    bool reads_y;
+};
+
+static void add_product(struct step_target target, const struct argument *argument, struct product_handles product,
+                        struct form form)
+{
+    form.sums.scalars = form.sums.scalars != NULL ? form.sums.scalars : product.scalars;
+    const struct starpu_data_descr operands[] = {SUM_OPERANDS_OF(form.sums),
+                                                 [MATRIX] = {product.matrix, STARPU_R},
+                                                 [X] = {argument->layout.own > 0 ? product.x : NULL, STARPU_R},
+                                                 [GHOSTS] = {product.ghosts, STARPU_R},
+                                                 [Y] = {product.y, form.reads_y ? STARPU_RW : STARPU_W},
+                                                 [ADDEND] = {form.addend, STARPU_R},
+                                                 [WEIGHTS] = {form.weights, STARPU_R},
+                                                 [VALUES] = {product.values, STARPU_R}};
+    add_vector_step(target, &codelet, &argument->frame, sizeof *argument, operands, COUNT_OF(operands));
+}
+
+void submit_spmv(struct step_target target, const struct sell_layout *layout, struct product_handles product,
+                 struct sum_handles sums)
 {
     const struct argument argument = {frame_with_sums(target, sums), *layout, {{1, 0}, {0, 0}}, {0, 0, 0}};
-    const struct starpu_data_descr operands[] = {
-        SUM_OPERANDS_OF(sums), {matrix, STARPU_R}, {x, STARPU_R}, {ghosts, STARPU_R}, {y, STARPU_W}};
-    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_product(target, &argument, product, (struct form){.sums = sums});
 }
 
-void submit_scaled_spmv(struct step_target target, const struct sell_layout *layout, starpu_data_handle_t matrix,
-                        struct linear factors, starpu_data_handle_t x, starpu_data_handle_t y, starpu_data_handle_t z)
+void submit_scaled_spmv(struct step_target target, const struct sell_layout *layout, struct product_handles product,
+                        struct linear factors, starpu_data_handle_t addend)
 {
     const struct argument argument = {frame_of(target), *layout, factors, {0, 0, 0}};
-    const bool reads = !is_zero(factors.beta);
-    const struct starpu_data_descr operands[] = {[MATRIX] = {matrix, STARPU_R},
-                                                 [X] = {layout->own > 0 ? x : NULL, STARPU_R},
-                                                 [Y] = {z, reads && y == z ? STARPU_RW : STARPU_W},
-                                                 [ADDEND] = {reads && y != z ? y : NULL, STARPU_R}};
-    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    const bool adds = !is_zero(factors.beta), in_place = addend == product.y;
+    add_product(target, &argument, product,
+                (struct form){.addend = adds && !in_place ? addend : NULL, .reads_y = adds && in_place});
 }
 
-void submit_relax(struct step_target target, const struct sell_layout *layout, struct relaxation by,
-                  struct relax_handles handles)
+void submit_relax(struct step_target target, const struct sell_layout *layout, struct product_handles product,
+                  struct relaxation by, starpu_data_handle_t b, starpu_data_handle_t weights)
 {
     const struct argument argument = {frame_of(target), *layout, {{1, 0}, {0, 0}}, by};
-    const struct starpu_data_descr operands[] = {[SUM_STATE] = {handles.state, STARPU_R},
-                                                 [MATRIX] = {handles.matrix, STARPU_R},
-                                                 [X] = {handles.x, STARPU_R},
-                                                 [GHOSTS] = {handles.ghosts, STARPU_R},
-                                                 [Y] = {handles.y, by.previous != 0 ? STARPU_RW : STARPU_W},
-                                                 [ADDEND] = {handles.b, STARPU_R},
-                                                 [WEIGHTS] = {handles.weights, STARPU_R},
-                                                 [VALUES] = {handles.values, STARPU_R}};
-    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    add_product(target, &argument, product,
+                (struct form){.addend = b, .weights = weights, .reads_y = by.previous != 0});
 }

@@ -1,11 +1,11 @@
 #include "codelets/define.h"
 
-enum { STATE, SLICES, CODES, VALUES, SOURCES, TARGETS, WEIGHTS, B, WORK, X };
+enum { SCALARS, SLICES, CODES, VALUES, SOURCES, TARGETS, WEIGHTS, B, WORK, X };
 
 static struct triangular_solve_call make_call(void *buffers[], const struct frame *frame)
 {
     return (struct triangular_solve_call){.shape = frame->shape,
-                                          .state = operand_data(buffers, frame, STATE),
+                                          .scalars = operand_data(buffers, frame, SCALARS),
                                           .slices = operand_data(buffers, frame, SLICES),
                                           .codes = operand_data(buffers, frame, CODES),
                                           .sources = operand_data(buffers, frame, SOURCES),
@@ -21,11 +21,11 @@ static struct triangular_solve_call make_call(void *buffers[], const struct fram
 DEFINE_CODELET(triangular_solve);
 
 void submit_triangular_solve(struct step_target target, const struct triangle_handles *triangle,
-                             starpu_data_handle_t state, starpu_data_handle_t b, starpu_data_handle_t work,
+                             starpu_data_handle_t scalars, starpu_data_handle_t b, starpu_data_handle_t work,
                              starpu_data_handle_t x)
 {
     const struct frame frame = frame_of(target);
-    const struct starpu_data_descr operands[] = {{state, STARPU_R},
+    const struct starpu_data_descr operands[] = {{scalars, STARPU_R},
                                                  {triangle->slices, STARPU_R},
                                                  {triangle->codes, STARPU_R},
                                                  {triangle->values, STARPU_R},

@@ -1,18 +1,21 @@
 #include "codelets/define.h"
 
-enum { STATE, Z, WEIGHTS, X, P };
+enum { Z = SUM_OPERANDS, WEIGHTS, X, P };
 
 struct argument {
     struct frame frame;
-    int64_t phase;
+    struct coefficient step, beta;
+    int64_t last;
 };
 
 static struct update_direction_call make_call(void *buffers[], const struct argument *argument)
 {
     const struct frame *const frame = &argument->frame;
     return (struct update_direction_call){frame->shape,
-                                          (enum cg_phase)argument->phase,
-                                          operand_data(buffers, frame, STATE),
+                                          argument->step,
+                                          argument->beta,
+                                          argument->last != 0,
+                                          operand_data(buffers, frame, SUM_SCALARS),
                                           operand_data(buffers, frame, Z),
                                           operand_data(buffers, frame, WEIGHTS),
                                           operand_data(buffers, frame, X),
@@ -22,12 +25,21 @@ static struct update_direction_call make_call(void *buffers[], const struct argu
 DEFINE_CODELET(update_direction);
 DEFINE_CALL_READER(update_direction);
 
-void submit_update_direction(struct step_target target, enum cg_phase phase, starpu_data_handle_t state,
-                             starpu_data_handle_t z, starpu_data_handle_t weights, starpu_data_handle_t x,
-                             starpu_data_handle_t p)
+static bool absorb_scaling(struct step *step, const struct scaling *scaling)
 {
-    const struct argument argument = {frame_of(target), phase};
-    const struct starpu_data_descr operands[] = {
-        {state, STARPU_R}, {z, STARPU_R}, {weights, STARPU_R}, {x, STARPU_RW}, {p, STARPU_RW}};
-    add_step(target, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    return absorb_into(step, scaling, Z, WEIGHTS);
+}
+
+void submit_update_direction(struct step_target target, struct direction_update update)
+{
+    const struct argument argument = {frame_of(target), update.step, update.beta, update.last};
+    const struct starpu_data_descr operands[] = {[SUM_SCALARS] = {update.scalars, STARPU_R},
+                                                 [Z] = {update.z, STARPU_R},
+                                                 [X] = {update.x, STARPU_RW},
+                                                 [P] = {update.p, STARPU_RW}};
+    struct step step;
+    make_vector_step(&step, &codelet, &argument.frame, sizeof argument, operands, COUNT_OF(operands));
+    step.absorb = absorb_scaling;
+    if (target.shape.rows > 0)
+        send_step(target, &step);
 }

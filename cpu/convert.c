@@ -20,7 +20,7 @@ void KERNEL(convert)(const struct convert_call *call)
 {
     const bool from_single = type_is_single(call->by.from);
     for (int32_t column = 0; column < call->shape.columns; column++) {
-        if (cg_skips(call->state, column))
+        if (has_stopped(call->scalars, column))
             continue;
         if (call->weights != NULL)
             from_single ? convert_column(call, column, true, true) : convert_column(call, column, false, true);

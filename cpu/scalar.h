@@ -86,6 +86,13 @@ ALWAYS_INLINE void set_element(void *vector, int64_t i, element value)
         ((real *)vector)[i * PARTS + part] = value.part[part];
 }
 
+ALWAYS_INLINE element times(real a, element x)
+{
+    for (int32_t part = 0; part < PARTS; part++)
+        x.part[part] *= a;
+    return x;
+}
+
 /* sum + a x: first Re(a) x, then i Im(a) x. */
 ALWAYS_INLINE element multiply_add(element a, element x, element sum)
 {
@@ -95,6 +102,16 @@ ALWAYS_INLINE element multiply_add(element a, element x, element sum)
     sum.part[0] = real_fma(a.part[1], -x.part[1], sum.part[0]);
     sum.part[1] = real_fma(a.part[1], x.part[0], sum.part[1]);
 #endif
+    return sum;
+}
+
+/* The same, with a taken as real unless it `is_complex`. */
+ALWAYS_INLINE element add_multiple(element a, bool is_complex, element x, element sum)
+{
+    if (is_complex)
+        return multiply_add(a, x, sum);
+    for (int32_t part = 0; part < PARTS; part++)
+        sum.part[part] = real_fma(a.part[0], x.part[part], sum.part[part]);
     return sum;
 }
 

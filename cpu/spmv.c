@@ -10,7 +10,7 @@ enum { CACHED_BYTES = 16 << 20, CACHED_ROWS = 1 << 18 };
 /* A part that the block lacks points here, and is never read. */
 static const real absent[PARTS];
 
-/* Within CG, an element that is not finite spoils the result anyway. */
+/* Within a solve, an element that is not finite spoils the result anyway. */
 ALWAYS_INLINE struct source source_of(const struct spmv_call *call, int64_t column)
 {
     const real *const x = call->x ? call->x : absent, *const ghosts = call->ghosts ? call->ghosts : absent;
@@ -19,7 +19,7 @@ ALWAYS_INLINE struct source source_of(const struct spmv_call *call, int64_t colu
                            call->layout.own,
                            call->layout.band_step,
                            call->layout.bytes > CACHED_BYTES && call->layout.own > CACHED_ROWS,
-                           call->sums.state != NULL};
+                           call->sums.scalars != NULL};
 }
 
 ALWAYS_INLINE struct slice slice_at(const struct sell_view *matrix, int64_t row)
@@ -136,34 +136,33 @@ ALWAYS_INLINE void store_chunk(const struct spmv_call *call, int64_t at, int32_t
 }
 
 /* The state of a call. */
-struct progress {
+struct product_state {
     const struct spmv_call *call;
     int32_t wide[MAX_COLUMNS], wide_count; /* the running columns, if there are enough to take together */
     uint32_t done;                         /* a bit for each slice of the chunk that was multiplied that way */
     _Alignas(64) real products[MAX_COLUMNS][CHUNK * PARTS];
 };
 
-static void multiply_together(struct progress *progress, int64_t first, int32_t rows)
+static void multiply_together(struct product_state *state, int64_t first, int32_t rows)
 {
-    progress->done = 0;
+    state->done = 0;
     for (int32_t row = 0; row < rows; row += LANES)
-        progress->done |=
-            (uint32_t)multiply_wide(slice_at(&progress->call->matrix, first + row), source_of(progress->call, 0),
-                                    progress->wide, progress->wide_count, progress->products)
-            << row / LANES;
+        state->done |= (uint32_t)multiply_wide(slice_at(&state->call->matrix, first + row), source_of(state->call, 0),
+                                               state->wide, state->wide_count, state->products)
+                       << row / LANES;
 }
 
 ALWAYS_INLINE void multiply_chunk(const void *context, int32_t column, int64_t first, int32_t rows,
                                   double (*terms)[CHUNK])
 {
-    struct progress *const progress = *(struct progress *const *)context;
-    const struct spmv_call *const call = progress->call;
+    struct product_state *const state = *(struct product_state *const *)context;
+    const struct spmv_call *const call = state->call;
     const struct source from = source_of(call, column);
-    real *const products = progress->products[column];
-    if (progress->wide_count > 0 && column == progress->wide[0])
-        multiply_together(progress, first, rows);
+    real *const products = state->products[column];
+    if (state->wide_count > 0 && column == state->wide[0])
+        multiply_together(state, first, rows);
     for (int32_t row = 0; row < rows; row += LANES)
-        if (!(progress->done >> row / LANES & 1))
+        if (!(state->done >> row / LANES & 1))
             multiply_slice(&call->matrix, first + row, from, products);
     if (call->layout.long_rows > 0)
         multiply_long_rows(call, first, from, products);
@@ -181,15 +180,15 @@ ALWAYS_INLINE void multiply_chunk(const void *context, int32_t column, int64_t f
 
 void KERNEL(spmv)(const struct spmv_call *call)
 {
-    struct progress progress, *const context = &progress;
-    progress.call = call;
-    progress.wide_count = 0;
-    progress.done = 0;
+    struct product_state state, *const context = &state;
+    state.call = call;
+    state.wide_count = 0;
+    state.done = 0;
     for (int32_t column = 0; column < call->shape.columns; column++)
-        if (!cg_skips(call->sums.state, column))
-            progress.wide[progress.wide_count++] = column;
-    if (progress.wide_count < TILE_COLUMNS - 1)
-        progress.wide_count = 0;
+        if (!has_stopped(call->sums.scalars, column))
+            state.wide[state.wide_count++] = column;
+    if (state.wide_count < TILE_COLUMNS - 1)
+        state.wide_count = 0;
     sum_chunks(&context, multiply_chunk, call->shape, &call->sums, call->sums.roots != NULL);
     if (streams(call))
         vec_stream_fence();

@@ -2,6 +2,7 @@
 #ifndef STARCG_CPU_SUMS_H
 #define STARCG_CPU_SUMS_H
 
+#include "cpu/recurrences.h"
 #include "cpu/scalar.h"
 
 /* The binary tree, fed leaf by leaf: pending[h] is a finished subtree of height h while bit h of `leaves` is set. */
@@ -47,6 +48,15 @@ ALWAYS_INLINE double chunk_sum(const double *terms)
     return lanes[0];
 }
 
+ALWAYS_INLINE void deliver_root(const struct sum_target *target, int64_t root, int32_t column, int32_t columns,
+                                const double *sums, int32_t count)
+{
+    double *const slots = target->roots + root_index(root, column, columns);
+    route_sums(target->route, sums, count, slots);
+    if (target->route.recurrences != 0)
+        advance_scalars(target->route.recurrences, slots, target->scalars, column, columns);
+}
+
 /* Works on `rows` rows of a column from `first` on, and gives each row's term of each sum. */
 typedef void chunk_function(const void *call, int32_t column, int64_t first, int32_t rows, double (*terms)[CHUNK]);
 
@@ -55,13 +65,13 @@ typedef void chunk_function(const void *call, int32_t column, int64_t first, int
 ALWAYS_INLINE void sum_chunks(const void *call, chunk_function *work, struct shape shape,
                               const struct sum_target *target, int32_t count)
 {
-    _Alignas(64) double terms[SUM_SLOTS][CHUNK];
-    struct tree trees[MAX_COLUMNS][SUM_SLOTS];
+    _Alignas(64) double terms[KERNEL_SUMS][CHUNK];
+    struct tree trees[MAX_COLUMNS][KERNEL_SUMS];
     int32_t running[MAX_COLUMNS], active = 0;
     for (int32_t column = 0; column < shape.columns; column++) {
         for (int32_t s = 0; s < count; s++)
             trees[column][s].leaves = 0;
-        if (!cg_skips(target->state, column))
+        if (!has_stopped(target->scalars, column))
             running[active++] = column;
     }
     const int64_t chunks = active ? chunk_count(shape.rows) : 0, last_of_root = ((int64_t)1 << target->height) - 1;
@@ -76,7 +86,7 @@ ALWAYS_INLINE void sum_chunks(const void *call, chunk_function *work, struct sha
                 tree_add(&trees[column][s], chunk_sum(terms[s]));
             }
             if (count > 0 && ((chunk & last_of_root) == last_of_root || chunk == chunks - 1)) {
-                double sums[SUM_SLOTS] = {0};
+                double sums[KERNEL_SUMS] = {0};
                 for (int32_t s = 0; s < count; s++)
                     sums[s] = tree_take(&trees[column][s]);
                 deliver_root(target, chunk >> target->height, column, shape.columns, sums, count);

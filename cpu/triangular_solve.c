@@ -63,6 +63,6 @@ static void solve_column(const struct triangular_solve_call *call, int64_t colum
 void KERNEL(triangular_solve)(const struct triangular_solve_call *call)
 {
     for (int32_t column = 0; column < call->shape.columns; column++)
-        if (!cg_skips(call->state, column))
+        if (!has_stopped(call->scalars, column))
             solve_column(call, column);
 }

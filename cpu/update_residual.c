@@ -1,34 +1,40 @@
 #include "cpu/sums.h"
 
+/* In the `general` form, r is scaled and alpha is complex if the type is. */
+ALWAYS_INLINE void update_rows(const struct update_residual_call *call, int32_t column, int64_t first, int32_t rows,
+                               double (*terms)[CHUNK], bool weighted, bool general)
+{
+    const struct scalars *const scalars = &call->sums.scalars[column];
+    const element factor = times(-1, element_of(coefficient_value(scalars, call->alpha)));
+    const real keep = (real)coefficient_value(scalars, call->keep).re;
+    const real *const q = (const real *)call->q + reals_before(call->shape, column, first);
+    const real *const weights = weighted ? (const real *)call->weights + first : NULL;
+    real *const r = (real *)call->r + reals_before(call->shape, column, first);
+    INDEPENDENT
+    for (int64_t i = 0; i < rows; i++) {
+        const element updated =
+            add_multiple(factor, general, element_at(q, i), general ? times(keep, element_at(r, i)) : element_at(r, i));
+        set_element(r, i, updated);
+        terms[RESIDUAL_RR][i] = real_product(updated.part, updated.part);
+        if (!weighted)
+            continue;
+        const element z = times(weights[i], updated);
+        terms[RESIDUAL_RWR][i] = real_product(updated.part, z.part);
+        terms[RESIDUAL_WRWR][i] = real_product(z.part, z.part);
+    }
+}
+
 ALWAYS_INLINE void update_chunk(const void *context, int32_t column, int64_t first, int32_t rows,
                                 double (*terms)[CHUNK])
 {
     const struct update_residual_call *const call = context;
-    const real alpha = (real)call->sums.state[column].alpha;
-    const real *const q = (const real *)call->q + reals_before(call->shape, column, first);
-    real *const r = (real *)call->r + reals_before(call->shape, column, first);
-    if (call->weights == NULL) {
-#pragma omp simd
-        for (int64_t i = 0; i < rows; i++) {
-            for (int32_t part = 0; part < PARTS; part++)
-                r[i * PARTS + part] = real_fma(-alpha, q[i * PARTS + part], r[i * PARTS + part]);
-            terms[SUM_PLAIN][i] = real_product(r + i * PARTS, r + i * PARTS);
-        }
-        return;
-    }
-    const real *const weights = (const real *)call->weights + first;
-    _Alignas(64) real z[CHUNK * PARTS];
-#pragma omp simd
-    for (int64_t i = 0; i < rows; i++) {
-        for (int32_t part = 0; part < PARTS; part++) {
-            const int64_t at = i * PARTS + part;
-            r[at] = real_fma(-alpha, q[at], r[at]);
-            z[at] = weights[i] * r[at];
-        }
-        terms[SUM_PLAIN][i] = real_product(r + i * PARTS, r + i * PARTS);
-        terms[SUM_WEIGHTED][i] = real_product(r + i * PARTS, z + i * PARTS);
-        terms[SUM_SCALED][i] = real_product(z + i * PARTS, z + i * PARTS);
-    }
+    const bool general = is_general_update(call);
+    if (call->weights != NULL)
+        general ? update_rows(call, column, first, rows, terms, true, true)
+                : update_rows(call, column, first, rows, terms, true, false);
+    else
+        general ? update_rows(call, column, first, rows, terms, false, true)
+                : update_rows(call, column, first, rows, terms, false, false);
 }
 
 void KERNEL(update_residual)(const struct update_residual_call *call)
@@ -36,5 +42,5 @@ void KERNEL(update_residual)(const struct update_residual_call *call)
     if (call->weights == NULL)
         sum_chunks(call, update_chunk, call->shape, &call->sums, 1);
     else
-        sum_chunks(call, update_chunk, call->shape, &call->sums, SUM_SLOTS);
+        sum_chunks(call, update_chunk, call->shape, &call->sums, KERNEL_SUMS);
 }

@@ -1,8 +1,11 @@
-/* Many iterations in one launch. Each thread block keeps a tile of rows and its own copy of the scalars, which it
- * updates from the sums of all tiles. Its threads form crews of 256, which take the tile's chunks in turn. */
+/* Many iterations of CG in one cooperative launch. Each thread block keeps a tile of rows and its own copy of the
+ * scalars, which it updates from the sums of all tiles. Its threads form groups of 256, which take the tile's chunks in
+ * turn. */
+#include "cuda/cg_loop_staging.cuh"
 #include "cuda/grid_barrier.cuh"
-#include "cuda/staging.cuh"
 #include "cuda/updates.cuh"
+#include "kernel/cg_loop.h"
+#include "krylov/cg.h"
 
 constexpr int MOST_GROUPS = 4;
 
@@ -12,13 +15,18 @@ constexpr double MOST_BYTES = 40e6;
 /* Of the shared memory, so much is left to serve as cache. */
 constexpr int L1_BYTES = 8 << 10;
 
-/* More tiles than these take longer to meet, so those of up to so many bytes are joined. */
+/* More tiles than these make the grid barrier slow, so those of up to so many bytes are joined. */
 constexpr int FEW_TILES = 80, LIGHT_TILE = 16 << 10;
+
+struct cg_state {
+    struct progress progress;
+    cg_scalars cg;
+};
 
 struct tile_memory {
     cg_state state;
-    alignas(16) double terms[MOST_GROUPS][SUM_SLOTS][CHUNK];
-    double chunk_sums[SUM_SLOTS][MAX_TILE];
+    alignas(16) double terms[MOST_GROUPS][KERNEL_SUMS][CHUNK];
+    double chunk_sums[KERNEL_SUMS][MAX_TILE];
 };
 
 struct tile_work {
@@ -29,12 +37,14 @@ struct tile_work {
     int chunks, group, groups, place;
 };
 
-/* Sums the `count` terms that work(chunk of the tile, terms) leaves for each row, over the whole grid, and applies
- * the rule. The packets from row `row` on carry them. */
-template <cg_rule RULE, int MOST, typename Work>
+/* Sums the `count` terms that work(chunk of the tile, terms) leaves for each row, over the whole grid, and runs
+ * the recurrences that follow the product or, if the sums are the RESIDUAL's, those. The packets from row `row` on
+ * carry them. */
+template <bool RESIDUAL, typename Work>
 DEVICE_FUNCTION void sum_and_apply(const tile_work &tile, const sum_target &target, int count, int row, unsigned tag,
                                    Work work)
 {
+    constexpr int MOST = RESIDUAL ? KERNEL_SUMS : 1;
     tile_memory &memory = tile.memory;
     const int warp = tile.place / LANES;
     for (int done = 0; done < tile.chunks; done += tile.groups) {
@@ -52,7 +62,7 @@ DEVICE_FUNCTION void sum_and_apply(const tile_work &tile, const sum_target &targ
     if (threadIdx.x < count && tile.chunks > 0)
         post_sum(tile.barrier, row + threadIdx.x,
                  tree_of_eight(tile.chunks, [&](int c) { return memory.chunk_sums[threadIdx.x][c]; }), tag);
-    double sums[SUM_SLOTS] = {};
+    double sums[KERNEL_SUMS] = {};
     if (threadIdx.x < tile.tiles.tiles) {
         await_sums<MOST>(tile.barrier, row, count, threadIdx.x, tag, sums);
 #pragma unroll
@@ -65,15 +75,19 @@ DEVICE_FUNCTION void sum_and_apply(const tile_work &tile, const sum_target &targ
                          [&](int s, int i) { return memory.terms[0][s][i % 8 * LANES + i / 8]; });
     if (threadIdx.x == 0) {
         cg_state state = memory.state;
-        cg_advance(RULE, &state, sums);
+        double slots[SUM_SLOTS] = {};
+        route_sums(target.route, sums, MOST, slots);
+        (RESIDUAL ? cg_test : cg_alpha)(&state.progress, &state.cg, slots);
+        if (RESIDUAL && state.progress.phase == PHASE_RUNNING)
+            cg_beta(&state.progress, &state.cg, slots);
         memory.state = state;
     }
     __syncthreads();
-    if (blockIdx.x == 0 && threadIdx.x == blockDim.x - 1)
-        cg_note(RULE, &memory.state, target.state, 0, 1);
+    if (RESIDUAL && blockIdx.x == 0 && threadIdx.x == blockDim.x - 1)
+        keep_record(&memory.state.progress, target.scalars, 0, 1);
 }
 
-/* A crew to a row, over the whole grid. */
+/* A group to a row, over the whole grid. */
 template <typename T> DEVICE_FUNCTION void multiply_long_rows(const tile_work &tile, const spmv_call &call)
 {
     T *const terms = (T *)tile.memory.terms[tile.group];
@@ -112,44 +126,44 @@ static __global__ void __launch_bounds__(MOST_GROUPS *CHUNK, 1)
                             (int)threadIdx.x % CHUNK};
     const bool weighted = call.residual.weights != nullptr;
     const int32_t end = (int32_t)min64(rows, first + tile.chunks * CHUNK);
-    if (cg_skips(call.product.sums.state, 0))
+    if (has_stopped(call.product.sums.scalars, 0))
         return;
     if (threadIdx.x == 0)
-        memory.state = *call.product.sums.state;
+        memory.state = *(const cg_state *)call.product.sums.scalars;
     const int vector_bytes = staged_vector_bytes<T>(tiles.height);
     stage_vectors<T>(call, tile.first, end, (T *)staging, CHUNK << tiles.height);
     stage_slices(call.product.matrix, tile.first, tile.chunks, slices, (uint8_t *)staging + vector_bytes,
                  staging_bytes - vector_bytes);
-    for (unsigned round = 1; round <= call.rounds && memory.state.phase == PHASE_RUNNING; round++) {
+    for (unsigned round = 1; round <= call.rounds && memory.state.progress.phase == PHASE_RUNNING; round++) {
         for (int32_t row = tile.first + threadIdx.x; row < end; row += blockDim.x)
-            store_direction(call.direction, row, load_direction<T>(call.direction, 0, row), (R)memory.state.owed,
-                            (R)memory.state.beta);
+            store_direction(call.direction, row, load_direction<T>(call.direction, 0, row), (R)memory.state.cg.owed,
+                            (R)memory.state.cg.beta);
         grid_sync(tile.barrier, 2 * round - 1);
         if (call.product.layout.long_rows > 0) {
             multiply_long_rows<T>(tile, call.product);
             grid_sync(tile.barrier, 2 * round);
         }
-        sum_and_apply<RULE_ALPHA, 1>(tile, call.product.sums, 1, 0, round, [&](int c, double(*terms)[CHUNK]) {
+        sum_and_apply<false>(tile, call.product.sums, 1, 0, round, [&](int c, double(*terms)[CHUNK]) {
             multiply_chunk(call.product, slices[c * CHUNK_SLICES + tile.place / LANES], source<T, 1>(call.product, 0),
                            0, tile.first + c * CHUNK, tile.place, terms);
         });
-        if (memory.state.phase != PHASE_RUNNING)
+        if (memory.state.progress.phase != PHASE_RUNNING)
             break;
-        sum_and_apply<RULE_BETA, SUM_SLOTS>(
-            tile, call.residual.sums, weighted ? SUM_SLOTS : 1, 1, round, [&](int c, double(*terms)[CHUNK]) {
+        sum_and_apply<true>(
+            tile, call.residual.sums, weighted ? KERNEL_SUMS : 1, 1, round, [&](int c, double(*terms)[CHUNK]) {
                 const int32_t row = tile.first + c * CHUNK + tile.place;
-                double own[SUM_SLOTS] = {};
+                double own[KERNEL_SUMS] = {};
                 if (row < end)
                     store_residual(call.residual, row, load_residual<T>(call.residual, 0, row, weighted),
-                                   (R)memory.state.alpha, weighted, own);
+                                   -(R)memory.state.cg.alpha, weighted, own);
 #pragma unroll
-                for (int s = 0; s < SUM_SLOTS; s++)
+                for (int s = 0; s < KERNEL_SUMS; s++)
                     terms[s][tile.place] = own[s];
             });
     }
     unstage_vectors<T>(call, given, tile.first, end);
     if (blockIdx.x == 0 && threadIdx.x == 0)
-        *call.product.sums.state = memory.state;
+        *(cg_state *)call.product.sums.scalars = memory.state;
 }
 
 static int device_attribute(cudaDeviceAttr attribute)

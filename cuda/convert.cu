@@ -11,7 +11,7 @@ template <typename From, typename T> static __global__ void convert_kernel(const
     const From *const x = (const From *)call.x + blockIdx.y * reals + call.by.first * PARTS;
     From loaded[PER_THREAD];
     R weights[PER_THREAD];
-    if (cg_skips(call.state, blockIdx.y))
+    if (has_stopped(call.scalars, blockIdx.y))
         return;
 #pragma unroll
     for (int i = 0; i < PER_THREAD; i++)

@@ -1,5 +1,5 @@
-/* How the thread blocks of a cooperative kernel wait for each other and share sums. Each writes a slot of its own and
- * watches all the others, which takes one trip to the L2 cache and back. A meeting's tag is above those before it. */
+/* A barrier for the thread blocks of a cooperative kernel, which can also carry sums. Each writes a slot of its own and
+ * watches all the others, which takes one trip to the L2 cache and back. Tags rise from one barrier to the next. */
 #ifndef STARCG_CUDA_GRID_BARRIER_CUH
 #define STARCG_CUDA_GRID_BARRIER_CUH
 
@@ -24,7 +24,7 @@ DEVICE_FUNCTION grid_barrier barrier_at(double *memory, int slots)
     return {(packet *)memory, (unsigned *)((packet *)memory + BARRIER_SUMS * slots), slots};
 }
 
-/* All threads of the grid meet, and then see what the others wrote before. */
+/* All threads of the grid wait for each other, and then see what the others wrote before. */
 DEVICE_FUNCTION void grid_sync(const grid_barrier &barrier, unsigned tag)
 {
     __syncthreads();

@@ -40,7 +40,7 @@ static __global__ void __launch_bounds__(CHUNK, 4) spmv_kernel(const spmv_call c
     if (threadIdx.x < chunks * CHUNK_SLICES)
         slices[threadIdx.x / CHUNK_SLICES][threadIdx.x % CHUNK_SLICES] =
             call.matrix.slices[first / LANES + threadIdx.x];
-    if (cg_skips(call.sums.state, place.column))
+    if (has_stopped(call.sums.scalars, place.column))
         return;
     prefetch_x(from, first, chunks * CHUNK);
     __syncthreads();
@@ -63,9 +63,10 @@ template <typename T> static __global__ void __launch_bounds__(CHUNK, 2) wide_ke
 {
     static_assert(MAX_COLUMNS <= CHUNK_SLICES, "each column needs a warp");
     __shared__ double terms[MAX_COLUMNS][CHUNK];
+    __shared__ scalar_workspace workspaces[MAX_COLUMNS];
     const int warp = threadIdx.x / LANES, lane = threadIdx.x % LANES;
     const auto slice = view_of<T, true>(call.matrix, call.matrix.slices[(int64_t)blockIdx.x * CHUNK_SLICES + warp]);
-    const unsigned running = __ballot_sync(~0U, lane < call.shape.columns && !cg_skips(call.sums.state, lane));
+    const unsigned running = __ballot_sync(~0U, lane < call.shape.columns && !has_stopped(call.sums.scalars, lane));
     if (running == 0)
         return;
     prefetch_slice(slice);
@@ -74,7 +75,7 @@ template <typename T> static __global__ void __launch_bounds__(CHUNK, 2) wide_ke
     if (!call.sums.roots || !(running >> warp & 1))
         return;
     double sum = chunk_sum(terms[warp]);
-    climb<1>(&sum, call.sums, call.shape, {0, gridDim.x}, {blockIdx.x, warp});
+    climb<1>(&sum, call.sums, call.shape, {0, gridDim.x}, {blockIdx.x, warp}, workspaces[warp]);
 }
 
 /* For a block that is all stencil: a warp to a chunk, since a slice alone has too few bytes in flight. */
@@ -86,7 +87,7 @@ static __global__ void __launch_bounds__(THREADS, sizeof(T) > 8 ? 2 : 4)
     const int lane = threadIdx.x % LANES;
     const int64_t chunk = (place.tile << tiling.height) + threadIdx.x / LANES, first = chunk * CHUNK + lane;
     const sell_slice slice = chunk * CHUNK < call.shape.rows ? call.matrix.slices[chunk * CHUNK_SLICES] : sell_slice{};
-    if (cg_skips(call.sums.state, place.column))
+    if (has_stopped(call.sums.scalars, place.column))
         return;
     prefetch_x(source<T, 1>(call, place.column), (place.tile << tiling.height) * CHUNK, CHUNK << tiling.height);
     const sell_tap *const taps = (const sell_tap *)(call.matrix.indices + (int64_t)slice.indices * INDEX_UNIT);
@@ -126,7 +127,7 @@ static __global__ void __launch_bounds__(THREADS, sizeof(T) > 8 ? 2 : 4)
 template <typename T> static __global__ void __launch_bounds__(CHUNK) long_row_kernel(const spmv_call call)
 {
     __shared__ T terms[CHUNK];
-    if (cg_skips(call.sums.state, blockIdx.y))
+    if (has_stopped(call.sums.scalars, blockIdx.y))
         return;
     const sell_long_row row = call.matrix.long_rows[blockIdx.x];
     terms[threadIdx.x] = long_row_term<T>(call, row, blockIdx.y, threadIdx.x);

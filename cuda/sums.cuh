@@ -7,6 +7,7 @@
 #define STARCG_CUDA_SUMS_CUH
 
 #include "cuda/launch.cuh"
+#include "cuda/recurrences.cuh"
 
 constexpr int MAX_TILE_HEIGHT = 3, MAX_TILE = 1 << MAX_TILE_HEIGHT;
 constexpr int FAN_HEIGHT = 8, FAN = 1 << FAN_HEIGHT;
@@ -77,13 +78,30 @@ template <int COUNT, typename F> DEVICE_FUNCTION void warp_trees(double *sums, i
             sums[s] += exchange(sums[s], distance);
 }
 
+/* Stores a finished root's sums at `index`, and runs the recurrences if it is the total. Called by a whole warp. */
+template <int COUNT>
+DEVICE_FUNCTION void deliver_root(const double *sums, const sum_target &target, int64_t index, int32_t column,
+                                  int32_t columns, scalar_workspace &workspace)
+{
+    if (threadIdx.x % LANES == 0) {
+#pragma unroll
+        for (int slot = 0; slot < SUM_SLOTS; slot++)
+            if (target.route.recurrences != 0 && target.route.sources[slot] == SLOT_KEPT)
+                workspace.totals[slot] = target.roots[index + slot];
+        route_sums(target.route, sums, COUNT, target.route.recurrences != 0 ? workspace.totals : target.roots + index);
+    }
+    if (target.route.recurrences != 0)
+        advance_scalars(target.route.recurrences, workspace, target.scalars, column, columns);
+}
+
 /* Takes a tile's sums up to its root, or as far as it is the last to arrive. Called by a whole warp. */
 template <int COUNT>
-DEVICE_FUNCTION void climb(double *sums, const sum_target &target, const shape &shape, tiling tiling, tile_place place)
+DEVICE_FUNCTION void climb(double *sums, const sum_target &target, const shape &shape, tiling tiling, tile_place place,
+                           scalar_workspace &workspace)
 {
     const int64_t span = sum_work_span(shape.rows);
-    double *nodes = target.work + place.column * (SUM_SLOTS + 1) * span;
-    unsigned *counters = (unsigned *)(nodes + SUM_SLOTS * span);
+    double *nodes = target.work + place.column * (KERNEL_SUMS + 1) * span;
+    unsigned *counters = (unsigned *)(nodes + KERNEL_SUMS * span);
     int64_t node = place.tile, level_nodes = tiling.tiles;
     for (int height = tiling.height; height < target.height; height += FAN_HEIGHT) {
         const int rise = min(FAN_HEIGHT, target.height - height);
@@ -106,8 +124,8 @@ DEVICE_FUNCTION void climb(double *sums, const sum_target &target, const shape &
         counters += level_nodes;
         node = group;
     }
-    if (threadIdx.x % LANES == 0)
-        deliver_root(&target, node, place.column, shape.columns, sums, COUNT);
+    deliver_root<COUNT>(sums, target, root_index(node, place.column, shape.columns), place.column, shape.columns,
+                        workspace);
 }
 
 /* Delivers a tile in which warp w holds the sums of chunk w. Called by the whole thread block. */
@@ -116,6 +134,7 @@ DEVICE_FUNCTION void finish_tile(double *sums, const sum_target &target, const s
                                  tile_place place)
 {
     __shared__ double chunk_sums[COUNT][MAX_TILE];
+    __shared__ scalar_workspace workspace;
     if (tiling.height > 0) {
 #pragma unroll
         for (int s = 0; s < COUNT; s++)
@@ -130,7 +149,7 @@ DEVICE_FUNCTION void finish_tile(double *sums, const sum_target &target, const s
         for (int s = 0; s < COUNT; s++)
             sums[s] = tree_of_eight(1 << tiling.height, [&](int i) { return chunk_sums[s][i]; });
     }
-    climb<COUNT>(sums, target, shape, tiling, place);
+    climb<COUNT>(sums, target, shape, tiling, place, workspace);
 }
 
 /* The body of a kernel that streams through vectors, a warp to a chunk. load(row) reads what a row needs; all of a

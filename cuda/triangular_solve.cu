@@ -84,7 +84,7 @@ template <typename T> static __global__ void triangular_solve_kernel(const trian
 {
     T *const work = (T *)call.work + blockIdx.y * triangular_solve_work_rows(call.shape.rows);
     const int lane = threadIdx.x % LANES;
-    if (cg_skips(call.state, blockIdx.y))
+    if (has_stopped(call.scalars, blockIdx.y))
         return;
     for (;;) {
         const int64_t slice = __shfl_sync(~0U, lane == 0 ? atomicAdd((unsigned *)work, 1) + 1 : 0, 0);

@@ -1,10 +1,10 @@
-/* CG's two vector updates on one row, with the loads apart so that many can be in flight. */
+/* The updates of the direction and of the residual on one row, with the loads apart so that many can be in flight. */
 #ifndef STARCG_CUDA_UPDATES_CUH
 #define STARCG_CUDA_UPDATES_CUH
 
 #include "cuda/scalar.cuh"
 
-/* Below, a row is element `start + row` of the vectors. */
+/* Below, a row is element `start + row` of the vectors. A factor's type F is T or its real type. */
 
 template <typename T> struct direction_row {
     T x, p, z;
@@ -19,12 +19,12 @@ DEVICE_FUNCTION direction_row<T> load_direction(const update_direction_call &cal
             ((const T *)call.z)[start + row], call.weights ? ((const R *)call.weights)[row] : R(1)};
 }
 
-template <typename T>
-DEVICE_FUNCTION void store_direction(const update_direction_call &call, int64_t at, const direction_row<T> &old,
-                                     real_of<T> owed, real_of<T> beta)
+template <typename T, typename F>
+DEVICE_FUNCTION void store_direction(const update_direction_call &call, int64_t at, const direction_row<T> &old, F step,
+                                     F beta)
 {
     if (call.x)
-        ((T *)call.x)[at] = multiply_add(owed, old.p, old.x);
+        ((T *)call.x)[at] = multiply_add(step, old.p, old.x);
     ((T *)call.p)[at] = multiply_add(beta, old.p, old.weight * old.z);
 }
 
@@ -42,17 +42,17 @@ DEVICE_FUNCTION residual_row<T> load_residual(const update_residual_call &call, 
             weighted ? ((const R *)call.weights)[row] : R()};
 }
 
-/* Adds the row's terms to the sums. */
-template <typename T>
-DEVICE_FUNCTION void store_residual(const update_residual_call &call, int64_t at, const residual_row<T> &old,
-                                    real_of<T> alpha, bool weighted, double *sums)
+/* r += factor q. Adds the row's terms to the sums. */
+template <typename T, typename F>
+DEVICE_FUNCTION void store_residual(const update_residual_call &call, int64_t at, const residual_row<T> &old, F factor,
+                                    bool weighted, double *sums)
 {
-    const T r = multiply_add(-alpha, old.q, old.r), z = old.weight * r;
+    const T r = multiply_add(factor, old.q, old.r), z = old.weight * r;
     ((T *)call.r)[at] = r;
-    sums[SUM_PLAIN] += real_product(r, r);
+    sums[RESIDUAL_RR] += real_product(r, r);
     if (weighted) {
-        sums[SUM_WEIGHTED] += real_product(r, z);
-        sums[SUM_SCALED] += real_product(z, z);
+        sums[RESIDUAL_RWR] += real_product(r, z);
+        sums[RESIDUAL_WRWR] += real_product(z, z);
     }
 }
 

@@ -58,7 +58,8 @@ typedef enum starcg_outcome {
     STARCG_INDEFINITE_PRECONDITIONER = 5,
     STARCG_INCONSISTENT = 6, /* A is singular, and b lies outside its range */
     STARCG_NOT_FINITE = 7,   /* a number left the range of the precision */
-    STARCG_INTERRUPTED = 8   /* by the monitor */
+    STARCG_INTERRUPTED = 8,  /* by the monitor */
+    STARCG_BREAKDOWN = 9     /* of cocg or bicgstab, that restarts did not overcome; a warning says which kind */
 } starcg_outcome;
 
 typedef struct starcg_options starcg_options;
@@ -193,8 +194,8 @@ enum {
     STARCG_USE_GUESS = 1 /* flag of starcg_solve: start from x instead of zero */
 };
 
-/* Checks that CG can take the matrix and makes a solver for it. `options` may be NULL. The rest of the setup is done
- * by the first solve, and kept for later ones. */
+/* Checks that the method can take the matrix and makes a solver for it. `options` may be NULL. The rest of the setup is
+ * done by the first solve, and kept for later ones. */
 STARCG_API starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *options,
                                               starcg_solver **solver);
 
@@ -206,6 +207,11 @@ STARCG_API starcg_status starcg_solver_set(starcg_solver *solver, const char *na
  * the rigid-body modes; "near-nullspace" has up to 12 such vectors, and takes precedence. NULL takes the array away
  * again. It repeats the setup, and drops the last solve's results. */
 STARCG_API starcg_status starcg_solver_set_array(starcg_solver *solver, const char *name, const starcg_array *array);
+
+/* Has the preconditioner built from this matrix instead of A: a stored, Hermitian, definite one with the same rows on
+ * each rank. That gives multigrid to a matrix-free or an indefinite A. NULL goes back to A. It repeats the setup, and
+ * drops the last solve's results. New values of A leave such a preconditioner as it is. */
+STARCG_API starcg_status starcg_solver_set_preconditioning_matrix(starcg_solver *solver, starcg_matrix *matrix);
 
 typedef enum starcg_keep {
     STARCG_KEEP_NOTHING = 0,
@@ -237,6 +243,12 @@ STARCG_API starcg_status starcg_solver_set_tracing(starcg_solver *solver, int on
  * drops the last solve's results. */
 STARCG_API starcg_status starcg_solver_multiply(starcg_solver *solver, starcg_type type, const void *x, void *y);
 
+/* z = M r with the preconditioner alone, for the arguments that starcg_solve would take. M approximates the inverse of
+ * A or, if A is negative definite, of -A. A built-in one is linear, Hermitian and positive definite, to the rounding of
+ * its precision, wherever A is Hermitian. It does the setup if need be, and drops the last solve's results. */
+STARCG_API starcg_status starcg_solver_precondition(starcg_solver *solver, starcg_type type, int64_t columns,
+                                                    const void *r, int64_t ldr, void *z, int64_t ldz);
+
 /* Solves A x = b for `columns` right-hand sides. `type` is that of b and x, and must be complex if A is; the arithmetic
  * is single if it or the option "precision" is. Returns STARCG_OK only if every column converged or completed. */
 STARCG_API starcg_status starcg_solve(starcg_solver *solver, starcg_type type, int64_t columns, const void *b,
@@ -254,17 +266,19 @@ STARCG_API const char *starcg_outcome_name(starcg_outcome outcome);
  * - A worker: "worker_tasks", "worker_busy_seconds" (NaN in a StarPU of yours with profiling off).
  * - A level: "level_rows", "level_nonzeros".
  * - 0: "levels" (of amg; else 0), "operator_complexity" (their nonzeros over the first's; else NaN), "workers",
- * "blocks", "batch" (0 if off), "bytes_per_iteration" (that must cross the memory bus), "bus_bytes" (that solvers moved
- * to and from GPUs meanwhile), "calibrated" (whether StarPU had timings for its tasks; NaN without STARPU_SCHED),
+ * "blocks", "batch" (0 if off), "bytes_per_iteration" (that must cross the memory bus), "bus_bytes" (that it moved
+ * to and from GPUs), "calibrated" (whether StarPU had timings for its tasks; NaN without STARPU_SCHED),
  * "rtol", "atol", "solve_seconds"; and "starpu_seconds" and "setup_seconds", which add up over the solver's life. */
 STARCG_API starcg_status starcg_solver_number(const starcg_solver *solver, const char *name, int64_t index,
                                               double *value);
 
 /* Text about the last solve, valid until the next or until its results are dropped; by what `index` is.
  * - A worker: "worker_name", "worker_kind".
- * - 0: "device", "scheduler", "method", "precision", "preconditioner", "ordering", "placement" (what was chosen and
- *   why, for people), "preconditioning" (likewise).
- * - 0 or more: "warning" ("" past the last). */
+ * - 0: "device", "scheduler", "method", "method_title" (for people), "precision", "preconditioner", "ordering",
+ * "placement" (what was chosen and why, for people), "preconditioning" (likewise).
+ * - 0 or more, with "" past the last: "warning"; "rewrite" (those that ran, of "fused_preconditioner",
+ *   "fused_reduction" and "cooperative_kernel").
+ */
 STARCG_API starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, int64_t index,
                                             const char **text);
 

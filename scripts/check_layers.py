@@ -114,8 +114,9 @@ def broken_rule(tree: Tree, file: Path, layer: str, include: Include) -> str | N
         if layer == "cli" and header_layer not in ("cli", "include") and not (header_layer == "base" and tree.is_header_only(header)):
             return "the command may include only the public headers and the header-only helpers of base"
         if header in tree.recurrence_headers and RECURRENCES.parent not in file.parents:
-            if header == RECURRENCES and file.stem != header.stem:
-                return f"outside krylov, only a file named {header.stem}.* may include all the recurrences"
+            named_for_a_method = any(file.name.startswith(f"{method.stem}_") for method in tree.recurrence_headers)
+            if header == RECURRENCES and file.stem != header.stem and not named_for_a_method:
+                return f"outside krylov, only {header.stem}.* or a file named for a method may include all the recurrences"
             if header != RECURRENCES and not file.name.startswith(f"{header.stem}_"):
                 return f"outside krylov, only a file named {header.stem}_* may include this method's recurrences"
     if layer == "cpu and cuda" and tree.brings_in_starpu(include):

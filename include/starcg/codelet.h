@@ -12,8 +12,16 @@ extern "C" {
 /* The solver, as your functions see it. It is valid from `setup` to `release`. */
 typedef struct starcg_context starcg_context;
 
-/* A linear, Hermitian, positive definite map from one vector to another. A preconditioner approximates the inverse of A
- * or, if A is negative definite, of -A. Members that are left out are zero, which is a good default. */
+/* How an operation differs from a linear, Hermitian, positive definite map. Each narrows the methods that take it. */
+enum {
+    STARCG_INDEFINITE = 1,
+    STARCG_COMPLEX_SYMMETRIC = 2, /* its own transpose, and not its conjugate transpose */
+    STARCG_UNSYMMETRIC = 4,
+    STARCG_VARYING = 8 /* a preconditioner that is not linear, or differs from one application to the next */
+};
+
+/* A map from one vector to another. A preconditioner approximates the inverse of A or, if A is negative definite, of
+ * -A. Members that are left out are zero, which is a good default. */
 typedef struct starcg_operation {
     size_t size; /* sizeof(starcg_operation) */
     const char *name;
@@ -34,6 +42,7 @@ typedef struct starcg_operation {
     uint32_t where;       /* STARPU_CPU, STARPU_CUDA or both, to guide the choice of device; 0 if unsaid */
     int64_t max_blocks;   /* 1 for whole vectors; 0 for any number */
     int64_t row_multiple; /* blocks start at multiples of this; above 1, x's last bits depend on the cut */
+    uint64_t traits;      /* 0, or some of the flags above */
 } starcg_operation;
 
 /* A matrix-free square matrix. Its diagonal, or a positive estimate of it, is optional; Jacobi needs one. */

@@ -1,6 +1,7 @@
 #include "base/arguments.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -21,6 +22,14 @@ starcg_status check_struct(const void *given, size_t known, const char *name)
     for (size_t at = known; at < size; at++)
         if (((const char *)given)[at] != 0)
             return FAIL(STARCG_INVALID, "the %s uses members from a later release than %s", name, PACKAGE_VERSION);
+    return STARCG_OK;
+}
+
+starcg_status copy_struct(const void *given, size_t oldest, size_t known, const char *name, void *copy)
+{
+    const size_t size = *(const size_t *)given, used = size >= oldest && size < known ? size : known;
+    TRY(check_struct(given, used, name));
+    memcpy(memset(copy, 0, known), given, used);
     return STARCG_OK;
 }
 

@@ -14,6 +14,10 @@ starcg_status check_between(int64_t value, int64_t least, int64_t most, const ch
  * release must be zero, or they would be ignored. */
 starcg_status check_struct(const void *given, size_t known, const char *name);
 
+/* The same for one that has grown since it had `oldest` bytes. The copy has zeros for the members that the caller's
+ * lacks. */
+starcg_status copy_struct(const void *given, size_t oldest, size_t known, const char *name, void *copy);
+
 /* a b + c for non-negative numbers, saturating at INT64_MAX. */
 int64_t saturated(int64_t a, int64_t b, int64_t c);
 

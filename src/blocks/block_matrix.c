@@ -7,15 +7,6 @@
 /* A packed block is a vector of units this large, so that its length fits StarPU's 32 bits. */
 enum { PACKED_UNIT = 256 };
 
-block_vector block_vector_create(struct pool *pool, const struct vector_layout *layout)
-{
-    block_vector vector = pool_handles(pool, layout->partition->blocks);
-    for (int32_t block = 0; vector != NULL && block < layout->partition->blocks; block++)
-        vector[block] =
-            pool_vector(pool, block_rows(layout->partition, block) * layout->columns, type_size(layout->type));
-    return pool->status == STARCG_OK ? vector : NULL;
-}
-
 static struct range block_range(const struct partition *partition, int32_t block, int64_t shift)
 {
     return (struct range){shift + partition->starts[block], shift + partition->starts[block + 1]};
@@ -109,11 +100,4 @@ void block_matrix_free(struct block_matrix *blocked)
     free(blocked->blocks);
     free(blocked->links);
     *blocked = (struct block_matrix){0};
-}
-
-void multiply_block(const struct vector_layout *layout, const struct block_matrix *blocked, int32_t block,
-                    block_vector x, block_vector ghosts, block_vector y, struct sum_handles sums)
-{
-    const struct matrix_block *const own = &blocked->blocks[block];
-    submit_spmv(block_target(layout, block), &own->layout, own->packed, x[block], ghosts[block], y[block], sums);
 }

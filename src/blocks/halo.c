@@ -32,16 +32,16 @@ struct step_target ghost_target(const struct vector_layout *layout, const struct
 }
 
 void export_boundaries(const struct vector_layout *layout, const struct block_matrix *blocked, const struct halo *halo,
-                       block_vector x, block_vector weights)
+                       block_vector x)
 {
     for (int64_t i = 0; i < blocked->link_count; i++) {
         const struct link *const link = &blocked->links[i];
         if (link->from != ELSEWHERE)
             submit_pack(target_with_rows(layout, link->from, link->count), link->indices, x[link->from],
-                        weights != NULL ? weights[link->from] : NULL, halo->exports[i]);
+                        halo->exports[i]);
     }
     builder_vote(layout->builder);
-    for (int64_t i = 0; builder_ranks(layout->builder) != NULL && i < blocked->link_count; i++) {
+    for (int64_t i = 0; i < blocked->link_count; i++) {
         const struct link *const link = &blocked->links[i];
         if (link->from == ELSEWHERE || link->to == ELSEWHERE)
             builder_post(layout->builder, (struct message){halo->exports[i], link->peer, link->to == ELSEWHERE,
@@ -51,6 +51,8 @@ void export_boundaries(const struct vector_layout *layout, const struct block_ma
 
 void import_boundaries(const struct vector_layout *layout, const struct block_matrix *blocked, const struct halo *halo)
 {
+    if (blocked->link_count == 0)
+        return;
     builder_exchange(layout->builder);
     for (int32_t block = 0; block < blocked->rows->blocks; block++) {
         const struct matrix_block *const own = &blocked->blocks[block];

@@ -1,4 +1,4 @@
-/* Carries a vector's boundaries along a matrix's links, within a rank and between ranks. */
+/* The halo exchange: carries a vector's boundaries along a matrix's links, within a rank and between ranks. */
 #ifndef STARCG_BLOCKS_HALO_H
 #define STARCG_BLOCKS_HALO_H
 
@@ -18,10 +18,10 @@ struct halo {
 
 struct halo halo_create(struct pool *pool, const struct block_matrix *blocked, const struct vector_layout *layout);
 
-/* Together, these give each block its ghosts of x, times the real weights unless those are NULL. `space` is that of the
+/* Together, these give each block its ghosts of x. The layout is that of the
  * matrix's rows. */
 void export_boundaries(const struct vector_layout *layout, const struct block_matrix *blocked, const struct halo *halo,
-                       block_vector x, block_vector weights);
+                       block_vector x);
 void import_boundaries(const struct vector_layout *layout, const struct block_matrix *blocked, const struct halo *halo);
 
 #endif

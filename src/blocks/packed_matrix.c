@@ -26,7 +26,8 @@ void submit_sparse(struct step_target target, const starcg_sparse *sparse, struc
                    starpu_data_handle_t x, starpu_data_handle_t y, starpu_data_handle_t z)
 {
     target.shape.rows = sparse->row_starts[1];
-    submit_scaled_spmv(target, &sparse->blocked.blocks->layout, sparse->blocked.blocks->packed, factors, x, y, z);
+    submit_scaled_spmv(target, &sparse->blocked.blocks->layout,
+                       (struct product_handles){.matrix = sparse->blocked.blocks->packed, .x = x, .y = z}, factors, y);
 }
 
 starcg_status starcg_sparse_create(const starcg_matrix *matrix, starcg_type type, starcg_sparse **sparse)

@@ -5,30 +5,30 @@ static int64_t doubles_in(const struct vector_layout *layout, int64_t roots)
     return root_index(roots, 0, layout->columns);
 }
 
-/* Of one summand, between the ranks. If they form one tree, each fills in its own and leaves zeros for the others. */
+/* The roots that the ranks add up. If they form one tree, each fills in its own and leaves zeros for the others. */
 static int64_t travelling_roots(const struct vector_layout *layout)
 {
     return max64(layout->partition->all_roots, 1);
 }
 
-struct reduction reduction_create(struct pool *pool, const struct vector_layout *layout, starpu_data_handle_t state,
-                                  int32_t summands)
+static bool is_distributed(const struct vector_layout *layout)
+{
+    return rank_count(builder_ranks(layout->builder)) > 1;
+}
+
+struct reduction reduction_create(struct pool *pool, const struct vector_layout *layout, starpu_data_handle_t scalars)
 {
     const int32_t blocks = layout->partition->blocks;
-    struct reduction reduction = {.state = state, .work = pool_handles(pool, blocks)};
-    for (int32_t i = 0; i < summands; i++) {
-        reduction.roots[i] = pool_handles(pool, blocks);
-        if (builder_ranks(layout->builder) != NULL)
-            reduction.distributed[i] =
-                global_sum_create(pool, layout, doubles_in(layout, (i + 1) * travelling_roots(layout)));
-    }
+    struct reduction reduction = {
+        .scalars = scalars, .roots = pool_handles(pool, blocks), .work = pool_handles(pool, blocks)};
+    if (is_distributed(layout))
+        reduction.distributed = global_sum_create(pool, layout, doubles_in(layout, travelling_roots(layout)));
     for (int32_t block = 0; pool->status == STARCG_OK && block < blocks; block++) {
         const struct shape shape = block_target(layout, block).shape;
         const int64_t work = shape.rows > 0 ? sum_work_size(shape) : 0;
         const int64_t roots = root_count(shape.rows, layout->partition->height);
         reduction.root_total += roots;
-        for (int32_t i = 0; i < summands; i++)
-            reduction.roots[i][block] = pool_message(pool, doubles_in(layout, roots), sizeof(double));
+        reduction.roots[block] = pool_message(pool, doubles_in(layout, roots), sizeof(double));
         reduction.work[block] = pool_vector(pool, work, sizeof(double));
         if (pool->status == STARCG_OK)
             submit_fill(doubles_at(layout, block, work), 0, 0, reduction.work[block]);
@@ -38,11 +38,25 @@ struct reduction reduction_create(struct pool *pool, const struct vector_layout 
     return reduction;
 }
 
-struct sum_handles sums_of(const struct reduction *reduction, const struct vector_layout *layout, int32_t block,
-                           int32_t summand)
+struct partial_sums reduction_take_slots(struct reduction *reduction, const struct vector_layout *layout,
+                                         struct sum_slots slots)
 {
-    return (struct sum_handles){reduction->state, reduction->roots[summand][block], reduction->work[block],
-                                layout->partition->height};
+    struct partial_sums sums = {.reduction = reduction, .height = layout->partition->height};
+    memset(sums.route.sources, reduction->open ? SLOT_KEPT : SLOT_CLEARED, sizeof sums.route.sources);
+    for (int32_t s = 0; s < KERNEL_SUMS; s++)
+        if (slots.of[s] != NO_SLOT)
+            sums.route.sources[slots.of[s]] = (int8_t)s;
+    reduction->open = true;
+    return sums;
+}
+
+struct sum_handles sums_of(struct partial_sums sums, int32_t block)
+{
+    const struct reduction *const reduction = sums.reduction;
+    if (reduction == NULL)
+        return (struct sum_handles){0};
+    return (struct sum_handles){reduction->scalars, reduction->roots[block], reduction->work[block], sums.height,
+                                sums.route};
 }
 
 static struct step_target roots_at(const struct vector_layout *layout, int64_t roots)
@@ -51,47 +65,40 @@ static struct step_target roots_at(const struct vector_layout *layout, int64_t r
 }
 
 /* Those of all blocks, in one handle. */
-static struct part gather_roots(const struct reduction *reduction, const struct vector_layout *layout, int32_t summand)
+static struct part gather_roots(const struct reduction *reduction, const struct vector_layout *layout)
 {
     if (reduction->all_roots == NULL)
-        return (struct part){reduction->roots[summand][0], 0};
-    submit_gather(doubles_at(layout, SCALAR_BLOCK, doubles_in(layout, reduction->root_total)),
-                  reduction->roots[summand], layout->partition->blocks, reduction->all_roots);
+        return (struct part){reduction->roots[0], 0};
+    submit_gather(doubles_at(layout, SCALAR_BLOCK, doubles_in(layout, reduction->root_total)), reduction->roots,
+                  layout->partition->blocks, reduction->all_roots);
     return (struct part){reduction->all_roots, 0};
 }
 
-static void reduce_distributed(const struct reduction *reduction, const struct vector_layout *layout,
-                               struct rules rules)
+/* Gives the roots of all ranks. */
+static struct part sum_over_ranks(const struct reduction *reduction, const struct vector_layout *layout,
+                                  struct part own)
 {
-    const int64_t stride = doubles_in(layout, travelling_roots(layout));
-    int32_t count = 1;
-    while (rules.each[count] != RULE_NONE)
-        count++;
-    const struct global_sum *const sum = &reduction->distributed[count - 1];
+    const struct global_sum *const sum = &reduction->distributed;
+    const struct part totals = {sum->totals, doubles_in(layout, layout->partition->first_root)};
     submit_fill(doubles_at(layout, SCALAR_BLOCK, sum->count), 0, 0, sum->totals);
-    for (int32_t i = 0; i < count; i++) {
-        const struct part own = gather_roots(reduction, layout, i),
-                          totals = {sum->totals, i * stride + doubles_in(layout, layout->partition->first_root)};
-        if (layout->partition->all_roots == 0)
-            submit_total(roots_at(layout, reduction->root_total), own.handle, reduction->state, totals);
-        else
-            submit_axpby(doubles_at(layout, SCALAR_BLOCK, doubles_in(layout, reduction->root_total)),
-                         (struct linear){{1, 0}, {0, 0}}, own, totals);
-    }
+    if (layout->partition->all_roots == 0)
+        submit_total(roots_at(layout, reduction->root_total), own.handle, reduction->scalars, totals);
+    else
+        submit_axpby(doubles_at(layout, SCALAR_BLOCK, doubles_in(layout, reduction->root_total)),
+                     (struct linear){{1, 0}, {0, 0}}, own, totals);
     global_sum_run(sum, layout);
-    for (int32_t i = 0; i < count; i++)
-        submit_reduce(roots_at(layout, travelling_roots(layout)), rules.each[i], (struct part){sum->totals, i * stride},
-                      reduction->state);
+    return (struct part){sum->totals, 0};
 }
 
-void reduce(const struct reduction *reduction, const struct vector_layout *layout, struct rules rules)
+void reduce(struct reduction *reduction, const struct vector_layout *layout, recurrence_list recurrences)
 {
     builder_exchange(layout->builder);
-    if (builder_ranks(layout->builder) != NULL)
-        reduce_distributed(reduction, layout, rules);
+    const struct part own = gather_roots(reduction, layout);
+    if (is_distributed(layout))
+        submit_reduce(roots_at(layout, travelling_roots(layout)), recurrences, sum_over_ranks(reduction, layout, own),
+                      reduction->scalars);
     else
-        for (int32_t i = 0; rules.each[i] != RULE_NONE; i++)
-            submit_reduce(roots_at(layout, reduction->root_total), rules.each[i], gather_roots(reduction, layout, i),
-                          reduction->state);
+        submit_reduce(roots_at(layout, reduction->root_total), recurrences, own, reduction->scalars);
     builder_exchange(layout->builder);
+    reduction->open = false;
 }

@@ -64,7 +64,7 @@ static starcg_status measure_part(starcg_type type, struct part part, int64_t ro
     float single = 0;
     memcpy(&single, &found, sizeof single);
     *largest = larger(*largest, real == STARCG_FLOAT ? single : found);
-    return status;
+    return status != STARCG_OK ? status : fault_take_unowned();
 }
 
 starcg_status measure_vector(starcg_type type, const struct caller_vector *vector, int64_t rows, double *largest)
@@ -145,8 +145,8 @@ static void copy_column(const struct vector_layout *layout, int32_t block, starp
     const size_t size = type_size(layout->type);
     struct staging_area *const staging = builder_staging(layout->builder);
     if (worker >= 0 && staged_copy_pays(staging, starpu_worker_get_devid(worker), (size_t)rows * size)) {
-        data_copy_staged(
-            handle, mode, worker, column * rows, staging,
+        builder_copy_staged(
+            layout->builder, block, handle, mode, column * rows,
             (struct staged_copy){
                 .count = rows, .size = size, .to_gpu = mode != STARPU_R, .function = copy_piece, .context = copy});
         return;

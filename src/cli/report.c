@@ -88,6 +88,7 @@ enum exit_code report_collect(struct report *report, const starcg_matrix *matrix
     }
     copy_text(report->device, sizeof report->device, solver, "device", 0);
     copy_text(report->method, sizeof report->method, solver, "method", 0);
+    copy_text(report->method_title, sizeof report->method_title, solver, "method_title", 0);
     copy_text(report->scheduler, sizeof report->scheduler, solver, "scheduler", 0);
     copy_text(report->precision, sizeof report->precision, solver, "precision", 0);
     copy_text(report->preconditioner, sizeof report->preconditioner, solver, "preconditioner", 0);
@@ -97,6 +98,10 @@ enum exit_code report_collect(struct report *report, const starcg_matrix *matrix
     for (int32_t i = 0; i < SOLVER_WARNINGS; i++) {
         copy_text(report->warnings[i], sizeof *report->warnings, solver, "warning", i);
         report->warning_count += *report->warnings[i] != '\0';
+    }
+    for (int32_t i = 0; i < SHOWN_REWRITES; i++) {
+        copy_text(report->rewrites[i], sizeof *report->rewrites, solver, "rewrite", i);
+        report->rewrite_count += *report->rewrites[i] != '\0';
     }
     report->level_count = (int32_t)fmin(solver_number(solver, "levels", 0), SHOWN_LEVELS);
     for (int32_t i = 0; i < report->level_count; i++)
@@ -131,12 +136,14 @@ const char *report_advice(starcg_outcome outcome)
         return "rounding keeps the residual above the tolerance; raise --rtol, use double precision and a "
                "preconditioner, or check whether the matrix is nearly singular";
     case STARCG_INDEFINITE_MATRIX:
-        return "the matrix is indefinite; check its signs and boundary conditions, or use a method such as MINRES";
+        return "the matrix is indefinite; check its signs and boundary conditions, or use --method minres";
     case STARCG_INCONSISTENT:
         return "the matrix is singular and b lies outside its range; fix an unknown in each connected part, or balance "
                "b (for pure Neumann, it must sum to zero on each)";
     case STARCG_INDEFINITE_PRECONDITIONER: return "the preconditioner is not positive definite; try another --precond";
     case STARCG_NOT_FINITE: return "a number left the range of the precision; rescale the system or check the guess";
+    case STARCG_BREAKDOWN:
+        return "try another --method (minres, if the matrix is Hermitian), another --precond, or another guess with -x";
     case STARCG_INTERRUPTED: return "go on with -x from the x that -o writes";
     default: return NULL;
     }

@@ -24,7 +24,7 @@ struct rank_report {
     int32_t signal; /* that it has caught, or 0 */
 };
 
-enum { SHOWN_LEVELS = 32, SOLVER_WARNINGS = 2 };
+enum { SHOWN_LEVELS = 32, SOLVER_WARNINGS = 3, SHOWN_REWRITES = 8 };
 
 struct report {
     const char *matrix, *rhs;
@@ -36,8 +36,8 @@ struct report {
     int64_t worker_count;
     struct rank_report *ranks;
     int32_t rank_count;
-    char device[16], method[24], scheduler[64], precision[16], preconditioner[64], ordering[16], placement[400],
-        preconditioning[400];
+    char device[16], method[24], method_title[32], scheduler[64], precision[16], preconditioner[64], ordering[16],
+        placement[400], preconditioning[400];
     struct level_report levels[SHOWN_LEVELS];
     int32_t level_count;
     double operator_complexity;
@@ -47,6 +47,8 @@ struct report {
     int64_t repeats;
     char warnings[SOLVER_WARNINGS + 2][400];
     int32_t warning_count;
+    char rewrites[SHOWN_REWRITES][32];
+    int32_t rewrite_count;
 };
 
 /* Copies what the solver says of its last solve, on all ranks. */

@@ -32,6 +32,10 @@ static void put_lists(struct json *json, const struct report *report)
     for (int32_t i = 0; i < report->warning_count; i++)
         json_text(json, NULL, report->warnings[i]);
     json_close(json, ']');
+    json_open(json, "rewrites", '[');
+    for (int32_t i = 0; i < report->rewrite_count; i++)
+        json_text(json, NULL, report->rewrites[i]);
+    json_close(json, ']');
     json_open(json, "levels", '[');
     for (int32_t i = 0; i < report->level_count; i++) {
         json_open(json, NULL, '{');

@@ -73,6 +73,9 @@ static void print_choices(const struct report *report)
     printf("chosen     %s\n", report->placement);
     if (*report->preconditioning != '\0')
         printf("           %s\n", report->preconditioning);
+    for (int32_t i = 0; i < report->rewrite_count; i++)
+        printf("%s%s%s", i == 0 ? "rewrites   " : ", ", report->rewrites[i],
+               i + 1 == report->rewrite_count ? "\n" : "");
     for (int32_t i = 0; i < report->level_count; i++)
         printf("level %-4d %10.0f rows, %11.0f nonzeros\n", i + 1, report->levels[i].rows, report->levels[i].nonzeros);
     if (report->level_count > 0)
@@ -88,8 +91,7 @@ void report_print_text(const struct report *report, bool verbose)
     else
         printf("%.0f nonzeros\n", report->nonzeros);
     printf("rhs        %s%s\n", report->rhs, manufactured ? ": b = A x* for a known x* (give your own with -b)" : "");
-    printf("method     %s, preconditioner %s, %s%s precision, rtol %g\n",
-           strcmp(report->method, "cg") == 0 ? "CG" : "single-reduction CG", report->preconditioner,
+    printf("method     %s, preconditioner %s, %s%s precision, rtol %g\n", report->method_title, report->preconditioner,
            report->is_complex ? "complex " : "", report->precision, report->rtol);
     print_solve("outcome", &report->worst);
     for (int64_t i = 0; report->solve_count > 1 && i < report->solve_count; i++) {

@@ -30,7 +30,7 @@ static starcg_status hear_from(const starcg_ranks *ranks, int32_t rank, starcg_s
 static starcg_status vote_at(const starcg_ranks *ranks, int32_t depth, starcg_status status)
 {
     enum { FAILING, DEEPEST, SHALLOWEST, BALLOT };
-    for (bool again = ranks != NULL; again;) {
+    for (bool again = true; again;) {
         double ballot[BALLOT] = {status != STARCG_OK ? ranks->all.size - ranks->all.rank : 0, depth, -depth};
         ranks->all.collectives->allreduce(ranks->all, ballot, BALLOT, COMBINE_MAX);
         if (ballot[FAILING] > 0)
@@ -55,8 +55,7 @@ starcg_status ranks_vote(const starcg_ranks *ranks, starcg_status status)
 starcg_status ranks_combine(const starcg_ranks *ranks, double *values, int32_t count, enum combination how)
 {
     TRY(ranks_vote(ranks, STARCG_OK));
-    if (ranks != NULL)
-        ranks->all.collectives->allreduce(ranks->all, values, count, how);
+    ranks->all.collectives->allreduce(ranks->all, values, count, how);
     return STARCG_OK;
 }
 
@@ -79,15 +78,12 @@ starcg_status ranks_sum(const starcg_ranks *ranks, int64_t *count)
 starcg_status ranks_broadcast(const starcg_ranks *ranks, void *bytes, size_t size, int32_t root)
 {
     TRY(ranks_vote(ranks, STARCG_OK));
-    if (ranks != NULL)
-        ranks->all.collectives->broadcast(ranks->all, bytes, size, root);
+    ranks->all.collectives->broadcast(ranks->all, bytes, size, root);
     return STARCG_OK;
 }
 
 starcg_status ranks_check_same(const starcg_ranks *ranks, const void *bytes, size_t size, const char *what)
 {
-    if (ranks == NULL)
-        return STARCG_OK;
     void *const first = allocate(1, size);
     if (first == NULL)
         return STARCG_NO_MEMORY;

@@ -1,4 +1,4 @@
-/* What the ranks do together on the host. A process alone has ranks_self(); NULL is taken for it too.
+/* What the ranks do together on the host. A process alone has ranks_self().
  *
  * Every exchange begins with a vote on whether any rank has failed. A rank that fails simply returns, and then votes in
  * ranks_conclude until the others have failed their way there too. So no rank is ever left waiting. */
@@ -29,12 +29,12 @@ static inline starcg_ranks *ranks_hold(starcg_ranks *ranks)
 
 static inline int32_t rank_of(const starcg_ranks *ranks)
 {
-    return ranks != NULL ? ranks->all.rank : 0;
+    return ranks->all.rank;
 }
 
 static inline int32_t rank_count(const starcg_ranks *ranks)
 {
-    return ranks != NULL ? ranks->all.size : 1;
+    return ranks->all.size;
 }
 
 /* Where the ranks meet again after a failure, from the outside in. */

@@ -44,30 +44,26 @@ struct gather_call {
 };
 DECLARE_KERNELS(gather);
 
-/* The sums are the real and imaginary parts of x'y, with x conjugated. */
+/* The two sums are the real and imaginary parts of x'(w y), or of x^T (w y) if it is `bilinear`. Without the real
+ * weights, w = 1. Per row: two reads. */
 struct dot_call {
     struct shape shape;
     struct sum_target sums;
-    const void *x, *y;
+    bool bilinear;
+    const void *x, *y, *weights;
 };
 DECLARE_KERNELS(dot);
 
-/* Finishes the tree over the roots of all blocks, and applies the rule to each running column's totals.
- * `shape.rows` counts the roots. With RULE_NONE, they are stored in `totals` as one root instead. */
+/* Finishes the tree over the roots of all blocks, and runs the recurrences on each running column's totals.
+ * `shape.rows` counts the roots. Without recurrences, the totals are stored in `totals` as one root instead. */
 struct reduce_call {
     struct shape shape;
-    enum cg_rule rule;
+    recurrence_list recurrences;
     const double *roots;
-    struct cg_state *state;
+    struct scalars *scalars;
     double *totals;
 };
 DECLARE_KERNELS(reduce);
-
-SHARED_FUNCTION void deliver_totals(const struct reduce_call *call, int32_t column, const double *sums)
-{
-    const struct sum_target target = {call->state, call->totals, NULL, 0, call->rule};
-    deliver_root(&target, 0, column, call->shape.columns, sums, SUM_SLOTS);
-}
 
 /* y = own x + previous y + step w (b - A x), summed in that order. With a factor of 0, its vector is not read. */
 struct relaxation {
@@ -103,16 +99,16 @@ struct conversion {
 struct convert_call {
     struct shape shape;
     struct conversion by;
-    const struct cg_state *state; /* may be left out if the power is 0 */
+    const struct scalars *scalars; /* may be left out if the power is 0 */
     const void *x, *weights;
     void *y;
 };
 DECLARE_KERNELS(convert);
 
-/* A power of two near the norm of the column's residual, to that power. */
+/* A power of two near the norm of the column's x, to that power. */
 SHARED_FUNCTION double conversion_unit(const struct convert_call *call, int32_t column)
 {
-    const double square = call->by.power != 0 ? call->state[column].sums[SUM_PLAIN] : 0;
+    const double square = call->by.power != 0 ? call->scalars[column].progress.magnitude : 0;
     return square > 0 && is_finite(square) ? ldexp(1.0, call->by.power * (ilogb(square) / 2)) : 1;
 }
 
@@ -128,7 +124,7 @@ struct __attribute__((aligned(16))) triangle_slice {
  * of zero. The real weights, and x with its targets, may be left out. */
 struct triangular_solve_call {
     struct shape shape;
-    const struct cg_state *state;
+    const struct scalars *scalars;
     const struct triangle_slice *slices;
     const int32_t *codes, *sources, *targets;
     const void *values, *weights;
@@ -143,35 +139,48 @@ SHARED_FUNCTION int64_t triangular_solve_work_rows(int64_t rows)
     return (divide_up(rows, LANES) + 1) * LANES;
 }
 
-/* r -= alpha q, with the sums of cg_state.h; without the real weights, only r'r. Per row: three reads, one write. */
+/* The sums of update_residual. Without the real weights, there is only the first. */
+enum { RESIDUAL_RR, RESIDUAL_RWR, RESIDUAL_WRWR };
+
+/* r = keep r - alpha q, with the sums r'r, r'(w r) and (w r)'(w r). Per row: two reads, the weight, one write. */
 struct update_residual_call {
     struct shape shape;
     struct sum_target sums;
+    struct coefficient keep, alpha; /* the first is real */
     const void *q, *weights;
     void *r;
 };
 DECLARE_KERNELS(update_residual);
 
-/* x += owed p, then p = w z + beta p, on the columns in `phase`; without the real weights, w = 1. x may be left out.
- * Per row: four reads, two writes. */
+/* Whether a factor needs complex arithmetic. In a real type, its imaginary part is zero. */
+SHARED_FUNCTION bool is_complex_factor(struct coefficient factor, starcg_type type)
+{
+    return factor.parts == 2 && type_is_complex(type);
+}
+
+/* Whether it is more than r -= alpha q with a real alpha. */
+SHARED_FUNCTION bool is_general_update(const struct update_residual_call *call)
+{
+    return call->keep.parts > 0 || is_complex_factor(call->alpha, call->shape.type);
+}
+
+/* x += step p, then p = w z + beta p, on the running columns and, if it is the `last`, on those that owe a step too.
+ * Without the real weights, w = 1. x may be left out. Per row: three reads, the weight, two writes. */
 struct update_direction_call {
     struct shape shape;
-    enum cg_phase phase;
-    const struct cg_state *state;
+    struct coefficient step, beta; /* both real or both complex */
+    bool last;
+    const struct scalars *scalars;
     const void *z, *weights;
     void *x, *p;
 };
 DECLARE_KERNELS(update_direction);
 
-/* So many rounds of these three, which work on the same vectors and apply CG's rules. It says whether it took them on.
- */
-struct cg_loop_call {
-    struct update_direction_call direction;
-    struct spmv_call product;
-    struct update_residual_call residual;
-    int64_t rounds;
-};
-C_LINKAGE bool cuda_cg_loop(const struct cg_loop_call *call, gpu_stream stream);
+SHARED_FUNCTION bool takes_direction_update(const struct update_direction_call *call, int32_t column)
+{
+    const enum phase phase = call->scalars[column].progress.phase;
+    return phase == PHASE_RUNNING || (call->last && phase == PHASE_OWING);
+}
 
 /* y = alpha x + beta y, on `shape.rows` elements. x may be y; with alpha = 0 it is NULL. */
 struct axpby_call {

@@ -10,24 +10,33 @@
 #ifndef STARCG_KERNEL_SUMS_H
 #define STARCG_KERNEL_SUMS_H
 
-#include "kernel/cg_state.h"
+#include "kernel/scalars.h"
 
 enum {
     LANES = 32,
     CHUNK = 256,
     CHUNK_SLICES = CHUNK / LANES,
     MAX_ROOTS = 65536, /* over all blocks */
+    KERNEL_SUMS = 3,   /* that one kernel makes, at most */
     BARRIER_SLOTS = 256,
-    BARRIER_SUMS = 1 + SUM_SLOTS,
+    BARRIER_SUMS = 1 + KERNEL_SUMS,
+};
+
+enum { SLOT_KEPT = -1, SLOT_CLEARED = -2 };
+
+/* Several kernels may fill the slots of the same roots before one reduction takes them all. */
+struct sum_route {
+    int8_t sources[SUM_SLOTS];   /* for each slot: which of the kernel's sums it gets, SLOT_KEPT or SLOT_CLEARED */
+    recurrence_list recurrences; /* unless 0, the only root is the total, and these are run on it */
 };
 
 /* Where a kernel's sums go. */
 struct sum_target {
-    struct cg_state *state; /* if given, columns that are not running are skipped */
-    double *roots;          /* indexed by root_index */
-    double *work;           /* for CUDA: sum_work_size doubles, zero before their first use */
+    struct scalars *scalars; /* if given, columns that have stopped are skipped */
+    double *roots;           /* indexed by root_index */
+    double *work;            /* for CUDA: sum_work_size doubles, zero before their first use */
     int32_t height;
-    enum cg_rule rule; /* unless RULE_NONE, the only root is the total: apply this to it instead of storing it */
+    struct sum_route route;
 };
 
 SHARED_FUNCTION int64_t chunk_count(int64_t rows)
@@ -52,7 +61,7 @@ SHARED_FUNCTION int64_t sum_work_span(int64_t rows)
     return chunk_count(rows) + chunk_count(rows) / 128 + 8;
 }
 
-/* The most thread blocks of a cooperative kernel, and the doubles through which they meet. */
+/* The most thread blocks of a cooperative kernel, and the doubles of their grid barrier. */
 SHARED_FUNCTION int32_t barrier_slots(int64_t rows)
 {
     return (int32_t)min64(BARRIER_SLOTS, CHUNK_SLICES * chunk_count(rows));
@@ -63,10 +72,10 @@ SHARED_FUNCTION int64_t barrier_size(int64_t rows)
     return (int64_t)barrier_slots(rows) * (2 * BARRIER_SUMS + 1);
 }
 
-/* A span for each sum and one for the arrival counters, for each column; and then room to meet. */
+/* A span for each sum and one for the arrival counters, for each column; and then the grid barrier. */
 SHARED_FUNCTION int64_t sum_work_size(struct shape shape)
 {
-    return sum_work_span(shape.rows) * (SUM_SLOTS + 1) * shape.columns + barrier_size(shape.rows);
+    return sum_work_span(shape.rows) * (KERNEL_SUMS + 1) * shape.columns + barrier_size(shape.rows);
 }
 
 SHARED_FUNCTION double *barrier_memory(const struct sum_target *target, struct shape shape)
@@ -74,19 +83,16 @@ SHARED_FUNCTION double *barrier_memory(const struct sum_target *target, struct s
     return target->work + sum_work_size(shape) - barrier_size(shape.rows);
 }
 
-/* Hands over a finished root's `count` sums. */
-SHARED_FUNCTION void deliver_root(const struct sum_target *target, int64_t root, int32_t column, int32_t columns,
-                                  const double *sums, int32_t count)
+/* Puts a kernel's `count` sums into the slots of a root. */
+SHARED_FUNCTION void route_sums(struct sum_route route, const double *sums, int32_t count, double *slots)
 {
-    double all[SUM_SLOTS];
-    for (int32_t s = 0; s < SUM_SLOTS; s++)
-        all[s] = s < count ? sums[s] : 0;
-    if (target->rule != RULE_NONE) {
-        cg_apply_rule(target->rule, target->state, column, columns, all);
-        return;
+    for (int32_t slot = 0; slot < SUM_SLOTS; slot++) {
+        double value = 0;
+        for (int32_t s = 0; s < count; s++)
+            value = route.sources[slot] == s ? sums[s] : value;
+        if (route.sources[slot] != SLOT_KEPT)
+            slots[slot] = value;
     }
-    for (int32_t s = 0; s < SUM_SLOTS; s++)
-        target->roots[root_index(root, column, columns) + s] = all[s];
 }
 
 #endif

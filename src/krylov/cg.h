@@ -1,95 +1,71 @@
-/* Conjugate gradients as steps on data handles: the one implementation, for any devices, blocks and ranks. */
+/* The scalar recurrences of conjugate gradients; cg.c has the listing. The records are alpha and beta. */
 #ifndef STARCG_KRYLOV_CG_H
 #define STARCG_KRYLOV_CG_H
 
-#include "blocks/halo.h"
-#include "blocks/reduction.h"
-#include "krylov/history.h"
-#include "linop/context.h"
-#include "precond/precond.h"
+#include "kernel/scalars.h"
 
-struct cg {
-    struct vector_layout layout;
-    const struct block_matrix *matrix;
-    starcg_context *multiplier; /* in place of the matrix, if that is NULL */
-    starcg_context *users;      /* a preconditioner, or NULL */
-    struct precond *built_in;   /* likewise */
-    block_vector
-        inverse_diagonal; /* the inverse diagonal, for Jacobi and the scaled residual; NULL if neither needs it */
-    bool jacobi;
-    enum method_choice method; /* the vectors serve the classic one too */
-    int32_t batch;             /* iterations submitted at a time */
-    bool in_step;              /* with a monitor, nothing is submitted ahead */
-
-    struct pool pool;
-    block_vector b, x, r, p, q, z; /* unless it is stored, r stands for z */
-    block_vector w;                /* A z, for a single reduction */
-    block_vector start;            /* x before the run, if it was not zero */
-    block_vector guess;            /* x before the solve, for a built-in preconditioner that may fail */
-    struct halo halo;
-    block_vector p_ghosts;
-    struct reduction reduction;
-    starpu_data_handle_t snapshots[2]; /* copies of the state, for the host to read while the next batch runs */
+struct cg_scalars {
+    double alpha, beta, rz;
+    double owed;   /* the step along p that x has yet to take */
+    double length; /* p'(M^-1)p / r'z, for the Rayleigh quotient of p */
 };
 
-static inline bool cg_stores_z(const struct cg *cg)
+enum { CG_RZ = SUM_FIRST, CG_PQ = SUM_SECOND };
+
+#define CG_RECURRENCES(X) X(cg, cg_start) X(cg, cg_alpha) X(cg, cg_test) X(cg, cg_beta)
+
+SHARED_FUNCTION enum stop cg_check_rz(double rz)
 {
-    return cg->users != NULL || cg->built_in != NULL;
+    return !is_finite(rz) ? STOP_NOT_FINITE : rz <= 0 ? STOP_PRECONDITIONER : STOP_NONE;
 }
 
-/* Makes the vectors, given the members above them. Free it after a failure too. */
-starcg_status cg_create(struct cg *cg);
+SHARED_FUNCTION void cg_start(struct progress *progress, struct cg_scalars *cg, const double *sums)
+{
+    cg->rz = sums[CG_RZ];
+    cg->length = 1;
+    set_stop(progress, cg_check_rz(cg->rz), PHASE_SETTLED);
+}
 
-/* Waits for all of its tasks. */
-void cg_free(struct cg *cg);
+/* alpha = r'z / p'Ap. p is flat if its Rayleigh quotient is rounding against the largest so far; with badly scaled
+ * rows, only if the quotient is not positive either. */
+SHARED_FUNCTION enum stop cg_set_alpha(struct progress *progress, struct cg_scalars *cg, double curvature)
+{
+    if (!is_finite(curvature))
+        return STOP_NOT_FINITE;
+    const double pivot = curvature / cg->rz;
+    const double rounding = progress->rounding < 0 && curvature <= 0 ? -progress->rounding : progress->rounding;
+    progress->top = pivot > progress->top ? pivot : progress->top;
+    if (rounding > 0 && fabs(pivot) <= rounding * progress->top * cg->length)
+        return STOP_FLAT;
+    if (curvature <= 0)
+        return STOP_CURVATURE;
+    cg->alpha = cg->rz / curvature;
+    return is_finite(cg->alpha) ? STOP_NONE : STOP_NOT_FINITE;
+}
 
-/* How often an iteration reads or writes a vector other than the weights. */
-int32_t cg_passes(enum method_choice method, bool jacobi);
+SHARED_FUNCTION void cg_alpha(struct progress *progress, struct cg_scalars *cg, const double *sums)
+{
+    set_stop(progress, cg_set_alpha(progress, cg, sums[CG_PQ]), PHASE_SETTLED);
+}
 
-/* The bytes that an iteration reads and writes, counting each array once for each kernel that uses it;
- * NaN with a user's operation, or a preconditioner other than Jacobi. */
-double cg_traffic(const struct cg *cg);
+SHARED_FUNCTION void cg_test(struct progress *progress, struct cg_scalars *cg, const double *sums)
+{
+    progress->last.alpha = cg->owed = cg->alpha;
+    progress->last.beta = cg->beta = 0;
+    progress->magnitude = sums[SUM_RESIDUAL];
+    set_stop(progress, count_iteration(progress, sums), PHASE_OWING);
+}
 
-/* q = A x. */
-starcg_status cg_multiply(const struct cg *cg);
-
-/* Sets r = b - A x, or r = b unless `with_x`, and gives each column's sums of it. */
-starcg_status cg_measure(const struct cg *cg, bool with_x, double (*sums)[SUM_SLOTS]);
-
-/* Each column's v'v. */
-starcg_status cg_square(const struct cg *cg, block_vector v, double (*sums)[SUM_SLOTS]);
-
-/* Keeps x in one of the vectors above. */
-void cg_mark(const struct cg *cg, block_vector mark);
-
-/* Sets a column of x back to the mark or, for NULL, to zero. */
-void cg_rewind(const struct cg *cg, int32_t column, block_vector mark);
-
-/* One column's part in a run of iterations. */
-struct cg_run {
-    bool active;
-    struct cg_goal goal;
-    double sums[SUM_SLOTS]; /* of r, from cg_measure */
-    int64_t iterations, max_iterations;
-    double flatness, top; /* as in cg_state */
-    enum cg_stop stop;
-    struct history *history; /* gets a record for each iteration */
-};
-
-/* The caller's monitor during a solve. */
-struct monitor {
-    starcg_monitor *function; /* or NULL */
-    void *data;
-    int64_t first_column;
-    bool stopped;
-    int64_t patience; /* unless 0, the iterations in which each residual must halve */
-    bool stalled;     /* one has not, which ends the run */
-};
-
-/* Tells the monitor of the column's last iteration, unless it has asked to stop. */
-void monitor_report(struct monitor *monitor, int32_t column, const struct history *history);
-
-/* Iterates from x and r, with fresh directions, until every active column has stopped, or the watch. */
-starcg_status cg_iterate(const struct cg *cg, enum method_choice method, struct cg_run *runs, struct monitor *monitor);
+/* beta = r'z / previous r'z. */
+SHARED_FUNCTION void cg_beta(struct progress *progress, struct cg_scalars *cg, const double *sums)
+{
+    const double beta = sums[CG_RZ] / cg->rz;
+    set_stop(progress, is_finite(beta) ? cg_check_rz(sums[CG_RZ]) : STOP_NOT_FINITE, PHASE_OWING);
+    if (progress->stop != STOP_NONE)
+        return;
+    progress->last.beta = cg->beta = beta;
+    cg->rz = sums[CG_RZ];
+    cg->length = 1 + beta * cg->length;
+}
 
 #endif

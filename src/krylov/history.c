@@ -10,17 +10,18 @@ double history_relative(const struct history *history, double rr)
     return rr == 0 ? 0 : sqrt(rr) / history->b_norm;
 }
 
-starcg_status history_start(struct history *history, double bb, double rr)
+starcg_status history_start(struct history *history, enum record_kind kind, double bb, double rr)
 {
     if (!reserve(&history->residuals, &history->residual_capacity, 1, sizeof *history->residuals))
         return STARCG_NO_MEMORY;
+    history->kind = kind;
     history->b_norm = sqrt(bb);
     history->count = history->abandoned = 0;
     history->residuals[0] = history_relative(history, rr);
     return STARCG_OK;
 }
 
-starcg_status history_add(struct history *history, const struct cg_record *record)
+starcg_status history_add(struct history *history, const struct iteration_record *record)
 {
     const int64_t count = history->count + 1;
     if (!reserve(&history->residuals, &history->residual_capacity, count + 1, sizeof *history->residuals) ||
@@ -39,8 +40,9 @@ void history_restart(struct history *history)
         history->coefficients[history->count - 1].beta = 0;
 }
 
-void history_abandon(struct history *history, double rr)
+void history_abandon(struct history *history, enum record_kind kind, double rr)
 {
+    history->kind = kind;
     history->abandoned = history->count;
     history->residuals[history->count] = history_relative(history, rr);
 }
@@ -89,10 +91,22 @@ int64_t history_best(const struct history *history, int64_t first)
     return best;
 }
 
+int64_t history_last_below(const struct history *history, int64_t first, double most)
+{
+    while (first < history->count && history->coefficients[first].alpha <= most)
+        first++;
+    return first;
+}
+
 double history_condition(const struct history *history)
 {
     const int64_t count = history->count - history->abandoned;
-    return count > 0 ? eigenvalue(history, count - 1) / eigenvalue(history, 0) : NAN;
+    double largest = NAN;
+    if (history->kind == RECORDS_LANCZOS && count > 0)
+        return eigenvalue(history, count - 1) / eigenvalue(history, 0);
+    for (int64_t i = history->abandoned; history->kind == RECORDS_CONDITION && i < history->count; i++)
+        largest = fmax(largest, history->coefficients[i].alpha);
+    return largest;
 }
 
 void history_free(struct history *history)

@@ -2,13 +2,21 @@
 #ifndef STARCG_KRYLOV_HISTORY_H
 #define STARCG_KRYLOV_HISTORY_H
 
-#include "kernel/cg_state.h"
+#include "kernel/scalars.h"
+
+/* What a method's records have beside r'r. */
+enum record_kind {
+    RECORDS_NOTHING,
+    RECORDS_LANCZOS,   /* CG's alpha and beta */
+    RECORDS_CONDITION, /* as alpha, a lower bound on the condition number */
+};
 
 struct coefficients {
     double alpha, beta;
 };
 
 struct history {
+    enum record_kind kind; /* in the last attempt */
     double b_norm;
     int64_t count;     /* of iterations */
     int64_t abandoned; /* of those, the ones before the last attempt */
@@ -18,15 +26,15 @@ struct history {
 };
 
 /* Begins with b'b and the first r'r. */
-starcg_status history_start(struct history *history, double bb, double rr);
+starcg_status history_start(struct history *history, enum record_kind kind, double bb, double rr);
 
-starcg_status history_add(struct history *history, const struct cg_record *record);
+starcg_status history_add(struct history *history, const struct iteration_record *record);
 
 /* Notes that the next iteration starts afresh. */
 void history_restart(struct history *history);
 
 /* Notes that it starts another attempt, with this r'r. */
-void history_abandon(struct history *history, double rr);
+void history_abandon(struct history *history, enum record_kind kind, double rr);
 
 /* Whether the last `span` iterations have failed to halve the least residual; asked only at its multiples, and never
  * for 0. */
@@ -41,7 +49,11 @@ int64_t history_eigenvalues_below(const struct history *history, int64_t first, 
 /* The iteration, from `first` on, with the smallest residual. */
 int64_t history_best(const struct history *history, int64_t first);
 
-/* The ratio of the extreme eigenvalues of the last attempt's Lanczos matrix; NaN without iterations. */
+/* For RECORDS_CONDITION: the last iteration, from `first` on, before the bound on the condition number passed `most`.
+ */
+int64_t history_last_below(const struct history *history, int64_t first, double most);
+
+/* An estimate from the last attempt's records; NaN if they allow none. */
 double history_condition(const struct history *history);
 
 void history_free(struct history *history);

@@ -1,6 +1,7 @@
 #include "linop/context.h"
 
 #include "base/error.h"
+#include "sparse/distribute.h"
 
 /* Names the operation in the message, and keeps the caller from taking its status for the solver's verdict. */
 static starcg_status blame(const starcg_context *context, const char *function, starcg_status status)
@@ -10,67 +11,88 @@ static starcg_status blame(const starcg_context *context, const char *function, 
         return status;
     if (*starcg_last_error() == '\0')
         set_error("it returned status %d", (int)status);
-    snprintf(prefix, sizeof prefix, "the %s of '%s' failed", function, context->name);
+    snprintf(prefix, sizeof prefix, "the %s of '%s' failed", function, context->operation->name);
     prefix_error(prefix);
     return status >= STARCG_INVALID && status <= STARCG_DEVICE_ERROR ? status : STARCG_INVALID;
 }
 
-starcg_status context_create(const starcg_operation *operation, const char *name, const starcg_matrix *matrix,
-                             struct vector_layout layout, starcg_context *context)
+/* An operation that is kept only gets to see the new matrix. */
+static starcg_status setup(struct linop *op, const struct linop_source *source)
 {
-    *context = (starcg_context){.operation = operation, .name = name, .matrix = matrix, .layout = layout};
+    starcg_context *const context = (starcg_context *)op;
+    context->source = *source;
+    context->capture.builder = op->layout.builder;
+    op->facts.factor = 1;
+    TRY(own_square(source->matrix, &context->square));
+    if (context->operation != NULL)
+        return STARCG_OK;
+    const starcg_operation *const given = &(context->operation = source->operation)->given;
     set_error("%s", "");
-    return operation->setup != NULL
-               ? blame(context, "setup", operation->setup(operation->data, context, &context->state))
-               : STARCG_OK;
+    return given->setup != NULL ? blame(context, "setup", given->setup(given->data, context, &context->state))
+                                : STARCG_OK;
 }
 
-void context_apply(starcg_context *context, block_vector in, block_vector out)
+static void apply(struct linop *op, const struct operands *operands)
 {
-    struct task_builder *const builder = context->layout.builder;
+    starcg_context *const context = (starcg_context *)op;
+    const starcg_operation *const given = &context->operation->given;
+    struct task_builder *const builder = op->layout.builder;
     if (builder_status(builder) != STARCG_OK)
         return;
     set_error("%s", "");
     builder_guard(builder);
-    context->applying = true;
-    const starcg_status status = context->operation->apply(context->operation->data, context->state, context, in, out);
-    context->applying = false;
+    context->applying = operands;
+    capture_begin(&context->capture);
+    const starcg_status status = given->apply(given->data, context->state, context, operands->in, operands->out);
+    capture_end(&context->capture);
+    context->applying = NULL;
     builder_fail(builder, blame(context, "apply", status != STARCG_OK ? status : builder_status(builder)));
 }
 
-void context_free(starcg_context *context)
+static void update(struct linop *op, starcg_keep keep)
 {
-    if (context->operation != NULL && context->operation->release != NULL)
-        context->operation->release(context->operation->data, context->state);
+    starcg_context *const context = (starcg_context *)op;
+    const struct operation *const operation = context->operation;
+    if (keep != STARCG_KEEP_PRECONDITIONER && operation != NULL && operation->given.release != NULL)
+        operation->given.release(operation->given.data, context->state);
+    starcg_matrix_free(context->square);
+    pool_free(&context->of_values);
+    context->square = NULL;
+    context->inverse_diagonal = NULL;
+    if (keep == STARCG_KEEP_PRECONDITIONER)
+        return;
+    capture_free(&context->capture);
     pool_free(&context->pool);
-    *context = (starcg_context){0};
+    *context = (starcg_context){.op = *op};
 }
+
+const struct linop_functions user_functions = {sizeof(starcg_context), setup, NULL, apply, update};
 
 int32_t starcg_context_blocks(const starcg_context *context)
 {
-    return context->layout.partition->blocks;
+    return context->op.layout.partition->blocks;
 }
 
 int64_t starcg_context_first_row(const starcg_context *context, int32_t block)
 {
-    return context->layout.partition->starts[max64(0, min64(block, starcg_context_blocks(context)))];
+    return context->op.layout.partition->starts[max64(0, min64(block, starcg_context_blocks(context)))];
 }
 
 starcg_type starcg_context_type(const starcg_context *context)
 {
-    return context->layout.type;
+    return context->op.layout.type;
 }
 
 const starcg_matrix *starcg_context_matrix(const starcg_context *context)
 {
-    return context->matrix;
+    return context->square;
 }
 
 starcg_status starcg_context_data(starcg_context *context, const void *elements, int64_t count, size_t size,
                                   starpu_data_handle_t *handle)
 {
     REQUIRE(context && handle);
-    if (context->applying || count < 0 || size == 0)
+    if (context->applying != NULL || count < 0 || size == 0)
         return FAIL(STARCG_INVALID,
                     "starcg_context_data is for setup, and takes 0 or more elements of 1 or more bytes");
     *handle = pool_vector(&context->pool, count, size);
@@ -114,11 +136,11 @@ static bool fits_a_batch(const struct task_spec *spec, uint32_t devices)
 
 static starcg_status add_step(starcg_context *context, int32_t block, const struct task_spec *spec, uint32_t flags)
 {
-    struct task_builder *const builder = context->layout.builder;
+    struct task_builder *const builder = context->op.layout.builder;
     if (block < 0 || block >= starcg_context_blocks(context) || flags & ~(uint32_t)STARCG_BATCHABLE)
         return FAIL(STARCG_INVALID, "expected a block from 0 to %d and known flags, found %d and %#x",
                     starcg_context_blocks(context) - 1, block, flags);
-    if (block_rows(context->layout.partition, block) == 0)
+    if (block_rows(context->op.layout.partition, block) == 0)
         return STARCG_OK;
     TRY(check_buffers(spec));
     if (!(flags & STARCG_BATCHABLE) || !fits_a_batch(spec, builder_devices(builder, block))) {
@@ -142,13 +164,13 @@ starcg_status starcg_add_step(starcg_context *context, int32_t block, struct sta
                               size_t argument_size, uint32_t flags)
 {
     REQUIRE(context);
-    if (!context->applying)
+    if (context->applying == NULL)
         return FAIL(STARCG_INVALID, "starcg_add_step is for apply");
     const struct task_spec spec = {codelet,       buffers, buffer_count, argument_size > 0 ? argument : NULL,
                                    argument_size, 0};
     const starcg_status status = codelet && (buffers || buffer_count == 0) && (argument || argument_size == 0)
                                      ? add_step(context, block, &spec, flags)
                                      : FAIL(STARCG_INVALID, "starcg_add_step: an argument is NULL");
-    builder_fail(context->layout.builder, status); /* in case the caller does not look */
+    builder_fail(context->op.layout.builder, status); /* in case the caller does not look */
     return status;
 }

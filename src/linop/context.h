@@ -1,28 +1,27 @@
-/* A starcg_operation at work in one solver. */
+/* A user's starcg_operation as a linear operator. Its functions see that as a starcg_context. */
 #ifndef STARCG_LINOP_CONTEXT_H
 #define STARCG_LINOP_CONTEXT_H
 
-#include "blocks/block_matrix.h"
-#include "starcg/codelet.h"
+#include "codelets/capture.h"
+#include "linop/linop.h"
 
 struct starcg_context {
-    const starcg_operation *operation; /* NULL while there is none */
-    const char *name;
-    const starcg_matrix *matrix;
-    struct vector_layout layout;
+    struct linop op;
+    const struct operation *operation; /* NULL unless its setup has been called */
+    struct linop_source source;
+    starcg_matrix *square; /* the rank's own rows and columns of the source's matrix */
     struct pool pool;
     void *state;
-    bool applying;
+
+    const struct operands *applying; /* during `apply`; else NULL */
+    struct capture capture;
+
+    /* For the operations on whole vectors; each is made when it is first needed. */
+    struct pool of_values; /* holds the first, which goes when the values change */
+    block_vector inverse_diagonal, product;
+    struct reduction reduction;
 };
 
-/* Runs the operation's setup. Free the context after a failure too. */
-starcg_status context_create(const starcg_operation *operation, const char *name, const starcg_matrix *matrix,
-                             struct vector_layout layout, starcg_context *context);
-
-/* Adds the steps of out = operation(in). A failure goes to the plan. */
-void context_apply(starcg_context *context, block_vector in, block_vector out);
-
-/* Only once the plan has been waited for. */
-void context_free(starcg_context *context);
+extern const struct linop_functions user_functions;
 
 #endif

@@ -104,7 +104,7 @@ static starcg_status apply(void *data, void *state, starcg_context *context, con
 {
     const struct grid *const grid = data;
     const struct slabs *const slabs = state;
-    const struct vector_layout *const layout = &context->layout;
+    const struct vector_layout *const layout = &context->op.layout;
     const bool projects = grid->set.coefficients > 0;
     for (int32_t block = 0; block < slabs->count; block++) {
         const struct slab *const slab = &slabs->each[block];
@@ -133,7 +133,7 @@ static starcg_status make_slab(const struct grid *grid, struct slabs *slabs, sta
 {
     struct slab *const slab = &slabs->each[block];
     struct pool *const pool = &context->pool;
-    const starcg_type type = context->layout.type, real = real_type(type);
+    const starcg_type type = context->op.layout.type, real = real_type(type);
     const struct range rows = {starcg_context_first_row(context, block), starcg_context_first_row(context, block + 1)};
     const int64_t count = rows.end - rows.begin;
     int64_t *const points = slab->stencil.points;
@@ -152,8 +152,8 @@ static starcg_status make_slab(const struct grid *grid, struct slabs *slabs, sta
     TRY(localised_pack(&grid->set, rows, type, &slab->localised));
     slab->scratch = pool_message(pool, slab->localised.layout.partials, type_size(type));
     slab->coefficients = pool_message(pool, grid->set.coefficients, type_size(type));
-    builder_upload(context->layout.builder, block, slab->centre);
-    builder_upload(context->layout.builder, block, slab->localised.packed);
+    builder_upload(context->op.layout.builder, block, slab->centre);
+    builder_upload(context->op.layout.builder, block, slab->localised.packed);
     return pool->status;
 }
 
@@ -166,10 +166,10 @@ static starcg_status setup(void *data, starcg_context *context, void **state)
     if (slabs == NULL)
         return STARCG_NO_MEMORY;
     slabs->count = blocks;
-    slabs->coupled = pool_message(&context->pool, grid->set.coefficients, type_size(context->layout.type));
+    slabs->coupled = pool_message(&context->pool, grid->set.coefficients, type_size(context->op.layout.type));
     for (int32_t block = 0; block < blocks; block++)
         TRY(make_slab(grid, slabs, context, block));
-    return grid->coupling != NULL ? sparse_pack(&grid->coupling->csr, context->layout.type, &slabs->coupling)
+    return grid->coupling != NULL ? sparse_pack(&grid->coupling->csr, context->op.layout.type, &slabs->coupling)
                                   : STARCG_OK;
 }
 

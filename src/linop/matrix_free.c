@@ -6,6 +6,25 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+starcg_status survey_matrix_free(const starcg_matrix *matrix, struct diagonal *diagonal)
+{
+    const struct matrix_free *const own = matrix->matrix_free;
+    const char *const name = own->operation.name;
+    *diagonal = (struct diagonal){.smallest = 1, .largest = 1, .properties = own->operation.properties};
+    snprintf(diagonal->not_hermitian, sizeof diagonal->not_hermitian,
+             "the operator '%s' is declared not to be Hermitian", name);
+    snprintf(diagonal->not_symmetric, sizeof diagonal->not_symmetric,
+             "the operator '%s' is not declared to be symmetric", name);
+    snprintf(diagonal->not_definite, sizeof diagonal->not_definite, "the operator '%s' is declared indefinite", name);
+    if (own->diagonal == NULL)
+        return STARCG_OK;
+    diagonal->values = allocate(matrix->csr.rows, sizeof(double));
+    if (diagonal->values == NULL)
+        return STARCG_NO_MEMORY;
+    memcpy(diagonal->values, own->diagonal, (size_t)matrix->csr.rows * sizeof(double));
+    return measure_diagonal(matrix, diagonal, NULL);
+}
+
 static void free_operator(struct matrix_free *own)
 {
     if (own->free_data != NULL)
@@ -21,6 +40,8 @@ starcg_status starcg_matrix_from_operation(const starcg_operation *operation, in
     struct operation copy;
     *matrix = NULL;
     TRY(operation_copy(operation, &copy));
+    if (!(copy.properties & LINEAR))
+        return FAIL(STARCG_INVALID, "only a preconditioner may be STARCG_VARYING");
     if (rows < 1 || rows > INT32_MAX)
         return FAIL(STARCG_INVALID, "expected from 1 to %d rows, found %" PRId64, INT32_MAX, rows);
     for (int64_t row = 0; diagonal != NULL && row < rows; row++)

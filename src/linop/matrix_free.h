@@ -3,12 +3,15 @@
 #define STARCG_LINOP_MATRIX_FREE_H
 
 #include "linop/operation.h"
-#include "sparse/matrix.h"
+#include "sparse/survey.h"
 
 struct matrix_free {
     struct operation operation;
     double *diagonal;              /* or NULL */
     void (*free_data)(void *data); /* if the matrix owns the operation's data */
 };
+
+/* Like survey_matrix; the operation is taken at its word. */
+starcg_status survey_matrix_free(const starcg_matrix *matrix, struct diagonal *diagonal);
 
 #endif

@@ -7,8 +7,9 @@
 struct operation {
     starcg_operation given; /* with defaults filled in, and without its name */
     char name[48];
+    uint32_t properties; /* those of sparse/survey.h */
 };
 
-starcg_status operation_copy(const starcg_operation *given, struct operation *copy);
+starcg_status operation_copy(const starcg_operation *users, struct operation *copy);
 
 #endif

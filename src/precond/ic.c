@@ -1,10 +1,11 @@
-#include "precond/ic.h"
-
+/* Incomplete Cholesky with no fill, IC(0), of each block's own rows and columns: L D L'. A breakdown is met by shifting
+ * the diagonal (Manteuffel, 1980). */
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "blocks/first_touch.h"
 #include "precond/amg/engine.h"
+#include "precond/registry.h"
 #include "precond/triangle.h"
 #include "runtime/starpu/runtime.h"
 #include "sparse/ordering.h"
@@ -19,9 +20,18 @@ static const double MOST_GROWTH = 2;
 /* A row so many times as long as another is searched, not read through. */
 enum { LOPSIDED = 16 };
 
+struct ic {
+    struct linop op;
+    struct ic_block {
+        struct triangle_handles forward, backward;
+    } * blocks; /* NULL until it is set up */
+    struct pool pool;
+    block_vector work[2];
+};
+
 /* One block's. */
 struct factoring {
-    const struct precond_source *source;
+    const struct linop_source *source;
     int64_t first;
     struct rows lower; /* without its unit diagonal */
     double *pivots;
@@ -29,12 +39,12 @@ struct factoring {
 };
 
 struct job {
-    const struct precond_source *source;
+    const struct linop_source *source;
     struct triangle (*triangles)[2];
     _Atomic double shift;
 };
 
-static bool is_dirichlet(const struct precond_source *source, int64_t row)
+static bool is_dirichlet(const struct linop_source *source, int64_t row)
 {
     return source->diagonal->dirichlet != NULL && source->diagonal->dirichlet[original_row(source->layout.order, row)];
 }
@@ -76,7 +86,7 @@ static starcg_scalar overlap(const struct factoring *job, int64_t first, int64_t
 
 static bool factor_row(const struct factoring *job, int64_t row, double shift)
 {
-    const struct precond_source *const source = job->source;
+    const struct linop_source *const source = job->source;
     const struct rows *const lower = &job->lower;
     const int64_t first = lower->starts[row], end = first + load_row(job, row);
     const double diagonal =
@@ -210,11 +220,14 @@ static starcg_status factor_block(void *context, int32_t block)
     return status;
 }
 
-starcg_status ic_create(const struct precond_source *source, struct ic *ic)
+static starcg_status setup(struct linop *op, const struct linop_source *source)
 {
+    struct ic *const ic = (struct ic *)op;
     const int32_t blocks = source->layout.partition->blocks;
     struct job job = {source, NULL, 0};
-    *ic = (struct ic){.blocks = allocate_zeroed(blocks, sizeof *ic->blocks)};
+    if (ic->blocks != NULL)
+        return STARCG_OK;
+    ic->blocks = allocate_zeroed(blocks, sizeof *ic->blocks);
     if (ic->blocks == NULL || (job.triangles = allocate_zeroed(blocks, sizeof *job.triangles)) == NULL)
         return STARCG_NO_MEMORY;
     runtime_leave();
@@ -230,35 +243,51 @@ starcg_status ic_create(const struct precond_source *source, struct ic *ic)
         triangle_free(&job.triangles[block][1]);
     }
     free(job.triangles);
-    ic->shift = job.shift;
+    op->facts.factor = fabs(source->scale);
+    snprintf(op->facts.note, sizeof op->facts.note, "the diagonal was shifted by %.3g of itself", job.shift);
     return status != STARCG_OK ? status : ic->pool.status;
 }
 
-void ic_make_vectors(struct pool *pool, struct vector_layout layout, struct ic *ic)
+static starcg_status reserve_work(struct linop *op)
 {
-    ic->layout = layout;
+    struct ic *const ic = (struct ic *)op;
+    const struct vector_layout layout = op->layout;
     for (int32_t i = 0; i < 2; i++) {
-        ic->work[i] = pool_handles(pool, layout.partition->blocks);
+        ic->work[i] = pool_handles(&op->vectors, layout.partition->blocks);
         for (int32_t block = 0; ic->work[i] != NULL && block < layout.partition->blocks; block++)
-            ic->work[i][block] =
-                pool_vector(pool, triangular_solve_work_rows(block_rows(layout.partition, block)) * layout.columns,
-                            type_size(layout.type));
+            ic->work[i][block] = pool_vector(
+                &op->vectors, triangular_solve_work_rows(block_rows(layout.partition, block)) * layout.columns,
+                type_size(layout.type));
+    }
+    return STARCG_OK;
+}
+
+static void apply(struct linop *op, const struct operands *operands)
+{
+    const struct ic *const ic = (const struct ic *)op;
+    EACH_BLOCK (op->layout, block) {
+        const struct step_target target = block_target(&op->layout, block);
+        const struct ic_block *const own = &ic->blocks[block];
+        submit_triangular_solve(target, &own->forward, operands->scalars, operands->in[block], ic->work[0][block],
+                                NULL);
+        submit_triangular_solve(target, &own->backward, operands->scalars, ic->work[0][block], ic->work[1][block],
+                                operands->out[block]);
     }
 }
 
-void ic_apply(const struct ic *ic, starpu_data_handle_t state, block_vector r, block_vector z)
+static void update(struct linop *op, starcg_keep keep)
 {
-    for (int32_t block = 0; block < ic->layout.partition->blocks; block++) {
-        const struct step_target target = block_target(&ic->layout, block);
-        submit_triangular_solve(target, &ic->blocks[block].forward, state, r[block], ic->work[0][block], NULL);
-        submit_triangular_solve(target, &ic->blocks[block].backward, state, ic->work[0][block], ic->work[1][block],
-                                z[block]);
-    }
-}
-
-void ic_free(struct ic *ic)
-{
+    struct ic *const ic = (struct ic *)op;
+    if (keep == STARCG_KEEP_PRECONDITIONER)
+        return;
     pool_free(&ic->pool);
     free(ic->blocks);
-    *ic = (struct ic){0};
+    ic->blocks = NULL;
 }
+
+const struct precond_type precond_ic = {
+    .name = "ic",
+    .does = &(const struct linop_functions){sizeof(struct ic), setup, reserve_work, apply, update},
+    .needs = NEEDS_ENTRIES,
+    .storage = {.values = 1, .indices = 1},
+    .block_local = true};

@@ -8,8 +8,8 @@
 #include "codelets/check.h"
 #include "linop/matrix_free.h"
 #include "precond/amg/near_nullspace.h"
-#include "solver/needs.h"
-#include "solver/solver.h"
+#include "solver/compatibility.h"
+#include "solver/scaling.h"
 #include "sparse/array.h"
 #include "sparse/assemble.h"
 #include "sparse/distribute.h"
@@ -20,19 +20,11 @@ static starcg_status conclude(const starcg_solver *solver, starcg_status status)
     return ranks_conclude(ranks_of(solver), AFTER_CALL, status);
 }
 
-/* A matrix-free matrix is taken at its word. Free the diagonal after a failure too. */
-static starcg_status examine(const starcg_matrix *matrix, struct diagonal *diagonal)
+/* Surveys the matrix, and refuses one that the method cannot take. Free the diagonal after a failure too. */
+static starcg_status examine(const starcg_solver *solver, const starcg_matrix *matrix, struct diagonal *diagonal)
 {
-    if (matrix->matrix_free == NULL)
-        return check_for_cg(matrix, diagonal);
-    *diagonal = (struct diagonal){.smallest = 1, .largest = 1};
-    if (matrix->matrix_free->diagonal == NULL)
-        return STARCG_OK;
-    diagonal->values = allocate(matrix->csr.rows, sizeof(double));
-    if (diagonal->values == NULL)
-        return STARCG_NO_MEMORY;
-    memcpy(diagonal->values, matrix->matrix_free->diagonal, (size_t)matrix->csr.rows * sizeof(double));
-    return check_diagonal(matrix, diagonal);
+    TRY(matrix->matrix_free != NULL ? survey_matrix_free(matrix, diagonal) : survey_matrix(matrix, diagonal));
+    return check_method(solver, diagonal);
 }
 
 starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *options, starcg_solver **solver)
@@ -44,7 +36,7 @@ starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *
         return ranks_conclude(map_of(matrix)->ranks, AFTER_CALL, STARCG_NO_MEMORY);
     made->matrix = matrix_hold(matrix);
     made->options = options_or_defaults(options);
-    const starcg_status status = conclude(made, examine(matrix, &made->diagonal));
+    const starcg_status status = conclude(made, examine(made, matrix, &made->diagonal));
     made->setup_seconds = seconds_now() - start;
     if (status != STARCG_OK) {
         starcg_solver_free(made);
@@ -53,7 +45,7 @@ starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *
     return status;
 }
 
-static void solver_clear_results(starcg_solver *solver)
+void solver_clear_results(starcg_solver *solver)
 {
     while (solver->columns > 0)
         history_free(&solver->results[--solver->columns].history);
@@ -70,6 +62,8 @@ void starcg_solver_free(starcg_solver *solver)
     activity_free(&solver->activity);
     starcg_matrix_free(solver->matrix);
     diagonal_free(&solver->diagonal);
+    starcg_matrix_free(solver->preconditioning);
+    diagonal_free(&solver->preconditioning_diagonal);
     starcg_array_free(solver->coordinates);
     starcg_array_free(solver->near_nullspace);
     free(solver);
@@ -112,6 +106,53 @@ starcg_status starcg_solver_set_array(starcg_solver *solver, const char *name, c
     return STARCG_OK;
 }
 
+static starcg_status examine_preconditioning(const starcg_solver *solver, const starcg_matrix *matrix,
+                                             struct diagonal *diagonal)
+{
+    const bool given = matrix != NULL;
+    TRY(ranks_check_same(ranks_of(solver), &given, sizeof given, "whether they give a preconditioning matrix"));
+    if (!given)
+        return STARCG_OK;
+    if (matrix->matrix_free != NULL)
+        return FAIL(STARCG_INVALID, "a preconditioning matrix needs entries, and this one is matrix-free");
+    const bool same_ranks = map_of(matrix)->ranks == ranks_of(solver) ||
+                            (rank_count(map_of(matrix)->ranks) == 1 && !on_several_ranks(solver));
+    TRY(ranks_vote(ranks_of(solver),
+                   !same_ranks
+                       ? FAIL(STARCG_INVALID, "the preconditioning matrix must be made on the solver's own ranks")
+                   : own_rows(matrix) != own_rows(solver->matrix)
+                       ? FAIL(STARCG_INVALID,
+                              "the preconditioning matrix must have %" PRId64 " rows, as the matrix has, not %" PRId64,
+                              own_rows(solver->matrix), own_rows(matrix))
+                       : STARCG_OK));
+    TRY(survey_matrix(matrix, diagonal));
+    const char *const reason = missing_property(diagonal, HERMITIAN_DEFINITE);
+    return reason == NULL
+               ? STARCG_OK
+               : FAIL(STARCG_INVALID, "a preconditioning matrix must be Hermitian and definite, but %s", reason);
+}
+
+starcg_status starcg_solver_set_preconditioning_matrix(starcg_solver *solver, starcg_matrix *matrix)
+{
+    REQUIRE(solver);
+    const double start = seconds_now();
+    struct diagonal diagonal = {0};
+    const starcg_status status = conclude(solver, examine_preconditioning(solver, matrix, &diagonal));
+    if (status != STARCG_OK) {
+        diagonal_free(&diagonal);
+        return status;
+    }
+    starcg_matrix *const old = solver->preconditioning;
+    solver_unprepare(solver);
+    solver_clear_results(solver);
+    diagonal_free(&solver->preconditioning_diagonal);
+    solver->preconditioning_diagonal = diagonal;
+    solver->preconditioning = matrix != NULL ? matrix_hold(matrix) : NULL;
+    starcg_matrix_free(old);
+    solver->setup_seconds += seconds_now() - start;
+    return STARCG_OK;
+}
+
 starcg_status starcg_solver_set_monitor(starcg_solver *solver, starcg_monitor *monitor, void *data)
 {
     REQUIRE(solver);
@@ -136,7 +177,7 @@ static starcg_status renew(const starcg_solver *solver, starcg_type type, int64_
     TRY(check_between(keep, STARCG_KEEP_NOTHING, STARCG_KEEP_AGGREGATES, "keep"));
     TRY(ranks_check_same(ranks_of(solver), &keep, sizeof keep, "what they keep"));
     TRY(reassemble(solver->matrix, type, count, values, renewed));
-    return check_for_cg(*renewed, diagonal);
+    return examine(solver, *renewed, diagonal);
 }
 
 starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type type, int64_t count, const void *values,
@@ -153,6 +194,8 @@ starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type typ
         return status;
     }
     solver_clear_results(solver);
+    if (diagonal.properties != solver->diagonal.properties)
+        solver_unprepare(solver); /* what auto has chosen may not suit the new values */
     diagonal_free(&solver->diagonal);
     solver->diagonal = diagonal;
     solver->matrix = renewed;
@@ -218,6 +261,22 @@ starcg_status starcg_solve(starcg_solver *solver, starcg_type type, int64_t colu
     return solve_checked(solver, status == STARCG_OK ? check_arrays(solver, &system, __func__) : status, &system);
 }
 
+static starcg_status precondition(starcg_solver *solver, const struct system *system)
+{
+    TRY(check_call(solver, system->type, 0));
+    TRY(check_arrays(solver, system, "starcg_solver_precondition"));
+    solver_clear_results(solver);
+    return precondition_system(solver, system);
+}
+
+starcg_status starcg_solver_precondition(starcg_solver *solver, starcg_type type, int64_t columns, const void *r,
+                                         int64_t ldr, void *z, int64_t ldz)
+{
+    REQUIRE(solver);
+    return conclude(
+        solver, precondition(solver, &(struct system){type, columns, {(void *)r, NULL, ldr}, {z, NULL, ldz}, false}));
+}
+
 /* Sets the number of columns. */
 static starcg_status check_handles(const starcg_solver *solver, struct system *system)
 {
@@ -247,12 +306,13 @@ starcg_status starcg_solve_handles(starcg_solver *solver, starcg_type type, star
     return solve_checked(solver, status == STARCG_OK ? check_handles(solver, &system) : status, &system);
 }
 
-static starcg_status multiply_in_blocks(const struct cg *cg, starcg_type type, const void *x, void *y)
+static starcg_status multiply_in_blocks(struct krylov *k, starcg_type type, const void *x, void *y)
 {
     bool in_range = false;
-    TRY(load_vectors(&cg->layout, type, &(struct caller_vector){.elements = (void *)x, .factor = {1, 1}}, cg->x));
-    TRY(cg_multiply(cg));
-    return store_vectors(&cg->layout, cg->q, type, &(struct caller_vector){.elements = y, .factor = {1, 1}}, &in_range);
+    TRY(load_vectors(&k->layout, type, &(struct caller_vector){.elements = (void *)x, .factor = {1, 1}}, k->x));
+    TRY(krylov_multiply(k, k->x));
+    return store_vectors(&k->layout, k->work[PRODUCT], type, &(struct caller_vector){.elements = y, .factor = {1, 1}},
+                         &in_range);
 }
 
 static starcg_status multiply_on_host(const starcg_solver *solver, starcg_type type, const void *x, void *y)
@@ -277,7 +337,7 @@ static starcg_status multiply(starcg_solver *solver, starcg_type type, const voi
         return multiply_on_host(solver, type, x, y);
     solver_clear_results(solver);
     TRY(solver_prepare(solver, type, 1));
-    const starcg_status status = multiply_in_blocks(&solver->setup.cg, type, x, y);
+    const starcg_status status = multiply_in_blocks(&solver->setup.krylov, type, x, y);
     builder_wait(solver->setup.builder);
     return solver_leave(solver, status);
 }

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "solver/needs.h"
+#include "solver/scaling.h"
 #include "sparse/distribute.h"
 
 struct squares {
@@ -58,7 +58,7 @@ starcg_status confirm_residual(const starcg_solver *solver, starcg_type type, co
     }
     if (status == STARCG_OK)
         status = ranks_combine(ranks_of(solver), totals, 2, COMBINE_SUM);
-    sums[SUM_PLAIN] = totals[0];
+    sums[SUM_RESIDUAL] = totals[0];
     sums[SUM_SCALED] = totals[1];
     if (whole_x != own_x)
         free(whole_x);

@@ -2,7 +2,7 @@
 #ifndef STARCG_SOLVER_CONVERGENCE_TEST_H
 #define STARCG_SOLVER_CONVERGENCE_TEST_H
 
-#include "krylov/cg.h"
+#include "krylov/run.h"
 
 struct criterion {
     double rtol, atol; /* atol in the solver's scaling */
@@ -16,14 +16,15 @@ struct criterion {
 
 struct convergence_test {
     struct criterion criterion;
-    struct cg_goal goal;
+    struct goal goal;
     double b_square;
-    double best[SUM_SLOTS];
+    double best[SUM_SCALED + 1];
     int32_t runs, idle_runs;
     int64_t run_start; /* the iterations before the last run */
     starcg_outcome outcome;
-    bool rewound;   /* after a breakdown; the outcome is then settled */
-    int64_t replay; /* the iterations that lead back to the best x */
+    enum stop breakdown; /* the last one that a restart might overcome */
+    bool rewound;        /* after a breakdown; the outcome is then settled */
+    int64_t replay;      /* the iterations that lead back to the best x */
 };
 
 struct convergence_test convergence_start(struct criterion criterion, const double *b_sums);
@@ -32,7 +33,7 @@ struct convergence_test convergence_start(struct criterion criterion, const doub
 void convergence_start_over(struct convergence_test *test);
 
 /* With the sums of b - Ax after a run, or before the first: sets `active` and either the run's goal or the outcome. */
-void convergence_run(struct convergence_test *test, const double *sums, struct cg_run *run);
+void convergence_run(struct convergence_test *test, const double *sums, struct column_run *run);
 
 /* What is known of a flat direction p, in shares of the matrix's norm. */
 struct flat {
@@ -41,8 +42,12 @@ struct flat {
     bool sure;    /* that the matrix is as singular as it seems; not so if it was rounded to single precision */
 };
 
-/* After a run that broke down on p'Ap, with `flat` read only if that was about zero. x may have grown without bound, so
- * the caller must put it back to where the run began; the next run then leads to the best x, and is the last. */
-void convergence_breakdown(struct convergence_test *test, struct flat flat, struct cg_run *run);
+/* After a run that stopped on a flat direction, which `flat` then describes, or on p'Ap < 0. x may have grown without
+ * bound, so the caller must put it back to where the run began; the next run then leads to the best x, and is the last.
+ */
+void convergence_breakdown(struct convergence_test *test, struct flat flat, struct column_run *run);
+
+/* For the outcome STARCG_BREAKDOWN. */
+const char *describe_breakdown(enum stop stop);
 
 #endif

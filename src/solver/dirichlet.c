@@ -1,27 +1,28 @@
 #include "solver/dirichlet.h"
-#include "solver/needs.h"
+
+#include "solver/scaling.h"
 
 static void fix_block(const starcg_solver *solver, int32_t block)
 {
-    const struct cg *const cg = &solver->setup.cg;
-    const starcg_type type = cg->layout.type;
-    const int64_t first = cg->layout.partition->starts[block], rows = block_rows(cg->layout.partition, block);
+    const struct krylov *const k = &solver->setup.krylov;
+    const starcg_type type = k->layout.type;
+    const int64_t first = k->layout.partition->starts[block], rows = block_rows(k->layout.partition, block);
     const double scale = solver_scale(solver);
-    void *const b = data_acquire(cg->b[block], STARPU_RW), *const x = data_acquire(cg->x[block], STARPU_RW);
+    void *const b = data_acquire(k->b[block], STARPU_RW), *const x = data_acquire(k->x[block], STARPU_RW);
     for (int64_t row = 0; row < rows; row++) {
-        const int64_t original = map_of(solver->matrix)->below + original_row(cg->layout.order, first + row);
+        const int64_t original = map_of(solver->matrix)->below + original_row(k->layout.order, first + row);
         if (!solver->diagonal.dirichlet[original])
             continue;
         const double exact = scale * solver->diagonal.values[original], a = type_is_single(type) ? (float)exact : exact;
-        for (int64_t at = row; at < rows * cg->layout.columns; at += rows) {
+        for (int64_t at = row; at < rows * k->layout.columns; at += rows) {
             const starcg_scalar given = vector_element(type, b, at);
             set_vector_element(type, x, at, (starcg_scalar){given.re / a, given.im / a});
             const starcg_scalar value = vector_element(type, x, at);
             set_vector_element(type, b, at, (starcg_scalar){a * value.re, a * value.im});
         }
     }
-    starpu_data_release(cg->b[block]);
-    starpu_data_release(cg->x[block]);
+    starpu_data_release(k->b[block]);
+    starpu_data_release(k->x[block]);
 }
 
 void fix_dirichlet_rows(const starcg_solver *solver)

@@ -1,5 +1,5 @@
 /* Dirichlet rows whose columns were left in. Such a row gives its own unknown. Once x holds that, the row's residual is
- * zero, CG never moves the unknown again, and it meets only the symmetric rest of the matrix. */
+ * zero, the method never moves the unknown again, and it meets only the symmetric rest of the matrix. */
 #ifndef STARCG_SOLVER_DIRICHLET_H
 #define STARCG_SOLVER_DIRICHLET_H
 

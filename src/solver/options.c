@@ -11,7 +11,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "kernel/kernel.h"
+#include "krylov/method.h"
+#include "precond/registry.h"
 
 enum option_kind { OPTION_REAL, OPTION_COUNT, OPTION_CHOICE, OPTION_PRECOND, OPTION_PLUGIN };
 
@@ -24,6 +25,8 @@ struct option {
     const char *help;
 };
 
+#define METHOD_WORD(identifier, word) word "|"
+#define PRECOND_WORD(name) "|" #name
 #define AT(field) offsetof(struct starcg_options, field)
 
 static const struct option table[] = {
@@ -33,9 +36,9 @@ static const struct option table[] = {
      "give up after N iterations (auto: 10 n, at least 1000)"},
     {"iterations", "off|N", OPTION_COUNT, AT(iterations), 0, INT64_MAX,
      "for timing: N iterations with no stopping test (off)"},
-    {"method", "cg|single-reduction", OPTION_CHOICE, AT(method), 0, 0,
-     "the second makes one global sum in an iteration, for many ranks (cg)"},
-    {"precond", "auto|none|jacobi|chebyshev|ic|amg", OPTION_PRECOND, AT(precond), 0, 0,
+    {"method", KRYLOV_METHODS(METHOD_WORD) "auto", OPTION_CHOICE, AT(method), 0, 0,
+     "Krylov method; auto picks one that suits the matrix (cg)"},
+    {"precond", "auto" PRECONDITIONERS(PRECOND_WORD), OPTION_PRECOND, AT(precond), 0, 0,
      "preconditioner, or one from a plug-in (auto: by the matrix and the device)"},
     {"dofs-per-node", "auto|N", OPTION_COUNT, AT(node_size), 1, MAX_NODE_SIZE,
      "for amg: the interleaved unknowns of a node (auto: by the coordinates, else 1)"},
@@ -68,7 +71,8 @@ struct starcg_options options_or_defaults(const starcg_options *options)
                                                    .iterations = COUNT_AUTO,
                                                    .blocks = COUNT_AUTO,
                                                    .batch = COUNT_AUTO,
-                                                   .node_size = COUNT_AUTO};
+                                                   .node_size = COUNT_AUTO,
+                                                   .degree = COUNT_AUTO};
     return options != NULL ? *options : defaults;
 }
 
@@ -108,7 +112,7 @@ static starcg_status set_choice(const struct option *option, const char *text, i
 /* A user's preconditioner hides a built-in one of its name, so that adding one here breaks no program. */
 static starcg_status set_precond(struct option option, const char *text, starcg_options *options)
 {
-    char names[64 + MAX_PRECONDITIONERS * sizeof options->preconditioners->name];
+    char names[256 + MAX_PRECONDITIONERS * sizeof options->preconditioners->name];
     snprintf(names, sizeof names, "%s", option.values);
     for (int32_t i = 0; i < options->preconditioner_count; i++)
         snprintf(names + strlen(names), sizeof names - strlen(names), "|%s", options->preconditioners[i].name);
@@ -147,7 +151,7 @@ starcg_status starcg_options_add_preconditioner(starcg_options *options, const s
     starcg_options probe = *options;
     TRY(operation_copy(operation, &copy));
     if (starcg_options_set(&probe, "precond", copy.name) == STARCG_OK &&
-        (probe.precond <= PRECOND_JACOBI || probe.precond >= PRECOND_USERS))
+        (probe.precond <= 1 + precond_index(&precond_jacobi) || probe.precond >= PRECOND_USERS))
         return FAIL(STARCG_INVALID, "there is a preconditioner named '%s' already", copy.name);
     if (options->preconditioner_count == MAX_PRECONDITIONERS)
         return FAIL(STARCG_INVALID, "a set of options takes up to %d preconditioners", MAX_PRECONDITIONERS);
@@ -160,12 +164,6 @@ starcg_status starcg_options_add_preconditioner(starcg_options *options, const s
 const struct operation *chosen_preconditioner(const starcg_options *options)
 {
     return options->precond >= PRECOND_USERS ? &options->preconditioners[options->precond - PRECOND_USERS] : NULL;
-}
-
-const char *precond_name(enum precond_choice kind)
-{
-    static const char *const names[PRECOND_USERS] = {"auto", "none", "jacobi", "chebyshev", "ic", "amg"};
-    return names[kind];
 }
 
 bool option_keeps_setup(const char *name)

@@ -4,19 +4,13 @@
 
 #include <stdbool.h>
 
+#include "base/settings.h"
 #include "linop/operation.h"
 
+/* The option precond holds 1 + a place in the registry, or PRECOND_USERS + one among the user's own. */
+enum { PRECOND_AUTO, PRECOND_USERS = 64 };
+
 /* Each enum follows the order of its option's words in options.c. */
-enum precond_choice {
-    PRECOND_AUTO,
-    PRECOND_NONE,
-    PRECOND_JACOBI,
-    PRECOND_CHEBYSHEV,
-    PRECOND_IC,
-    PRECOND_AMG,
-    PRECOND_USERS /* and those after it */
-};
-enum method_choice { METHOD_CG, METHOD_SINGLE_REDUCTION };
 enum precision_choice { PRECISION_DOUBLE, PRECISION_SINGLE };
 enum format_choice {
     FORMAT_AUTO,
@@ -33,17 +27,19 @@ enum decimal_choice { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
 /* A count option that was given a word instead holds -1 - (the word's place). */
 enum { COUNT_AUTO = -1, BATCH_OFF = -2 };
 
-enum { MAX_BATCH = 1024, MAX_PRECONDITIONERS = 8 };
+enum { MAX_BATCH = 1024, MAX_DEGREE = 64, MAX_PRECONDITIONERS = 8, MAX_OPERATORS = 8 };
 
 struct starcg_options {
     double rtol; /* negative until set, because the default depends on the precision */
     double atol;
-    int64_t max_iterations, iterations, blocks, batch, node_size;
-    int32_t method, precond, precision, device, reorder, reproducible;
+    int64_t max_iterations, iterations, blocks, batch, node_size, degree;
+    int32_t method; /* a place among the Krylov methods, or the one after the last for auto */
+    int32_t precond, precision, device, reorder, reproducible;
     int32_t format, triangle, index_base, decimal;
     bool precond_set;
     int32_t preconditioner_count;
     struct operation preconditioners[MAX_PRECONDITIONERS];
+    struct settings settings;
 };
 
 /* A copy of the options, or the defaults for NULL. */
@@ -51,9 +47,6 @@ struct starcg_options options_or_defaults(const starcg_options *options);
 
 /* Whether a solver's setup outlasts a change of this option. */
 bool option_keeps_setup(const char *name);
-
-/* Of a built-in one. */
-const char *precond_name(enum precond_choice kind);
 
 /* The user's preconditioner that is selected, or NULL. */
 const struct operation *chosen_preconditioner(const starcg_options *options);

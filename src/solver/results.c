@@ -5,14 +5,13 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "base/text.h"
-#include "io/plots/curves.h"
-#include "solver/needs.h"
+#include "solver/scaling.h"
 
 const char *starcg_outcome_name(starcg_outcome outcome)
 {
-    static const char *const names[] = {"converged",    "completed",         "max_iterations",
-                                        "stagnated",    "indefinite_matrix", "indefinite_preconditioner",
-                                        "inconsistent", "not_finite",        "interrupted"};
+    static const char *const names[] = {
+        "converged",    "completed",  "max_iterations", "stagnated", "indefinite_matrix", "indefinite_preconditioner",
+        "inconsistent", "not_finite", "interrupted",    "breakdown"};
     return (size_t)outcome < sizeof names / sizeof *names ? names[outcome] : "unknown";
 }
 
@@ -43,9 +42,18 @@ starcg_status starcg_solver_outcome(const starcg_solver *solver, int64_t column,
     return STARCG_OK;
 }
 
-static enum precond_choice used_kind(const struct setup *setup)
+/* The traffic of a user's steps is not known, nor that of a preconditioner's own matrices. */
+static double iteration_bytes(const struct setup *setup)
 {
-    return setup->fell_back ? PRECOND_JACOBI : setup->kind;
+    return setup->a->stored != NULL && setup->krylov.m->facts.pointwise ? setup->krylov.iteration_bytes : NAN;
+}
+
+static double operator_complexity(const struct linop_facts *facts)
+{
+    double entries = 0;
+    for (int32_t depth = 0; depth < facts->level_count; depth++)
+        entries += (double)facts->levels[depth].entries;
+    return facts->level_count > 0 ? entries / (double)facts->levels[0].entries : NAN;
 }
 
 starcg_status starcg_solver_number(const starcg_solver *solver, const char *name, int64_t index, double *value)
@@ -66,22 +74,22 @@ starcg_status starcg_solver_number(const starcg_solver *solver, const char *name
         *value = of_worker == 0 ? (double)solver->activity.workers[index].tasks : solver->activity.workers[index].busy;
         return STARCG_OK;
     }
-    const struct hierarchy *const hierarchy = &solver->setup.precond.hierarchy;
-    const int32_t levels = used_kind(&solver->setup) == PRECOND_AMG ? hierarchy->count : 0,
-                  of_level = find_choice("level_rows|level_nonzeros", name);
+    TRY(check_column(solver, 0));
+    const struct linop_facts *const facts = &solver->setup.krylov.m->facts;
+    const int32_t of_level = find_choice("level_rows|level_nonzeros", name);
     if (of_level >= 0) {
-        TRY(check_index(solver, "a level", index, levels));
-        *value = (double)(of_level == 0 ? hierarchy->levels[index].rows : hierarchy->levels[index].entries);
+        TRY(check_index(solver, "a level", index, facts->level_count));
+        *value = (double)(of_level == 0 ? facts->levels[index].rows : facts->levels[index].entries);
         return STARCG_OK;
     }
     TRY(check_index(solver, "an index", index, 1));
     const struct named_number table[] = {
-        {"levels", levels},
-        {"operator_complexity", levels > 0 ? operator_complexity(hierarchy) : NAN},
+        {"levels", facts->level_count},
+        {"operator_complexity", operator_complexity(facts)},
         {"workers", solver->activity.worker_count},
         {"blocks", solver->setup.placement.blocks},
-        {"batch", solver->options.batch == BATCH_OFF ? 0 : solver->setup.cg.batch},
-        {"bytes_per_iteration", cg_traffic(&solver->setup.cg)},
+        {"batch", solver->options.batch == BATCH_OFF ? 0 : solver->setup.krylov.batch},
+        {"bytes_per_iteration", iteration_bytes(&solver->setup)},
         {"bus_bytes", (double)solver->activity.bus_bytes},
         {"calibrated", solver->setup.placement.pinned ? NAN : (double)builder_was_calibrated(solver->setup.builder)},
         {"rtol", solver_rtol(solver)},
@@ -96,17 +104,29 @@ starcg_status starcg_solver_number(const starcg_solver *solver, const char *name
 
 static const char *warning_at(const struct setup *setup, int64_t index)
 {
-    const char *const warnings[] = {setup->placement.warning, setup->warning};
+    const char *const warnings[] = {setup->placement.warning, setup->warning, setup->method_warning};
     for (size_t i = 0; i < sizeof warnings / sizeof *warnings; i++)
         if (*warnings[i] != '\0' && index-- == 0)
             return warnings[i];
     return "";
 }
 
+static const char *rewrite_at(const struct activity *activity, int64_t index)
+{
+    static const char *const names[REWRITES] = {[REWRITE_PRECONDITIONER] = "fused_preconditioner",
+                                                [REWRITE_REDUCTION] = "fused_reduction",
+                                                [REWRITE_LOOP] = "cooperative_kernel"};
+    for (int32_t rewrite = 0; rewrite < REWRITES; rewrite++)
+        if (activity->rewrites >> rewrite & 1 && index-- == 0)
+            return names[rewrite];
+    return "";
+}
+
 starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, int64_t index, const char **text)
 {
-    static const char names[] = "device|scheduler|precision|method|preconditioner|ordering|placement|preconditioning|"
-                                "warning|worker_name|worker_kind";
+    static const char names[] =
+        "device|scheduler|precision|method|method_title|preconditioner|ordering|placement|preconditioning|"
+        "warning|rewrite|worker_name|worker_kind";
     REQUIRE(solver && name && text);
     const struct setup *const setup = &solver->setup;
     const int32_t which = find_choice(names, name);
@@ -114,18 +134,20 @@ starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, 
         return FAIL(STARCG_INVALID, "no text is named '%s'; the names are %s", name, names);
     const bool of_worker = strncmp(name, "worker", strlen("worker")) == 0;
     TRY(of_worker ? check_worker(solver, index)
-                  : check_index(solver, "an index", index, strcmp(name, "warning") == 0 ? INT64_MAX : 1));
+                  : check_index(solver, "an index", index, find_choice("warning|rewrite", name) >= 0 ? INT64_MAX : 1));
     const char *const texts[] = {device_name(setup->placement.choice.device),
                                  setup->policy,
                                  type_is_single(setup->type) ? "single" : "double",
-                                 setup->cg.method == METHOD_CG ? "cg" : "single-reduction",
-                                 setup->cg.users != NULL ? setup->cg.users->name : precond_name(used_kind(setup)),
+                                 setup->method->name,
+                                 setup->method->title,
+                                 solver_preconditioner_name(solver),
                                  setup->ordering.order == NULL           ? "none"
                                  : setup->ordering.method == REORDER_RCM ? "rcm"
                                                                          : "metis",
                                  setup->placement.reason,
                                  setup->description,
                                  warning_at(setup, index),
+                                 rewrite_at(&solver->activity, index),
                                  solver->activity.workers[of_worker ? index : 0].name,
                                  solver->activity.workers[of_worker ? index : 0].is_gpu ? "cuda" : "cpu"};
     *text = texts[which];
@@ -159,31 +181,6 @@ starcg_status starcg_solver_write_history(const starcg_solver *solver, const cha
     REQUIRE(solver && path);
     TRY(check_column(solver, 0));
     return write_output(path, write_histories, solver);
-}
-
-starcg_status starcg_solver_write_plot(const starcg_solver *solver, const char *title, const char *path)
-{
-    REQUIRE(solver && title && path);
-    TRY(check_column(solver, 0));
-    char subtitle[160];
-    struct curves curves = {.title = title,
-                            .subtitle = subtitle,
-                            .tolerance = solver->options.iterations < 0 ? solver_rtol(solver) : 0,
-                            .count = (int32_t)min64(solver->columns, MAX_CURVES)};
-    starcg_outcome worst = STARCG_CONVERGED;
-    for (int64_t i = 0; i < solver->columns; i++) {
-        const struct column_result *const result = &solver->results[i];
-        worst = result->outcome > worst ? result->outcome : worst;
-        if (i < curves.count)
-            curves.each[i] =
-                (struct curve){result->history.residuals, result->history.count, result->relative_residual};
-    }
-    const int length = snprintf(subtitle, sizeof subtitle, "%s; preconditioner: %s", starcg_outcome_name(worst),
-                                solver->setup.cg.users != NULL ? "your own" : precond_name(used_kind(&solver->setup)));
-    if (solver->columns > MAX_CURVES)
-        snprintf(subtitle + length, sizeof subtitle - (size_t)length, "; the first %d of %" PRId64 " right-hand sides",
-                 MAX_CURVES, solver->columns);
-    return write_curves(path, &curves);
 }
 
 starcg_status starcg_solver_write_trace(const starcg_solver *solver, const char *path)

@@ -1,159 +1,46 @@
-/* All that a solver builds before the first iteration. */
-#include <math.h>
-
+/* All that a solver builds before the first iteration: the ordering, the placement, the cut and the vectors. */
 #include "base/clock.h"
 #include "base/error.h"
-#include "linop/inverse_diagonal.h"
+#include "precond/amg/near_nullspace.h"
 #include "solver/automatic.h"
-#include "solver/needs.h"
-#include "sparse/distribute.h"
+#include "solver/batching.h"
+#include "solver/compatibility.h"
+#include "solver/estimate.h"
+#include "solver/operators.h"
+#include "solver/scaling.h"
+#include "solver/user_operations.h"
+#include "sparse/array.h"
 
-/* A batch is about 20 ms of work, so that a solve can be stopped promptly, and at most so many iterations, since up to
- * two batches run empty at the end. */
-static const double CPU_BATCH_TRAFFIC = 1e9, GPU_BATCH_TRAFFIC = 50e9;
-enum { AUTO_BATCH = 64 };
-
-/* A GPU runs a small system's batch as one kernel, which ends with the solve. */
-static const double SMALL_TRAFFIC = 50e6;
-enum { SMALL_BATCH = 256 };
-
-/* A user's steps do their work even in a batch that is empty otherwise, so those batches are shorter. */
-static const double USERS_BATCH_SHARE = 0.05;
-
-/* An iteration with a built-in preconditioner has many steps, which a GPU's graph must record, and there are few. */
-enum { PRECONDITIONED_BATCH = 4 };
-
-/* Between ranks, even an empty iteration sends its messages. One MPI rank keeps this length, so that a monitor stops a
- * solve as promptly on any number of ranks. */
-enum { DISTRIBUTED_BATCH = 4 };
-
-static int32_t choose_batch(const starcg_solver *solver, int32_t columns)
+/* Coordinates that came with the matrix give way to a node size that they do not fit. */
+static starcg_status geometry_of(const starcg_solver *solver, struct geometry *geometry)
 {
-    if (solver->options.batch != COUNT_AUTO)
-        return solver->options.batch == BATCH_OFF ? 1 : (int32_t)solver->options.batch;
-    if (solver->matrix->distribution.collective)
-        return solver->setup.kind == PRECOND_AMG ? 1 : DISTRIBUTED_BATCH;
-    const double budget = solver->setup.placement.fits_gpus ? GPU_BATCH_TRAFFIC : CPU_BATCH_TRAFFIC,
-                 traffic = traffic_before(solver->matrix, solver->matrix->csr.rows, type_size(solver->setup.type));
-    if (takes_steps(solver->setup.kind))
-        return (int32_t)fmax(1, fmin(solver->setup.kind == PRECOND_AMG ? 1 : PRECONDITIONED_BATCH, budget / traffic));
-    if (solver->setup.placement.fits_gpus && solver->setup.placement.blocks == 1 && !has_operations(solver) &&
-        columns == 1 && traffic <= SMALL_TRAFFIC)
-        return SMALL_BATCH;
-    return (int32_t)fmax(1, fmin(AUTO_BATCH, budget * (has_operations(solver) ? USERS_BATCH_SHARE : 1) / traffic));
+    const starcg_matrix *const source = source_matrix(solver);
+    const starcg_array *const own =
+        (source->pattern_owner != NULL ? source->pattern_owner : source)->attachments.coordinates;
+    const int64_t size = max64(solver->options.node_size, 0);
+    *geometry = (struct geometry){(int32_t)size, solver->coordinates, solver->near_nullspace};
+    bool misfit = own == NULL || (size > 0 && size * own->rows != own_rows(source));
+    TRY(ranks_any(ranks_of(solver), &misfit));
+    if (solver->coordinates == NULL && !misfit)
+        geometry->coordinates = own;
+    return geometry_check(source, geometry);
 }
 
-/* A team gains nothing on batches of one iteration, whose steps are long enough to be tasks; but those of coarse levels
- * are not. */
-static enum batching choose_mode(const starcg_solver *solver, int32_t columns)
+/* Ranks keep their rows, so auto does too if the bits are to be the same as theirs. */
+static enum reorder_choice reorder_of(const starcg_solver *solver)
 {
-    const enum batching mode = batching_of(solver);
-    return mode == BATCHING_BUILT_IN && solver->setup.placement.pinned && choose_batch(solver, columns) == 1 &&
-                   solver->setup.kind != PRECOND_AMG
-               ? BATCHING_BY_BLOCK
-               : mode;
+    const bool kept = has_operations(solver) || on_several_ranks(solver) ||
+                      (solver->options.reproducible && solver->options.reorder == REORDER_AUTO);
+    return kept ? REORDER_NONE : (enum reorder_choice)solver->options.reorder;
 }
 
-static struct vector_layout layout_of(struct setup *setup, int32_t columns)
-{
-    return (struct vector_layout){setup->builder, &setup->partition, setup->type, columns, setup->ordering.order};
-}
-
-/* The conversion runs on threads of its own, so StarPU's workers rest meanwhile. */
-static starcg_status pack_matrix(starcg_solver *solver, const starcg_matrix *ordered)
-{
-    struct setup *const setup = &solver->setup;
-    const struct sell_source source = {.matrix = &ordered->csr,
-                                       .rows = own_range(ordered),
-                                       .type = setup->type,
-                                       .scale = solver_scale(solver),
-                                       .symmetric = solver->diagonal.exactly_hermitian};
-    runtime_leave();
-    const starcg_status status = block_matrix_create(setup->builder, source, map_of(ordered), &setup->partition,
-                                                     &setup->partition, &setup->matrix);
-    runtime_enter();
-    TRY(status);
-    TRY(check_blocks(solver, 1));
-    block_matrix_upload(&setup->matrix, setup->builder);
-    return STARCG_OK;
-}
-
-/* A GPU does the setup if it holds the whole system, unless that would make the bits depend on it. */
-static starcg_status build_precond(starcg_solver *solver, const starcg_matrix *ordered)
-{
-    struct setup *const setup = &solver->setup;
-    const struct placement *const placement = &setup->placement;
-    const bool on_gpu = placement->fits_gpus && !solver->options.reproducible && !on_several_ranks(solver);
-    const struct precond_source source = {ordered,
-                                          &solver->diagonal,
-                                          solver_scale(solver),
-                                          &setup->matrix,
-                                          layout_of(setup, 1),
-                                          setup->geometry,
-                                          on_gpu ? placement->first_gpu : -1,
-                                          placement->spare_gpu_bytes};
-    const starcg_status status =
-        ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, precond_create(setup->kind, &source, &setup->precond));
-    describe_preconditioner(solver, status == STARCG_OK);
-    if (status == STARCG_OK || status == STARCG_DEVICE_ERROR || solver->options.precond != PRECOND_AUTO)
-        return status;
-    snprintf(setup->warning, sizeof setup->warning, "jacobi stands in for %s: %s", precond_name(setup->kind),
-             starcg_last_error());
-    builder_forget(setup->builder);
-    precond_free(&setup->precond, false);
-    setup->kind = PRECOND_JACOBI;
-    return STARCG_OK;
-}
-
-/* All that depends on the matrix's values, except a preconditioner that is still there. */
-static starcg_status build_values(starcg_solver *solver, const starcg_matrix *ordered)
-{
-    struct setup *const setup = &solver->setup;
-    const struct vector_layout layout = layout_of(setup, 1);
-    const struct operation *const multiplier = multiplier_of(solver), *const preconditioner =
-                                                                          chosen_preconditioner(&solver->options);
-    TRY(multiplier != NULL
-            ? context_create(&multiplier->given, multiplier->name, solver->matrix, layout, &setup->multiplier)
-            : pack_matrix(solver, ordered));
-    if (takes_steps(setup->kind) && setup->precond.kind != setup->kind)
-        TRY(build_precond(solver, ordered));
-    setup->inverse_diagonal = setup->spare_inverse_diagonal = NULL;
-    if (needs_inverse_diagonal(solver))
-        setup->inverse_diagonal =
-            inverse_diagonal_create(&setup->constants, &layout, own_diagonal(solver), solver_scale(solver));
-    TRY(setup->constants.status);
-    if (preconditioner == NULL)
-        return STARCG_OK;
-    TRY(own_square(solver->matrix, &setup->square));
-    setup->preconditioner.matrix = setup->square;
-    return setup->preconditioner.operation != NULL ? STARCG_OK
-                                                   : context_create(&preconditioner->given, preconditioner->name,
-                                                                    setup->square, layout, &setup->preconditioner);
-}
-
-static void free_values(struct setup *setup, starcg_keep keep)
-{
-    if (setup->builder != NULL)
-        builder_forget(setup->builder);
-    if (keep == STARCG_KEEP_PRECONDITIONER) {
-        precond_keep_matrix(&setup->precond, &setup->matrix);
-    } else {
-        context_free(&setup->preconditioner);
-        precond_free(&setup->precond, keep == STARCG_KEEP_AGGREGATES);
-    }
-    context_free(&setup->multiplier);
-    pool_free(&setup->constants);
-    block_matrix_free(&setup->matrix);
-    starcg_matrix_free(setup->square);
-    setup->square = NULL;
-}
-
-/* The classic iteration hides its only exchange behind other work by itself. */
+/* Gives the rows that wait for other ranks blocks of their own. A method that fuses Jacobi hides its only exchange
+ * behind other work by itself. */
 static void split_edges(starcg_solver *solver, const starcg_matrix *ordered)
 {
     struct setup *const setup = &solver->setup;
-    const bool waits = takes_steps(setup->kind) || solver->options.method == METHOD_SINGLE_REDUCTION;
-    if (!waits || setup->kind == PRECOND_IC || has_operations(solver) || solver->options.blocks != COUNT_AUTO ||
+    const bool waits = setup->precond->needs == NEEDS_ENTRIES || !method_of(solver)->fuses_jacobi;
+    if (!waits || setup->precond->block_local || has_operations(solver) || solver->options.blocks != COUNT_AUTO ||
         !setup->placement.pinned)
         return;
     for (int32_t upper = 0; upper < EDGES; upper++)
@@ -161,21 +48,19 @@ static void split_edges(starcg_solver *solver, const starcg_matrix *ordered)
             placement_split(&setup->placement, upper ? setup->placement.blocks - 1 : 0);
 }
 
-static starcg_status build_blocks(starcg_solver *solver, const starcg_matrix *ordered, int32_t columns)
+static starcg_status build_blocks(starcg_solver *solver, starcg_matrix *ordered, int32_t columns)
 {
     struct setup *const setup = &solver->setup;
     const struct placement *const placement = &setup->placement;
-    const bool distributed = on_several_ranks(solver);
-    TRY(distributed && solver->options.reproducible && row_multiple(solver) == 1
+    TRY(on_several_ranks(solver) && solver->options.reproducible && row_multiple(solver) == 1
             ? partition_in_one_tree(ordered, placement->blocks, placement->shares, &setup->partition)
             : partition_by_bytes(ordered, placement->blocks, placement->shares, row_multiple(solver),
                                  &setup->partition));
-    if (distributed)
+    if (on_several_ranks(solver))
         split_edges(solver, ordered);
-    TRY(builder_create(placement->blocks, placement->workers, choose_mode(solver, columns), &setup->builder));
-    if (distributed)
-        TRY(builder_join(setup->builder, ranks_of(solver)));
-    return build_values(solver, ordered);
+    TRY(builder_create(placement->blocks, placement->workers, choose_batching(solver, columns), &setup->builder));
+    TRY(builder_join(setup->builder, ranks_of(solver)));
+    return operators_setup(solver, ordered);
 }
 
 static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *ordered, int64_t columns)
@@ -192,32 +77,20 @@ static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *o
     return check_host_memory(solver, group_size(solver, columns), cost.packed);
 }
 
-/* Gives a reference to the matrix in the solver's numbering. */
-static starcg_status order_matrix(const starcg_solver *solver, starcg_matrix **ordered)
-{
-    struct csr permuted;
-    if (solver->setup.ordering.order == NULL) {
-        *ordered = matrix_hold(solver->matrix);
-        return STARCG_OK;
-    }
-    TRY(ordering_apply(&solver->setup.ordering, &solver->matrix->csr, &permuted));
-    return matrix_create(permuted, ordered);
-}
-
 /* All but the vectors. Once it holds the runtime, that is entered. */
 static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64_t columns)
 {
     struct setup *const setup = &solver->setup;
     starcg_matrix *ordered = NULL;
     setup->type = type;
-    setup->kind = asked_kind(solver);
+    setup->precond = asked_precond(solver);
     TRY(check_fit(solver, type));
     TRY(geometry_of(solver, &setup->geometry));
     const bool by_nodes =
-        setup->kind == PRECOND_AMG || (solver->options.precond == PRECOND_AUTO && !solver->options.reproducible);
+        setup->precond->multilevel || (solver->options.precond == PRECOND_AUTO && !solver->options.reproducible);
     TRY(ordering_create(&solver->matrix->csr, reorder_of(solver), &setup->ordering));
     ordering_keep_nodes(&setup->ordering, solver->matrix->csr.rows, by_nodes ? setup->geometry.node_size : 1);
-    TRY(order_matrix(solver, &ordered));
+    TRY(order_matrix(&setup->ordering, solver->matrix, &ordered));
     starcg_status status = start_runtime(solver, ordered, columns);
     if (status == STARCG_OK)
         status = build_blocks(solver, ordered, group_size(solver, columns));
@@ -225,27 +98,21 @@ static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64
     return status;
 }
 
-static starcg_status fit_precond(struct setup *setup)
-{
-    builder_wait(setup->builder);
-    return takes_steps(setup->kind) ? precond_fit(&setup->precond, setup->cg.layout) : STARCG_OK;
-}
-
 static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
 {
     struct setup *const setup = &solver->setup;
-    cg_free(&setup->cg);
+    struct krylov *const k = &setup->krylov;
+    use_preconditioner(setup);
+    krylov_free(k);
+    setup->start = setup->guess = setup->best = NULL;
     TRY(check_host_memory(solver, columns, 0));
     TRY(check_blocks(solver, columns));
-    setup->cg = (struct cg){.layout = layout_of(setup, columns),
-                            .matrix = multiplier_of(solver) == NULL ? &setup->matrix : NULL,
-                            .multiplier = &setup->multiplier,
-                            .method = (enum method_choice)solver->options.method,
-                            .batch = choose_batch(solver, columns),
-                            .in_step = solver->options.batch == 1 || solver->options.batch == BATCH_OFF};
-    use_preconditioner(solver);
-    TRY(cg_create(&setup->cg));
-    return fit_precond(setup);
+    *k = (struct krylov){.layout = {setup->builder, &setup->partition, setup->type, columns, setup->ordering.order},
+                         .batch = choose_batch_length(solver, columns),
+                         .in_step = solver->options.batch == 1 || solver->options.batch == BATCH_OFF};
+    TRY(operators_reserve(setup, columns));
+    TRY(krylov_create(k));
+    return krylov_fit_method(k, method_of(solver));
 }
 
 starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t columns)
@@ -253,7 +120,8 @@ starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t co
     struct setup *const setup = &solver->setup;
     const starcg_type arithmetic = solver_type(solver, type);
     const int32_t group = group_size(solver, columns);
-    if (setup->holds_runtime && setup->type != arithmetic)
+    if (setup->holds_runtime &&
+        (setup->type != arithmetic || (setup->chosen_for_timing && solver->options.iterations < 0)))
         solver_unprepare(solver);
     const double start = seconds_now() - solver->starpu_seconds;
     starcg_status status = STARCG_OK;
@@ -261,7 +129,7 @@ starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t co
         runtime_enter();
     else
         status = build_matrix(solver, arithmetic, columns);
-    if (status == STARCG_OK && setup->cg.layout.columns != group)
+    if (status == STARCG_OK && setup->krylov.layout.columns != group)
         status = build_vectors(solver, group);
     solver->setup_seconds += seconds_now() - solver->starpu_seconds - start;
     if (!setup->holds_runtime)
@@ -285,14 +153,13 @@ starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep)
         return STARCG_OK;
     starcg_status status = check_fit(solver, setup->type);
     if (status == STARCG_OK)
-        status = order_matrix(solver, &ordered);
+        status = order_matrix(&setup->ordering, solver->matrix, &ordered);
     runtime_enter();
-    free_values(setup, keep);
+    operators_update(solver, keep);
     if (status == STARCG_OK)
-        status = build_values(solver, ordered);
+        status = operators_setup(solver, ordered);
     if (status == STARCG_OK)
-        status = fit_precond(setup);
-    use_preconditioner(solver);
+        status = operators_reserve(setup, setup->krylov.layout.columns);
     starcg_matrix_free(ordered);
     return solver_leave(solver, status);
 }
@@ -304,8 +171,8 @@ void solver_unprepare(starcg_solver *solver)
     if (!setup->holds_runtime)
         return;
     runtime_enter();
-    cg_free(&setup->cg);
-    free_values(setup, STARCG_KEEP_NOTHING);
+    krylov_free(&setup->krylov);
+    operators_free(setup);
     builder_free(setup->builder);
     partition_free(&setup->partition);
     placement_free(&setup->placement);

@@ -2,11 +2,11 @@
 #ifndef STARCG_SOLVER_SOLVER_H
 #define STARCG_SOLVER_SOLVER_H
 
-#include "krylov/cg.h"
+#include "krylov/krylov.h"
+#include "precond/registry.h"
 #include "runtime/sched/placement.h"
 #include "solver/options.h"
 #include "sparse/ordering.h"
-#include "sparse/survey.h"
 
 struct column_result {
     starcg_outcome outcome;
@@ -22,25 +22,32 @@ struct setup {
     struct placement placement;
     struct partition partition;
     struct task_builder *builder;
-    struct block_matrix matrix;
-    starcg_context multiplier, preconditioner;
-    starcg_matrix *square; /* what a user's preconditioner sees of the matrix */
-    struct pool constants;
-    block_vector inverse_diagonal, spare_inverse_diagonal; /* the latter are made for a fall back on Jacobi */
-    struct geometry geometry;
-    enum precond_choice kind; /* auto is settled once the blocks are placed */
-    struct precond precond;
-    bool fell_back;  /* in the last solve */
-    char reason[80]; /* for auto's choice */
-    char description[300], warning[400];
-    struct cg cg;
     const char *policy;
+
+    struct linop *a, *m;
+    struct linop *source;   /* the preconditioning matrix, if there is one and m needs its products; else NULL */
+    struct linop *fallback; /* Jacobi, once it has had to take over from m; else NULL */
+    struct pool constants;
+    block_vector inverse_diagonal; /* of A, if the stopping test needs it */
+
+    struct geometry geometry;
+    const struct precond_type *precond; /* auto is settled once the blocks are placed */
+    bool chosen_for_timing;             /* by auto, because the option iterations was set */
+    char reason[80];                    /* for auto's choice */
+    char description[300], warning[400];
+
+    struct krylov krylov;
+    block_vector start, guess, best;    /* copies of x: before a run, before the solve, and the best so far */
+    const struct krylov_method *method; /* that the last solve ended with */
+    char method_warning[200];
 };
 
 struct starcg_solver {
     starcg_matrix *matrix;
-    struct starcg_options options;
     struct diagonal diagonal;
+    starcg_matrix *preconditioning; /* the matrix to build the preconditioner from, or NULL for the one above */
+    struct diagonal preconditioning_diagonal;
+    struct starcg_options options;
     starcg_array *coordinates, *near_nullspace; /* or NULL */
     starcg_monitor *monitor;
     void *monitor_data;
@@ -68,6 +75,23 @@ static inline const double *own_diagonal(const starcg_solver *solver)
     return solver->diagonal.values + map_of(solver->matrix)->below;
 }
 
+/* What the preconditioner is built from. */
+static inline starcg_matrix *source_matrix(const starcg_solver *solver)
+{
+    return solver->preconditioning != NULL ? solver->preconditioning : solver->matrix;
+}
+
+static inline const struct diagonal *source_diagonal(const starcg_solver *solver)
+{
+    return solver->preconditioning != NULL ? &solver->preconditioning_diagonal : &solver->diagonal;
+}
+
+/* Whether Jacobi has taken over in the last solve. */
+static inline bool has_fallen_back(const struct setup *setup)
+{
+    return setup->fallback != NULL && setup->krylov.m == setup->fallback;
+}
+
 /* Makes the setup fit so many of the caller's vectors, and enters the runtime. On failure it does not enter. */
 starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t columns);
 
@@ -78,6 +102,11 @@ starcg_status solver_leave(starcg_solver *solver, starcg_status status);
 starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep);
 
 void solver_unprepare(starcg_solver *solver);
+
+void solver_clear_results(starcg_solver *solver);
+
+/* The name of the preconditioner that the last solve ended with. */
+const char *solver_preconditioner_name(const starcg_solver *solver);
 
 /* The caller's columns: in host memory, or in a handle. */
 struct columns {
@@ -95,5 +124,8 @@ struct system {
 
 /* For checked arguments, and a solver with no results. */
 starcg_status solve_system(starcg_solver *solver, const struct system *system);
+
+/* Likewise x = M b. */
+starcg_status precondition_system(starcg_solver *solver, const struct system *system);
 
 #endif

@@ -24,8 +24,8 @@ static starcg_status is_symmetric(const starcg_matrix *matrix, double *value)
     double *const diagonal = diagonal_of(&matrix->csr);
     if (diagonal == NULL)
         return STARCG_NO_MEMORY;
-    *value =
-        matrix->csr.rows == matrix->csr.cols && !first_asymmetry(&matrix->csr, map_of(matrix), diagonal, NULL).found;
+    *value = matrix->csr.rows == matrix->csr.cols &&
+             !first_asymmetry(&matrix->csr, map_of(matrix), (struct mirror_test){true, diagonal, NULL}).found;
     free(diagonal);
     return STARCG_OK;
 }

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "sparse/pivots.h"
 #include "sparse/symmetry.h"
 
 static const char *show(char *text, size_t size, const struct csr *matrix, starcg_scalar value)
@@ -33,7 +34,8 @@ static void find_dirichlet_rows(void *context, int64_t begin, int64_t end)
         int64_t at = matrix->starts[row];
         while (at < matrix->starts[row + 1] && (matrix->columns[at] == row || is_zero(csr_value(matrix, at))))
             at++;
-        search->dirichlet[row] = at == matrix->starts[row + 1];
+        const starcg_scalar own = at == matrix->starts[row + 1] ? csr_entry(matrix, row, row) : (starcg_scalar){0, 0};
+        search->dirichlet[row] = own.re != 0 && own.im == 0;
     }
 }
 
@@ -51,28 +53,38 @@ static starcg_status find_one_triangle(const starcg_matrix *matrix, bool *one_tr
     return STARCG_OK;
 }
 
-static starcg_status refuse_entry(const starcg_matrix *matrix, const struct asymmetry *fault, bool one_triangle)
+static starcg_status refuse_entry(const starcg_matrix *matrix, const struct asymmetry *fault, bool conjugate,
+                                  bool one_triangle)
 {
     const int64_t row = fault->row, column = fault->column;
-    const starcg_scalar a = fault->value, mirror = fault->image;
-    const bool finite = isfinite(a.re) && isfinite(a.im);
     char first[64], second[64];
-    show(first, sizeof first, &matrix->csr, a);
-    show(second, sizeof second, &matrix->csr, mirror);
-    if (!finite || !isfinite(mirror.re) || !isfinite(mirror.im))
-        return FAIL(STARCG_INVALID, "entry (%" PRId64 ", %" PRId64 ") is %s, which is not finite",
-                    (finite ? column : row) + 1, (finite ? row : column) + 1, finite ? second : first);
+    show(first, sizeof first, &matrix->csr, fault->value);
+    show(second, sizeof second, &matrix->csr, fault->image);
     if (row == column)
         return FAIL(STARCG_INVALID,
                     "the matrix is not Hermitian: the diagonal in row %" PRId64 " is %s, which is not real", row + 1,
                     first);
-    return FAIL(
-        STARCG_INVALID,
-        "the matrix is not %s: entry (%" PRId64 ", %" PRId64 ") is %s but entry (%" PRId64 ", %" PRId64 ") is %s%s",
-        matrix->csr.parts == 2 ? "Hermitian" : "symmetric", row + 1, column + 1, first, column + 1, row + 1, second,
-        one_triangle ? (row > column ? "; only one triangle is stored, and --triangle lower mirrors it"
-                                     : "; only one triangle is stored, and --triangle upper mirrors it")
-                     : "");
+    return FAIL(STARCG_INVALID,
+                "the matrix is not %s: entry (%" PRId64 ", %" PRId64 ") is %s but entry (%" PRId64 ", %" PRId64
+                ") is %s%s",
+                matrix->csr.parts == 2 && conjugate ? "Hermitian" : "symmetric", row + 1, column + 1, first, column + 1,
+                row + 1, second,
+                one_triangle ? (row > column ? "; only one triangle is stored, and --triangle lower mirrors it"
+                                             : "; only one triangle is stored, and --triangle upper mirrors it")
+                             : "");
+}
+
+static starcg_status check_finite(const starcg_matrix *matrix)
+{
+    const struct csr *const csr = &matrix->csr;
+    char text[64];
+    for (int64_t row = 0; row < csr->rows; row++)
+        for (int64_t at = csr->starts[row]; at < csr->starts[row + 1]; at++)
+            if (!isfinite(csr_value(csr, at).re) || !isfinite(csr_value(csr, at).im))
+                return FAIL(STARCG_INVALID, "entry (%" PRId64 ", %" PRId64 ") is %s, which is not finite",
+                            global_index(map_of(matrix), row) + 1, global_index(map_of(matrix), csr->columns[at]) + 1,
+                            show(text, sizeof text, csr, csr_value(csr, at)));
+    return STARCG_OK;
 }
 
 void diagonal_free(struct diagonal *diagonal)
@@ -101,7 +113,7 @@ static void tally_rows(void *context, int64_t begin, int64_t end)
     double smallest = INFINITY, largest = 0;
     for (int64_t row = tally->first_row + begin; row < tally->first_row + end; row++) {
         const double size = fabs(values[row]);
-        const bool counts = !has_free_sign(tally->diagonal, row);
+        const bool counts = size > 0 && !has_free_sign(tally->diagonal, row);
         if (size == 0)
             atomic_lower(&tally->first_zero, row);
         negatives += counts && values[row] < 0;
@@ -115,14 +127,10 @@ static void tally_rows(void *context, int64_t begin, int64_t end)
     atomic_raise(&tally->negated_smallest, -smallest);
 }
 
-/* Sets the extremes and the sign, and refuses a zero. */
-static starcg_status measure_diagonal(const starcg_matrix *matrix, struct diagonal *diagonal, bool *mixed)
+starcg_status measure_diagonal(const starcg_matrix *matrix, struct diagonal *diagonal, int64_t *first_zero)
 {
     struct tally tally = {diagonal, own_range(matrix).begin, 0, 0, INT64_MAX, 0, -INFINITY};
     parallel_for(own_rows(matrix), 16 * (int64_t)ROW_GRAIN, tally_rows, &tally);
-    if (tally.first_zero != INT64_MAX)
-        return FAIL(STARCG_INVALID, "the diagonal in row %" PRId64 " is zero or missing; CG needs a definite matrix",
-                    global_index(map_of(matrix), tally.first_zero) + 1);
     double signs[] = {(double)tally.negatives, (double)tally.positives},
            extremes[] = {tally.negated_smallest, tally.largest};
     TRY(ranks_combine(map_of(matrix)->ranks, signs, 2, COMBINE_SUM));
@@ -130,61 +138,110 @@ static starcg_status measure_diagonal(const starcg_matrix *matrix, struct diagon
     diagonal->smallest = -extremes[0];
     diagonal->largest = extremes[1];
     diagonal->negative = signs[0] > signs[1];
-    *mixed = signs[0] > 0 && signs[1] > 0;
+    diagonal->mixed = signs[0] > 0 && signs[1] > 0;
+    if (first_zero != NULL)
+        *first_zero = tally.first_zero != INT64_MAX ? tally.first_zero : -1;
     return STARCG_OK;
 }
 
-starcg_status check_diagonal(const starcg_matrix *matrix, struct diagonal *diagonal)
+/* Turns a refusal on any rank into the same text on all, and notes the property if there is none. */
+static starcg_status note_property(const starcg_matrix *matrix, starcg_status refusal, uint32_t property,
+                                   struct diagonal *diagonal, char *text, size_t size)
+{
+    const starcg_status agreed = ranks_vote(map_of(matrix)->ranks, refusal);
+    if (agreed == STARCG_OK)
+        diagonal->properties |= property;
+    if (agreed == STARCG_INVALID)
+        snprintf(text, size, "%s", starcg_last_error());
+    return agreed == STARCG_INVALID ? STARCG_OK : agreed;
+}
+
+static starcg_status refuse_signs(const starcg_matrix *matrix, const struct diagonal *diagonal, int64_t first_zero)
 {
     const double *const values = diagonal->values;
-    bool mixed = false;
-    TRY(measure_diagonal(matrix, diagonal, &mixed));
-    for (int64_t row = own_range(matrix).begin; mixed && row < own_range(matrix).end; row++)
+    if (first_zero >= 0)
+        return FAIL(STARCG_INVALID, "the diagonal in row %" PRId64 " is zero or missing, so the matrix is not definite",
+                    global_index(map_of(matrix), first_zero) + 1);
+    for (int64_t row = own_range(matrix).begin; diagonal->mixed && row < own_range(matrix).end; row++)
         if ((values[row] < 0) != diagonal->negative && !has_free_sign(diagonal, row))
-            return FAIL(STARCG_INVALID,
-                        "the diagonal in row %" PRId64 " is %.15g while in other rows it is %s, so the matrix is "
-                        "indefinite; CG needs a definite one (MINRES does not)",
-                        global_index(map_of(matrix), row) + 1, values[row],
-                        diagonal->negative ? "negative" : "positive");
+            return FAIL(
+                STARCG_INVALID,
+                "the diagonal in row %" PRId64 " is %.15g while in other rows it is %s, so the matrix is indefinite",
+                global_index(map_of(matrix), row) + 1, values[row], diagonal->negative ? "negative" : "positive");
     return STARCG_OK;
+}
+
+static starcg_status survey_signs(const starcg_matrix *matrix, struct diagonal *diagonal)
+{
+    int64_t first_zero = -1;
+    TRY(measure_diagonal(matrix, diagonal, &first_zero));
+    return note_property(matrix, refuse_signs(matrix, diagonal, first_zero), DEFINITE, diagonal, diagonal->not_definite,
+                         sizeof diagonal->not_definite);
+}
+
+/* For a real matrix, the one test stands for both. */
+static starcg_status survey_mirror(const starcg_matrix *matrix, bool conjugate, struct diagonal *diagonal)
+{
+    const struct mirror_test test = {conjugate, diagonal->values, diagonal->dirichlet};
+    const uint32_t property = matrix->csr.parts == 1 ? HERMITIAN | SYMMETRIC : conjugate ? HERMITIAN : SYMMETRIC;
+    struct asymmetry fault = {.found = false};
+    if (!conjugate || !diagonal->exactly_hermitian)
+        fault = first_asymmetry(&matrix->csr, map_of(matrix), test);
+    TRY(find_border_asymmetry(&matrix->csr, map_of(matrix), test, &fault));
+    return note_property(
+        matrix, fault.found ? refuse_entry(matrix, &fault, conjugate, diagonal->one_triangle) : STARCG_OK, property,
+        diagonal, conjugate ? diagonal->not_hermitian : diagonal->not_symmetric, sizeof diagonal->not_hermitian);
+}
+
+static void forget_dirichlet_rows(struct diagonal *diagonal)
+{
+    free(diagonal->dirichlet);
+    diagonal->dirichlet = NULL;
 }
 
 /* In a diagonal matrix, no row is singled out. */
 static starcg_status mark_dirichlet_rows(const starcg_matrix *matrix, struct diagonal *diagonal)
 {
+    const struct range own = own_range(matrix);
     diagonal->dirichlet = allocate(matrix->csr.rows, sizeof(bool));
     if (diagonal->dirichlet == NULL)
         return STARCG_NO_MEMORY;
     parallel_for(matrix->csr.rows, ROW_GRAIN, find_dirichlet_rows, &(struct search){&matrix->csr, diagonal->dirichlet});
-    bool coupled = memchr(diagonal->dirichlet, 0, (size_t)matrix->csr.rows) != NULL;
+    bool coupled = memchr(diagonal->dirichlet + own.begin, false, (size_t)own_rows(matrix)) != NULL,
+         any = memchr(diagonal->dirichlet + own.begin, true, (size_t)own_rows(matrix)) != NULL;
     TRY(ranks_any(map_of(matrix)->ranks, &coupled));
-    if (coupled)
+    TRY(ranks_any(map_of(matrix)->ranks, &any));
+    if (coupled && any)
         return index_map_share(map_of(matrix), diagonal->dirichlet, 1, sizeof(bool));
-    free(diagonal->dirichlet);
-    diagonal->dirichlet = NULL;
+    forget_dirichlet_rows(diagonal);
     return STARCG_OK;
 }
 
-/* `anywhere` tells whether some rank has found one. */
-static starcg_status find_fault(const starcg_matrix *matrix, const struct diagonal *diagonal, struct asymmetry *fault,
-                                bool *anywhere)
+/* For a matrix that is not plainly Hermitian and definite. Without its Dirichlet rows it may still be. */
+static starcg_status survey_closely(const starcg_matrix *matrix, struct diagonal *diagonal)
 {
-    *fault = (struct asymmetry){.found = false};
-    if (!diagonal->exactly_hermitian)
-        *fault = first_asymmetry(&matrix->csr, map_of(matrix), diagonal->values, diagonal->dirichlet);
-    TRY(find_border_asymmetry(&matrix->csr, map_of(matrix), diagonal->values, diagonal->dirichlet, fault));
-    *anywhere = fault->found;
-    return ranks_any(map_of(matrix)->ranks, anywhere);
+    const bool plainly_hermitian = diagonal->properties & HERMITIAN;
+    TRY(ranks_vote(map_of(matrix)->ranks, check_finite(matrix)));
+    if (!plainly_hermitian)
+        TRY(find_one_triangle(matrix, &diagonal->one_triangle));
+    if (!diagonal->one_triangle)
+        TRY(mark_dirichlet_rows(matrix, diagonal));
+    diagonal->properties = LINEAR;
+    TRY(survey_signs(matrix, diagonal));
+    if (plainly_hermitian && !(diagonal->properties & DEFINITE))
+        forget_dirichlet_rows(diagonal);
+    if (!(diagonal->properties & DEFINITE))
+        TRY(set_pivots(matrix, false, diagonal));
+    TRY(survey_mirror(matrix, true, diagonal));
+    return diagonal->properties & HERMITIAN || matrix->csr.parts == 1 ? STARCG_OK : set_pivots(matrix, false, diagonal);
 }
 
-starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagonal)
+starcg_status survey_matrix(const starcg_matrix *matrix, struct diagonal *diagonal)
 {
-    struct asymmetry fault;
-    bool faulty = false, one_triangle = false, mixed = false;
-    *diagonal = (struct diagonal){0};
+    *diagonal = (struct diagonal){.properties = LINEAR};
     TRY(matrix_check_stored(matrix));
     if (matrix->csr.rows != matrix->csr.cols)
-        return FAIL(STARCG_INVALID, "the matrix is %" PRId64 " x %" PRId64 ", but CG needs a square one",
+        return FAIL(STARCG_INVALID, "the matrix is %" PRId64 " x %" PRId64 ", but a solver needs a square one",
                     matrix->csr.rows, matrix->csr.cols);
     if (total_rows(matrix) == 0)
         return FAIL(STARCG_INVALID, "the matrix is empty: it has no rows");
@@ -195,14 +252,26 @@ starcg_status check_for_cg(const starcg_matrix *matrix, struct diagonal *diagona
         return STARCG_NO_MEMORY;
     TRY(index_map_share(map_of(matrix), diagonal->values, 1, sizeof(double)));
     diagonal->exactly_hermitian = is_exactly_hermitian_block(&matrix->csr, own_range(matrix));
-    TRY(find_fault(matrix, diagonal, &fault, &faulty));
-    TRY(faulty ? find_one_triangle(matrix, &one_triangle) : measure_diagonal(matrix, diagonal, &mixed));
-    if (!faulty && !mixed)
+    TRY(survey_mirror(matrix, true, diagonal));
+    if (diagonal->properties & HERMITIAN)
+        TRY(survey_signs(matrix, diagonal));
+    if (missing_property(diagonal, HERMITIAN_DEFINITE) != NULL)
+        TRY(survey_closely(matrix, diagonal));
+    if (matrix->csr.parts == 2)
+        TRY(survey_mirror(matrix, false, diagonal));
+    else
+        memcpy(diagonal->not_symmetric, diagonal->not_hermitian, sizeof diagonal->not_symmetric);
+    if (diagonal->properties & (HERMITIAN | SYMMETRIC))
         return STARCG_OK;
-    if (!one_triangle) {
-        TRY(mark_dirichlet_rows(matrix, diagonal));
-        TRY(find_fault(matrix, diagonal, &fault, &faulty));
-    }
-    TRY(ranks_vote(map_of(matrix)->ranks, fault.found ? refuse_entry(matrix, &fault, one_triangle) : STARCG_OK));
-    return check_diagonal(matrix, diagonal);
+    forget_dirichlet_rows(diagonal);
+    return set_pivots(matrix, true, diagonal);
+}
+
+const char *missing_property(const struct diagonal *diagonal, uint32_t wanted)
+{
+    const uint32_t missing = wanted & ~diagonal->properties;
+    return missing & HERMITIAN   ? diagonal->not_hermitian
+           : missing & SYMMETRIC ? diagonal->not_symmetric
+           : missing & DEFINITE  ? diagonal->not_definite
+                                 : NULL;
 }

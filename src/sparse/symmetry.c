@@ -43,8 +43,7 @@ double *diagonal_of(const struct csr *matrix)
 struct search {
     const struct csr *matrix;
     const struct index_map *map;
-    const double *diagonal;
-    const bool *dirichlet;
+    struct mirror_test test;
     _Atomic int64_t fault; /* the first entry found, or INT64_MAX */
 };
 
@@ -56,14 +55,14 @@ struct end {
 
 static struct end end_at(const struct search *search, int64_t row)
 {
-    return (struct end){search->diagonal[row], search->dirichlet != NULL && search->dirichlet[row]};
+    return (struct end){search->test.diagonal[row], search->test.dirichlet != NULL && search->test.dirichlet[row]};
 }
 
 /* Also false for what is not finite, whose difference from anything is never small. */
-static inline bool matches(starcg_scalar value, starcg_scalar image, struct end row, struct end column,
-                           bool on_diagonal)
+static inline bool matches(const struct search *search, starcg_scalar value, starcg_scalar image, struct end row,
+                           struct end column, bool on_diagonal)
 {
-    const double re = value.re - image.re, im = value.im + image.im;
+    const double re = value.re - image.re, im = value.im + (search->test.conjugate ? image.im : -image.im);
     return (re == 0 && im == 0) ||
            (!on_diagonal && isfinite(re) && isfinite(im) && (row.dirichlet || column.dirichlet)) ||
            hypot(re, im) <= ASYMMETRY * sqrt(fabs(row.diagonal)) * sqrt(fabs(column.diagonal));
@@ -78,7 +77,7 @@ static void find_asymmetry(void *context, int64_t begin, int64_t end)
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
             const int64_t column = matrix->columns[at];
             if (column >= own.begin && column < own.end &&
-                !matches(csr_value(matrix, at), csr_entry(matrix, column, row), end_at(search, row),
+                !matches(search, csr_value(matrix, at), csr_entry(matrix, column, row), end_at(search, row),
                          end_at(search, column), row == column)) {
                 atomic_lower(&search->fault, at);
                 return;
@@ -86,10 +85,9 @@ static void find_asymmetry(void *context, int64_t begin, int64_t end)
         }
 }
 
-struct asymmetry first_asymmetry(const struct csr *matrix, const struct index_map *map, const double *diagonal,
-                                 const bool *dirichlet)
+struct asymmetry first_asymmetry(const struct csr *matrix, const struct index_map *map, struct mirror_test test)
 {
-    struct search search = {matrix, map, diagonal, dirichlet, INT64_MAX};
+    struct search search = {matrix, map, test, INT64_MAX};
     int64_t row = 0;
     parallel_for(matrix->rows, ROW_GRAIN / 4, find_asymmetry, &search);
     if (search.fault == INT64_MAX)
@@ -121,18 +119,19 @@ static void put_border(const void *context, const struct parcels *parcels)
             }
 }
 
-starcg_status find_border_asymmetry(const struct csr *matrix, const struct index_map *map, const double *diagonal,
-                                    const bool *dirichlet, struct asymmetry *asymmetry)
+starcg_status find_border_asymmetry(const struct csr *matrix, const struct index_map *map, struct mirror_test test,
+                                    struct asymmetry *asymmetry)
 {
-    const struct search search = {matrix, map, diagonal, dirichlet, 0};
+    const struct search search = {matrix, map, test, 0};
     struct parcels border;
     const starcg_status status = ranks_deliver(map->ranks, put_border, &search, sizeof(struct border_entry), &border);
     for (int64_t i = 0; status == STARCG_OK && !asymmetry->found && i < border.starts[rank_count(map->ranks)]; i++) {
         const struct border_entry entry = ((const struct border_entry *)border.items)[i];
         const int64_t own = local_index(map, entry.column);
         const starcg_scalar image = csr_entry(matrix, own, local_index(map, entry.row));
-        *asymmetry = (struct asymmetry){!matches(entry.value, image, entry.of_row, end_at(&search, own), false),
-                                        entry.row, entry.column, entry.value, image};
+        *asymmetry =
+            (struct asymmetry){!matches(&search, entry.value, image, entry.of_row, end_at(&search, own), false),
+                               entry.row, entry.column, entry.value, image};
     }
     parcels_free(&border);
     return status;

@@ -1,4 +1,4 @@
-/* Whether a matrix is its own conjugate transpose. */
+/* Whether a matrix is its own transpose, with or without conjugation. */
 #ifndef STARCG_SPARSE_SYMMETRY_H
 #define STARCG_SPARSE_SYMMETRY_H
 
@@ -15,14 +15,21 @@ struct asymmetry {
     starcg_scalar value, image;
 };
 
-/* The first stored entry that is not finite, or differs from its mirror image by more than rounding. The rows and
- * columns that `dirichlet` marks, unless it is NULL, may differ. It looks at the rank's own rows and columns. */
-struct asymmetry first_asymmetry(const struct csr *matrix, const struct index_map *map, const double *diagonal,
-                                 const bool *dirichlet);
+/* How an entry is compared with its mirror image. Asymmetry is measured against sqrt(d_i d_j), so that units do not
+ * matter. */
+struct mirror_test {
+    bool conjugate;
+    const double *diagonal;
+    const bool *dirichlet; /* marks rows and columns that may differ; or NULL */
+};
+
+/* The first stored entry that is not finite, or differs from its mirror image by more than rounding. It looks at the
+ * rank's own rows and columns. */
+struct asymmetry first_asymmetry(const struct csr *matrix, const struct index_map *map, struct mirror_test test);
 
 /* The same for the other ranks' entries in this one's columns. One that was found before is kept. */
-starcg_status find_border_asymmetry(const struct csr *matrix, const struct index_map *map, const double *diagonal,
-                                    const bool *dirichlet, struct asymmetry *asymmetry);
+starcg_status find_border_asymmetry(const struct csr *matrix, const struct index_map *map, struct mirror_test test,
+                                    struct asymmetry *asymmetry);
 
 /* In its values and in which entries are stored, and finite; of the rank's own rows and columns. */
 bool is_exactly_hermitian_block(const struct csr *matrix, struct range own);

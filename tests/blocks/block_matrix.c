@@ -51,10 +51,13 @@ static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct v
     block_vector xs = split(&inner, &(struct vector_layout){layout.builder, &cols, shape.type, shape.columns, NULL}, x);
     block_vector ys = block_vector_create(&inner.pool, &layout);
     const struct halo halo = halo_create(&inner.pool, &blocked, &layout);
-    export_boundaries(&layout, &blocked, &halo, xs, NULL);
+    export_boundaries(&layout, &blocked, &halo, xs);
     import_boundaries(&layout, &blocked, &halo);
     for (int32_t block = 0; block < blocks; block++)
-        multiply_block(&layout, &blocked, block, xs, halo.ghosts, ys, (struct sum_handles){0});
+        submit_spmv(block_target(&layout, block), &blocked.blocks[block].layout,
+                    (struct product_handles){NULL, blocked.blocks[block].packed, NULL, xs[block], halo.ghosts[block],
+                                             ys[block]},
+                    (struct sum_handles){0});
 
     wide *const y = scratch(trial, shape.rows * shape.columns, sizeof *y);
     for (int32_t block = 0; block < blocks; block++) {

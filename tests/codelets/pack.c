@@ -10,8 +10,10 @@ static bool check(struct trial *trial, bool weighted)
     const struct vector x = random_vector(trial, shape.type, x_rows * shape.columns);
     const struct vector out = output_vector(trial, shape.type, shape.rows * shape.columns);
     const struct vector w = random_vector(trial, real_type(shape.type), x_rows);
-    submit_pack(trial->target, handle_with(trial, indices, shape.rows, sizeof *indices), x.handle,
-                weighted ? w.handle : NULL, out.handle);
+    const struct vector scaled = output_vector(trial, shape.type, x.count);
+    submit_scaling(target_at(trial->target.builder, 0, (struct shape){x_rows, shape.columns, shape.type}), NULL,
+                   (struct scaling){x.handle, weighted ? w.handle : NULL, scaled.handle});
+    submit_pack(trial->target, handle_with(trial, indices, shape.rows, sizeof *indices), scaled.handle, out.handle);
     const wide *const found = read_vector(trial, out);
     for (int64_t column = 0; column < shape.columns; column++)
         for (int64_t i = 0; i < shape.rows; i++)

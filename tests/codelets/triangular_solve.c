@@ -41,14 +41,14 @@ static bool check(struct trial *trial, bool upper, int64_t reach)
                         w = random_vector(trial, real_type(shape.type), shape.rows);
     int32_t *const places = scratch(trial, shape.rows, sizeof *places);
     wide *const expected = scratch(trial, shape.rows, sizeof *expected);
-    const struct cg_state *const states = random_states(trial);
+    const struct scalars *const scalars = random_scalars(trial);
     struct triangle triangle;
     MUST(triangle_pack(&strict, upper, shape.type, places, &triangle));
     struct triangle_handles handles = triangle_register(&trial->pool, trial->target, &triangle);
     handles.targets = handles.sources;
     handles.weights = upper ? w.handle : NULL;
     builder_upload(trial->target.builder, 0, x.handle);
-    submit_triangular_solve(trial->target, &handles, state_handle(trial, states), b.handle, work.handle, x.handle);
+    submit_triangular_solve(trial->target, &handles, scalars_handle(trial, scalars), b.handle, work.handle, x.handle);
     const wide *const found = read_vector(trial, x);
     for (int64_t i = 0; i < b.count; i++) {
         const int64_t column = i / shape.rows, row = upper ? shape.rows - 1 - i % shape.rows : i % shape.rows,
@@ -56,8 +56,8 @@ static bool check(struct trial *trial, bool upper, int64_t reach)
         expected[row] = (upper ? w.values[places[row]] : 1) * b.values[at];
         for (int64_t entry = strict.starts[row]; entry < strict.starts[row + 1]; entry++)
             expected[row] -= wide_of(value_at(&strict, entry)) * expected[strict.columns[entry]];
-        EXPECT(states[column].phase == PHASE_RUNNING ? close_to(found[at], expected[row], 4, shape.type)
-                                                     : found[at] == x.values[at]);
+        EXPECT(scalars[column].progress.phase == PHASE_RUNNING ? close_to(found[at], expected[row], 4, shape.type)
+                                                               : found[at] == x.values[at]);
     }
     return true;
 }

@@ -50,7 +50,7 @@ static struct starpu_codelet batchable = {.name = "batchable", ON_GPU(scale_on_g
 static struct starpu_codelet careless = {.name = "careless", ON_GPU(scale_carelessly, 0) SCALING};
 static struct starpu_codelet cpu_only = {SCALING};
 
-struct scaling {
+struct user_scaling {
     struct starpu_codelet *codelet;
     uint32_t flags;
     double factor;
@@ -61,20 +61,20 @@ struct scaling {
 
 static starcg_status count_setup(void *data, starcg_context *context, void **state)
 {
-    struct scaling *const scaling = *state = data;
+    struct user_scaling *const scaling = *state = data;
     scaling->setups += starcg_context_first_row(context, starcg_context_blocks(context)) == ROWS;
     return scaling->setup_result;
 }
 
 static void count_release(void *data, void *state)
 {
-    ((struct scaling *)data)->releases += state == data;
+    ((struct user_scaling *)data)->releases += state == data;
 }
 
 static starcg_status apply_scaling(void *data, void *state, starcg_context *context, const starpu_data_handle_t *r,
                                    const starpu_data_handle_t *z)
 {
-    const struct scaling *const scaling = data;
+    const struct user_scaling *const scaling = data;
     const double argument[100] = {scaling->factor};
     (void)state;
     for (int32_t block = 0; block < starcg_context_blocks(context); block++)
@@ -84,7 +84,7 @@ static starcg_status apply_scaling(void *data, void *state, starcg_context *cont
     return STARCG_OK;
 }
 
-static starcg_solver *scaled_solver(struct scaling *scaling, const char *device, const char *blocks)
+static starcg_solver *scaled_solver(struct user_scaling *scaling, const char *device, const char *blocks)
 {
     const starcg_operation operation = {.size = sizeof operation,
                                         .name = "scaling",
@@ -105,7 +105,7 @@ static double all_tasks(const starcg_solver *solver)
 }
 
 /* A power of two changes no bit of unpreconditioned CG. A negative factor shows that the new argument arrived. */
-static bool check_scaling(starcg_solver *solver, struct scaling *scaling, bool merges)
+static bool check_scaling(starcg_solver *solver, struct user_scaling *scaling, bool merges)
 {
     starcg_outcome outcome = STARCG_CONVERGED;
     for (int32_t round = 0; round < 3; round++) {
@@ -124,10 +124,10 @@ static bool check_scaling(starcg_solver *solver, struct scaling *scaling, bool m
 static bool takes_any_codelet(const char *device)
 {
     const bool on_cpu = strcmp(device, "cpu") == 0, single_block = strcmp(device, "hybrid") != 0;
-    struct scaling styles[] = {{.codelet = &batchable, .flags = STARCG_BATCHABLE, .argument_size = 8},
-                               {.codelet = &cpu_only, .flags = STARCG_BATCHABLE, .argument_size = 8},
-                               {.codelet = &careless, .argument_size = 8},
-                               {.codelet = &batchable, .flags = STARCG_BATCHABLE, .argument_size = 800}};
+    struct user_scaling styles[] = {{.codelet = &batchable, .flags = STARCG_BATCHABLE, .argument_size = 8},
+                                    {.codelet = &cpu_only, .flags = STARCG_BATCHABLE, .argument_size = 8},
+                                    {.codelet = &careless, .argument_size = 8},
+                                    {.codelet = &batchable, .flags = STARCG_BATCHABLE, .argument_size = 800}};
     for (int32_t i = 0; i < 4; i++) {
         starcg_solver *const solver = scaled_solver(&styles[i], device, single_block ? "1" : "8");
         const bool passed = check_scaling(solver, &styles[i], single_block && (i == 0 || (i == 1 && on_cpu)));
@@ -137,7 +137,7 @@ static bool takes_any_codelet(const char *device)
     return true;
 }
 
-static bool check_failures(starcg_solver *solver, struct scaling *scaling)
+static bool check_failures(starcg_solver *solver, struct user_scaling *scaling)
 {
     static struct starpu_codelet other_modes = {
         .name = "odd", .cpu_funcs = {scale_on_cpu}, .nbuffers = 2, .modes = {STARPU_R, STARPU_RW}};
@@ -164,7 +164,8 @@ static bool check_failures(starcg_solver *solver, struct scaling *scaling)
 
 static bool reports_failures_and_recovers(void)
 {
-    struct scaling scaling = {.codelet = &batchable, .factor = 1, .argument_size = 8, .setup_result = STARCG_NO_MEMORY};
+    struct user_scaling scaling = {
+        .codelet = &batchable, .factor = 1, .argument_size = 8, .setup_result = STARCG_NO_MEMORY};
     starcg_solver *const solver = scaled_solver(&scaling, "cpu", "2");
     const bool passed = check_failures(solver, &scaling);
     starcg_solver_free(solver);

@@ -1,30 +1,23 @@
 /* The built-in preconditioners as operators, and what they keep when the values change. */
 #include <math.h>
 
-#include "blocks/transfer.h"
-#include "solver/needs.h"
+#include "solver/solver.h"
 #include "sparse/array.h"
 #include "tests/support/laplacians.h"
 #include "tests/support/solving.h"
 
 enum { MOST_ROWS = 27000 };
 
-/* z = M r through the solver's own steps, in complex double whatever the solver's type. */
+/* z = M r, in complex double whatever the solver's type. */
 static void apply(starcg_solver *solver, starcg_type type, const double complex *r, double complex *z)
 {
-    const struct cg *const cg = &solver->setup.cg;
-    bool in_range = false;
-    MUST(solver_prepare(solver, type, 1));
-    MUST(load_vectors(&cg->layout, STARCG_COMPLEX_DOUBLE,
-                      &(struct caller_vector){.elements = (void *)r, .factor = {1, 1}}, cg->r));
-    *(struct cg_state *)data_acquire(cg->reduction.state, STARPU_W) = (struct cg_state){.sums = {1000}};
-    starpu_data_release(cg->reduction.state);
-    precond_apply(cg->built_in, cg->reduction.state, cg->r, cg->z);
-    MUST(builder_flush(cg->layout.builder));
-    MUST(store_vectors(&cg->layout, cg->z, STARCG_COMPLEX_DOUBLE,
-                       &(struct caller_vector){.elements = z, .factor = {1, 1}}, &in_range));
-    builder_wait(cg->layout.builder);
-    MUST(solver_leave(solver, STARCG_OK));
+    static double complex in[MOST_ROWS], out[MOST_ROWS];
+    const int64_t rows = solver->matrix->csr.rows;
+    for (int64_t i = 0; i < rows; i++)
+        set_vector_element(type, in, i, (starcg_scalar){creal(r[i]), cimag(r[i])});
+    MUST(starcg_solver_precondition(solver, type, 1, in, rows, out, rows));
+    for (int64_t i = 0; i < rows; i++)
+        z[i] = (double complex)wide_of(vector_element(type, out, i));
 }
 
 static double complex inner(const double complex *u, const double complex *v, int64_t rows)
@@ -53,25 +46,83 @@ static bool is_hermitian_and_positive(starcg_solver *solver, starcg_type type)
     return true;
 }
 
-/* The larger matrix has levels that are visited twice, and a hub that is too long for a GPU's setup. */
-static bool all_are_hermitian_and_positive(const char *device)
+/* M (a u + b v) = a M u + b M v, with factors that are far apart in size. */
+static bool is_linear(starcg_solver *solver, starcg_type type)
 {
-    static const char *const kinds[] = {"amg", "ic", "chebyshev"};
+    static double complex u[3][MOST_ROWS], m_u[3][MOST_ROWS];
+    const int64_t rows = solver->matrix->csr.rows;
+    const double complex a = 1e6 * wide_of(random_scalar(type)), b = wide_of(random_scalar(type));
+    for (int64_t i = 0; i < rows; i++) {
+        u[0][i] = 0x1p-20 * wide_of(random_scalar(type));
+        u[1][i] = wide_of(random_scalar(type));
+        u[2][i] = a * u[0][i] + b * u[1][i];
+    }
+    for (int32_t i = 0; i < 3; i++)
+        apply(solver, type, u[i], m_u[i]);
+    const double size = creal(inner(m_u[2], m_u[2], rows));
+    for (int64_t i = 0; i < rows; i++)
+        m_u[2][i] -= a * m_u[0][i] + b * m_u[1][i];
+    EXPECT(size > 0 && creal(inner(m_u[2], m_u[2], rows)) <= 1e-8 * size);
+    return true;
+}
+
+/* The larger matrix has levels that are visited twice, and a hub that is too long for a GPU's setup. */
+static bool all_have_their_properties(const char *device)
+{
     random_seed(3);
     for (starcg_type type = 0; type < (starcg_type)TYPE_COUNT; type++) {
         starcg_matrix *const matrix = random_laplacian(type == STARCG_DOUBLE ? 160 : 50, type_is_complex(type));
         starcg_solver *const solver = SOLVER(matrix, "device", device, "blocks", type % 3 == 0 ? "3" : "auto");
         MUST(starcg_init(strcmp(device, "cuda") == 0 ? 0 : 2, strcmp(device, "cpu") != 0));
-        for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-            MUST(starcg_solver_set(solver, "precond", kinds[i]));
-            EXPECT(is_hermitian_and_positive(solver, type));
-            EXPECT(i > 0 || type != STARCG_DOUBLE || solver->setup.precond.hierarchy.count >= 4);
-            EXPECT(i > 0 || solver->setup.precond.hierarchy.built_on_gpu ==
-                                (strcmp(device, "cpu") != 0 && type != STARCG_DOUBLE));
+        for (int32_t i = 0; precond_at(i) != NULL; i++) {
+            MUST(starcg_solver_set(solver, "precond", precond_at(i)->name));
+            EXPECT(is_hermitian_and_positive(solver, type) && is_linear(solver, type));
+            if (precond_at(i) != &precond_amg)
+                continue;
+            const struct linop_facts *const facts = &solver->setup.m->facts;
+            EXPECT(type != STARCG_DOUBLE || facts->level_count >= 4);
+            EXPECT((strstr(facts->note, "GPU") != NULL) == (strcmp(device, "cpu") != 0 && type != STARCG_DOUBLE));
         }
         starcg_solver_free(solver);
         starcg_matrix_free(matrix);
         MUST(starcg_finalize());
+    }
+    return true;
+}
+
+/* On a matrix that is nearly its diagonal, all but `none` nearly invert it, with a positive sign. Eleven columns make
+ * two groups, one column is zero, and the rows are reordered. */
+static bool approximate_the_inverse(const char *device)
+{
+    enum { N = 700, COLUMNS = 11, LD = N + 3 };
+    static double r[COLUMNS][LD], z[COLUMNS][LD], values[2 * N];
+    static int32_t rows[2 * N], columns[2 * N];
+    for (int32_t constant = 0; constant < 2; constant++) {
+        starcg_matrix *matrix = NULL;
+        for (int32_t i = 0; i < N; i++) {
+            rows[i] = columns[i] = i;
+            rows[N + i] = (int32_t)max64(i, (i + 311) % N);
+            columns[N + i] = (int32_t)min64(i, (i + 311) % N);
+            values[i] = constant ? -3e40 : 1e-30 * (1 + i % 7);
+            values[N + i] = 1e-3 * values[i] / 7;
+            for (int32_t column = 0; column < COLUMNS; column++)
+                r[column][i] = column * (1.5 + random_real());
+        }
+        MUST(starcg_matrix_from_coo(N, N, 2 * (int64_t)N, rows, columns, STARCG_DOUBLE, values, STARCG_ONE_TRIANGLE,
+                                    &matrix));
+        for (int32_t i = 0; precond_at(i) != NULL; i++) {
+            starcg_solver *const solver =
+                SOLVER(matrix, "device", device, "precond", precond_at(i)->name, "reorder", "rcm");
+            const bool none = precond_at(i) == &precond_none, exact = none || precond_at(i) == &precond_jacobi;
+            MUST(starcg_solver_precondition(solver, STARCG_DOUBLE, COLUMNS, r, LD, z, LD));
+            for (int32_t at = 0; at < COLUMNS * N; at++) {
+                const double expected = r[at / N][at % N] / (none ? 1 : fabs(values[at % N]));
+                EXPECT(fabs(z[at / N][at % N] - expected) <= (exact ? 1e-15 : 0.7) * expected);
+            }
+            EXPECT(refused(starcg_solver_precondition(solver, STARCG_DOUBLE, 1, r, LD, r, LD), "overlap"));
+            starcg_solver_free(solver);
+        }
+        starcg_matrix_free(matrix);
     }
     return true;
 }
@@ -99,8 +150,7 @@ static bool ic_matches_the_pattern(const char *device)
         for (int64_t at = matrix->csr.starts[row], column; at < matrix->csr.starts[row + 1]; at++) {
             const starcg_scalar value = csr_value(&matrix->csr, at);
             column = matrix->csr.columns[at];
-            EXPECT(cabs(m[column][N + row] / m[column][column] - solver_scale(solver) * (value.re + value.im * I)) <
-                   1e-12);
+            EXPECT(cabs(m[column][N + row] / m[column][column] - (value.re + value.im * I)) < 1e-12);
         }
     starcg_solver_free(solver);
     starcg_matrix_free(matrix);
@@ -173,7 +223,8 @@ static bool takes_arrays_and_gives_them_up(void)
 
 int main(void)
 {
-    on_each_device("each is Hermitian and positive definite, in each type", all_are_hermitian_and_positive);
+    on_each_device("each is linear, Hermitian and positive definite, in each type", all_have_their_properties);
+    on_each_device("each approximates the inverse, in the caller's units", approximate_the_inverse);
     on_each_device("ic equals the matrix on its pattern", ic_matches_the_pattern);
     on_each_device("amg keeps all, its aggregates or nothing", keeps_what_it_is_told);
     tap_result(takes_arrays_and_gives_them_up(), "modes are given, refused and taken away");

@@ -63,15 +63,15 @@ static bool fuses_without_changing_a_bit(struct trial *trial)
 {
     const struct shape shape = trial->target.shape;
     const struct vector x = random_vector(trial, shape.type, shape.rows);
-    const struct cg_state *const states = random_states(trial);
+    const struct scalars *const scalars = random_scalars(trial);
     double totals[2];
     for (int32_t fused = 0; fused < 2; fused++) {
-        struct sum_handles sums = random_sums(trial, states);
+        struct sum_handles sums = random_sums(trial, scalars);
         sums.height = log2_up(chunk_count(shape.rows));
-        submit_dot(trial->target, x.handle, x.handle, sums);
+        submit_dot(trial->target, false, x.handle, x.handle, sums);
         if (!fused)
             MUST(builder_flush(trial->target.builder));
-        totals[fused] = read_totals(trial, sums)->sums[0];
+        totals[fused] = own_of(read_totals(trial, sums), 0)->sums[0];
     }
     EXPECT(totals[0] > 0 && totals[0] == totals[1]);
     return true;

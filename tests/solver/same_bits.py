@@ -33,6 +33,7 @@ def solve(system, flags, variables=""):
     assert answer["scheduler"] == env.get("STARPU_SCHED", "lws")
     if answer["device"] == "hybrid" and not env:
         assert {worker["kind"] for worker in answer["workers"] if worker["tasks"]} == {"cpu", "cuda"}
+    assert "off" not in flags or answer["rewrites"] == []  # so the rewritten steps are compared with the plain ones
     return read("x.mtx"), read("h.csv"), answer["relative_residual"]
 
 

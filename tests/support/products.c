@@ -41,14 +41,16 @@ bool check_product(struct trial *trial, const struct csr *matrix, struct range o
     const struct shape shape = trial->target.shape;
     const struct block block = make_block(trial, matrix, own);
     *encodings = block.layout.encodings;
-    struct cg_state *const states = random_states(trial);
-    const struct sum_handles sums = with_dot ? random_sums(trial, states) : (struct sum_handles){0};
+    struct scalars *const scalars = random_scalars(trial);
+    const struct sum_handles sums = with_dot ? random_sums(trial, scalars) : (struct sum_handles){0};
     builder_upload(trial->target.builder, 0, block.y.handle);
-    submit_spmv(trial->target, &block.layout, block.packed, block.x.handle, block.ghosts.handle, block.y.handle, sums);
-    const struct cg_state *const totals = with_dot ? read_totals(trial, sums) : NULL;
+    submit_spmv(trial->target, &block.layout,
+                (struct product_handles){NULL, block.packed, NULL, block.x.handle, block.ghosts.handle, block.y.handle},
+                sums);
+    const struct scalars *const totals = with_dot ? read_totals(trial, sums) : NULL;
     const wide *const y = read_vector(trial, block.y);
     for (int64_t column = 0; column < shape.columns; column++) {
-        const bool skipped = with_dot && states[column].phase != PHASE_RUNNING;
+        const bool skipped = with_dot && scalars[column].progress.phase != PHASE_RUNNING;
         long double dot = 0, dot_scale = 0, scale = 0;
         for (int64_t row = 0, at = column * shape.rows; row < shape.rows; row++, at++) {
             const wide expected = row_reference(matrix, row, block.whole_x + column * matrix->cols, &scale);
@@ -56,7 +58,7 @@ bool check_product(struct trial *trial, const struct csr *matrix, struct range o
             dot += with_dot && !skipped ? creall(conjl(block.x.values[at]) * y[at]) : 0;
             dot_scale += cabsl(y[at]);
         }
-        EXPECT(!with_dot || close_to(totals[column].sums[0], dot, dot_scale, STARCG_DOUBLE));
+        EXPECT(!with_dot || close_to(own_of(totals, column)->sums[0], dot, dot_scale, STARCG_DOUBLE));
     }
     return true;
 }
@@ -68,12 +70,12 @@ static bool check_relaxed(struct trial *trial, const struct csr *matrix, const s
     const struct vector b = random_vector(trial, shape.type, block->y.count),
                         y = random_vector(trial, shape.type, block->y.count),
                         w = random_vector(trial, real_type(shape.type), shape.rows);
-    const struct cg_state *const states = random_states(trial);
+    const struct scalars *const scalars = random_scalars(trial);
     builder_upload(trial->target.builder, 0, y.handle);
-    submit_relax(trial->target, &block->layout, by,
-                 (struct relax_handles){state_handle(trial, states), block->packed, NULL, block->x.handle,
-                                        block->ghosts.handle, with_inputs ? b.handle : NULL,
-                                        with_inputs ? w.handle : NULL, y.handle});
+    submit_relax(trial->target, &block->layout,
+                 (struct product_handles){scalars_handle(trial, scalars), block->packed, NULL, block->x.handle,
+                                          block->ghosts.handle, y.handle},
+                 by, with_inputs ? b.handle : NULL, with_inputs ? w.handle : NULL);
     const wide *const found = read_vector(trial, y);
     for (int64_t at = 0; at < y.count; at++) {
         const int64_t column = at / shape.rows, row = at % shape.rows;
@@ -81,7 +83,7 @@ static bool check_relaxed(struct trial *trial, const struct csr *matrix, const s
         const wide product = row_reference(matrix, row, block->whole_x + column * matrix->cols, &scale),
                    residual = with_inputs ? w.values[row] * (b.values[at] - product) : -product,
                    own = by.own != 0 ? by.own * block->x.values[at] : 0;
-        EXPECT(states[column].phase != PHASE_RUNNING
+        EXPECT(scalars[column].progress.phase != PHASE_RUNNING
                    ? found[at] == y.values[at]
                    : close_to(found[at], own + by.previous * y.values[at] + by.step * residual, scale + 4, shape.type));
     }

@@ -173,7 +173,7 @@ void *read_bytes(struct trial *trial, starpu_data_handle_t handle)
         memcpy(bytes, data_acquire(handle, STARPU_R), size);
         starpu_data_release(handle);
     }
-    MUST(runtime_check_fault());
+    MUST(builder_check_fault(trial->target.builder) || fault_take_unowned());
     for (size_t i = 0; i < size; i++)
         trial->digest = (trial->digest ^ bytes[i]) * 0x100000001B3U + 1;
     return bytes;
@@ -200,42 +200,47 @@ starcg_scalar random_scalar(starcg_type type)
     return (starcg_scalar){re, type_is_complex(type) ? im : 0};
 }
 
-struct cg_state *random_states(struct trial *trial)
+struct scalars *random_scalars(struct trial *trial)
 {
     const int32_t columns = trial->target.shape.columns;
-    struct cg_state *const states = scratch(trial, (int64_t)cg_state_bytes(columns, RING), 1);
+    struct scalars *const scalars = scratch(trial, (int64_t)scalars_bytes(columns, RING), 1);
     for (int32_t column = 0; column < columns; column++) {
-        states[column].alpha = random_real();
-        states[column].owed = random_real();
-        states[column].beta = random_real();
-        states[column].phase = column == 1 ? PHASE_OWING : PHASE_RUNNING;
-        states[column].ring = RING;
+        struct test_scalars *const own = (struct test_scalars *)scalars[column].own;
+        for (int32_t i = 0; i < 3; i++) {
+            own->real[i] = random_real();
+            own->either[i] = random_scalar(trial->target.shape.type);
+        }
+        scalars[column].progress.phase = column == 1 ? PHASE_OWING : PHASE_RUNNING;
+        scalars[column].progress.ring = RING;
     }
-    return states;
+    return scalars;
 }
 
-starpu_data_handle_t state_handle(struct trial *trial, const struct cg_state *states)
+starpu_data_handle_t scalars_handle(struct trial *trial, const struct scalars *scalars)
 {
-    return handle_with(trial, states, (int64_t)cg_state_bytes(trial->target.shape.columns, RING), 1);
+    return handle_with(trial, scalars, (int64_t)scalars_bytes(trial->target.shape.columns, RING), 1);
 }
 
 /* Half of the time there is one root, so that the reduction is fused. */
-struct sum_handles random_sums(struct trial *trial, const struct cg_state *states)
+struct sum_handles random_sums(struct trial *trial, const struct scalars *scalars)
 {
     const struct shape shape = trial->target.shape;
     const int32_t full = log2_up(chunk_count(shape.rows)),
                   height = random_below(2) ? full : (int32_t)random_below(full + 1);
     const int64_t work = sum_work_size(shape), roots = root_index(root_count(shape.rows, height), 0, shape.columns);
-    return (struct sum_handles){state_handle(trial, states), output_vector(trial, STARCG_DOUBLE, roots).handle,
-                                handle_with(trial, scratch(trial, work, sizeof(double)), work, sizeof(double)), height};
+    return (struct sum_handles){scalars_handle(trial, scalars),
+                                output_vector(trial, STARCG_DOUBLE, roots).handle,
+                                handle_with(trial, scratch(trial, work, sizeof(double)), work, sizeof(double)),
+                                height,
+                                {{0, 1, 2, SLOT_CLEARED}, 0}};
 }
 
-const struct cg_state *read_totals(struct trial *trial, struct sum_handles sums)
+const struct scalars *read_totals(struct trial *trial, struct sum_handles sums)
 {
     struct step_target target = trial->target;
     target.shape.rows = root_count(target.shape.rows, sums.height);
-    submit_reduce(target, RULE_STORE, (struct part){sums.roots, 0}, sums.state);
-    return read_bytes(trial, sums.state);
+    submit_reduce(target, RUN_store_sums, (struct part){sums.roots, 0}, sums.scalars);
+    return read_bytes(trial, sums.scalars);
 }
 
 double tree_reference(const double *leaves, int64_t count, int64_t stride)

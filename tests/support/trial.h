@@ -5,6 +5,7 @@
 #include <complex.h>
 
 #include "codelets/codelets.h"
+#include "krylov/recurrences.h"
 #include "runtime/data/pool.h"
 #include "tests/support/tap.h"
 
@@ -68,15 +69,36 @@ static inline wide wide_of(starcg_scalar value)
     return value.re + value.im * I;
 }
 
-/* Running states with random alpha and beta. With several columns, the second has stopped. */
-struct cg_state *random_states(struct trial *trial);
-starpu_data_handle_t state_handle(struct trial *trial, const struct cg_state *states);
+/* How the tests lay out a column's own scalars. RUN_store_sums fills the first member. */
+struct test_scalars {
+    double sums[SUM_SLOTS];
+    double real[3];
+    starcg_scalar either[3]; /* complex if the trial's type is */
+};
 
-/* Handles for a step's sums, with roots of a random height. */
-struct sum_handles random_sums(struct trial *trial, const struct cg_state *states);
+#define REAL_FACTOR(i) COEFFICIENT(struct test_scalars, real[i])
+#define EITHER_FACTOR(i) COEFFICIENT(struct test_scalars, either[i])
 
-/* Reduces the roots, and gives the states, which then hold the totals. */
-const struct cg_state *read_totals(struct trial *trial, struct sum_handles sums);
+static inline const struct test_scalars *own_of(const struct scalars *scalars, int64_t column)
+{
+    return (const struct test_scalars *)scalars[column].own;
+}
+
+static inline wide factor_value(const struct scalars *scalars, int64_t column, struct coefficient factor)
+{
+    const double *const at = scalars[column].own + factor.index;
+    return factor.parts == 0 ? 1 : factor.parts == 1 ? at[0] : at[0] + at[1] * I;
+}
+
+/* Running columns with random factors. With several columns, the second has stopped and owes a step. */
+struct scalars *random_scalars(struct trial *trial);
+starpu_data_handle_t scalars_handle(struct trial *trial, const struct scalars *scalars);
+
+/* Handles for a step's sums, with roots of a random height. Sum i goes to slot i. */
+struct sum_handles random_sums(struct trial *trial, const struct scalars *scalars);
+
+/* Reduces the roots, and gives the scalars, which then hold the totals. */
+const struct scalars *read_totals(struct trial *trial, struct sum_handles sums);
 
 /* The documented tree over `count` leaves that are `stride` apart, written as plainly as possible. */
 double tree_reference(const double *leaves, int64_t count, int64_t stride);

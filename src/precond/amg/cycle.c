@@ -1,159 +1,122 @@
 #include "precond/amg/cycle.h"
 
-/* An odd degree keeps it positive definite even if the bound is too low. A constant diagonal suggests a stencil, whose
- * sweep costs far less than the rest of an iteration. */
-static const struct smoother CHEBYSHEV = {3, 30}, STENCIL_CHEBYSHEV = {7, 150};
+#include "base/error.h"
 
-/* With short rows, a sweep of the first level is cheap against the levels below it. */
-static const struct smoother SMOOTHER = {2, 8}, LONG_SMOOTHER = {3, 20};
-enum { SHORT_ROW = 10 };
-
-/* These levels get two visits, if they have so many times fewer entries than the one above. That keeps the iterations
- * from growing with the number of levels. */
+/* These levels get two visits, as in a W-cycle, if they have so many times fewer entries than the one above. That keeps
+ * the iterations from growing with the number of levels. */
 enum { FIRST_TWICE = 2, LAST_TWICE = 3, CHEAP = 4 };
 
-/* One of the hierarchy's matrices, with the buffers for its ghosts. */
-struct factor {
-    const struct block_matrix *matrix;
-    block_vector values; /* or NULL for its own */
-    const struct halo *halo;
-};
-
-/* y = own x + previous y + step w (b - A x), on the stage that has y. */
-static void relax(const struct cycle *cycle, const struct stage *stage, struct factor factor, struct relaxation by,
-                  block_vector b, block_vector inverse_diagonal, block_vector x, block_vector y)
-{
-    if (factor.matrix->link_count > 0) {
-        export_boundaries(&stage->layout, factor.matrix, factor.halo, x, NULL);
-        import_boundaries(&stage->layout, factor.matrix, factor.halo);
-    }
-    EACH_BLOCK (stage->layout, block) {
-        const struct matrix_block *const own = &factor.matrix->blocks[block];
-        const struct relax_handles handles = {.state = cycle->state,
-                                              .matrix = own->packed,
-                                              .values = factor.values != NULL ? factor.values[block] : NULL,
-                                              .x = x[block],
-                                              .ghosts = factor.halo->ghosts[block],
-                                              .b = b != NULL ? b[block] : NULL,
-                                              .weights = inverse_diagonal != NULL ? inverse_diagonal[block] : NULL,
-                                              .y = y[block]};
-        submit_relax(block_target(&stage->layout, block), &own->layout, by, handles);
-    }
-}
-
 /* y = A x + previous y. */
-static void transfer(const struct cycle *cycle, const struct stage *stage, struct factor factor, double previous,
-                     block_vector x, block_vector y)
+static void transfer(struct stored_operator *matrix, starpu_data_handle_t scalars, block_vector x, double previous,
+                     block_vector y)
 {
-    relax(cycle, stage, factor, (struct relaxation){0, previous, -1}, NULL, NULL, x, y);
+    stored_relax(matrix, &(struct operands){.in = x, .out = y, .scalars = scalars},
+                 (struct relaxation){0, previous, -1}, NULL, NULL);
 }
 
-/* From the iterate into the other x. The halos take turns, since a block may pack the next boundary while another still
- * gathers the last. */
-static void relax_level(const struct cycle *cycle, struct stage *stage, struct relaxation by,
-                        block_vector inverse_diagonal)
+/* The coarsest level's inverse is stored as the product p r of a triangle's adjoint and that triangle. */
+static void solve_directly(struct linop *op, const struct operands *operands)
 {
-    const struct factor a = {&stage->level->a, stage == cycle->stages ? cycle->hierarchy->narrowed : NULL,
-                             &stage->halos[stage->turn++ % 2]};
-    relax(cycle, stage, a, by, stage->b, inverse_diagonal, stage->x[stage->current], stage->x[!stage->current]);
+    struct level_operator *const own = (struct level_operator *)op;
+    transfer(&own->r, operands->scalars, operands->in, 0, own->scratch);
+    transfer(&own->p, operands->scalars, own->scratch, 0, operands->out);
 }
 
-/* Chebyshev's three-term recurrence. A `fresh` iterate is zero, and is not read. */
-static void smooth(const struct cycle *cycle, struct stage *stage, bool fresh)
+static void correct_from_below(struct level_operator *own, const struct iterate *iterate)
 {
-    const struct level *const level = stage->level;
-    const double low = level->bound / stage->smoother.reach, centre = (level->bound + low) / 2, radius = centre - low;
-    double ratio = radius / centre;
-    for (int32_t step = 0; step < stage->smoother.degree; step++, stage->current = !stage->current) {
-        const double next = step == 0 ? ratio : 1 / (2 * centre / radius - ratio),
-                     momentum = step == 0 ? 0 : next * ratio,
-                     length = level->weight * (step == 0 ? 1 / centre : 2 * next / radius);
-        ratio = next;
-        if (step > 0 || !fresh) {
-            relax_level(cycle, stage, (struct relaxation){1 + momentum, fresh && step == 1 ? 0 : -momentum, length},
-                        level->inverse_diagonal);
-            continue;
-        }
-        EACH_BLOCK (stage->layout, block)
-            submit_convert(block_target(&stage->layout, block), (struct conversion){length, 0, stage->layout.type, 0},
-                           cycle->state, stage->b[block],
-                           level->inverse_diagonal != NULL ? level->inverse_diagonal[block] : NULL,
-                           stage->x[!stage->current][block]);
-    }
+    struct level_operator *const below = own->below;
+    block_vector x = iterate->x[iterate->current], residual = iterate->x[!iterate->current];
+    stored_relax(&own->a, &(struct operands){.in = x, .out = residual, .scalars = iterate->scalars},
+                 (struct relaxation){0, 0, 1}, iterate->b, NULL);
+    transfer(&own->r, iterate->scalars, residual, 0, below->b);
+    for (int32_t visit = 0; visit < below->visits; visit++)
+        linop_apply(
+            &below->op,
+            &(struct operands){.in = below->b, .out = below->x, .scalars = iterate->scalars, .improve = visit > 0});
+    transfer(&own->p, iterate->scalars, below->x, 1, x);
 }
 
-/* Improves the stage's x for its b. */
-static void visit(struct cycle *cycle, int32_t depth, bool fresh)
+/* The iterate starts in whichever vector makes the last sweep end in `out`. */
+static void visit_level(struct linop *op, const struct operands *operands)
 {
-    struct stage *const stage = &cycle->stages[depth], *const below = stage + 1;
-    const struct factor r = {&stage->level->r, NULL, &stage->r_halo}, p = {&stage->level->p, NULL, &stage->p_halo};
-    const bool last = depth + 1 == cycle->hierarchy->count;
-    if (last && cycle->hierarchy->direct) {
-        transfer(cycle, stage, r, 0, stage->b, stage->x[!stage->current]);
-        transfer(cycle, stage, p, 0, stage->x[!stage->current], stage->x[stage->current]);
+    struct level_operator *const own = (struct level_operator *)op;
+    const int32_t sweeps = own->smoother.degree * (own->below != NULL ? 2 : 1);
+    struct iterate iterate = {operands->in, {operands->out, own->scratch}, sweeps % 2, operands->scalars};
+    if (operands->improve && iterate.current != 0)
+        copy_vector(&op->layout, operands->out, own->scratch);
+    smooth(own->level, &own->a, own->smoother, !operands->improve, &iterate);
+    if (own->below == NULL)
         return;
-    }
-    smooth(cycle, stage, fresh);
-    if (last)
-        return;
-    relax_level(cycle, stage, (struct relaxation){0, 0, 1}, NULL);
-    transfer(cycle, below, r, 0, stage->x[!stage->current], below->b);
-    for (int32_t i = 0; i < below->visits; i++)
-        visit(cycle, depth + 1, i == 0);
-    transfer(cycle, stage, p, 1, below->x[below->current], stage->x[stage->current]);
-    smooth(cycle, stage, false);
+    correct_from_below(own, &iterate);
+    smooth(own->level, &own->a, own->smoother, false, &iterate);
 }
+
+static const struct linop_functions level_functions = {.apply = visit_level},
+                                    direct_functions = {.apply = solve_directly};
 
 /* r is brought to a norm near 1, so that single precision has the range for it. */
-void cycle_apply(struct cycle *cycle, starpu_data_handle_t state, block_vector r, block_vector z)
+void multigrid_apply(struct linop *op, const struct operands *operands)
 {
-    const struct stage *const top = cycle->stages;
-    cycle->state = state;
-    for (int32_t depth = 0; depth < cycle->hierarchy->count; depth++)
-        cycle->stages[depth].current = cycle->stages[depth].turn = 0;
-    EACH_BLOCK (top->layout, block)
-        submit_convert(block_target(&top->layout, block), (struct conversion){1, 0, cycle->layout.type, -1}, state,
-                       r[block], NULL, top->b[block]);
-    visit(cycle, 0, true);
-    EACH_BLOCK (top->layout, block)
-        submit_convert(block_target(&cycle->layout, block), (struct conversion){1, 0, top->layout.type, 1}, state,
-                       top->x[top->current][block], NULL, z[block]);
+    struct multigrid *const multigrid = (struct multigrid *)op;
+    struct level_operator *const top = multigrid->levels;
+    for (int32_t depth = 0; depth < multigrid->hierarchy.count; depth++)
+        multigrid->levels[depth].a.turn = 0; /* so that every cycle is the same batch */
+    EACH_BLOCK (op->layout, block)
+        submit_convert(block_target(&top->op.layout, block), (struct conversion){1, 0, op->layout.type, -1},
+                       operands->scalars, operands->in[block], NULL, top->b[block]);
+    linop_apply(&top->op, &(struct operands){.in = top->b, .out = top->x, .scalars = operands->scalars});
+    EACH_BLOCK (op->layout, block)
+        submit_convert(block_target(&op->layout, block), (struct conversion){1, 0, top->op.layout.type, 1},
+                       operands->scalars, top->x[block], NULL, operands->out[block]);
 }
 
-static struct halo halo_of(struct pool *pool, const struct block_matrix *matrix, const struct vector_layout *layout)
+static struct vector_layout level_layout(const struct multigrid *multigrid, int32_t depth)
 {
-    const struct halo none = {NULL, NULL, 0};
-    return matrix->blocks != NULL ? halo_create(pool, matrix, layout) : none;
+    return (struct vector_layout){multigrid->op.layout.builder, &multigrid->hierarchy.levels[depth].partition,
+                                  multigrid->hierarchy.type, multigrid->op.layout.columns, NULL};
 }
 
-static struct smoother smoother_of(const struct level *level, int32_t depth, bool coarsened)
+starcg_status multigrid_reserve(struct linop *op)
 {
-    if (coarsened)
-        return depth == 0 && level->entries < SHORT_ROW * level->rows ? LONG_SMOOTHER : SMOOTHER;
-    return level->inverse_diagonal == NULL ? STENCIL_CHEBYSHEV : CHEBYSHEV;
-}
-
-void cycle_create(struct pool *pool, const struct hierarchy *hierarchy, bool coarsened, struct vector_layout layout,
-                  struct cycle *cycle)
-{
-    *cycle = (struct cycle){.hierarchy = hierarchy, .layout = layout};
+    struct multigrid *const multigrid = (struct multigrid *)op;
+    const struct hierarchy *const hierarchy = &multigrid->hierarchy;
     for (int32_t depth = 0; depth < hierarchy->count; depth++) {
         const struct level *const level = &hierarchy->levels[depth];
-        struct stage *const stage = &cycle->stages[depth];
-        const bool direct = hierarchy->direct && depth + 1 == hierarchy->count;
-        stage->level = level;
-        stage->layout =
-            (struct vector_layout){layout.builder, &level->partition, hierarchy->type, layout.columns, NULL};
-        stage->smoother = smoother_of(level, depth, coarsened);
-        stage->visits =
-            !direct && depth >= FIRST_TWICE && depth <= LAST_TWICE && level[-1].entries > CHEAP * level->entries ? 2
-                                                                                                                 : 1;
-        stage->b = block_vector_create(pool, &stage->layout);
-        for (int32_t i = 0; i < 2; i++) {
-            stage->x[i] = block_vector_create(pool, &stage->layout);
-            stage->halos[i] = halo_of(pool, &level->a, &stage->layout);
-        }
-        stage->r_halo = halo_of(pool, &level->r, &stage->layout);
-        stage->p_halo = halo_of(pool, &level->p, &stage->layout);
+        const struct vector_layout layout = level_layout(multigrid, depth);
+        const bool last = depth + 1 == hierarchy->count, direct = last && hierarchy->direct;
+        const bool twice =
+            !direct && depth >= FIRST_TWICE && depth <= LAST_TWICE && level[-1].entries > CHEAP * level->entries;
+        struct level_operator *const own = &multigrid->levels[depth];
+        *own = (struct level_operator){.op = {.does = direct ? &direct_functions : &level_functions, .layout = layout},
+                                       .level = level,
+                                       .smoother = multigrid->smoothers[depth],
+                                       .below = last ? NULL : own + 1,
+                                       .visits = twice ? 2 : 1};
+        own->b = block_vector_create(&op->vectors, &layout);
+        own->x = block_vector_create(&op->vectors, &layout);
+        own->scratch = block_vector_create(&op->vectors, &layout);
+        stored_view(&op->vectors, &level->a, depth == 0 ? hierarchy->narrowed : NULL, 2, layout, &own->a);
+        stored_view(&op->vectors, &level->r, NULL, 1, level_layout(multigrid, last ? depth : depth + 1), &own->r);
+        stored_view(&op->vectors, &level->p, NULL, 1, layout, &own->p);
     }
+    return STARCG_OK;
+}
+
+starcg_status multigrid_setup(struct multigrid *multigrid, const struct linop_source *source, bool coarsened)
+{
+    struct hierarchy *const hierarchy = &multigrid->hierarchy;
+    struct linop_facts *const facts = &multigrid->op.facts;
+    if (hierarchy->count > 0)
+        return STARCG_OK;
+    TRY(hierarchy_create(source, coarsened, hierarchy));
+    *facts = (struct linop_facts){.singular = hierarchy->singular, .factor = fabs(source->scale)};
+    snprintf(facts->note, sizeof facts->note, "built on %s, and kept in %s precision",
+             hierarchy->built_on_gpu ? "the GPU" : "the cores", type_is_single(hierarchy->type) ? "single" : "double");
+    return STARCG_OK;
+}
+
+void multigrid_update(struct linop *op, starcg_keep keep)
+{
+    if (keep != STARCG_KEEP_PRECONDITIONER)
+        hierarchy_free(&((struct multigrid *)op)->hierarchy, keep == STARCG_KEEP_AGGREGATES);
 }

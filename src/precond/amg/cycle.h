@@ -1,40 +1,34 @@
-/* A multigrid cycle as steps: z = M r, with M symmetric and positive definite. */
+/* A multigrid cycle as a linear operator: z = M r, with M Hermitian and positive definite. Each level is an operator
+ * too, which approximates the inverse of its matrix by calling the level below. */
 #ifndef STARCG_PRECOND_AMG_CYCLE_H
 #define STARCG_PRECOND_AMG_CYCLE_H
 
-#include "blocks/halo.h"
-#include "precond/amg/hierarchy.h"
+#include "precond/amg/smoother.h"
 
-/* A Chebyshev polynomial in D^-1 A that is least from bound / reach to the bound. */
-struct smoother {
-    int32_t degree;
-    double reach;
-};
-
-/* A level's vectors. */
-struct stage {
+struct level_operator {
+    struct linop op;
     const struct level *level;
-    struct vector_layout layout;
     struct smoother smoother;
-    int32_t visits; /* for each one to the level above */
-    block_vector b, x[2];
-    struct halo halos[2], r_halo, p_halo;
-    int32_t current, turn; /* the x that holds the iterate, and the next of the halos */
+    struct stored_operator a, r, p;
+    block_vector b, x; /* that the level above applies it to */
+    block_vector scratch;
+    struct level_operator *below; /* or NULL */
+    int32_t visits;               /* for each one to the level above */
 };
 
-struct cycle {
-    const struct hierarchy *hierarchy;
-    struct vector_layout layout; /* of r and z */
-    struct stage stages[MAX_LEVELS];
-    starpu_data_handle_t state;
+struct multigrid {
+    struct linop op;
+    struct hierarchy hierarchy;
+    struct smoother smoothers[MAX_LEVELS]; /* for the setup's caller to choose */
+    struct level_operator levels[MAX_LEVELS];
 };
 
-/* The vectors belong to the pool, whose status tells whether it succeeded. Unless the hierarchy is `coarsened`, the
- * cycle is the Chebyshev preconditioner. */
-void cycle_create(struct pool *pool, const struct hierarchy *hierarchy, bool coarsened, struct vector_layout layout,
-                  struct cycle *cycle);
+/* Builds the hierarchy, unless it was kept. It has one level unless it is `coarsened`. */
+starcg_status multigrid_setup(struct multigrid *multigrid, const struct linop_source *source, bool coarsened);
 
-/* Skips the columns that CG's state says have stopped, and takes the size of the others' r from it. */
-void cycle_apply(struct cycle *cycle, starpu_data_handle_t state, block_vector r, block_vector z);
+/* The other functions of linop.h. */
+starcg_status multigrid_reserve(struct linop *op);
+void multigrid_apply(struct linop *op, const struct operands *operands);
+void multigrid_update(struct linop *op, starcg_keep keep);
 
 #endif

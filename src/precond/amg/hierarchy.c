@@ -25,7 +25,7 @@ static const double UNCOARSENED = 0.01;
 static const double SINGLE_SPAN = 1e8;
 
 struct level_setup {
-    const struct precond_source *source;
+    const struct linop_source *source;
     struct hierarchy *hierarchy;
     struct engine *engine, *host; /* the same, unless the first is a GPU */
     bool coarsened;
@@ -34,7 +34,7 @@ struct level_setup {
 
 static void add_weights(const struct level_setup *setup, struct level *level, const struct draft_level *draft)
 {
-    const struct precond_source *const source = setup->source;
+    const struct linop_source *const source = setup->source;
     const struct diagonal *const given = source->diagonal;
     const bool first = draft->depth == 0;
     const struct vector_layout layout = {source->layout.builder, &level->partition, setup->hierarchy->type, 1,
@@ -116,7 +116,7 @@ static struct level *add_level(const struct level_setup *setup, const struct dra
     return level;
 }
 
-/* Makes the draft that of the next level. Its window takes the place of `window`. */
+/* Makes the draft that of the next level. Its index map takes the place of `map`. */
 static void take_coarsening(const struct level_setup *setup, struct coarsening next, struct draft_level *draft,
                             struct index_map *map)
 {
@@ -170,7 +170,7 @@ static bool descend(const struct level_setup *setup, struct draft_level *draft, 
     return next.pays && engine_works(setup->host);
 }
 
-/* Across ranks, the matrix moves to a new `window` if its own cuts through a node. */
+/* Across ranks, the matrix moves to a new `map` if its own cuts through a node. */
 static struct draft_level first_draft(const struct level_setup *setup, const struct near_nullspace *near_nullspace,
                                       struct index_map *map)
 {
@@ -194,11 +194,11 @@ static struct draft_level first_draft(const struct level_setup *setup, const str
 
 static starcg_status build_levels(const struct level_setup *setup, const struct near_nullspace *near_nullspace)
 {
-    const struct precond_source *const source = setup->source;
+    const struct linop_source *const source = setup->source;
     struct index_map map = {0};
     struct draft_level draft = first_draft(setup, near_nullspace, &map);
     if (engine_works(setup->host))
-        add_level(setup, &draft, source->layout.partition->starts, 1)->a = *source->blocked;
+        add_level(setup, &draft, source->layout.partition->starts, 1)->a = *source->product->stored->matrix;
     while (engine_works(setup->host) && descend(setup, &draft, &map))
         continue;
     index_map_free(&map);
@@ -208,10 +208,10 @@ static starcg_status build_levels(const struct level_setup *setup, const struct 
     return setup->host->status;
 }
 
-/* A GPU may turn the job down, for want of memory or because of very long rows. The cores then start afresh. */
+/* A GPU may decline the setup, for want of memory or because of very long rows. The cores then start afresh. */
 static starcg_status build(struct level_setup setup, const struct near_nullspace *near_nullspace)
 {
-    const struct precond_source *const source = setup.source;
+    const struct linop_source *const source = setup.source;
     struct engine cores = engine_on_cores();
     setup.host = &cores;
 #if WITH_CUDA
@@ -239,11 +239,11 @@ static starcg_status build(struct level_setup setup, const struct near_nullspace
 }
 
 /* The first level shares the solver's indices. */
-static starcg_status narrow_values(const struct precond_source *source, struct hierarchy *hierarchy)
+static starcg_status narrow_values(const struct linop_source *source, struct hierarchy *hierarchy)
 {
     hierarchy->narrowed = pool_handles(&hierarchy->pool, source->layout.partition->blocks);
     for (int32_t block = 0; hierarchy->pool.status == STARCG_OK && block < source->layout.partition->blocks; block++) {
-        const struct matrix_block *const own = &source->blocked->blocks[block];
+        const struct matrix_block *const own = &source->product->stored->matrix->blocks[block];
         const int64_t size = (int64_t)type_size(source->layout.type),
                       count = (own->layout.bytes - own->layout.values_at) / size;
         const struct step_target target =
@@ -258,7 +258,7 @@ static starcg_status narrow_values(const struct precond_source *source, struct h
 }
 
 /* The setup runs on threads of its own, so StarPU's workers rest meanwhile. */
-starcg_status hierarchy_create(const struct precond_source *source, bool coarsened, struct hierarchy *hierarchy)
+starcg_status hierarchy_create(const struct linop_source *source, bool coarsened, struct hierarchy *hierarchy)
 {
     const starcg_type type = source->layout.type;
     const bool single = type_is_single(type) || source->diagonal->largest <= SINGLE_SPAN * source->diagonal->smallest;
@@ -272,6 +272,7 @@ starcg_status hierarchy_create(const struct precond_source *source, bool coarsen
     free(near_nullspace.values);
     runtime_enter();
     TRY(status);
+    hierarchy->first = shared_matrix_hold(source->product->stored->shared);
     for (const struct level *level = hierarchy->levels; level < hierarchy->levels + hierarchy->count; level++) {
         block_matrix_upload(&level->a, source->layout.builder);
         block_matrix_upload(&level->r, source->layout.builder);
@@ -285,7 +286,7 @@ void hierarchy_free(struct hierarchy *hierarchy, bool keep_aggregates)
     struct hierarchy left = {0};
     pool_free(&hierarchy->pool);
     for (struct level *level = hierarchy->levels; level < hierarchy->levels + hierarchy->count; level++) {
-        if (level > hierarchy->levels || hierarchy->owns_matrix)
+        if (level > hierarchy->levels)
             block_matrix_free(&level->a);
         block_matrix_free(&level->r);
         block_matrix_free(&level->p);
@@ -296,13 +297,6 @@ void hierarchy_free(struct hierarchy *hierarchy, bool keep_aggregates)
             left.aggregates[depth] = hierarchy->aggregates[depth];
         else
             aggregates_free(&hierarchy->aggregates[depth]);
+    shared_matrix_release(hierarchy->first);
     *hierarchy = left;
-}
-
-double operator_complexity(const struct hierarchy *hierarchy)
-{
-    double entries = 0;
-    for (int32_t depth = 0; depth < hierarchy->count; depth++)
-        entries += (double)hierarchy->levels[depth].entries;
-    return hierarchy->count > 0 ? entries / (double)hierarchy->levels->entries : NAN;
 }

@@ -1,12 +1,11 @@
-/* The levels of smoothed-aggregation multigrid. With one level and no direct solve, it is the Chebyshev preconditioner.
+/* The levels of smoothed-aggregation multigrid (Vanek, Mandel and Brezina, 1996). With one level and no direct solve,
+ * it is the Chebyshev preconditioner.
  */
 #ifndef STARCG_PRECOND_AMG_HIERARCHY_H
 #define STARCG_PRECOND_AMG_HIERARCHY_H
 
-#include "linop/source.h"
+#include "linop/stored.h"
 #include "precond/amg/coarsen.h"
-
-enum { MAX_LEVELS = 20 };
 
 struct level {
     int64_t rows, entries; /* of all ranks */
@@ -25,19 +24,16 @@ struct hierarchy {
     bool singular; /* so it found that */
     bool built_on_gpu;
     starcg_type type;
-    block_vector narrowed; /* the first level's values, if its matrix holds them in a higher precision */
-    bool owns_matrix;      /* the first level's; else that is the solver's */
+    block_vector narrowed;       /* the first level's values, if its matrix holds them in a higher precision */
+    struct shared_matrix *first; /* holds the first level's matrix, which is the solver's */
     struct pool pool;
     struct aggregates aggregates[MAX_LEVELS];
 };
 
 /* On a zeroed hierarchy, or on one that was freed but for its aggregates. Free it after a failure too. */
-starcg_status hierarchy_create(const struct precond_source *source, bool coarsened, struct hierarchy *hierarchy);
+starcg_status hierarchy_create(const struct linop_source *source, bool coarsened, struct hierarchy *hierarchy);
 
-/* Only once the plan has been waited for. */
+/* Only once the builder has been waited for. */
 void hierarchy_free(struct hierarchy *hierarchy, bool keep_aggregates);
-
-/* The entries of all levels' matrices over those of the first. */
-double operator_complexity(const struct hierarchy *hierarchy);
 
 #endif

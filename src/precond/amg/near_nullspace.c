@@ -94,7 +94,7 @@ static double rigid_mode(const struct geometry *geometry, const double *centre, 
 }
 
 /* Rotations are about a first node, so that a distant origin costs no digits. */
-static starcg_status find_centre(const struct precond_source *source, double centre[3])
+static starcg_status find_centre(const struct linop_source *source, double centre[3])
 {
     const starcg_array *const places = source->geometry.coordinates;
     const struct index_map *const map = map_of(source->matrix);
@@ -103,13 +103,13 @@ static starcg_status find_centre(const struct precond_source *source, double cen
     return ranks_broadcast(map->ranks, centre, 3 * sizeof *centre, largest_rank(map));
 }
 
-static double inverse_root(const struct precond_source *source, int64_t row)
+static double inverse_root(const struct linop_source *source, int64_t row)
 {
     return 1 / sqrt(fabs(source->scale * source->diagonal->values[original_row(source->layout.order, row)]));
 }
 
 /* Whether D^-1/2 suits a sample of the rows clearly better than a constant, as when the unknowns have mixed units. */
-static starcg_status find_rescaling(const struct precond_source *source, bool *rescaled)
+static starcg_status find_rescaling(const struct linop_source *source, bool *rescaled)
 {
     enum { SAMPLE = 2000, LONGEST = 1000 };
     const starcg_matrix *const matrix = source->matrix;
@@ -132,8 +132,7 @@ static starcg_status find_rescaling(const struct precond_source *source, bool *r
     return STARCG_OK;
 }
 
-static starcg_scalar nullspace_value(const struct precond_source *source, const double *centre, int64_t row,
-                                     int64_t mode)
+static starcg_scalar nullspace_value(const struct linop_source *source, const double *centre, int64_t row, int64_t mode)
 {
     const struct geometry *const geometry = &source->geometry;
     const int64_t original = original_row(source->layout.order, row);
@@ -147,7 +146,7 @@ static starcg_scalar nullspace_value(const struct precond_source *source, const 
                            0};
 }
 
-starcg_status near_nullspace_create(const struct precond_source *source, struct near_nullspace *near_nullspace)
+starcg_status near_nullspace_create(const struct linop_source *source, struct near_nullspace *near_nullspace)
 {
     const starcg_matrix *const matrix = source->matrix;
     double centre[3] = {0, 0, 0};

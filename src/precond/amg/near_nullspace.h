@@ -2,7 +2,7 @@
 #ifndef STARCG_PRECOND_AMG_NEAR_NULLSPACE_H
 #define STARCG_PRECOND_AMG_NEAR_NULLSPACE_H
 
-#include "linop/source.h"
+#include "linop/linop.h"
 
 struct near_nullspace {
     int32_t count;
@@ -16,6 +16,6 @@ starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geome
 int32_t nullspace_size(const struct geometry *geometry);
 
 /* The user's modes; else the rigid-body modes of the coordinates; else a constant for each unknown of a node. */
-starcg_status near_nullspace_create(const struct precond_source *source, struct near_nullspace *near_nullspace);
+starcg_status near_nullspace_create(const struct linop_source *source, struct near_nullspace *near_nullspace);
 
 #endif

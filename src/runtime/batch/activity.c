@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "base/output.h"
 #include "runtime/batch/step.h"
-#include "runtime/data/pool.h"
 
 starcg_status activity_begin(struct activity *activity)
 {
@@ -26,13 +25,7 @@ starcg_status activity_begin(struct activity *activity)
     }
     activity->worker_count = count;
     activity->incomplete = false;
-    activity->bus_bytes = -data_bytes_moved();
     return STARCG_OK;
-}
-
-void activity_end(struct activity *activity)
-{
-    activity->bus_bytes += data_bytes_moved();
 }
 
 void activity_note(struct activity *activity, int32_t block)

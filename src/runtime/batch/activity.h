@@ -30,11 +30,11 @@ struct activity {
     int32_t worker_count;
     struct worker_activity *workers;
     int64_t bus_bytes;
+    uint32_t rewrites; /* a bit for each of those in step.h that ran */
 };
 
-/* Forgets the last record and begins one. No task may be running, here and at the end. */
+/* Forgets the last record and begins one. No task may be running. */
 starcg_status activity_begin(struct activity *activity);
-void activity_end(struct activity *activity);
 
 /* From a task's callback. */
 void activity_note(struct activity *activity, int32_t block);

@@ -10,6 +10,8 @@ struct batch {
     struct batch_setting setting;
     bool timed;
     struct step_list list;
+    uint32_t rewrites;   /* of its steps */
+    bool looped_at_once; /* in its last run on a GPU, or in its graph */
 
     struct starpu_data_descr *buffers; /* each handle once */
     int32_t buffer_count;
@@ -23,34 +25,34 @@ struct batch {
 };
 
 /* Some of a batch's steps, during a task. */
-struct stretch {
-    const struct batch *batch;
+struct span {
+    struct batch *batch;
     void **buffers;
     bool on_gpu;
     int64_t begin, end;
 };
 
-static void find_buffers(const struct stretch *stretch, int64_t step, void **buffers)
+static void find_buffers(const struct span *span, int64_t step, void **buffers)
 {
-    for (int32_t i = 0; i < stretch->batch->list.steps[step].buffer_count; i++)
-        buffers[i] = stretch->buffers[stretch->batch->slots[step][i]];
+    for (int32_t i = 0; i < span->batch->list.steps[step].buffer_count; i++)
+        buffers[i] = span->buffers[span->batch->slots[step][i]];
 }
 
 static void run_share(const void *context, int32_t member)
 {
-    const struct stretch stretch = *(const struct stretch *)context;
-    for (int64_t s = stretch.begin; s < stretch.end; s++) {
-        struct step *const step = &stretch.batch->list.steps[s];
+    const struct span span = *(const struct span *)context;
+    for (int64_t s = span.begin; s < span.end; s++) {
+        struct step *const step = &span.batch->list.steps[s];
         void *buffers[STEP_BUFFERS];
         if (step->member != member)
             continue;
-        find_buffers(&stretch, s, buffers);
-        (stretch.on_gpu ? step->codelet->cuda_funcs[0] : step->codelet->cpu_funcs[0])(buffers, step->argument);
+        find_buffers(&span, s, buffers);
+        (span.on_gpu ? step->codelet->cuda_funcs[0] : step->codelet->cpu_funcs[0])(buffers, step->argument);
     }
 }
 
-/* Only a stage with steps for other members than the leader goes to the team. */
-static void run_stages(struct stretch stage, int64_t begin, int64_t end)
+/* Only a stage with steps for other members than the leader is shared out. */
+static void run_stages(struct span stage, int64_t begin, int64_t end)
 {
     const struct step *const steps = stage.batch->list.steps;
     for (stage.begin = begin; stage.begin < end; stage.begin = stage.end) {
@@ -64,7 +66,7 @@ static void run_stages(struct stretch stage, int64_t begin, int64_t end)
     }
 }
 
-static bool run_loop_at_once(const struct stretch *whole)
+static bool run_loop_at_once(const struct span *whole)
 {
     const struct step_list *const list = &whole->batch->list;
     void *buffers[SHORT_LOOP][STEP_BUFFERS];
@@ -77,20 +79,21 @@ static bool run_loop_at_once(const struct stretch *whole)
 
 static void run_step_list(void *context)
 {
-    const struct stretch *const whole = context;
+    const struct span *const whole = context;
     const struct step_list *const list = &whole->batch->list;
-    for (int64_t round = run_loop_at_once(whole) ? list->rounds : 0; round < list->rounds; round++)
+    whole->batch->looped_at_once = run_loop_at_once(whole);
+    for (int64_t round = whole->batch->looped_at_once ? list->rounds : 0; round < list->rounds; round++)
         run_stages(*whole, 0, list->looped);
     run_stages(*whole, list->looped, list->count);
 }
 
 static void run_on_cpu(void *buffers[], void *argument)
 {
-    const struct batch *const batch = argument;
+    struct batch *const batch = argument;
     relay_on_start();
     if (batch->setting.parallel != NULL)
         parallel_task_begin(batch->setting.parallel);
-    run_step_list(&(struct stretch){.batch = batch, .buffers = buffers});
+    run_step_list(&(struct span){.batch = batch, .buffers = buffers});
     if (batch->setting.parallel != NULL)
         parallel_task_end(batch->setting.parallel);
 }
@@ -118,7 +121,7 @@ static bool stayed_put(struct batch *batch, void *buffers[])
 static void run_on_gpu(void *buffers[], void *argument)
 {
     struct batch *const batch = argument;
-    struct stretch whole = {.batch = batch, .buffers = buffers, .on_gpu = true};
+    struct span whole = {.batch = batch, .buffers = buffers, .on_gpu = true};
     gpu_stream stream = starpu_cuda_get_local_stream();
     if (!stayed_put(batch, buffers)) {
         gpu_graph_free(batch->graph);
@@ -131,7 +134,9 @@ static void run_on_gpu(void *buffers[], void *argument)
         gpu_graph_launch(batch->graph, stream, batch->setting.built_in && !batch->timed);
     else
         run_step_list(&whole);
-    runtime_report_fault(gpu_take_error());
+    fault_in_task(gpu_take_error());
+    if (batch->looped_at_once)
+        *batch->setting.rewrites |= 1U << REWRITE_LOOP;
     relay_on_start();
 }
 #define CUDA_MEMBERS .cuda_funcs = {run_on_gpu}, .cuda_flags = {STARPU_CUDA_ASYNC},
@@ -157,8 +162,10 @@ static bool fill_batch(struct batch *batch, const struct step_list *list)
         .nbuffers = STARPU_VARIABLE_NBUFFERS, .cpu_funcs = {run_on_cpu}, CUDA_MEMBERS};
     const struct step *const steps = list->steps;
     int64_t uses = 0;
-    for (int64_t s = 0; s < list->count; s++)
+    for (int64_t s = 0; s < list->count; s++) {
         uses += steps[s].buffer_count;
+        batch->rewrites |= steps[s].rewrites;
+    }
     batch->list = *list;
     batch->list.steps = allocate(list->count, sizeof *steps);
     batch->slots = allocate(list->count, sizeof *batch->slots);
@@ -200,6 +207,7 @@ bool batch_matches(const struct batch *batch, const struct step_list *list)
 struct task_spec batch_task(struct batch *batch, bool recurring)
 {
     const struct step *const step = batch->list.steps;
+    *batch->setting.rewrites |= batch->rewrites;
     if (step_runs(&batch->list) == 1 && !batch->setting.scheduled)
         return (struct task_spec){step->codelet, step->buffers, step->buffer_count, step->argument, 0, 0};
     return (struct task_spec){.codelet = recurring && batch->timed ? batch->model.timed : batch->model.foreseen,

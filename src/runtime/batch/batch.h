@@ -25,11 +25,12 @@ struct batch_setting {
     bool scheduled; /* a policy places it, and so needs to know how long it takes */
     bool built_in;  /* its steps share nothing but their handles with other tasks, so they may overlap on a GPU */
     struct parallel_task *parallel; /* that shares the steps out, or NULL */
+    _Atomic uint32_t *rewrites;     /* gets a bit for each rewrite that a task has run with */
 };
 
 struct batch;
 
-/* Copies the script. NULL if memory ran out. */
+/* Copies the steps. NULL if memory ran out. */
 struct batch *batch_create(const struct step_list *list, struct batch_setting setting);
 
 bool batch_matches(const struct batch *batch, const struct step_list *list);

@@ -1,6 +1,6 @@
-/* CPU workers that share the steps of one task. StarPU takes 50 µs or more to fork and join over the cores, and a team
- * about one. Member 0 leads: its task holds the data, and it calls the others in with tasks that hold none. It does the
- * share of any member that has not yet come, so a worker that is busy elsewhere never blocks it. */
+/* CPU workers that share the steps of one task. StarPU takes 50 µs or more to fork and join over the cores, and a
+ * parallel task about one. Member 0 leads: its task holds the data, and it calls the others in with tasks that hold
+ * none. It does the share of any member that has not yet come, so a worker that is busy elsewhere never blocks it. */
 #ifndef STARCG_RUNTIME_BATCH_PARALLEL_TASK_H
 #define STARCG_RUNTIME_BATCH_PARALLEL_TASK_H
 

@@ -1,4 +1,5 @@
-/* A step: a codelet, its handles and its arguments. Algorithms are written as steps; a plan turns them into tasks. */
+/* A step: a codelet, its handles and its arguments. Algorithms are written as steps; a task builder turns them into
+ * tasks. */
 #ifndef STARCG_RUNTIME_BATCH_STEP_H
 #define STARCG_RUNTIME_BATCH_STEP_H
 
@@ -9,21 +10,49 @@ enum { STEP_BUFFERS = 20, STEP_ARGUMENT_BYTES = 256 };
 
 struct step;
 
+/* What the batch layer may do to a method's steps, once it has checked their operands. None changes a bit. */
+enum rewrite {
+    REWRITE_PRECONDITIONER, /* a diagonal preconditioner is applied by the steps that read its result */
+    REWRITE_REDUCTION,      /* a kernel that sums a total also runs the scalar recurrences */
+    REWRITE_LOOP,           /* many iterations are one cooperative kernel */
+    REWRITES
+};
+
+/* y = w x, with real weights w or, for NULL, w = 1. */
+struct scaling {
+    starpu_data_handle_t x, weights, y;
+};
+
 /* May fold `step` into the one before it in a batch; says whether it did. */
 typedef bool fuse_function(struct step *previous, const struct step *step);
+
+/* May have the step read x and the weights in place of y; says whether it did. */
+typedef bool absorb_function(struct step *step, const struct scaling *scaling);
 
 /* Steps are compared as bytes, so build one from zeroed memory. */
 struct step {
     struct starpu_codelet *codelet;
-    fuse_function *fuse;
+    fuse_function *fuse;     /* or NULL */
+    absorb_function *absorb; /* or NULL */
     int32_t buffer_count;
+    int32_t streamed; /* so many of the last buffers are read or written in full, and count as memory traffic */
     int32_t argument_bytes;
-    uint32_t where; /* narrows the codelet's, for a step that is submitted alone; else 0 */
-    int32_t member,
-        stage; /* in a team: who runs it, and a number that it shares with the steps that may run meanwhile */
+    uint32_t where;    /* narrows the codelet's, for a step that is submitted alone; else 0 */
+    uint32_t rewrites; /* a bit for each that has been applied to it */
+    int32_t member;    /* of a parallel task, that runs it */
+    int32_t stage;     /* in a parallel task, steps with the same number may run at the same time */
     struct starpu_data_descr buffers[STEP_BUFFERS];
     _Alignas(16) unsigned char argument[STEP_ARGUMENT_BYTES];
 };
+
+/* Whether it uses the handle in one of these modes. */
+static inline bool step_uses(const struct step *step, starpu_data_handle_t handle, enum starpu_data_access_mode modes)
+{
+    for (int32_t i = 0; i < step->buffer_count; i++)
+        if (step->buffers[i].handle == handle && step->buffers[i].mode & modes)
+            return true;
+    return false;
+}
 
 static inline void step_add_buffer(struct step *step, struct starpu_data_descr buffer)
 {

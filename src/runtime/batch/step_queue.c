@@ -14,13 +14,32 @@ struct step *step_queue_add(struct step_queue *queue, const struct step *step)
 
 bool step_queue_conflicts(const struct step_queue *queue, struct starpu_data_descr buffer)
 {
-    for (int64_t s = 0; s < queue->list.count; s++) {
-        const struct step *const step = &queue->list.steps[s];
-        for (int32_t i = 0; i < step->buffer_count; i++)
-            if (step->buffers[i].handle == buffer.handle && (step->buffers[i].mode | buffer.mode) & STARPU_W)
-                return true;
-    }
+    for (int64_t s = 0; s < queue->list.count; s++)
+        if (step_uses(&queue->list.steps[s], buffer.handle, buffer.mode & STARPU_W ? STARPU_RW : STARPU_W))
+            return true;
     return false;
+}
+
+/* A vector that is read twice by one kernel comes from memory once. */
+static double step_traffic(const struct step *step)
+{
+    double bytes = 0;
+    for (int32_t i = step->buffer_count - step->streamed; i < step->buffer_count; i++) {
+        const struct starpu_data_descr buffer = step->buffers[i];
+        bool reads = buffer.mode & STARPU_R;
+        for (int32_t j = 0; j < i; j++)
+            reads = reads && !(step->buffers[j].handle == buffer.handle && step->buffers[j].mode & STARPU_R);
+        bytes += (double)starpu_data_get_size(buffer.handle) * (reads + ((buffer.mode & STARPU_W) != 0));
+    }
+    return bytes;
+}
+
+double step_queue_traffic(const struct step_queue *queue)
+{
+    double bytes = 0;
+    for (int64_t s = 0; s < queue->list.count; s++)
+        bytes += step_traffic(&queue->list.steps[s]);
+    return bytes;
 }
 
 struct batch *step_queue_batch(struct step_queue *queue, struct batch_setting setting)

@@ -1,4 +1,4 @@
-/* Steps that are not yet submitted, and the batches that such steps have made before. */
+/* Steps that are not yet submitted, and a cache of the batches that earlier steps became. */
 #ifndef STARCG_RUNTIME_BATCH_STEP_QUEUE_H
 #define STARCG_RUNTIME_BATCH_STEP_QUEUE_H
 
@@ -17,6 +17,9 @@ struct step *step_queue_add(struct step_queue *queue, const struct step *step);
 
 /* Whether a waiting step must come before one that uses the buffer. */
 bool step_queue_conflicts(const struct step_queue *queue, struct starpu_data_descr buffer);
+
+/* The bytes that the waiting steps stream through memory. */
+double step_queue_traffic(const struct step_queue *queue);
 
 /* The batch of the waiting steps. NULL if memory ran out. */
 struct batch *step_queue_batch(struct step_queue *queue, struct batch_setting setting);

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "runtime/starpu/runtime.h"
 
 static starcg_status fill_task(struct starpu_task *task, const struct task_spec *spec)
 {
@@ -29,18 +28,22 @@ static starcg_status fill_task(struct starpu_task *task, const struct task_spec 
     return STARCG_OK;
 }
 
+static uint32_t devices_of(const struct task_spec *spec)
+{
+    return spec->where != 0 ? spec->where : codelet_devices(spec->codelet);
+}
+
 /* StarPU's own test also counts the kinds of worker that it had before it was last stopped; the task would never run.
  */
 static bool has_a_worker(const struct task_spec *spec)
 {
-    const uint32_t devices = spec->where != 0 ? spec->where : codelet_devices(spec->codelet);
-    return devices == 0 || (devices & running_devices()) != 0;
+    return devices_of(spec) == 0 || (devices_of(spec) & running_devices()) != 0;
 }
 
-static bool runs_on(struct starpu_task *task, int32_t worker)
+static bool runs_on(struct starpu_task *task, const struct task_spec *spec, int32_t worker)
 {
     const struct starpu_codelet *const codelet = task->cl;
-    return (codelet_devices(codelet) & worker_device(worker)) != 0 &&
+    return (devices_of(spec) & worker_device(worker)) != 0 &&
            (codelet->can_execute == NULL || codelet->can_execute((unsigned)worker, task, 0));
 }
 
@@ -57,7 +60,8 @@ starcg_status task_submit(const struct task_spec *spec, struct task_route route)
     starcg_status status = fill_task(task, spec);
     task->callback_func = route.done;
     task->callback_arg = route.context;
-    if (status == STARCG_OK && route.worker >= 0 && runs_on(task, route.worker)) {
+    fault_route(task, route.fault);
+    if (status == STARCG_OK && route.worker >= 0 && runs_on(task, spec, route.worker)) {
         task->execute_on_a_specific_worker = 1;
         task->workerid = (unsigned)route.worker;
     }
@@ -75,8 +79,7 @@ starcg_status task_submit(const struct task_spec *spec, struct task_route route)
 
 starcg_status step_submit(const struct step *step)
 {
-    const struct task_spec spec = {
-        step->codelet, step->buffers, step->buffer_count, step->argument, (size_t)step->argument_bytes, step->where};
+    const struct task_spec spec = step_task(step);
     return task_submit(&spec, (struct task_route){.worker = -1});
 }
 
@@ -100,15 +103,14 @@ struct starpu_task *relay_create(void)
     return relay;
 }
 
-void relay_submit(struct starpu_task *relay)
+bool relay_submit(struct starpu_task *relay)
 {
-    if (starpu_task_submit(relay) != 0)
-        runtime_report_fault("no core took a task");
+    return starpu_task_submit(relay) == 0;
 }
 
 void relay_on_start(void)
 {
     struct starpu_task *const relay = starpu_task_get_current()->prologue_callback_pop_arg;
-    if (relay != NULL)
-        relay_submit(relay);
+    if (relay != NULL && !relay_submit(relay))
+        fault_in_task("no core took a task");
 }

@@ -2,8 +2,8 @@
 #ifndef STARCG_RUNTIME_BATCH_TASK_H
 #define STARCG_RUNTIME_BATCH_TASK_H
 
+#include "runtime/batch/fault.h"
 #include "runtime/batch/step.h"
-#include "starcg.h"
 
 struct task_spec {
     struct starpu_codelet *codelet;
@@ -25,16 +25,27 @@ struct task_route {
     void (*done)(void *context);
     void *context;
     struct task_order order;
+    struct fault *fault; /* or NULL */
 };
 
 starcg_status task_submit(const struct task_spec *spec, struct task_route route);
 
-/* A step as a task of its own, wherever the scheduler puts it. */
+/* The step as a task of its own, with a copy of its argument. */
+static inline struct task_spec step_task(const struct step *step)
+{
+    return (struct task_spec){
+        step->codelet, step->buffers, step->buffer_count, step->argument, (size_t)step->argument_bytes, step->where};
+}
+
+/* Submits that, wherever the scheduler puts it. */
 starcg_status step_submit(const struct step *step);
 
-/* An empty task for any core, to put between others. */
+/* A relay is an empty task for any core, which other tasks wait for. It has a core, and not a GPU's worker, do the
+ * policy's work of placing them. */
 struct starpu_task *relay_create(void);
-void relay_submit(struct starpu_task *relay);
+
+/* Says whether a core has taken it. */
+bool relay_submit(struct starpu_task *relay);
 
 /* From the function of a task that may start a relay. */
 void relay_on_start(void);

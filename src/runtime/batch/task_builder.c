@@ -4,13 +4,15 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "runtime/batch/deferred.h"
 #include "runtime/batch/step_queue.h"
+#include "runtime/data/pool.h"
 #include "runtime/starpu/runtime.h"
 
-/* Arguments that change from solve to solve make ever new batches; beyond so many, a lane's are dropped. */
+/* Arguments that change from solve to solve make ever new batches; beyond so many, a queue's are dropped. */
 enum { KEPT_BATCHES = 48 };
 
-/* A team's task holds the handles of all its blocks, and StarPU is slow with thousands. */
+/* A parallel task holds the handles of all its blocks, and StarPU is slow with thousands. */
 enum { PARALLEL_TASK_BLOCKS = 256 };
 
 /* The tasks after a join that keep a GPU busy while a core releases the rest. */
@@ -21,25 +23,36 @@ struct block {
     int32_t worker, member;
     cpu_set_t cores;
     struct step_queue queue;
+    struct deferred_steps deferred, deferred_at_flush;
 };
 
 struct task_builder {
     struct block *blocks;
     int32_t count;
     enum batching mode;
-    bool relaying, guarded, recurring, calibrating, lacks_timings;
+    bool relaying, guarded, counting, recurring, calibrating, lacks_timings;
     starcg_status status;
     _Atomic int64_t unfinished;
+    struct fault fault;
+    double counted_bytes;
+
     struct activity *activity;
+    _Atomic uint32_t rewrites; /* since the record began */
+    int32_t account;           /* for the bytes that cross the bus */
     struct staging_area staging;
 
-    const starcg_ranks *ranks; /* or NULL */
+    const starcg_ranks *ranks;
     int64_t tag_ranges;
     enum { UNDECIDED, POSTING, SILENT } vote; /* since the last flush */
 
     struct parallel_task *parallel; /* or NULL */
-    struct step_queue shared;       /* the team's steps */
+    struct step_queue shared;       /* the parallel task's steps */
 };
+
+static bool is_distributed(const struct task_builder *builder)
+{
+    return rank_count(builder->ranks) > 1;
+}
 
 /* Runs on the worker that ran the task. */
 static void finish_task(void *argument)
@@ -53,9 +66,13 @@ static void finish_task(void *argument)
 
 static starcg_status submit(struct block *block, const struct task_spec *spec, struct task_order order)
 {
-    block->builder->unfinished++;
-    const starcg_status status = task_submit(spec, (struct task_route){block->worker, finish_task, block, order});
-    block->builder->unfinished -= status != STARCG_OK;
+    struct task_builder *const builder = block->builder;
+    for (int32_t i = 0; i < spec->buffer_count; i++)
+        data_charge_to(spec->buffers[i].handle, builder->account);
+    builder->unfinished++;
+    const starcg_status status =
+        task_submit(spec, (struct task_route){block->worker, finish_task, block, order, &builder->fault});
+    builder->unfinished -= status != STARCG_OK;
     return status;
 }
 
@@ -67,7 +84,7 @@ static void recruit(void *context, int32_t member, const struct task_spec *spec)
     submit(block, spec, (struct task_order){0});
 }
 
-/* Teams and relays have workers submit tasks, which StarPU forbids where that might have to wait. */
+/* Parallel tasks and relays have workers submit tasks, which StarPU forbids where that might have to wait. */
 static bool workers_may_submit(void)
 {
     return environment_value("STARPU_LIMIT_MAX_SUBMITTED_TASKS") == NULL;
@@ -120,6 +137,8 @@ starcg_status builder_create(int32_t count, const int32_t *workers, enum batchin
     (*builder)->blocks = blocks;
     (*builder)->count = count;
     (*builder)->mode = mode;
+    (*builder)->ranks = ranks_self();
+    (*builder)->account = data_open_account();
     (*builder)->relaying = count > 2 * UNRELAYED && workers[0] < 0 && running_devices() == (STARPU_CPU | STARPU_CUDA) &&
                            workers_may_submit() && policy_places_at_release();
     if (count > 1 && workers[0] >= 0 && starpu_cpu_worker_get_count() > 0)
@@ -130,7 +149,10 @@ starcg_status builder_create(int32_t count, const int32_t *workers, enum batchin
 static void submit_queue(struct block *block, struct step_queue *queue, struct task_order order)
 {
     struct task_builder *const builder = block->builder;
-    const struct batch_setting setting = {block->worker < 0, builder->mode == BATCHING_BUILT_IN, builder->parallel};
+    const struct batch_setting setting = {block->worker < 0, builder->mode == BATCHING_BUILT_IN, builder->parallel,
+                                          &builder->rewrites};
+    if (builder->counting)
+        builder->counted_bytes += step_queue_traffic(queue);
     if (queue->list.count > 0 && builder->status == STARCG_OK) {
         struct batch *const batch = step_queue_batch(queue, setting);
         if (batch != NULL) {
@@ -146,7 +168,7 @@ static void submit_queue(struct block *block, struct step_queue *queue, struct t
     step_queue_clear(queue);
 }
 
-/* Makes the blocks' waiting steps the team's next stage. */
+/* Makes the blocks' waiting steps the parallel task's next stage. */
 static void close_stage(struct task_builder *builder)
 {
     const int32_t stage = (int32_t)builder->shared.list.count;
@@ -197,11 +219,14 @@ static void guard(struct task_builder *builder, int32_t block, const struct star
 
 void builder_guard(struct task_builder *builder)
 {
+    builder_store_scalings(builder);
     builder->guarded = true;
 }
 
 starcg_status builder_join(struct task_builder *builder, const starcg_ranks *ranks)
 {
+    if (rank_count(ranks) == 1)
+        return STARCG_OK;
     TRY(ranks_vote(ranks, STARCG_OK));
     TRY(transport_attach(ranks->all));
     builder->ranks = ranks;
@@ -220,7 +245,7 @@ int64_t builder_new_tags(struct task_builder *builder)
 
 void builder_vote(struct task_builder *builder)
 {
-    if (builder->ranks == NULL || builder->vote != UNDECIDED)
+    if (builder->vote != UNDECIDED)
         return;
     builder->status = ranks_vote(builder->ranks, builder->status);
     builder->vote = builder->status == STARCG_OK ? POSTING : SILENT;
@@ -250,6 +275,11 @@ starcg_status builder_status(const struct task_builder *builder)
     return builder->status;
 }
 
+int32_t builder_blocks(const struct task_builder *builder)
+{
+    return builder->count;
+}
+
 uint32_t builder_devices(const struct task_builder *builder, int32_t block)
 {
     return builder->blocks[block].worker >= 0 ? worker_device(builder->blocks[block].worker) : running_devices();
@@ -258,32 +288,70 @@ uint32_t builder_devices(const struct task_builder *builder, int32_t block)
 void builder_add_alone(struct task_builder *builder, int32_t block, const struct task_spec *spec)
 {
     struct block *const own = &builder->blocks[block];
+    builder_store_scalings(builder);
     guard(builder, block, spec->buffers, spec->buffer_count);
     submit_queue(own, &own->queue, (struct task_order){0});
     if (builder->status == STARCG_OK)
         builder->status = submit(own, spec, (struct task_order){0});
 }
 
-void builder_add(struct task_builder *builder, int32_t block, const struct step *step)
+static void emit_step(void *context, const struct step *step)
 {
-    struct block *const own = &builder->blocks[block];
-    guard(builder, block, step->buffers, step->buffer_count);
+    struct block *const own = context;
+    struct task_builder *const builder = own->builder;
+    guard(builder, (int32_t)(own - builder->blocks), step->buffers, step->buffer_count);
     if (builder->status == STARCG_OK && step_queue_add(&own->queue, step) == NULL)
         builder->status = STARCG_NO_MEMORY;
     if (builder->mode == BATCHING_OFF)
         submit_queue(own, &own->queue, (struct task_order){0});
 }
 
+/* The scaling is NULL for any other step. */
+static void resolve_and_add(struct block *own, const struct step *step, const struct scaling *scaling)
+{
+    const struct step_sink sink = {emit_step, own};
+    struct step resolved;
+    if (own->deferred.count > 0) {
+        step = memcpy(&resolved, step, sizeof *step);
+        deferred_resolve(&own->deferred, &resolved, sink);
+    }
+    if (scaling != NULL && own->builder->mode != BATCHING_OFF)
+        deferred_add(&own->deferred, step, *scaling, sink);
+    else
+        emit_step(own, step);
+}
+
+void builder_add(struct task_builder *builder, int32_t block, const struct step *step)
+{
+    resolve_and_add(&builder->blocks[block], step, NULL);
+}
+
+void builder_add_scaling(struct task_builder *builder, int32_t block, const struct step *step, struct scaling scaling)
+{
+    resolve_and_add(&builder->blocks[block], step, &scaling);
+}
+
+void builder_store_scalings(struct task_builder *builder)
+{
+    for (struct block *block = builder->blocks; block < builder->blocks + builder->count; block++)
+        deferred_store_all(&block->deferred, (struct step_sink){emit_step, block});
+}
+
+void builder_discard(struct task_builder *builder, int32_t block, starpu_data_handle_t handle)
+{
+    deferred_discard(&builder->blocks[block].deferred, handle);
+}
+
 void builder_exchange(struct task_builder *builder)
 {
     builder->guarded = false;
-    if (builder->count > 1 || builder->ranks != NULL)
+    if (builder->count > 1 || is_distributed(builder))
         flush_blocks(builder);
 }
 
 bool builder_is_whole(const struct task_builder *builder)
 {
-    return builder->mode != BATCHING_OFF && builder->ranks == NULL &&
+    return builder->mode != BATCHING_OFF && !is_distributed(builder) &&
            (builder->count == 1 || builder->parallel != NULL);
 }
 
@@ -292,6 +360,9 @@ bool builder_repeat(struct task_builder *builder, int64_t rounds, loop_function 
     struct step_list *const list = builder->parallel != NULL ? &builder->shared.list : &builder->blocks->queue.list;
     if (builder->mode != BATCHING_BUILT_IN || !builder_is_whole(builder))
         return false;
+    for (const struct block *block = builder->blocks; block < builder->blocks + builder->count; block++)
+        if (!deferred_same(&block->deferred, &block->deferred_at_flush))
+            return false; /* a second round would be rewritten otherwise */
     builder_exchange(builder);
     list->looped = list->count;
     list->rounds = rounds;
@@ -305,14 +376,46 @@ starcg_status builder_flush(struct task_builder *builder)
     submit_queue(builder->blocks, &builder->shared, (struct task_order){0});
     starpu_do_schedule();
     builder->vote = UNDECIDED;
-    return builder->status != STARCG_OK ? builder->status : runtime_check_fault();
+    for (struct block *block = builder->blocks; block < builder->blocks + builder->count; block++)
+        if (!deferred_same(&block->deferred, &block->deferred_at_flush))
+            block->deferred_at_flush = block->deferred;
+    return builder->status != STARCG_OK ? builder->status : builder_check_fault(builder);
+}
+
+starcg_status builder_check_fault(const struct task_builder *builder)
+{
+    return fault_check(&builder->fault);
+}
+
+void builder_begin_count(struct task_builder *builder)
+{
+    builder->counting = true;
+    builder->counted_bytes = 0;
+}
+
+double builder_end_count(struct task_builder *builder)
+{
+    builder->counting = false;
+    for (int32_t block = 0; block < builder->count; block++)
+        builder->counted_bytes += step_queue_traffic(&builder->blocks[block].queue);
+    return builder->counted_bytes + step_queue_traffic(&builder->shared);
+}
+
+void builder_copy_staged(struct task_builder *builder, int32_t block, starpu_data_handle_t handle,
+                         enum starpu_data_access_mode mode, int64_t first, struct staged_copy copy)
+{
+    data_charge_to(handle, builder->account);
+    fault_note(&builder->fault,
+               data_copy_staged(handle, mode, builder->blocks[block].worker, first, &builder->staging, copy));
 }
 
 void builder_upload(const struct task_builder *builder, int32_t block, starpu_data_handle_t handle)
 {
     const int32_t worker = builder->blocks[block].worker;
-    if (worker >= 0 && handle != NULL)
-        starpu_data_fetch_on_node(handle, starpu_worker_get_memory_node((unsigned)worker), 0);
+    if (worker < 0 || handle == NULL)
+        return;
+    data_charge_to(handle, builder->account);
+    starpu_data_fetch_on_node(handle, starpu_worker_get_memory_node((unsigned)worker), 0);
 }
 
 int32_t builder_gpu_worker(const struct task_builder *builder, int32_t block)
@@ -332,6 +435,12 @@ const cpu_set_t *builder_cores(const struct task_builder *builder, int32_t block
 
 void builder_record(struct task_builder *builder, struct activity *activity)
 {
+    const int64_t bus_bytes = data_take_bytes(builder->account);
+    const uint32_t rewrites = atomic_exchange(&builder->rewrites, 0);
+    if (builder->activity != NULL) {
+        builder->activity->bus_bytes = bus_bytes;
+        builder->activity->rewrites = rewrites;
+    }
     builder->activity = activity;
 }
 
@@ -368,6 +477,8 @@ void builder_forget(struct task_builder *builder)
         step_queue_free(queue);
         *queue = (struct step_queue){0};
     }
+    for (struct block *block = builder->blocks; block < builder->blocks + builder->count; block++)
+        block->deferred.count = block->deferred_at_flush.count = 0;
     builder->status = STARCG_OK;
 }
 
@@ -376,7 +487,7 @@ void builder_free(struct task_builder *builder)
     if (builder == NULL)
         return;
     builder_forget(builder);
-    if (builder->ranks != NULL)
+    if (is_distributed(builder))
         transport_detach();
     staging_area_free(&builder->staging);
     free(builder->parallel);

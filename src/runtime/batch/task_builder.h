@@ -1,5 +1,5 @@
-/* Turns steps into tasks. The steps that a block is given between two exchanges become one task; on a team of cores,
- * all steps up to a flush do. */
+/* Turns steps into tasks. The steps that a block is given between two exchanges become one task; where the blocks are
+ * pinned to cores, all steps up to a flush become one parallel task. */
 #ifndef STARCG_RUNTIME_BATCH_TASK_BUILDER_H
 #define STARCG_RUNTIME_BATCH_TASK_BUILDER_H
 
@@ -15,17 +15,18 @@ struct task_builder;
 enum batching {
     BATCHING_OFF, /* every step is submitted at once as its own task */
     BATCHING_BY_BLOCK,
-    BATCHING_BUILT_IN, /* batches of starcg's own steps alone, which may be looped, overlapped and run by a team */
+    BATCHING_BUILT_IN, /* batches of starcg's own steps alone, which may be looped, overlapped and run as a parallel
+                          task */
 };
 
 /* `workers` gives each block's worker, or a negative number to leave it to the scheduler. Free it after a failure too.
  */
 starcg_status builder_create(int32_t count, const int32_t *workers, enum batching mode, struct task_builder **builder);
 
-/* Makes it one of a plan on each rank. Not for PLAN_BUILT_IN. */
+/* Makes it one of a set of builders, one on each rank. Not for BATCHING_BUILT_IN. */
 starcg_status builder_join(struct task_builder *builder, const starcg_ranks *ranks);
 
-/* NULL unless it has joined some. */
+/* Those that it has joined; else a rank that is alone. */
 const starcg_ranks *builder_ranks(const struct task_builder *builder);
 
 /* The first of 2^32 tags for messages. All ranks must ask in the same order. */
@@ -38,11 +39,21 @@ void builder_vote(struct task_builder *builder);
 /* Sends or receives a handle, after all steps so far. */
 void builder_post(struct task_builder *builder, struct message message);
 
-/* Adds a step. After a failure, which plan_flush reports, steps are dropped. */
+/* Adds a step. After a failure, which builder_flush reports, steps are dropped. */
 void builder_add(struct task_builder *builder, int32_t block, const struct step *step);
 
-/* Adds a task that cannot be part of a batch. Not for PLAN_BUILT_IN. */
+/* Adds a step that computes the scaling. It is held back, and dropped if no later step needs y in memory (deferred.h).
+ * Only steps may read y, and not the host, until builder_store_scalings. */
+void builder_add_scaling(struct task_builder *builder, int32_t block, const struct step *step, struct scaling scaling);
+void builder_store_scalings(struct task_builder *builder);
+
+/* Says that the handle will not be read again before it is written. */
+void builder_discard(struct task_builder *builder, int32_t block, starpu_data_handle_t handle);
+
+/* Adds a task that cannot be part of a batch. Not for BATCHING_BUILT_IN. */
 void builder_add_alone(struct task_builder *builder, int32_t block, const struct task_spec *spec);
+
+int32_t builder_blocks(const struct task_builder *builder);
 
 /* The kinds of worker that may run the block's batches, as STARPU_CPU and STARPU_CUDA. */
 uint32_t builder_devices(const struct task_builder *builder, int32_t block);
@@ -51,7 +62,8 @@ uint32_t builder_devices(const struct task_builder *builder, int32_t block);
 void builder_fail(struct task_builder *builder, starcg_status status);
 starcg_status builder_status(const struct task_builder *builder);
 
-/* Until the next plan_exchange, finds out by itself where one is needed, at the price of a search for each step. */
+/* Until the next builder_exchange, finds out by itself where one is needed, at the price of a search for each step. The
+ * steps may then use any block's handles, so all scalings that were held back are added first. */
 void builder_guard(struct task_builder *builder);
 
 /* Must come between two steps of different blocks that touch the same handle, unless both only read it. */
@@ -60,12 +72,23 @@ void builder_exchange(struct task_builder *builder);
 /* Whether exchanges leave a batch in one piece. */
 bool builder_is_whole(const struct task_builder *builder);
 
-/* Has the steps since the last flush run so many times in all. If it cannot, it says so, and the caller adds them
- * again. */
+/* Has the steps since the last flush run so many times in all, by `at_once` where that takes them. If it cannot, it
+ * says so, and the caller adds them again. */
 bool builder_repeat(struct task_builder *builder, int64_t rounds, loop_function *at_once);
 
-/* Submits all that was added, and gives the first failure of the plan or of a device. */
+/* Submits all that was added, and gives the first failure of the builder or of a device. */
 starcg_status builder_flush(struct task_builder *builder);
+
+/* The failure of a device in one of its tasks, if there was one. */
+starcg_status builder_check_fault(const struct task_builder *builder);
+
+/* Counts the bytes that the steps between these two stream through memory. The first must follow a flush. */
+void builder_begin_count(struct task_builder *builder);
+double builder_end_count(struct task_builder *builder);
+
+/* Carries part of a handle to or from the block's GPU; see data_copy_staged. */
+void builder_copy_staged(struct task_builder *builder, int32_t block, starpu_data_handle_t handle,
+                         enum starpu_data_access_mode mode, int64_t first, struct staged_copy copy);
 
 /* Copies a handle to the memory of the block's worker now, if the block has one. */
 void builder_upload(const struct task_builder *builder, int32_t block, starpu_data_handle_t handle);
@@ -78,7 +101,7 @@ struct staging_area *builder_staging(struct task_builder *builder);
 /* Where the block's worker runs; NULL unless that is a CPU worker and there are several blocks. */
 const cpu_set_t *builder_cores(const struct task_builder *builder, int32_t block);
 
-/* Notes later tasks there, or nowhere for NULL. No task may be running. */
+/* Notes later tasks there, or nowhere for NULL, which also completes the record before. No task may be running. */
 void builder_record(struct task_builder *builder, struct activity *activity);
 
 /* Whether the batches from now on are those of an iteration. Only these are timed for StarPU's models, since the others

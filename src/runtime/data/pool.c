@@ -16,14 +16,23 @@ struct pool_entry {
     struct gpu_memory gpu_home;
 };
 
-/* StarPU's vectors, with their copies counted. Its own counters are reset by reading, and STARPU_BUS_STATS needs them.
- */
+/* StarPU's vectors, with their copies counted. Its own counters are for the whole process and are reset by reading. A
+ * copy function sees only the interfaces, so a vector's account is in slice_base, which only partitions use. */
+enum { ACCOUNTS = 1024 };
 static struct starpu_data_interface_ops counted_vector;
-static _Atomic int64_t bytes_moved;
+static _Atomic int64_t bytes_moved[ACCOUNTS];
+
+/* A pool's handle points its user data here: at the first byte, or at the one after its block's number. */
+static const char marks[1 + MAX_BLOCKS];
+
+static void charge(const struct starpu_vector_interface *vector, size_t bytes)
+{
+    bytes_moved[vector->slice_base % ACCOUNTS] += (int64_t)bytes;
+}
 
 static int copy_counted(void *from, unsigned from_node, void *to, unsigned to_node, void *request)
 {
-    bytes_moved += (int64_t)(STARPU_VECTOR_GET_NX(from) * STARPU_VECTOR_GET_ELEMSIZE(from));
+    charge(from, STARPU_VECTOR_GET_NX(from) * STARPU_VECTOR_GET_ELEMSIZE(from));
     return starpu_interface_vector_ops.copy_methods->any_to_any(from, from_node, to, to_node, request);
 }
 
@@ -34,9 +43,48 @@ static void make_counted_vector(void)
     counted_vector.copy_methods = &methods;
 }
 
-int64_t data_bytes_moved(void)
+/* Account 0 is that of handles which no solver has used. */
+int32_t data_open_account(void)
 {
-    return bytes_moved;
+    static _Atomic uint32_t opened;
+    const int32_t account = 1 + (int32_t)(opened++ % (ACCOUNTS - 1));
+    bytes_moved[account] = 0;
+    return account;
+}
+
+void data_charge_to(starpu_data_handle_t handle, int32_t account)
+{
+    for (unsigned node = 0; data_is_pooled(handle) && node < starpu_memory_nodes_get_count(); node++) {
+        struct starpu_vector_interface *const vector = starpu_data_get_interface_on_node(handle, node);
+        if (vector->slice_base != (size_t)account)
+            vector->slice_base = (size_t)account;
+    }
+}
+
+int64_t data_take_bytes(int32_t account)
+{
+    return atomic_exchange(&bytes_moved[account], 0);
+}
+
+static size_t mark_of(starpu_data_handle_t handle)
+{
+    return (uintptr_t)starpu_data_get_user_data(handle) - (uintptr_t)marks;
+}
+
+bool data_is_pooled(starpu_data_handle_t handle)
+{
+    return mark_of(handle) < sizeof marks;
+}
+
+void data_set_block(starpu_data_handle_t handle, int32_t block)
+{
+    if (handle != NULL && block < MAX_BLOCKS)
+        starpu_data_set_user_data(handle, (void *)&marks[1 + block]);
+}
+
+int32_t data_block(starpu_data_handle_t handle)
+{
+    return data_is_pooled(handle) ? (int32_t)mark_of(handle) - 1 : -1;
 }
 
 static void register_vector(starpu_data_handle_t *handle, int32_t node, void *home, int64_t count, size_t size)
@@ -50,6 +98,7 @@ static void register_vector(starpu_data_handle_t *handle, int32_t node, void *ho
                                              .allocsize = (size_t)count * size};
     pthread_once(&once, make_counted_vector);
     starpu_data_register(handle, node, &vector, &counted_vector);
+    starpu_data_set_user_data(*handle, (void *)marks);
 }
 
 /* Takes over `home`, also on failure. */
@@ -173,14 +222,15 @@ void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mod
     return starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);
 }
 
-void data_copy_staged(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker, int64_t first,
-                      const struct staging_area *staging, struct staged_copy copy)
+const char *data_copy_staged(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker,
+                             int64_t first, const struct staging_area *staging, struct staged_copy copy)
 {
     const int node = (int)starpu_worker_get_memory_node((unsigned)worker);
     starpu_data_acquire_on_node(handle, node, mode);
     copy.gpu = starpu_worker_get_devid(worker);
     copy.array = (char *)starpu_data_handle_to_pointer(handle, (unsigned)node) + (size_t)first * copy.size;
-    runtime_report_fault(staged_copy_run(staging, &copy));
-    bytes_moved += copy.count * (int64_t)copy.size;
+    const char *const fault = staged_copy_run(staging, &copy);
+    charge(starpu_data_get_interface_on_node(handle, (unsigned)node), (size_t)copy.count * copy.size);
     starpu_data_release_on_node(handle, node);
+    return fault;
 }

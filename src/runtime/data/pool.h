@@ -40,15 +40,29 @@ starpu_data_handle_t *pool_handles(struct pool *pool, int64_t count);
 /* Waits for the tasks that use the handles, except for constants. The pool is then empty. */
 void pool_free(struct pool *pool);
 
-/* All that StarPU has copied between memories for the pools of this process. */
-int64_t data_bytes_moved(void);
+/* Whether the handle is a pool's, and so lasts until its tasks have been waited for. */
+bool data_is_pooled(starpu_data_handle_t handle);
+
+/* Notes the block of rows that a pool's handle belongs to. A null handle is allowed. */
+void data_set_block(starpu_data_handle_t handle, int32_t block);
+
+/* That block, or -1. */
+int32_t data_block(starpu_data_handle_t handle);
+
+/* An account counts the bytes that are copied between memories for the pools' handles that are charged to it. The
+ * numbers come round again after about a thousand. */
+int32_t data_open_account(void);
+void data_charge_to(starpu_data_handle_t handle, int32_t account);
+
+/* Gives the count, and sets it back to zero. */
+int64_t data_take_bytes(int32_t account);
 
 /* The handle's elements in host memory, once the tasks before are done. Follow with starpu_data_release. */
 void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mode);
 
-/* Carries part of a handle to or from a worker's GPU, from element `first` on, once the tasks before are done. The
- * crossing needs no GPU and no array. A failure is reported to the runtime. */
-void data_copy_staged(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker, int64_t first,
-                      const struct staging_area *staging, struct staged_copy copy);
+/* Carries part of a handle to or from a worker's GPU, from element `first` on, once the tasks before are done. It
+ * fills in the copy's GPU and array. Gives NULL, or the text of a failure. */
+const char *data_copy_staged(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker,
+                             int64_t first, const struct staging_area *staging, struct staged_copy copy);
 
 #endif

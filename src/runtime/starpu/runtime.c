@@ -15,7 +15,6 @@ static struct {
     int32_t owners, active;
     _Atomic int64_t generation;
     bool started_here, kept_awake;
-    const char *_Atomic fault;
 } runtime = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 bool runtime_running(struct worker_counts *counts)
@@ -94,7 +93,6 @@ starcg_status runtime_acquire_with(struct worker_counts counts, const struct sta
         become_active();
     } else {
         runtime.generation++;
-        runtime.fault = NULL;
         runtime.kept_awake = false;
         runtime.started_here = !starpu_is_initialized();
         status = runtime.started_here ? start_starpu(counts, hooks) : STARCG_OK;
@@ -150,17 +148,4 @@ const char *runtime_policy(void)
 {
     const struct starpu_sched_policy *const policy = starpu_sched_ctx_get_sched_policy(0);
     return policy != NULL && policy->policy_name != NULL ? policy->policy_name : "custom";
-}
-
-void runtime_report_fault(const char *fault)
-{
-    const char *none = NULL;
-    if (fault != NULL)
-        atomic_compare_exchange_strong(&runtime.fault, &none, fault);
-}
-
-starcg_status runtime_check_fault(void)
-{
-    const char *const fault = runtime.fault;
-    return fault == NULL ? STARCG_OK : FAIL(STARCG_DEVICE_ERROR, "the GPU failed: %s", fault);
 }

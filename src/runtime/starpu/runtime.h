@@ -50,8 +50,4 @@ int64_t runtime_generation(void);
 /* The running scheduling policy's name. */
 const char *runtime_policy(void);
 
-/* Codelets cannot return a status, so they leave a constant text here. It stays until StarPU is started anew. */
-void runtime_report_fault(const char *fault);
-starcg_status runtime_check_fault(void);
-
 #endif

@@ -1,9 +1,10 @@
-/* Keeps a tile's part of the system in shared memory for the length of a cooperative kernel. Every function is called
- * by the whole thread block. */
-#ifndef STARCG_CUDA_STAGING_CUH
-#define STARCG_CUDA_STAGING_CUH
+/* Keeps a tile's part of the system in shared memory for the length of the cooperative CG kernel. Every function is
+ * called by the whole thread block. */
+#ifndef STARCG_CUDA_CG_LOOP_STAGING_CUH
+#define STARCG_CUDA_CG_LOOP_STAGING_CUH
 
 #include "cuda/slices.cuh"
+#include "kernel/cg_loop.h"
 
 /* x, r, q and the weights. Other tiles read p, so that stays where it is. */
 template <typename T> static __host__ __device__ int staged_vector_bytes(int height)

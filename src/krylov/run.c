@@ -1,0 +1,138 @@
+#include "krylov/run.h"
+
+#include "base/error.h"
+
+/* Sets the scalars, and adds the method's start. `longest` gets the most iterations that any column may need. */
+static starcg_status start(struct krylov *k, const struct krylov_method *method, const struct column_run *runs,
+                           int64_t *longest)
+{
+    struct scalars *scalars = NULL;
+    TRY(krylov_fit_method(k, method));
+    TRY(krylov_reset_scalars(k, &scalars));
+    *longest = 0;
+    for (int32_t column = 0; column < k->layout.columns; column++) {
+        const struct column_run *const run = &runs[column];
+        scalars[column].progress = (struct progress){.goal = run->goal,
+                                                     .magnitude = run->rr,
+                                                     .top = run->top,
+                                                     .rounding = run->rounding,
+                                                     .iterations = run->iterations,
+                                                     .max_iterations = run->max_iterations,
+                                                     .phase = run->active ? PHASE_RUNNING : PHASE_SETTLED,
+                                                     .ring = krylov_ring(k)};
+        *longest = max64(*longest, run->active ? run->max_iterations - run->iterations : 0);
+    }
+    starpu_data_release(k->reduction.scalars);
+    k->turn = 0;
+    method->start(k);
+    return builder_flush(k->layout.builder);
+}
+
+static void add_until(struct krylov *k, const struct krylov_method *method, int64_t turn)
+{
+    for (; k->turn < turn; k->turn++)
+        method->iterate(k);
+}
+
+/* Adds one period of the method's steps, and has the builder loop over it if it can. */
+static void add_iterations(struct krylov *k, const struct krylov_method *method, int64_t count)
+{
+    struct task_builder *const builder = k->layout.builder;
+    const int64_t first = k->turn, period = min64(count, method->alternates ? 2 : 1);
+    if (first == 0)
+        builder_begin_count(builder);
+    add_until(k, method, first + period);
+    if (first == 0)
+        k->iteration_bytes = builder_end_count(builder) / (double)period;
+    if (builder_repeat(builder, count / period, run_cg_loop))
+        k->turn = first + count / period * period;
+    add_until(k, method, first + count);
+}
+
+/* Where exchanges cut the batch, the copy for the host is a task apart, so that every iteration's tasks are alike. */
+static starcg_status submit_batch(struct krylov *k, const struct krylov_method *method, int64_t iterations,
+                                  starpu_data_handle_t snapshot)
+{
+    struct task_builder *const builder = k->layout.builder;
+    builder_set_recurring(builder, true);
+    add_iterations(k, method, iterations);
+    builder_exchange(builder);
+    builder_set_recurring(builder, builder_is_whole(builder));
+    submit_gather(doubles_at(&k->layout, SCALAR_BLOCK, krylov_scalar_count(k)), &k->reduction.scalars, 1, snapshot);
+    const starcg_status status = builder_flush(builder);
+    builder_set_recurring(builder, false);
+    return status;
+}
+
+void monitor_report(struct monitor *monitor, int32_t column, const struct history *history)
+{
+    if (monitor->function != NULL && !monitor->stopped)
+        monitor->stopped = monitor->function(monitor->data, monitor->first_column + column, history->count,
+                                             history->residuals[history->count]) != 0;
+}
+
+/* Waits for a batch and takes in what it did. */
+static starcg_status read_snapshot(const struct krylov *k, starpu_data_handle_t snapshot, struct column_run *runs,
+                                   struct monitor *monitor, bool *running)
+{
+    struct scalars *const scalars = data_acquire(snapshot, STARPU_R);
+    starcg_status status = builder_check_fault(k->layout.builder);
+    *running = false;
+    for (int32_t column = 0; status == STARCG_OK && column < k->layout.columns; column++) {
+        const struct progress *const progress = &scalars[column].progress;
+        struct column_run *const run = &runs[column];
+        if (!run->active)
+            continue;
+        for (; status == STARCG_OK && run->iterations < progress->iterations; run->iterations++) {
+            status = history_add(run->history,
+                                 record_at(scalars, krylov_ring(k), column, k->layout.columns, run->iterations));
+            monitor_report(monitor, column, run->history);
+            monitor->stalled = monitor->stalled || history_has_stalled(run->history, monitor->patience);
+        }
+        run->stop = progress->stop;
+        run->top = progress->top;
+        *running = *running || progress->phase == PHASE_RUNNING;
+    }
+    starpu_data_release(snapshot);
+    return status;
+}
+
+struct pace {
+    int64_t batch, in_flight;
+};
+
+/* The host stays a batch ahead. It looks after each iteration if a monitor is to have the last word, or if StarPU would
+ * time the empty runs, which shows only after the first two. All ranks keep one pace, and stop together. */
+static starcg_status set_pace(const struct krylov *k, int64_t seen, struct monitor *monitor, struct pace *pace)
+{
+    enum { TIMED, WATCHED, STOPPED, FLAGS };
+    const struct task_builder *const builder = k->layout.builder;
+    double flags[FLAGS] = {k->layout.partition->blocks > 1 && !builder_is_whole(builder) &&
+                               (seen < 2 || builder_is_calibrating(builder)),
+                           monitor->function != NULL && k->in_step, monitor->stopped};
+    TRY(ranks_combine(builder_ranks(builder), flags, FLAGS, COMBINE_MAX));
+    *pace = (struct pace){flags[TIMED] > 0 ? 1 : k->batch, flags[TIMED] > 0 || flags[WATCHED] > 0 ? 1 : 2};
+    monitor->stopped = flags[STOPPED] > 0;
+    return STARCG_OK;
+}
+
+/* Steps do nothing for a column that has stopped, so the count is exact although the host runs ahead. */
+starcg_status krylov_run(struct krylov *k, const struct krylov_method *method, struct column_run *runs,
+                         struct monitor *monitor)
+{
+    int64_t left = 0, submitted = 0;
+    struct pace pace;
+    bool running = true;
+    TRY(start(k, method, runs, &left));
+    TRY(set_pace(k, 0, monitor, &pace));
+    for (int64_t seen = 0; running && (left > 0 || seen < submitted); seen++) {
+        for (; left > 0 && submitted < seen + pace.in_flight; left -= min64(left, pace.batch))
+            TRY(submit_batch(k, method, min64(left, pace.batch), k->snapshots[submitted++ % 2]));
+        TRY(read_snapshot(k, k->snapshots[seen % 2], runs, monitor, &running));
+        TRY(set_pace(k, seen + 1, monitor, &pace));
+        left = monitor->stopped || monitor->stalled ? 0 : left;
+    }
+    if (method->finish != NULL)
+        method->finish(k);
+    return builder_flush(k->layout.builder);
+}

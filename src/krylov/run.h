@@ -1,0 +1,36 @@
+/* A run: a method's iterations from one true residual until every column has stopped. The host submits them in batches,
+ * and reads what each did while the next one runs. */
+#ifndef STARCG_KRYLOV_RUN_H
+#define STARCG_KRYLOV_RUN_H
+
+#include "krylov/krylov.h"
+
+/* One column's part in it. */
+struct column_run {
+    bool active;
+    struct goal goal;
+    double rr; /* at its start, from krylov_measure */
+    int64_t iterations, max_iterations;
+    double rounding, top; /* as in struct progress */
+    enum stop stop;
+    struct history *history; /* gets a record for each iteration */
+};
+
+/* The caller's monitor during a solve, and the solver's own watch for a stall. */
+struct monitor {
+    starcg_monitor *function; /* or NULL */
+    void *data;
+    int64_t first_column;
+    bool stopped;
+    int64_t patience; /* unless 0, the iterations in which each residual must halve */
+    bool stalled;     /* one has not, which ends the run */
+};
+
+/* Tells the monitor of the column's last iteration, unless it has asked to stop. */
+void monitor_report(struct monitor *monitor, int32_t column, const struct history *history);
+
+/* Iterates from x and r, with fresh directions, until every active column has stopped, or the monitor. */
+starcg_status krylov_run(struct krylov *k, const struct krylov_method *method, struct column_run *runs,
+                         struct monitor *monitor);
+
+#endif

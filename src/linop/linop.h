@@ -1,0 +1,110 @@
+/* The one interface to a linear operator. The stored matrix, a user's operation, the grid operator, every
+ * preconditioner and each level of multigrid have it. */
+#ifndef STARCG_LINOP_LINOP_H
+#define STARCG_LINOP_LINOP_H
+
+#include "base/settings.h"
+#include "blocks/halo.h"
+#include "blocks/reduction.h"
+#include "linop/operation.h"
+#include "sparse/survey.h"
+
+/* What multigrid is told about the problem, in the caller's numbering. */
+struct geometry {
+    int32_t node_size;                                /* unknowns to a node */
+    const starcg_array *coordinates, *near_nullspace; /* or NULL */
+};
+
+struct linop;
+
+/* What an operator is set up from. The pointers last until its next setup, except for `matrix`. */
+struct linop_source {
+    starcg_matrix *matrix;           /* in the solver's numbering */
+    const struct diagonal *diagonal; /* in the caller's */
+    double scale;                    /* the solver works with the matrix times this */
+    struct vector_layout layout;
+    const struct operation *operation; /* for a user's operator or preconditioner */
+    const struct settings *settings;
+
+    /* The rest is for a preconditioner. */
+    struct linop *product;         /* by the scaled matrix */
+    block_vector inverse_diagonal; /* of the scaled matrix, if the solver has made it; else NULL */
+    struct geometry geometry;
+    int32_t degree;     /* of a polynomial; 0 to choose one */
+    int32_t gpu_worker; /* whose GPU may do the setup; negative for none */
+    double gpu_room;    /* in bytes */
+};
+
+/* Of out = op(in). */
+struct operands {
+    block_vector in, out;
+    starpu_data_handle_t scalars; /* their stop mask says which columns may be skipped; NULL for none */
+    bool improve;                 /* for a level of multigrid: out holds a guess */
+
+    /* These are only for an operator with a `stored` matrix. */
+    block_vector ghosts;      /* of `in`, if the caller keeps them; else the operator exchanges the halo */
+    struct partial_sums sums; /* get Re in'out */
+};
+
+/* Setup and reserve are called with the builder waited for, and on all ranks. A null function has nothing to do. */
+struct linop_functions {
+    size_t size; /* of the struct that begins with the linop; it starts zeroed */
+
+    /* Builds whatever the operator lacks. */
+    starcg_status (*setup)(struct linop *op, const struct linop_source *source);
+
+    /* Makes work vectors in op->vectors, for op->layout. */
+    starcg_status (*reserve)(struct linop *op);
+
+    /* Adds steps, and waits for nothing. A failure goes to the builder. */
+    void (*apply)(struct linop *op, const struct operands *operands);
+
+    /* Prepares for a setup with new values: frees all that `keep` does not name, so that the old and the new are never
+     * held together. With STARCG_KEEP_NOTHING it frees all, also after a setup that failed. */
+    void (*update)(struct linop *op, starcg_keep keep);
+};
+
+enum { MAX_LEVELS = 20 };
+
+/* What its setup has found, for the solver and the report. */
+struct linop_facts {
+    bool pointwise; /* it is diagonal, and so costs less than a reduction */
+    bool weighted;  /* and not the identity */
+    bool singular;  /* the matrix is */
+    double
+        factor; /* times this, a preconditioner approximates the inverse of the caller's matrix, or of its negative */
+    int32_t level_count;
+    struct {
+        int64_t rows, entries; /* of all ranks */
+    } levels[MAX_LEVELS];
+    char note[120]; /* a few words on how it was built */
+};
+
+struct stored_operator;
+
+struct linop {
+    const struct linop_functions *does;
+    struct vector_layout layout; /* of its result */
+    struct pool vectors;
+    struct linop_facts facts;
+    struct stored_operator *stored; /* itself, if it is a stored matrix; else NULL */
+};
+
+/* Makes *op if it is NULL, and sets it up. Free it after a failure too. */
+starcg_status linop_setup(const struct linop_functions *does, const struct linop_source *source, struct linop **op);
+
+/* Makes its work vectors anew, for so many columns. NULL is allowed, here and below. */
+starcg_status linop_reserve(struct linop *op, int32_t columns);
+
+/* The builder must have forgotten its batches. */
+void linop_update(struct linop *op, starcg_keep keep);
+
+/* Likewise. It sets *op to NULL. */
+void linop_free(struct linop **op);
+
+static inline void linop_apply(struct linop *op, const struct operands *operands)
+{
+    op->does->apply(op, operands);
+}
+
+#endif

@@ -1,0 +1,180 @@
+#include "solver/operators.h"
+
+#include "base/error.h"
+#include "linop/context.h"
+#include "linop/inverse_diagonal.h"
+#include "linop/stored.h"
+#include "solver/estimate.h"
+#include "solver/scaling.h"
+#include "solver/user_operations.h"
+
+starcg_status order_matrix(const struct ordering *ordering, starcg_matrix *matrix, starcg_matrix **ordered)
+{
+    struct csr permuted;
+    if (ordering->order == NULL) {
+        *ordered = matrix_hold(matrix);
+        return STARCG_OK;
+    }
+    TRY(ordering_apply(ordering, &matrix->csr, &permuted));
+    return matrix_create(permuted, ordered);
+}
+
+static struct vector_layout layout_of(struct setup *setup)
+{
+    return (struct vector_layout){setup->builder, &setup->partition, setup->type, 1, setup->ordering.order};
+}
+
+/* A GPU sets a preconditioner up if it holds the whole system, unless that would make the bits depend on it. */
+static struct linop_source precond_source(starcg_solver *solver, starcg_matrix *ordered)
+{
+    struct setup *const setup = &solver->setup;
+    const bool on_gpu = setup->placement.fits_gpus && !solver->options.reproducible && !on_several_ranks(solver),
+               apart = solver->preconditioning != NULL;
+    return (struct linop_source){.matrix = ordered,
+                                 .diagonal = source_diagonal(solver),
+                                 .scale = source_scale(solver),
+                                 .layout = layout_of(setup),
+                                 .operation = chosen_preconditioner(&solver->options),
+                                 .settings = &solver->options.settings,
+                                 .product = apart ? setup->source : setup->a,
+                                 .inverse_diagonal = apart ? NULL : setup->inverse_diagonal,
+                                 .geometry = setup->geometry,
+                                 .degree = (int32_t)max64(solver->options.degree, 0),
+                                 .gpu_worker = on_gpu ? setup->placement.first_gpu : -1,
+                                 .gpu_room = setup->placement.spare_gpu_bytes};
+}
+
+static void upload(const struct linop *op)
+{
+    if (op->stored != NULL)
+        block_matrix_upload(op->stored->matrix, op->layout.builder);
+}
+
+static starcg_status setup_matrix(starcg_solver *solver, starcg_matrix *ordered)
+{
+    struct setup *const setup = &solver->setup;
+    const struct linop_source source = {.matrix = ordered,
+                                        .diagonal = &solver->diagonal,
+                                        .scale = solver_scale(solver),
+                                        .layout = layout_of(setup),
+                                        .operation = operator_of(solver),
+                                        .settings = &solver->options.settings};
+    TRY(linop_setup(source.operation != NULL ? &user_functions : &stored_functions, &source, &setup->a));
+    TRY(check_blocks(solver, 1));
+    upload(setup->a);
+    setup->inverse_diagonal = solver_tests_scaled(solver) ? inverse_diagonal_create(&setup->constants, &source.layout,
+                                                                                    own_diagonal(solver), source.scale)
+                                                          : NULL;
+    return setup->constants.status;
+}
+
+static void describe_preconditioner(struct setup *setup, const char *note)
+{
+    *setup->description = '\0';
+    if (*setup->reason != '\0')
+        snprintf(setup->description, sizeof setup->description, "preconditioner %s: %s", setup->precond->name,
+                 setup->reason);
+    const size_t used = strlen(setup->description);
+    snprintf(setup->description + used, sizeof setup->description - used, "%s%s", used > 0 && *note != '\0' ? "; " : "",
+             note);
+}
+
+/* If auto's choice cannot be built, Jacobi stands in. */
+static starcg_status setup_preconditioner(starcg_solver *solver, starcg_matrix *ordered)
+{
+    struct setup *const setup = &solver->setup;
+    struct linop_source source = precond_source(solver, ordered);
+    if (solver->preconditioning != NULL &&
+        (setup->precond->needs == NEEDS_ENTRIES || setup->precond == &precond_user)) {
+        TRY(linop_setup(&stored_functions, &source, &setup->source));
+        upload(source.product = setup->source);
+    }
+    const starcg_status status =
+        ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, linop_setup(setup->precond->does, &source, &setup->m));
+    describe_preconditioner(setup, status == STARCG_OK ? setup->m->facts.note : "");
+    if (status == STARCG_OK || status == STARCG_DEVICE_ERROR || solver->options.precond != PRECOND_AUTO ||
+        setup->precond->needs != NEEDS_ENTRIES)
+        return status;
+    snprintf(setup->warning, sizeof setup->warning, "jacobi stands in for %s: %s", setup->precond->name,
+             starcg_last_error());
+    builder_forget(setup->builder);
+    linop_free(&setup->m);
+    setup->precond = &precond_jacobi;
+    return linop_setup(precond_jacobi.does, &source, &setup->m);
+}
+
+starcg_status operators_setup(starcg_solver *solver, starcg_matrix *ordered)
+{
+    TRY(setup_matrix(solver, ordered));
+    if (solver->preconditioning == NULL)
+        return setup_preconditioner(solver, ordered);
+    starcg_matrix *source = NULL;
+    TRY(order_matrix(&solver->setup.ordering, solver->preconditioning, &source));
+    const starcg_status status = setup_preconditioner(solver, source);
+    starcg_matrix_free(source);
+    return status;
+}
+
+starcg_status operators_reserve(struct setup *setup, int32_t columns)
+{
+    builder_wait(setup->builder);
+    use_preconditioner(setup);
+    setup->krylov.a = setup->a;
+    setup->krylov.inverse_diagonal = setup->inverse_diagonal;
+    linop_free(&setup->fallback);
+    TRY(linop_reserve(setup->a, columns));
+    TRY(linop_reserve(setup->source, columns));
+    return linop_reserve(setup->m, columns);
+}
+
+/* A preconditioner that is built from another matrix has no reason to change. */
+void operators_update(starcg_solver *solver, starcg_keep keep)
+{
+    struct setup *const setup = &solver->setup;
+    builder_forget(setup->builder);
+    use_preconditioner(setup);
+    linop_free(&setup->fallback);
+    linop_update(setup->m, solver->preconditioning != NULL ? STARCG_KEEP_PRECONDITIONER : keep);
+    linop_update(setup->a, STARCG_KEEP_NOTHING);
+    pool_free(&setup->constants);
+}
+
+void operators_free(struct setup *setup)
+{
+    if (setup->builder != NULL)
+        builder_forget(setup->builder);
+    linop_free(&setup->fallback);
+    linop_free(&setup->m);
+    linop_free(&setup->source);
+    linop_free(&setup->a);
+    pool_free(&setup->constants);
+}
+
+void use_preconditioner(struct setup *setup)
+{
+    if (has_fallen_back(setup))
+        *setup->warning = '\0';
+    setup->krylov.m = setup->m;
+}
+
+/* Jacobi reads only the diagonal, so the matrix need not be in the solver's numbering. */
+starcg_status fall_back(starcg_solver *solver, const char *failed)
+{
+    struct setup *const setup = &solver->setup;
+    const struct linop_source source = precond_source(solver, source_matrix(solver));
+    if (setup->fallback == NULL) {
+        TRY(linop_setup(precond_jacobi.does, &source, &setup->fallback));
+        TRY(linop_reserve(setup->fallback, setup->krylov.layout.columns));
+    }
+    snprintf(setup->warning, sizeof setup->warning, "%s %s, so jacobi took over", setup->precond->name, failed);
+    setup->krylov.m = setup->fallback;
+    return STARCG_OK;
+}
+
+const char *solver_preconditioner_name(const starcg_solver *solver)
+{
+    const struct setup *const setup = &solver->setup;
+    if (setup->precond == &precond_user)
+        return chosen_preconditioner(&solver->options)->name;
+    return (has_fallen_back(setup) ? &precond_jacobi : setup->precond)->name;
+}

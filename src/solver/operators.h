@@ -1,0 +1,28 @@
+/* The linear operators of a setup: A, the preconditioner, and the matrix that this is built from. */
+#ifndef STARCG_SOLVER_OPERATORS_H
+#define STARCG_SOLVER_OPERATORS_H
+
+#include "solver/solver.h"
+
+/* A reference to the matrix in the solver's numbering. */
+starcg_status order_matrix(const struct ordering *ordering, starcg_matrix *matrix, starcg_matrix **ordered);
+
+/* Builds all that depends on the matrix's values, except what has been kept. `ordered` is the solver's matrix. The
+ * runtime must be entered, here and below. */
+starcg_status operators_setup(starcg_solver *solver, starcg_matrix *ordered);
+
+/* Makes their work vectors, and has the Krylov method use the setup's own preconditioner. */
+starcg_status operators_reserve(struct setup *setup, int32_t columns);
+
+/* Prepares for another operators_setup. */
+void operators_update(starcg_solver *solver, starcg_keep keep);
+
+void operators_free(struct setup *setup);
+
+/* Undoes a fall back. */
+void use_preconditioner(struct setup *setup);
+
+/* Has the method use Jacobi for the rest of the solve, and leaves a warning that the other one `failed` in this way. */
+starcg_status fall_back(starcg_solver *solver, const char *failed);
+
+#endif
