@@ -40,18 +40,18 @@ codelets = \
     codelets/add_localised.c codelets/axpby.c codelets/capture.c codelets/capture.h codelets/cg_loop.c \
     codelets/cg_loop.h codelets/check.c codelets/check.h codelets/codelets.h codelets/convert.c codelets/define.c \
     codelets/define.h codelets/dot.c codelets/ell_spmv.c codelets/fill.c codelets/gather.c codelets/integrate.c \
-    codelets/map_reduce.c codelets/pack.c codelets/paste.c codelets/reduce.c codelets/spmv.c codelets/stencil.c \
-    codelets/triangular_solve.c codelets/update_direction.c codelets/update_residual.c
+    codelets/lincomb.c codelets/map_reduce.c codelets/pack.c codelets/paste.c codelets/reduce.c codelets/spmv.c \
+    codelets/stencil.c codelets/triangular_solve.c codelets/update_direction.c codelets/update_residual.c
 cpu_kernels = \
     cpu/add_localised.c cpu/axpby.c cpu/convert.c cpu/dot.c cpu/ell_spmv.c cpu/fill.c cpu/gather.c cpu/integrate.c \
-    cpu/map_reduce.c cpu/pack.c cpu/paste.c cpu/reduce.c cpu/spmv.c cpu/stencil.c cpu/triangular_solve.c \
+    cpu/lincomb.c cpu/map_reduce.c cpu/pack.c cpu/paste.c cpu/reduce.c cpu/spmv.c cpu/stencil.c cpu/triangular_solve.c \
     cpu/update_direction.c cpu/update_residual.c
 cpu_headers = \
     cpu/level.h cpu/recurrences.h cpu/scalar.h cpu/simd.h cpu/slices.h cpu/sums.h cpu/wide.h
 cuda_kernels = \
     cuda/add_localised.cu cuda/axpby.cu cuda/cg_loop.cu cuda/convert.cu cuda/dot.cu cuda/ell_spmv.cu cuda/fill.cu \
-    cuda/gather.cu cuda/integrate.cu cuda/map_reduce.cu cuda/pack.cu cuda/paste.cu cuda/reduce.cu cuda/spmv.cu \
-    cuda/stencil.cu cuda/triangular_solve.cu cuda/update_direction.cu cuda/update_residual.cu
+    cuda/gather.cu cuda/integrate.cu cuda/lincomb.cu cuda/map_reduce.cu cuda/pack.cu cuda/paste.cu cuda/reduce.cu \
+    cuda/spmv.cu cuda/stencil.cu cuda/triangular_solve.cu cuda/update_direction.cu cuda/update_residual.cu
 
 # ---- CPU kernels: compiled once for each SIMD level and element type ----
 
@@ -97,7 +97,8 @@ cuda_headers = \
     cuda/slices.cuh cuda/sums.cuh cuda/updates.cuh
 kernel_headers = \
     src/base/integers.h src/kernel/calls.h src/kernel/cg_loop.h src/kernel/complex.h src/kernel/kernel.h \
-    src/kernel/reductions.h src/kernel/scalars.h src/kernel/sell.h src/kernel/sums.h src/kernel/volumes.h
+    src/kernel/reductions.h src/kernel/scalars.h src/kernel/sell.h src/kernel/stencil.h src/kernel/sums.h \
+    src/kernel/volumes.h
 cuda_setup = \
     cuda/setup/passes.cu cuda/setup/product.cu cuda/setup/slicing.cu cuda/setup/sorting.cu
 setup_headers = \
@@ -257,13 +258,13 @@ test_programs = \
     tests/base/resources.test tests/blocks/block_matrix.test tests/blocks/encodings.test \
     tests/codelets/add_localised.test tests/codelets/axpby.test tests/codelets/convert.test tests/codelets/dot.test \
     tests/codelets/ell_spmv.test tests/codelets/fill.test tests/codelets/gather.test tests/codelets/integrate.test \
-    tests/codelets/map_reduce.test tests/codelets/pack.test tests/codelets/paste.test tests/codelets/reduce.test \
-    tests/codelets/spmv.test tests/codelets/stencil.test tests/codelets/triangular_solve.test \
-    tests/codelets/update_direction.test tests/codelets/update_residual.test tests/linop/grid.test \
-    tests/linop/user.test tests/precond/coarsen.test tests/precond/precond.test tests/runtime/host_program.test \
-    tests/runtime/parallel_task.test tests/runtime/rewrites.test tests/runtime/task_builder.test \
-    tests/solver/isolation.test tests/solver/no_memory.test tests/solver/reuse.test tests/solver/solver.test \
-    tests/solver/stress.test tests/sparse/import.test tests/sparse/ordering.test
+    tests/codelets/lincomb.test tests/codelets/map_reduce.test tests/codelets/pack.test tests/codelets/paste.test \
+    tests/codelets/reduce.test tests/codelets/spmv.test tests/codelets/stencil.test \
+    tests/codelets/triangular_solve.test tests/codelets/update_direction.test tests/codelets/update_residual.test \
+    tests/linop/grid.test tests/linop/user.test tests/precond/coarsen.test tests/precond/precond.test \
+    tests/runtime/host_program.test tests/runtime/parallel_task.test tests/runtime/rewrites.test \
+    tests/runtime/task_builder.test tests/solver/isolation.test tests/solver/no_memory.test tests/solver/reuse.test \
+    tests/solver/solver.test tests/solver/stress.test tests/sparse/import.test tests/sparse/ordering.test
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/terminal.py tests/comm/ranks.py tests/docs.py tests/examples.py \
     tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/layers.py \

@@ -4,6 +4,7 @@
 #define STARCG_CODELETS_CODELETS_H
 
 #include "kernel/calls.h"
+#include "kernel/stencil.h"
 #include "runtime/batch/task_builder.h"
 #include "starcg/operations.h"
 
@@ -86,6 +87,14 @@ struct direction_update {
 };
 
 void submit_update_direction(struct step_target target, struct direction_update update);
+
+struct term {
+    struct coefficient factor;
+    starpu_data_handle_t vector; /* may be y */
+};
+
+void submit_lincomb(struct step_target target, starpu_data_handle_t scalars, const struct term *terms, int32_t count,
+                    starpu_data_handle_t y);
 
 /* For builder_repeat: runs a loop as one cooperative kernel if it is an iteration of CG on a small system. */
 loop_function run_cg_loop;

@@ -1,3 +1,4 @@
+#include "kernel/stencil.h"
 #include "cpu/scalar.h"
 
 void KERNEL(stencil)(const struct stencil_call *call)

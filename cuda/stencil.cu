@@ -1,4 +1,5 @@
 #include "cuda/launch.cuh"
+#include "kernel/stencil.h"
 
 template <typename T> static __global__ void stencil_kernel(const stencil_call call)
 {

@@ -182,6 +182,20 @@ SHARED_FUNCTION bool takes_direction_update(const struct update_direction_call *
     return phase == PHASE_RUNNING || (call->last && phase == PHASE_OWING);
 }
 
+enum { MAX_TERMS = 3 };
+
+/* y = the sum, in order, of two or three vectors times their factors, in each running column. Any of them may be y. Per
+ * row: a read for each, one write. */
+struct lincomb_call {
+    struct shape shape;
+    int32_t terms;
+    struct coefficient factors[MAX_TERMS];
+    const struct scalars *scalars;
+    const void *x[MAX_TERMS];
+    void *y;
+};
+DECLARE_KERNELS(lincomb);
+
 /* y = alpha x + beta y, on `shape.rows` elements. x may be y; with alpha = 0 it is NULL. */
 struct axpby_call {
     struct shape shape;
@@ -275,20 +289,5 @@ struct add_localised_call {
     void *a;
 };
 DECLARE_KERNELS(add_localised);
-
-struct stencil {
-    int64_t points[3];
-    double weights[3]; /* 1 / spacing^2 */
-};
-
-/* y = centre u - the sum, axis by axis, of weight (u before + u after). u has a ghost layer all round; the centre is
- * real. */
-struct stencil_call {
-    struct shape shape;
-    struct stencil stencil;
-    const void *centre, *padded;
-    void *y;
-};
-DECLARE_KERNELS(stencil);
 
 #endif

@@ -69,6 +69,17 @@ void update_residual(struct krylov *k, block_vector r, struct coefficient alpha,
     scale_and_update_residual(k, UNIT, r, alpha, q);
 }
 
+void linear_combination(struct krylov *k, block_vector y, const struct vector_term terms[MAX_TERMS])
+{
+    EACH_BLOCK (k->layout, block) {
+        struct term own[MAX_TERMS];
+        int32_t count = 0;
+        for (; count < MAX_TERMS && terms[count].vector != NULL; count++)
+            own[count] = (struct term){terms[count].factor, terms[count].vector[block]};
+        submit_lincomb(block_target(&k->layout, block), k->reduction.scalars, own, count, y[block]);
+    }
+}
+
 void exchange(struct krylov *k, block_vector z)
 {
     const struct stored_operator *const a = k->a->stored;

@@ -36,6 +36,15 @@ void update_residual(struct krylov *k, block_vector r, struct coefficient alpha,
 void scale_and_update_residual(struct krylov *k, struct coefficient keep, block_vector r, struct coefficient alpha,
                                block_vector q);
 
+struct vector_term {
+    struct coefficient factor;
+    block_vector vector;
+};
+
+/* y = the sum of two or three terms, each written {factor, vector}. y may be among them. */
+#define LINEAR_COMBINATION(k, y, ...) linear_combination(k, y, (const struct vector_term[MAX_TERMS]){__VA_ARGS__})
+void linear_combination(struct krylov *k, block_vector y, const struct vector_term terms[MAX_TERMS]);
+
 /* ---- The search direction of CG and its kin ---- */
 
 /* Starts the halo exchange of z, so that it travels with the sums. The next update_direction then updates the ghosts of
