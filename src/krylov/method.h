@@ -9,7 +9,8 @@
 /* X(identifier, the option's word). */
 #define KRYLOV_METHODS(X)                                                                                              \
     X(cg, "cg")                                                                                                        \
-    X(single_reduction, "single-reduction")
+    X(single_reduction, "single-reduction")                                                                            \
+    X(flexible_cg, "flexible-cg")
 
 struct krylov;
 
