@@ -10,7 +10,8 @@
 #define KRYLOV_METHODS(X)                                                                                              \
     X(cg, "cg")                                                                                                        \
     X(single_reduction, "single-reduction")                                                                            \
-    X(flexible_cg, "flexible-cg")
+    X(flexible_cg, "flexible-cg")                                                                                      \
+    X(minres, "minres")
 
 struct krylov;
 

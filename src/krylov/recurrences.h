@@ -7,6 +7,7 @@
 
 #include "krylov/cg.h"
 #include "krylov/flexible_cg.h"
+#include "krylov/minres.h"
 #include "krylov/single_reduction.h"
 
 /* Keeps the sums for the host to read. */
@@ -26,7 +27,8 @@ SHARED_FUNCTION void store_sums(struct progress *progress, struct stored_scalars
     X(stored, store_sums)                                                                                              \
     CG_RECURRENCES(X)                                                                                                  \
     SINGLE_REDUCTION_RECURRENCES(X)                                                                                    \
-    FLEXIBLE_CG_RECURRENCES(X)
+    FLEXIBLE_CG_RECURRENCES(X)                                                                                         \
+    MINRES_RECURRENCES(X)
 
 #define RECURRENCE_NUMBER(name, function) RUN_##function,
 enum recurrence { RUN_nothing, ALL_RECURRENCES(RECURRENCE_NUMBER) RECURRENCE_COUNT };
