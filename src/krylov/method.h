@@ -11,7 +11,8 @@
     X(cg, "cg")                                                                                                        \
     X(single_reduction, "single-reduction")                                                                            \
     X(flexible_cg, "flexible-cg")                                                                                      \
-    X(minres, "minres")
+    X(minres, "minres")                                                                                                \
+    X(cocg, "cocg")
 
 struct krylov;
 

@@ -6,6 +6,7 @@
 #include <assert.h>
 
 #include "krylov/cg.h"
+#include "krylov/cocg.h"
 #include "krylov/flexible_cg.h"
 #include "krylov/minres.h"
 #include "krylov/single_reduction.h"
@@ -28,7 +29,8 @@ SHARED_FUNCTION void store_sums(struct progress *progress, struct stored_scalars
     CG_RECURRENCES(X)                                                                                                  \
     SINGLE_REDUCTION_RECURRENCES(X)                                                                                    \
     FLEXIBLE_CG_RECURRENCES(X)                                                                                         \
-    MINRES_RECURRENCES(X)
+    MINRES_RECURRENCES(X)                                                                                              \
+    COCG_RECURRENCES(X)
 
 #define RECURRENCE_NUMBER(name, function) RUN_##function,
 enum recurrence { RUN_nothing, ALL_RECURRENCES(RECURRENCE_NUMBER) RECURRENCE_COUNT };
