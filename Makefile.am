@@ -150,11 +150,11 @@ io_sources = \
     src/io/text/lines.h src/io/text/record.c src/io/text/record.h src/io/text/records.c src/io/text/records.h \
     src/io/text/sample.c src/io/text/sample.h src/io/write.c
 krylov_sources = \
-    src/krylov/cg.c src/krylov/cg.h src/krylov/cocg.c src/krylov/cocg.h src/krylov/flexible_cg.c \
-    src/krylov/flexible_cg.h src/krylov/history.c src/krylov/history.h src/krylov/krylov.c src/krylov/krylov.h \
-    src/krylov/method.c src/krylov/method.h src/krylov/minres.c src/krylov/minres.h src/krylov/operations.c \
-    src/krylov/operations.h src/krylov/recurrences.h src/krylov/run.c src/krylov/run.h src/krylov/single_reduction.c \
-    src/krylov/single_reduction.h
+    src/krylov/bicgstab.c src/krylov/bicgstab.h src/krylov/cg.c src/krylov/cg.h src/krylov/cocg.c src/krylov/cocg.h \
+    src/krylov/flexible_cg.c src/krylov/flexible_cg.h src/krylov/history.c src/krylov/history.h src/krylov/krylov.c \
+    src/krylov/krylov.h src/krylov/method.c src/krylov/method.h src/krylov/minres.c src/krylov/minres.h \
+    src/krylov/operations.c src/krylov/operations.h src/krylov/recurrences.h src/krylov/run.c src/krylov/run.h \
+    src/krylov/single_reduction.c src/krylov/single_reduction.h
 linop_sources = \
     src/linop/context.c src/linop/context.h src/linop/grid.c src/linop/inverse_diagonal.c src/linop/inverse_diagonal.h \
     src/linop/linop.c src/linop/linop.h src/linop/matrix_free.c src/linop/matrix_free.h src/linop/operation.c \

@@ -12,7 +12,8 @@
     X(single_reduction, "single-reduction")                                                                            \
     X(flexible_cg, "flexible-cg")                                                                                      \
     X(minres, "minres")                                                                                                \
-    X(cocg, "cocg")
+    X(cocg, "cocg")                                                                                                    \
+    X(bicgstab, "bicgstab")
 
 struct krylov;
 

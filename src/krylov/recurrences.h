@@ -5,6 +5,7 @@
 
 #include <assert.h>
 
+#include "krylov/bicgstab.h"
 #include "krylov/cg.h"
 #include "krylov/cocg.h"
 #include "krylov/flexible_cg.h"
@@ -30,7 +31,8 @@ SHARED_FUNCTION void store_sums(struct progress *progress, struct stored_scalars
     SINGLE_REDUCTION_RECURRENCES(X)                                                                                    \
     FLEXIBLE_CG_RECURRENCES(X)                                                                                         \
     MINRES_RECURRENCES(X)                                                                                              \
-    COCG_RECURRENCES(X)
+    COCG_RECURRENCES(X)                                                                                                \
+    BICGSTAB_RECURRENCES(X)
 
 #define RECURRENCE_NUMBER(name, function) RUN_##function,
 enum recurrence { RUN_nothing, ALL_RECURRENCES(RECURRENCE_NUMBER) RECURRENCE_COUNT };
