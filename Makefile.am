@@ -23,8 +23,8 @@ dist_page_DATA = \
     docs/speed-ups.svg docs/tuning.md
 nobase_dist_doc_DATA = \
     examples/check.h examples/csr.c examples/matrix_free.c examples/plugin/Makefile examples/plugin/l1.c \
-    examples/plugin/l1.h examples/plugin/l1_cuda.cu examples/ranks.c examples/reduction.c examples/reduction_cuda.cu \
-    examples/time_stepping.c
+    examples/plugin/l1.h examples/plugin/l1_cuda.cu examples/plugin/squared.c examples/plugin/two_jacobi.c \
+    examples/ranks.c examples/reduction.c examples/reduction_cuda.cu examples/time_stepping.c
 completiondir = $(datadir)/bash-completion/completions
 
 install-data-local:
@@ -156,9 +156,10 @@ krylov_sources = \
     src/krylov/operations.c src/krylov/operations.h src/krylov/recurrences.h src/krylov/run.c src/krylov/run.h \
     src/krylov/single_reduction.c src/krylov/single_reduction.h
 linop_sources = \
-    src/linop/context.c src/linop/context.h src/linop/grid.c src/linop/inverse_diagonal.c src/linop/inverse_diagonal.h \
-    src/linop/linop.c src/linop/linop.h src/linop/matrix_free.c src/linop/matrix_free.h src/linop/operation.c \
-    src/linop/operation.h src/linop/stored.c src/linop/stored.h src/linop/volumes.c src/linop/volumes.h
+    src/linop/context.c src/linop/context.h src/linop/context_operations.c src/linop/grid.c \
+    src/linop/inverse_diagonal.c src/linop/inverse_diagonal.h src/linop/linop.c src/linop/linop.h \
+    src/linop/matrix_free.c src/linop/matrix_free.h src/linop/operation.c src/linop/operation.h src/linop/stored.c \
+    src/linop/stored.h src/linop/volumes.c src/linop/volumes.h
 precond_sources = \
     src/precond/amg.c src/precond/amg/aggregate.c src/precond/amg/aggregate.h src/precond/amg/border.c \
     src/precond/amg/border.h src/precond/amg/coarsen.c src/precond/amg/coarsen.h src/precond/amg/cycle.c \
@@ -191,9 +192,10 @@ solver_sources = \
     src/solver/compatibility.c src/solver/compatibility.h src/solver/confirm.c src/solver/confirm.h \
     src/solver/convergence_test.c src/solver/convergence_test.h src/solver/dirichlet.c src/solver/dirichlet.h \
     src/solver/estimate.c src/solver/estimate.h src/solver/group.c src/solver/group.h src/solver/operators.c \
-    src/solver/operators.h src/solver/options.c src/solver/options.h src/solver/recovery.c src/solver/recovery.h \
-    src/solver/results.c src/solver/scaling.c src/solver/scaling.h src/solver/setup.c src/solver/solve.c \
-    src/solver/solver.h src/solver/user_operations.c src/solver/user_operations.h
+    src/solver/operators.h src/solver/options.c src/solver/options.h src/solver/plugin.c src/solver/plugin.h \
+    src/solver/recovery.c src/solver/recovery.h src/solver/results.c src/solver/scaling.c src/solver/scaling.h \
+    src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/user_operations.c \
+    src/solver/user_operations.h
 sparse_sources = \
     src/sparse/array.c src/sparse/array.h src/sparse/assemble.c src/sparse/assemble.h src/sparse/assembly_record.h \
     src/sparse/attachments.h src/sparse/csr.c src/sparse/csr.h src/sparse/describe.c src/sparse/distribute.c \
@@ -317,10 +319,15 @@ examples_ranks_LDADD = libstarcg.la $(MPI_LIBS)
 examples_reduction_LDADD = $(with_starpu)
 examples_time_stepping_LDADD = libstarcg.la
 
-check_LTLIBRARIES += examples/plugin/l1.la
+check_LTLIBRARIES += examples/plugin/l1.la examples/plugin/squared.la examples/plugin/two_jacobi.la
+plugin_flags = $(AM_LDFLAGS) -module -avoid-version -rpath /nowhere
+examples_plugin_squared_la_LDFLAGS = $(plugin_flags)
+examples_plugin_squared_la_LIBADD = $(with_starpu)
+examples_plugin_two_jacobi_la_LDFLAGS = $(plugin_flags)
+examples_plugin_two_jacobi_la_LIBADD = $(with_starpu)
 examples_plugin_l1_la_SOURCES = examples/plugin/l1.c examples/plugin/l1.h
 examples_plugin_l1_la_CPPFLAGS = $(AM_CPPFLAGS)
-examples_plugin_l1_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -rpath /nowhere
+examples_plugin_l1_la_LDFLAGS = $(plugin_flags)
 examples_plugin_l1_la_LIBADD = $(with_starpu)
 if WITH_CUDA
 examples_plugin_l1_la_SOURCES += examples/plugin/l1_cuda.cu

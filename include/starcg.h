@@ -130,7 +130,8 @@ STARCG_API starcg_status starcg_matrix_from_ell(int64_t rows, int64_t cols, int6
                                                 const void *columns, const void *lengths, starcg_type type,
                                                 const void *values, uint32_t flags, starcg_matrix **matrix);
 
-/* Reads a file ("-" is standard input), or generates a problem such as "gen:poisson7:64". `options` may be NULL. */
+/* Reads a file ("-" is standard input), generates a problem such as "gen:poisson7:64", or makes a plug-in's "op:NAME".
+ * `options` may be NULL. */
 STARCG_API starcg_status starcg_matrix_read(const char *source, const starcg_options *options, starcg_matrix **matrix);
 
 /* A number about the full matrix, with triangles mirrored and duplicates summed: "rows", "cols", "nonzeros",

@@ -1,4 +1,4 @@
-# Builds l1.so against an installed starcg, with its CUDA function if that starcg has CUDA.
+# Builds the plug-ins against an installed starcg; l1.so has its CUDA function if that starcg has CUDA.
 NVCC ?= nvcc
 CFLAGS ?= -O3
 NVCCFLAGS ?= -O3
@@ -9,6 +9,11 @@ ifeq ($(shell pkg-config --variable=cuda starcg-starpu),yes)
 objects += l1_cuda.o
 CPPFLAGS += -DL1_CUDA
 endif
+
+all: l1.so squared.so two_jacobi.so
+
+%.so: %.c
+	$(CC) -shared -fPIC $(CFLAGS) $(CPPFLAGS) $(starcg_cflags) -o $@ $< $(LDFLAGS) $(starcg_libs)
 
 l1.so: $(objects)
 	$(CC) -shared -o $@ $(objects) $(LDFLAGS) $(starcg_libs)

@@ -30,8 +30,10 @@ typedef struct starcg_operation {
     /* Optional. Called with StarPU running, once the rows are cut into blocks; may leave anything in *state. */
     starcg_status (*setup)(void *data, starcg_context *context, void **state);
 
-    /* Calls starcg_add_step for what computes `out` from `in`, which hold a StarPU vector for each block. It is called
-     * on the solving thread for each application, ahead of the work, so it must not wait for or look at the vectors. */
+    /* Adds the steps that compute `out` from `in`, which hold a StarPU vector for each block, or NULL for an empty one.
+     * It may call starcg_add_step, the operations on whole vectors below, and those of starcg/operations.h; all take
+     * effect in the order of the calls. It is called on the solving thread for each application, ahead of the work, so
+     * it must not wait for or look at the vectors. */
     starcg_status (*apply)(void *data, void *state, starcg_context *context, const starpu_data_handle_t *in,
                            const starpu_data_handle_t *out);
 
@@ -52,7 +54,22 @@ STARCG_API starcg_status starcg_matrix_from_operation(const starcg_operation *op
 /* Makes the operation's name a value of the option "precond", and selects it unless another has been set. */
 STARCG_API starcg_status starcg_options_add_preconditioner(starcg_options *options, const starcg_operation *operation);
 
-/* A plug-in defines this function, and adds its preconditioners in it. The option "plugin" loads one. */
+/* Makes a plug-in's matrix, usually with starcg_matrix_from_operation. */
+typedef starcg_status starcg_matrix_maker(void *data, const starcg_options *options, starcg_matrix **matrix);
+
+/* Has starcg_matrix_read call `make` for the source "op:NAME". */
+STARCG_API starcg_status starcg_options_add_operator(starcg_options *options, const char *name,
+                                                     starcg_matrix_maker *make, void *data);
+
+/* Declares a setting with its default, for the option "plugin-option" to change with "KEY=VALUE". */
+STARCG_API starcg_status starcg_options_add_setting(starcg_options *options, const char *key, const char *value);
+
+/* Reads a setting. Each of `text` and `number` is filled unless it is NULL; the text lasts as long as the setting. */
+STARCG_API starcg_status starcg_options_setting(const starcg_options *options, const char *key, const char **text,
+                                                double *number);
+
+/* A plug-in defines this function, and adds its preconditioners, operators and settings in it. The option "plugin"
+ * loads one. */
 STARCG_API starcg_status starcg_plugin(starcg_options *options);
 
 /* The number of blocks. */
@@ -64,14 +81,22 @@ STARCG_API int64_t starcg_context_first_row(const starcg_context *context, int32
 /* The type of the vectors. */
 STARCG_API starcg_type starcg_context_type(const starcg_context *context);
 
-/* The matrix that is being solved with; see starcg_matrix_row. On several ranks it is the rank's own rows and
- * columns, and all row numbers here count within those. */
+/* The same as starcg_options_setting, for the solver's options. */
+STARCG_API starcg_status starcg_context_setting(const starcg_context *context, const char *key, const char **text,
+                                                double *number);
+
+/* The matrix that is being solved with or, for a preconditioner, the preconditioning matrix if there is one; see
+ * starcg_matrix_row. On several ranks it is the rank's own rows and columns, and all row numbers here count within
+ * those. */
 STARCG_API const starcg_matrix *starcg_context_matrix(const starcg_context *context);
 
 /* In `setup`: a StarPU vector with a copy of `count` elements of `size` bytes, or uninitialised for NULL. The solver
  * unregisters it. For no elements, the handle is NULL. */
 STARCG_API starcg_status starcg_context_data(starcg_context *context, const void *elements, int64_t count, size_t size,
                                              starpu_data_handle_t *handle);
+
+/* In `setup`: an uninitialised vector with the blocks of `in` and `out`. The solver unregisters it. */
+STARCG_API starcg_status starcg_context_vector(starcg_context *context, const starpu_data_handle_t **vector);
 
 enum {
     /* A promise that lets the step share a task, and a CUDA graph, with the solver's own: the codelet's CUDA function
@@ -85,6 +110,25 @@ enum {
 STARCG_API starcg_status starcg_add_step(starcg_context *context, int32_t block, struct starpu_codelet *codelet,
                                          const struct starpu_data_descr *buffers, int32_t buffer_count,
                                          const void *argument, size_t argument_size, uint32_t flags);
+
+/* ---- Operations on whole vectors, for `apply` ----
+ * They take `in`, `out` and the vectors of starcg_context_vector, and exchange halos and sums between blocks and ranks.
+ * All ranks must make the same calls. A is the whole of starcg_context_matrix, negated if it is negative definite; only
+ * a preconditioner has it. */
+
+/* z = alpha A x + beta y. With beta = 0, y may be NULL. z may be y, but not x. */
+STARCG_API starcg_status starcg_context_spmv(starcg_context *context, starcg_scalar alpha,
+                                             const starpu_data_handle_t *x, starcg_scalar beta,
+                                             const starpu_data_handle_t *y, const starpu_data_handle_t *z);
+
+/* y = x + weight D^-1 (b - A x) in one pass, with D what Jacobi divides by. x may be NULL for zero; y is neither b nor
+ * x. */
+STARCG_API starcg_status starcg_context_relax(starcg_context *context, double weight, const starpu_data_handle_t *b,
+                                              const starpu_data_handle_t *x, const starpu_data_handle_t *y);
+
+/* The real and imaginary parts of x'y, with x conjugated, into two doubles from starcg_context_data. */
+STARCG_API starcg_status starcg_context_dot(starcg_context *context, const starpu_data_handle_t *x,
+                                            const starpu_data_handle_t *y, starpu_data_handle_t result);
 
 #ifdef __cplusplus
 }

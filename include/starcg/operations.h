@@ -2,6 +2,7 @@
  *
  * A call checks its arguments, submits one task and returns; StarPU orders the tasks by their handles. StarPU must be
  * running, through starpu_init or starcg_init. If starcg started it, the first operation wakes its workers for good.
+ * Inside the `apply` of a starcg_operation, a call becomes a step of the solver instead, in order with the others.
  *
  * A handle is a StarPU vector or variable that holds elements of `type`: float, double or either complex type. A scalar
  * must be real when the type is. An output is a different handle from the inputs unless that is said to be allowed. */

@@ -53,7 +53,7 @@ starcg_status settings_assign(struct settings *settings, const char *assignment)
 {
     const size_t length = strcspn(assignment, "=");
     if (assignment[length] != '=')
-        return FAIL(STARCG_INVALID, "plugin-option takes KEY=VALUE, not '%s'", assignment);
+        return FAIL(STARCG_INVALID, "expected KEY=VALUE, not '%s'", assignment);
     const int32_t index = index_of(settings, assignment, length);
     return index >= 0 ? store(&settings->each[index], assignment + length + 1)
                       : refuse_key(settings, assignment, length);

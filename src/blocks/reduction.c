@@ -90,15 +90,29 @@ static struct part sum_over_ranks(const struct reduction *reduction, const struc
     return (struct part){sum->totals, 0};
 }
 
-void reduce(struct reduction *reduction, const struct vector_layout *layout, recurrence_list recurrences)
+/* Waits for all blocks, and gives the roots that are left to add up, with the target for that. */
+static struct part collect_roots(struct reduction *reduction, const struct vector_layout *layout,
+                                 struct step_target *target)
 {
     builder_exchange(layout->builder);
     const struct part own = gather_roots(reduction, layout);
-    if (is_distributed(layout))
-        submit_reduce(roots_at(layout, travelling_roots(layout)), recurrences, sum_over_ranks(reduction, layout, own),
-                      reduction->scalars);
-    else
-        submit_reduce(roots_at(layout, reduction->root_total), recurrences, own, reduction->scalars);
-    builder_exchange(layout->builder);
     reduction->open = false;
+    *target = roots_at(layout, is_distributed(layout) ? travelling_roots(layout) : reduction->root_total);
+    return is_distributed(layout) ? sum_over_ranks(reduction, layout, own) : own;
+}
+
+void reduce(struct reduction *reduction, const struct vector_layout *layout, recurrence_list recurrences)
+{
+    struct step_target target;
+    const struct part roots = collect_roots(reduction, layout, &target);
+    submit_reduce(target, recurrences, roots, reduction->scalars);
+    builder_exchange(layout->builder);
+}
+
+void reduce_into(struct reduction *reduction, const struct vector_layout *layout, starpu_data_handle_t totals)
+{
+    struct step_target target;
+    const struct part roots = collect_roots(reduction, layout, &target);
+    submit_total(target, roots.handle, reduction->scalars, (struct part){totals, 0});
+    builder_exchange(layout->builder);
 }

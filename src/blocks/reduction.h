@@ -39,4 +39,7 @@ struct sum_handles sums_of(struct partial_sums sums, int32_t block);
 /* Adds up all slots, and runs the recurrences in turn. */
 void reduce(struct reduction *reduction, const struct vector_layout *layout, recurrence_list recurrences);
 
+/* The same, but it stores the totals, as one root. */
+void reduce_into(struct reduction *reduction, const struct vector_layout *layout, starpu_data_handle_t totals);
+
 #endif

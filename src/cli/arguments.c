@@ -27,6 +27,8 @@ static const struct known own_options[FLAGS] = {
     {"coordinates", "FILE", "for amg: a row for each node, from which it makes the rigid-body modes", FLAG_COORDINATES,
      0},
     {"near-nullspace", "FILE", "for amg: columns that the matrix nearly annuls", FLAG_NULLSPACE, 0},
+    {"preconditioning-matrix", "MATRIX", "build the preconditioner from this definite matrix instead",
+     FLAG_PRECONDITIONING, 0},
     {"repeat", "K", "solve K times on one setup (1)", FLAG_REPEAT, 0},
     {"budget", "SECONDS", "for all trials, once the matrix is read (30)", FLAG_BUDGET, 0},
     {"rhs", "FILE", "also write the right-hand sides that MATRIX holds", FLAG_RHS_OUTPUT, 0},
@@ -77,7 +79,7 @@ void print_command_help(const struct command *command)
     if (command->operands[0] != NULL)
         puts("MATRIX is a file (Matrix Market, Harwell-Boeing, PETSc, .npz, triplets or a table, also compressed),\n"
              "- for standard input, or gen:NAME:N with one of poisson5, poisson7, poisson27, diffusion7, elasticity\n"
-             "and mesh; solve also takes the matrix-free grid:N.\n");
+             "and mesh; solve also takes the matrix-free grid:N, and a plug-in's op:NAME.\n");
     for (const struct known *option = table.options; option < table.options + table.count; option++) {
         char form[96];
         snprintf(form, sizeof form, "%c%c%c --%s %s", option->letter ? '-' : ' ', option->letter ? option->letter : ' ',
@@ -141,7 +143,7 @@ static enum exit_code take_option(const struct known *option, int code, struct a
         strcmp(optarg, "off") != 0)
         return complain(EXIT_BAD_INPUT, "--mpi takes %s, not '%s'", option->values, optarg);
     if (option->flag == FLAGS || option->flag == FLAG_RHS || option->flag == FLAG_COORDINATES ||
-        option->flag == FLAG_NULLSPACE) {
+        option->flag == FLAG_NULLSPACE || option->flag == FLAG_PRECONDITIONING) {
         if (arguments->given_count == MAX_GIVEN)
             return complain(EXIT_BAD_INPUT, "expected up to %d options, found more", MAX_GIVEN);
         arguments->given[arguments->given_count++] = (struct given){option->name, option->values ? optarg : NULL};
@@ -150,9 +152,19 @@ static enum exit_code take_option(const struct known *option, int code, struct a
         arguments->flags[option->flag] = option->values ? optarg : "";
     else if (strcmp(option->name, "precond") == 0)
         arguments->precond = optarg;
-    else
+    else if (strcmp(option->name, "plugin-option") != 0)
         return set_option(arguments->options, option->name, option->values ? optarg : "on");
     return EXIT_SOLVED;
+}
+
+/* These come last, since a plug-in further on may bring their names. */
+static enum exit_code set_plugin_choices(const struct arguments *arguments)
+{
+    for (const struct given *given = arguments->given; given < arguments->given + arguments->given_count; given++)
+        if (strcmp(given->name, "plugin-option") == 0 &&
+            starcg_options_set(arguments->options, given->name, given->value) != STARCG_OK)
+            return complain(EXIT_BAD_INPUT, "--plugin-option: %s", starcg_last_error());
+    return arguments->precond != NULL ? set_option(arguments->options, "precond", arguments->precond) : EXIT_SOLVED;
 }
 
 enum exit_code parse_arguments(const struct command *command, int argc, char **argv, struct arguments *arguments)
@@ -177,8 +189,7 @@ enum exit_code parse_arguments(const struct command *command, int argc, char **a
     }
     for (; optind < argc; optind++)
         STEP(take_operand(command, argv[optind], arguments));
-    if (arguments->precond != NULL)
-        STEP(set_option(arguments->options, "precond", arguments->precond));
+    STEP(set_plugin_choices(arguments));
     const char *const missing = arguments->output == NULL ? command->operands[arguments->matrix != NULL] : NULL;
     if (missing != NULL && arguments->flags[FLAG_HELP] == NULL)
         return complain(EXIT_BAD_INPUT, "%s needs %s; see starcg %s --help", command->name, missing, command->name);

@@ -26,6 +26,7 @@ enum flag {
     FLAG_PATTERN,
     FLAG_COORDINATES,
     FLAG_NULLSPACE,
+    FLAG_PRECONDITIONING,
     FLAG_REPEAT,
     FLAG_BUDGET,
     FLAG_RHS_OUTPUT,
@@ -66,6 +67,9 @@ enum exit_code parse_arguments(const struct command *command, int argc, char **a
 const char *given_value(const struct arguments *arguments, const char *name);
 
 void print_command_help(const struct command *command);
+
+/* Gives the solver the matrix of --preconditioning-matrix. */
+enum exit_code load_preconditioning_matrix(const struct arguments *arguments, starcg_solver *solver);
 
 /* Gives the solver the files of --coordinates and --near-nullspace. */
 enum exit_code load_geometry(const struct arguments *arguments, const starcg_matrix *matrix, starcg_solver *solver);

@@ -1,4 +1,4 @@
-/* Reads what multigrid is told about the problem. */
+/* Reads what the preconditioner is told about the problem. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,4 +55,16 @@ enum exit_code load_geometry(const struct arguments *arguments, const starcg_mat
         return EXIT_SOLVED;
     STEP(check(read_array(modes, arguments, (int64_t)matrix_number(matrix, "own_rows"), &array)));
     return hand_over(solver, "near-nullspace", modes, array);
+}
+
+enum exit_code load_preconditioning_matrix(const struct arguments *arguments, starcg_solver *solver)
+{
+    const char *const source = arguments->flags[FLAG_PRECONDITIONING];
+    starcg_matrix *matrix = NULL;
+    if (source == NULL)
+        return EXIT_SOLVED;
+    STEP(check(read_source(source, arguments, &matrix)));
+    const starcg_status status = starcg_solver_set_preconditioning_matrix(solver, matrix);
+    starcg_matrix_free(matrix);
+    return status == STARCG_INVALID ? complain(EXIT_BAD_INPUT, "%s: %s", source, starcg_last_error()) : check(status);
 }

@@ -45,11 +45,16 @@ enum exit_code sum_over_ranks(double *numbers, int32_t count)
     return code;
 }
 
+starcg_status read_source(const char *source, const struct arguments *arguments, starcg_matrix **matrix)
+{
+    return ranks != NULL ? starcg_matrix_read_rows(ranks, source, arguments->options, matrix)
+                         : starcg_matrix_read(source, arguments->options, matrix);
+}
+
 starcg_status read_matrix(const struct arguments *arguments, starcg_matrix **matrix)
 {
     progress_reading(arguments);
-    return ranks != NULL ? starcg_matrix_read_rows(ranks, arguments->matrix, arguments->options, matrix)
-                         : starcg_matrix_read(arguments->matrix, arguments->options, matrix);
+    return read_source(arguments->matrix, arguments, matrix);
 }
 
 starcg_status read_array(const char *path, const struct arguments *arguments, int64_t rows, starcg_array **array)

@@ -8,13 +8,14 @@
 enum {
     REPORT_FLAGS = 1 << FLAG_JSON | 1 << FLAG_MPI | 1 << FLAG_HELP,
     CONVERT_FLAGS = 1 << FLAG_RHS_OUTPUT | 1 << FLAG_COORDINATES_OUTPUT,
-    TUNE_FLAGS = 1 << FLAG_RHS | 1 << FLAG_COORDINATES | 1 << FLAG_NULLSPACE | 1 << FLAG_BUDGET | 1 << FLAG_QUIET,
+    TUNE_FLAGS = 1 << FLAG_RHS | 1 << FLAG_COORDINATES | 1 << FLAG_NULLSPACE | 1 << FLAG_PRECONDITIONING |
+                 1 << FLAG_BUDGET | 1 << FLAG_QUIET,
     SOLVE_FLAGS = ((1 << FLAGS) - 1) & ~CONVERT_FLAGS & ~(1 << FLAG_BUDGET | 1 << FLAG_PATTERN)
 };
 
 static const struct command commands[] = {
     {"solve",
-     "Solve A x = b by conjugate gradients",
+     "Solve A x = b by conjugate gradients or another Krylov method",
      "  starcg solve gen:poisson7:64\n"
      "  starcg solve A.mtx -b b.mtx -o x.mtx --rtol 1e-10 --plot residuals.svg\n"
      "  starcg solve K.mtx -b f.mtx --precond amg --coordinates nodes.csv --json\n"

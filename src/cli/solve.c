@@ -22,7 +22,8 @@ struct job {
 
 static bool is_file(const char *source)
 {
-    return strncmp(source, "gen:", strlen("gen:")) != 0 && strncmp(source, "grid:", strlen("grid:")) != 0;
+    return strncmp(source, "gen:", strlen("gen:")) != 0 && strncmp(source, "grid:", strlen("grid:")) != 0 &&
+           strncmp(source, "op:", strlen("op:")) != 0;
 }
 
 /* Everything that can be refused before the matrix is read. */
@@ -56,6 +57,7 @@ static enum exit_code load_system(struct job *job)
         return complain(EXIT_BAD_INPUT, "%s: %s", arguments->matrix, starcg_last_error());
     STEP(check(status));
     start = seconds_now();
+    STEP(load_preconditioning_matrix(arguments, job->solver));
     STEP(load_geometry(arguments, job->matrix, job->solver));
     STEP(vectors_load(arguments, job->matrix, job->solver, &job->vectors));
     if (matrix_number(job->matrix, "matrix_free") == 0) /* else making b did the setup, which has its own time */

@@ -58,6 +58,7 @@ static enum exit_code time_solves(const struct arguments *arguments, starcg_matr
     const char *text = "";
     double done = 1, cores = 0, gpus = 0;
     STEP(check(starcg_solver_create(matrix, arguments->options, &solver)));
+    STEP(load_preconditioning_matrix(arguments, solver));
     STEP(load_geometry(arguments, matrix, solver));
     STEP(vectors_load(arguments, matrix, solver, &vectors));
     STEP(solve_for(solver, &vectors, seconds / 3));

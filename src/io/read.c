@@ -7,9 +7,10 @@
 #include "io/finish.h"
 #include "io/generators/generator.h"
 #include "io/recognise.h"
+#include "solver/plugin.h"
 #include "sparse/distribute_array.h"
 
-static const char GENERATED[] = "gen:", GRID[] = "grid:";
+static const char GENERATED[] = "gen:", GRID[] = "grid:", OPERATOR[] = "op:";
 
 /* What follows the prefix, or NULL. */
 static const char *after(const char *source, const char *prefix)
@@ -27,6 +28,8 @@ starcg_status starcg_matrix_read(const char *source, const starcg_options *optio
         return generate(after(source, GENERATED), WHOLE, matrix);
     if (after(source, GRID) != NULL)
         return generate_grid(after(source, GRID), matrix);
+    if (after(source, OPERATOR) != NULL)
+        return make_plugin_matrix(&chosen, after(source, OPERATOR), matrix);
     starcg_status status = read_path(source, (struct request){&chosen, A_MATRIX, NULL, WHOLE}, &contents);
     if (status == STARCG_OK)
         status = finish_matrix(file_title(source), (enum triangle_choice)chosen.triangle, &contents, matrix);
@@ -40,7 +43,7 @@ static starcg_status read_rows(starcg_ranks *ranks, const char *source, const st
     const struct share share = {rank_of(ranks), rank_count(ranks), (int32_t)max64(options->node_size, 1)};
     const int64_t choices[] = {share.node_size, options->triangle, options->format};
     char specification[64] = "";
-    if (after(source, GRID) != NULL)
+    if (after(source, GRID) != NULL || after(source, OPERATOR) != NULL)
         return FAIL(STARCG_INVALID, "%s is matrix-free, and cannot be spread over ranks", source);
     if (after(source, GENERATED) != NULL)
         snprintf(specification, sizeof specification, "%s", source);

@@ -32,13 +32,10 @@ static starcg_status setup(struct linop *op, const struct linop_source *source)
                                 : STARCG_OK;
 }
 
-static void apply(struct linop *op, const struct operands *operands)
+static void run_apply(starcg_context *context, const struct operands *operands)
 {
-    starcg_context *const context = (starcg_context *)op;
     const starcg_operation *const given = &context->operation->given;
-    struct task_builder *const builder = op->layout.builder;
-    if (builder_status(builder) != STARCG_OK)
-        return;
+    struct task_builder *const builder = context->op.layout.builder;
     set_error("%s", "");
     builder_guard(builder);
     context->applying = operands;
@@ -47,6 +44,15 @@ static void apply(struct linop *op, const struct operands *operands)
     capture_end(&context->capture);
     context->applying = NULL;
     builder_fail(builder, blame(context, "apply", status != STARCG_OK ? status : builder_status(builder)));
+}
+
+/* A rank whose apply has failed may have left out operations that send messages. Its vote here meets the one that the
+ * others take before the first of those. */
+static void apply(struct linop *op, const struct operands *operands)
+{
+    if (builder_status(op->layout.builder) == STARCG_OK)
+        run_apply((starcg_context *)op, operands);
+    builder_vote_again(op->layout.builder);
 }
 
 static void update(struct linop *op, starcg_keep keep)
@@ -86,6 +92,12 @@ starcg_type starcg_context_type(const starcg_context *context)
 const starcg_matrix *starcg_context_matrix(const starcg_context *context)
 {
     return context->square;
+}
+
+starcg_status starcg_context_setting(const starcg_context *context, const char *key, const char **text, double *number)
+{
+    REQUIRE(context && key);
+    return settings_read(context->source.settings, key, text, number);
 }
 
 starcg_status starcg_context_data(starcg_context *context, const void *elements, int64_t count, size_t size,

@@ -20,6 +20,7 @@ struct starcg_context {
     struct pool of_values; /* holds the first, which goes when the values change */
     block_vector inverse_diagonal, product;
     struct reduction reduction;
+    starpu_data_handle_t totals;
 };
 
 extern const struct linop_functions user_functions;

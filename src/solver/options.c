@@ -1,9 +1,7 @@
 /* The one table of options, behind the API, the command line and --help. */
 #include "solver/options.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +11,9 @@
 #include "base/text.h"
 #include "krylov/method.h"
 #include "precond/registry.h"
+#include "solver/plugin.h"
 
-enum option_kind { OPTION_REAL, OPTION_COUNT, OPTION_CHOICE, OPTION_PRECOND, OPTION_PLUGIN };
+enum option_kind { OPTION_REAL, OPTION_COUNT, OPTION_CHOICE, OPTION_PRECOND, OPTION_PLUGIN, OPTION_SETTING };
 
 struct option {
     const char *name;
@@ -40,9 +39,12 @@ static const struct option table[] = {
      "Krylov method; auto picks one that suits the matrix (cg)"},
     {"precond", "auto" PRECONDITIONERS(PRECOND_WORD), OPTION_PRECOND, AT(precond), 0, 0,
      "preconditioner, or one from a plug-in (auto: by the matrix and the device)"},
+    {"chebyshev-degree", "auto|N", OPTION_COUNT, AT(degree), 1, MAX_DEGREE,
+     "for chebyshev: the steps of its polynomial (auto: 3, or 7 for a constant diagonal)"},
     {"dofs-per-node", "auto|N", OPTION_COUNT, AT(node_size), 1, MAX_NODE_SIZE,
      "for amg: the interleaved unknowns of a node (auto: by the coordinates, else 1)"},
-    {"plugin", "FILE.so", OPTION_PLUGIN, 0, 0, 0, "load preconditioners of your own"},
+    {"plugin", "FILE.so", OPTION_PLUGIN, 0, 0, 0, "load preconditioners and operators of your own"},
+    {"plugin-option", "KEY=VALUE", OPTION_SETTING, 0, 0, 0, "a setting of a plug-in"},
     {"precision", "double|single", OPTION_CHOICE, AT(precision), 0, 0, "arithmetic (double)"},
     {"device", "auto|cpu|cuda|hybrid", OPTION_CHOICE, AT(device), 0, 0, "which workers run the solve (auto)"},
     {"blocks", "auto|N", OPTION_COUNT, AT(blocks), 1, MAX_BLOCKS, "row blocks (auto)"},
@@ -125,42 +127,6 @@ static starcg_status set_precond(struct option option, const char *text, starcg_
     return STARCG_OK;
 }
 
-/* The library stays loaded, since StarPU keeps pointers to its codelets. */
-static starcg_status load_plugin(const char *path, starcg_options *options)
-{
-    char full[PATH_MAX];
-    starcg_status (*entry)(starcg_options *) = NULL;
-    snprintf(full, sizeof full, "%s%s", strchr(path, '/') != NULL ? "" : "./", path);
-    void *const library = dlopen(full, RTLD_NOW | RTLD_LOCAL);
-    if (library == NULL)
-        return FAIL(STARCG_INVALID, "plugin cannot be loaded: %s", dlerror());
-    *(void **)&entry = dlsym(library, "starcg_plugin");
-    if (entry == NULL)
-        return FAIL(STARCG_INVALID, "plugin %s does not define starcg_plugin", path);
-    set_error("it gave no reason");
-    if (entry(options) == STARCG_OK)
-        return STARCG_OK;
-    prefix_error("plugin failed");
-    return STARCG_INVALID;
-}
-
-starcg_status starcg_options_add_preconditioner(starcg_options *options, const starcg_operation *operation)
-{
-    REQUIRE(options && operation);
-    struct operation copy;
-    starcg_options probe = *options;
-    TRY(operation_copy(operation, &copy));
-    if (starcg_options_set(&probe, "precond", copy.name) == STARCG_OK &&
-        (probe.precond <= 1 + precond_index(&precond_jacobi) || probe.precond >= PRECOND_USERS))
-        return FAIL(STARCG_INVALID, "there is a preconditioner named '%s' already", copy.name);
-    if (options->preconditioner_count == MAX_PRECONDITIONERS)
-        return FAIL(STARCG_INVALID, "a set of options takes up to %d preconditioners", MAX_PRECONDITIONERS);
-    if (!options->precond_set)
-        options->precond = PRECOND_USERS + options->preconditioner_count;
-    options->preconditioners[options->preconditioner_count++] = copy;
-    return STARCG_OK;
-}
-
 const struct operation *chosen_preconditioner(const starcg_options *options)
 {
     return options->precond >= PRECOND_USERS ? &options->preconditioners[options->precond - PRECOND_USERS] : NULL;
@@ -186,6 +152,7 @@ starcg_status starcg_options_set(starcg_options *options, const char *name, cons
         case OPTION_CHOICE: return set_choice(option, value, field);
         case OPTION_PRECOND: return set_precond(*option, value, options);
         case OPTION_PLUGIN: return load_plugin(value, options);
+        case OPTION_SETTING: return settings_assign(&options->settings, value);
         }
     }
     return FAIL(STARCG_INVALID, "no option is named '%s'; the options are %s", name, known);

@@ -39,6 +39,12 @@ struct starcg_options {
     bool precond_set;
     int32_t preconditioner_count;
     struct operation preconditioners[MAX_PRECONDITIONERS];
+    int32_t operator_count;
+    struct matrix_maker {
+        char name[48];
+        starcg_matrix_maker *make;
+        void *data;
+    } operators[MAX_OPERATORS];
     struct settings settings;
 };
 

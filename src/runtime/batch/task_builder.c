@@ -251,6 +251,12 @@ void builder_vote(struct task_builder *builder)
     builder->vote = builder->status == STARCG_OK ? POSTING : SILENT;
 }
 
+void builder_vote_again(struct task_builder *builder)
+{
+    builder->vote = builder->vote == POSTING ? UNDECIDED : builder->vote;
+    builder_vote(builder);
+}
+
 static void finish_message(void *builder)
 {
     ((struct task_builder *)builder)->unfinished--;

@@ -36,6 +36,9 @@ int64_t builder_new_tags(struct task_builder *builder);
  * them post all their messages up to the flush, whatever fails meanwhile, or none does. */
 void builder_vote(struct task_builder *builder);
 
+/* Votes even if they have, unless they then agreed to post nothing. */
+void builder_vote_again(struct task_builder *builder);
+
 /* Sends or receives a handle, after all steps so far. */
 void builder_post(struct task_builder *builder, struct message message);
 
