@@ -20,7 +20,7 @@ static int ascending(const void *first, const void *second)
     return (*(const int64_t *)first > *(const int64_t *)second) - (*(const int64_t *)first < *(const int64_t *)second);
 }
 
-/* Leaves the first index of each run that the list touches, in order. */
+/* Sorts the list, and reduces it to the first index of each group of `run` that it touches. */
 static void sort_runs(struct index_list *list, int32_t run)
 {
     int64_t kept = 0;
@@ -125,11 +125,11 @@ int64_t local_index(const struct index_map *map, int64_t index)
     return found == NULL ? -1 : found - ghosts + (index < map->first ? 0 : map->own);
 }
 
-/* The elements of an array at the offers and at the ghosts, each laid end to end. */
+/* The send and receive buffers of a ghost exchange. */
 struct traffic {
     struct parcels offers, ghosts;
     int64_t offer_count;
-    size_t below, after, above; /* in bytes: the lower ghosts; where the upper ones begin in the array; and those */
+    size_t below, after, above; /* bytes: size of the lower ghosts; offset and size of the upper ones */
 };
 
 static starcg_status make_room(const struct index_map *map, struct parcels pattern, int32_t run, size_t size,

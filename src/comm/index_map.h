@@ -1,5 +1,6 @@
-/* A rank's view of indices that are cut over the ranks: its own, and the ghosts that it needs of the others'. They are
- * numbered in ascending order, so ghosts come both before and after the own. Such a number is a place. */
+/* An index map: the global indices that a rank owns, and the ghosts, which it reads but another rank owns. Local
+ * indices number both in ascending global order, so ghosts come before and after the owned range. A matrix row thus
+ * keeps its order of summation on any number of ranks. */
 #ifndef STARCG_COMM_INDEX_MAP_H
 #define STARCG_COMM_INDEX_MAP_H
 
@@ -8,24 +9,25 @@
 struct index_map {
     starcg_ranks *ranks;
     int64_t *cuts;
-    int64_t first;             /* the index of the first that is the rank's own */
-    int64_t below, own, count; /* the ghosts before those; those; and all places */
-    struct parcels ghosts;     /* their indices, by owner */
-    struct parcels offers;     /* the indices that each other rank has as ghosts */
+    int64_t first;             /* the first owned global index */
+    int64_t below, own, count; /* ghosts below the owned range; owned indices; all local indices */
+    struct parcels ghosts;     /* global indices of the ghosts, by owner */
+    struct parcels offers;     /* owned global indices that other ranks have as ghosts, by rank */
 };
 
-/* Indices in any order, and with repeats. It starts zeroed. */
+/* Global indices in any order, possibly repeated. Start from a zeroed list. */
 struct index_list {
     int64_t *indices;
     int64_t count, capacity;
     bool failed;
 };
 
-/* Adds an index, unless it lies in the rank's own cut. */
+/* Appends a global index, unless this rank owns it. */
 void list_if_foreign(struct index_list *list, const starcg_ranks *ranks, const int64_t *cuts, int64_t index);
 
-/* Takes the list over, and copies the cuts, which are multiples of `run`. The ghosts come in whole runs too. Free it
- * after a failure too. */
+/* Collective. Rank i owns the global indices from cuts[i] up to cuts[i + 1], and `list` names this rank's ghosts.
+ * Indices come in aligned groups of `run`, such as the unknowns of a node: the cuts must be multiples of it, and a
+ * ghost brings its whole group. Frees the list. Free the map after a failure too. */
 starcg_status index_map_create(starcg_ranks *ranks, const int64_t *cuts, struct index_list list, int32_t run,
                                struct index_map *map);
 
@@ -44,30 +46,31 @@ static inline bool index_map_owns(const struct index_map *map, int64_t place)
     return place >= map->below && place < map->below + map->own;
 }
 
-/* Of all ranks. */
+/* The number of indices over all ranks. */
 static inline int64_t global_size(const struct index_map *map)
 {
     return map->cuts[rank_count(map->ranks)];
 }
 
-/* The first of the ranks that own most. */
+/* The lowest of the ranks that own the most indices. */
 int32_t largest_rank(const struct index_map *map);
 
 /* How many indices that rank owns. */
 int64_t most_owned(const struct index_map *map);
 
-/* Whether the ghosts come in whole runs of this length. */
+/* Whether the ghosts come in whole, aligned groups of `run` indices. */
 bool index_map_has_runs(const struct index_map *map, int32_t run);
 
 int64_t global_index(const struct index_map *map, int64_t place);
 
-/* -1 if the index is outside the window. */
+/* Gives -1 for a global index that is neither owned nor a ghost. */
 int64_t local_index(const struct index_map *map, int64_t index);
 
-/* Sets the ghosts of an array to their owners' values. It has an element of `size` bytes for each `run` places. */
+/* Collective ghost update: copies the owners' values to the ghosts. The array has one element of `size` bytes for each
+ * `run` local indices. */
 starcg_status index_map_share(const struct index_map *map, void *array, int32_t run, size_t size);
 
-/* Adds the ghosts of such an array to their owners' values. An element is so many doubles. */
+/* The reverse scatter: adds the ghosts' values to their owners'. An element consists of `doubles` doubles. */
 starcg_status index_map_add_up(const struct index_map *map, double *array, int32_t run, int64_t doubles);
 
 #endif

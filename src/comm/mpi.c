@@ -11,12 +11,12 @@
 /* StarPU-MPI's own tags begin at 42. */
 enum { SWAP_TAG = 1, LARGEST_PIECE = 1 << 30 };
 
-/* A wait yields so often, and then sleeps for ever longer. */
+/* A wait first yields this many times, and then sleeps for growing intervals. */
 enum { YIELDS = 50, NAP_STEP_NS = 2000, LONGEST_NAP_NS = 500000 };
 
 enum { MAX_ATTACHED = 8 };
 
-/* StarPU-MPI listens on a communicator until it stops, so one that is closed before is freed only then. */
+/* StarPU-MPI listens on each communicator until it shuts down, so freeing one is deferred until then. */
 static struct {
     pthread_mutex_t lock;
     int32_t users, count;
@@ -60,7 +60,7 @@ static void alltoall(struct group_of_ranks group, const int64_t *out, int64_t *i
     MPI_Alltoall(out, 1, MPI_INT64_T, in, 1, MPI_INT64_T, comm_of(group));
 }
 
-/* Of a rank's parcel, from byte `done` on. */
+/* The next piece of a rank's parcel, from byte `done` on. Parcels go in pieces because MPI's counts are ints. */
 static int piece_of(struct parcels parcels, int32_t rank, size_t size, int64_t done, void **bytes)
 {
     const int64_t left = (parcels.starts[rank + 1] - parcels.starts[rank]) * (int64_t)size - done;
@@ -68,7 +68,7 @@ static int piece_of(struct parcels parcels, int32_t rank, size_t size, int64_t d
     return (int)max64(0, min64(left, LARGEST_PIECE));
 }
 
-/* In each round, every rank sends to the one so many places on, so none waits for a later round. */
+/* Pairwise exchange: in round k, rank r sends to r + k and receives from r - k, so it cannot deadlock. */
 static void alltoallv(struct group_of_ranks group, struct parcels out, struct parcels in, size_t size)
 {
     for (int32_t shift = 0; shift < group.size; shift++) {
@@ -100,7 +100,7 @@ starcg_status transport_start(int64_t *handle)
     MPI_Initialized(&started);
     if (started)
         return FAIL(STARCG_INVALID, "MPI has been started before; pass a communicator to starcg_ranks_create");
-    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0); /* or its polling starves a worker on the same core */
+    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0); /* or Open MPI's polling starves a worker on the same core */
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level) != MPI_SUCCESS)
         return FAIL(STARCG_DEVICE_ERROR, "MPI could not start");
     *handle = MPI_Comm_c2f(MPI_COMM_WORLD);
@@ -126,7 +126,7 @@ starcg_status transport_open(int64_t handle, struct group_of_ranks *all, struct 
         return FAIL(STARCG_INVALID, "the communicator is MPI_COMM_NULL");
     if (MPI_Comm_dup(MPI_Comm_f2c((MPI_Fint)handle), &copy) != MPI_SUCCESS)
         return FAIL(STARCG_DEVICE_ERROR, "MPI could not copy the communicator");
-    MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL); /* ranks that cannot talk cannot agree to fail */
+    MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL); /* ranks that cannot communicate cannot agree on an error */
     MPI_Comm_split_type(copy, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &part);
     *all = group_of(copy);
     *host = group_of(part);
@@ -163,10 +163,10 @@ static starcg_status join_service(MPI_Comm comm)
     if (service.count > 0) {
         starpu_mpi_comm_register(comm);
     } else {
-        setenv("STARPU_MPI_NOBIND", "1", 0); /* it would pick a core with no regard for the other ranks */
+        setenv("STARPU_MPI_NOBIND", "1", 0); /* StarPU-MPI would bind its thread with no regard for other ranks */
         if (starpu_mpi_init_comm(NULL, NULL, 0, comm) != 0)
             return FAIL(STARCG_DEVICE_ERROR, "StarPU-MPI could not start");
-        MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL); /* which it has just undone */
+        MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL); /* starpu_mpi_init_comm has replaced the handler */
     }
     service.attached[service.count].comm = comm;
     service.attached[service.count++].closed = false;

@@ -8,25 +8,26 @@
 
 enum { IN_EXCHANGE = AFTER_ATTEMPT + 1 };
 
-struct verdict {
+struct failure {
     starcg_status status;
     char message[2048];
 };
 
-/* Bad input is the same for all, but a machine's trouble is not, so that names its rank. */
-static starcg_status hear_from(const starcg_ranks *ranks, int32_t rank, starcg_status status)
+/* Broadcasts the status and message of a rank that failed. Bad input concerns all ranks, but a machine's failure
+ * concerns one, so such a message names the rank. */
+static starcg_status broadcast_failure(const starcg_ranks *ranks, int32_t rank, starcg_status status)
 {
-    struct verdict verdict = {status, ""};
+    struct failure failure = {status, ""};
     const char *const message = starcg_last_error();
     if (status >= STARCG_NO_MEMORY && strncmp(message, "rank ", strlen("rank ")) != 0 && ranks->all.size > 1)
-        snprintf(verdict.message, sizeof verdict.message, "rank %d: %.2000s", rank, message);
+        snprintf(failure.message, sizeof failure.message, "rank %d: %.2000s", rank, message);
     else
-        snprintf(verdict.message, sizeof verdict.message, "%s", message);
-    ranks->all.collectives->broadcast(ranks->all, &verdict, sizeof verdict, rank);
-    return FAIL(verdict.status, "%s", verdict.message);
+        snprintf(failure.message, sizeof failure.message, "%s", message);
+    ranks->all.collectives->broadcast(ranks->all, &failure, sizeof failure, rank);
+    return FAIL(failure.status, "%s", failure.message);
 }
 
-/* Votes until no rank is further in than `depth`. */
+/* Repeats the vote until no rank is at a rejoin point deeper than `depth`. */
 static starcg_status vote_at(const starcg_ranks *ranks, int32_t depth, starcg_status status)
 {
     enum { FAILING, DEEPEST, SHALLOWEST, BALLOT };
@@ -34,7 +35,7 @@ static starcg_status vote_at(const starcg_ranks *ranks, int32_t depth, starcg_st
         double ballot[BALLOT] = {status != STARCG_OK ? ranks->all.size - ranks->all.rank : 0, depth, -depth};
         ranks->all.collectives->allreduce(ranks->all, ballot, BALLOT, COMBINE_MAX);
         if (ballot[FAILING] > 0)
-            status = hear_from(ranks, ranks->all.size - (int32_t)ballot[FAILING], status);
+            status = broadcast_failure(ranks, ranks->all.size - (int32_t)ballot[FAILING], status);
         else if (ballot[DEEPEST] != -ballot[SHALLOWEST])
             status = FAIL(STARCG_INVALID, "the ranks did not all make the same calls");
         again = ballot[DEEPEST] > depth;
@@ -103,7 +104,7 @@ starcg_status ranks_gather(const starcg_ranks *ranks, const void *own, size_t si
     return STARCG_OK;
 }
 
-/* From a count for each rank. */
+/* Exclusive prefix sum of one count for each rank, followed by the total. */
 static void add_up(const starcg_ranks *ranks, int64_t *counts)
 {
     int64_t total = 0;
@@ -136,7 +137,7 @@ starcg_status parcels_create(const starcg_ranks *ranks, struct parcels *parcels)
     return parcels->starts != NULL ? STARCG_OK : STARCG_NO_MEMORY;
 }
 
-/* While they are packed, starts[i + 1] is rank i's count, and then where its next item goes. */
+/* In the counting pass, starts[i + 1] counts rank i's items. In the copying pass, it is where the next of them goes. */
 void parcels_put(const struct parcels *parcels, int32_t rank, const void *item, size_t size)
 {
     const int64_t place = parcels->starts[rank + 1]++;

@@ -42,11 +42,11 @@ void transport_stop(void);
 starcg_status transport_open(int64_t handle, struct group_of_ranks *all, struct group_of_ranks *host);
 void transport_close(struct group_of_ranks group);
 
-/* StarPU-MPI runs from the first of these until as many of the second, within the life of StarPU. */
+/* Reference-counted start and stop of StarPU-MPI. StarPU must be running throughout. */
 starcg_status transport_attach(struct group_of_ranks group);
 void transport_detach(void);
 
-/* A handle on its way to or from another rank, in the order of the tasks that use it. */
+/* A StarPU-MPI send or receive of a data handle. It is ordered with the tasks that use the handle. */
 struct message {
     void *handle; /* a starpu_data_handle_t, so that the readers of files need no StarPU */
     int32_t peer;

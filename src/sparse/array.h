@@ -3,7 +3,7 @@
 
 #include "sparse/assemble.h"
 
-/* Column by column, with no gaps. */
+/* A dense matrix in column-major order, with no padding. */
 struct starcg_array {
     starcg_type type;
     int64_t rows, columns;
@@ -12,7 +12,7 @@ struct starcg_array {
 
 starcg_status array_copy(const starcg_array *array, starcg_array **copy);
 
-/* The elements that are not zero. Free the entries after a failure too. */
+/* Lists the nonzero elements as triplets. Free them after a failure too. */
 starcg_status array_to_entries(const starcg_array *array, struct triplets *entries);
 
 starcg_status array_to_csr(const starcg_array *array, struct csr *matrix);

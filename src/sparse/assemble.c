@@ -33,8 +33,8 @@ static bool is_mirrored(enum mirror mirror, struct position at)
     return mirror != MIRROR_NONE && at.row != at.column && at.row != NO_ROW;
 }
 
-/* Each thread takes a range of rows, and picks their entries out of all, in order. Stretches of entries are summed up
- * first, so that a thread passes over those that have none of its rows. */
+/* Each thread takes a range of rows, and scans all triplets in order for those of its rows. A first pass finds the row
+ * range of each stretch of triplets, so that a thread can skip the stretches that miss its rows. */
 enum { STRETCH = 1 << 10, LOOK_AHEAD = 24, STRETCH_GRAIN = 64 };
 
 struct stretch {
@@ -75,7 +75,8 @@ struct pick {
     bool mirrored;
 };
 
-/* Without a branch, which shuffled entries would defeat. */
+/* Selects a stretch's entries and mirror images in the rows from `begin` to `end`. It is branch-free, because shuffled
+ * triplets would defeat prediction. */
 static int32_t pick_entries(const struct triplets *triplets, int64_t first, int64_t begin, int64_t end,
                             struct pick *picks)
 {
@@ -95,7 +96,8 @@ static int32_t pick_entries(const struct triplets *triplets, int64_t first, int6
     return count;
 }
 
-/* Until the matrix has room for entries, only counts them. Afterwards, starts[i] is where row i ends. */
+/* Runs twice: it counts the row lengths while `columns` is NULL, and then stores the entries. Afterwards, starts[i] is
+ * the end of row i. */
 static void scatter_entries(void *context, int64_t begin, int64_t end)
 {
     const struct assembly *const assembly = context;

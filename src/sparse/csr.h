@@ -46,10 +46,10 @@ static inline starcg_scalar csr_value(const struct csr *matrix, int64_t at)
     return (starcg_scalar){value[0], matrix->parts == 2 ? value[1] : 0};
 }
 
-/* Where an entry is stored, or -1. */
+/* The position of an entry in `columns` and `values`, or -1 if it is not stored. */
 int64_t csr_find(const struct csr *matrix, int64_t row, int64_t column);
 
-/* Zero if it is not stored. */
+/* The value of an entry, which is zero if it is not stored. */
 starcg_scalar csr_entry(const struct csr *matrix, int64_t row, int64_t column);
 
 /* Element i of a caller's vector. */

@@ -1,4 +1,4 @@
-/* The numbers that a caller can ask of a matrix. */
+/* starcg_matrix_number: the properties of a matrix, by name. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,8 @@
 #include "base/parallel.h"
 #include "kernel/sums.h"
 
-/* Which balances the ranks to about 1%, and leaves each enough roots to balance its blocks. */
+/* Rows are distributed in units. This many balance the ranks to about 1%, and leave each rank enough subtrees of the
+ * summation tree to balance its blocks. */
 enum { UNITS_PER_RANK = 256 };
 
 struct range share_of_rows(struct share share, int64_t rows)

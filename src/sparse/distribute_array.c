@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-/* Keeps the order of the rows over all ranks. `to` has its size. */
+/* Redistributes the rows, keeping their global order. `to` is already allocated with its new size. */
 static starcg_status move_rows(const starcg_ranks *ranks, const starcg_array *from, const starcg_array *to)
 {
     const size_t size = type_size(to->type);

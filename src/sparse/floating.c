@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-/* Of a row's magnitudes. */
+/* A row sum counts as zero up to this fraction of the row's 1-norm. */
 static const double ROUNDING = 1e-14;
 
 static int32_t root_of(int32_t *parents, int32_t row)
@@ -15,7 +15,7 @@ static int32_t root_of(int32_t *parents, int32_t row)
     return row;
 }
 
-/* Each round carries the ground over one more border between ranks. */
+/* Propagates the connection to the ground across rank boundaries, one boundary in each round. */
 static starcg_status ground_ghosts(const struct index_map *map, int32_t *parents)
 {
     const int32_t ground = (int32_t)map->count;
@@ -38,7 +38,8 @@ static starcg_status ground_ghosts(const struct index_map *map, int32_t *parents
     return status;
 }
 
-/* Rows are joined along their entries, and to one more, the ground, where their sum is not zero. */
+/* Union-find over the rows and one extra vertex, the ground. Nonzero entries join rows, and a row with a nonzero sum is
+ * joined to the ground. */
 starcg_status find_floating_part(const struct csr *matrix, const struct index_map *map, bool *found)
 {
     const int32_t ground = (int32_t)matrix->rows;

@@ -26,7 +26,7 @@ static int64_t base_of(const struct source *source)
     return (source->flags & STARCG_ONE_BASED) != 0;
 }
 
-/* From 0; anything below the base is -1. */
+/* Index i of the array, made 0-based. Anything below the base gives -1. */
 static int64_t index_at(const struct source *source, const void *array, int64_t i)
 {
     return max64(integer_at(source, array, i), base_of(source) - 1) - base_of(source);
@@ -139,7 +139,8 @@ static void copy_rows(void *context, int64_t begin, int64_t end)
         }
 }
 
-/* Copies rows that are already in order, on all cores. Leaves no matrix if they are not. */
+/* The fast path: a parallel copy of CSR arrays whose columns are ascending, distinct and in range. Otherwise *matrix
+ * stays NULL, and the caller assembles from triplets. */
 static starcg_status copy_csr(const struct source *source, const void *starts, const void *columns,
                               starcg_matrix **matrix)
 {

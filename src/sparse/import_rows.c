@@ -1,4 +1,4 @@
-/* A matrix from the arrays of each rank's caller. */
+/* A distributed matrix from each rank's CSR arrays. */
 #include <inttypes.h>
 
 #include "base/error.h"
@@ -13,8 +13,8 @@ struct given_rows {
     int32_t base;
 };
 
-static starcg_status frame_columns(starcg_ranks *ranks, const struct given_rows *given, const int64_t *cuts,
-                                   struct index_map *map)
+static starcg_status map_columns(starcg_ranks *ranks, const struct given_rows *given, const int64_t *cuts,
+                                 struct index_map *map)
 {
     const int64_t entries = given->starts[given->rows] - given->base, total = cuts[rank_count(ranks)];
     struct index_list foreign = {0};
@@ -28,7 +28,8 @@ static starcg_status frame_columns(starcg_ranks *ranks, const struct given_rows 
     return index_map_create(ranks, cuts, foreign, 1, map);
 }
 
-/* starcg_matrix_from_csr takes starts and columns of one width. */
+/* Imports the rows with local column indices. Those are 64-bit, since starcg_matrix_from_csr takes starts and columns
+ * of one width. */
 static starcg_status import_local(const struct given_rows *given, const struct index_map *map, starcg_matrix **matrix)
 {
     const int64_t entries = given->starts[given->rows] - given->base;
@@ -69,7 +70,7 @@ starcg_status starcg_matrix_from_rows(starcg_ranks *ranks, int64_t rows, const i
     if (status == STARCG_OK)
         status = ranks_cut(ranks, rows, &cuts);
     if (status == STARCG_OK)
-        status = frame_columns(ranks, &given, cuts, &map);
+        status = map_columns(ranks, &given, cuts, &map);
     if (status == STARCG_OK)
         status = import_local(&given, &map, matrix);
     if (status == STARCG_OK)

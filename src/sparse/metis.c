@@ -1,4 +1,5 @@
-/* Ordering by METIS's recursive bisection, whose parts are numbered so that any run of them is compact. */
+/* Ordering by METIS's multilevel recursive bisection (Karypis and Kumar, 1998). Bisection numbers the parts so that
+ * consecutive ones are close in the graph, and so a block of several parts has a small boundary too. */
 #include "base/error.h"
 #include "sparse/ordering.h"
 
@@ -15,11 +16,11 @@ enum { PART_ROWS = 8192 };
 
 struct graph {
     idx_t *starts, *neighbours, *parts;
-    int64_t *places; /* of each part */
+    int64_t *places; /* where each part's rows go in the new order */
     int32_t *old_order;
 };
 
-/* METIS needs each edge from both ends, and no loops. */
+/* Builds the adjacency lists. METIS needs a symmetric graph with no self-loops. */
 static void list_edges(const struct csr *matrix, const struct graph *graph)
 {
     idx_t count = graph->starts[0] = 0;
@@ -31,7 +32,7 @@ static void list_edges(const struct csr *matrix, const struct graph *graph)
 
 static starcg_status gather_parts(const struct csr *matrix, const struct graph *graph, idx_t parts, int32_t *order)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* METIS has one random generator */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* METIS's random generator is global */
     idx_t rows = (idx_t)matrix->rows, constraints = 1, cut = 0;
     list_edges(matrix, graph);
     pthread_mutex_lock(&lock);

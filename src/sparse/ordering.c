@@ -7,15 +7,17 @@
 #include "base/parallel.h"
 #include "sparse/sort_rows.h"
 
-/* A smaller vector stays in cache however it is read. */
+/* With fewer rows, x stays in cache under any ordering. */
 enum { FEWEST_ROWS = 1 << 16 };
 
 enum { SAMPLES = 32, WINDOW_ENTRIES = 4096, LINE = 8, SLOTS = 1 << 14 };
 
-/* A stencil or a well-numbered mesh scatters 0.02 to 0.15, and a random numbering nearly 1. */
+/* Thresholds on scatter(), which is 0.02 to 0.15 for a stencil or a well-numbered mesh, and nearly 1 for a random
+ * numbering. A new ordering is kept if it lowers that to WORTH_KEEPING times the original. */
 static const double BADLY_NUMBERED = 0.4, WORTH_KEEPING = 0.6;
 
-/* The cache lines of x that neighbouring rows read, for each of their entries; from a sample. */
+/* A measure of locality: the distinct cache lines of x that consecutive rows read, per entry. It is estimated from a
+ * sample. */
 static double scatter(const struct csr *matrix, const int32_t *order, const int32_t *places)
 {
     int64_t lines = 0, entries = 0;
@@ -80,7 +82,7 @@ struct moving {
     struct csr *to;
 };
 
-/* Until the matrix has room for entries, only counts them. */
+/* Runs twice: it counts the row lengths while `columns` is NULL, and then stores the entries. */
 static void move_rows(void *context, int64_t begin, int64_t end)
 {
     const struct moving *const moving = context;

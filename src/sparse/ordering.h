@@ -1,5 +1,5 @@
-/* New numberings of a square matrix's rows and columns. order[i] is the row that becomes row i. They depend on the
- * pattern alone, never on the machine. */
+/* Symmetric permutations of a square matrix, for locality in the product. order[i] is the row that becomes row i. An
+ * ordering depends on the sparsity pattern alone, never on the machine. */
 #ifndef STARCG_SPARSE_ORDERING_H
 #define STARCG_SPARSE_ORDERING_H
 
@@ -9,13 +9,14 @@ enum reorder_choice { REORDER_AUTO, REORDER_NONE, REORDER_RCM, REORDER_METIS };
 
 struct ordering {
     enum reorder_choice method; /* never REORDER_AUTO */
-    int32_t *order, *places;    /* places[order[i]] = i; NULL if the numbering is kept */
+    int32_t *order, *places;    /* places is the inverse of order; both NULL for the identity */
 };
 
-/* Free it after a failure too. */
+/* REORDER_AUTO takes RCM if the matrix is badly numbered and RCM helps. Free the ordering after a failure too. */
 starcg_status ordering_create(const struct csr *matrix, enum reorder_choice method, struct ordering *ordering);
 
-/* Puts the `size` rows of each node together again, where the first of them had gone. */
+/* Makes the `size` rows of each mesh node consecutive again. Nodes are ordered by the new position of their first
+ * row. */
 void ordering_keep_nodes(const struct ordering *ordering, int64_t rows, int32_t size);
 
 void ordering_free(struct ordering *ordering);
@@ -31,7 +32,7 @@ static inline int64_t original_row(const int32_t *order, int64_t row)
 /* Reverse Cuthill-McKee. */
 starcg_status order_by_levels(const struct csr *matrix, int32_t *order);
 
-/* Gathers the rows of `order` into parts with few edges between them, and keeps their order within each. */
+/* Groups the rows of `order` by a graph partition with a small edge cut, and keeps their order within each part. */
 starcg_status order_by_parts(const struct csr *matrix, int32_t *order);
 
 #endif

@@ -1,4 +1,5 @@
-/* Reverse Cuthill-McKee: each connected part breadth first, from a row at its edge, with short rows first. */
+/* Reverse Cuthill-McKee ordering (Cuthill and McKee, 1969; George, 1971). Each connected component is searched breadth
+ * first from a pseudo-peripheral vertex, visiting neighbours by ascending degree. */
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -9,7 +10,7 @@ enum { LOOK_AHEAD = 8, SORTED_NEIGHBOURS = 64 };
 struct search {
     const struct csr *matrix;
     int32_t *order;
-    uint8_t *lengths; /* of the rows, up to 255; 0 once a row is reached */
+    uint8_t *lengths; /* 1 + row length, capped at 255; 0 once the row is visited */
 };
 
 static uint8_t capped_length(const struct csr *matrix, int64_t row)
@@ -17,7 +18,7 @@ static uint8_t capped_length(const struct csr *matrix, int64_t row)
     return (uint8_t)min64(1 + matrix->starts[row + 1] - matrix->starts[row], UINT8_MAX);
 }
 
-/* Appends the row's neighbours that are new, and gives the new end. */
+/* Appends the row's unvisited neighbours to the queue, and gives its new end. */
 static int64_t add_neighbours(const struct search *search, int64_t row, int64_t end)
 {
     const struct csr *const matrix = search->matrix;
@@ -38,7 +39,7 @@ static int64_t add_neighbours(const struct search *search, int64_t row, int64_t 
     return end;
 }
 
-/* Numbers all that the root reaches, from `first` on, and gives the end. */
+/* Breadth-first search from `root`. It fills `order` from `first` on, and gives the end. */
 static int64_t search_from(const struct search *search, int32_t root, int64_t first)
 {
     const struct csr *const matrix = search->matrix;
@@ -63,7 +64,8 @@ starcg_status order_by_levels(const struct csr *matrix, int32_t *order)
     for (int64_t row = 0, done = 0; row < matrix->rows; row++) {
         if (search.lengths[row] == 0)
             continue;
-        /* The farthest row that leads anywhere; a Dirichlet row does not. */
+        /* A first search finds the starting vertex: the farthest row that has neighbours, which a Dirichlet row has
+         * not. */
         const int64_t end = search_from(&search, (int32_t)row, done);
         int32_t edge = (int32_t)row;
         for (int64_t i = done; i < end; i++) {

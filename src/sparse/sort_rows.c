@@ -34,7 +34,7 @@ static bool sort_long_row(struct csr *matrix, int64_t start, int64_t length)
     return true;
 }
 
-/* By insertion, unless the row is long. Equal columns keep their order. */
+/* A stable sort: by insertion, unless the row is long. */
 static bool sort_row(struct csr *matrix, int64_t start, int64_t end)
 {
     enum { SHORT_ROW = 256 };

@@ -3,7 +3,7 @@
 
 #include "sparse/csr.h"
 
-/* Makes the columns of each row ascend, and sums duplicates in the order that they had. */
+/* Sorts each row by column, and sums duplicates in their original order. */
 starcg_status sort_rows(struct csr *matrix);
 
 #endif
