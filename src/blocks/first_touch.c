@@ -31,7 +31,8 @@ static void prepare_on_core(void *context, int64_t block, int64_t end)
         snprintf(job->message, sizeof job->message, "%s", starcg_last_error());
 }
 
-/* With blocks on few of the cores, it is quicker for all cores to work on each in turn; and so for a GPU's block. */
+/* If the blocks occupy fewer than half of the cores, it is faster for all cores to prepare each block in turn. A GPU's
+ * block is always prepared that way. */
 starcg_status prepare_blocks(const struct task_builder *builder, int32_t blocks, block_function *function,
                              void *context)
 {
@@ -39,11 +40,11 @@ starcg_status prepare_blocks(const struct task_builder *builder, int32_t blocks,
     int32_t on_cores = 0;
     for (int32_t block = 0; builder != NULL && block < blocks; block++)
         on_cores += builder_cores(builder, block) != NULL;
-    const bool nearby = on_cores > 1 && 2 * on_cores >= usable_threads();
+    const bool first_touch = on_cores > 1 && 2 * on_cores >= usable_threads();
     for (int32_t block = 0; block < blocks; block++)
-        if (!nearby || builder_cores(builder, block) == NULL)
+        if (!first_touch || builder_cores(builder, block) == NULL)
             TRY(function(context, block));
-    if (nearby)
+    if (first_touch)
         parallel_for(blocks, 1, prepare_on_core, &job);
     return job.status == STARCG_OK ? STARCG_OK : FAIL(job.status, "%s", job.message);
 }

@@ -7,12 +7,11 @@ struct linking {
     struct block_matrix *blocked;
     const struct index_map *map;
     int32_t *const *ghosts;
-    const int64_t
-        *starts; /* `stride` for each rank: those of its blocks, and then the last one's end again and again */
+    const int64_t *starts; /* block starts, `stride` for each rank, padded with the last block's end */
     int64_t stride;
 };
 
-/* The block that has a ghost, and its range of indices. */
+/* The block that owns a ghost, and that block's range of global indices. */
 struct source {
     int32_t rank, block;
     struct range range;
@@ -30,7 +29,7 @@ static struct source source_of(const struct linking *job, int32_t place)
     return (struct source){rank, block, {first + starts[block], first + starts[block + 1]}};
 }
 
-/* Takes the indices over. */
+/* Appends a link, which takes over `indices`. */
 static starcg_status add_link(struct block_matrix *blocked, struct link link, int32_t *indices)
 {
     if (link.from != ELSEWHERE)
@@ -63,10 +62,10 @@ static starcg_status link_to(const struct linking *job, int32_t block)
     return blocked->pool.status;
 }
 
-/* An order for a link is these numbers, and then the indices within the block. */
-enum { ORDER_BLOCK, ORDER_NUMBER, ORDER_COUNT, ORDER_HEAD };
+/* A rank requests a link from the owner with this header, followed by the indices within the owner's block. */
+enum { REQUEST_BLOCK, REQUEST_NUMBER, REQUEST_COUNT, REQUEST_HEAD };
 
-static void put_orders(const void *context, const struct parcels *parcels)
+static void put_requests(const void *context, const struct parcels *parcels)
 {
     const struct linking *const job = context;
     const int32_t *ghosts = NULL;
@@ -76,10 +75,10 @@ static void put_orders(const void *context, const struct parcels *parcels)
         if (link->from != ELSEWHERE || ghosts == NULL)
             continue;
         const struct source source = source_of(job, *ghosts);
-        const int32_t head[ORDER_HEAD] = {source.block, link->number, (int32_t)link->count};
-        for (int64_t i = -ORDER_HEAD; i < link->count; i++) {
+        const int32_t head[REQUEST_HEAD] = {source.block, link->number, (int32_t)link->count};
+        for (int64_t i = -REQUEST_HEAD; i < link->count; i++) {
             const int32_t number =
-                i < 0 ? head[ORDER_HEAD + i] : (int32_t)(global_index(job->map, ghosts[i]) - source.range.begin);
+                i < 0 ? head[REQUEST_HEAD + i] : (int32_t)(global_index(job->map, ghosts[i]) - source.range.begin);
             parcels_put(parcels, link->peer, &number, sizeof number);
         }
     }
@@ -88,20 +87,20 @@ static void put_orders(const void *context, const struct parcels *parcels)
 static starcg_status link_to_ranks(const struct linking *job)
 {
     const starcg_ranks *const ranks = job->map->ranks;
-    struct parcels orders;
-    starcg_status status = ranks_deliver(ranks, put_orders, job, sizeof(int32_t), &orders);
+    struct parcels requests;
+    starcg_status status = ranks_deliver(ranks, put_requests, job, sizeof(int32_t), &requests);
     for (int32_t rank = 0; status == STARCG_OK && rank < rank_count(ranks); rank++)
-        for (int64_t at = orders.starts[rank]; status == STARCG_OK && at < orders.starts[rank + 1];) {
-            const int32_t *const order = (const int32_t *)orders.items + at, count = order[ORDER_COUNT];
+        for (int64_t at = requests.starts[rank]; status == STARCG_OK && at < requests.starts[rank + 1];) {
+            const int32_t *const request = (const int32_t *)requests.items + at, count = request[REQUEST_COUNT];
             int32_t *const indices = allocate(count, sizeof *indices);
             if (indices != NULL)
-                memcpy(indices, order + ORDER_HEAD, (size_t)count * sizeof *indices);
-            status =
-                add_link(job->blocked,
-                         (struct link){order[ORDER_BLOCK], ELSEWHERE, count, NULL, rank, order[ORDER_NUMBER]}, indices);
-            at += ORDER_HEAD + count;
+                memcpy(indices, request + REQUEST_HEAD, (size_t)count * sizeof *indices);
+            status = add_link(
+                job->blocked,
+                (struct link){request[REQUEST_BLOCK], ELSEWHERE, count, NULL, rank, request[REQUEST_NUMBER]}, indices);
+            at += REQUEST_HEAD + count;
         }
-    parcels_free(&orders);
+    parcels_free(&requests);
     return status;
 }
 

@@ -10,10 +10,10 @@
 #include "kernel/sums.h"
 
 enum {
-    ASSUMED_ROW = 8,          /* entries, in a matrix-free one */
-    VECTOR_PASSES = 12,       /* reads and writes of a vector in one of Jacobi's iterations, weights included */
-    ROOTS_IN_SMALLEST = 32,   /* which balances the blocks to about 3% */
-    LEAST_INTERIOR = 1 << 16, /* rows, whose product takes longer than the tasks of another block */
+    ASSUMED_ROW = 8,          /* entries in a row of a matrix-free operator */
+    VECTOR_PASSES = 12,       /* vector reads and writes in an iteration of CG with Jacobi */
+    ROOTS_IN_SMALLEST = 32,   /* subtrees in the smallest block, for a balance of about 3% */
+    LEAST_INTERIOR = 1 << 16, /* rows; a smaller interior does not repay another block's tasks */
 };
 
 double traffic_before(const starcg_matrix *matrix, int64_t row, size_t element_size)
@@ -31,7 +31,8 @@ static double total_share(int32_t blocks, const double *shares)
     return total;
 }
 
-/* A rank's only block may yet lose its edges. */
+/* The height of the subtrees at which blocks may start. Among several ranks even a single block needs small ones, since
+ * partition_split_edge may split it. */
 static int32_t choose_height(const starcg_matrix *matrix, int32_t blocks, const double *shares)
 {
     double smallest = INFINITY;
@@ -43,14 +44,14 @@ static int32_t choose_height(const starcg_matrix *matrix, int32_t blocks, const 
     return log2_up(divide_up(chunk_count(own_rows(matrix)), (int64_t)wanted));
 }
 
-/* For a partition that has its blocks and height. */
+/* Sets the starts of a partition whose `blocks` and `height` are set. */
 static starcg_status cut_rows(const starcg_matrix *matrix, const double *shares, int64_t multiple,
                               struct partition *partition)
 {
     const int32_t blocks = partition->blocks;
     const int64_t rows = own_rows(matrix);
     const double total = total_share(blocks, shares);
-    double dealt = 0;
+    double assigned = 0;
     partition->starts = allocate_zeroed(blocks + EDGES + 1, sizeof *partition->starts);
     if (partition->starts == NULL)
         return STARCG_NO_MEMORY;
@@ -59,10 +60,10 @@ static starcg_status cut_rows(const starcg_matrix *matrix, const double *shares,
     int64_t cut = 0;
     for (int32_t block = 0; block < blocks; block++) {
         const int64_t latest = units - (blocks - 1 - block);
-        dealt += shares[block];
+        assigned += shares[block];
         cut = min64(cut + 1, units);
         while (cut < latest && (block == blocks - 1 || traffic_before(matrix, min64(cut * unit + unit / 2, rows),
-                                                                      sizeof(double)) <= traffic * dealt / total))
+                                                                      sizeof(double)) <= traffic * assigned / total))
             cut++;
         partition->starts[block + 1] = min64(cut * unit, rows);
     }
@@ -109,7 +110,7 @@ bool partition_split_edge(const starcg_matrix *matrix, bool upper, struct partit
     const int32_t block = upper ? partition->blocks - 1 : 0;
     const int64_t begin = partition->starts[block], end = partition->starts[block + 1],
                   unit = (int64_t)CHUNK << partition->height;
-    int64_t inner = 0; /* the rows from the block's other end that read nothing there */
+    int64_t inner = 0; /* interior rows, counted from the block's other end */
     while (inner < end - begin && !reads_beyond(matrix, upper ? begin + inner : end - 1 - inner, upper))
         inner++;
     const int64_t cut = upper ? (begin + inner) / unit * unit : divide_up(end - inner, unit) * unit;

@@ -11,12 +11,12 @@
 enum { PART_ALIGNMENT = 256, CHUNK_GRAIN = 16 };
 
 struct chunk {
-    struct cursor cursor; /* first its sizes, then its start */
+    struct cursor cursor; /* the chunk's sizes, which add_up turns into its offsets */
     struct sell_slice slices[CHUNK_SLICES];
-    bool settled; /* it is a shared stencil, so nothing is left to write but the above */
+    bool settled; /* a stencil with shared taps: only the slice headers remain to be written */
 };
 
-/* The block of a packer, or a sample of it. */
+/* The packing of one block, or of a sample of its chunks. */
 struct job {
     struct packer packer;
     struct chunk *chunks;
@@ -41,8 +41,8 @@ static void sort_by_length(const struct packer *packer, int64_t chunk_row, const
         order[places[keys[i]]++] = rows[i];
 }
 
-/* Slices that can be diagonals keep their rows. The other rows are sorted, and fill the other slices. What counting
- * found unsuited is not tried again. */
+/* Packs a chunk that is no stencil. Slices that suit the band or diagonal encoding keep their rows. The remaining rows
+ * are sorted by length, and fill the other slices. The writing pass does not retry what the counting pass rejected. */
 static void pack_slices(const struct packer *packer, int64_t first, int32_t rows, struct cursor *cursor,
                         struct sell_slice *slices, int64_t *entries)
 {
@@ -105,7 +105,7 @@ static void pack_chunks(void *context, int64_t begin, int64_t end)
         job->entries[encoding] += entries[encoding];
 }
 
-/* Turns the chunks' sizes into their starts, and gives the totals. */
+/* Exclusive prefix sum: turns the chunks' sizes into offsets, and gives the totals. */
 static struct cursor add_up(struct chunk *chunks, int64_t count, struct cursor total)
 {
     for (struct chunk *chunk = chunks; chunk < chunks + count; chunk++) {
@@ -145,7 +145,7 @@ static struct sell_layout lay_out(const struct job *job)
     return layout;
 }
 
-/* The first pass, over all chunks or a sample. Free the job after a failure too. */
+/* The counting pass, over all chunks or a sample. Free the job after a failure too. */
 static starcg_status count_bytes(const struct sell_source *source, bool sample, struct job *job)
 {
     const int64_t chunks = chunk_count(source->rows.end - source->rows.begin), *const starts = source->matrix->starts;

@@ -1,4 +1,4 @@
-/* How a matrix would be packed, for its user to see. */
+/* starcg_matrix_storage: the size of a packed matrix, and the entries in each encoding. */
 #include "base/error.h"
 #include "blocks/sell_pack.h"
 #include "sparse/matrix.h"

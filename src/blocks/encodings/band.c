@@ -1,13 +1,13 @@
-/* SELL_BAND: half of a symmetric band. */
+/* SELL_BAND: a symmetric band, of which only the diagonal and the upper half are stored. */
 #include "blocks/encodings/packer.h"
 
-/* An offset gets a plane if this share of the slices has it. The planes must leave no more than that share of the
- * values. */
+/* An offset gets a plane if the fraction COMMON of the slices has it. The band is used if its planes hold less than
+ * WORTH_KEEPING times the values that they replace. */
 static const double COMMON = 0.5, WORTH_KEEPING = 0.8;
 
 enum { MOST_SEEN = 4 * MAX_PLANES, NARROW_BAND = 8 };
 
-/* The first of the ascending offsets that is not below this one. */
+/* Binary search: the position of the first offset that is not below `offset`. */
 static int32_t place_of(const int32_t *offsets, int32_t count, int64_t offset)
 {
     int32_t low = 0;
@@ -26,7 +26,8 @@ static int64_t value_place(const struct band *band, int64_t row, int32_t plane)
     return (row / LANES * band->slice_step + plane * band->plane_step) * LANES + row % LANES;
 }
 
-/* Fails if a diagonal has ghosts or no plane, or reaches too far back. `row` is the slice's first, within the block. */
+/* Maps a slice's diagonals onto the planes. Fails if a diagonal has ghosts or no plane, or if its mirror image is out
+ * of range. `row` is the slice's first row within the block. */
 static bool find_strips(const struct packer *packer, int64_t row, const struct diagonals *diagonals,
                         struct sell_strip *strips)
 {
@@ -90,8 +91,9 @@ static void take_census(const struct packer *packer, struct census *census)
     }
 }
 
-/* A core reads a few streams faster than one, but many more slowly; so only a wide band's planes are interleaved, slice
- * by slice. An odd step keeps the planes of a narrow one out of each other's cache sets. */
+/* A core reads a few memory streams faster than one, but many more slowly. So a narrow band's planes are stored apart,
+ * and a wide band's are interleaved slice by slice. An odd stride keeps separate planes out of each other's cache
+ * sets. */
 static void lay_out_band(struct band *band, int64_t rows)
 {
     const int64_t slices = divide_up(rows, LANES) | 1;
@@ -136,7 +138,7 @@ bool pack_band(const struct packer *packer, int64_t first, int32_t rows, const s
     return true;
 }
 
-/* For every row, whatever its own encoding, since the rows below read them. */
+/* Fills the planes for every row, whatever its own encoding, since later rows read their lower triangle from them. */
 void fill_planes(const struct packer *packer, int64_t first, int32_t rows)
 {
     const struct sell_source *const source = packer->source;

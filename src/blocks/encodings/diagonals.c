@@ -1,7 +1,8 @@
 /* SELL_DIAGONALS: consecutive rows that share their column offsets. */
 #include "blocks/encodings/packer.h"
 
-/* Whether 32 rows are copies of the first, each shifted by one column, and have no ghosts: most of a stencil. */
+/* The fast path for grid interiors: whether each of 32 rows has the previous row's columns plus one, and none has
+ * ghosts. */
 static bool is_banded(const struct packer *packer, int64_t first)
 {
     const int64_t *const starts = packer->source->matrix->starts + first, width = starts[1] - starts[0];

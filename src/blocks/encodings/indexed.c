@@ -1,7 +1,8 @@
 /* SELL_INDEXED, and long rows: a column code for each value. */
 #include "blocks/encodings/packer.h"
 
-/* A lane's entries. Past the last it has zeros, and an idle lane only zeros, on the last column. */
+/* The CSR positions of a lane's first and last entry. Beyond the last, the lane is padded with zeros in its last
+ * column. A lane without a row is all padding. */
 struct lane {
     int64_t first, last;
 };

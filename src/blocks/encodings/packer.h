@@ -1,5 +1,5 @@
-/* What the encodings of kernel/sell.h share while a block is packed. Each chunk is packed twice, by the same code: once
- * only to count its bytes, then, at its place, to write them. */
+/* The state that the encodings of kernel/sell.h share while a block is packed. The same code visits each chunk twice: a
+ * counting pass finds its size, and a writing pass stores it at its offset. */
 #ifndef STARCG_BLOCKS_ENCODINGS_PACKER_H
 #define STARCG_BLOCKS_ENCODINGS_PACKER_H
 
@@ -10,22 +10,23 @@
 
 enum { MAX_WIDTH = UINT8_MAX, MAX_PLANES = LONG_ROW };
 
-/* The offsets of a symmetric band, ascending from 0, each with a plane of values. These come first among the values. */
+/* The upper half of a symmetric band, in diagonal (DIA) storage. Each offset, ascending from 0, has a plane: the values
+ * of that diagonal. The planes come first in the block's values. */
 struct band {
     int32_t planes;
     int32_t offsets[MAX_PLANES];
-    int64_t plane_step, slice_step, size; /* in 32 values */
+    int64_t plane_step, slice_step, size; /* in groups of 32 values */
 };
 
 struct packer {
     const struct sell_source *source;
-    struct patterns *patterns; /* they come first among the indices */
+    struct patterns *patterns; /* shared index lists, which come first in the block's indices */
     struct band band;
     struct sell_layout layout;
     uint8_t *packed; /* NULL while counting */
 };
 
-/* How far packing has come in each part: in 32 values, in INDEX_UNITs and in rows. */
+/* The write position in each part of the block: in groups of 32 values, in INDEX_UNITs and in rows. */
 struct cursor {
     int64_t values, indices, long_rows;
 };
@@ -51,7 +52,7 @@ static inline uint8_t *indices_at(const struct packer *packer, const struct curs
     return packer->packed + packer->layout.indices_at + cursor->indices * INDEX_UNIT;
 }
 
-/* Stores entry `at` of the matrix, or zero for a negative one. */
+/* Stores the scaled value of entry `at`, or zero padding if `at` is negative. */
 static inline void put_value(const struct sell_source *source, void *values, int64_t place, int64_t at)
 {
     const starcg_scalar value = at >= 0 ? csr_value(source->matrix, at) : (starcg_scalar){0, 0};
@@ -59,7 +60,7 @@ static inline void put_value(const struct sell_source *source, void *values, int
                        (starcg_scalar){source->scale * value.re, source->scale * value.im});
 }
 
-/* Stores indices at the cursor, and gives their place. */
+/* Stores indices at the cursor, and gives their offset in INDEX_UNITs. */
 static inline uint32_t put_indices(const struct packer *packer, struct cursor *cursor, const void *indices,
                                    size_t bytes)
 {
@@ -70,7 +71,7 @@ static inline uint32_t put_indices(const struct packer *packer, struct cursor *c
     return (uint32_t)place;
 }
 
-/* Likewise, but only once for all slices that have the same, while there is room. */
+/* As put_indices, but slices with equal lists share one copy while the pattern table has room. */
 static inline uint32_t put_pattern(const struct packer *packer, struct cursor *cursor, const void *indices,
                                    size_t bytes)
 {
@@ -89,13 +90,13 @@ static inline struct sell_slice plain_slice(enum sell_encoding encoding, int32_t
                                .rows = (uint8_t)rows};
 }
 
-/* Below, `first` is a row of the matrix. Those that give a bool say whether the encoding suits the rows. */
+/* Below, `first` is a row of the matrix. A bool result tells whether the encoding suits the rows. */
 
-/* stencil.c: a whole chunk. */
+/* stencil.c: packs a whole chunk as a stencil. */
 bool pack_stencil(const struct packer *packer, int64_t first, int32_t rows, struct cursor *cursor,
                   struct sell_slice *slices);
 
-/* diagonals.c: merges a slice's entries into diagonals, unless those take more bytes than a column code for each. */
+/* diagonals.c: merges a slice's entries into diagonals, unless an index for each entry would take fewer bytes. */
 struct diagonals {
     int32_t width;
     struct sell_diagonal list[MAX_WIDTH + 1];
@@ -105,19 +106,20 @@ bool find_diagonals(const struct packer *packer, int64_t first, int32_t rows, st
 void pack_diagonals(const struct packer *packer, int64_t first, int32_t rows, const struct diagonals *diagonals,
                     struct cursor *cursor, struct sell_slice *slice);
 
-/* band.c: the planes come from a sample of the chunks, and there are none unless they save bytes. */
+/* band.c: the band's offsets are chosen from a sample of the chunks. There is no band unless it saves bytes. */
 void choose_band(struct packer *packer);
 bool pack_band(const struct packer *packer, int64_t first, int32_t rows, const struct diagonals *diagonals,
                struct cursor *cursor, struct sell_slice *slice);
 void fill_planes(const struct packer *packer, int64_t first, int32_t rows);
 
-/* indexed.c: the rows of a chunk that `order` lists, longest first, with the empty and then the long ones last. */
+/* indexed.c: packs the rows of a chunk that `order` lists. They come longest first, then the empty rows, then the long
+ * rows. */
 void pack_indexed(const struct packer *packer, int64_t first, const uint8_t *order, int32_t rows, struct cursor *cursor,
                   struct sell_slice *slice);
 void pack_long_row(const struct packer *packer, int64_t row, struct cursor *cursor);
 
-/* windows.c: the column codes of an indexed slice. Adjoining windows hold all from the least on, and while bytes are
- * only counted, those codes are not read. */
+/* windows.c: compresses an indexed slice's column codes to 16 bits. Adjoining windows cover one contiguous range from
+ * `least` on; for them, the counting pass does not read `codes`. */
 void pack_adjoining_windows(const struct packer *packer, const int32_t *codes, int32_t least, struct cursor *cursor,
                             struct sell_slice *slice);
 bool pack_windows(const struct packer *packer, const int32_t *codes, struct cursor *cursor, struct sell_slice *slice);

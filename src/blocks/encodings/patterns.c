@@ -12,10 +12,10 @@
 enum { SLOTS = 1 << 13, MOST_PATTERNS = SLOTS / 2, MOST_UNITS = (3 << 20) / INDEX_UNIT };
 
 struct patterns {
-    pthread_mutex_t lock; /* for adding */
+    pthread_mutex_t lock; /* for insertion; look-ups take no lock */
     uint8_t *data;
     int64_t size, capacity, count;
-    _Atomic uint64_t slots[SLOTS]; /* a pattern's bytes, above 32 bits for its place; 0 for none */
+    _Atomic uint64_t slots[SLOTS]; /* size in bytes << 32 | offset; 0 if empty */
 };
 
 struct patterns *patterns_create(int64_t entries)
@@ -43,7 +43,7 @@ static uint64_t hash_of(const uint8_t *bytes, size_t size)
     return hash >> 40;
 }
 
-/* Goes on from *slot to the pattern's own or else to an empty one, and gives what that holds. */
+/* Linear probing from *slot, up to the pattern's slot or an empty one. Gives that slot's content. */
 static uint64_t probe(const struct patterns *patterns, const void *bytes, size_t size, uint64_t *slot)
 {
     for (;; ++*slot) {

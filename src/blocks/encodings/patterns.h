@@ -1,4 +1,4 @@
-/* Lists of indices that many slices have in common, each kept once. Any thread may look one up. */
+/* A thread-safe hash table of index lists, so that slices with equal lists store only one. */
 #ifndef STARCG_BLOCKS_ENCODINGS_PATTERNS_H
 #define STARCG_BLOCKS_ENCODINGS_PATTERNS_H
 
@@ -7,13 +7,14 @@
 
 struct patterns;
 
-/* With room in line with a block of so many entries. NULL if memory ran out. */
+/* The capacity grows with the block's `entries`, up to a limit. Gives NULL if memory ran out. */
 struct patterns *patterns_create(int64_t entries);
 
-/* The place of these whole INDEX_UNITs, which are added if they are new. Negative if they do not fit, now or later. */
+/* Finds or inserts a list of whole INDEX_UNITs, and gives its offset in those units. Gives -1 if it does not fit, and
+ * then does so on every later call too, so both packing passes agree. */
 int64_t patterns_find(struct patterns *patterns, const void *bytes, size_t size);
 
-/* In INDEX_UNITs. */
+/* The size of all lists, in INDEX_UNITs. */
 int64_t patterns_size(const struct patterns *patterns);
 
 const void *patterns_data(const struct patterns *patterns);

@@ -1,9 +1,9 @@
-/* SELL_STENCIL: rows that are made of a few pairs of offset and value. */
+/* SELL_STENCIL: a chunk whose rows consist of a few taps. A tap is a column offset with a constant value. */
 #include <math.h>
 
 #include "blocks/encodings/packer.h"
 
-/* Every row pays for every tap, so there may be at most so many for each entry of an average row. */
+/* The kernel visits every tap in every row, so the taps are limited to this many times the mean row length. */
 enum { TAPS_PER_ENTRY = 2 };
 
 struct stencil_taps {
@@ -11,7 +11,7 @@ struct stencil_taps {
     struct sell_tap list[MAX_WIDTH];
 };
 
-/* Whether the row is the one before it, moved on by a column. */
+/* Whether the row equals the previous one, shifted right by one column. */
 static bool repeats_previous(const struct csr *matrix, int64_t row)
 {
     const int64_t begin = matrix->starts[row], length = matrix->starts[row + 1] - begin;
@@ -24,7 +24,8 @@ static bool repeats_previous(const struct csr *matrix, int64_t row)
     return !differs;
 }
 
-/* The tap with this offset and value, from *next on, which is inserted if need be. NULL if there are too many. */
+/* Finds the tap with this offset and value, searching from *next, or inserts it. Gives NULL if there are too many
+ * taps. */
 static struct sell_tap *find_tap(struct stencil_taps *taps, int32_t *next, int32_t offset, double value)
 {
     struct sell_tap *tap = taps->list + *next, *const end = taps->list + taps->count;
@@ -40,13 +41,13 @@ static struct sell_tap *find_tap(struct stencil_taps *taps, int32_t *next, int32
     return tap;
 }
 
-/* The lanes of slice s that are below row `end` of the chunk. */
+/* The mask of the lanes of slice s that come before row `end` of the chunk. */
 static uint32_t lanes_below(int32_t end, int32_t s)
 {
     return (uint32_t)(((uint64_t)1 << max64(0, min64(LANES, end - s * LANES))) - 1);
 }
 
-/* Adds the chunk's rows from `begin` to `end`, which repeat each other. */
+/* Adds the taps of the chunk's rows from `begin` to `end`, which are shifted copies of each other. */
 static bool add_run(const struct sell_source *source, int64_t first, int32_t begin, int32_t end,
                     struct stencil_taps *taps)
 {

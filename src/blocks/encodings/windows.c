@@ -1,4 +1,4 @@
-/* SELL_WINDOWS: column codes in 16 bits. */
+/* SELL_WINDOWS: 16-bit column codes, each made of a window number and an offset within that window. */
 #include "blocks/encodings/packer.h"
 
 /* The least code from `floor` on; INT32_MAX if there is none. */
@@ -12,7 +12,8 @@ static int32_t least_from(const int32_t *codes, int32_t count, int64_t floor)
     return least <= INT32_MAX ? (int32_t)(floor + least) : INT32_MAX;
 }
 
-/* Each window starts at the least code that the ones before leave out. Those that are not needed start at INT32_MAX. */
+/* Covers the codes greedily: each window starts at the least code not yet covered. Unused windows start at INT32_MAX.
+ * Fails if the windows do not suffice. */
 static bool place_windows(const int32_t *codes, int32_t count, int64_t own, int32_t *starts)
 {
     int32_t next = least_from(codes, count, 0);
