@@ -8,7 +8,8 @@
 #include "precond/amg/border.h"
 #include "precond/amg/spectrum.h"
 
-/* Of a node's strongest entry. Coarse rows have many small entries, and need them for aggregates of a good size. */
+/* Strength-of-connection thresholds, relative to a node's strongest connection. Coarse levels have many small entries,
+ * and need the lower threshold for aggregates of a good size. */
 static const double STRONG = 0.15, STRONG_WHEN_COARSE = 0.05;
 
 void aggregates_free(struct aggregates *aggregates)
@@ -18,6 +19,7 @@ void aggregates_free(struct aggregates *aggregates)
     *aggregates = (struct aggregates){0};
 }
 
+/* Amalgamation: condenses each node_size x node_size block to one entry, so that a node's unknowns stay together. */
 static struct strength merge_nodes(struct engine *engine, struct view view, const struct draft_level *level)
 {
     const int64_t nodes = level->strength.a.count / level->node_size;
@@ -28,7 +30,8 @@ static struct strength merge_nodes(struct engine *engine, struct view view, cons
     return measure_strength(engine, view, &call.nodes, 0, false, NULL);
 }
 
-/* Each round settles at least the node with the largest key, and in practice a good share of all. */
+/* Parallel MIS-2 with pseudo-random keys: an undecided node becomes a root if its key is the largest within distance 2.
+ * Each round decides at least the node with the largest key, and in practice a good share of all. */
 static void mis2_select_roots(struct engine *engine, struct view view, struct aggregation call)
 {
     const bool distributed = rank_count(view.map->ranks) > 1;
@@ -50,7 +53,7 @@ static void mis2_select_roots(struct engine *engine, struct view view, struct ag
     engine_give(engine, scratch);
 }
 
-/* Gives how many are the rank's own. */
+/* Numbers the roots consecutively over all ranks, and gives how many this rank owns. */
 static int64_t number_roots(struct engine *engine, struct view view, struct aggregation *call)
 {
     const starcg_ranks *const ranks = view.map->ranks;
@@ -73,7 +76,8 @@ static int64_t number_roots(struct engine *engine, struct view view, struct aggr
     return count;
 }
 
-/* The roots' neighbours join first, then theirs, and last the nodes that have no mutual tie. */
+/* The roots' neighbours join first, then the neighbours of those, and last the nodes with no mutually strong
+ * connection. */
 static void choose_aggregates(struct engine *engine, struct view view, struct aggregation *call,
                               const struct partition *partition, struct aggregates *aggregates)
 {

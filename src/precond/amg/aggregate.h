@@ -1,33 +1,36 @@
-/* Gathers a level's nodes into aggregates, across the borders of blocks and ranks. */
+/* Aggregation: groups a level's nodes into aggregates, which may cross the boundaries of blocks and ranks. Aggregates
+ * grow from a distance-2 maximal independent set (MIS-2) of the strength graph (Bell, Dalton and Olson, 2012). The
+ * nodes of that set are the roots. */
 #ifndef STARCG_PRECOND_AMG_AGGREGATE_H
 #define STARCG_PRECOND_AMG_AGGREGATE_H
 
 #include "blocks/partition.h"
 #include "precond/amg/distributed.h"
 
-/* A level, in the engine's memory. */
+/* A level under construction, in the engine's memory. */
 struct draft_level {
     struct strength strength;
-    const struct index_map *map; /* of its rows and columns, with whole nodes */
-    double bound;                /* on the eigenvalues of D^-1 A */
+    const struct index_map *map; /* of rows and columns; it never splits a node */
+    double bound;                /* upper bound on the eigenvalues of D^-1 A */
     int32_t node_size, nullspace_size;
-    const double *near_nullspace; /* row by row; NULL for one of ones */
+    const double *near_nullspace; /* row-major; NULL for the constant vector */
     int32_t depth;
 };
 
-/* In host memory, so that they outlast the engine. */
+/* A level's aggregates. They are kept in host memory, so that a setup for new values can reuse them. */
 struct aggregates {
-    int64_t count;         /* whose roots are this rank's */
-    int32_t *of_nodes;     /* the rank's own; numbered from 1 over all ranks, with 0 for none; NULL until chosen */
-    int64_t *block_starts; /* for each block and the end, the rank's aggregates whose roots come before it */
+    int64_t count;         /* aggregates whose roots this rank owns */
+    int32_t *of_nodes;     /* global aggregate of each owned node, from 1, or 0 for none; NULL until chosen */
+    int64_t *block_starts; /* for each block and the end: the owned roots that come before it */
 };
 
 void aggregates_free(struct aggregates *aggregates);
 
-/* Chooses the aggregates unless they are there. */
+/* Computes the strength of connection, and chooses the aggregates unless `aggregates` already holds them. */
 struct aggregation aggregate(struct engine *engine, const struct draft_level *level, const struct partition *partition,
                              struct aggregates *aggregates);
 
+/* Releases the result of aggregate() to the engine. */
 void aggregation_give(struct engine *engine, const struct draft_level *level, const struct aggregation *aggregation);
 
 #endif

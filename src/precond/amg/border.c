@@ -1,6 +1,6 @@
 #include "precond/amg/border.h"
 
-/* The nodes that other ranks have as ghosts, some of them more than once. */
+/* The number of owned nodes that other ranks have as ghosts. A node counts once for each such rank. */
 static int64_t border_length(const struct engine *engine, struct view view)
 {
     return engine_works(engine) ? view.map->offers.starts[rank_count(view.map->ranks)] / view.run : 0;

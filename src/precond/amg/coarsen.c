@@ -2,22 +2,24 @@
 
 #include <stdlib.h>
 
-/* Leaving the weakest pulls out of P costs a few iterations, and saves more in the setup and on the coarse levels. */
+/* Prolongator filtering: a row of P keeps another aggregate only if its connections to it add up to more than this many
+ * mean connections. That costs a few iterations, and saves more in the setup and on the coarse levels. */
 static const double LEAST_AGGREGATE_WEIGHT = 1.5;
 
-/* Over the bound on the spectrum, which has a margin. */
+/* omega = DAMPING / bound. The usual factor is 4/3, but the bound on the spectrum includes a margin. */
 static const double DAMPING = 1.5;
 
-/* A level must have no more than this share of the rows above it, */
+/* A coarse level may have at most this fraction of the fine level's rows. */
 static const double WORTH_COARSENING = 0.7;
-/* and, unless it is tiny, no more than so many times the entries; if smoothing would give it more, P is not smoothed.
- */
+/* It may have at most MOST_GROWTH times the fine level's entries, plus TINY_ENTRIES. If a smoothed P would exceed that,
+ * the tentative prolongator is used. */
 enum { MOST_GROWTH = 2, TINY_ENTRIES = 100000 };
 
-/* A rank's terms of the coarse matrix overlap the others', so they may be so many times more. */
+/* The ranks' contributions to R A P overlap, so each may exceed that limit by this factor. */
 enum { OVERLAP = 3 };
 
-/* A level with no more blocks than this on its diagonal goes to the first rank, since messages would cost more. */
+/* A coarse level is agglomerated on rank 0 if its diagonal blocks hold at most this many entries, since messages would
+ * cost more than its work. */
 enum { GATHERED_DIAGONAL = 8000 };
 
 void coarsening_free(struct coarsening *coarsening)
@@ -27,14 +29,14 @@ void coarsening_free(struct coarsening *coarsening)
     index_map_free(&coarsening->map);
 }
 
-/* The coarse rows that this rank's nodes and its ghosts belong to. */
+/* The coarse rows of the aggregates that this rank's nodes and ghosts belong to. */
 struct reach {
     struct index_map map;
     int64_t aggregates;
     bool gathered;
 };
 
-/* Renumbers the aggregates by that window. */
+/* Builds the index map of those coarse rows, and converts the aggregate numbers from global to local. */
 static void find_coarse_map(struct engine *engine, const struct draft_level *level, struct aggregation *all,
                             struct reach *reach)
 {
@@ -64,7 +66,8 @@ static void find_coarse_map(struct engine *engine, const struct draft_level *lev
     free(cuts);
 }
 
-/* Each rank weighs the modes on its own nodes, and the aggregate's owner adds that up. */
+/* The coarse near-nullspace, by a Cholesky QR factorisation B = T U on each aggregate. Each rank forms the Gram matrix
+ * B^H D B over its own nodes. The aggregate's owner sums those, and U is the Cholesky factor of the sum. */
 static void find_coarse_nullspace(struct engine *engine, const struct draft_level *level, struct prolongation *call,
                                   const struct reach *reach)
 {
@@ -88,7 +91,7 @@ static void find_coarse_nullspace(struct engine *engine, const struct draft_leve
     engine_give_rows(engine, &call->members);
 }
 
-/* The ghosts' rows are left empty. */
+/* Builds the owned rows of P. The ghost rows are left empty. */
 static struct rows make_prolongator(struct engine *engine, const struct index_map *map, struct prolongation call,
                                     int64_t coarse_rows)
 {
@@ -113,7 +116,8 @@ static struct rows adjoint_of_own(struct engine *engine, const struct index_map 
     return adjoint;
 }
 
-/* Each rank makes the terms of R A P that come from its own rows of A, and sends them to their owners. */
+/* The distributed Galerkin product. Each rank fetches the ghost rows of P, computes the terms of R A P that come from
+ * its own rows of A, and sends them to the owners of the coarse rows. */
 static void galerkin_distributed(struct engine *engine, const struct draft_level *level, const struct reach *reach,
                                  struct galerkin product, struct coarsening *made)
 {

@@ -1,23 +1,26 @@
-/* One step of smoothed aggregation: from a level to the next. */
+/* One coarsening step of smoothed aggregation (Vanek, Mandel and Brezina, 1996). From the aggregates and the
+ * near-nullspace it builds the tentative prolongator T, the smoothed prolongator P = (I - omega D^-1 A) T, the
+ * restriction R = P^H and the Galerkin product R A P. */
 #ifndef STARCG_PRECOND_AMG_COARSEN_H
 #define STARCG_PRECOND_AMG_COARSEN_H
 
 #include "precond/amg/aggregate.h"
 
 struct coarsening {
-    bool pays; /* else there is nothing here */
+    bool pays; /* false if coarsening is not worthwhile; the other members are then empty */
     struct rows p, r, coarse;
     double *near_nullspace;
 
-    /*  P has a row for each place of the level, and R one for each own coarse row. */
+    /* The index maps of P's columns, of R's columns and of the coarse level. P has a row for each local index of the
+     * fine level, and R one for each owned coarse row. */
     struct index_map p_columns, r_columns, map;
-    bool gathered; /* the first rank has all the coarse rows */
+    bool gathered; /* the coarse level is agglomerated on rank 0 */
 };
 
-/* Frees the windows. */
+/* Frees the index maps. The matrices belong to the engine. */
 void coarsening_free(struct coarsening *coarsening);
 
-/* Chooses the aggregates unless they are there. */
+/* Builds the next level. It chooses the aggregates, unless `aggregates` already holds them. */
 struct coarsening coarsen(struct engine *engine, const struct draft_level *level, const struct partition *partition,
                           struct aggregates *aggregates);
 

@@ -2,14 +2,15 @@
 
 #include <string.h>
 
-/* The pivots of a singular matrix fall by this factor at once; those of an ill-conditioned one only dwindle. */
+/* A singular matrix's pivots drop by this factor in one step. Those of an ill-conditioned one decay gradually. */
 static const double GAP = 1e4;
 
-/* Gaussian elimination on [S | I], with S = D^-1/2 A D^-1/2. Rows and columns are kept in the order of the pivots. */
+/* Gaussian elimination with diagonal pivoting on [S | I], where S = D^-1/2 A D^-1/2. Rows and columns are stored in
+ * pivot order. */
 struct elimination {
     int64_t size;
     int32_t parts;
-    double *rows; /* left of its own column, a row holds its part of what was I */
+    double *rows; /* dense; the lower triangle is overwritten by the right half of [S | I] */
     double *roots;
     int32_t *order;
 };
@@ -24,7 +25,7 @@ static void set_entry(const struct elimination *job, int64_t row, int64_t column
     set_number(job->rows, row * job->size + column, job->parts, value);
 }
 
-/* An entry whose mirror image is zero belongs to a Dirichlet row, and is left out. */
+/* Fills in S. An entry whose transpose is zero couples to a Dirichlet row, and is dropped. */
 static void load(const struct elimination *job, const struct csr *matrix, double scale, double dead)
 {
     memset(job->rows, 0, (size_t)(job->size * job->size * job->parts) * sizeof(double));
@@ -71,7 +72,7 @@ static void subtract_row(double *restrict row, starcg_scalar factor, const doubl
         set_number(row, i, 2, add_product(number_at(row, i, 2), factor, number_at(pivot_row, i, 2), 2));
 }
 
-/* Gives the pivot. */
+/* Eliminates one column and gives its pivot. A pivot of at most `least` eliminates nothing, and counts as 1. */
 static double eliminate(const struct elimination *job, int64_t step, double least)
 {
     const int64_t stride = job->size * job->parts;
@@ -86,18 +87,18 @@ static double eliminate(const struct elimination *job, int64_t step, double leas
     return pivot > least ? pivot : 1;
 }
 
-/* Appends the step's row of G, in the matrix's columns. `spread` has room for a row. */
-static void append_row(const struct elimination *job, int64_t step, double pivot, double *spread, struct rows *g)
+/* Appends row `step` of G, with its columns back in the matrix's order. `dense_row` is workspace for one dense row. */
+static void append_row(const struct elimination *job, int64_t step, double pivot, double *dense_row, struct rows *g)
 {
-    memset(spread, 0, (size_t)(job->size * job->parts) * sizeof *spread);
+    memset(dense_row, 0, (size_t)(job->size * job->parts) * sizeof *dense_row);
     for (int64_t i = 0; i <= step; i++)
-        set_number(spread, job->order[i], job->parts,
+        set_number(dense_row, job->order[i], job->parts,
                    number_times(job->roots[job->order[i]] / sqrt(pivot), entry_at(job, step, i)));
     g->starts[step] = g->entries;
     for (int32_t column = 0; column < job->size; column++) {
         g->columns[g->entries] = column;
-        set_number(g->values, g->entries, job->parts, number_at(spread, column, job->parts));
-        g->entries += square_of(number_at(spread, column, job->parts)) > 0;
+        set_number(g->values, g->entries, job->parts, number_at(dense_row, column, job->parts));
+        g->entries += square_of(number_at(dense_row, column, job->parts)) > 0;
     }
     g->starts[step + 1] = g->entries;
 }
@@ -109,7 +110,7 @@ struct rows inverse_factor(struct engine *host, const struct csr *matrix, double
     const int32_t parts = matrix->parts;
     struct elimination job = {.size = size, .parts = parts};
     struct rows g = engine_start_rows(host, size, size, parts);
-    double *const spread = engine_take(host, size * parts, sizeof(double));
+    double *const dense_row = engine_take(host, size * parts, sizeof(double));
     job.rows = engine_take(host, size * size * parts, sizeof(double));
     job.roots = engine_take(host, size, sizeof(double));
     job.order = engine_take(host, size, sizeof(int32_t));
@@ -125,7 +126,7 @@ struct rows inverse_factor(struct engine *host, const struct csr *matrix, double
         const double pivot = entry_at(&job, step, step).re;
         *singular = *singular || (job.roots[job.order[step]] > 0 && pivot <= least && previous > GAP * least);
         previous = pivot;
-        append_row(&job, step, eliminate(&job, step, least), spread, &g);
+        append_row(&job, step, eliminate(&job, step, least), dense_row, &g);
     }
     return g;
 }

@@ -4,9 +4,11 @@
 
 #include "precond/amg/engine.h"
 
-/* The inverse G of the Cholesky factor of scale A, made on the cores. Unlike A's inverse, G'G stays positive definite
- * when it is rounded. Rows with a diagonal up to `dead` are left out. Pivots up to `least` times their diagonal count
- * as that diagonal, so A may be `singular`. */
+/* Computes on the host the inverse G of the Cholesky factor of scale A, so that A's inverse is applied as G^H G. Unlike
+ * an explicit inverse, that product stays positive definite when G is rounded.
+ *
+ * Rows whose diagonal is at most `dead` are left out. A pivot of at most `least` times its diagonal is replaced by that
+ * diagonal, so A may be semidefinite. *singular is set if the pivots drop abruptly to that size. */
 struct rows inverse_factor(struct engine *host, const struct csr *matrix, double scale, double dead, double least,
                            bool *singular);
 

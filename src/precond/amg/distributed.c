@@ -31,7 +31,7 @@ void *engine_distribute(struct engine *engine, struct view view, const void *own
     return whole;
 }
 
-/* It travels with indices, which become places when it has arrived. */
+/* An entry is sent with global indices, which the receiver converts to local ones. */
 struct exchanged_entry {
     int64_t row, column;
     starcg_scalar value;
@@ -42,7 +42,7 @@ struct job {
     struct row_exchange exchange;
     struct exchanged_entry *received;
     int64_t received_count;
-    int32_t *places; /* the new one of each column */
+    int32_t *places; /* the new local index of each old column */
     struct rows to;
     int64_t shift; /* from a row's old number to its new one */
 };
@@ -64,8 +64,8 @@ static void put_rows(const void *context, const struct parcels *parcels)
         }
 }
 
-/* Makes the window of the columns that stay or have come. */
-static starcg_status frame_columns(const struct job *job, struct index_map *map)
+/* Builds the index map of the columns in the owned rows and in the received entries. */
+static starcg_status map_columns(const struct job *job, struct index_map *map)
 {
     const struct index_map *const old = job->exchange.of_columns, *const of_rows = job->exchange.of_rows;
     struct index_list foreign = {0};
@@ -106,7 +106,8 @@ static const struct exchanged_entry *first_received(const struct job *job, int64
     return job->received + low;
 }
 
-/* Until there is room for the entries, only counts them. */
+/* Merges the owned rows with the received entries, and sums duplicates. Runs twice: it counts the row lengths while
+ * `columns` is NULL, and then stores the entries. */
 static void merge_rows(void *context, int64_t begin, int64_t end)
 {
     const struct job *const job = context;
@@ -167,7 +168,7 @@ struct rows exchange_rows(struct engine *engine, const struct rows *rows, struct
     if (engine_works(engine) && in.starts != NULL) {
         job.received = in.items;
         job.received_count = in.starts[rank_count(exchange.of_rows->ranks)];
-        engine_fail(engine, frame_columns(&job, map));
+        engine_fail(engine, map_columns(&job, map));
     }
     if (engine_works(engine))
         merge(engine, &job, map);

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-/* Fresh memory is slow on both devices, so what is given back is kept for a request of up to this factor less. */
+/* Allocation is slow on both devices, so the arena reuses a free buffer of up to this many times the requested size. */
 enum { WASTE = 4 };
 
 struct holding {

@@ -1,5 +1,6 @@
-/* The device that builds a hierarchy: all cores, or a GPU. Its memory is freed together. After a failure, which
- * `status` keeps, nothing more is done, and all results are null or zero. */
+/* An engine runs multigrid's setup on one device: all CPU cores, or a GPU. It owns an arena of memory, which
+ * engine_free releases at once. Errors are sticky: after the first, which `status` keeps, every call does nothing and
+ * gives null or zero. */
 #ifndef STARCG_PRECOND_AMG_ENGINE_H
 #define STARCG_PRECOND_AMG_ENGINE_H
 
@@ -21,10 +22,10 @@ struct engine_functions {
 
 struct engine {
     const struct engine_functions *does;
-    int32_t gpu; /* its number for CUDA; negative for the cores */
+    int32_t gpu; /* the CUDA device; negative for the CPU */
     int32_t previous_gpu;
     struct staging_area *staging;
-    double room; /* the bytes that it may still take */
+    double room; /* the bytes that it may still allocate */
     starcg_status status;
     struct holding *holdings;
     int64_t count, capacity;
@@ -32,7 +33,7 @@ struct engine {
 
 struct engine engine_on_cores(void);
 
-/* It is this thread's current GPU until it is left, which comes after engine_free. */
+/* Makes the GPU this thread's current device until engine_leave_gpu. Call engine_free before that. */
 struct engine engine_on_gpu(int32_t gpu, double room, struct staging_area *staging);
 void engine_wait_for_gpu(struct engine *engine);
 void engine_leave_gpu(const struct engine *engine);
@@ -42,28 +43,29 @@ static inline bool engine_works(const struct engine *engine)
     return engine->status == STARCG_OK;
 }
 
-/* Keeps the first failure. */
+/* Records a status, unless a failure is already recorded. */
 void engine_fail(struct engine *engine, starcg_status status);
 
 enum { ENGINE_SLACK = 64 };
 
-/* Uninitialised, and followed by ENGINE_SLACK bytes that may be read. */
+/* Allocates from the arena. The memory is uninitialised, and ENGINE_SLACK bytes beyond its end may be read. */
 void *engine_take(struct engine *engine, int64_t count, size_t size);
 
-/* For the engine to use again. Memory that is not its own is left alone. */
+/* Returns memory to the arena for reuse. A pointer from elsewhere is ignored. */
 void engine_give(struct engine *engine, const void *memory);
 void engine_give_rows(struct engine *engine, const struct rows *rows);
 
-/* Fresh memory of just this size, for the caller to release. */
+/* Allocates exactly `bytes` outside the arena. The caller releases them. */
 void *engine_take_for_good(struct engine *engine, size_t bytes);
 
 void engine_free(struct engine *engine);
 
-/* Host memory as the engine sees it: the same memory for the cores, else a copy. */
+/* Makes host memory available to the engine: a CPU engine uses it in place, and a GPU engine gets a copy. */
 void *engine_import(struct engine *engine, const void *host, int64_t count, size_t size);
 struct rows engine_import_rows(struct engine *engine, const struct csr *matrix, double scale);
 
-/* The reverse, with a copy made in `host`, which is on the cores and gets any failure. */
+/* Makes the engine's memory available to the host. A GPU's data are copied into the arena of `host`, a CPU engine,
+ * which also records any failure. */
 void *engine_export(struct engine *engine, struct engine *host, const void *memory, int64_t count, size_t size);
 struct csr engine_export_rows(struct engine *engine, struct engine *host, const struct rows *rows);
 
@@ -72,22 +74,25 @@ void engine_copy_out(struct engine *engine, void *to, const void *from, size_t b
 
 void engine_run(struct engine *engine, enum pass pass, const void *call, int64_t count);
 
-/* Turns `count` lengths into starts, followed by their total, which it gives. */
+/* Exclusive prefix sum in place: turns `count` lengths into starts. It appends the total, and gives it. */
 int64_t engine_scan(struct engine *engine, int64_t *lengths, int64_t count);
 
-/* The sum or the largest of numbers, in an order that depends on their count alone. */
+/* The sum or the maximum of an array. The order of operations depends only on `count`, so all devices give the same
+ * bits. */
 double engine_fold(struct engine *engine, const double *numbers, int64_t count, bool largest);
 
-/* Rows with starts and no entries yet; and then, once the starts hold lengths, with room for the entries. */
+/* A CSR matrix is built in two steps. The first allocates the starts, in which the caller stores the row lengths. The
+ * second scans them, and allocates the entries. */
 struct rows engine_start_rows(struct engine *engine, int64_t count, int64_t cols, int32_t parts);
 void engine_size_rows(struct engine *engine, struct rows *rows);
 
+/* The conjugate transpose. */
 struct rows engine_adjoint(struct engine *engine, const struct rows *rows);
 
-/* Has no rows if it would have too many entries. */
+/* The Galerkin product R A P. The result has no rows if it would exceed call->most_entries. */
 struct rows engine_galerkin(struct engine *engine, const struct galerkin *call);
 
-/* galerkin.c: the last on the cores. */
+/* The CPU engine's Galerkin product, in galerkin.c. */
 struct rows galerkin_on_cores(struct engine *engine, const struct galerkin *call);
 
 #endif

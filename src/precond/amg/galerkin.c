@@ -1,4 +1,5 @@
-/* R A P on the cores. The rows of a coarse node are made together, and their part of R A never leaves the cache. */
+/* The Galerkin product R A P on the CPU, row by row with sparse accumulators (Gustavson, 1978). The rows of a coarse
+ * node are computed together, and their part of R A stays in cache instead of being stored. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,12 +11,13 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* Coarse nodes are dealt out in pieces of about so many entries of R. */
+/* Threads take coarse nodes in pieces of about PIECE_ENTRIES entries of R. Up to RANKED keys are sorted by rank
+ * counting. */
 enum { PIECE_ENTRIES = 1 << 15, RANKED = 192 };
 
-/* A sum of `width` doubles for each key, and a list of the keys that have occurred. Only the pages near the
- * thread's pieces are touched. */
-struct tally {
+/* A sparse accumulator: `width` doubles for each key, and a list of the keys in use. Each thread has its own, and
+ * touches only the pages near its pieces. */
+struct accumulator {
     double *sums;
     bool *listed;
     int32_t *keys;
@@ -37,30 +39,31 @@ struct job {
     _Atomic bool failed;
 };
 
-static bool tally_create(int64_t keys, int64_t width, struct tally *tally)
+static bool accumulator_create(int64_t keys, int64_t width, struct accumulator *accumulator)
 {
-    *tally = (struct tally){allocate_zeroed(keys * width, sizeof(double)), allocate_zeroed(keys, sizeof(bool)),
-                            allocate_zeroed(keys + 1, sizeof(int32_t)), 0};
-    return tally->sums != NULL && tally->listed != NULL && tally->keys != NULL;
+    *accumulator =
+        (struct accumulator){allocate_zeroed(keys * width, sizeof(double)), allocate_zeroed(keys, sizeof(bool)),
+                             allocate_zeroed(keys + 1, sizeof(int32_t)), 0};
+    return accumulator->sums != NULL && accumulator->listed != NULL && accumulator->keys != NULL;
 }
 
-/* Without a branch, since it could not be predicted. */
-INLINE double *sums_of(struct tally *tally, int64_t key, int64_t width)
+/* The sums of a key, which is listed if it is new. It is branch-free, since a new key cannot be predicted. */
+INLINE double *sums_of(struct accumulator *accumulator, int64_t key, int64_t width)
 {
-    tally->keys[tally->used] = (int32_t)key;
-    tally->used += !tally->listed[key];
-    tally->listed[key] = true;
-    return tally->sums + key * width;
+    accumulator->keys[accumulator->used] = (int32_t)key;
+    accumulator->used += !accumulator->listed[key];
+    accumulator->listed[key] = true;
+    return accumulator->sums + key * width;
 }
 
-INLINE void clear(struct tally *tally, int64_t width)
+INLINE void clear(struct accumulator *accumulator, int64_t width)
 {
-    for (const int32_t *key = tally->keys; key < tally->keys + tally->used; key++) {
-        tally->listed[*key] = false;
+    for (const int32_t *key = accumulator->keys; key < accumulator->keys + accumulator->used; key++) {
+        accumulator->listed[*key] = false;
         for (int64_t i = 0; i < width; i++)
-            tally->sums[*key * width + i] = 0;
+            accumulator->sums[*key * width + i] = 0;
     }
-    tally->used = 0;
+    accumulator->used = 0;
 }
 
 /* sums += factor numbers. */
@@ -78,28 +81,29 @@ INLINE void prefetch_row(const struct rows *rows, int64_t row, int32_t parts)
     __builtin_prefetch(rows->values + rows->starts[row + 1] * parts - 1);
 }
 
-/* The node's rows of R A, keyed by column. */
-INLINE void restrict_rows(const struct galerkin *call, int64_t node, struct tally *fine, int32_t run, int32_t parts)
+/* Accumulates the coarse node's rows of R A, keyed by fine column. */
+INLINE void restrict_rows(const struct galerkin *call, int64_t node, struct accumulator *fine, int32_t run,
+                          int32_t parts)
 {
     const struct rows a = call->a, r = call->r;
     const int64_t first = r.starts[node * run], length = r.starts[node * run + 1] - first, width = (int64_t)run * parts;
     for (int64_t at = first; at < first + length; at++)
         prefetch_row(&a, r.columns[at], parts);
-    struct tally tally = *fine;
+    struct accumulator accumulator = *fine;
     double factors[2 * MAX_NULLSPACE] = {0};
     for (int64_t at = first; at < first + length; at++) {
         for (int32_t i = 0; i < run; i++)
             set_number(factors, i, parts, number_times(a.scale, number_at(r.values, at + i * length, parts)));
         for (int64_t from = a.starts[r.columns[at]], end = a.starts[r.columns[at] + 1]; from < end; from++)
-            add_multiple(sums_of(&tally, a.columns[from], width), number_at(a.values, from, parts), factors, run,
+            add_multiple(sums_of(&accumulator, a.columns[from], width), number_at(a.values, from, parts), factors, run,
                          parts);
     }
-    *fine = tally;
+    *fine = accumulator;
 }
 
-/* For scalar problems, whose rows of P are so short that the end of each would be mispredicted: all terms are first
- * laid end to end, by copies of a fixed length. */
-INLINE void add_scalar_terms(const struct rows *p, const struct tally *fine, struct tally *coarse)
+/* In scalar problems the rows of P are so short that each loop exit would be mispredicted. So the terms are first
+ * gathered in one buffer, by copies of a fixed length, and then accumulated in one loop. */
+INLINE void add_scalar_terms(const struct rows *p, const struct accumulator *fine, struct accumulator *coarse)
 {
     enum { COPIED = 4, TERMS = 1024 };
     int32_t keys[TERMS + MAX_CANDIDATES + COPIED];
@@ -121,26 +125,26 @@ INLINE void add_scalar_terms(const struct rows *p, const struct tally *fine, str
     }
 }
 
-/* Those times P, keyed by coarse node. */
-INLINE void prolong_rows(const struct galerkin *call, const struct tally *fine, struct tally *coarse, int32_t run,
-                         int32_t parts)
+/* Multiplies those rows of R A by P, keyed by coarse node. */
+INLINE void prolong_rows(const struct galerkin *call, const struct accumulator *fine, struct accumulator *coarse,
+                         int32_t run, int32_t parts)
 {
     const struct rows p = call->p;
     const int64_t width = (int64_t)run * parts;
     const int32_t *const end = fine->keys + fine->used;
-    struct tally tally = *coarse;
+    struct accumulator accumulator = *coarse;
     for (const int32_t *row = fine->keys; row < end; row++)
         prefetch_row(&p, *row, parts);
     if (width == 1)
-        add_scalar_terms(&p, fine, &tally);
+        add_scalar_terms(&p, fine, &accumulator);
     for (const int32_t *row = fine->keys; width > 1 && row < end; row++)
         for (int64_t at = p.starts[*row]; at < p.starts[*row + 1]; at += run) {
-            double *const block = sums_of(&tally, p.columns[at] / run, run * width);
+            double *const block = sums_of(&accumulator, p.columns[at] / run, run * width);
             for (int32_t i = 0; i < run; i++)
                 add_multiple(block + i * width, number_at(fine->sums + *row * width, i, parts), p.values + at * parts,
                              run, parts);
         }
-    *coarse = tally;
+    *coarse = accumulator;
 }
 
 static int ascending(const void *first, const void *second)
@@ -148,7 +152,7 @@ static int ascending(const void *first, const void *second)
     return (*(const int32_t *)first > *(const int32_t *)second) - (*(const int32_t *)first < *(const int32_t *)second);
 }
 
-/* They are distinct. A few are placed by counting, which vectorises. */
+/* Sorts distinct keys. A short list is sorted by counting each key's rank, which vectorises. */
 static void sort_keys(int32_t *keys, int32_t count)
 {
     int32_t sorted[RANKED];
@@ -165,7 +169,7 @@ static void sort_keys(int32_t *keys, int32_t count)
     memcpy(keys, sorted, (size_t)count * sizeof *keys);
 }
 
-INLINE bool append_rows(struct job *job, int64_t node, struct tally *coarse, struct piece *piece, int32_t run,
+INLINE bool append_rows(struct job *job, int64_t node, struct accumulator *coarse, struct piece *piece, int32_t run,
                         int32_t parts)
 {
     const int64_t length = coarse->used * run, entries = piece->entries + length * run;
@@ -186,8 +190,8 @@ INLINE bool append_rows(struct job *job, int64_t node, struct tally *coarse, str
     return true;
 }
 
-INLINE bool make_piece(struct job *job, int64_t piece, struct tally *fine, struct tally *coarse, int32_t run,
-                       int32_t parts)
+INLINE bool make_piece(struct job *job, int64_t piece, struct accumulator *fine, struct accumulator *coarse,
+                       int32_t run, int32_t parts)
 {
     for (int64_t node = job->nodes * piece / job->piece_count, end = job->nodes * (piece + 1) / job->piece_count;
          node < end; node++) {
@@ -201,14 +205,14 @@ INLINE bool make_piece(struct job *job, int64_t piece, struct tally *fine, struc
     return true;
 }
 
-/* The loops are compiled apart for real scalar problems and for real solids. */
+/* One thread's loop over pieces. It is specialised for real scalar problems and for real 3-D elasticity. */
 static void take_pieces(void *context, int64_t thread, int64_t end)
 {
     struct job *const job = context;
     const int32_t run = job->call->run, parts = job->call->a.parts;
-    struct tally fine, coarse = {0};
-    bool made = tally_create(job->call->a.cols, (int64_t)run * parts, &fine) &&
-                tally_create(job->nodes, (int64_t)run * run * parts, &coarse);
+    struct accumulator fine, coarse = {0};
+    bool made = accumulator_create(job->call->a.cols, (int64_t)run * parts, &fine) &&
+                accumulator_create(job->nodes, (int64_t)run * run * parts, &coarse);
     (void)thread, (void)end;
     for (int64_t piece; made && job->entries <= job->call->most_entries && (piece = job->next++) < job->piece_count;) {
         made = parts == 1 && run == 1                  ? make_piece(job, piece, &fine, &coarse, 1, 1)

@@ -10,7 +10,7 @@
 
 _Static_assert((int)MAX_NODE_SIZE <= (int)MAX_NULLSPACE, "each unknown of a node may need a mode");
 
-/* Translations and rotations, in a plane and in space. */
+/* The number of rigid-body modes, translations and rotations, in 2-D or 3-D. */
 static int32_t rigid_modes(int64_t dimensions)
 {
     return dimensions == 2 ? 3 : 6;
@@ -93,7 +93,8 @@ static double rigid_mode(const struct geometry *geometry, const double *centre, 
     return (unknown == (axis + 1) % 3 ? -1 : 1) * (places->values[other * places->rows + node] - centre[other]);
 }
 
-/* Rotations are about a first node, so that a distant origin costs no digits. */
+/* Rotations are taken about a mesh node, the first of the largest rank, so that a distant origin causes no
+ * cancellation. */
 static starcg_status find_centre(const struct linop_source *source, double centre[3])
 {
     const starcg_array *const places = source->geometry.coordinates;
@@ -108,7 +109,8 @@ static double inverse_root(const struct linop_source *source, int64_t row)
     return 1 / sqrt(fabs(source->scale * source->diagonal->values[original_row(source->layout.order, row)]));
 }
 
-/* Whether D^-1/2 suits a sample of the rows clearly better than a constant, as when the unknowns have mixed units. */
+/* Whether D^-1/2 1 is clearly closer to the nullspace than the constant vector, judged on a sample of the rows. That
+ * happens when the unknowns have mixed units. */
 static starcg_status find_rescaling(const struct linop_source *source, bool *rescaled)
 {
     enum { SAMPLE = 2000, LONGEST = 1000 };

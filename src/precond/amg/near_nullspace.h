@@ -1,4 +1,5 @@
-/* The vectors that the matrix nearly annuls, which multigrid's coarse levels must be able to represent. */
+/* The near-nullspace: vectors B with A B close to 0, such as constants or rigid-body modes. The smoother does not
+ * reduce such errors, so the coarse levels must represent them. */
 #ifndef STARCG_PRECOND_AMG_NEAR_NULLSPACE_H
 #define STARCG_PRECOND_AMG_NEAR_NULLSPACE_H
 
@@ -6,16 +7,16 @@
 
 struct near_nullspace {
     int32_t count;
-    double
-        *values; /* for the rank's own rows, in the solver's numbering, with the matrix's parts; NULL for one of ones */
+    double *values; /* row-major, for the owned rows in the solver's order; NULL for the constant */
 };
 
-/* Settles the node size, if that is 0, and refuses what does not fit the matrix. */
+/* Collective. Infers the node size if it is 0, and refuses coordinates or vectors that do not fit the matrix. */
 starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geometry);
 
 int32_t nullspace_size(const struct geometry *geometry);
 
-/* The user's modes; else the rigid-body modes of the coordinates; else a constant for each unknown of a node. */
+/* Takes the user's vectors if there are any, else the rigid-body modes of the coordinates, else one constant vector for
+ * each unknown of a node. The values are complex if the matrix is. */
 starcg_status near_nullspace_create(const struct linop_source *source, struct near_nullspace *near_nullspace);
 
 #endif

@@ -1,4 +1,4 @@
-/* The engine that runs on threads of its own. */
+/* The CPU engine. It runs on threads of its own, outside StarPU. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +20,7 @@ static void copy(struct engine *engine, void *to, const void *from, size_t bytes
     memcpy(to, from, bytes);
 }
 
-/* The call is copied, so that the compiler knows that no store changes it. */
+/* The arguments are copied to a local, so that the compiler knows that no store aliases them. */
 #define PASS_OVER_RANGE(name, type)                                                                                    \
     static __attribute__((flatten)) void name##_range(void *context, int64_t begin, int64_t end)                       \
     {                                                                                                                  \
@@ -49,12 +49,13 @@ static void scan(struct engine *engine, int64_t *lengths, int64_t count)
     lengths[count] = total;
 }
 
-/* Each stripe of rows counts its entries in each column, and then knows where to put them. */
+/* A parallel transpose by counting sort. Each stripe of rows counts its entries in each column, and a prefix sum over
+ * the stripes tells it where to store them. */
 struct transposition {
     const struct rows *from;
     struct rows to;
     int64_t stripes;
-    int32_t *places; /* for each stripe and column, within the column */
+    int32_t *places; /* for each stripe and column: the stripe's offset within that column */
 };
 
 static void count_stripe(void *context, int64_t stripe, int64_t end)

@@ -1,4 +1,5 @@
-/* The engine that runs on a GPU, from the calling thread. What does not suit it, it reports as a want of memory. */
+/* The GPU engine, driven from the calling thread. It reports a matrix that it cannot handle as STARCG_NO_MEMORY, on
+ * which the setup starts again on the CPU. */
 #include <string.h>
 
 #include "base/error.h"

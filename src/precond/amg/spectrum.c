@@ -2,10 +2,11 @@
 
 enum { LANCZOS_STEPS = 8, BISECTIONS = 20 };
 
-/* The smoothers stay contractions some way beyond their bound, which adds to this. */
+/* The safety factor on the Lanczos estimate, which is a lower bound. The smoothers still converge for eigenvalues
+ * somewhat above their bound, which adds to the margin. */
 static const double MARGIN = 1.1;
 
-/* Over the rows of all ranks. */
+/* The sum or the maximum over the owned rows of all ranks. */
 static double fold(struct engine *engine, struct view view, const double *numbers, enum combination how)
 {
     const struct range own = view_own(view);
@@ -45,7 +46,8 @@ void strength_give(struct engine *engine, const struct strength *strength)
     engine_give(engine, strength->strongest);
 }
 
-/* Of the tridiagonal matrix whose row i has beside[i] before its diagonal, if it lies between 1 and `high`. */
+/* The largest eigenvalue of a symmetric tridiagonal matrix, by bisection between 1 and `high`. beside[i] is the
+ * subdiagonal entry of row i. */
 static double largest_eigenvalue(const double *diagonal, const double *beside, int32_t size, double high)
 {
     double low = 1;

@@ -1,17 +1,20 @@
-/* A matrix against its diagonal D. */
+/* Measures of A relative to its diagonal D: the strength of connection |a_ij| / sqrt(a_ii a_jj), and the spectral
+ * radius of D^-1 A. */
 #ifndef STARCG_PRECOND_AMG_SPECTRUM_H
 #define STARCG_PRECOND_AMG_SPECTRUM_H
 
 #include "precond/amg/distributed.h"
 
-/* `discs`, unless NULL, gets Gershgorin's bound on the eigenvalues of D^-1 A. */
+/* Finds the diagonal and each row's strongest connection. Unless `gershgorin_bound` is NULL, it gets Gershgorin's bound
+ * on the eigenvalues of D^-1 A. */
 struct strength measure_strength(struct engine *engine, struct view view, const struct rows *a, double least,
                                  bool negative_only, double *gershgorin_bound);
 
-/* Gives back all but the matrix. */
+/* Releases the arrays to the engine, except the matrix. */
 void strength_give(struct engine *engine, const struct strength *strength);
 
-/* A bound on those eigenvalues: Gershgorin's, or a margin above the estimate of a few Lanczos steps if that is less. */
+/* An estimated upper bound on the eigenvalues of D^-1 A: the largest Ritz value of a few Lanczos steps plus a margin,
+ * or Gershgorin's bound if that is smaller. */
 double bound_spectrum(struct engine *engine, struct view view, const struct strength *strength,
                       double gershgorin_bound);
 
