@@ -1,13 +1,14 @@
-/* The containers that libarchive handles. Without it, each function says that it is needed. */
+/* Compressed files and archives, through libarchive. In a build without it, each function fails with a message that
+ * says so. */
 #ifndef STARCG_IO_ARCHIVE_H
 #define STARCG_IO_ARCHIVE_H
 
 #include "io/input.h"
 
-/* Calls `function` on what bzip2, xz or zstd packed. */
+/* Calls `function` on the decompressed content of a bzip2, xz or zstd stream. */
 starcg_status with_unpacked(struct input *input, input_function *function, void *context);
 
-/* `path` is the member's own. What the function leaves unread is skipped. */
+/* `path` is the member's path within the archive. Bytes that the function leaves unread are skipped. */
 typedef starcg_status member_function(struct input *member, const char *path, void *context);
 
 /* Calls `function` on each file of a tar or zip archive. */

@@ -1,4 +1,4 @@
-/* What the reader of a format is asked, and what it finds. */
+/* The request that a format's reader gets, and the contents that it returns. */
 #ifndef STARCG_IO_CONTENTS_H
 #define STARCG_IO_CONTENTS_H
 
@@ -11,12 +11,12 @@ enum { A_MATRIX = -1 };
 
 struct request {
     const starcg_options *options;
-    int64_t rows;            /* of the vectors that are wanted, or A_MATRIX */
-    struct entry_sink *sink; /* for the entries of a text, or NULL */
-    struct share share;      /* of the entries of a PETSc or SciPy file */
+    int64_t rows;            /* the length of the wanted vectors, or A_MATRIX */
+    struct entry_sink *sink; /* takes a text file's entries as they are read; or NULL */
+    struct share share;      /* the part to read of a PETSc or SciPy file */
 };
 
-/* It starts zeroed, and is freed after a failure too. */
+/* Start from a zeroed struct, and free it after a failure too. */
 struct contents {
     struct triplets entries;
     starcg_array *dense; /* if set, in place of the entries */
@@ -26,10 +26,11 @@ struct contents {
 
 void contents_free(struct contents *contents);
 
-/* Empty rows and zeros cost memory too, so a file may claim only so many `elements` for the entries that it holds. */
+/* Refuses a file that declares far more rows or vector `elements` than it has entries. Empty rows and zeros cost memory
+ * too, so a tiny file could otherwise exhaust it. */
 starcg_status check_backed(const char *name, int64_t elements, int64_t entries);
 
-/* Makes the values of `entries` the dense array, from either order. */
+/* Moves the values of `entries` into the dense array. They are row-major if `by_rows`, else column-major. */
 starcg_status contents_make_dense(struct contents *contents, bool by_rows);
 
 /* Marks the contents as a pattern, and gives each entry the value 1. */

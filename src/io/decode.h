@@ -1,4 +1,4 @@
-/* Inputs that are made from other inputs. Each calls `function` on the inner one. */
+/* Decoding filters. Each wraps an input, and calls `function` on the decoded stream. */
 #ifndef STARCG_IO_DECODE_H
 #define STARCG_IO_DECODE_H
 
@@ -6,7 +6,7 @@
 
 starcg_status with_gunzipped(struct input *input, input_function *function, void *context);
 
-/* From an encoding that iconv knows. */
+/* Converts to UTF-8 from any encoding that iconv knows. */
 starcg_status with_utf8(struct input *input, const char *encoding, input_function *function, void *context);
 
 #endif

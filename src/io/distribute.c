@@ -1,6 +1,7 @@
-/* The ranks first come by the entries in any split: each reads a share of a binary file, or the first reads a text and
- * parks it on all. Every entry then goes to the owners of its row and of its column, in the file's order, so mirror
- * images and duplicates come out as they do in one process. */
+/* Distributed reading has two phases. First the ranks obtain the entries in an arbitrary split: each reads a share of a
+ * binary file, or rank 0 reads a text file and scatters it. Then every entry is sent to the owners of its row and of
+ * its column. The file's order is kept, so mirroring and the sums of duplicates give the same bits as in one
+ * process. */
 #include "io/distribute.h"
 
 #include <inttypes.h>
@@ -13,14 +14,14 @@
 #include "io/recognise.h"
 #include "sparse/distribute_array.h"
 
-/* What the first rank has learnt. */
+/* What rank 0 broadcasts about the file. */
 struct summary {
     int64_t rows, cols;
     int32_t parts, mirror, shift;
     int32_t pattern, has_rhs, unused;
 };
 
-struct dealing {
+struct distributed_read {
     starcg_ranks *ranks;
     const char *path;
     struct request request;
@@ -36,13 +37,13 @@ struct dealing {
 
 enum way { BY_FIRST_RANK, BY_ROW_RANGE, BY_ENTRY_RANGE };
 
-struct sighting {
+struct file_identity {
     int64_t way, size, stamp;
 };
 
-static starcg_status sight(struct input *input, void *context)
+static starcg_status identify_file(struct input *input, void *context)
 {
-    struct sighting *const own = context;
+    struct file_identity *const own = context;
     struct span head;
     TRY(input_peek(input, HEAD_BYTES, &head));
     own->way = is_petsc(head) ? BY_ROW_RANGE : is_npz(head) ? BY_ENTRY_RANGE : BY_FIRST_RANK;
@@ -50,13 +51,13 @@ static starcg_status sight(struct input *input, void *context)
     return STARCG_OK;
 }
 
-/* The ranks read shares only if all see the file alike. */
-static starcg_status choose_way(const struct dealing *job, enum way *way)
+/* The ranks read in parallel only if all see the same format, size and modification time. */
+static starcg_status choose_way(const struct distributed_read *job, enum way *way)
 {
-    struct sighting own = {BY_FIRST_RANK, 0, file_stamp(job->path)};
+    struct file_identity own = {BY_FIRST_RANK, 0, file_stamp(job->path)};
     if (own.stamp != 0)
-        with_file(job->path, sight, &own);
-    struct sighting first = own;
+        with_file(job->path, identify_file, &own);
+    struct file_identity first = own;
     TRY(ranks_broadcast(job->ranks, &first, sizeof first, 0));
     bool differs = first.way != own.way || first.size != own.size || first.stamp != own.stamp;
     TRY(ranks_any(job->ranks, &differs));
@@ -66,11 +67,11 @@ static starcg_status choose_way(const struct dealing *job, enum way *way)
 
 static starcg_status read_mapped(struct input *input, void *context)
 {
-    struct dealing *const job = context;
+    struct distributed_read *const job = context;
     return read_petsc(input, job->request, &job->contents);
 }
 
-static starcg_status read_entries(struct dealing *job)
+static starcg_status read_entries(struct distributed_read *job)
 {
     enum way way = BY_FIRST_RANK;
     struct entry_sink sink = {.take = entry_buffer_batch, .context = &job->entry_buffer};
@@ -85,7 +86,7 @@ static starcg_status read_entries(struct dealing *job)
     return entry_buffer_close(&job->entry_buffer);
 }
 
-static starcg_status summarise(struct dealing *job)
+static starcg_status summarise(struct distributed_read *job)
 {
     struct contents *const contents = &job->contents;
     const struct triplets *const entries = &contents->entries;
@@ -107,54 +108,54 @@ static starcg_status summarise(struct dealing *job)
     return ranks_cut(job->ranks, rows.end - rows.begin, &job->cuts);
 }
 
-/* ---- Sorting ---- */
+/* ---- Redistribution ---- */
 
-/* It travels with only as many parts as the matrix has. */
-struct posted {
+/* An entry in a message. The imaginary part is sent only if the matrix is complex. */
+struct sent_entry {
     struct position at;
     double value[2];
 };
 
-static size_t posted_size(const struct dealing *job)
+static size_t sent_entry_size(const struct distributed_read *job)
 {
-    return offsetof(struct posted, value) + (size_t)job->summary.parts * sizeof(double);
+    return offsetof(struct sent_entry, value) + (size_t)job->summary.parts * sizeof(double);
 }
 
-struct posting {
-    const struct dealing *job;
+struct sending {
+    const struct distributed_read *job;
     const struct triplets *entries;
     int32_t shift;
 };
 
 static void put_entries(const void *context, const struct parcels *parcels)
 {
-    const struct posting *const posting = context;
-    const struct dealing *const job = posting->job;
-    const struct triplets *const entries = posting->entries;
+    const struct sending *const sending = context;
+    const struct distributed_read *const job = sending->job;
+    const struct triplets *const entries = sending->entries;
     for (int64_t i = 0; i < entries->count; i++) {
-        struct posted entry = {
-            {entries->positions[i].row - posting->shift, entries->positions[i].column - posting->shift}, {1, 0}};
+        struct sent_entry entry = {
+            {entries->positions[i].row - sending->shift, entries->positions[i].column - sending->shift}, {1, 0}};
         const int32_t of_row = owner_of(job->ranks, job->cuts, entry.at.row),
                       of_column = owner_of(job->ranks, job->cuts, entry.at.column);
         for (int32_t part = 0; part < entries->parts; part++)
             entry.value[part] = entries->values[i * entries->parts + part];
-        parcels_put(parcels, of_row, &entry, posted_size(job));
+        parcels_put(parcels, of_row, &entry, sent_entry_size(job));
         if (of_column != of_row)
-            parcels_put(parcels, of_column, &entry, posted_size(job));
+            parcels_put(parcels, of_column, &entry, sent_entry_size(job));
     }
 }
 
-/* Empties the entries. */
-static starcg_status post_entries(struct dealing *job, struct triplets *entries, int32_t shift)
+/* Sends the entries to their owners, and frees them. Received entries are appended to job->own. */
+static starcg_status send_entries(struct distributed_read *job, struct triplets *entries, int32_t shift)
 {
     struct parcels in;
     starcg_status status =
-        ranks_deliver(job->ranks, put_entries, &(struct posting){job, entries, shift}, posted_size(job), &in);
+        ranks_deliver(job->ranks, put_entries, &(struct sending){job, entries, shift}, sent_entry_size(job), &in);
     triplets_free(entries);
     *entries = (struct triplets){0};
     for (int64_t i = 0; status == STARCG_OK && i < in.starts[rank_count(job->ranks)]; i++) {
-        struct posted entry = {{0, 0}, {0, 0}};
-        memcpy(&entry, (const char *)in.items + (size_t)i * posted_size(job), posted_size(job));
+        struct sent_entry entry = {{0, 0}, {0, 0}};
+        memcpy(&entry, (const char *)in.items + (size_t)i * sent_entry_size(job), sent_entry_size(job));
         status =
             triplets_add(&job->own, entry.at.row, entry.at.column, (starcg_scalar){entry.value[0], entry.value[1]});
     }
@@ -162,7 +163,7 @@ static starcg_status post_entries(struct dealing *job, struct triplets *entries,
     return status;
 }
 
-static starcg_status number_locally(struct dealing *job)
+static starcg_status number_locally(struct distributed_read *job)
 {
     struct triplets *const own = &job->own;
     struct index_list foreign = {0};
@@ -178,14 +179,14 @@ static starcg_status number_locally(struct dealing *job)
     return STARCG_OK;
 }
 
-static starcg_status distribution(struct dealing *job, starcg_matrix **matrix)
+static starcg_status read_and_distribute(struct distributed_read *job, starcg_matrix **matrix)
 {
     TRY(read_entries(job));
     TRY(summarise(job));
     job->own = (struct triplets){.parts = job->summary.parts, .mirror = (enum mirror)job->summary.mirror};
-    TRY(post_entries(job, &job->contents.entries, 0));
+    TRY(send_entries(job, &job->contents.entries, 0));
     for (int64_t i = 0; i < job->entry_buffer.count; i++)
-        TRY(post_entries(job, &job->entry_buffer.parts[i], job->summary.shift));
+        TRY(send_entries(job, &job->entry_buffer.parts[i], job->summary.shift));
     TRY(number_locally(job));
     TRY(settle_triangle(file_title(job->path), (enum triangle_choice)job->request.options->triangle, &job->map,
                         &job->own));
@@ -202,9 +203,9 @@ static starcg_status distribution(struct dealing *job, starcg_matrix **matrix)
 starcg_status distribute_file(starcg_ranks *ranks, const char *path, const starcg_options *options, struct share share,
                               starcg_matrix **matrix)
 {
-    struct dealing job = {
+    struct distributed_read job = {
         .ranks = ranks, .path = path, .request = {options, A_MATRIX, NULL, share}, .entry_buffer.ranks = ranks};
-    const starcg_status status = distribution(&job, matrix);
+    const starcg_status status = read_and_distribute(&job, matrix);
     contents_free(&job.contents);
     entry_buffer_free(&job.entry_buffer);
     free(job.cuts);

@@ -5,7 +5,7 @@
 
 enum { CLOSED = -1 };
 
-/* The first rank's items, of which there are `count`. */
+/* Scatters rank 0's `count` items evenly over the ranks. The others pass a count of 0. */
 static starcg_status scatter(const starcg_ranks *ranks, void *items, int64_t count, size_t size, void **own,
                              int64_t *own_count)
 {

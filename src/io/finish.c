@@ -24,7 +24,8 @@ static void find_sides(void *context, int64_t begin, int64_t end)
         sides->above = true;
 }
 
-/* A symmetric file may scatter its entries over both triangles. But a pair that is stored twice might be meant once. */
+/* A symmetric file may have entries in both triangles. But if it stores both (i, j) and (j, i), it is unclear whether
+ * they are to be summed, so it is refused. */
 static starcg_status check_pairs(const char *name, const struct index_map *map, const struct triplets *entries)
 {
     struct triplets as_stored = *entries;

@@ -13,7 +13,7 @@
 
 enum { LEAST_PULL = 1 << 16, MOST_PULL = 1 << 24 };
 
-/* A file may unpack to this many bytes, and this many more for each of its own. */
+/* The guard against decompression bombs: a file may unpack to FREE_BYTES, plus BYTES_PER_BYTE times its own size. */
 #ifndef FREE_BYTES
 #define FREE_BYTES (1 << 28)
 #endif

@@ -1,4 +1,4 @@
-/* Bytes read in order, from a file or through a decoder, with room to look ahead. */
+/* A buffered byte stream with look-ahead, from a file or through a decoder. */
 #ifndef STARCG_IO_INPUT_H
 #define STARCG_IO_INPUT_H
 
@@ -7,7 +7,7 @@
 
 #include "starcg.h"
 
-/* Bytes that belong to someone else, with no terminator. */
+/* A borrowed range of bytes, with no terminator. */
 struct span {
     const char *at, *end;
 };
@@ -24,16 +24,16 @@ static inline bool span_has_at(struct span span, int64_t offset, const char *byt
 
 #define STARTS_WITH(span, literal) span_has_at(span, 0, literal, sizeof(literal) - 1)
 
-/* Gives from 1 to `room` bytes, or none at the end. */
+/* Reads from 1 to `room` bytes, or 0 at the end of the stream. */
 typedef starcg_status pull_function(void *source, char *to, int64_t room, int64_t *got);
 
 struct input {
     const char *name;
     pull_function *pull;
     void *source;
-    const struct input *outer; /* that this one is decoded from, or NULL */
+    const struct input *outer; /* the input that this one is decoded from, or NULL */
     int64_t size;              /* 0 unless it is known */
-    int64_t lines;             /* passed so far, if it is text */
+    int64_t lines;             /* the lines consumed so far, if it is text */
 
     char *buffer;
     int64_t capacity, begin, end, pulled;
@@ -48,34 +48,36 @@ starcg_status with_input(struct input input, input_function *function, void *con
 /* The same on a file, where "-" is standard input. */
 starcg_status with_file(const char *path, input_function *function, void *context);
 
-/* The same on a regular file, all of which is shown at once. Only the parts that are looked at are read. */
+/* The same on a memory-mapped regular file. All of it can be peeked at once, and only the pages that are touched are
+ * read. */
 starcg_status with_mapped_file(const char *path, input_function *function, void *context);
 
-/* Tells a regular file's versions apart, by the time of the last change; 0 for anything else. */
+/* A nonzero number made from a regular file's modification time; 0 for anything else. */
 int64_t file_stamp(const char *path);
 
-/* What messages call that file. */
+/* The file's name in messages. */
 const char *file_title(const char *path);
 
-/* Shows at least `wanted` bytes, or all that are left. They are valid until the next call other than input_skip. */
+/* Gives at least `wanted` bytes, or all that are left, without consuming them. They are valid until the next call other
+ * than input_skip. */
 starcg_status input_peek(struct input *input, int64_t wanted, struct span *ahead);
 
-/* Passes bytes that have been shown. */
+/* Consumes bytes that input_peek has given. */
 static inline void input_skip(struct input *input, int64_t count)
 {
     input->begin += count;
 }
 
-/* Takes `room` bytes, or all that are left. */
+/* Copies and consumes `room` bytes, or all that are left. */
 starcg_status input_read(struct input *input, char *to, int64_t room, int64_t *got);
 
-/* Gives back the end of what was last read. */
+/* Pushes back the tail of the last input_read. */
 starcg_status input_unread(struct input *input, struct span bytes);
 
-/* Hands the buffer over to the caller, to free, once all of the input has been shown. */
+/* Hands the buffer over to the caller, who frees it. The whole input must have been peeked. */
 char *input_take_buffer(struct input *input);
 
-/* Reads to the end, so that a decoder checks its sum. */
+/* Reads to the end, so that a decoder verifies its checksum. */
 starcg_status input_finish(struct input *input);
 
 #endif

@@ -1,4 +1,4 @@
-/* From the name of a source to a matrix or to vectors. */
+/* The public readers: from a path or a generator's name to a matrix or vectors. */
 #include <inttypes.h>
 #include <stdio.h>
 

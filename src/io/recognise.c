@@ -17,7 +17,7 @@ static starcg_status read_inner(struct input *input, void *context)
     return read_contents(input, reading->request, reading->contents);
 }
 
-/* Files that users mistake for ours. */
+/* Recognises unsupported formats that users often try, so that the message can name them. */
 static const char *foreign_kind(struct span head)
 {
     return STARTS_WITH(head, "MATLAB 5.0") || STARTS_WITH(head, "MATLAB 7.3") ? "a MATLAB .mat file"

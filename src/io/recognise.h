@@ -1,4 +1,4 @@
-/* Finds what an input is from its first bytes, through any compression and archive, and reads it. */
+/* Detects an input's format from its first bytes, through any compression or archive, and reads it. */
 #ifndef STARCG_IO_RECOGNISE_H
 #define STARCG_IO_RECOGNISE_H
 

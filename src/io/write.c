@@ -1,4 +1,4 @@
-/* From a path's extension to the writer of its format. */
+/* The public writers, which choose the format by the path's extension. */
 #include <strings.h>
 
 #include "base/error.h"

@@ -21,7 +21,7 @@ static inline int32_t binary_parts(struct binary array)
     return array.kind == BINARY_COMPLEX ? 2 : 1;
 }
 
-/* From number `first` on. */
+/* The subarray from element `first` on. */
 static inline struct binary binary_from(struct binary array, int64_t first)
 {
     array.bytes += first * array.width * binary_parts(array);
@@ -48,7 +48,7 @@ static inline int64_t binary_integer(struct binary array, int64_t i)
     return (int64_t)(binary_bits(array, i) << spare) >> spare;
 }
 
-/* Of a complex array, this counts parts. */
+/* In a complex array, `i` counts real and imaginary parts separately. */
 static inline double binary_real(struct binary array, int64_t i)
 {
     const uint64_t bits = binary_bits(array, i);
@@ -65,7 +65,8 @@ static inline double binary_real(struct binary array, int64_t i)
 /* Gives `entries` these values and, if `with_positions`, room for their positions. */
 starcg_status binary_to_entries(struct binary values, int64_t count, bool with_positions, struct triplets *entries);
 
-/* Sets the position of the file's entry `at`, or refuses it. The entries begin with the file's `first`. */
+/* Sets the position of the file's entry `at`, and refuses one out of range. `entries` holds the file's entries from
+ * `first` on. */
 starcg_status place_entry(const char *name, struct triplets *entries, int64_t first, int64_t at, int64_t row,
                           int64_t column);
 

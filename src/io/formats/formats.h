@@ -16,7 +16,7 @@ bool is_npy(struct span head);
 
 format_reader read_matrix_market, read_harwell_boeing, read_petsc, read_npy;
 
-/* Triplets or a table: text with no header of its own. */
+/* Reads text with no format header: triplets, or a dense table. */
 format_reader read_plain;
 
 typedef starcg_status array_writer(const char *path, const starcg_array *array);

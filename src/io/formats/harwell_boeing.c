@@ -10,7 +10,7 @@
 
 enum section { POINTERS, INDICES, VALUES, RIGHT_HAND_SIDES, SECTIONS };
 
-/* The entries that a pattern of elements may stand for, for each of its indices. */
+/* A limit on the entries that an elemental pattern may expand to, for each of its indices. */
 enum { MAX_ELEMENT_FILL = 256 };
 
 /* Compressed columns. For elements, a column is an element and its indices are its unknowns. */
@@ -28,7 +28,7 @@ struct reader {
     struct columns matrix, rhs;
 };
 
-/* The place of a letter, in either case, among these capitals; or -1. */
+/* The index of a letter among these capitals, ignoring case; or -1. */
 static int32_t letter_place(char letter, const char *capitals)
 {
     for (int32_t place = 0; capitals[place] != '\0'; place++)
@@ -53,7 +53,7 @@ static bool take_type(struct span *line, struct reader *reader)
     return field >= 0 && symmetry >= 0 && storage >= 0;
 }
 
-/* The lines above that of the type: the title and the line counts, and perhaps more. 0 if there is no such line. */
+/* The number of lines above the type line: the title, the line counts and perhaps more. 0 if there is no type line. */
 static int32_t lines_above_type(struct span head)
 {
     struct reader reader = {0};
@@ -71,7 +71,7 @@ bool is_harwell_boeing(struct span head)
     return lines_above_type(head) > 0;
 }
 
-/* One that is left out is zero. */
+/* Reads a count from a header line. A missing one is zero. */
 static starcg_status read_count(const struct input *input, struct span *line, const char *what, int64_t most,
                                 int64_t *count)
 {
@@ -199,7 +199,7 @@ static starcg_status add_elements(const struct reader *reader, struct triplets *
     return STARCG_OK;
 }
 
-/* Guesses and solutions may follow them. Those, and right-hand sides by element, are not read. */
+/* Reads the right-hand sides. Elemental ones, and the guesses and solutions that may follow, are not read. */
 static starcg_status read_rhs(struct reader *reader, starcg_array **array)
 {
     struct columns *const rhs = &reader->rhs;

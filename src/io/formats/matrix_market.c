@@ -49,7 +49,7 @@ static starcg_status read_keyword(const struct input *input, struct span *line, 
     return *choice >= 0 ? STARCG_OK : expected(input, choices, word);
 }
 
-/* Whatever stands above it is a title. */
+/* Reads the banner line. Any lines above it are skipped as a title. */
 static starcg_status read_banner(struct input *input, struct banner *banner)
 {
     struct span line;
@@ -116,7 +116,7 @@ static void assign_roles(struct banner banner, struct layout *layout)
         layout->roles[layout->fields++] = ROLE_IMAGINARY;
 }
 
-/* A symmetric array goes down each column from the diagonal, or from below it if it is skew. */
+/* A symmetric array stores each column from the diagonal down, or from below the diagonal if it is skew-symmetric. */
 static starcg_status place_triangle(struct triplets *entries)
 {
     struct triplets values = *entries;

@@ -60,7 +60,7 @@ static starcg_status parse_shape(const char *name, char *shape, struct npy *arra
                 : FAIL(STARCG_INVALID, "%s: expected an array of one or two axes, found another shape", name);
 }
 
-/* Leaves the input at the numbers. */
+/* Consumes the header, and leaves the input at the data. */
 static starcg_status parse_header(struct input *input, struct npy *array)
 {
     struct span file;

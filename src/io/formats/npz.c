@@ -14,7 +14,8 @@ static const char *const names[NPZ_MEMBERS] = {"format.npy", "shape.npy", "data.
 
 enum storage { STORAGE_CSR, STORAGE_CSC, STORAGE_COO };
 
-/* A lone data.npy is a dense array, and SciPy never puts it first. */
+/* Judges by the first member's name. data.npy does not count: alone it is a dense array, and SciPy never puts it
+ * first. */
 bool is_npz(struct span head)
 {
     enum { NAME_AT = 30 };
@@ -94,13 +95,13 @@ static starcg_status read_storage(const char *name, const struct npz *npz, enum 
     return STARCG_OK;
 }
 
-/* Of the whole matrix. */
+/* The entries of the whole matrix, not only of this share. */
 static int64_t entry_count(const struct npz *npz)
 {
     return npz->arrays[NPZ_DATA].rows * npz->arrays[NPZ_DATA].cols;
 }
 
-/* Shares of them match only if they are plain lists. */
+/* When ranks read shares, the arrays must have one element for each entry, or their shares would not line up. */
 static starcg_status check_lists(const char *name, const struct npz *npz)
 {
     for (enum npz_member i = NPZ_DATA; npz->share.count > 1 && i < NPZ_MEMBERS; i++)

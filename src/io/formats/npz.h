@@ -7,11 +7,11 @@
 
 enum npz_member { NPZ_FORMAT, NPZ_SHAPE, NPZ_DATA, NPZ_INDICES, NPZ_INDPTR, NPZ_ROW, NPZ_COL, NPZ_COORDS, NPZ_MEMBERS };
 
-/* It starts zeroed, but for the share. */
+/* Start from a zeroed struct with `share` set. */
 struct npz {
-    struct share share; /* of the entries */
+    struct share share; /* the part of the entries to keep */
     struct npy arrays[NPZ_MEMBERS];
-    char *buffers[NPZ_MEMBERS]; /* NULL for one that has not been seen */
+    char *buffers[NPZ_MEMBERS]; /* NULL for a member that has not been seen */
 };
 
 /* Whether the first bytes of a file are those of such an archive. */
@@ -20,7 +20,7 @@ bool is_npz(struct span head);
 /* Keeps the member if its name is one of SciPy's. */
 starcg_status npz_offer(struct npz *npz, struct input *member, const char *name, bool *taken);
 
-/* The members kept. */
+/* The number of members kept. */
 int32_t npz_count(const struct npz *npz);
 
 starcg_status npz_finish(const char *name, const struct npz *npz, struct contents *contents);

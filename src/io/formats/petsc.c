@@ -1,6 +1,6 @@
-/* PETSc's binary files: big-endian objects, each led by its class. A Mat holds its rows, columns, entries, row lengths,
- * column indices and values; a Vec, its length and values. Nothing says how wide a value is, so that is found from
- * where the objects end. */
+/* PETSc's binary files: big-endian objects, each led by its class id. A Mat holds its rows, columns, entries, row
+ * lengths, column indices and values; a Vec, its length and values. The file does not record the scalar type, so that
+ * is inferred from where the objects end. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -19,7 +19,7 @@ struct object {
     const char *end;
 };
 
-/* How a PETSc was built. */
+/* The integer and scalar types of the PETSc build that wrote the file. */
 struct build {
     int32_t integer_width, real_width;
     bool is_complex;
@@ -91,9 +91,10 @@ static bool fits(struct span file, struct build build)
            (class >= FIRST_CLASS && class <= LAST_CLASS && class != MAT_CLASS && class != VEC_CLASS);
 }
 
-/* Whether every other four bytes are floats of the size of the rest, rather than the tails of doubles. A tail passes
- * for one with a chance of about an eighth, and is seldom round. The tail of a float that was widened says nothing. In
- * a large file, a rank looks only near its own share. */
+/* Whether the values are floats rather than doubles, judged by every second 4-byte word, which is either a float or the
+ * low half of a double. A low half looks like a float of plausible magnitude about one time in eight, and seldom ends
+ * in zero bits. The low half of a widened float is no evidence. In a large file, a rank looks only near its own
+ * share. */
 static bool holds_floats(const struct object *object, struct share share)
 {
     enum { CONVINCING = 15, DISTINCT_BITS = 3, ROUND_BITS = 12, LEAST_SEEN = 1 << 22 };
@@ -186,7 +187,7 @@ static starcg_status read_matrix(const char *name, const struct object *matrix, 
     return STARCG_OK;
 }
 
-/* Up to `most` Vecs in a row, as columns. Leaves no array if there is none. */
+/* Reads up to `most` consecutive Vecs as the columns of an array. Leaves no array if there is no Vec. */
 static starcg_status read_vectors(const char *name, struct span file, struct build build, int64_t most,
                                   starcg_array **array)
 {
@@ -205,8 +206,8 @@ static starcg_status read_vectors(const char *name, struct span file, struct bui
     return STARCG_OK;
 }
 
-/* Only the first Vec after a Mat is a right-hand side; a second is by custom a guess. What is dense goes with the first
- * share. */
+/* Only the first Vec after a Mat is a right-hand side; by convention a second is an initial guess. Dense data are read
+ * by the first share alone. */
 starcg_status read_petsc(struct input *input, struct request request, struct contents *contents)
 {
     struct span file;

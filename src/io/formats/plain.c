@@ -15,7 +15,8 @@ static void drop_first_record(struct triplets *entries, int64_t numbers)
     memmove(entries->values, entries->values + numbers, (size_t)(entries->count * numbers) * sizeof(double));
 }
 
-/* A line too many is a heading if it holds the number of rows, or pandas's column names 0, 1, ... */
+/* If the table has one line too many, the first is a header, provided that it holds the number of rows, or pandas's
+ * column names 0, 1, ... */
 static starcg_status finish_table(const struct plain_text *reader, struct contents *contents)
 {
     struct triplets *const entries = &contents->entries;
@@ -33,8 +34,8 @@ static starcg_status finish_table(const struct plain_text *reader, struct conten
     return contents_make_dense(contents, true);
 }
 
-/* The first line may be rows, columns and entries, as in Matrix Market. Two things speak for that: it counts the other
- * lines, and one of those is the last diagonal entry too. */
+/* The first line may be a size line, with rows, columns and entries as in Matrix Market. There are two signs of that:
+ * its third number counts the other lines, and its position recurs as the last diagonal entry. */
 static starcg_status take_size_line(struct plain_text *reader, struct triplets *entries)
 {
     const int32_t format = reader->request.options->format;
@@ -71,7 +72,8 @@ static starcg_status take_size_line(struct plain_text *reader, struct triplets *
     return STARCG_OK;
 }
 
-/* pandas's column names 0, 1, 2 also read as an entry. They stand out above indices with a decimal point. */
+/* pandas's default header 0, 1, 2 also parses as an entry. It can be told apart only if the indices below it have a
+ * decimal point. */
 static starcg_status take_numbered_header(const struct plain_text *reader, struct triplets *entries)
 {
     if (reader->request.options->format == FORMAT_TRIPLETS || layout_numbers(&reader->layout) != 1 ||
@@ -88,7 +90,7 @@ static starcg_status take_numbered_header(const struct plain_text *reader, struc
     return STARCG_OK;
 }
 
-/* Indices count from 0 if one of them is 0. In a lone index of a sparse vector, nothing may show that. */
+/* The indices are 0-based if one of them is 0. A sparse vector may leave that ambiguous, and is then refused. */
 static starcg_status finish_triplets(struct plain_text *reader, struct contents *contents)
 {
     struct triplets *const entries = &contents->entries;
@@ -122,7 +124,7 @@ static starcg_status finish_triplets(struct plain_text *reader, struct contents 
     return layout_numbers(&reader->layout) == 0 ? contents_fill_pattern(contents) : STARCG_OK;
 }
 
-/* Sizes are the rows, then perhaps the columns, then perhaps the entries. */
+/* Checks a size line against the contents. It gives the rows, then perhaps the columns, then perhaps the entries. */
 static starcg_status check_sizes(const struct plain_text *reader, const struct contents *contents)
 {
     const struct heading *const heading = &reader->heading;

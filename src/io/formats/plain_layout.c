@@ -14,7 +14,7 @@ static starcg_status refuse_ambiguous(const struct plain_text *reader, const cha
                 reader->name, reader->first_line, as_triplets, as_table);
 }
 
-/* The field that is this column, of those that are not ignored. */
+/* The index of the field that holds this column, skipping ignored fields. */
 static int64_t place_of(const struct plain_text *reader, int64_t column)
 {
     int64_t place = 0;
@@ -28,7 +28,7 @@ static struct span cell(const struct plain_text *reader, int32_t line, int64_t c
     return sample_field(&reader->sample, line, place_of(reader, column));
 }
 
-/* The sampled lines that begin with so many indices. */
+/* Counts the sampled lines that begin with this many indices. */
 static int32_t lines_with_indices(const struct plain_text *reader, int32_t indices)
 {
     int32_t count = 0;
@@ -39,7 +39,8 @@ static int32_t lines_with_indices(const struct plain_text *reader, int32_t indic
     return count;
 }
 
-/* For a square sample: whether it is about symmetric, or else would not be square as triplets. */
+/* Whether a square sample could be a dense matrix: it is nearly symmetric, or as triplets it would not be a square
+ * matrix. */
 static bool may_be_dense(const struct plain_text *reader)
 {
     double below = 0, above = 0, last[2] = {0, 0};
@@ -67,9 +68,9 @@ static bool counts_up(const struct plain_text *reader, int64_t column)
            (column_runs(&reader->sample, place, 0, 1) || column_runs(&reader->sample, place, 1, 1));
 }
 
-/* Each of these two sets how many fields are indices: none for a table. */
+/* The next two functions decide how many leading fields are indices, which is 0 for a table. */
 
-static starcg_status judge_matrix(const struct plain_text *reader, int64_t width, int32_t *indices)
+static starcg_status classify_matrix(const struct plain_text *reader, int64_t width, int32_t *indices)
 {
     const struct sample *const sample = &reader->sample;
     const int32_t format = reader->request.options->format, likely = lines_with_indices(reader, 2);
@@ -91,9 +92,9 @@ static starcg_status judge_matrix(const struct plain_text *reader, int64_t width
     return STARCG_OK;
 }
 
-/* Vectors are a table, unless their first columns look like indices. Their number of lines can tell, and so can
- * indices written without a decimal point. */
-static starcg_status judge_vectors(const struct plain_text *reader, int64_t width, int32_t *indices)
+/* Vectors are a table, unless their first columns look like indices. The evidence is the number of lines, and whether
+ * those columns lack a decimal point. */
+static starcg_status classify_vectors(const struct plain_text *reader, int64_t width, int32_t *indices)
 {
     const struct sample *const sample = &reader->sample;
     const int32_t format = reader->request.options->format, count = width == 2 ? 1 : 2;
@@ -139,7 +140,7 @@ static starcg_status find_layout(struct plain_text *reader)
     const int64_t width = layout_count(layout, ROLE_NUMBER);
     if (layout_count(layout, ROLE_ROW) > 0 || place_of(reader, 3) >= MAX_ROLES)
         return STARCG_OK;
-    TRY((of_vectors ? judge_vectors : judge_matrix)(reader, width, &indices));
+    TRY((of_vectors ? classify_vectors : classify_matrix)(reader, width, &indices));
     for (int32_t i = 0; i < indices; i++)
         layout->roles[place_of(reader, i)] = i == 0 ? ROLE_ROW : ROLE_COLUMN;
     if (indices == 2 && width == 4) {

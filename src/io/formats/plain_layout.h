@@ -1,4 +1,4 @@
-/* What the fields of text with no header mean, judged from its first lines. */
+/* Infers what the fields of headerless text mean, from its first lines. */
 #ifndef STARCG_IO_FORMATS_PLAIN_LAYOUT_H
 #define STARCG_IO_FORMATS_PLAIN_LAYOUT_H
 
@@ -12,8 +12,8 @@ struct plain_text {
     struct sample sample;
     struct layout layout;
     int64_t first_line;
-    bool first_is_bare; /* it has no decimal point */
-    bool next_is_bare;  /* nor has the first field of the next */
+    bool first_is_bare; /* the first line has no decimal point */
+    bool next_is_bare;  /* nor has the first field of the second line */
 };
 
 /* Leaves the input at the first line of numbers. */

@@ -39,7 +39,7 @@ static int put_market_array(FILE *file, const void *content)
     return 0;
 }
 
-/* Only the lower triangle, if the other is exactly its mirror image. */
+/* Writes only the lower triangle if the matrix is exactly symmetric or Hermitian. */
 static int put_market_matrix(FILE *file, const void *content)
 {
     const struct matrix_output *const output = content;
@@ -74,8 +74,8 @@ static int put_market_matrix(FILE *file, const void *content)
     return 0;
 }
 
-/* A line for each row. A complex number is written as Python reads it, 1+2j, and a whole one as 1.0, so that it passes
- * neither for an index nor for half of a number with a decimal comma. */
+/* Writes a line for each row. A complex number is written as Python reads it, 1+2j. An integer value is written as 1.0,
+ * so that it is not read back as an index or as half of a number with a decimal comma. */
 static int put_table(FILE *file, const starcg_array *array, char separator)
 {
     const int32_t parts = type_parts(array->type);

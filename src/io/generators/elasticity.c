@@ -46,8 +46,8 @@ static void integrate_stiffness(struct body *body)
     }
 }
 
-/* Adds what each element that holds both nodes gives to row `axis` of their 3 x 3 block.
- * Element (x, y, z) has node (x - 1, y, z) at its corner 0. */
+/* Adds to row `axis` of two nodes' 3 x 3 block the stiffness of each element that contains both. Element (x, y, z) has
+ * node (x - 1, y, z) at its corner 0. */
 static void add_coupling(const struct body *body, struct cell from, struct cell to, int32_t axis, double sums[AXES])
 {
     const int64_t n = body->n;

@@ -49,7 +49,7 @@ struct building {
     struct csr *matrix;
 };
 
-/* Until the matrix has room for entries, only counts them. */
+/* Runs twice: it counts the row lengths while `columns` is NULL, and then stores the entries. */
 static void build_rows(void *context, int64_t begin, int64_t end)
 {
     const struct building *const building = context;

@@ -4,10 +4,10 @@
 
 #include "sparse/distribute.h"
 
-/* A share of the rows for a specification such as "poisson7:64", with all the columns. */
+/* Generates a share of the rows, with global column indices, for a specification such as "poisson7:64". */
 starcg_status generate(const char *specification, struct share share, starcg_matrix **matrix);
 
-/* The matrix-free one for "64" or "64:complex". */
+/* Generates the matrix-free grid operator for "64" or "64:complex". */
 starcg_status generate_grid(const char *specification, starcg_matrix **matrix);
 
 enum { MAX_GENERATED_ROW = 125 };
@@ -30,7 +30,7 @@ typedef void row_function(const void *problem, int64_t index, struct row *row);
 starcg_status build_from_rows(int64_t rows, struct share share, row_function *function, const void *problem,
                               starcg_matrix **matrix);
 
-/* Output k of SplitMix64 seeded with 0, in [0, 1). */
+/* Output k of SplitMix64 (Steele, Lea and Flood, 2014) seeded with 0, scaled to [0, 1). */
 static inline double uniform(int64_t k)
 {
     uint64_t z = ((uint64_t)k + 1) * 0x9E3779B97F4A7C15U;

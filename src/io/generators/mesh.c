@@ -14,7 +14,7 @@ struct point {
     double at[3];
 };
 
-/* Of cells, with `high` just outside. */
+/* A box of cells; `high` is exclusive. */
 struct cuboid {
     struct cell low, high;
 };
@@ -23,9 +23,9 @@ struct cloud {
     int32_t n;
     struct range rows;
     struct cuboid near;   /* the cells that those rows can reach */
-    struct point *points; /* of each of these */
-    int32_t *row_of;      /* likewise */
-    int32_t *cell_at;     /* for each of the rows */
+    struct point *points; /* one for each cell of `near` */
+    int32_t *row_of;      /* the row of each cell of `near` */
+    int32_t *cell_at;     /* the cell of each row */
 };
 
 static int64_t cells_in(struct cuboid cuboid)
@@ -70,8 +70,8 @@ static void add_cell(const struct cloud *cloud, struct cell at, int64_t row)
         cloud->cell_at[row - cloud->rows.begin] = cell;
 }
 
-/* Walks a cube of the octree whose rows begin at `first`, and gives their end. It finds the cells that are near or,
- * once there is room for those, fills them in. */
+/* Traverses a cube of the octree in Morton order. Its rows begin at `first`, and the result is their end. The first
+ * traversal finds the box `near`; the second, once the arrays exist, fills them. */
 static int64_t walk(struct cloud *cloud, struct cell corner, int32_t size, int64_t first)
 {
     struct cuboid cube = {corner, corner};

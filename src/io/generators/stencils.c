@@ -9,7 +9,8 @@ struct grid {
     int64_t first;
 };
 
-/* The flow through one face: the harmonic mean of the two cells, or twice the cell's own on the boundary. */
+/* The transmissibility of one face: the harmonic mean of the two cells' coefficients, or twice the cell's own on the
+ * boundary. */
 static double face_weight(const struct grid *grid, int64_t cell, int64_t neighbour, bool inside)
 {
     const double *const k = grid->coefficients;

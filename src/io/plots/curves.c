@@ -9,7 +9,7 @@
 
 enum { WIDTH = 600, HEIGHT = 320, BOTTOM = SVG_MARGIN + HEIGHT, RIGHT = SVG_MARGIN + WIDTH, BUCKETS = 300 };
 
-/* Told apart with any colour vision. */
+/* Colours that stay distinct with colour-vision deficiencies. */
 static const char *const colours[MAX_CURVES] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                                                 "#e69f00", "#56b4e9", "#000",    "#999"};
 
@@ -75,7 +75,7 @@ static void put_axes(FILE *file, struct axes axes)
             SVG_MARGIN + HEIGHT / 2);
 }
 
-/* A long one keeps the least and the greatest residual of each stretch, so no spike is lost. */
+/* A long curve is thinned to the least and the greatest residual of each interval, so no spike is lost. */
 static void put_curve(FILE *file, struct axes axes, const struct curve *curve, const char *colour)
 {
     const double *const residuals = curve->residuals;

@@ -1,4 +1,4 @@
-/* Residuals against iterations. */
+/* The convergence plot: residual norms against iterations. */
 #ifndef STARCG_IO_PLOTS_CURVES_H
 #define STARCG_IO_PLOTS_CURVES_H
 

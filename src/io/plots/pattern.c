@@ -1,4 +1,4 @@
-/* Where a matrix has its entries. */
+/* The sparsity pattern of a matrix, as an SVG plot. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -38,7 +38,7 @@ static int32_t shade_of(const struct pattern *pattern, int64_t y, int64_t x)
                                     : 1 + (int32_t)(SHADES * log((double)count) / log((double)pattern->most));
 }
 
-/* Each run of cells is a stroke. */
+/* Draws the cells of one shade, with a stroke for each horizontal run. */
 static void put_shade(FILE *file, const struct pattern *pattern, int32_t shade)
 {
     static const char *const colours[SHADES] = {"#a9cfe8", "#62a6d2", "#2473b0", "#08386b"};

@@ -5,7 +5,7 @@
 
 #include "base/json_string.h"
 
-enum { LONGEST_TITLE = 56 }; /* bytes; of a path, the end says most */
+enum { LONGEST_TITLE = 56 }; /* bytes; a longer title keeps its end, which says most of a path */
 
 /* XML allows neither control characters nor U+FFFE and U+FFFF. */
 static void put_text(FILE *file, const char *text)

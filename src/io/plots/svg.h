@@ -1,4 +1,4 @@
-/* What the plots share. They need no font, style sheet or script from elsewhere. */
+/* SVG helpers for the plots. The files are self-contained, with no external font, style sheet or script. */
 #ifndef STARCG_IO_PLOTS_SVG_H
 #define STARCG_IO_PLOTS_SVG_H
 
@@ -14,7 +14,7 @@ void svg_open(FILE *file, int32_t width, int32_t height, const char *title, cons
 void svg_label(FILE *file, double x, double y, const char *anchor, const char *format, ...)
     __attribute__((format(printf, 5, 6)));
 
-/* A round step that cuts the span into at most so many parts. */
+/* A round tick spacing that cuts `span` into at most `most` intervals. */
 int64_t tick_step(int64_t span, int64_t most);
 
 #endif

@@ -100,7 +100,7 @@ int32_t field_choice(struct span field, const char *choices)
     return find_choice(choices, word);
 }
 
-/* Writes the field as C would. Fortran drops the letter before an exponent of three digits: 1.5+100. */
+/* Rewrites a number in C's notation. Fortran drops the letter before an exponent of three digits: 1.5+100. */
 static bool respell(struct span field, char *text)
 {
     bool has_mark = false;
@@ -141,7 +141,7 @@ bool field_real(struct span field, double *value)
 bool field_complex(struct span field, double value[2])
 {
     value[0] = value[1] = 0;
-    /* Not any bracket, since accountants write a negative number in them. */
+    /* Parentheses are stripped only from a complex number, since accountants write negative numbers in them. */
     if (span_length(field) > 2 && *field.at == '(' && field.end[-1] == ')' && is_one_of(field.end[-2], "ijIJ"))
         field = (struct span){field.at + 1, field.end - 1};
     if (span_length(field) < 2 || !is_one_of(field.end[-1], "ijIJ"))

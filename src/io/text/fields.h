@@ -1,4 +1,4 @@
-/* The fields of a line, and numbers as people and programs write them. */
+/* Splits a line into fields, and parses numbers in the notations that people and programs use. */
 #ifndef STARCG_IO_TEXT_FIELDS_H
 #define STARCG_IO_TEXT_FIELDS_H
 
@@ -9,11 +9,11 @@ enum separator {
     BY_BLANKS = ' ',
     BY_COMMAS = ',',
     BY_SEMICOLONS = ';',
-    BY_ANY = '*' /* all three, for headers and first looks */
+    BY_ANY = '*' /* any of the three, for headers and format detection */
 };
 
-/* The line without blanks in front, or a comment, blanks and separators behind. A comment begins with one of % # ! `,
- * after a blank or at the start. */
+/* Strips a line's leading blanks, and its trailing comment, blanks and separators. A comment begins with one of % # !
+ * `, after a blank or at the start. */
 struct span line_content(struct span line);
 
 /* Takes the next field off a line's content, without its quotes. Once none is left, gives false and an empty field. */
@@ -21,7 +21,7 @@ bool next_field(struct span *content, enum separator separator, struct span *fie
 
 int64_t count_fields(struct span content, enum separator separator);
 
-/* The place of the field in a list such as "real|complex", whatever its letter case; or -1. */
+/* The index of the field in a list such as "real|complex", ignoring case; or -1. */
 int32_t field_choice(struct span field, const char *choices);
 
 /* Whether the field is a number, finite or not. It may have a decimal comma and a Fortran exponent. */

@@ -74,7 +74,8 @@ static bool parse_field(struct span field, const struct fortran_block *block, do
     return block->most == 0 || (*number >= 1 && *number <= (double)block->most && *number == floor(*number));
 }
 
-/* Many files do not keep to their own widths, so a line with the right number of words is read by those. */
+/* Many files violate their declared field widths, so a line with the right number of words is split at blanks
+ * instead. */
 static starcg_status parse_line(const struct batch *batch, int64_t index)
 {
     const struct fortran_block *const block = &batch->block;
@@ -112,7 +113,8 @@ static void parse_lines(void *context, int64_t begin, int64_t end)
             atomic_lower(&batch->fault, index);
 }
 
-/* Gathers the block's next lines. Only as many numbers are made room for as the text is long enough to hold. */
+/* Collects the block's next lines. It reserves room only for as many numbers as the text could hold, whatever the
+ * header claims. */
 static starcg_status gather_lines(struct input *input, struct batch *batch, int64_t *count)
 {
     const struct fortran_block *const block = &batch->block;

@@ -14,12 +14,12 @@ bool take_fortran_format(struct span *line, struct fortran_format *format);
 
 struct fortran_block {
     struct fortran_format format;
-    const char *what; /* each number is, for messages */
+    const char *what; /* what each number is, for messages */
     int64_t count;
     int64_t most; /* if not 0, the numbers are whole, from 1 to this */
 };
 
-/* Reads the block, from a new line on and on all cores, into an array for the caller to free, after a failure too. */
+/* Parses the block in parallel, starting at a new line. The caller frees *numbers, after a failure too. */
 starcg_status read_fortran_block(struct input *input, struct fortran_block block, double **numbers);
 
 #endif

@@ -12,7 +12,7 @@ static const char COLUMN_NAMES[] = "col|cols|column|columns|j|c|col_index|colind
 static const char VALUE_NAMES[] = "value|values|val|vals|v|x|data|entry|coefficient|real|re";
 static const char IMAGINARY_NAMES[] = "imag|im|imaginary";
 
-/* A line with a slip in it is still one of numbers, and is refused later rather than passed over. */
+/* Whether this is a data line. One with a typo still counts, so that it is refused later and not skipped as a title. */
 static bool holds_numbers(struct span content)
 {
     enum { ENOUGH = 64 };
@@ -28,7 +28,7 @@ static bool holds_numbers(struct span content)
     return 2 * numbers + ((first && words == 2) || labelled) > words;
 }
 
-/* Read as a title, it would leave a symmetric matrix unmirrored. */
+/* Detects a mangled Matrix Market banner. Skipping it as a title would leave a symmetric matrix unmirrored. */
 static bool is_damaged_banner(struct span line)
 {
     struct span word;
@@ -185,7 +185,8 @@ static bool holds_indices(const struct sample *sample, int64_t place)
     return field_whole(sample_field(sample, 0, place), 0, INT32_MAX, &index);
 }
 
-/* Roles for the fields from `first` on. Of several names for the row, the last counts: "id, row, col, value". */
+/* Assigns roles to the fields from `first` on. If several names could mean the row, the last wins: "id, row, col,
+ * value". */
 static void name_fields(struct span names, const struct sample *sample, int64_t first, struct layout *layout)
 {
     struct span name;
@@ -203,7 +204,7 @@ static void name_fields(struct span names, const struct sample *sample, int64_t 
     }
 }
 
-/* With no name for the value, the one field that is left is it. */
+/* If no field is named as the value and only one is left, that one is the value. */
 static bool settle_value(struct layout *named, int64_t first)
 {
     const bool one_left = layout_count(named, ROLE_NUMBER) == 0 && layout_count(named, ROLE_IGNORED) == first + 1;
@@ -229,7 +230,8 @@ void apply_names(const struct heading *heading, const struct sample *sample, boo
     int64_t count = count_fields(names, sample->separator), first = 0;
     const bool counts_up = column_runs(sample, 0, 0, 1) || column_runs(sample, 0, 1, 1);
     next_field(&rest, sample->separator, &name);
-    /* The index of pandas and R has an empty name or, between blanks, none. A vector follows it if it was sorted. */
+    /* pandas and R write an index column whose name is empty or, with blank separators, missing. If a vector's index is
+     * out of order, the vector was sorted, and the index gives the rows. */
     const bool unnamed = count == layout->fields && count > 1 && name.at == name.end,
                omitted = count == layout->fields - 1 && count > 0 && column_is_distinct(sample, 0, false) &&
                          (heading->may_omit_index || (count >= 3 && names_a_column(names)));

@@ -10,25 +10,26 @@ enum { MAX_LINE = 64 << 20 };
 /* Takes the first line off `text`, which must not be empty, and gives it without its end. */
 struct span split_line(struct span *text);
 
-/* Shows whole lines: about `wanted` bytes of them, and at least one unless the input has ended. */
+/* Peeks at whole lines: about `wanted` bytes of them, and at least one line unless the input has ended. */
 starcg_status peek_lines(struct input *input, int64_t wanted, struct span *lines);
 
-/* Passes the next line and gives it. At the end of the input, line->at is NULL. */
+/* Consumes the next line and gives it. At the end of the input, line->at is NULL. */
 starcg_status next_line(struct input *input, struct span *line);
 
 /* Where the last whole line of `text` ends, if more may follow it. */
 const char *end_of_lines(struct span text);
 
-/* "FILE:LINE: expected WHAT, found 'FOUND'". An empty span is the end of the line, and a null one that of the file. */
+/* Fails with "FILE:LINE: expected WHAT, found 'FOUND'". An empty span stands for the end of the line, and a null one
+ * for the end of the file. */
 starcg_status expected_at(const char *name, int64_t line, const char *what, struct span found);
 
-/* The same for the line last passed. */
+/* The same for the line last consumed. */
 static inline starcg_status expected(const struct input *input, const char *what, struct span found)
 {
     return expected_at(input->name, input->lines, what, found);
 }
 
-/* For a next line that is longer than MAX_LINE. */
+/* Fails because the next line is longer than MAX_LINE. */
 starcg_status refuse_long_line(const struct input *input);
 
 #endif

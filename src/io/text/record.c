@@ -8,7 +8,7 @@
 #include "io/text/charconv.h"
 #include "io/text/lines.h"
 
-/* So many digits fit a double exactly. */
+/* A double holds any integer of this many digits exactly. */
 enum { EXACT_DIGITS = 15 };
 
 int64_t layout_count(const struct layout *layout, enum role role)
@@ -24,7 +24,7 @@ int64_t layout_numbers(const struct layout *layout)
     return layout_count(layout, ROLE_NUMBER) * (layout->paired ? 2 : 1) + layout_count(layout, ROLE_IMAGINARY);
 }
 
-/* ---- The usual line: digits and C's numbers. These give NULL for any other, which is then parsed with care. ---- */
+/* ---- The fast path: plain indices and C's numbers. NULL sends a line to the general parser. ---- */
 
 static const char *skip_spaces(const char *at)
 {
@@ -88,7 +88,7 @@ static const char *quick_record(const struct layout *layout, struct span text, s
     }
 }
 
-/* ---- Any line ---- */
+/* ---- The general parser ---- */
 
 static starcg_status refuse(const struct cursor *cursor, const char *what, struct span found)
 {

@@ -1,4 +1,4 @@
-/* One line of numbers: an entry of a sparse matrix, or a row of a table. */
+/* A record is one line of numbers: an entry of a sparse matrix, or a row of a table. */
 #ifndef STARCG_IO_TEXT_RECORD_H
 #define STARCG_IO_TEXT_RECORD_H
 
@@ -17,7 +17,7 @@ struct layout {
     int64_t fields;
     enum role roles[MAX_ROLES]; /* later fields are numbers */
     bool paired;                /* each number is complex, as in 1+2j */
-    int64_t base, rows, cols;   /* an index is from `base` on, and is stored from 0 */
+    int64_t base, rows, cols;   /* the file's indices start at `base`; they are stored 0-based */
     int64_t count;              /* of records, or ANY_COUNT */
 };
 
@@ -31,22 +31,22 @@ int64_t layout_count(const struct layout *layout, enum role role);
 /* The doubles in a record. */
 int64_t layout_numbers(const struct layout *layout);
 
-/* How the numbers so far were written. A file with both marks has thousands separators, and is refused. */
+/* The decimal marks seen so far. A file with both a point and a comma has thousands separators, and is refused. */
 struct marks {
     char decimal;       /* '.', ',', or 0 if neither was seen */
-    bool comma_is_sure; /* one could not have been a thousands separator */
+    bool comma_is_sure; /* some comma cannot have been a thousands separator */
     int64_t first_comma_line;
 };
 
-/* Where lines are being parsed. The text ends with a line end. */
+/* The parser's position. The text ends with a line terminator. */
 struct cursor {
     const char *name;
     struct span text;
-    int64_t line; /* the number of the last one passed */
+    int64_t line; /* the number of the last line consumed */
     struct marks marks;
 };
 
-/* Passes a line. `found` is false if it was blank or a comment. */
+/* Parses and consumes one line. *found is false if it was blank or a comment. */
 starcg_status parse_record(const struct layout *layout, struct cursor *cursor, struct position *position,
                            double *numbers, bool *found);
 

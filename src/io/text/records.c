@@ -77,7 +77,7 @@ static bool make_room(const struct pipeline *pipeline, struct triplets *records,
            reserve(&records->values, &records->value_capacity, max64(count * pipeline->numbers, 1), sizeof(double));
 }
 
-/* From the line and the marks in the piece's cursor. */
+/* Parses a piece, starting from the line number and the decimal marks in its cursor. */
 static starcg_status parse_piece(const struct pipeline *pipeline, struct piece *piece, int64_t most)
 {
     struct triplets *const records = &piece->records;
@@ -172,7 +172,8 @@ static void work(void *context, int64_t begin, int64_t end)
     triplets_free(&piece.records);
 }
 
-/* A count is believed only as far as the file is long enough for it: two bytes to a field. */
+/* Reserves room for the declared count of records, but only as far as the file could hold them, at two bytes a
+ * field. */
 static starcg_status make_room_ahead(const struct pipeline *pipeline)
 {
     const struct layout *const layout = pipeline->layout;

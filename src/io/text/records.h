@@ -6,8 +6,8 @@
 #include "io/text/record.h"
 
 /* Reads the rest of the input into the positions, values and count of `records`, which start empty. A record has
- * layout_numbers(layout) values, and a position if the layout has a row. Those with a row and a column may go to the
- * outlet, unless that is NULL. */
+ * layout_numbers(layout) values, and a position if the layout has a row. Records with a row and a column may be drained
+ * to `sink`, unless that is NULL. */
 starcg_status read_records(struct input *input, const struct layout *layout, struct entry_sink *sink,
                            struct triplets *records);
 

@@ -5,13 +5,13 @@
 
 enum { SAMPLE_BYTES = 1 << 16 };
 
-/* What the lines show about their commas. */
+/* Evidence on whether the commas are separators, decimal marks or thousands separators. */
 struct clues {
-    bool semicolons, blanks; /* stand between fields */
-    bool commas;             /* there are some, outside quotes */
-    bool separating;         /* one cannot be a decimal mark */
-    bool grouping;           /* one stands as in 1,234.5 or 1.234,5 */
-    bool decimal;            /* one is unlikely to be anything else */
+    bool semicolons, blanks; /* these occur between fields */
+    bool commas;             /* some comma occurs outside quotes */
+    bool separating;         /* some comma cannot be a decimal mark */
+    bool grouping;           /* some comma groups digits, as in 1,234.5 or 1.234,5 */
+    bool decimal;            /* some comma is very likely a decimal mark */
 };
 
 static bool three_digits(const char *at, struct span within)

@@ -1,4 +1,4 @@
-/* A first look at the lines of numbers ahead, to learn how they are laid out. */
+/* A sample of the next lines of numbers, from which their layout is inferred. */
 #ifndef STARCG_IO_TEXT_SAMPLE_H
 #define STARCG_IO_TEXT_SAMPLE_H
 
@@ -8,9 +8,9 @@ enum { SAMPLE_LINES = 256 };
 
 /* Valid until the input is next used. */
 struct sample {
-    struct span lines[SAMPLE_LINES]; /* their contents */
+    struct span lines[SAMPLE_LINES]; /* as line_content gives them */
     int32_t count;
-    bool whole; /* the input has no more */
+    bool whole; /* the sample reaches the end of the input */
     enum separator separator;
 };
 
