@@ -184,6 +184,7 @@ static bool any_on_host(const struct vector_layout *layout, const struct caller_
 starcg_status load_vectors(const struct vector_layout *layout, starcg_type type, const struct caller_vector *vectors,
                            block_vector blocks)
 {
+    TRY(builder_flush(layout->builder));
     for (int32_t block = 0; block < layout->partition->blocks; block++) {
         const int64_t first = layout->partition->starts[block], rows = block_rows(layout->partition, block);
         if (rows > 0 && any_on_host(layout, vectors))
@@ -225,6 +226,7 @@ starcg_status store_vectors(const struct vector_layout *layout, block_vector blo
                             const struct caller_vector *vectors, bool *in_range)
 {
     double largest[MAX_COLUMNS] = {0};
+    TRY(builder_flush(layout->builder));
     for (int32_t block = 0; block < layout->partition->blocks; block++)
         if (block_rows(layout->partition, block) > 0)
             TRY(store_block(layout, block, blocks[block], type, vectors, largest));
