@@ -6,7 +6,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from typing import Any, Callable, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 Report = dict[str, Any]
 

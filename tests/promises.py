@@ -35,8 +35,8 @@ def exactly_the_documented_functions_are_exported():
 def flags():
     for command in ("solve", "info", "convert", "tune", "machine"):
         text = run(command, "--help").stdout.decode().split("examples:")[0]
-        found = set(re.findall(r"^  (-\w),", text, re.M))
-        for name, values in re.findall(r"^  .{4}(--\S+) (\S*)", text, re.M):
+        found = set(re.findall(r"^  (-\w),", text, re.MULTILINE))
+        for name, values in re.findall(r"^  .{4}(--\S+) (\S*)", text, re.MULTILINE):
             found.update([name], (f"{name}={value}" for value in values.split("|") if re.match("[a-z0-9]", value)))
         check(f"flag {command}", found)
 

@@ -12,7 +12,7 @@ def fails(arguments, code, words, build="build"):
         os.chmod(write(tool, "#!/bin/sh\nexit 1\n"), 0o755)
     env = {**os.environ, "STARCG_BUILD_DIR": build, "PATH": f"{os.getcwd()}:{os.environ['PATH']}"}
     done = subprocess.run(["bash", SCRIPT, *arguments], env=env,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, universal_newlines=True, timeout=60)
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=60, check=False)
     assert done.returncode == code and words in done.stdout, done.stdout
 
 

@@ -7,7 +7,7 @@
 /* The block whose worker keeps the scalars. */
 enum { SCALAR_BLOCK = 0 };
 
-/* A site for plain doubles, such as sums and scalars. */
+/* A step target for plain doubles, such as sums and scalars. */
 static inline struct step_target doubles_at(const struct vector_layout *layout, int32_t block, int64_t count)
 {
     return target_at(layout->builder, block, (struct shape){count, 1, STARCG_DOUBLE});

@@ -5,8 +5,7 @@ import signal
 import subprocess
 import time
 
-from support.harness import (STARCG, Skip, distance, machine, main, need_gpu, read, read_vector, refused, report, run,
-                             test, write_vectors)
+from support.harness import STARCG, Skip, distance, machine, main, need_gpu, read, read_vector, refused, report, run, test, write_vectors
 
 SOLVE = ["solve", "gen:poisson7:12"]
 
@@ -100,7 +99,7 @@ def batches_decide_the_number_of_tasks():
     def count(batch, iterations):
         return sum(tasks(report(*SOLVE, "--batch", batch, "--iterations", iterations), "cpu"))
     assert count("10", "40") - count("10", "20") == 2
-    assert count("off", "40") - count("off", "20") == 20 * 6  # five operations, and a copy for the host to look at
+    assert count("off", "40") - count("off", "20") == 20 * 8  # seven unfused operations, and a copy for the host to look at
 
 
 @test

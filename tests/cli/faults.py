@@ -106,8 +106,8 @@ def workers_keep_to_the_affinity_mask():
     if len(cpus) < 2:
         raise Skip("only one core")
     for mask in ({cpus[-1]}, {cpus[0], cpus[-1]}):
-        def confine():
-            os.sched_setaffinity(0, mask)
+        def confine(cores=mask):
+            os.sched_setaffinity(0, cores)
         assert len(report(*SOLVE, preexec_fn=confine)["workers"]) == report("machine", preexec_fn=confine)["cores"] <= len(mask)
         with subprocess.Popen([STARCG, "solve", "gen:poisson5:700", "--iterations", "1000000", "--device", "cpu", "--quiet"],
                               preexec_fn=confine) as child:

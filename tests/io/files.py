@@ -5,8 +5,7 @@ import os
 import resource
 import struct
 
-from support.harness import (chain, distance, main, multiply, read, read_vector, refused, report, run, test, write,
-                             write_matrix, write_vectors)
+from support.harness import chain, distance, main, multiply, read, read_vector, refused, report, run, test, write, write_matrix, write_vectors
 
 REAL = {(0, 0): 4, (1, 1): 5, (2, 2): 6, (1, 0): 1, (0, 1): 1, (2, 1): -2, (1, 2): -2}
 HERMITIAN = {**REAL, (1, 0): 1 + 2j, (0, 1): 1 - 2j}

@@ -8,7 +8,7 @@ import zipfile
 
 from support import samples
 from support.harness import Skip, add_test, distance, main, multiply, read, read_vector, refused, report, run, test, write
-from support.samples import B, HERMITIAN, MARKET, REAL, lower, market, petsc, petsc_vector, table, triplets
+from support.samples import HERMITIAN, MARKET, REAL, B, lower, market, petsc, petsc_vector, table, triplets
 
 
 def need_libarchive():

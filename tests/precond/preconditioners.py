@@ -1,8 +1,23 @@
 """amg, ic, chebyshev and auto, through the command."""
 import random
 
-from support.harness import (add_test, chain, distance, main, multiply, need_gpu, read, read_vector, refused, report, run,
-                             test, write, write_matrix, write_vectors)
+from support.harness import (
+    add_test,
+    chain,
+    distance,
+    main,
+    multiply,
+    need_gpu,
+    read,
+    read_vector,
+    refused,
+    report,
+    run,
+    test,
+    write,
+    write_matrix,
+    write_vectors,
+)
 
 KINDS = ["amg", "ic", "chebyshev"]
 

@@ -88,7 +88,7 @@ int main(void)
     unsetenv("STARPU_SCHED");
     MUST(starcg_init(MEMBERS, 0));
     MUST(runtime_keep_awake());
-    tap_result(runs_a_loop_as_one_task(), "a team runs a loop over its blocks as one task");
+    tap_result(runs_a_loop_as_one_task(), "the cores run a loop over their blocks as one task");
     tap_result(does_the_share_of_a_busy_worker(), "the leader does the share of a busy worker");
     MUST(starcg_finalize());
     return tap_done();

@@ -70,7 +70,7 @@ def empty_runs_stay_out_of_the_models():
     display = shutil.which("starpu_perfmodel_display", path=f"{os.path.dirname(STARCG)}/starpu/bin:{os.environ['PATH']}")
     if display is not None:
         shown = subprocess.run([display, "-s", "starcg_batch_gather+update_direction+spmv"], env={**os.environ, **with_own_models("")},
-                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=100).stdout
+                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=100, check=False).stdout
         assert b"mean" in shown, shown
 
 
@@ -91,7 +91,7 @@ def the_trace_has_every_task():
             assert len(own) == worker["tasks"] and abs(sum(event["dur"] for event in own) / 1e6 - worker["busy_seconds"]) < 1e-5
             assert all(first["ts"] + first["dur"] <= second["ts"] + 0.01 for first, second in zip(own, own[1:]))
         products = [event["args"]["block"] for event in events if event["name"] == "starcg_batch_gather+update_direction+spmv"]
-        assert sorted(products) == (sorted([0, 1, 2] * 9) if env else [])  # a team's task is a whole batch
+        assert sorted(products) == (sorted([0, 1, 2] * 9) if env else [])  # a parallel task is a whole batch
     refused([*SOLVE, "--trace", "absent/t.json"], "absent/t.json")
 
 

@@ -2,8 +2,7 @@
 import os
 import random
 
-from support.harness import (Skip, add_test, distance, machine, main, multiply, need_gpu, random_definite, read,
-                             read_vector, report, write_matrix)
+from support.harness import Skip, add_test, distance, machine, main, multiply, need_gpu, random_definite, read, read_vector, report, write_matrix
 
 CPU = [
     ("--blocks 2", ""),

@@ -38,7 +38,7 @@ def main():
                 print(f"ok {number} - {title}")
             except Skip as reason:
                 print(f"ok {number} - {title} # SKIP {reason}")
-            except Exception:
+            except Exception:  # noqa: BLE001 - whatever a test raises is its failure
                 print(f"not ok {number} - {title}", *traceback.format_exc().splitlines(), sep="\n# ")
             os.chdir("/")
         sys.stdout.flush()
@@ -47,7 +47,7 @@ def main():
 def run(*arguments, env=None, stdin=b"", **more):
     own = ("STARPU_SCHED", "STARPU_NCPU", "STARPU_NCPUS", "STARPU_NCUDA", "STARCG_SIMD")
     environment = {k: v for k, v in {**os.environ, **dict.fromkeys(own), **(env or {})}.items() if v is not None}
-    done = subprocess.run([STARCG, *arguments], input=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+    done = subprocess.run([STARCG, *arguments], input=stdin, capture_output=True, check=False,
                           env=environment, timeout=300, **more)
     done.stderr = done.stderr.decode(errors="replace")
     return done
@@ -100,7 +100,7 @@ def need_mpi():
 def launch(ranks, *command, stdin=b"", env=None):
     need_mpi()
     with tempfile.TemporaryDirectory() as own:  # launchers that share one race to remove it
-        done = subprocess.run([MPIEXEC, "-n", str(ranks), *command], input=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+        done = subprocess.run([MPIEXEC, "-n", str(ranks), *command], input=stdin, capture_output=True, check=False,
                               env={**os.environ, **MPI_SETTINGS, "TMPDIR": own, **(env or {})}, timeout=300)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode(errors="replace")
     return done

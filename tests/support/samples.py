@@ -10,6 +10,7 @@ import tarfile
 import zipfile
 
 ROWS = [[4.0, 1.5, 0.0, 0.0], [1.5, 5.0, -2.0, 0.0], [0.0, -2.0, 6.25, 0.5], [0.0, 0.0, 0.5, 3.0]]
+BY_ROWS = [value for row in ROWS for value in row]
 REAL = {(i, j): value for i, row in enumerate(ROWS) for j, value in enumerate(row) if value}
 HERMITIAN = {**REAL, (1, 0): 1.5 + 0.25j, (0, 1): 1.5 - 0.25j}
 B = [1.5, -2.0, 0.25, 3.0]
@@ -149,7 +150,7 @@ MATRICES = {
         (market({(i, j) if i % 2 else (j, i): value for (i, j), value in lower(REAL).items()}, "symmetric"), REAL),
         (market(lower(HERMITIAN), "hermitian"), HERMITIAN),
         (market(REAL).replace("4 4 10", "4 4 11").replace("1 1 4.0", "1 1 3\n1 1 1"), REAL),
-        ("%%MatrixMarket matrix array real general\n4 4\n" + table(zip(sum(ROWS, []))), REAL),
+        ("%%MatrixMarket matrix array real general\n4 4\n" + table(zip(BY_ROWS)), REAL),
         ("%%MatrixMarket matrix array real symmetric\n4 4\n" + table(zip(v for i in range(4) for v in ROWS[i][i:])), REAL),
         ("Stiffness\n\n" + MARKET.upper().replace("\n", " % note\r\n\r\n# more\r\n") + "\x1a", REAL),
         (MARKET.replace("\n", "\r").replace(" ", "\t").rstrip(), REAL),
@@ -169,10 +170,10 @@ MATRICES = {
         (petsc(REAL, "q") + petsc_vector(B, "q") + petsc_vector([0.0] * 4, "q"), REAL),
         (petsc(REAL, "i", "f"), REAL),
         (petsc(HERMITIAN), HERMITIAN),
-        (struct.pack(">4i16d", 1211216, 4, 4, -1, *sum(ROWS, [])), REAL),
+        (struct.pack(">4i16d", 1211216, 4, 4, -1, *BY_ROWS), REAL),
     ],
     "npy": [
-        (npy(sum(ROWS, []), ">f4", (4, 4)), REAL),
+        (npy(BY_ROWS, ">f4", (4, 4)), REAL),
         (npy([HERMITIAN.get((i, j), 0j) for i in range(4) for j in range(4)], "<c16", (4, 4)), HERMITIAN),
         (npy([HERMITIAN.get((i, j), 0j) for j in range(4) for i in range(4)], "<c8", (4, 4), True, 2), HERMITIAN),
     ],
