@@ -265,14 +265,15 @@ test_programs = \
     tests/codelets/lincomb.test tests/codelets/map_reduce.test tests/codelets/pack.test tests/codelets/paste.test \
     tests/codelets/reduce.test tests/codelets/spmv.test tests/codelets/stencil.test \
     tests/codelets/triangular_solve.test tests/codelets/update_direction.test tests/codelets/update_residual.test \
-    tests/linop/grid.test tests/linop/user.test tests/precond/coarsen.test tests/precond/precond.test \
-    tests/runtime/host_program.test tests/runtime/parallel_task.test tests/runtime/rewrites.test \
-    tests/runtime/task_builder.test tests/solver/isolation.test tests/solver/no_memory.test tests/solver/reuse.test \
-    tests/solver/solver.test tests/solver/stress.test tests/sparse/import.test tests/sparse/ordering.test
+    tests/krylov/methods.test tests/linop/composed.test tests/linop/grid.test tests/linop/user.test \
+    tests/precond/coarsen.test tests/precond/precond.test tests/runtime/host_program.test \
+    tests/runtime/parallel_task.test tests/runtime/rewrites.test tests/runtime/task_builder.test \
+    tests/solver/isolation.test tests/solver/no_memory.test tests/solver/reuse.test tests/solver/solver.test \
+    tests/solver/stress.test tests/sparse/import.test tests/sparse/ordering.test
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/terminal.py tests/comm/ranks.py tests/docs.py tests/examples.py \
-    tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/layers.py \
-    tests/precond/preconditioners.py tests/promises.py tests/runtime/schedulers.py tests/setup.py \
+    tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/krylov/systems.py \
+    tests/layers.py tests/precond/preconditioners.py tests/promises.py tests/runtime/schedulers.py tests/setup.py \
     tests/solver/outcomes.py tests/solver/same_bits.py
 TESTS = $(test_programs) $(test_scripts)
 EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/promises.txt tests/support/harness.py \

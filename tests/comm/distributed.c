@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "starcg/codelet.h"
 #include "starcg/ranks.h"
 #include "tests/support/failing.h"
 #include "tests/support/laplacians.h"
@@ -198,6 +199,63 @@ static void kept_aggregates_fit_other_ghosts(void)
     starcg_matrix_free(matrix);
 }
 
+/* A preconditioner of public operations: z = 3 A r + r. It also sums r . r over the ranks. */
+static struct {
+    starpu_data_handle_t sum;
+    int calls_left; /* before apply fails */
+} composed;
+
+static starcg_status set_up_composed(void *data, starcg_context *context, void **state)
+{
+    (void)data, (void)state;
+    return starcg_context_data(context, NULL, 2, sizeof(double), &composed.sum);
+}
+
+static starcg_status apply_composed(void *data, void *state, starcg_context *context, const starpu_data_handle_t *r,
+                                    const starpu_data_handle_t *z)
+{
+    (void)data, (void)state;
+    if (composed.calls_left-- == 0)
+        return STARCG_INVALID;
+    TRY(starcg_context_spmv(context, (starcg_scalar){3, 0}, r, (starcg_scalar){1, 0}, r, z));
+    return starcg_context_dot(context, r, r, composed.sum);
+}
+
+static void public_operations_exchange_their_halos_and_sums(void)
+{
+    struct system *const system = cut_up(random_laplacian(24, false), 1, -1);
+    const starcg_operation operation = {.size = sizeof operation,
+                                        .name = "composed",
+                                        .setup = set_up_composed,
+                                        .apply = apply_composed,
+                                        .where = STARPU_CPU | STARPU_CUDA};
+    const struct csr *const a = &system->whole->csr;
+    starcg_matrix *matrix = NULL;
+    double square = 0, worst = 0;
+    CHECK(import(system, &matrix) == STARCG_OK);
+    composed.calls_left = -1;
+    system->b[0] = 1.5; /* the largest element, so that r is not rescaled */
+    starcg_solver *solver =
+        solver_with(matrix, &operation, (const char *const[]){"blocks", "2", "max-iter", "5", NULL});
+    CHECK(starcg_solver_precondition(solver, STARCG_DOUBLE, 1, own_part(system, system->b), MOST_ROWS,
+                                     own_part(system, system->x), MOST_ROWS) == STARCG_OK);
+    for (int64_t row = 0; row < a->rows; row++) {
+        double wanted = system->b[row];
+        square += wanted * wanted;
+        for (int64_t at = a->starts[row]; at < a->starts[row + 1]; at++)
+            wanted += 3 * a->values[at] * system->b[a->columns[at]];
+        if (row >= system->first && row < system->first + system->rows)
+            worst = fmax(worst, fabs(system->x[row] - wanted) / (1 + fabs(wanted)));
+    }
+    CHECK(worst < 1e-11 && starpu_data_acquire(composed.sum, STARPU_R) == 0);
+    CHECK(fabs(*(const double *)starpu_data_get_local_ptr(composed.sum) / square - 1) < 1e-13);
+    starpu_data_release(composed.sum);
+    composed.calls_left = rank == size - 1 ? 2 : -1;
+    CHECK(fails(solve(system, solver, 1), "composed"));
+    starcg_solver_free(solver);
+    starcg_matrix_free(matrix);
+}
+
 static int stop_at_three(void *data, int64_t column, int64_t iteration, double left)
 {
     (void)data, (void)column, (void)left;
@@ -214,11 +272,11 @@ static void what_one_rank_does_wrong_fails_on_all(void)
     system->columns[0] += last * 1000;
     CHECK(fails(import(system, &matrix), "not from 1 to 400") && matrix == NULL);
     system->columns[0] -= last * 1000;
-    double *const distributed = &system->values[system->starts[1] - 2]; /* the first row's lowest column */
-    *distributed -= last && size > 1;
+    double *const entry = &system->values[system->starts[1] - 2]; /* the first row's lowest column */
+    *entry -= last && size > 1;
     CHECK(import(system, &matrix) == STARCG_OK);
     CHECK(size == 1 || fails(starcg_solver_create(matrix, NULL, &solver), "not symmetric"));
-    *distributed += last && size > 1;
+    *entry += last && size > 1;
     starcg_matrix_free(matrix);
 
     CHECK(import(system, &matrix) == STARCG_OK);
@@ -312,6 +370,7 @@ int main(int argc, char **argv)
         multigrid_is_as_good_as_on_one_rank_and_takes_new_values("1");
         multigrid_is_as_good_as_on_one_rank_and_takes_new_values("2");
         kept_aggregates_fit_other_ghosts();
+        public_operations_exchange_their_halos_and_sums();
         what_one_rank_does_wrong_fails_on_all();
     }
     if (rank == 0)

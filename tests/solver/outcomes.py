@@ -1,8 +1,22 @@
 """What a solve says about itself is true, on each device."""
 import random
 
-from support.harness import (add_test, chain, distance, main, multiply, need_gpu, random_definite, read, read_vector,
-                             refused, report, test, write_matrix, write_vectors)
+from support.harness import (
+    add_test,
+    chain,
+    distance,
+    main,
+    multiply,
+    need_gpu,
+    random_definite,
+    read,
+    read_vector,
+    refused,
+    report,
+    test,
+    write_matrix,
+    write_vectors,
+)
 
 device = "cpu"
 
@@ -144,6 +158,17 @@ def singular_systems_are_solved_or_called_inconsistent():
     write_vectors("b.mtx", loaded, b)
     answer = report("solve", write_matrix("a.mtx", matrix), "-b", "b.mtx", "--device", device, code=1)
     assert [entry["status"] for entry in answer["solves"]] == ["inconsistent", "converged"]
+
+
+@on_each_device
+def an_inconsistent_system_is_named_though_empty_steps_ran_elsewhere():
+    """Under `random`, the products after the stop run on any memory node, and leave their outputs undefined."""
+    matrix, b = floating_grid(30, random.Random(5)), [1.0] + [0.0] * 899
+    _, wanted = solve(matrix, b, code=1)
+    for batch in ("off", "16"):
+        answer = report("solve", "a.mtx", "-b", "b.mtx", "-o", "x.mtx", "--device", "cpu" if device == "cpu" else "hybrid", "--blocks", "3",
+                        "--batch", batch, env={"STARPU_SCHED": "random"}, code=1)
+        assert answer["status"] == "inconsistent" and read_vector("x.mtx") == wanted
 
 
 @on_each_device
