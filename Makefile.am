@@ -19,8 +19,8 @@ doc_DATA = LICENSE README.md
 pagedir = $(docdir)/docs
 dist_page_DATA = \
     docs/adding-a-codelet.md docs/api.md docs/architecture.md docs/command-line.md docs/distributed.md docs/files.md \
-    docs/installing.md docs/migrating.md docs/operations.md docs/performance.md docs/preconditioners.md \
-    docs/speed-ups.svg docs/tuning.md
+    docs/installing.md docs/methods.md docs/migrating.md docs/operations.md docs/performance.md \
+    docs/preconditioners.md docs/speed-ups.svg docs/tuning.md
 nobase_dist_doc_DATA = \
     examples/check.h examples/csr.c examples/matrix_free.c examples/plugin/Makefile examples/plugin/l1.c \
     examples/plugin/l1.h examples/plugin/l1_cuda.cu examples/plugin/squared.c examples/plugin/two_jacobi.c \
@@ -338,6 +338,35 @@ else
 examples_reduction_SOURCES = examples/reduction.c
 endif
 
+# ---- The first release's examples, compiled with its headers and linked to this library ----
+
+EXTRA_DIST += tests/released/include
+check_PROGRAMS += tests/released/examples/csr tests/released/examples/matrix_free tests/released/examples/reduction \
+    tests/released/examples/time_stepping
+check_LTLIBRARIES += tests/released/examples/plugin/l1.la
+tests/released/%.o: include_paths = -I$(srcdir)/tests/released/include
+tests/released/%.lo: include_paths = -I$(srcdir)/tests/released/include
+tests_released_examples_csr_SOURCES = tests/released/examples/csr.c tests/released/examples/check.h
+tests_released_examples_csr_LDADD = libstarcg.la
+tests_released_examples_matrix_free_LDADD = $(with_starpu)
+tests_released_examples_ranks_LDADD = libstarcg.la $(MPI_LIBS)
+tests_released_examples_reduction_LDADD = $(with_starpu)
+tests_released_examples_time_stepping_LDADD = libstarcg.la
+tests_released_examples_plugin_l1_la_SOURCES = tests/released/examples/plugin/l1.c tests/released/examples/plugin/l1.h
+tests_released_examples_plugin_l1_la_CPPFLAGS = $(AM_CPPFLAGS)
+tests_released_examples_plugin_l1_la_LDFLAGS = $(plugin_flags)
+tests_released_examples_plugin_l1_la_LIBADD = $(with_starpu)
+if WITH_CUDA
+tests_released_examples_plugin_l1_la_SOURCES += tests/released/examples/plugin/l1_cuda.cu
+tests_released_examples_plugin_l1_la_CPPFLAGS += -DL1_CUDA
+tests_released_examples_reduction_SOURCES = tests/released/examples/reduction_cuda.cu
+else
+tests_released_examples_reduction_SOURCES = tests/released/examples/reduction.c
+endif
+if WITH_MPI
+check_PROGRAMS += tests/released/examples/ranks
+endif
+
 # ---- Benchmarks; BENCH_FLAGS are those of the script that runs ----
 
 EXTRA_PROGRAMS = bench/operations bench/operations_peer bench/petsc bench/triad bench/vendor
@@ -353,8 +382,8 @@ bench_triad_SOURCES = bench/triad.c
 bench_triad_LDADD = libinternal.la
 bench_vendor_SOURCES = bench/vendor.c bench/vendor_ic.c bench/vendor_ic.h $(cuda_peer_sources)
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
-EXTRA_DIST += bench/chart.py bench/iterations.py bench/operations.py bench/placement.py bench/ranks.py \
-    bench/reading.py bench/solutions.py
+EXTRA_DIST += bench/chart.py bench/iterations.py bench/methods.py bench/operations.py bench/placement.py \
+    bench/ranks.py bench/reading.py bench/solutions.py
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 bench_programs = bench/operations bench/triad
@@ -365,10 +394,13 @@ if WITH_CUDA
 bench_programs += bench/operations_peer bench/vendor
 endif
 
-.PHONY: bench bench-programs bench-iterations bench-operations bench-placement bench-ranks bench-reading bench-solutions
+.PHONY: bench bench-programs bench-iterations bench-methods bench-operations bench-placement bench-ranks bench-reading \
+    bench-solutions
 bench-programs: starcg $(bench_programs)
 bench-iterations: bench-programs
 	$(PYTHON) $(srcdir)/bench/iterations.py $(BENCH_FLAGS)
+bench-methods: starcg examples/plugin/two_jacobi.la
+	$(PYTHON) $(srcdir)/bench/methods.py $(BENCH_FLAGS)
 bench-operations: bench-programs
 	STARPU_SILENT=1 $(PYTHON) $(srcdir)/bench/operations.py
 bench-placement: bench-programs

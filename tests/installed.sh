@@ -29,5 +29,7 @@ devices=(cpu)
 [[ $("$starcg" machine) != *"GPU 0"* ]] || devices+=(cuda)
 for device in "${devices[@]}"; do
     "$starcg" solve gen:diffusion7:20 --plugin plugin/l1.so --precond l1 --device "$device" | grep -E '^(method|outcome|device)'
+    "$starcg" solve gen:diffusion7:20 --plugin plugin/two_jacobi.so --precond two-jacobi --device "$device" >/dev/null
+    "$starcg" solve op:squared --plugin plugin/squared.so --device "$device" >/dev/null
 done
 echo "the installed starcg works with the examples on: ${devices[*]}"

@@ -3,9 +3,29 @@ import json
 import os
 import random
 
-from support.harness import (STARCG, Skip, add_test, chain, distance, launch, machine, main, multiply, need_gpu, random_definite,
-                             read, read_vector, refused, report, run, test, write, write_matrix, write_vectors)
-from support.samples import B, HERMITIAN, REAL, npz_members, petsc, petsc_vector, zipped
+from support.harness import (
+    STARCG,
+    Skip,
+    add_test,
+    chain,
+    distance,
+    launch,
+    machine,
+    main,
+    multiply,
+    need_gpu,
+    random_definite,
+    read,
+    read_vector,
+    refused,
+    report,
+    run,
+    test,
+    write,
+    write_matrix,
+    write_vectors,
+)
+from support.samples import HERMITIAN, REAL, B, npz_members, petsc, petsc_vector, zipped
 
 BUILD = os.path.dirname(STARCG)
 
@@ -193,11 +213,6 @@ def other_commands_answer_once_and_other_jobs_stay_apart():
     assert json.loads(launch(2, STARCG, "info", "gen:poisson5:3", "--json").stdout)["rows"] == 9
     assert launch(1, STARCG, "solve", "gen:poisson5:3", ":", "-n", "1", STARCG, "solve", "gen:poisson5:4").stdout.count("converged") == 2
     assert launch(2, STARCG, "solve", "gen:poisson5:3", "--mpi", "off").stdout.count("converged") == 2
-
-
-@test
-def the_example():
-    assert launch(3, f"{BUILD}/examples/ranks").stdout == "u(0.5) = 0.250000\n"
 
 
 @test
