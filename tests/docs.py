@@ -5,12 +5,12 @@ import re
 import shlex
 
 from support.harness import SOURCE, STARCG, Skip, add_test, launch, main, read, run, test, write, write_vectors
-from support.samples import B, REAL, harwell, lower
+from support.samples import REAL, B, harwell, lower
 
 PAGES = {path: read(path).decode() for path in sorted(glob.glob(f"{SOURCE}/*.md") + glob.glob(f"{SOURCE}/docs/*.md"))}
 MAN = read(f"{SOURCE}/docs/starcg.1").decode().replace("\\-", "-")
 HELP = "".join(run(*command, "--help").stdout.decode() for command in ([], ["solve"], ["info"], ["convert"], ["tune"], ["machine"]))
-PLUGIN = f"{os.path.dirname(STARCG)}/examples/plugin/.libs/l1.so"
+PLUGINS = f"{os.path.dirname(STARCG)}/examples/plugin/.libs"
 
 
 def make_file(name):
@@ -27,7 +27,7 @@ def make_file(name):
 
 
 def works(line):
-    words = [PLUGIN if word.endswith("l1.so") else word for word in shlex.split(line.split(" > ")[0], comments=True)]
+    words = [f"{PLUGINS}/{word}" if word.endswith(".so") else word for word in shlex.split(line.split(" > ")[0], comments=True)]
     start = words.index("starcg") + 1
     for word in words[start:]:
         make_file(word)
@@ -39,7 +39,7 @@ def works(line):
 
 
 EXAMPLE = r"^(?: +|\$ |)((?:(?:mpirun|srun) .*|[A-Z_]+=\S+ )?starcg (?:solve|info|convert|tune|machine)\b.*)"
-LINES = {line for text in [*PAGES.values(), MAN, HELP] for line in re.findall(EXAMPLE, text.replace("./setup.sh run ", "starcg "), re.M)}
+LINES = {line for text in [*PAGES.values(), MAN, HELP] for line in re.findall(EXAMPLE, text.replace("./setup.sh run ", "starcg "), re.MULTILINE)}
 for example in sorted(line for line in LINES if "MATRIX" not in line and "[" not in line):
     add_test(example.split("#")[0].strip(), works, example)
 
@@ -72,7 +72,7 @@ def every_link_leads_somewhere():
     for path, text in PAGES.items():
         for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
             target = os.path.normpath(os.path.join(os.path.dirname(path), target)) if target else path
-            headings = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in re.findall(r"^#+ (.*)", PAGES.get(target, ""), re.M)]
+            headings = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in re.findall(r"^#+ (.*)", PAGES.get(target, ""), re.MULTILINE)]
             assert os.path.exists(target) and (not anchor or anchor in headings), f"{path}: {target}#{anchor}"
 
 
