@@ -53,7 +53,7 @@ starcg_status volumes_check(const struct volume_set *set, bool *is_complex)
     return STARCG_OK;
 }
 
-/* Copies to `memory + *used` unless that is NULL, and counts the bytes either way. */
+/* Copies an array to `memory + *used`, and advances *used. With no memory, it only counts the bytes. */
 static void *append(char *memory, int64_t *used, const void *from, int64_t count, size_t size)
 {
     char *const to = memory != NULL && from != NULL ? memcpy(memory + *used, from, (size_t)count * size) : NULL;
@@ -84,15 +84,15 @@ starcg_volume *volumes_copy(const struct volume_set *set)
     return copies;
 }
 
-/* The volumes are walked twice by the same code: to count, and then, once there is memory, to write. */
+/* Packing takes two passes of the same code: the first counts, while `memory` is NULL, and the second fills it. */
 struct packer {
     const struct volume_set *set;
     struct range range;
     starcg_type type;
     struct volume_layout *layout;
     char *memory;
-    int64_t pieces, indices, values, partials; /* so far */
-    int32_t *depth;                            /* how many pieces' points lie on each grid point */
+    int64_t pieces, indices, values, partials; /* running counts */
+    int32_t *depth;                            /* for each grid point, the number of support points on it */
 };
 
 static void *part_of(const struct packer *packer, enum volume_part part)
@@ -100,7 +100,8 @@ static void *part_of(const struct packer *packer, enum volume_part part)
     return packer->memory + packer->layout->at[part];
 }
 
-/* `sources` gives each point's g in the volume. */
+/* Appends a piece of volume w, with its values transposed so that each function is contiguous. `sources` gives each
+ * point's index in the volume's support. */
 static void add_piece(struct packer *packer, int64_t w, const int32_t *points, const int64_t *sources, int32_t count)
 {
     const starcg_volume *const volume = &packer->set->volumes[w];
@@ -129,6 +130,7 @@ static void add_piece(struct packer *packer, int64_t w, const int32_t *points, c
     packer->partials += volume->functions;
 }
 
+/* Clips each support to the range, and splits it into pieces of up to PIECE_POINTS points. */
 static void walk_volumes(struct packer *packer)
 {
     int32_t points[PIECE_POINTS];
@@ -153,6 +155,7 @@ static void walk_volumes(struct packer *packer)
     }
 }
 
+/* Turns the counts into the byte offsets of the packed arrays. */
 static void lay_out(const struct packer *packer)
 {
     struct volume_layout *const layout = packer->layout;
@@ -173,8 +176,10 @@ static void lay_out(const struct packer *packer)
     layout->partials = packer->partials;
 }
 
-/* Each list below is filled from its end, going through the pieces backwards, which leaves its start behind. */
+/* The next two functions build transposed indices by counting sort. A prefix sum gives the end of each list, and
+ * filling it backwards turns that into its start, with the pieces in ascending order. */
 
+/* For each coefficient, the partial sums that `integrate` adds up. */
 static void list_shares(const struct packer *packer)
 {
     const struct piece *const pieces = part_of(packer, PART_PIECES);
@@ -192,7 +197,8 @@ static void list_shares(const struct packer *packer)
                 (struct volume_share){pieces[p].partials + m, pieces[p].volume};
 }
 
-/* Turns each depth into the point's place among the covered ones. */
+/* For each grid point in any support, the pieces that `add_localised` gathers from. It reuses `depth` for the point's
+ * index among those points. */
 static void list_covers(const struct packer *packer)
 {
     const struct piece *const pieces = part_of(packer, PART_PIECES);
