@@ -93,13 +93,22 @@ static void doubt_breakdowns(struct group *group)
     }
 }
 
+/* Negative curvature shows that A is indefinite. That spoils a preconditioner built from A, but not one built from
+ * another, definite matrix, which the method for indefinite matrices can go on with. */
+static bool blames_preconditioner(const struct group *group, const struct column_run *run)
+{
+    if (run->stop == STOP_CURVATURE && group->solver->preconditioning != NULL)
+        return false;
+    return run->stop >= STOP_CURVATURE && run->stop <= STOP_NOT_FINITE;
+}
+
 /* How the preconditioner failed in the last run, if Jacobi can take over; else NULL. */
 static const char *find_failure(const struct group *group)
 {
     if (group->monitor->patience == 0 || group->monitor->stopped)
         return NULL;
     for (const struct column_run *run = group->runs; run < group->runs + group->count; run++)
-        if (run->active && run->stop >= STOP_CURVATURE && run->stop <= STOP_NOT_FINITE)
+        if (run->active && blames_preconditioner(group, run))
             return "broke down";
     return group->monitor->stalled ? "stalled" : NULL;
 }
