@@ -156,10 +156,10 @@ krylov_sources = \
     src/krylov/operations.c src/krylov/operations.h src/krylov/recurrences.h src/krylov/run.c src/krylov/run.h \
     src/krylov/single_reduction.c src/krylov/single_reduction.h
 linop_sources = \
-    src/linop/context.c src/linop/context.h src/linop/context_operations.c src/linop/grid.c \
-    src/linop/inverse_diagonal.c src/linop/inverse_diagonal.h src/linop/linop.c src/linop/linop.h \
-    src/linop/matrix_free.c src/linop/matrix_free.h src/linop/operation.c src/linop/operation.h src/linop/stored.c \
-    src/linop/stored.h src/linop/volumes.c src/linop/volumes.h
+    src/linop/context.c src/linop/context.h src/linop/context_operations.c src/linop/grid.c src/linop/grid.h \
+    src/linop/grid_laplacian.c src/linop/grid_slabs.c src/linop/inverse_diagonal.c src/linop/inverse_diagonal.h \
+    src/linop/linop.c src/linop/linop.h src/linop/matrix_free.c src/linop/matrix_free.h src/linop/operation.c \
+    src/linop/operation.h src/linop/stored.c src/linop/stored.h src/linop/volumes.c src/linop/volumes.h
 precond_sources = \
     src/precond/amg.c src/precond/amg/aggregate.c src/precond/amg/aggregate.h src/precond/amg/border.c \
     src/precond/amg/border.h src/precond/amg/coarsen.c src/precond/amg/coarsen.h src/precond/amg/cycle.c \
@@ -190,12 +190,12 @@ runtime_sources = \
 solver_sources = \
     src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/batching.c src/solver/batching.h \
     src/solver/compatibility.c src/solver/compatibility.h src/solver/confirm.c src/solver/confirm.h \
-    src/solver/convergence_test.c src/solver/convergence_test.h src/solver/dirichlet.c src/solver/dirichlet.h \
-    src/solver/estimate.c src/solver/estimate.h src/solver/group.c src/solver/group.h src/solver/operators.c \
-    src/solver/operators.h src/solver/options.c src/solver/options.h src/solver/plugin.c src/solver/plugin.h \
-    src/solver/recovery.c src/solver/recovery.h src/solver/results.c src/solver/scaling.c src/solver/scaling.h \
-    src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/user_operations.c \
-    src/solver/user_operations.h
+    src/solver/convergence_test.c src/solver/convergence_test.h src/solver/default_source.c \
+    src/solver/default_source.h src/solver/dirichlet.c src/solver/dirichlet.h src/solver/estimate.c \
+    src/solver/estimate.h src/solver/group.c src/solver/group.h src/solver/operators.c src/solver/operators.h \
+    src/solver/options.c src/solver/options.h src/solver/plugin.c src/solver/plugin.h src/solver/recovery.c \
+    src/solver/recovery.h src/solver/results.c src/solver/scaling.c src/solver/scaling.h src/solver/setup.c \
+    src/solver/solve.c src/solver/solver.h src/solver/user_operations.c src/solver/user_operations.h
 sparse_sources = \
     src/sparse/array.c src/sparse/array.h src/sparse/assemble.c src/sparse/assemble.h src/sparse/assembly_record.h \
     src/sparse/attachments.h src/sparse/csr.c src/sparse/csr.h src/sparse/describe.c src/sparse/distribute.c \
@@ -265,11 +265,11 @@ test_programs = \
     tests/codelets/lincomb.test tests/codelets/map_reduce.test tests/codelets/pack.test tests/codelets/paste.test \
     tests/codelets/reduce.test tests/codelets/spmv.test tests/codelets/stencil.test \
     tests/codelets/triangular_solve.test tests/codelets/update_direction.test tests/codelets/update_residual.test \
-    tests/krylov/methods.test tests/linop/composed.test tests/linop/grid.test tests/linop/user.test \
-    tests/precond/coarsen.test tests/precond/precond.test tests/runtime/host_program.test \
-    tests/runtime/parallel_task.test tests/runtime/rewrites.test tests/runtime/task_builder.test \
-    tests/solver/isolation.test tests/solver/no_memory.test tests/solver/reuse.test tests/solver/solver.test \
-    tests/solver/stress.test tests/sparse/import.test tests/sparse/ordering.test
+    tests/krylov/methods.test tests/linop/composed.test tests/linop/grid.test tests/linop/grid_order.test \
+    tests/linop/user.test tests/precond/coarsen.test tests/precond/grid_multigrid.test tests/precond/precond.test \
+    tests/runtime/host_program.test tests/runtime/parallel_task.test tests/runtime/rewrites.test \
+    tests/runtime/task_builder.test tests/solver/isolation.test tests/solver/no_memory.test tests/solver/reuse.test \
+    tests/solver/solver.test tests/solver/stress.test tests/sparse/import.test tests/sparse/ordering.test
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/terminal.py tests/comm/ranks.py tests/docs.py tests/examples.py \
     tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/krylov/systems.py \
@@ -281,10 +281,10 @@ EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/instal
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = \
-    tests/support/laplacians.c tests/support/laplacians.h tests/support/matrices.c tests/support/matrices.h \
-    tests/support/products.c tests/support/products.h tests/support/solving.c tests/support/solving.h \
-    tests/support/tap.c tests/support/tap.h tests/support/trial.c tests/support/trial.h tests/support/volumes.c \
-    tests/support/volumes.h
+    tests/support/grids.c tests/support/grids.h tests/support/laplacians.c tests/support/laplacians.h \
+    tests/support/matrices.c tests/support/matrices.h tests/support/products.c tests/support/products.h \
+    tests/support/solving.c tests/support/solving.h tests/support/tap.c tests/support/tap.h tests/support/trial.c \
+    tests/support/trial.h tests/support/volumes.c tests/support/volumes.h
 LDADD = tests/libsupport.la libinternal.la
 failing_sources = tests/support/failing.c tests/support/failing.h
 failing_flags = $(AM_LDFLAGS) -Wl,--wrap=allocate,--wrap=allocate_zeroed,--wrap=reserve

@@ -28,19 +28,28 @@ typedef struct starcg_volume {
 typedef struct starcg_grid {
     size_t size;       /* sizeof(starcg_grid) */
     int64_t points[3]; /* row-major; slabs are cut along the first axis */
-    double spacing[3]; /* of the second-order seven-point Laplacian */
-    /* For each axis, u(x + L) = wrap u(x): 1 is periodic, another number of magnitude 1 is a Bloch phase, and 0 makes u
-     * zero outside the grid. */
+    double spacing[3];
+    /* For each axis, u(x + L) = wrap u(x): 1 is periodic, and another number of magnitude 1 is a Bloch phase. 0 puts a
+     * wall with u = 0 one spacing outside each end; a stencil that reaches past it finds u mirrored and negated. */
     starcg_scalar wrap[3];
     const double *potential; /* V at each point; NULL for none */
     /* P^H is starcg_integrate with dv = 1 and the first k-point, and P is starcg_add. */
     const starcg_volume *volumes;
     int64_t volume_count;
     starcg_matrix *coupling; /* D: Hermitian, with a row for each coefficient; needed only with volumes */
+    /* Of the Laplacian's central differences: 2, 4, 6 or 8, with 0 for 2. At a wall, an order above 2 holds only if the
+     * even derivatives of u across it vanish, as they do where u has decayed. */
+    int64_t order;
 } starcg_grid;
 
-/* A matrix-free matrix for starcg_solver_create. It is complex if a wrap, a phase or D is. */
+/* A matrix-free matrix for starcg_solver_create. It is complex if a wrap, a phase or D is. Unless the solver is given
+ * a preconditioning matrix, it builds amg, ic and chebyshev from the one below. */
 STARCG_API starcg_status starcg_matrix_from_grid(const starcg_grid *grid, starcg_matrix **matrix);
+
+/* A stored, positive definite matrix for starcg_solver_set_preconditioning_matrix: the second-order -laplacian + |V|,
+ * whatever the order, and without P D P^H. If no wrap is 0, it adds 1 / L^2 for the longest period L. It is complex if
+ * a wrap is. */
+STARCG_API starcg_status starcg_preconditioning_matrix_from_grid(const starcg_grid *grid, starcg_matrix **matrix);
 
 #ifdef __cplusplus
 }

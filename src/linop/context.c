@@ -1,6 +1,7 @@
 #include "linop/context.h"
 
 #include "base/error.h"
+#include "linop/matrix_free.h"
 #include "sparse/distribute.h"
 
 /* Names the operation in the message, and keeps the caller from taking its status for the solver's verdict. */
@@ -24,12 +25,15 @@ static starcg_status setup(struct linop *op, const struct linop_source *source)
     context->capture.builder = op->layout.builder;
     op->facts.factor = 1;
     TRY(own_square(source->matrix, &context->square));
-    if (context->operation != NULL)
-        return STARCG_OK;
+    const bool kept = context->operation != NULL;
     const starcg_operation *const given = &(context->operation = source->operation)->given;
+    const struct matrix_free *const own = source->matrix->matrix_free;
     set_error("%s", "");
-    return given->setup != NULL ? blame(context, "setup", given->setup(given->data, context, &context->state))
-                                : STARCG_OK;
+    if (!kept && given->setup != NULL)
+        TRY(blame(context, "setup", given->setup(given->data, context, &context->state)));
+    return own != NULL && own->does != NULL && source->operation == &own->operation
+               ? own->does->load_values(given->data, context, context->state)
+               : STARCG_OK;
 }
 
 static void run_apply(starcg_context *context, const struct operands *operands)

@@ -11,13 +11,13 @@ struct starcg_context {
     struct linop_source source;
     starcg_matrix *square; /* the rank's own rows and columns of the source's matrix */
     struct pool pool;
+    struct pool of_values; /* what goes when the matrix's values change, such as the inverse diagonal */
     void *state;
 
     const struct operands *applying; /* during `apply`; else NULL */
     struct capture capture;
 
     /* For the operations on whole vectors; each is made when it is first needed. */
-    struct pool of_values; /* holds the first, which goes when the values change */
     block_vector inverse_diagonal, product;
     struct reduction reduction;
     starpu_data_handle_t totals;

@@ -27,8 +27,8 @@ starcg_status survey_matrix_free(const starcg_matrix *matrix, struct diagonal *d
 
 static void free_operator(struct matrix_free *own)
 {
-    if (own->free_data != NULL)
-        own->free_data(own->operation.given.data);
+    if (own->does != NULL)
+        own->does->free_data(own->operation.given.data);
     free(own->diagonal);
     free(own);
 }

@@ -142,8 +142,8 @@ starcg_status starcg_solver_set_preconditioning_matrix(starcg_solver *solver, st
         diagonal_free(&diagonal);
         return status;
     }
-    starcg_matrix *const old = solver->preconditioning;
     solver_unprepare(solver);
+    starcg_matrix *const old = solver->preconditioning;
     solver_clear_results(solver);
     diagonal_free(&solver->preconditioning_diagonal);
     solver->preconditioning_diagonal = diagonal;

@@ -5,6 +5,7 @@
 #include "solver/automatic.h"
 #include "solver/batching.h"
 #include "solver/compatibility.h"
+#include "solver/default_source.h"
 #include "solver/estimate.h"
 #include "solver/operators.h"
 #include "solver/scaling.h"
@@ -15,14 +16,17 @@
 static starcg_status geometry_of(const starcg_solver *solver, struct geometry *geometry)
 {
     const starcg_matrix *const source = source_matrix(solver);
-    const starcg_array *const own =
-        (source->pattern_owner != NULL ? source->pattern_owner : source)->attachments.coordinates;
+    const struct attachments *const attached =
+        &(source->pattern_owner != NULL ? source->pattern_owner : source)->attachments;
+    const starcg_array *const own = attached->coordinates;
     const int64_t size = max64(solver->options.node_size, 0);
     *geometry = (struct geometry){(int32_t)size, solver->coordinates, solver->near_nullspace};
     bool misfit = own == NULL || (size > 0 && size * own->rows != own_rows(source));
     TRY(ranks_any(ranks_of(solver), &misfit));
     if (solver->coordinates == NULL && !misfit)
         geometry->coordinates = own;
+    if (geometry->coordinates == NULL && geometry->near_nullspace == NULL)
+        geometry->near_nullspace = attached->near_nullspace;
     return geometry_check(source, geometry);
 }
 
@@ -74,6 +78,8 @@ static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *o
     setup->policy = runtime_policy();
     solver->starpu_seconds += seconds_now() - start;
     TRY(choose_preconditioner(solver, group_size(solver, columns)));
+    if (solver->has_default_source && solver->options.precond == PRECOND_AUTO)
+        TRY(geometry_of(solver, &setup->geometry));
     return check_host_memory(solver, group_size(solver, columns), cost.packed);
 }
 
@@ -84,6 +90,8 @@ static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64
     starcg_matrix *ordered = NULL;
     setup->type = type;
     setup->precond = asked_precond(solver);
+    if (setup->precond->needs == NEEDS_ENTRIES && offers_default_source(solver))
+        TRY(adopt_default_source(solver));
     TRY(check_fit(solver, type));
     TRY(geometry_of(solver, &setup->geometry));
     const bool by_nodes =
@@ -168,6 +176,7 @@ void solver_unprepare(starcg_solver *solver)
 {
     struct setup *const setup = &solver->setup;
     ordering_free(&setup->ordering);
+    drop_default_source(solver);
     if (!setup->holds_runtime)
         return;
     runtime_enter();

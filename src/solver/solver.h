@@ -47,6 +47,7 @@ struct starcg_solver {
     struct diagonal diagonal;
     starcg_matrix *preconditioning; /* the matrix to build the preconditioner from, or NULL for the one above */
     struct diagonal preconditioning_diagonal;
+    bool has_default_source; /* the preconditioning matrix is not the user's, but that of default_source.h */
     struct starcg_options options;
     starcg_array *coordinates, *near_nullspace; /* or NULL */
     starcg_monitor *monitor;

@@ -8,6 +8,7 @@
 
 struct attachments {
     starcg_array *rhs, *coordinates; /* or NULL */
+    starcg_array *near_nullspace;    /* or NULL; multigrid takes it unless the user gives a geometry */
     bool pattern;                    /* the source gave no values, so all are 1 */
     bool dense;                      /* the source was a dense array */
 };

@@ -63,6 +63,7 @@ void starcg_matrix_free(starcg_matrix *matrix)
     }
     starcg_array_free(matrix->attachments.rhs);
     starcg_array_free(matrix->attachments.coordinates);
+    starcg_array_free(matrix->attachments.near_nullspace);
     free(matrix);
 }
 

@@ -191,8 +191,13 @@ def a_geometry_that_does_not_fit_is_refused():
                          ("--near-nullspace many.mtx", ["many.mtx", "13"]), ("--near-nullspace complex.mtx", ["real"]),
                          ("--near-nullspace many.mtx --coordinates line.mtx", ["not both"])]:
         refused(["solve", "gen:poisson5:6", "--precond", "amg", *flags.split()], *words)
+
+
+@test
+def the_grid_brings_its_own_preconditioning_matrix():
     for kind in KINDS:
-        refused(["solve", "grid:6", "--precond", kind], kind, "matrix-free")
+        for source in ("grid:12", "grid:12:complex:order8"):
+            assert iterations(source, kind) < iterations(source, "jacobi")
 
 
 @test

@@ -96,6 +96,7 @@ int main(void)
                "a generator, reordered, in blocks and in single precision");
     tap_result(survives("gen:elasticity:2", "1", "double", "auto"), "a generator with coordinates");
     tap_result(survives("grid:4", "2", "double", "auto"), "the grid operator");
+    tap_result(survives("grid:4:order8", "2", "double", "amg"), "the grid operator's preconditioning matrix");
     tap_result(survives("gen:poisson5:17", "2", "double", "amg"), "multigrid");
     tap_result(survives("gen:poisson5:3", "2", "double", "ic"), "incomplete Cholesky");
     starcg_matrix_free(matrix);

@@ -7,7 +7,7 @@
 /* Generates a share of the rows, with global column indices, for a specification such as "poisson7:64". */
 starcg_status generate(const char *specification, struct share share, starcg_matrix **matrix);
 
-/* Generates the matrix-free grid operator for "64" or "64:complex". */
+/* Generates the matrix-free grid operator for "64", "64:complex" or "64:complex:order8". */
 starcg_status generate_grid(const char *specification, starcg_matrix **matrix);
 
 enum { MAX_GENERATED_ROW = 125 };

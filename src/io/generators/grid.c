@@ -1,4 +1,4 @@
-/* grid:N and grid:N:complex, the instance of the grid operator that docs/command-line.md defines. */
+/* grid:N[:complex][:orderK], the instance of the grid operator that docs/command-line.md defines. */
 #include "starcg/grid.h"
 
 #include <math.h>
@@ -75,7 +75,7 @@ static void coupling_row(const void *problem, int64_t index, struct row *row)
         row_add(row, column, *(const double *)problem * (column == index ? 4 : 1));
 }
 
-static starcg_status make_grid(int64_t n, bool is_complex, double *potential, struct support *supports,
+static starcg_status make_grid(int64_t n, bool is_complex, int64_t order, double *potential, struct support *supports,
                                starcg_matrix **matrix)
 {
     const double wave = 2 * M_PI / (double)n, energy = wave * wave;
@@ -85,7 +85,8 @@ static starcg_status make_grid(int64_t n, bool is_complex, double *potential, st
                         .spacing = {1, 1, 1},
                         .potential = potential,
                         .volumes = volumes,
-                        .volume_count = VOLUMES};
+                        .volume_count = VOLUMES,
+                        .order = order};
     for (int32_t axis = 0; axis < 3; axis++)
         grid.wrap[axis] = is_complex ? (starcg_scalar){cos(ANGLES[axis]), sin(ANGLES[axis])} : (starcg_scalar){1, 0};
     for (int64_t i = 0; i < n; i++)
@@ -101,21 +102,45 @@ static starcg_status make_grid(int64_t n, bool is_complex, double *potential, st
     return status;
 }
 
+/* Moves past the suffix if the text goes on with it. */
+static bool skip(const char **text, const char *suffix)
+{
+    const bool found = strncmp(*text, suffix, strlen(suffix)) == 0;
+    *text += found ? strlen(suffix) : 0;
+    return found;
+}
+
+/* Takes ":complex" and ":orderK", each at most once and in either order. */
+static bool parse_suffixes(const char *text, bool *is_complex, int64_t *order)
+{
+    *is_complex = skip(&text, ":complex");
+    *order = 2;
+    if (skip(&text, ":order")) {
+        if (*text == '\0' || strchr("2468", *text) == NULL)
+            return false;
+        *order = *text++ - '0';
+    }
+    *is_complex = *is_complex || skip(&text, ":complex");
+    return *text == '\0';
+}
+
 starcg_status generate_grid(const char *specification, starcg_matrix **matrix)
 {
     enum { MOST = 1290 };
     const size_t length = strcspn(specification, ":");
-    const bool is_complex = strcmp(specification + length, ":complex") == 0;
+    bool is_complex = false;
     char number[24] = "";
-    int64_t n = 0;
+    int64_t n = 0, order = 0;
     memcpy(number, specification, length < sizeof number ? length : 0);
-    if (!parse_integer(number, &n) || n < 1 || n > MOST || (specification[length] != '\0' && !is_complex))
-        return FAIL(STARCG_INVALID, "expected grid:N or grid:N:complex with N from 1 to %d, found 'grid:%s'", MOST,
-                    specification);
+    if (!parse_integer(number, &n) || n < 1 || n > MOST || !parse_suffixes(specification + length, &is_complex, &order))
+        return FAIL(STARCG_INVALID,
+                    "expected grid:N or grid:N:complex with N from 1 to %d, optionally followed by "
+                    ":order2, :order4, :order6 or :order8; found 'grid:%s'",
+                    MOST, specification);
     struct support supports[VOLUMES] = {{0}};
     double *const potential = allocate(n * n * n, sizeof *potential);
     const starcg_status status =
-        potential != NULL ? make_grid(n, is_complex, potential, supports, matrix) : STARCG_NO_MEMORY;
+        potential != NULL ? make_grid(n, is_complex, order, potential, supports, matrix) : STARCG_NO_MEMORY;
     for (int32_t w = 0; w < VOLUMES; w++) {
         free(supports[w].runs);
         free(supports[w].values);
