@@ -193,9 +193,10 @@ solver_sources = \
     src/solver/convergence_test.c src/solver/convergence_test.h src/solver/default_source.c \
     src/solver/default_source.h src/solver/dirichlet.c src/solver/dirichlet.h src/solver/estimate.c \
     src/solver/estimate.h src/solver/group.c src/solver/group.h src/solver/operators.c src/solver/operators.h \
-    src/solver/options.c src/solver/options.h src/solver/plugin.c src/solver/plugin.h src/solver/recovery.c \
-    src/solver/recovery.h src/solver/results.c src/solver/scaling.c src/solver/scaling.h src/solver/setup.c \
-    src/solver/solve.c src/solver/solver.h src/solver/user_operations.c src/solver/user_operations.h
+    src/solver/options.c src/solver/options.h src/solver/plugin.c src/solver/plugin.h src/solver/potential.c \
+    src/solver/recovery.c src/solver/recovery.h src/solver/results.c src/solver/scaling.c src/solver/scaling.h \
+    src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/user_operations.c \
+    src/solver/user_operations.h
 sparse_sources = \
     src/sparse/array.c src/sparse/array.h src/sparse/assemble.c src/sparse/assemble.h src/sparse/assembly_record.h \
     src/sparse/attachments.h src/sparse/csr.c src/sparse/csr.h src/sparse/describe.c src/sparse/distribute.c \
@@ -268,8 +269,9 @@ test_programs = \
     tests/krylov/methods.test tests/linop/composed.test tests/linop/grid.test tests/linop/grid_order.test \
     tests/linop/user.test tests/precond/coarsen.test tests/precond/grid_multigrid.test tests/precond/precond.test \
     tests/runtime/host_program.test tests/runtime/parallel_task.test tests/runtime/rewrites.test \
-    tests/runtime/task_builder.test tests/solver/isolation.test tests/solver/no_memory.test tests/solver/reuse.test \
-    tests/solver/solver.test tests/solver/stress.test tests/sparse/import.test tests/sparse/ordering.test
+    tests/runtime/task_builder.test tests/solver/isolation.test tests/solver/no_memory.test \
+    tests/solver/potential.test tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test \
+    tests/sparse/import.test tests/sparse/ordering.test
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/terminal.py tests/comm/ranks.py tests/docs.py tests/examples.py \
     tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/krylov/systems.py \

@@ -51,6 +51,13 @@ STARCG_API starcg_status starcg_matrix_from_grid(const starcg_grid *grid, starcg
  * a wrap is. */
 STARCG_API starcg_status starcg_preconditioning_matrix_from_grid(const starcg_grid *grid, starcg_matrix **matrix);
 
+/* Gives the solver's grid operator a new V, or none for NULL. Only what depends on V is renewed, and the caller's
+ * starcg_matrix is not changed. A preconditioner from starcg_solver_set_preconditioning_matrix stays as it is; any
+ * other is treated as `keep` says. If V is refused, the solver keeps the old one; else it drops the last solve's
+ * results. */
+STARCG_API starcg_status starcg_solver_update_potential(starcg_solver *solver, const double *potential,
+                                                        starcg_keep keep);
+
 #ifdef __cplusplus
 }
 #endif

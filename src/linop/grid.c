@@ -148,6 +148,13 @@ starcg_status starcg_matrix_from_grid(const starcg_grid *grid, starcg_matrix **m
     return status;
 }
 
+starcg_status grid_with_potential(const starcg_matrix *matrix, const double *potential, starcg_matrix **renewed)
+{
+    if (matrix->matrix_free == NULL || matrix->matrix_free->does != &grid_functions)
+        return FAIL(STARCG_INVALID, "only a matrix from starcg_matrix_from_grid has a potential");
+    return make_matrix(matrix->matrix_free->operation.given.data, potential, renewed);
+}
+
 starcg_status starcg_preconditioning_matrix_from_grid(const starcg_grid *grid, starcg_matrix **matrix)
 {
     REQUIRE(grid && matrix);

@@ -29,6 +29,11 @@ struct grid {
     bool auto_keeps_jacobi;
 };
 
+/* ---- grid.c ---- */
+
+/* A matrix like `matrix`, which must be a grid operator, but for the potential. */
+starcg_status grid_with_potential(const starcg_matrix *matrix, const double *potential, starcg_matrix **renewed);
+
 /* ---- grid_slabs.c: the functions of the operation ---- */
 
 starcg_status slabs_setup(void *data, starcg_context *context, void **state);

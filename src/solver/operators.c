@@ -4,6 +4,7 @@
 #include "linop/context.h"
 #include "linop/inverse_diagonal.h"
 #include "linop/stored.h"
+#include "solver/default_source.h"
 #include "solver/estimate.h"
 #include "solver/scaling.h"
 #include "solver/user_operations.h"
@@ -137,6 +138,42 @@ void operators_update(starcg_solver *solver, starcg_keep keep)
     linop_update(setup->m, solver->preconditioning != NULL ? STARCG_KEEP_PRECONDITIONER : keep);
     linop_update(setup->a, STARCG_KEEP_NOTHING);
     pool_free(&setup->constants);
+}
+
+/* The near-nullspace may be the one that came with the old matrix. */
+static starcg_status renew_default_source(starcg_solver *solver)
+{
+    struct geometry *const geometry = &solver->setup.geometry;
+    const bool attached = geometry->near_nullspace != NULL && solver->near_nullspace == NULL;
+    linop_free(&solver->setup.source);
+    drop_default_source(solver);
+    TRY(adopt_default_source(solver));
+    if (attached)
+        geometry->near_nullspace = solver->preconditioning->attachments.near_nullspace;
+    return STARCG_OK;
+}
+
+/* Such a matrix is never reordered. A preconditioner that stays as it is keeps its work vectors too. */
+starcg_status operators_renew_diagonal(starcg_solver *solver, starcg_keep keep)
+{
+    struct setup *const setup = &solver->setup;
+    const bool stays =
+        solver->preconditioning != NULL && (!solver->has_default_source || keep == STARCG_KEEP_PRECONDITIONER);
+    builder_forget(setup->builder);
+    use_preconditioner(setup);
+    linop_free(&setup->fallback);
+    if (!stays)
+        linop_update(setup->m, keep);
+    linop_update(setup->a, STARCG_KEEP_PRECONDITIONER); /* its setup, but not its values */
+    pool_free(&setup->constants);
+    TRY(setup_matrix(solver, solver->matrix));
+    setup->krylov.inverse_diagonal = setup->inverse_diagonal;
+    if (stays)
+        return STARCG_OK;
+    if (solver->has_default_source)
+        TRY(renew_default_source(solver));
+    TRY(setup_preconditioner(solver, source_matrix(solver)));
+    return operators_reserve(setup, setup->krylov.layout.columns);
 }
 
 void operators_free(struct setup *setup)

@@ -17,6 +17,10 @@ starcg_status operators_reserve(struct setup *setup, int32_t columns);
 /* Prepares for another operators_setup. */
 void operators_update(starcg_solver *solver, starcg_keep keep);
 
+/* For a built-in matrix-free matrix that differs from the last one only in its diagonal. Renews what depends on that.
+ */
+starcg_status operators_renew_diagonal(starcg_solver *solver, starcg_keep keep);
+
 void operators_free(struct setup *setup);
 
 /* Undoes a fall back. */

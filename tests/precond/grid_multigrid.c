@@ -164,7 +164,8 @@ static bool a_users_operator_offers_no_matrix(void)
     double x = 0;
     MUST(starcg_matrix_from_operation(&operation, 1, NULL, &matrix));
     starcg_solver *const solver = SOLVER(matrix, "precond", "amg");
-    const bool passed = refused(starcg_solve(solver, STARCG_DOUBLE, 1, (double[]){1}, 1, &x, 1, 0), "matrix-free");
+    const bool passed = refused(starcg_solve(solver, STARCG_DOUBLE, 1, (double[]){1}, 1, &x, 1, 0), "matrix-free") &&
+                        refused(starcg_solver_update_potential(solver, &x, STARCG_KEEP_NOTHING), "potential");
     starcg_solver_free(solver);
     starcg_matrix_free(matrix);
     return passed;
