@@ -22,7 +22,7 @@ enum { SUM_SCALARS, SUM_ROOTS, SUM_WORK, SUM_OPERANDS };
 /* The first step that fills some roots writes all their slots. */
 static inline enum starpu_data_access_mode roots_mode(struct sum_route route)
 {
-    return memchr(route.sources, SLOT_KEPT, sizeof route.sources) != NULL ? STARPU_RW : STARPU_W;
+    return memchr(route.sources, (uint8_t)SLOT_KEPT, sizeof route.sources) != NULL ? STARPU_RW : STARPU_W;
 }
 
 #define SUM_OPERANDS_OF(sums)                                                                                          \

@@ -111,7 +111,7 @@ static starcg_status examine_preconditioning(const starcg_solver *solver, const 
 {
     const bool given = matrix != NULL;
     TRY(ranks_check_same(ranks_of(solver), &given, sizeof given, "whether they give a preconditioning matrix"));
-    if (!given)
+    if (matrix == NULL)
         return STARCG_OK;
     if (matrix->matrix_free != NULL)
         return FAIL(STARCG_INVALID, "a preconditioning matrix needs entries, and this one is matrix-free");

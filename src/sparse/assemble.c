@@ -159,7 +159,7 @@ starcg_status assemble_csr(const struct triplets *triplets, struct csr *matrix)
 
 starcg_status assemble(struct triplets *triplets, starcg_matrix **matrix)
 {
-    struct csr csr;
+    struct csr csr = {0};
     struct assembly assembly = {.triplets = triplets, .matrix = &csr};
     *matrix = NULL;
     TRY(run_assembly(&assembly));

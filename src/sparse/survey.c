@@ -207,8 +207,8 @@ static starcg_status mark_dirichlet_rows(const starcg_matrix *matrix, struct dia
     if (diagonal->dirichlet == NULL)
         return STARCG_NO_MEMORY;
     parallel_for(matrix->csr.rows, ROW_GRAIN, find_dirichlet_rows, &(struct search){&matrix->csr, diagonal->dirichlet});
-    bool coupled = memchr(diagonal->dirichlet + own.begin, false, (size_t)own_rows(matrix)) != NULL,
-         any = memchr(diagonal->dirichlet + own.begin, true, (size_t)own_rows(matrix)) != NULL;
+    bool coupled = memchr(diagonal->dirichlet + own.begin, 0, (size_t)own_rows(matrix)) != NULL,
+         any = memchr(diagonal->dirichlet + own.begin, 1, (size_t)own_rows(matrix)) != NULL;
     TRY(ranks_any(map_of(matrix)->ranks, &coupled));
     TRY(ranks_any(map_of(matrix)->ranks, &any));
     if (coupled && any)

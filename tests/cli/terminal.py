@@ -77,7 +77,8 @@ def complete(*words):
 def completion():
     write("my matrix.mtx", "")
     assert complete("") == ["--help", "--version", "convert", "info", "machine", "solve", "tune"]
-    assert complete("solve", "--pre") == ["--precision", "--precond"] and complete("info", "--p") == ["--plot"]
+    assert complete("solve", "--pre") == ["--precision", "--precond", "--preconditioning-matrix"]
+    assert complete("info", "--p") == ["--plot"]
     assert complete("solve", "--device", "c") == complete("solve", "--device", "=", "c") == ["cpu", "cuda"]
     assert complete("solve", "-b", "m") == ["manufactured", "my matrix.mtx"]
     assert complete("solve", "--json", "m") == complete("info", "") == ["my matrix.mtx"] and complete("solve", "--rtol", "") == []
