@@ -176,7 +176,8 @@ runtime_sources = \
     src/runtime/batch/deferred.h src/runtime/batch/fault.c src/runtime/batch/fault.h src/runtime/batch/parallel_task.c \
     src/runtime/batch/parallel_task.h src/runtime/batch/step.h src/runtime/batch/step_queue.c \
     src/runtime/batch/step_queue.h src/runtime/batch/task.c src/runtime/batch/task.h src/runtime/batch/task_builder.c \
-    src/runtime/batch/task_builder.h src/runtime/data/pool.c src/runtime/data/pool.h src/runtime/data/staged_copy.c \
+    src/runtime/batch/task_builder.h \
+    src/runtime/batch/block_memory.c src/runtime/batch/builder_state.h src/runtime/data/pool.c src/runtime/data/pool.h src/runtime/data/staged_copy.c \
     src/runtime/data/staged_copy.h src/runtime/machine/cost_model.c src/runtime/machine/cost_model.h \
     src/runtime/machine/device_choice.c src/runtime/machine/device_choice.h src/runtime/machine/host_share.c \
     src/runtime/machine/machine.c src/runtime/machine/machine.h src/runtime/machine/queries.c \

@@ -4,8 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "runtime/batch/deferred.h"
-#include "runtime/batch/step_queue.h"
+#include "runtime/batch/builder_state.h"
 #include "runtime/data/pool.h"
 #include "runtime/starpu/runtime.h"
 
@@ -17,37 +16,6 @@ enum { PARALLEL_TASK_BLOCKS = 256 };
 
 /* The tasks after a join that keep a GPU busy while a core releases the rest. */
 enum { UNRELAYED = 2 };
-
-struct block {
-    struct task_builder *builder;
-    int32_t worker, member;
-    cpu_set_t cores;
-    struct step_queue queue;
-    struct deferred_steps deferred, deferred_at_flush;
-};
-
-struct task_builder {
-    struct block *blocks;
-    int32_t count;
-    enum batching mode;
-    bool relaying, guarded, counting, recurring, calibrating, lacks_timings;
-    starcg_status status;
-    _Atomic int64_t unfinished;
-    struct fault fault;
-    double counted_bytes;
-
-    struct activity *activity;
-    _Atomic uint32_t rewrites; /* since the record began */
-    int32_t account;           /* for the bytes that cross the bus */
-    struct staging_area staging;
-
-    const starcg_ranks *ranks;
-    int64_t tag_ranges;
-    enum { UNDECIDED, POSTING, SILENT } vote; /* since the last flush */
-
-    struct parallel_task *parallel; /* or NULL */
-    struct step_queue shared;       /* the parallel task's steps */
-};
 
 static bool is_distributed(const struct task_builder *builder)
 {
@@ -405,38 +373,6 @@ double builder_end_count(struct task_builder *builder)
     for (int32_t block = 0; block < builder->count; block++)
         builder->counted_bytes += step_queue_traffic(&builder->blocks[block].queue);
     return builder->counted_bytes + step_queue_traffic(&builder->shared);
-}
-
-void builder_copy_staged(struct task_builder *builder, int32_t block, starpu_data_handle_t handle,
-                         enum starpu_data_access_mode mode, int64_t first, struct staged_copy copy)
-{
-    data_charge_to(handle, builder->account);
-    fault_note(&builder->fault,
-               data_copy_staged(handle, mode, builder->blocks[block].worker, first, &builder->staging, copy));
-}
-
-void builder_upload(const struct task_builder *builder, int32_t block, starpu_data_handle_t handle)
-{
-    const int32_t worker = builder->blocks[block].worker;
-    if (worker < 0 || handle == NULL)
-        return;
-    data_charge_to(handle, builder->account);
-    starpu_data_fetch_on_node(handle, starpu_worker_get_memory_node((unsigned)worker), 0);
-}
-
-int32_t builder_gpu_worker(const struct task_builder *builder, int32_t block)
-{
-    return builder_devices(builder, block) == STARPU_CUDA ? builder->blocks[block].worker : -1;
-}
-
-struct staging_area *builder_staging(struct task_builder *builder)
-{
-    return &builder->staging;
-}
-
-const cpu_set_t *builder_cores(const struct task_builder *builder, int32_t block)
-{
-    return CPU_COUNT(&builder->blocks[block].cores) > 0 ? &builder->blocks[block].cores : NULL;
 }
 
 void builder_record(struct task_builder *builder, struct activity *activity)
