@@ -113,7 +113,9 @@ SUFFIXES = .cu
 	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(NVCC) -prefer-non-pic \
 	    --compiler-options=-fPIC,-fvisibility=hidden $(nvcc_flags) -c -o $@ $<
 
-$(cuda_kernels:.cu=.lo) cuda/device.lo: $(filter %.h,$(krylov_sources)) $(cuda_headers) $(kernel_headers) $(include_HEADERS) $(pkginclude_HEADERS)
+host_krylov_headers = %/history.h %/krylov.h %/method.h %/operations.h %/pause.h %/run.h
+recurrence_headers = $(filter-out $(host_krylov_headers),$(filter %.h,$(krylov_sources)))
+$(cuda_kernels:.cu=.lo) cuda/device.lo: $(recurrence_headers) $(cuda_headers) $(kernel_headers) $(include_HEADERS) $(pkginclude_HEADERS)
 
 $(cuda_setup:.cu=.lo): $(cuda_headers) $(kernel_headers) $(setup_headers) $(include_HEADERS)
 
@@ -153,8 +155,8 @@ krylov_sources = \
     src/krylov/bicgstab.c src/krylov/bicgstab.h src/krylov/cg.c src/krylov/cg.h src/krylov/cocg.c src/krylov/cocg.h \
     src/krylov/flexible_cg.c src/krylov/flexible_cg.h src/krylov/history.c src/krylov/history.h src/krylov/krylov.c \
     src/krylov/krylov.h src/krylov/method.c src/krylov/method.h src/krylov/minres.c src/krylov/minres.h \
-    src/krylov/operations.c src/krylov/operations.h src/krylov/recurrences.h src/krylov/run.c src/krylov/run.h \
-    src/krylov/single_reduction.c src/krylov/single_reduction.h
+    src/krylov/operations.c src/krylov/operations.h src/krylov/recurrences.h \
+    src/krylov/run.c src/krylov/run.h src/krylov/single_reduction.c src/krylov/single_reduction.h
 linop_sources = \
     src/linop/context.c src/linop/context.h src/linop/context_operations.c src/linop/grid.c src/linop/grid.h \
     src/linop/grid_laplacian.c src/linop/grid_slabs.c src/linop/inverse_diagonal.c src/linop/inverse_diagonal.h \
@@ -202,7 +204,9 @@ sparse_sources = \
     src/sparse/array.c src/sparse/array.h src/sparse/assemble.c src/sparse/assemble.h src/sparse/assembly_record.h \
     src/sparse/attachments.h src/sparse/csr.c src/sparse/csr.h src/sparse/describe.c src/sparse/distribute.c \
     src/sparse/distribute.h src/sparse/distribute_array.c src/sparse/distribute_array.h src/sparse/floating.c \
-    src/sparse/floating.h src/sparse/import.c src/sparse/import_rows.c src/sparse/matrix.c src/sparse/matrix.h \
+    src/sparse/floating.h \
+    src/sparse/row_scaling.c \
+    src/sparse/row_scaling.h src/sparse/import.c src/sparse/import_rows.c src/sparse/matrix.c src/sparse/matrix.h \
     src/sparse/metis.c src/sparse/ordering.c src/sparse/ordering.h src/sparse/pivots.c src/sparse/pivots.h \
     src/sparse/rcm.c src/sparse/sort_rows.c src/sparse/sort_rows.h src/sparse/survey.c src/sparse/survey.h \
     src/sparse/symmetry.c src/sparse/symmetry.h

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "sparse/pivots.h"
+#include "sparse/row_scaling.h"
 #include "sparse/symmetry.h"
 
 static const char *show(char *text, size_t size, const struct csr *matrix, starcg_scalar value)
@@ -53,6 +54,19 @@ static starcg_status find_one_triangle(const starcg_matrix *matrix, bool *one_tr
     return STARCG_OK;
 }
 
+static const char *likely_cause(const starcg_matrix *matrix, const struct asymmetry *fault, bool one_triangle)
+{
+    const int64_t row = local_index(map_of(matrix), fault->row);
+    if (one_triangle)
+        return fault->row > fault->column ? "; only one triangle is stored, and --triangle lower mirrors it"
+                                          : "; only one triangle is stored, and --triangle upper mirrors it";
+    return matrix->csr.parts == 1 && index_map_owns(map_of(matrix), row) && fault->image.re != 0 &&
+                   has_scaled_rows(matrix, row)
+               ? "; its rows seem to be scaled, as by cell volumes, and multiplying each row of A and b by its volume "
+                 "would make it symmetric"
+               : "";
+}
+
 static starcg_status refuse_entry(const starcg_matrix *matrix, const struct asymmetry *fault, bool conjugate,
                                   bool one_triangle)
 {
@@ -68,10 +82,7 @@ static starcg_status refuse_entry(const starcg_matrix *matrix, const struct asym
                 "the matrix is not %s: entry (%" PRId64 ", %" PRId64 ") is %s but entry (%" PRId64 ", %" PRId64
                 ") is %s%s",
                 matrix->csr.parts == 2 && conjugate ? "Hermitian" : "symmetric", row + 1, column + 1, first, column + 1,
-                row + 1, second,
-                one_triangle ? (row > column ? "; only one triangle is stored, and --triangle lower mirrors it"
-                                             : "; only one triangle is stored, and --triangle upper mirrors it")
-                             : "");
+                row + 1, second, likely_cause(matrix, fault, one_triangle));
 }
 
 static starcg_status check_finite(const starcg_matrix *matrix)
@@ -160,8 +171,11 @@ static starcg_status refuse_signs(const starcg_matrix *matrix, const struct diag
 {
     const double *const values = diagonal->values;
     if (first_zero >= 0)
-        return FAIL(STARCG_INVALID, "the diagonal in row %" PRId64 " is zero or missing, so the matrix is not definite",
-                    global_index(map_of(matrix), first_zero) + 1);
+        return FAIL(
+            STARCG_INVALID,
+            "the diagonal in row %" PRId64
+            " is zero or missing, as for a Lagrange multiplier or another constraint, so the matrix is not definite",
+            global_index(map_of(matrix), first_zero) + 1);
     for (int64_t row = own_range(matrix).begin; diagonal->mixed && row < own_range(matrix).end; row++)
         if ((values[row] < 0) != diagonal->negative && !has_free_sign(diagonal, row))
             return FAIL(
@@ -261,6 +275,11 @@ starcg_status survey_matrix(const starcg_matrix *matrix, struct diagonal *diagon
         TRY(survey_mirror(matrix, false, diagonal));
     else
         memcpy(diagonal->not_symmetric, diagonal->not_hermitian, sizeof diagonal->not_symmetric);
+    if ((diagonal->properties & (HERMITIAN | SYMMETRIC)) == SYMMETRIC) {
+        const size_t used = strlen(diagonal->not_hermitian);
+        snprintf(diagonal->not_hermitian + used, sizeof diagonal->not_hermitian - used,
+                 "; it is complex symmetric, as with eddy currents or damped waves");
+    }
     if (diagonal->properties & (HERMITIAN | SYMMETRIC))
         return STARCG_OK;
     forget_dirichlet_rows(diagonal);

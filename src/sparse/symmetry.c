@@ -5,8 +5,9 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 
-/* Asymmetry up to this, times the geometric mean of the two diagonal entries, is rounding. */
-static const double ASYMMETRY = 1e-12;
+/* Asymmetry is rounding up to the first of these times the geometric mean of the two diagonal entries. Up to the second
+ * times the smaller of them, as assembly in single precision or printing leaves, it is too slight to hinder CG. */
+static const double ROUNDING = 1e-12, SLIGHT = 1e-5;
 
 /* As csr_find, but it looks first at the place `guess`. */
 static inline int64_t find_near(const struct csr *matrix, int64_t row, int64_t column, int64_t guess)
@@ -65,7 +66,8 @@ static inline bool matches(const struct search *search, starcg_scalar value, sta
     const double re = value.re - image.re, im = value.im + (search->test.conjugate ? image.im : -image.im);
     return (re == 0 && im == 0) ||
            (!on_diagonal && isfinite(re) && isfinite(im) && (row.dirichlet || column.dirichlet)) ||
-           hypot(re, im) <= ASYMMETRY * sqrt(fabs(row.diagonal)) * sqrt(fabs(column.diagonal));
+           hypot(re, im) <= fmax(ROUNDING * sqrt(fabs(row.diagonal)) * sqrt(fabs(column.diagonal)),
+                                 SLIGHT * fmin(fabs(row.diagonal), fabs(column.diagonal)));
 }
 
 static void find_asymmetry(void *context, int64_t begin, int64_t end)

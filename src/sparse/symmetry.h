@@ -15,8 +15,7 @@ struct asymmetry {
     starcg_scalar value, image;
 };
 
-/* How an entry is compared with its mirror image. Asymmetry is measured against sqrt(d_i d_j), so that units do not
- * matter. */
+/* How an entry is compared with its mirror image. Asymmetry is measured against the diagonal. */
 struct mirror_test {
     bool conjugate;
     const double *diagonal;
