@@ -205,7 +205,8 @@ sparse_sources = \
     src/sparse/attachments.h src/sparse/csr.c src/sparse/csr.h src/sparse/describe.c src/sparse/distribute.c \
     src/sparse/distribute.h src/sparse/distribute_array.c src/sparse/distribute_array.h src/sparse/floating.c \
     src/sparse/floating.h \
-    src/sparse/row_scaling.c \
+    src/sparse/components.c src/sparse/components.h src/sparse/curvature.c src/sparse/curvature.h src/sparse/holds.c \
+    src/sparse/holds.h src/sparse/row_scaling.c \
     src/sparse/row_scaling.h src/sparse/import.c src/sparse/import_rows.c src/sparse/matrix.c src/sparse/matrix.h \
     src/sparse/metis.c src/sparse/ordering.c src/sparse/ordering.h src/sparse/pivots.c src/sparse/pivots.h \
     src/sparse/rcm.c src/sparse/sort_rows.c src/sparse/sort_rows.h src/sparse/survey.c src/sparse/survey.h \
@@ -276,6 +277,7 @@ test_programs = \
     tests/runtime/host_program.test tests/runtime/parallel_task.test tests/runtime/rewrites.test \
     tests/runtime/task_builder.test tests/solver/isolation.test tests/solver/no_memory.test \
     tests/solver/potential.test tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test \
+    tests/sparse/holds.test \
     tests/sparse/import.test tests/sparse/ordering.test
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/terminal.py tests/comm/ranks.py tests/docs.py tests/examples.py \

@@ -52,9 +52,14 @@ static starcg_status measure_flat(const struct group *group, int32_t i, struct f
         TRY(krylov_square(k, group->start_x, x));
     *flat = (struct flat){q[i][0] == 0 ? 0 : sqrt(q[i][0] / p[i][0]) / norm,
                           norm * sqrt(x[i][0] / group->tests[i].b_square), !type_is_single(solver->setup.type)};
-    return flat->sure || solver->matrix->matrix_free != NULL
-               ? STARCG_OK
-               : find_floating_part(&solver->matrix->csr, map_of(solver->matrix), &flat->sure);
+    if (flat->sure || solver->matrix->matrix_free != NULL)
+        return STARCG_OK;
+    struct floating_part part = {0, 0};
+    const starcg_status status =
+        find_floating_part(solver->matrix, group->type, open_vector(group->type, &group->b[i]), &part);
+    close_vector(&group->b[i]);
+    flat->sure = part.rows > 0;
+    return status;
 }
 
 static bool stopped_on_curvature(const struct column_run *run)

@@ -1,6 +1,7 @@
 #include "sparse/csr.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -67,6 +68,33 @@ starcg_scalar csr_row_product(const struct csr *matrix, int64_t row, starcg_type
         sum.im += a.re * element.im + a.im * element.re;
     }
     return sum;
+}
+
+struct compensated {
+    double sum, error;
+};
+
+/* Adds a product, and the rounding errors of both operations to `error` (Ogita, Rump and Oishi, 2005). */
+static void add_product(struct compensated *total, double first, double second)
+{
+    const double product = first * second, sum = total->sum + product, added = sum - total->sum;
+    total->error += fma(first, second, -product) + ((total->sum - (sum - added)) + (product - added));
+    total->sum = sum;
+}
+
+starcg_scalar csr_row_residual(const struct csr *matrix, int64_t row, starcg_type type, const void *x, starcg_scalar b)
+{
+    struct compensated re = {b.re, 0}, im = {b.im, 0};
+    for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
+        const starcg_scalar a = csr_value(matrix, at), element = vector_element(type, x, matrix->columns[at]);
+        add_product(&re, -a.re, element.re);
+        if (!type_is_complex(type))
+            continue;
+        add_product(&re, a.im, element.im);
+        add_product(&im, -a.re, element.im);
+        add_product(&im, -a.im, element.re);
+    }
+    return (starcg_scalar){re.sum + re.error, im.sum + im.error};
 }
 
 struct product {

@@ -87,6 +87,9 @@ static inline void csr_put(struct csr *matrix, int64_t at, int32_t column, starc
 /* Row `row` of A x, in double. */
 starcg_scalar csr_row_product(const struct csr *matrix, int64_t row, starcg_type type, const void *x);
 
+/* b minus that row, as if in twice the precision. */
+starcg_scalar csr_row_residual(const struct csr *matrix, int64_t row, starcg_type type, const void *x, starcg_scalar b);
+
 /* y = A x for a range of rows. x has an element for each column, and y one for each row of the range. */
 void csr_multiply(const struct csr *matrix, struct range rows, starcg_type type, const void *x, void *y);
 

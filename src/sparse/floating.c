@@ -1,71 +1,71 @@
 #include "sparse/floating.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-#include "base/memory.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "sparse/components.h"
 
-/* A row sum counts as zero up to this fraction of the row's 1-norm. */
-static const double ROUNDING = 1e-14;
+struct search {
+    const struct csr *matrix;
+    struct components components;
+};
 
-static int32_t root_of(int32_t *parents, int32_t row)
+/* Nonzero entries join rows, and a row with a nonzero sum is joined to the ground. */
+static void join_rows(void *context, int64_t begin, int64_t end)
 {
-    while (parents[row] != row)
-        row = parents[row] = parents[parents[row]];
-    return row;
-}
-
-/* Propagates the connection to the ground across rank boundaries, one boundary in each round. */
-static starcg_status ground_ghosts(const struct index_map *map, int32_t *parents)
-{
-    const int32_t ground = (int32_t)map->count;
-    bool *const grounded = allocate(map->count, sizeof *grounded), spreading = true;
-    starcg_status status = grounded != NULL ? STARCG_OK : STARCG_NO_MEMORY;
-    while (status == STARCG_OK && spreading) {
-        for (int32_t row = 0; row < ground; row++)
-            grounded[row] = root_of(parents, row) == ground;
-        status = index_map_share(map, grounded, 1, sizeof *grounded);
-        spreading = false;
-        for (int32_t row = 0; row < ground; row++)
-            if (grounded[row] && root_of(parents, row) != ground) {
-                parents[root_of(parents, row)] = ground;
-                spreading = true;
-            }
-        if (status == STARCG_OK)
-            status = ranks_any(map->ranks, &spreading);
-    }
-    free(grounded);
-    return status;
-}
-
-/* Union-find over the rows and one extra vertex, the ground. Nonzero entries join rows, and a row with a nonzero sum is
- * joined to the ground. */
-starcg_status find_floating_part(const struct csr *matrix, const struct index_map *map, bool *found)
-{
-    const int32_t ground = (int32_t)matrix->rows;
-    int32_t *const parents = allocate(matrix->rows + 1, sizeof *parents);
-    if (parents == NULL)
-        return STARCG_NO_MEMORY;
-    for (int64_t row = 0; row <= ground; row++)
-        parents[row] = (int32_t)row;
-    for (int32_t row = 0; row < ground; row++) {
+    const struct search *const search = context;
+    const struct csr *const matrix = search->matrix;
+    for (int32_t row = (int32_t)begin; row < end; row++) {
         starcg_scalar sum = {0, 0};
         double size = 0;
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
             const starcg_scalar value = csr_value(matrix, at);
-            const int32_t own = root_of(parents, row), other = root_of(parents, matrix->columns[at]);
             sum = (starcg_scalar){sum.re + value.re, sum.im + value.im};
-            size += hypot(value.re, value.im);
-            if (value.re != 0 || value.im != 0)
-                parents[min64(own, other)] = (int32_t)max64(own, other);
+            size += fabs(value.re) + fabs(value.im);
+            if (!is_zero(value))
+                components_join(&search->components, row, matrix->columns[at]);
         }
-        if (hypot(sum.re, sum.im) > ROUNDING * size)
-            parents[root_of(parents, row)] = ground;
+        if (hypot(sum.re, sum.im) > ROW_SUM_ROUNDING * size)
+            components_join(&search->components, row, ground_of(&search->components));
     }
-    const starcg_status status = rank_count(map->ranks) > 1 ? ground_ghosts(map, parents) : STARCG_OK;
-    *found = false;
-    for (int64_t row = map->below; row < map->below + map->own && !*found; row++)
-        *found = root_of(parents, (int32_t)row) != ground;
-    free(parents);
-    return status != STARCG_OK ? status : ranks_any(map->ranks, found);
+}
+
+static starcg_status add_up_load(const struct components *components, starcg_type type, const void *b,
+                                 struct floating_part *part)
+{
+    enum { ROWS, RE, IM, SQUARE, SUMS };
+    const struct index_map *const map = components->map;
+    double sums[SUMS] = {0}, largest = 0;
+    for (int64_t row = 0; row < map->own; row++)
+        largest = fmax(largest, fmax(fabs(vector_element(type, b, row).re), fabs(vector_element(type, b, row).im)));
+    TRY(ranks_combine(map->ranks, &largest, 1, COMBINE_MAX));
+    for (int64_t row = 0; row < map->own; row++) {
+        const double floats = root_of(components, (int32_t)(map->below + row)) != ground_of(components),
+                     re = largest > 0 ? vector_element(type, b, row).re / largest : 0,
+                     im = largest > 0 ? vector_element(type, b, row).im / largest : 0;
+        sums[ROWS] += floats;
+        sums[RE] += floats * re;
+        sums[IM] += floats * im;
+        sums[SQUARE] += re * re + im * im;
+    }
+    TRY(ranks_combine(map->ranks, sums, SUMS, COMBINE_SUM));
+    const double most = sqrt(sums[ROWS] * sums[SQUARE]);
+    *part = (struct floating_part){(int64_t)sums[ROWS], most > 0 ? hypot(sums[RE], sums[IM]) / most : 0};
+    return STARCG_OK;
+}
+
+starcg_status find_floating_part(const starcg_matrix *matrix, starcg_type type, const void *b,
+                                 struct floating_part *part)
+{
+    struct search search = {.matrix = &matrix->csr};
+    starcg_status status = components_create(map_of(matrix), &search.components);
+    if (status == STARCG_OK) {
+        parallel_for(matrix->csr.rows, ROW_GRAIN, join_rows, &search);
+        status = components_spread_ground(&search.components);
+    }
+    if (status == STARCG_OK)
+        status = add_up_load(&search.components, type, b, part);
+    components_free(&search.components);
+    return status;
 }

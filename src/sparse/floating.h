@@ -1,11 +1,20 @@
+/* The floating part of a matrix: the connected components of its graph in which every row sums to zero, as with pure
+ * Neumann conditions or a structure without supports. The constant vector on each is in the nullspace. */
 #ifndef STARCG_SPARSE_FLOATING_H
 #define STARCG_SPARSE_FLOATING_H
 
-#include "comm/index_map.h"
-#include "sparse/csr.h"
+#include "sparse/matrix.h"
 
-/* Collective. Finds whether the matrix has a floating component: a connected component of its graph in which every row
- * sums to zero, as with pure Neumann conditions. The constant vector on it is then in the nullspace. */
-starcg_status find_floating_part(const struct csr *matrix, const struct index_map *map, bool *found);
+/* A row sum counts as zero up to this fraction of the row's 1-norm. */
+static const double ROW_SUM_ROUNDING = 4e-15;
+
+struct floating_part {
+    int64_t rows;    /* on all ranks */
+    double net_load; /* the share of |b| that lies along the constant vector on those rows */
+};
+
+/* Collective. b has the rank's own rows. */
+starcg_status find_floating_part(const starcg_matrix *matrix, starcg_type type, const void *b,
+                                 struct floating_part *part);
 
 #endif
