@@ -155,7 +155,7 @@ krylov_sources = \
     src/krylov/bicgstab.c src/krylov/bicgstab.h src/krylov/cg.c src/krylov/cg.h src/krylov/cocg.c src/krylov/cocg.h \
     src/krylov/flexible_cg.c src/krylov/flexible_cg.h src/krylov/history.c src/krylov/history.h src/krylov/krylov.c \
     src/krylov/krylov.h src/krylov/method.c src/krylov/method.h src/krylov/minres.c src/krylov/minres.h \
-    src/krylov/operations.c src/krylov/operations.h src/krylov/recurrences.h \
+    src/krylov/operations.c src/krylov/operations.h src/krylov/pause.c src/krylov/pause.h src/krylov/recurrences.h \
     src/krylov/run.c src/krylov/run.h src/krylov/single_reduction.c src/krylov/single_reduction.h
 linop_sources = \
     src/linop/context.c src/linop/context.h src/linop/context_operations.c src/linop/grid.c src/linop/grid.h \
@@ -277,7 +277,7 @@ test_programs = \
     tests/runtime/host_program.test tests/runtime/parallel_task.test tests/runtime/rewrites.test \
     tests/runtime/task_builder.test tests/solver/isolation.test tests/solver/no_memory.test \
     tests/solver/potential.test tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test \
-    tests/sparse/holds.test \
+    tests/krylov/history.test tests/sparse/holds.test \
     tests/sparse/import.test tests/sparse/ordering.test
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/terminal.py tests/comm/ranks.py tests/docs.py tests/examples.py \

@@ -4,7 +4,7 @@
 
 #define AT(name) COEFFICIENT(struct cg_scalars, name)
 
-enum { P = DIRECTION, Q = PRODUCT, Z, VECTORS };
+enum { P = DIRECTION, Q = PRODUCT, Z = SCRATCH, VECTORS };
 
 static void start(struct krylov *k)
 {
@@ -27,6 +27,13 @@ static void iterate(struct krylov *k)
     scalar_step(k, RUN_cg_beta); /* beta = rz / previous rz */
 }
 
+static void resume(struct krylov *k)
+{
+    apply_and_dot(k, k->m, k->r, k->work[Z], CG_RZ);
+    exchange(k, k->work[Z]);
+    scalar_step(k, RUN_cg_beta);
+}
+
 static void finish(struct krylov *k)
 {
     take_last_step(k, AT(owed), k->work[Z]);
@@ -42,4 +49,5 @@ const struct krylov_method method_cg = {.name = "cg",
                                         .fuses_jacobi = true,
                                         .start = start,
                                         .iterate = iterate,
-                                        .finish = finish};
+                                        .finish = finish,
+                                        .resume = resume};

@@ -4,7 +4,7 @@
 
 #define AT(name) COEFFICIENT(struct cg_scalars, name)
 
-enum { P = DIRECTION, Q = PRODUCT, Z, VECTORS };
+enum { P = DIRECTION, Q = PRODUCT, Z = SCRATCH, VECTORS };
 
 static void start(struct krylov *k)
 {
@@ -25,6 +25,11 @@ static void iterate(struct krylov *k)
     scalar_step(k, RUN_flexible_cg_beta); /* beta = -qz / pq */
 }
 
+static void resume(struct krylov *k)
+{
+    method_cg.resume(k);
+}
+
 static void finish(struct krylov *k)
 {
     method_cg.finish(k);
@@ -40,4 +45,5 @@ const struct krylov_method method_flexible_cg = {.name = "flexible-cg",
                                                  .fuses_jacobi = true,
                                                  .start = start,
                                                  .iterate = iterate,
-                                                 .finish = finish};
+                                                 .finish = finish,
+                                                 .resume = resume};

@@ -27,17 +27,24 @@ starcg_status history_add(struct history *history, const struct iteration_record
     if (!reserve(&history->residuals, &history->residual_capacity, count + 1, sizeof *history->residuals) ||
         !reserve(&history->coefficients, &history->coefficient_capacity, count, sizeof *history->coefficients))
         return STARCG_NO_MEMORY;
-    history->coefficients[count - 1] = (struct coefficients){record->alpha, record->beta};
+    const struct coefficients last = count > 1 ? history->coefficients[count - 2] : (struct coefficients){0};
+    history->coefficients[count - 1] = (struct coefficients){
+        record->alpha, record->beta, last.beta != 0 ? last.beta * last.rz : 1, 1 + last.beta * last.length};
     history->residuals[count] = history_relative(history, record->rr);
     history->count = count;
     return STARCG_OK;
 }
 
+void history_set_last_beta(struct history *history, double beta)
+{
+    if (history->count > 0)
+        history->coefficients[history->count - 1].beta = beta;
+}
+
 /* With beta = 0 the Lanczos matrix falls into a block for each run, and each has Ritz values of the same operator. */
 void history_restart(struct history *history)
 {
-    if (history->count > 0)
-        history->coefficients[history->count - 1].beta = 0;
+    history_set_last_beta(history, 0);
 }
 
 void history_abandon(struct history *history, enum record_kind kind, double rr)
@@ -45,6 +52,20 @@ void history_abandon(struct history *history, enum record_kind kind, double rr)
     history->kind = kind;
     history->abandoned = history->count;
     history->residuals[history->count] = history_relative(history, rr);
+}
+
+/* An iteration takes alpha r'z off the squared energy norm of the error (Hestenes and Stiefel, 1952, theorem 6:1). CG
+ * is at work if a span takes off much less than the one before, as it converges; or much more, as it finds a soft mode;
+ * or a good part of all so far. */
+static bool energy_shows_progress(const struct history *history, int64_t span)
+{
+    double taken[3] = {0, 0, 0}; /* by the last span, the one before, and the rest of the run */
+    int64_t i = history->count - 1;
+    for (; i >= 0 && (i == history->count - 1 || history->coefficients[i].beta != 0); i--)
+        taken[min64((history->count - 1 - i) / span, 2)] +=
+            history->coefficients[i].alpha * history->coefficients[i].rz;
+    return history->count - 1 - i >= 2 * span &&
+           (2 * taken[0] <= taken[1] || taken[0] >= 2 * taken[1] || 100 * taken[0] >= taken[1] + taken[2]);
 }
 
 /* The residual often rises at first, so the first span sets the mark. */
@@ -55,21 +76,36 @@ bool history_has_stalled(const struct history *history, int64_t span)
         return false;
     for (int64_t i = span / 2; i <= history->count; i++)
         least[i > history->count - span] = fmin(least[i > history->count - span], history->residuals[i]);
-    return !(2 * least[1] <= least[0]);
+    return !(2 * least[1] <= least[0]) && !(history->kind == RECORDS_LANCZOS && energy_shows_progress(history, span));
 }
 
 /* CG's coefficients are the Lanczos matrix in factored form, L D L' with d = 1 / alpha and l^2 = beta. The signs of
  * the pivots after a shift count the eigenvalues below it; this recurrence keeps even the smallest accurate. */
-int64_t history_eigenvalues_below(const struct history *history, int64_t first, double bound)
+static int64_t count_below(const struct history *history, int64_t first, int64_t last, double bound, int64_t *earliest)
 {
     int64_t count = 0;
     double carry = -bound;
-    for (int64_t i = first; i < history->count; i++) {
+    *earliest = last;
+    for (int64_t i = first; i < last; i++) {
         const double d = 1 / history->coefficients[i].alpha, pivot = d + carry != 0 ? d + carry : -DBL_EPSILON * d;
-        count += pivot < 0;
+        if (pivot < 0 && count++ == 0)
+            *earliest = i;
         carry = history->coefficients[i].beta * d * (carry / pivot) - bound;
     }
     return count;
+}
+
+int64_t history_eigenvalues_below(const struct history *history, int64_t first, int64_t last, double bound)
+{
+    int64_t earliest = 0;
+    return count_below(history, first, last, bound, &earliest);
+}
+
+int64_t history_last_above(const struct history *history, int64_t first, double bound)
+{
+    int64_t earliest = 0;
+    count_below(history, first, history->count, bound, &earliest);
+    return earliest;
 }
 
 /* Eigenvalue `index` in ascending order, to about six digits, by bisecting its exponent. */
@@ -78,15 +114,16 @@ static double eigenvalue(const struct history *history, int64_t index)
     double low = -1000, high = 1000;
     while (high - low > 1e-6) {
         const double middle = (low + high) / 2;
-        *(history_eigenvalues_below(history, history->abandoned, exp2(middle)) > index ? &high : &low) = middle;
+        *(history_eigenvalues_below(history, history->abandoned, history->count, exp2(middle)) > index ? &high : &low) =
+            middle;
     }
     return exp2(high);
 }
 
-int64_t history_best(const struct history *history, int64_t first)
+int64_t history_best(const struct history *history, int64_t first, int64_t last)
 {
     int64_t best = first;
-    for (int64_t i = first; i <= history->count; i++)
+    for (int64_t i = first; i <= last; i++)
         best = history->residuals[i] < history->residuals[best] ? i : best;
     return best;
 }
@@ -96,6 +133,30 @@ int64_t history_last_below(const struct history *history, int64_t first, double 
     while (first < history->count && history->coefficients[first].alpha <= most)
         first++;
     return first;
+}
+
+/* It looks back to each iterate j whose smoothed residual was within LOOK_BACK of the last, and takes the distance that
+ * x has moved since for that iterate's error. Norms are those of M^-1, in which the z are orthogonal. With s_l for the
+ * sum of alpha r'z from iteration l on, the squared distance is s_j^2 length_j / rz_j plus each later s_l^2 / rz_l. The
+ * squared smoothed residual is rz_j / length_j. */
+double history_amplification(const struct history *history)
+{
+    static const double LOOK_BACK = 4;
+    const struct coefficients *const last = &history->coefficients[history->count - 1];
+    double tail = 0, later = 0, largest = 0;
+    for (const struct coefficients *own = last;; own--) {
+        const double rz = own->rz / last->rz, smoothed = rz / own->length;
+        tail += own->alpha * rz;
+        largest = fmax(largest, (tail * tail / smoothed + later) / smoothed);
+        later += tail * tail / rz;
+        if (own == history->coefficients || own[-1].beta == 0 || smoothed * last->length > LOOK_BACK * LOOK_BACK)
+            return sqrt(largest);
+    }
+}
+
+double history_least_eigenvalue(const struct history *history)
+{
+    return eigenvalue(history, 0);
 }
 
 double history_condition(const struct history *history)

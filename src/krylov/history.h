@@ -13,6 +13,8 @@ enum record_kind {
 
 struct coefficients {
     double alpha, beta;
+    double rz;     /* for RECORDS_LANCZOS: r'z before the iteration, over that at the start of its run */
+    double length; /* and p'(M^-1)p / r'z */
 };
 
 struct history {
@@ -30,28 +32,40 @@ starcg_status history_start(struct history *history, enum record_kind kind, doub
 
 starcg_status history_add(struct history *history, const struct iteration_record *record);
 
+/* For a run that has resumed: its last record was made before beta was known. */
+void history_set_last_beta(struct history *history, double beta);
+
 /* Notes that the next iteration starts afresh. */
 void history_restart(struct history *history);
 
 /* Notes that it starts another attempt, with this r'r. */
 void history_abandon(struct history *history, enum record_kind kind, double rr);
 
-/* Whether the last `span` iterations have failed to halve the least residual; asked only at its multiples, and never
- * for 0. */
+/* Whether the last `span` iterations have made no progress; asked only at its multiples, and never for 0. */
 bool history_has_stalled(const struct history *history, int64_t span);
 
 /* |r| / |b| from r'r; 0 if r is. */
 double history_relative(const struct history *history, double rr);
 
-/* The eigenvalues below `bound` of the Lanczos matrix of the iterations after `first`. */
-int64_t history_eigenvalues_below(const struct history *history, int64_t first, double bound);
+/* The eigenvalues below `bound` of the Lanczos matrix of the iterations after `first`, up to `last`. */
+int64_t history_eigenvalues_below(const struct history *history, int64_t first, int64_t last, double bound);
 
-/* The iteration, from `first` on, with the smallest residual. */
-int64_t history_best(const struct history *history, int64_t first);
+/* The last iteration at which that matrix had none. */
+int64_t history_last_above(const struct history *history, int64_t first, double bound);
+
+/* The iteration, from `first` to `last`, with the smallest residual. */
+int64_t history_best(const struct history *history, int64_t first, int64_t last);
 
 /* For RECORDS_CONDITION: the last iteration, from `first` on, before the bound on the condition number passed `most`.
  */
 int64_t history_last_below(const struct history *history, int64_t first, double most);
+
+/* For RECORDS_LANCZOS: the largest ratio of the error to the preconditioned residual that the last iterations showed.
+ */
+double history_amplification(const struct history *history);
+
+/* For RECORDS_LANCZOS: the smallest Ritz value of the last attempt. */
+double history_least_eigenvalue(const struct history *history);
 
 /* An estimate from the last attempt's records; NaN if they allow none. */
 double history_condition(const struct history *history);

@@ -58,8 +58,7 @@ starcg_status krylov_reset_scalars(struct krylov *k, struct scalars **scalars)
     return STARCG_OK;
 }
 
-/* Has every column running, with the magnitudes of these sums unless they are NULL. */
-static starcg_status run_all_columns(struct krylov *k, double (*sums)[SUM_SLOTS])
+starcg_status krylov_run_all_columns(struct krylov *k, double (*sums)[SUM_SLOTS])
 {
     struct scalars *scalars = NULL;
     TRY(krylov_reset_scalars(k, &scalars));
@@ -69,7 +68,7 @@ static starcg_status run_all_columns(struct krylov *k, double (*sums)[SUM_SLOTS]
     return STARCG_OK;
 }
 
-static starcg_status read_sums(struct krylov *k, double (*sums)[SUM_SLOTS])
+starcg_status krylov_read_sums(struct krylov *k, double (*sums)[SUM_SLOTS])
 {
     scalar_step(k, RUN_store_sums);
     TRY(builder_flush(k->layout.builder));
@@ -88,28 +87,28 @@ starcg_status krylov_multiply(struct krylov *k, block_vector v)
 
 starcg_status krylov_measure(struct krylov *k, bool with_x, double (*sums)[SUM_SLOTS])
 {
-    TRY(run_all_columns(k, NULL));
+    TRY(krylov_run_all_columns(k, NULL));
     if (with_x)
         TRY(krylov_multiply(k, k->x));
     else
         clear(k, k->work[PRODUCT]);
     copy(k, k->b, k->r);
     update_residual(k, k->r, UNIT, k->work[PRODUCT]);
-    return read_sums(k, sums);
+    return krylov_read_sums(k, sums);
 }
 
 starcg_status krylov_square(struct krylov *k, block_vector v, double (*sums)[SUM_SLOTS])
 {
-    TRY(run_all_columns(k, NULL));
+    TRY(krylov_run_all_columns(k, NULL));
     dot(k, DOT_REAL, v, v, SUM_RESIDUAL);
-    return read_sums(k, sums);
+    return krylov_read_sums(k, sums);
 }
 
 starcg_status krylov_precondition(struct krylov *k)
 {
     double sums[MAX_COLUMNS][SUM_SLOTS];
     TRY(krylov_square(k, k->b, sums));
-    TRY(run_all_columns(k, sums));
+    TRY(krylov_run_all_columns(k, sums));
     apply(k, k->m, k->b, k->work[PRODUCT]);
     builder_store_scalings(k->layout.builder);
     return builder_flush(k->layout.builder);

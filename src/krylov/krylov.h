@@ -5,13 +5,15 @@
 #include "krylov/method.h"
 #include "linop/linop.h"
 
-/* Every method keeps its search direction in the first work vector. The second is scratch between runs. */
-enum { DIRECTION, PRODUCT, MAX_WORK_VECTORS = 8 };
+/* Every method keeps its search direction in the first work vector. The second is scratch between runs, and
+ * for a method that can resume, the third is while it has stopped. */
+enum { DIRECTION, PRODUCT, SCRATCH, MAX_WORK_VECTORS = 8 };
 
 struct krylov {
     struct vector_layout layout;
     struct linop *a, *m;
     block_vector inverse_diagonal; /* for the scaled residual; NULL if the stopping test does without it */
+    block_vector hold_weights;     /* the inverses of sparse/holds.h; NULL if every row is firmly held */
     int32_t batch;                 /* iterations submitted at a time */
     bool in_step;                  /* with a monitor, nothing is submitted ahead */
 
@@ -46,6 +48,12 @@ int64_t krylov_scalar_count(const struct krylov *k);
 starcg_status krylov_reset_scalars(struct krylov *k, struct scalars **scalars);
 
 /* ---- Between runs. Each of these flushes, and those with sums wait for them. ---- */
+
+/* Has every column running, with the magnitudes of these sums unless they are NULL. */
+starcg_status krylov_run_all_columns(struct krylov *k, double (*sums)[SUM_SLOTS]);
+
+/* Adds up the slots that steps have filled since then. */
+starcg_status krylov_read_sums(struct krylov *k, double (*sums)[SUM_SLOTS]);
 
 /* work[PRODUCT] = A v. */
 starcg_status krylov_multiply(struct krylov *k, block_vector v);

@@ -36,6 +36,9 @@ struct krylov_method {
     void (*start)(struct krylov *k);
     void (*iterate)(struct krylov *k);
     void (*finish)(struct krylov *k);
+
+    /* Completes an iteration that the stopping test has cut short, for pause.h. Only for RECORDS_LANCZOS; else NULL. */
+    void (*resume)(struct krylov *k);
 };
 
 #define DECLARE_METHOD(identifier, word) extern const struct krylov_method method_##identifier;

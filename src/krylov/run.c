@@ -2,14 +2,11 @@
 
 #include "base/error.h"
 
-/* Sets the scalars, and adds the method's start. `longest` gets the most iterations that any column may need. */
-static starcg_status start(struct krylov *k, const struct krylov_method *method, const struct column_run *runs,
-                           int64_t *longest)
+starcg_status krylov_start(struct krylov *k, const struct krylov_method *method, const struct column_run *runs)
 {
     struct scalars *scalars = NULL;
     TRY(krylov_fit_method(k, method));
     TRY(krylov_reset_scalars(k, &scalars));
-    *longest = 0;
     for (int32_t column = 0; column < k->layout.columns; column++) {
         const struct column_run *const run = &runs[column];
         scalars[column].progress = (struct progress){.goal = run->goal,
@@ -20,7 +17,6 @@ static starcg_status start(struct krylov *k, const struct krylov_method *method,
                                                      .max_iterations = run->max_iterations,
                                                      .phase = run->active ? PHASE_RUNNING : PHASE_SETTLED,
                                                      .ring = krylov_ring(k)};
-        *longest = max64(*longest, run->active ? run->max_iterations - run->iterations : 0);
     }
     starpu_data_release(k->reduction.scalars);
     k->turn = 0;
@@ -117,13 +113,14 @@ static starcg_status set_pace(const struct krylov *k, int64_t seen, struct monit
 }
 
 /* Steps do nothing for a column that has stopped, so the count is exact although the host runs ahead. */
-starcg_status krylov_run(struct krylov *k, const struct krylov_method *method, struct column_run *runs,
-                         struct monitor *monitor)
+starcg_status krylov_iterate(struct krylov *k, const struct krylov_method *method, struct column_run *runs,
+                             struct monitor *monitor)
 {
     int64_t left = 0, submitted = 0;
     struct pace pace;
     bool running = true;
-    TRY(start(k, method, runs, &left));
+    for (const struct column_run *run = runs; run < runs + k->layout.columns; run++)
+        left = max64(left, run->active ? run->max_iterations - run->iterations : 0);
     TRY(set_pace(k, 0, monitor, &pace));
     for (int64_t seen = 0; running && (left > 0 || seen < submitted); seen++) {
         for (; left > 0 && submitted < seen + pace.in_flight; left -= min64(left, pace.batch))
@@ -132,6 +129,11 @@ starcg_status krylov_run(struct krylov *k, const struct krylov_method *method, s
         TRY(set_pace(k, seen + 1, monitor, &pace));
         left = monitor->stopped || monitor->stalled ? 0 : left;
     }
+    return STARCG_OK;
+}
+
+starcg_status krylov_finish(struct krylov *k, const struct krylov_method *method)
+{
     if (method->finish != NULL)
         method->finish(k);
     return builder_flush(k->layout.builder);

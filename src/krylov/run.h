@@ -9,7 +9,7 @@
 struct column_run {
     bool active;
     struct goal goal;
-    double rr; /* at its start, from krylov_measure */
+    double rr, scaled_rr; /* at its start, from krylov_measure */
     int64_t iterations, max_iterations;
     double rounding, top; /* as in struct progress */
     enum stop stop;
@@ -22,15 +22,18 @@ struct monitor {
     void *data;
     int64_t first_column;
     bool stopped;
-    int64_t patience; /* unless 0, the iterations in which each residual must halve */
+    int64_t patience; /* unless 0, the iterations in which each column must make progress */
     bool stalled;     /* one has not, which ends the run */
 };
 
 /* Tells the monitor of the column's last iteration, unless it has asked to stop. */
 void monitor_report(struct monitor *monitor, int32_t column, const struct history *history);
 
-/* Iterates from x and r, with fresh directions, until every active column has stopped, or the monitor. */
-starcg_status krylov_run(struct krylov *k, const struct krylov_method *method, struct column_run *runs,
-                         struct monitor *monitor);
+/* A run is these three in turn. It starts from x and r, with fresh directions; iterates until every active column has
+ * stopped, or the monitor; and brings x up to date. After pause.h has resumed a column, it iterates again. */
+starcg_status krylov_start(struct krylov *k, const struct krylov_method *method, const struct column_run *runs);
+starcg_status krylov_iterate(struct krylov *k, const struct krylov_method *method, struct column_run *runs,
+                             struct monitor *monitor);
+starcg_status krylov_finish(struct krylov *k, const struct krylov_method *method);
 
 #endif

@@ -4,7 +4,7 @@
 
 #define AT(name) COEFFICIENT(struct cg_scalars, name)
 
-enum { P = DIRECTION, Q = PRODUCT, Z, W, VECTORS };
+enum { P = DIRECTION, Q = PRODUCT, Z = SCRATCH, W, VECTORS };
 
 static void precondition_and_multiply(struct krylov *k)
 {
@@ -33,6 +33,13 @@ static void iterate(struct krylov *k)
     scalar_step(k, RUN_single_reduction_alpha); /* alpha = rz / (zw - beta rz / alpha) */
 }
 
+static void resume(struct krylov *k)
+{
+    precondition_and_multiply(k);
+    scalar_step_later(k, RUN_cg_beta);
+    scalar_step(k, RUN_single_reduction_alpha);
+}
+
 static void finish(struct krylov *k)
 {
     take_last_step(k, AT(owed), k->work[Z]);
@@ -49,4 +56,5 @@ const struct krylov_method method_single_reduction = {.name = "single-reduction"
                                                       .checks_breakdown = &method_cg,
                                                       .start = start,
                                                       .iterate = iterate,
-                                                      .finish = finish};
+                                                      .finish = finish,
+                                                      .resume = resume};

@@ -139,7 +139,7 @@ static int64_t last_sound_iteration(const struct convergence_test *test, const s
 {
     return history->kind == RECORDS_CONDITION
                ? history_last_below(history, test->run_start, 0.1 / sqrt(epsilon_of(test)))
-               : history_best(history, test->run_start);
+               : history_best(history, test->run_start, history->count);
 }
 
 /* A semidefinite matrix is flat only where Ap is small too. It is singular, and not just ill-conditioned, if a gap
@@ -151,8 +151,9 @@ void convergence_breakdown(struct convergence_test *test, struct flat flat, stru
                  rounding = pow(epsilon, 0.75) + 10 * epsilon * flat.start;
     const int64_t best = last_sound_iteration(test, run->history);
     const bool definite = run->history->kind == RECORDS_LANCZOS; /* as the method takes it to be */
-    const bool singular = flat.sure && test->criterion.balanced &&
-                          (!definite || history_eigenvalues_below(run->history, test->run_start, gap) <= 1);
+    const bool singular =
+        flat.sure && test->criterion.balanced &&
+        (!definite || history_eigenvalues_below(run->history, test->run_start, run->history->count, gap) <= 1);
     test->outcome = definite && (run->stop == STOP_CURVATURE || !(flat.slope <= small_slope)) ? STARCG_INDEFINITE_MATRIX
                     : singular && run->history->residuals[best] > rounding                    ? STARCG_INCONSISTENT
                                                                                               : STARCG_STAGNATED;

@@ -86,7 +86,10 @@ static starcg_status run_and_test(struct group *group, bool *active)
 {
     double sums[MAX_COLUMNS][SUM_SLOTS];
     bool revived = true;
-    TRY(krylov_run(&group->solver->setup.krylov, group->method, group->runs, group->monitor));
+    struct krylov *const k = &group->solver->setup.krylov;
+    TRY(krylov_start(k, group->method, group->runs));
+    TRY(krylov_iterate(k, group->method, group->runs, group->monitor));
+    TRY(krylov_finish(k, group->method));
     TRY(recover_from_run(group, sums));
     while (revived) {
         TRY(test_columns(group, sums, false, active));

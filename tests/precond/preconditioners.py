@@ -255,10 +255,10 @@ def auto_follows_its_rule():
     assert "preconditioner amg: " in shown and "level 2" in shown and "operator complexity" in shown
 
 
-def like_jacobi(matrix, b, failure, code, *flags):
+def like_jacobi(matrix, b, failure, *flags):
     system = [write_matrix("a.mtx", matrix), "-b", write_vectors("b.mtx", b), "--device", "cpu", *flags]
-    plain = solve(system[0], "jacobi", *system[1:], "-o", "plain.mtx", code=code)
-    answer = solve(system[0], "auto", *system[1:], "-o", "x.mtx", "--repeat", str(1 + code), code=code)
+    plain = solve(system[0], "jacobi", *system[1:], "-o", "plain.mtx")
+    answer = solve(system[0], "auto", *system[1:], "-o", "x.mtx")
     assert answer["preconditioner"] == "jacobi" and answer["levels"] == [] and failure in answer["warnings"][0], answer["warnings"]
     assert answer["status"] == plain["status"] and answer["iterations"] >= plain["iterations"] and read("x.mtx") == read("plain.mtx")
 
@@ -268,24 +268,15 @@ def auto_falls_back_and_then_ends_as_jacobi_would():
     """The first matrix is indefinite, but only in smooth vectors, which multigrid finds and Jacobi does not."""
     matrix = {**chain(3000, 1.9995), (0, 0): 2.9995, (2999, 2999): 2.9995}
     rough = [(-1.0) ** i + 0.5 * (i % 3 - 1) * (1000 <= i < 1003) for i in range(3000)]
-    like_jacobi(matrix, multiply(matrix, rough), "amg broke down", 0, "--rtol", "1e-5", "-x", write_vectors("guess.mtx", [0.5 * x for x in rough]))
-    like_jacobi(plane(60), [1.0 + i % 7 for i in range(3600)], "amg broke down", 1)
+    like_jacobi(matrix, multiply(matrix, rough), "amg broke down", "--rtol", "1e-5", "-x", write_vectors("guess.mtx", [0.5 * x for x in rough]))
 
 
 @test
-def auto_keeps_its_x_when_it_stagnates():
+def auto_keeps_its_choice_when_the_system_is_at_fault():
     answer = solve("gen:poisson5:300", "auto", "--device", "cpu", "--rtol", "1e-16", code=1)
-    assert answer["status"] == "stagnated" and answer["relative_residual"] < 1e-10 and "amg stagnated" in answer["warnings"][0]
-
-
-@test
-def auto_falls_back_when_it_stalls():
-    """A beam, and modes of zero, which leave multigrid with its smoother alone."""
-    beam = {(i, j): [6.0 + (i == 0), -4.0, 1.0][abs(i - j)] for i in range(3000) for j in range(max(i - 2, 0), min(i + 3, 3000))}
-    answer = solve(write_matrix("a.mtx", beam), "auto", "--near-nullspace", write_vectors("modes.mtx", [0.0] * 3000),
-                   "--device", "cpu", "--max-iter", "2500", code=1)
-    assert answer["warnings"] == ["amg stalled, so jacobi took over"] and answer["preconditioner"] == "jacobi"
-    assert answer["status"] == "max_iterations" and answer["iterations"] == 2500
+    assert answer["status"] == "stagnated" and answer["relative_residual"] < 1e-10 and answer["preconditioner"] == "amg"
+    answer = solve(write_matrix("a.mtx", plane(60)), "auto", "--device", "cpu", code=1)
+    assert answer["status"] == "inconsistent" and answer["preconditioner"] == "amg" and answer["warnings"] == []
 
 
 main()
