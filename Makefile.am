@@ -193,6 +193,7 @@ runtime_sources = \
 solver_sources = \
     src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/batching.c src/solver/batching.h \
     src/solver/compatibility.c src/solver/compatibility.h src/solver/confirm.c src/solver/confirm.h \
+    src/solver/examine.c src/solver/examine.h \
     src/solver/convergence_test.c src/solver/convergence_test.h src/solver/default_source.c \
     src/solver/default_source.h src/solver/dirichlet.c src/solver/dirichlet.h src/solver/estimate.c \
     src/solver/estimate.h src/solver/group.c src/solver/group.h src/solver/operators.c src/solver/operators.h \
@@ -206,7 +207,7 @@ sparse_sources = \
     src/sparse/distribute.h src/sparse/distribute_array.c src/sparse/distribute_array.h src/sparse/floating.c \
     src/sparse/floating.h \
     src/sparse/components.c src/sparse/components.h src/sparse/curvature.c src/sparse/curvature.h src/sparse/holds.c \
-    src/sparse/holds.h src/sparse/row_scaling.c \
+    src/sparse/holds.h src/sparse/empty_rows.c src/sparse/empty_rows.h src/sparse/row_scaling.c \
     src/sparse/row_scaling.h src/sparse/import.c src/sparse/import_rows.c src/sparse/matrix.c src/sparse/matrix.h \
     src/sparse/metis.c src/sparse/ordering.c src/sparse/ordering.h src/sparse/pivots.c src/sparse/pivots.h \
     src/sparse/rcm.c src/sparse/sort_rows.c src/sparse/sort_rows.h src/sparse/survey.c src/sparse/survey.h \

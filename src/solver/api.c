@@ -6,9 +6,8 @@
 #include "base/text.h"
 #include "blocks/transfer.h"
 #include "codelets/check.h"
-#include "linop/matrix_free.h"
 #include "precond/amg/near_nullspace.h"
-#include "solver/compatibility.h"
+#include "solver/examine.h"
 #include "solver/scaling.h"
 #include "sparse/array.h"
 #include "sparse/assemble.h"
@@ -20,13 +19,6 @@ static starcg_status conclude(const starcg_solver *solver, starcg_status status)
     return ranks_conclude(ranks_of(solver), AFTER_CALL, status);
 }
 
-/* Surveys the matrix, and refuses one that the method cannot take. Free the diagonal after a failure too. */
-static starcg_status examine(const starcg_solver *solver, const starcg_matrix *matrix, struct diagonal *diagonal)
-{
-    TRY(matrix->matrix_free != NULL ? survey_matrix_free(matrix, diagonal) : survey_matrix(matrix, diagonal));
-    return check_method(solver, diagonal);
-}
-
 starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *options, starcg_solver **solver)
 {
     REQUIRE(matrix && solver);
@@ -36,7 +28,10 @@ starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *
         return ranks_conclude(map_of(matrix)->ranks, AFTER_CALL, STARCG_NO_MEMORY);
     made->matrix = matrix_hold(matrix);
     made->options = options_or_defaults(options);
-    const starcg_status status = conclude(made, examine(made, matrix, &made->diagonal));
+    struct examined_matrix examined;
+    const starcg_status status = conclude(made, examine_matrix(made, matrix, &examined));
+    swap_matrix(made, &examined);
+    examined_free(&examined);
     made->setup_seconds = seconds_now() - start;
     if (status != STARCG_OK) {
         starcg_solver_free(made);
@@ -61,6 +56,7 @@ void starcg_solver_free(starcg_solver *solver)
     solver_clear_results(solver);
     activity_free(&solver->activity);
     starcg_matrix_free(solver->matrix);
+    starcg_matrix_free(solver->unfilled);
     diagonal_free(&solver->diagonal);
     starcg_matrix_free(solver->preconditioning);
     diagonal_free(&solver->preconditioning_diagonal);
@@ -170,14 +166,24 @@ starcg_status starcg_solver_set_tracing(starcg_solver *solver, int on)
 }
 
 static starcg_status renew(const starcg_solver *solver, starcg_type type, int64_t count, const void *values,
-                           starcg_keep keep, starcg_matrix **renewed, struct diagonal *diagonal)
+                           starcg_keep keep, struct examined_matrix *examined)
 {
+    starcg_matrix *renewed = NULL;
     if (values == NULL && own_rows(solver->matrix) > 0)
         return FAIL(STARCG_INVALID, "starcg_solver_update_values: an argument is NULL");
     TRY(check_between(keep, STARCG_KEEP_NOTHING, STARCG_KEEP_AGGREGATES, "keep"));
     TRY(ranks_check_same(ranks_of(solver), &keep, sizeof keep, "what they keep"));
-    TRY(reassemble(solver->matrix, type, count, values, renewed));
-    return examine(solver, *renewed, diagonal);
+    TRY(reassemble(callers_matrix(solver), type, count, values, &renewed));
+    const starcg_status status = examine_matrix(solver, renewed, examined);
+    starcg_matrix_free(renewed);
+    return status;
+}
+
+/* What auto has chosen may not suit the new values, and the filling of empty rows may change the pattern. */
+static bool keeps_setup(const starcg_solver *solver, const struct examined_matrix *examined)
+{
+    return examined->diagonal.properties == solver->diagonal.properties && examined->unfilled == NULL &&
+           solver->unfilled == NULL;
 }
 
 starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type type, int64_t count, const void *values,
@@ -185,22 +191,18 @@ starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type typ
 {
     REQUIRE(solver);
     const double start = seconds_now();
-    starcg_matrix *renewed = NULL, *const old = solver->matrix;
-    struct diagonal diagonal = {0};
-    starcg_status status = conclude(solver, renew(solver, type, count, values, keep, &renewed, &diagonal));
+    struct examined_matrix examined = {0};
+    starcg_status status = conclude(solver, renew(solver, type, count, values, keep, &examined));
     if (status != STARCG_OK) {
-        diagonal_free(&diagonal);
-        starcg_matrix_free(renewed);
+        examined_free(&examined);
         return status;
     }
     solver_clear_results(solver);
-    if (diagonal.properties != solver->diagonal.properties)
-        solver_unprepare(solver); /* what auto has chosen may not suit the new values */
-    diagonal_free(&solver->diagonal);
-    solver->diagonal = diagonal;
-    solver->matrix = renewed;
+    if (!keeps_setup(solver, &examined))
+        solver_unprepare(solver);
+    swap_matrix(solver, &examined);
     status = conclude(solver, solver_refresh(solver, keep));
-    starcg_matrix_free(old);
+    examined_free(&examined);
     solver->setup_seconds += seconds_now() - start;
     return status;
 }
@@ -321,7 +323,7 @@ static starcg_status multiply_on_host(const starcg_solver *solver, starcg_type t
     TRY(ranks_check_same(ranks_of(solver), &type, sizeof type, "the type of their vectors"));
     const starcg_status status = ghosted_vector(map_of(solver->matrix), type, x, &whole);
     if (status == STARCG_OK)
-        csr_multiply(&solver->matrix->csr, own_range(solver->matrix), type, whole, y);
+        csr_multiply(&callers_matrix(solver)->csr, own_range(solver->matrix), type, whole, y);
     if (whole != x)
         free(whole);
     return status;

@@ -11,6 +11,7 @@
 enum { PRECOND_AUTO, PRECOND_USERS = 64 };
 
 /* Each enum follows the order of its option's words in options.c. */
+enum stopping_choice { STOPPING_ERROR, STOPPING_SCALED, STOPPING_RESIDUAL };
 enum precision_choice { PRECISION_DOUBLE, PRECISION_SINGLE };
 enum format_choice {
     FORMAT_AUTO,
@@ -34,7 +35,7 @@ struct starcg_options {
     double atol;
     int64_t max_iterations, iterations, blocks, batch, node_size, degree;
     int32_t method; /* a place among the Krylov methods, or the one after the last for auto */
-    int32_t precond, precision, device, reorder, reproducible;
+    int32_t stopping, precond, precision, device, reorder, reproducible;
     int32_t format, triangle, index_base, decimal;
     bool precond_set;
     int32_t preconditioner_count;

@@ -6,25 +6,13 @@
 #include "linop/grid.h"
 #include "linop/matrix_free.h"
 #include "runtime/starpu/runtime.h"
+#include "solver/examine.h"
 #include "solver/operators.h"
 #include "solver/scaling.h"
 
-struct surveyed_matrix {
-    starcg_matrix *matrix;
-    struct diagonal diagonal;
-};
-
-static void swap_matrix(starcg_solver *solver, struct surveyed_matrix *other)
-{
-    const struct surveyed_matrix own = {solver->matrix, solver->diagonal};
-    solver->matrix = other->matrix;
-    solver->diagonal = other->diagonal;
-    *other = own;
-}
-
 /* Leaves the matrix that the solver does not keep in `spare`. */
 static starcg_status update(starcg_solver *solver, const double *potential, starcg_keep keep,
-                            struct surveyed_matrix *spare)
+                            struct examined_matrix *spare)
 {
     TRY(check_between(keep, STARCG_KEEP_NOTHING, STARCG_KEEP_AGGREGATES, "keep"));
     TRY(grid_with_potential(solver->matrix, potential, &spare->matrix));
@@ -46,10 +34,9 @@ starcg_status starcg_solver_update_potential(starcg_solver *solver, const double
 {
     REQUIRE(solver);
     const double start = seconds_now();
-    struct surveyed_matrix spare = {0};
+    struct examined_matrix spare = {0};
     const starcg_status status = update(solver, potential, keep, &spare);
-    starcg_matrix_free(spare.matrix);
-    diagonal_free(&spare.diagonal);
+    examined_free(&spare);
     solver->setup_seconds += status == STARCG_OK ? seconds_now() - start : 0;
     return status;
 }

@@ -10,6 +10,7 @@
 #include "solver/group.h"
 #include "solver/operators.h"
 #include "solver/scaling.h"
+#include "sparse/empty_rows.h"
 #include "starcg/operations.h"
 
 static struct caller_vector column_of(starcg_type type, struct columns all, int64_t column, struct factor factor)
@@ -49,14 +50,30 @@ static starcg_status check_vectors(const starcg_solver *solver, const struct sys
     return ranks_combine(ranks_of(solver), b_sizes, (int32_t)system->columns, COMBINE_MAX);
 }
 
-/* Scales b to a largest element near 1. For b = 0 the answer is 0, whatever the guess. */
-static void describe_column(struct group *group, int32_t i, const struct system *system, int64_t column, double b_size)
+static starcg_status check_loads(const starcg_solver *solver, const struct system *system)
 {
-    const int32_t exponent = b_size > 0 ? ilogb(b_size) : 0, x_exponent = exponent - solver_exponent(group->solver);
-    group->b[i] = column_of(system->type, system->b, column, factor_of(-exponent, group->solver->diagonal.negative));
+    starcg_status status = STARCG_OK;
+    for (int64_t column = 0; solver->unfilled != NULL && status == STARCG_OK && column < system->columns; column++) {
+        const struct caller_vector b = column_of(system->type, system->b, column, factor_of(0, false));
+        status = check_empty_rows(solver->unfilled, system->type, open_vector(system->type, &b), column);
+        close_vector(&b);
+    }
+    return status;
+}
+
+/* For b = 0 the answer is 0, whatever the guess. */
+static starcg_status describe_column(struct group *group, int32_t i, const struct system *system, int64_t column,
+                                     double b_size)
+{
+    int32_t exponent = 0;
+    group->b[i] = column_of(system->type, system->b, column, factor_of(0, false));
+    TRY(choose_b_exponent(group->solver, system->type, &group->b[i], b_size, &exponent));
+    const int32_t x_exponent = exponent - solver_exponent(group->solver);
+    group->b[i].factor = factor_of(-exponent, group->solver->diagonal.negative);
     group->x[i] = column_of(system->type, system->x, column, factor_of(x_exponent, false));
     if (system->guessed && b_size > 0)
         group->guess[i] = column_of(system->type, system->x, column, factor_of(-x_exponent, false));
+    return STARCG_OK;
 }
 
 static starcg_status solve_groups(starcg_solver *solver, const struct system *system, const double *b_sizes)
@@ -76,7 +93,7 @@ static starcg_status solve_groups(starcg_solver *solver, const struct system *sy
                               .results = solver->results + first,
                               .monitor = &monitor};
         for (int32_t i = 0; i < group.count; i++)
-            describe_column(&group, i, system, first + i, b_sizes[first + i]);
+            TRY(describe_column(&group, i, system, first + i, b_sizes[first + i]));
         TRY(solve_group(&group, system->guessed));
     }
     return STARCG_OK;
@@ -104,6 +121,7 @@ static starcg_status prepare_and_solve(starcg_solver *solver, const struct syste
     double start = seconds_now();
     TRY(check_same_call(solver, system));
     TRY(check_vectors(solver, system, "b", b_sizes));
+    TRY(check_loads(solver, system));
     solver->solve_seconds = seconds_now() - start;
     TRY(solver_prepare(solver, system->type, system->columns));
     start = seconds_now();

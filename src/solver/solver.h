@@ -43,7 +43,7 @@ struct setup {
 };
 
 struct starcg_solver {
-    starcg_matrix *matrix;
+    starcg_matrix *matrix, *unfilled; /* as in examine.h */
     struct diagonal diagonal;
     starcg_matrix *preconditioning; /* the matrix to build the preconditioner from, or NULL for the one above */
     struct diagonal preconditioning_diagonal;
@@ -68,6 +68,11 @@ static inline starcg_ranks *ranks_of(const starcg_solver *solver)
 static inline bool on_several_ranks(const starcg_solver *solver)
 {
     return rank_count(ranks_of(solver)) > 1;
+}
+
+static inline starcg_matrix *callers_matrix(const starcg_solver *solver)
+{
+    return solver->unfilled != NULL ? solver->unfilled : solver->matrix;
 }
 
 /* The diagonal of the rank's own rows. */

@@ -22,22 +22,36 @@ starcg_status matrix_create(struct csr csr, starcg_matrix **matrix)
     return STARCG_OK;
 }
 
+static starcg_matrix *derive(starcg_matrix *matrix, struct csr csr)
+{
+    starcg_matrix *const copy = allocate(1, sizeof *copy);
+    if (copy != NULL)
+        *copy = (starcg_matrix){.holders = 1,
+                                .csr = csr,
+                                .distribution = matrix->distribution,
+                                .assembly = matrix->assembly,
+                                .pattern_owner =
+                                    matrix_hold(matrix->pattern_owner != NULL ? matrix->pattern_owner : matrix),
+                                .has_own_entries = csr.starts != matrix->csr.starts};
+    return copy;
+}
+
 starcg_status matrix_share_pattern(starcg_matrix *matrix, starcg_matrix **copy)
 {
     struct csr csr = matrix->csr;
     csr.values = allocate_zeroed(csr.starts[csr.rows] * csr.parts, sizeof *csr.values);
-    *copy = csr.values != NULL ? allocate(1, sizeof **copy) : NULL;
-    if (*copy == NULL) {
-        free(csr.values);
-        return STARCG_NO_MEMORY;
-    }
-    **copy =
-        (starcg_matrix){.holders = 1,
-                        .csr = csr,
-                        .distribution = matrix->distribution,
-                        .assembly = matrix->assembly,
-                        .pattern_owner = matrix_hold(matrix->pattern_owner != NULL ? matrix->pattern_owner : matrix)};
-    return STARCG_OK;
+    if ((*copy = csr.values != NULL ? derive(matrix, csr) : NULL) != NULL)
+        return STARCG_OK;
+    free(csr.values);
+    return STARCG_NO_MEMORY;
+}
+
+starcg_status matrix_with_entries(starcg_matrix *matrix, struct csr csr, starcg_matrix **copy)
+{
+    if ((*copy = derive(matrix, csr)) != NULL)
+        return STARCG_OK;
+    csr_free(&csr);
+    return STARCG_NO_MEMORY;
 }
 
 starcg_matrix *matrix_hold(starcg_matrix *matrix)
@@ -52,6 +66,8 @@ void starcg_matrix_free(starcg_matrix *matrix)
         return;
     if (matrix->matrix_free != NULL)
         matrix->free_matrix_free(matrix->matrix_free);
+    if (matrix->has_own_entries)
+        csr_free(&matrix->csr);
     if (matrix->pattern_owner != NULL) {
         free(matrix->csr.values);
         starcg_matrix_free(matrix->pattern_owner);

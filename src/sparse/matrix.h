@@ -31,6 +31,7 @@ struct starcg_matrix {
 
     /* If set, this matrix owns only its values: starts, columns, distribution and assembly record are that one's. */
     starcg_matrix *pattern_owner;
+    bool has_own_entries; /* it owns starts and columns too, and the assembly record does not apply */
 };
 
 /* A handle on a matrix of this process alone. It takes the arrays over, even on failure. */
@@ -38,6 +39,9 @@ starcg_status matrix_create(struct csr csr, starcg_matrix **matrix);
 
 /* A handle that shares all but the values, which are zero, and the attachments, which it lacks. */
 starcg_status matrix_share_pattern(starcg_matrix *matrix, starcg_matrix **copy);
+
+/* The same with other entries in the same rows and columns. It takes the arrays over, even on failure. */
+starcg_status matrix_with_entries(starcg_matrix *matrix, struct csr csr, starcg_matrix **copy);
 
 /* Takes a reference, which starcg_matrix_free drops. */
 starcg_matrix *matrix_hold(starcg_matrix *matrix);

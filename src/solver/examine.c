@@ -1,0 +1,43 @@
+#include "solver/examine.h"
+
+#include "base/error.h"
+#include "linop/matrix_free.h"
+#include "solver/compatibility.h"
+#include "sparse/empty_rows.h"
+
+static starcg_status survey_stored(struct examined_matrix *examined)
+{
+    starcg_matrix *filled = NULL;
+    TRY(survey_matrix(examined->matrix, &examined->diagonal));
+    if (!(examined->diagonal.properties & DEFINITE))
+        TRY(fill_empty_rows(examined->matrix, &filled));
+    if (filled == NULL)
+        return STARCG_OK;
+    examined->unfilled = examined->matrix;
+    examined->matrix = filled;
+    diagonal_free(&examined->diagonal);
+    return survey_matrix(filled, &examined->diagonal);
+}
+
+starcg_status examine_matrix(const starcg_solver *solver, starcg_matrix *matrix, struct examined_matrix *examined)
+{
+    *examined = (struct examined_matrix){.matrix = matrix_hold(matrix)};
+    TRY(matrix->matrix_free != NULL ? survey_matrix_free(matrix, &examined->diagonal) : survey_stored(examined));
+    return check_method(solver, &examined->diagonal);
+}
+
+void swap_matrix(starcg_solver *solver, struct examined_matrix *examined)
+{
+    const struct examined_matrix own = {solver->matrix, solver->unfilled, solver->diagonal};
+    solver->matrix = examined->matrix;
+    solver->unfilled = examined->unfilled;
+    solver->diagonal = examined->diagonal;
+    *examined = own;
+}
+
+void examined_free(struct examined_matrix *examined)
+{
+    starcg_matrix_free(examined->matrix);
+    starcg_matrix_free(examined->unfilled);
+    diagonal_free(&examined->diagonal);
+}
