@@ -20,7 +20,7 @@ pagedir = $(docdir)/docs
 dist_page_DATA = \
     docs/adding-a-codelet.md docs/api.md docs/architecture.md docs/command-line.md docs/distributed.md docs/files.md \
     docs/installing.md docs/methods.md docs/migrating.md docs/operations.md docs/performance.md \
-    docs/preconditioners.md docs/speed-ups.svg docs/tuning.md
+    docs/preconditioners.md docs/speed-ups.svg docs/stopping.md docs/tuning.md
 nobase_dist_doc_DATA = \
     examples/check.h examples/csr.c examples/matrix_free.c examples/plugin/Makefile examples/plugin/l1.c \
     examples/plugin/l1.h examples/plugin/l1_cuda.cu examples/plugin/squared.c examples/plugin/two_jacobi.c \
@@ -193,6 +193,8 @@ runtime_sources = \
 solver_sources = \
     src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/batching.c src/solver/batching.h \
     src/solver/compatibility.c src/solver/compatibility.h src/solver/confirm.c src/solver/confirm.h \
+    src/solver/diagnosis.c src/solver/diagnosis.h src/solver/error_test.c src/solver/error_test.h src/solver/iterates.c \
+    src/solver/iterates.h src/solver/refinement.c src/solver/refinement.h src/solver/verdict.c src/solver/verdict.h \
     src/solver/examine.c src/solver/examine.h \
     src/solver/convergence_test.c src/solver/convergence_test.h src/solver/default_source.c \
     src/solver/default_source.h src/solver/dirichlet.c src/solver/dirichlet.h src/solver/estimate.c \

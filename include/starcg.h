@@ -262,8 +262,8 @@ STARCG_API starcg_status starcg_solver_outcome(const starcg_solver *solver, int6
 STARCG_API const char *starcg_outcome_name(starcg_outcome outcome);
 
 /* A number about the last solve, by what `index` is.
- * - A column: "iterations", "relative_residual" (recomputed), "condition_estimate" (of the preconditioned matrix; NaN
- * if unknown).
+ * - A column: "iterations", "relative_residual" (recomputed), "error_estimate" (of x, relative), "condition_estimate"
+ * (of the preconditioned matrix). An estimate is NaN if there is none.
  * - A worker: "worker_tasks", "worker_busy_seconds" (NaN in a StarPU of yours with profiling off).
  * - A level: "level_rows", "level_nonzeros".
  * - 0: "levels" (of amg; else 0), "operator_complexity" (their nonzeros over the first's; else NaN), "workers",
@@ -274,6 +274,8 @@ STARCG_API starcg_status starcg_solver_number(const starcg_solver *solver, const
                                               double *value);
 
 /* Text about the last solve, valid until the next or until its results are dropped; by what `index` is.
+ * - A column: "stopping_test" (the last that it passed, or the first that it failed: "residual", "scaled_residual",
+ * "absolute_residual" or "error"; "none" with the option "iterations").
  * - A worker: "worker_name", "worker_kind".
  * - 0: "device", "scheduler", "method", "method_title" (for people), "precision", "preconditioner", "ordering",
  * "placement" (what was chosen and why, for people), "preconditioning" (likewise).

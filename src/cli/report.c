@@ -17,9 +17,14 @@ static void copy_text(char *to, size_t size, const starcg_solver *solver, const 
     snprintf(to, size, "%s", text);
 }
 
-/* Outcomes are numbered from best to worst. A residual that is NaN is the worst. */
+/* Outcomes are numbered from best to worst, and the test is that of the worst. A residual or an estimate of the error
+ * that is NaN is the worst. */
 static void note_worst(struct solve_report *worst, const struct solve_report *solve)
 {
+    if (solve->outcome > worst->outcome || (solve->outcome == worst->outcome && solve->iterations >= worst->iterations))
+        memcpy(worst->stopping_test, solve->stopping_test, sizeof worst->stopping_test);
+    if (isnan(solve->error_estimate) || solve->error_estimate > worst->error_estimate)
+        worst->error_estimate = solve->error_estimate;
     worst->outcome = solve->outcome > worst->outcome ? solve->outcome : worst->outcome;
     worst->iterations = fmax(worst->iterations, solve->iterations);
     worst->residual = isnan(solve->residual) || solve->residual > worst->residual ? solve->residual : worst->residual;
@@ -70,12 +75,14 @@ enum exit_code report_collect(struct report *report, const starcg_matrix *matrix
     report->workers = calloc((size_t)report->worker_count, sizeof *report->workers);
     if (report->solves == NULL || report->workers == NULL)
         return complain(EXIT_MACHINE, "out of memory for the report");
-    report->worst = (struct solve_report){STARCG_CONVERGED, 0, 0, NAN};
+    report->worst = (struct solve_report){.outcome = STARCG_CONVERGED, .condition = NAN};
     for (int64_t i = 0; i < report->solve_count; i++) {
         struct solve_report *const solve = &report->solves[i];
-        *solve = (struct solve_report){STARCG_NOT_FINITE, solver_number(solver, "iterations", i),
-                                       solver_number(solver, "relative_residual", i),
-                                       solver_number(solver, "condition_estimate", i)};
+        *solve = (struct solve_report){.iterations = solver_number(solver, "iterations", i),
+                                       .residual = solver_number(solver, "relative_residual", i),
+                                       .condition = solver_number(solver, "condition_estimate", i),
+                                       .error_estimate = solver_number(solver, "error_estimate", i)};
+        copy_text(solve->stopping_test, sizeof solve->stopping_test, solver, "stopping_test", i);
         STEP(check(starcg_solver_outcome(solver, i, &solve->outcome)));
         note_worst(&report->worst, solve);
     }
@@ -133,13 +140,15 @@ const char *report_advice(starcg_outcome outcome)
     case STARCG_MAX_ITERATIONS:
         return "raise --max-iter, try another --precond, or go on with -x from the x that -o writes";
     case STARCG_STAGNATED:
-        return "rounding keeps the residual above the tolerance; raise --rtol, use double precision and a "
-               "preconditioner, or check whether the matrix is nearly singular";
+        return "rounding keeps the solve from the tolerance; raise --rtol, use double precision and a preconditioner, "
+               "or look for what makes the matrix nearly singular: penalties or contrasts that are larger than they "
+               "need be, or too few supports";
     case STARCG_INDEFINITE_MATRIX:
         return "the matrix is indefinite; check its signs and boundary conditions, or use --method minres";
     case STARCG_INCONSISTENT:
-        return "the matrix is singular and b lies outside its range; fix an unknown in each connected part, or balance "
-               "b (for pure Neumann, it must sum to zero on each)";
+        return "the matrix is singular and b lies outside its range: some part can move freely, as in a structure "
+               "without enough supports or a pure Neumann problem; add supports or fix an unknown in each connected "
+               "part, or balance b (for pure Neumann, it must sum to zero on each)";
     case STARCG_INDEFINITE_PRECONDITIONER: return "the preconditioner is not positive definite; try another --precond";
     case STARCG_NOT_FINITE: return "a number left the range of the precision; rescale the system or check the guess";
     case STARCG_BREAKDOWN:

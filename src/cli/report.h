@@ -6,7 +6,8 @@
 
 struct solve_report {
     starcg_outcome outcome;
-    double iterations, residual, condition;
+    double iterations, residual, condition, error_estimate;
+    char stopping_test[24];
 };
 
 struct worker_report {

@@ -10,6 +10,8 @@ static void put_solve(struct json *json, const struct solve_report *solve)
     json_text(json, "status", starcg_outcome_name(solve->outcome));
     json_number(json, "iterations", solve->iterations);
     json_number(json, "relative_residual", solve->residual);
+    json_number(json, "error_estimate", solve->error_estimate);
+    json_text(json, "stopping_test", solve->stopping_test);
     json_number(json, "preconditioned_condition_estimate", solve->condition);
 }
 

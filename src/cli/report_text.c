@@ -18,6 +18,27 @@ static void print_solve(const char *label, const struct solve_report *solve)
            solve->iterations == 1 ? "" : "s", solve->residual);
 }
 
+static void print_failed_test(const char *test)
+{
+    if (strcmp(test, "residual") == 0)
+        puts("failed     the residual test: |b - Ax| is above rtol |b|");
+    else if (strcmp(test, "scaled_residual") == 0)
+        puts("failed     the scaled residual test: |b - Ax| is small enough, but not with each row over its diagonal");
+    else if (strcmp(test, "error") == 0)
+        puts("failed     the error test: the residual is small enough, but x cannot be shown to be right");
+}
+
+static void print_error(const struct report *report, bool manufactured)
+{
+    const double estimate = report->worst.error_estimate;
+    if (manufactured && isfinite(estimate))
+        printf("error      %.2e in x, relative; estimated as %.0e\n", report->error, estimate);
+    else if (manufactured)
+        printf("error      %.2e in x, relative\n", report->error);
+    else if (isfinite(estimate))
+        printf("error      about %.0e in x, relative\n", estimate);
+}
+
 /* The workers that had tasks. */
 static void print_devices(const struct report *report)
 {
@@ -101,8 +122,9 @@ void report_print_text(const struct report *report, bool verbose)
         snprintf(label, sizeof label, "  rhs %" PRId64, i + 1);
         print_solve(label, &report->solves[i]);
     }
-    if (manufactured)
-        printf("error      %.2e in x, relative\n", report->error);
+    if (report_advice(report->worst.outcome) != NULL)
+        print_failed_test(report->worst.stopping_test);
+    print_error(report, manufactured);
     if (isfinite(report->worst.condition))
         printf("condition  about %.1e, preconditioned\n", report->worst.condition);
     printf("seconds    read %.3f, StarPU %.3f, setup %.3f, solve %.3f, total %.3f\n", report->read_seconds,

@@ -58,6 +58,7 @@ void starcg_solver_free(starcg_solver *solver)
     starcg_matrix_free(solver->matrix);
     starcg_matrix_free(solver->unfilled);
     diagonal_free(&solver->diagonal);
+    holds_free(&solver->holds);
     starcg_matrix_free(solver->preconditioning);
     diagonal_free(&solver->preconditioning_diagonal);
     starcg_array_free(solver->coordinates);

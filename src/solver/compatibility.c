@@ -50,7 +50,7 @@ const struct krylov_method *method_of(const starcg_solver *solver)
 
 const struct krylov_method *indefinite_method_of(const starcg_solver *solver)
 {
-    return method_at(solver->options.method) == NULL && method_of(solver)->matrices & DEFINITE
+    return method_of(solver)->matrices & DEFINITE
                ? suitable_method(solver, solver->diagonal.properties & ~(uint32_t)DEFINITE)
                : NULL;
 }
@@ -156,9 +156,16 @@ starcg_status check_same_call(const starcg_solver *solver, const struct system *
 {
     const struct starcg_options *const options = &solver->options;
     const double tolerances[] = {options->rtol, options->atol};
-    const int64_t choices[] = {options->max_iterations,    options->iterations, options->batch,
-                               options->node_size,         options->degree,     options->method,
-                               options->precond,           options->precision,  options->reproducible,
+    const int64_t choices[] = {options->max_iterations,
+                               options->iterations,
+                               options->batch,
+                               options->node_size,
+                               options->degree,
+                               options->method,
+                               options->precond,
+                               options->precision,
+                               options->reproducible,
+                               options->stopping,
                                solver->setup.holds_runtime},
                   arrays[] = {system->type, system->columns, system->guessed,
                               solver->coordinates != NULL ? solver->coordinates->columns : 0,

@@ -7,7 +7,7 @@
 /* The one that was asked for or, for auto, the first in the list that takes the matrix and the preconditioner. */
 const struct krylov_method *method_of(const starcg_solver *solver);
 
-/* For auto: the method that takes over if the matrix turns out to be indefinite. Else NULL. */
+/* The method that can take over if the matrix turns out to be indefinite, or NULL. */
 const struct krylov_method *indefinite_method_of(const starcg_solver *solver);
 
 /* The preconditioner before the device is known: auto stands for Jacobi, or for none without a diagonal. */

@@ -16,19 +16,28 @@ enum { IDLE_RUNS = 3 };
 /* A Rayleigh quotient within so many roundings of zero cannot be told from it. */
 static const double FLAT_ROUNDINGS = 4;
 
+/* Nor can a Ritz value within so many, which takes in the rounding of a whole run. */
+static const double NULL_ROUNDINGS = 16;
+
 /* An eigenvalue below this power of the rounding may be that of a null space. */
 static const double GAP = 0.6;
 
-static double epsilon_of(const struct convergence_test *test)
+double epsilon_of(const struct criterion *criterion)
 {
-    return test->criterion.single ? FLT_EPSILON : DBL_EPSILON;
+    return criterion->single ? FLT_EPSILON : DBL_EPSILON;
 }
 
+double strict_rounding(const struct criterion *criterion)
+{
+    return (criterion->balanced ? 1 : -1) * FLAT_ROUNDINGS * epsilon_of(criterion);
+}
+
+/* Without atol, r'r = 0 is no absolute success: it may have underflowed. */
 struct convergence_test convergence_start(struct criterion criterion, const double *b_sums)
 {
     const double square = criterion.rtol * criterion.rtol;
     return (struct convergence_test){.criterion = criterion,
-                                     .goal = {fmin(criterion.atol * criterion.atol, DBL_MAX),
+                                     .goal = {criterion.atol > 0 ? fmin(criterion.atol * criterion.atol, DBL_MAX) : -1,
                                               square * b_sums[SUM_RESIDUAL],
                                               criterion.scaled_too ? square * b_sums[SUM_SCALED] : INFINITY},
                                      .b_square = b_sums[SUM_RESIDUAL],
@@ -93,7 +102,8 @@ static bool is_done(struct convergence_test *test, const double *sums, const str
         return spent || test->runs > 0 || sums[SUM_RESIDUAL] == 0;
     test->idle_runs = made_progress(test, sums) ? 0 : test->idle_runs + 1;
     test->outcome = spent ? STARCG_MAX_ITERATIONS : broke_down ? STARCG_BREAKDOWN : STARCG_STAGNATED;
-    return spent || test->idle_runs >= IDLE_RUNS || run->rr == 0 || (broke_down && run->iterations == test->run_start);
+    const bool vanished = run->rr == 0 && (!test->criterion.scaled_too || run->scaled_rr == 0);
+    return spent || test->idle_runs >= IDLE_RUNS || vanished || (broke_down && run->iterations == test->run_start);
 }
 
 static struct goal next_goal(const struct convergence_test *test, const double *sums)
@@ -102,7 +112,7 @@ static struct goal next_goal(const struct convergence_test *test, const double *
     /* A fixed count ends early only where r is about to underflow, which would pass for a breakdown. */
     if (test->criterion.fixed)
         return (struct goal){single ? 1e-60 : 1e-280, -1, -1};
-    const double epsilon = epsilon_of(test);
+    const double epsilon = epsilon_of(&test->criterion);
     const double margin = first ? 1 : RESTART_MARGIN, depth = first ? epsilon * epsilon : RESTART_DEPTH;
     return (struct goal){margin * test->goal.absolute, fmax(margin * test->goal.relative, depth * sums[SUM_RESIDUAL]),
                          fmax(margin * test->goal.scaled, depth * sums[SUM_SCALED])};
@@ -112,13 +122,25 @@ static double rounding_of(const struct convergence_test *test)
 {
     if (test->criterion.fixed)
         return 0;
-    return test->criterion.singular ? pow(epsilon_of(test), GAP)
-                                    : (test->criterion.balanced ? 1 : -1) * FLAT_ROUNDINGS * epsilon_of(test);
+    return test->criterion.singular ? pow(epsilon_of(&test->criterion), GAP) : strict_rounding(&test->criterion);
+}
+
+static enum stopping_test deciding_test(const struct convergence_test *test, const double *sums)
+{
+    const struct goal goal = test->goal, relative_only = {-1, goal.relative, goal.scaled};
+    if (test->criterion.fixed)
+        return TEST_NONE;
+    if (!goal_is_met(&goal, sums))
+        return sums[SUM_RESIDUAL] <= goal.relative ? TEST_SCALED : TEST_RESIDUAL;
+    if (!goal_is_met(&relative_only, sums))
+        return TEST_ABSOLUTE;
+    return sums[SUM_SCALED] / goal.scaled > sums[SUM_RESIDUAL] / goal.relative ? TEST_SCALED : TEST_RESIDUAL;
 }
 
 void convergence_run(struct convergence_test *test, const double *sums, struct column_run *run)
 {
     run->active = !is_done(test, sums, run);
+    test->deciding = deciding_test(test, sums);
     if (!run->active)
         return;
     if (test->rewound) {
@@ -133,32 +155,59 @@ void convergence_run(struct convergence_test *test, const double *sums, struct c
     test->runs++;
 }
 
-/* The error that rounding leaves in MINRES's x grows with the square of the condition number (Sleijpen, van der Vorst
- * and Modersitzki, 2000). So its last sound iterate is the one before that passed 1 / sqrt(epsilon). */
-static int64_t last_sound_iteration(const struct convergence_test *test, const struct history *history)
+/* After it has found a Ritz value that is rounding, CG's recurrence tells nothing of b - Ax. */
+static int64_t last_trusted(const struct criterion *criterion, const struct column_run *run, int64_t run_start)
 {
-    return history->kind == RECORDS_CONDITION
-               ? history_last_below(history, test->run_start, 0.1 / sqrt(epsilon_of(test)))
-               : history_best(history, test->run_start, history->count);
+    return run->history->kind == RECORDS_LANCZOS && criterion->balanced
+               ? history_last_above(run->history, run_start, NULL_ROUNDINGS * epsilon_of(criterion) * run->top)
+               : run->history->count;
 }
 
-/* A semidefinite matrix is flat only where Ap is small too. It is singular, and not just ill-conditioned, if a gap
- * parts one eigenvalue near zero from the rest; and b is inconsistent if what is left of it lies well above rounding.
- */
-void convergence_breakdown(struct convergence_test *test, struct flat flat, struct column_run *run)
+/* The error that rounding leaves in MINRES's x grows with the square of the condition number (Sleijpen, van der Vorst
+ * and Modersitzki, 2000). So its last sound iterate is the one before that passed 1 / sqrt(epsilon). */
+int64_t last_sound_iteration(const struct criterion *criterion, const struct column_run *run, int64_t run_start)
 {
-    const double epsilon = epsilon_of(test), small_slope = pow(epsilon, 0.25), gap = pow(epsilon, GAP) * run->top,
-                 rounding = pow(epsilon, 0.75) + 10 * epsilon * flat.start;
-    const int64_t best = last_sound_iteration(test, run->history);
-    const bool definite = run->history->kind == RECORDS_LANCZOS; /* as the method takes it to be */
-    const bool singular =
-        flat.sure && test->criterion.balanced &&
-        (!definite || history_eigenvalues_below(run->history, test->run_start, run->history->count, gap) <= 1);
-    test->outcome = definite && (run->stop == STOP_CURVATURE || !(flat.slope <= small_slope)) ? STARCG_INDEFINITE_MATRIX
-                    : singular && run->history->residuals[best] > rounding                    ? STARCG_INCONSISTENT
-                                                                                              : STARCG_STAGNATED;
+    return run->history->kind == RECORDS_CONDITION
+               ? history_last_below(run->history, run_start, 0.1 / sqrt(epsilon_of(criterion)))
+               : history_best(run->history, run_start, last_trusted(criterion, run, run_start));
+}
+
+bool passed_through_nullspace(const struct criterion *criterion, const struct column_run *run, int64_t run_start)
+{
+    return last_trusted(criterion, run, run_start) < run->history->count && has_gap(criterion, run, run_start);
+}
+
+bool reached_rounding(const struct convergence_test *test, const struct evidence *evidence,
+                      const struct column_run *run)
+{
+    const double epsilon = epsilon_of(&test->criterion);
+    return !(run->history->residuals[last_sound_iteration(&test->criterion, run, test->run_start)] >
+             pow(epsilon, 0.75) + 10 * epsilon * evidence->start);
+}
+
+bool has_gap(const struct criterion *criterion, const struct column_run *run, int64_t run_start)
+{
+    const int64_t last = min64(last_trusted(criterion, run, run_start) + 1, run->history->count);
+    return run->history->kind != RECORDS_LANCZOS ||
+           history_eigenvalues_below(run->history, run_start, last, pow(epsilon_of(criterion), GAP) * run->top) <= 1;
+}
+
+/* b is inconsistent if what is left of it lies well above rounding. */
+static bool seems_inconsistent(const struct convergence_test *test, const struct evidence *evidence,
+                               const struct column_run *run)
+{
+    return evidence->direction == DIRECTION_FLAT && evidence->sure && test->criterion.balanced &&
+           has_gap(&test->criterion, run, test->run_start) && !reached_rounding(test, evidence, run);
+}
+
+void convergence_breakdown(struct convergence_test *test, const struct evidence *evidence, struct column_run *run)
+{
+    test->rounded = evidence->direction == DIRECTION_ROUNDED;
+    test->outcome = test->rounded || evidence->direction == DIRECTION_INDEFINITE  ? STARCG_INDEFINITE_MATRIX
+                    : evidence->proved || seems_inconsistent(test, evidence, run) ? STARCG_INCONSISTENT
+                                                                                  : STARCG_STAGNATED;
     test->rewound = true;
-    test->replay = best - test->run_start;
+    test->replay = last_sound_iteration(&test->criterion, run, test->run_start) - test->run_start;
     run->stop = STOP_NONE;
 }
 

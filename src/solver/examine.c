@@ -32,6 +32,7 @@ void swap_matrix(starcg_solver *solver, struct examined_matrix *examined)
     solver->matrix = examined->matrix;
     solver->unfilled = examined->unfilled;
     solver->diagonal = examined->diagonal;
+    holds_free(&solver->holds);
     *examined = own;
 }
 

@@ -5,29 +5,25 @@
 #include "base/error.h"
 #include "solver/confirm.h"
 #include "solver/dirichlet.h"
+#include "solver/iterates.h"
 #include "solver/recovery.h"
+#include "solver/refinement.h"
 #include "solver/scaling.h"
+#include "solver/verdict.h"
 
 static struct criterion criterion_of(const struct group *group, int32_t i)
 {
     const starcg_solver *const solver = group->solver;
     const struct starcg_options *const options = &solver->options;
-    const int64_t limit =
-        options->max_iterations >= 0 ? options->max_iterations : max64(10 * total_rows(solver->matrix), 1000);
+    const int64_t limit = options->max_iterations >= 0 ? options->max_iterations : default_iteration_limit(solver);
     return (struct criterion){.rtol = solver_rtol(solver),
                               .atol = fabs(scaled((starcg_scalar){options->atol, 0}, group->b[i].factor).re),
                               .scaled_too = solver_tests_scaled(solver),
                               .fixed = options->iterations >= 0,
                               .single = type_is_single(solver->setup.type),
-                              .balanced = !solver_tests_scaled(solver) || solver->setup.precond != &precond_none,
+                              .balanced = !has_mixed_scales(solver) || solver->setup.precond != &precond_none,
                               .singular = solver->setup.krylov.m->facts.singular,
                               .max_iterations = options->iterations >= 0 ? options->iterations : limit};
-}
-
-static starcg_status store_x(struct group *group)
-{
-    const struct krylov *const k = &group->solver->setup.krylov;
-    return store_vectors(&k->layout, k->x, group->type, group->x, group->in_range);
 }
 
 /* Tests each active column by the sums of its residual, and says whether any goes on. */
@@ -45,6 +41,7 @@ static starcg_status test_columns(struct group *group, double (*sums)[SUM_SLOTS]
         if (!run->active)
             continue;
         run->rr = sums[i][SUM_RESIDUAL];
+        run->scaled_rr = sums[i][SUM_SCALED];
         if (on_host)
             TRY(confirm_residual(group->solver, group->type, &group->b[i], &group->x[i], sums[i]));
         if (group->monitor->stopped && (run->stop == STOP_NONE || run->stop == STOP_SMALL))
@@ -67,6 +64,8 @@ static starcg_status start_group(struct group *group, bool x_is_zero, double (*s
     TRY(krylov_measure(k, false, sums));
     for (int32_t i = 0; i < group->count; i++) {
         group->tests[i] = convergence_start(criterion_of(group, i), sums[i]);
+        group->errors[i] = error_test_start(solver_rtol(group->solver), epsilon_of(&group->tests[i].criterion),
+                                            group->solver->holds.contrast, solver_tests_error(group->solver));
         group->runs[i] =
             (struct column_run){.active = true, .top = known_norm(group), .history = &group->results[i].history};
     }
@@ -82,50 +81,96 @@ static starcg_status start_group(struct group *group, bool x_is_zero, double (*s
     return STARCG_OK;
 }
 
+/* The estimate comes from the first run that meets its goal. Restarts after that only mend what rounding did to r. */
+static bool awaits_estimate(const struct group *group, int32_t i, bool resumed)
+{
+    const struct column_run *const run = &group->runs[i];
+    const struct error_test *const error = &group->errors[i];
+    return run->active && run->stop == STOP_SMALL && !group->tests[i].rewound && error->target > 0 &&
+           (resumed || (isnan(error->estimate) && error->corrections == 0));
+}
+
+/* Estimates the error of the columns that have met their goal, and has those go on whose error is too large. */
+static starcg_status review_run(struct group *group, bool *goes_on, bool *any)
+{
+    struct krylov *const k = &group->solver->setup.krylov;
+    bool awaited[MAX_COLUMNS] = {false}, wanted = false, with_preconditioned = false;
+    struct pause pause;
+    *any = false;
+    for (int32_t i = 0; group->method->resume != NULL && i < group->count; i++) {
+        awaited[i] = awaits_estimate(group, i, goes_on[i]);
+        wanted = wanted || awaited[i];
+        with_preconditioned = with_preconditioned || (awaited[i] && needs_preconditioned_norm(group->runs[i].history));
+    }
+    if (!wanted || group->monitor->stopped || group->monitor->stalled)
+        return STARCG_OK;
+    TRY(krylov_pause(k, with_preconditioned, &pause));
+    for (int32_t i = 0; i < group->count; i++) {
+        if (awaited[i])
+            estimate_error(&group->errors[i], group->runs[i].history, &pause.norms[i]);
+        goes_on[i] = awaited[i] && aim_lower(&group->errors[i], group->tests[i].run_start, &group->runs[i]);
+        *any = *any || goes_on[i];
+    }
+    return krylov_resume(k, group->method, &pause, goes_on, group->runs);
+}
+
 static starcg_status run_and_test(struct group *group, bool *active)
 {
-    double sums[MAX_COLUMNS][SUM_SLOTS];
-    bool revived = true;
     struct krylov *const k = &group->solver->setup.krylov;
+    double sums[MAX_COLUMNS][SUM_SLOTS];
+    bool goes_on[MAX_COLUMNS] = {false};
     TRY(krylov_start(k, group->method, group->runs));
-    TRY(krylov_iterate(k, group->method, group->runs, group->monitor));
+    for (bool resumed = true; resumed;) {
+        TRY(krylov_iterate(k, group->method, group->runs, group->monitor));
+        TRY(review_run(group, goes_on, &resumed));
+    }
     TRY(krylov_finish(k, group->method));
     TRY(recover_from_run(group, sums));
-    while (revived) {
+    for (bool revived = true; revived;) {
         TRY(test_columns(group, sums, false, active));
         TRY(revive_columns(group, sums, &revived));
     }
     return STARCG_OK;
 }
 
-static void note_outcome(const struct group *group, int32_t i)
+/* Runs until no column is active. The first copy of x is also that of the guess. */
+static starcg_status run_all(struct group *group, bool active, bool x_is_zero, bool x_is_guess)
 {
     struct setup *const setup = &group->solver->setup;
-    struct column_result *const result = &group->results[i];
-    result->outcome = group->in_range[i] ? group->tests[i].outcome : STARCG_NOT_FINITE;
-    if (!group->in_range[i])
-        result->relative_residual = NAN;
-    if (result->outcome == STARCG_BREAKDOWN)
-        snprintf(setup->method_warning, sizeof setup->method_warning, "%s broke down: %s", group->method->name,
-                 describe_breakdown(group->tests[i].breakdown));
+    for (; active; x_is_zero = x_is_guess = false) {
+        if (!x_is_zero)
+            TRY(copy_x(setup, x_is_guess ? &setup->guess : &setup->start, &group->start_x));
+        if (x_is_guess)
+            group->first_x = group->start_x;
+        TRY(run_and_test(group, &active));
+    }
+    return STARCG_OK;
+}
+
+static starcg_status refine_all(struct group *group)
+{
+    for (;;) {
+        double sums[MAX_COLUMNS][SUM_SLOTS];
+        bool active = false;
+        TRY(refine_doubtful_columns(group, &active));
+        if (!active)
+            return STARCG_OK;
+        TRY(krylov_measure(&group->solver->setup.krylov, true, sums));
+        TRY(test_columns(group, sums, false, &active));
+        TRY(run_all(group, active, false, false));
+    }
 }
 
 starcg_status solve_group(struct group *group, bool guessed)
 {
-    struct setup *const setup = &group->solver->setup;
     double sums[MAX_COLUMNS][SUM_SLOTS];
-    bool active = false, x_is_zero = !guessed && group->solver->diagonal.dirichlet == NULL;
+    bool active = false;
+    const bool x_is_zero = !guessed && group->solver->diagonal.dirichlet == NULL;
     TRY(start_group(group, x_is_zero, sums));
     TRY(test_columns(group, sums, x_is_zero, &active));
-    if (active && !x_is_zero && group->monitor->patience > 0)
-        TRY(copy_x(setup, &setup->guess, &group->first_x));
-    for (; active; x_is_zero = false) {
-        if (!x_is_zero)
-            TRY(copy_x(setup, &setup->start, &group->start_x));
-        TRY(run_and_test(group, &active));
-    }
-    TRY(store_x(group));
     for (int32_t i = 0; i < group->count; i++)
-        note_outcome(group, i);
-    return STARCG_OK;
+        group->guess_residuals[i] = group->results[i].relative_residual;
+    TRY(run_all(group, active, x_is_zero, true));
+    TRY(refine_all(group));
+    return conclude_group(group);
 }

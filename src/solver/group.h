@@ -4,7 +4,7 @@
 #define STARCG_SOLVER_GROUP_H
 
 #include "blocks/transfer.h"
-#include "solver/convergence_test.h"
+#include "solver/error_test.h"
 #include "solver/solver.h"
 
 /* The columns past `count` are zero. */
@@ -18,11 +18,17 @@ struct group {
     struct caller_vector b[MAX_COLUMNS], guess[MAX_COLUMNS], x[MAX_COLUMNS];
 
     struct convergence_test tests[MAX_COLUMNS];
+    struct error_test errors[MAX_COLUMNS];
     struct column_run runs[MAX_COLUMNS];
     bool in_range[MAX_COLUMNS];
+    double guess_residuals[MAX_COLUMNS]; /* relative */
 
     /* Copies of x before the solve and before this run, or NULL for zero. */
     block_vector first_x, start_x;
+
+    /* Where x began in this attempt, once Jacobi has taken over: where the last attempt ended, or at the guess again.
+     */
+    enum { ORIGIN_OWN, ORIGIN_INHERITED, ORIGIN_GUESS } origins[MAX_COLUMNS];
 
     /* For a method whose residual may end worse than it began: the best x that a run has started from. */
     struct kept_x {

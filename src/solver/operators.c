@@ -62,10 +62,22 @@ static starcg_status setup_matrix(starcg_solver *solver, starcg_matrix *ordered)
                                         .settings = &solver->options.settings};
     TRY(linop_setup(source.operation != NULL ? &user_functions : &stored_functions, &source, &setup->a));
     TRY(check_blocks(solver, 1));
+    setup->hold_weights = NULL;
     upload(setup->a);
     setup->inverse_diagonal = solver_tests_scaled(solver) ? inverse_diagonal_create(&setup->constants, &source.layout,
                                                                                     own_diagonal(solver), source.scale)
                                                           : NULL;
+    return setup->constants.status;
+}
+
+starcg_status operators_weigh_holds(starcg_solver *solver)
+{
+    struct setup *const setup = &solver->setup;
+    const struct vector_layout layout = layout_of(setup);
+    if (setup->hold_weights == NULL && solver->holds.values != NULL)
+        setup->hold_weights =
+            inverse_diagonal_create(&setup->constants, &layout, solver->holds.values, fabs(solver_scale(solver)));
+    setup->krylov.hold_weights = setup->hold_weights;
     return setup->constants.status;
 }
 

@@ -21,6 +21,9 @@ void operators_update(starcg_solver *solver, starcg_keep keep);
  */
 starcg_status operators_renew_diagonal(starcg_solver *solver, starcg_keep keep);
 
+/* Before a solve: gives the method the weights of the solver's holds, if it has any. */
+starcg_status operators_weigh_holds(starcg_solver *solver);
+
 void operators_free(struct setup *setup);
 
 /* Undoes a fall back. */

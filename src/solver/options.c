@@ -31,8 +31,10 @@ struct option {
 static const struct option table[] = {
     {"rtol", "X", OPTION_REAL, AT(rtol), 0, 0, "stop at |b - Ax| <= X |b| (1e-8; 1e-5 in single precision)"},
     {"atol", "X", OPTION_REAL, AT(atol), 0, 0, "or at |b - Ax| <= X (0)"},
+    {"stopping", "error|scaled|residual", OPTION_CHOICE, AT(stopping), 0, 0,
+     "test |b - Ax| alone, also the scaled residual, or also the error in x (error)"},
     {"max-iter", "auto|N", OPTION_COUNT, AT(max_iterations), 0, INT64_MAX,
-     "give up after N iterations (auto: 10 n, at least 1000)"},
+     "give up after N iterations (auto: 10 n, and more if n is small)"},
     {"iterations", "off|N", OPTION_COUNT, AT(iterations), 0, INT64_MAX,
      "for timing: N iterations with no stopping test (off)"},
     {"method", KRYLOV_METHODS(METHOD_WORD) "auto", OPTION_CHOICE, AT(method), 0, 0,

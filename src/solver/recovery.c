@@ -4,29 +4,12 @@
 
 #include "base/error.h"
 #include "solver/compatibility.h"
+#include "solver/diagnosis.h"
+#include "solver/iterates.h"
 #include "solver/operators.h"
-#include "solver/scaling.h"
-#include "sparse/floating.h"
 
-static starcg_status make_vector(struct setup *setup, block_vector *vector)
-{
-    if (*vector == NULL)
-        *vector = block_vector_create(&setup->krylov.pool, &setup->krylov.layout);
-    return setup->krylov.pool.status;
-}
-
-starcg_status copy_x(struct setup *setup, block_vector *vector, block_vector *copy)
-{
-    TRY(make_vector(setup, vector));
-    copy_vector(&setup->krylov.layout, setup->krylov.x, *copy = *vector);
-    return STARCG_OK;
-}
-
-static void rewind_column(const struct group *group, int32_t i, block_vector to)
-{
-    const struct krylov *const k = &group->solver->setup.krylov;
-    copy_vector_column(&k->layout, i, to, k->x);
-}
+/* A factor between two residuals. */
+static const double FAR = 100;
 
 /* Under Jacobi or the solver's own scaling, some diagonal entry of a definite matrix is at least 1. */
 double known_norm(const struct group *group)
@@ -36,50 +19,9 @@ double known_norm(const struct group *group)
            (k->m->facts.weighted || k->a->stored != NULL);
 }
 
-/* A run that stops on a flat direction leaves it in the first work vector. Its product is formed anew, since later
- * steps may have left that undefined in a column that had stopped. */
-static starcg_status measure_flat(const struct group *group, int32_t i, struct flat *flat)
-{
-    starcg_solver *const solver = group->solver;
-    struct krylov *const k = &solver->setup.krylov;
-    const double norm =
-        solver->diagonal.values != NULL ? fabs(solver_scale(solver)) * solver->diagonal.largest : group->runs[i].top;
-    double p[MAX_COLUMNS][SUM_SLOTS], q[MAX_COLUMNS][SUM_SLOTS], x[MAX_COLUMNS][SUM_SLOTS] = {{0}};
-    TRY(krylov_multiply(k, k->work[DIRECTION]));
-    TRY(krylov_square(k, k->work[DIRECTION], p));
-    TRY(krylov_square(k, k->work[PRODUCT], q));
-    if (group->start_x != NULL)
-        TRY(krylov_square(k, group->start_x, x));
-    *flat = (struct flat){q[i][0] == 0 ? 0 : sqrt(q[i][0] / p[i][0]) / norm,
-                          norm * sqrt(x[i][0] / group->tests[i].b_square), !type_is_single(solver->setup.type)};
-    if (flat->sure || solver->matrix->matrix_free != NULL)
-        return STARCG_OK;
-    struct floating_part part = {0, 0};
-    const starcg_status status =
-        find_floating_part(solver->matrix, group->type, open_vector(group->type, &group->b[i]), &part);
-    close_vector(&group->b[i]);
-    flat->sure = part.rows > 0;
-    return status;
-}
-
 static bool stopped_on_curvature(const struct column_run *run)
 {
     return run->active && (run->stop == STOP_FLAT || run->stop == STOP_CURVATURE);
-}
-
-static starcg_status rewind_breakdowns(struct group *group)
-{
-    for (int32_t i = 0; i < group->count; i++) {
-        struct column_run *const run = &group->runs[i];
-        struct flat flat = {0, 0, false};
-        if (!stopped_on_curvature(run) || group->tests[i].criterion.fixed || group->tests[i].rewound)
-            continue;
-        if (run->stop == STOP_FLAT)
-            TRY(measure_flat(group, i, &flat));
-        convergence_breakdown(&group->tests[i], flat, run);
-        rewind_column(group, i, group->start_x);
-    }
-    return STARCG_OK;
 }
 
 /* Has a method whose breakdowns are not to be trusted hand over to one that repeats the run. */
@@ -98,24 +40,80 @@ static void doubt_breakdowns(struct group *group)
     }
 }
 
-/* Negative curvature shows that A is indefinite. That spoils a preconditioner built from A, but not one built from
- * another, definite matrix, which the method for indefinite matrices can go on with. */
-static bool blames_preconditioner(const struct group *group, const struct column_run *run)
+static bool jacobi_can_take_over(const struct group *group)
 {
-    if (run->stop == STOP_CURVATURE && group->solver->preconditioning != NULL)
-        return false;
-    return run->stop >= STOP_CURVATURE && run->stop <= STOP_NOT_FINITE;
+    const starcg_solver *const solver = group->solver;
+    const struct diagonal *const diagonal = source_diagonal(solver);
+    const bool differs =
+        solver->setup.precond == &precond_none ? !is_constant(diagonal) : solver->setup.precond != &precond_jacobi;
+    return differs && !has_fallen_back(&solver->setup) && diagonal->values != NULL && solver->options.iterations < 0 &&
+           !group->monitor->stopped;
 }
 
-/* How the preconditioner failed in the last run, if Jacobi can take over; else NULL. */
-static const char *find_failure(const struct group *group)
+/* Whether Jacobi should have the last word on a direction, since the preconditioner may have made it look flat. An
+ * indefinite A is no such doubt. But it spoils a preconditioner that was built from it, so auto drops that. */
+static bool needs_second_opinion(const struct group *group, int32_t i, const struct evidence *evidence)
 {
-    if (group->monitor->patience == 0 || group->monitor->stopped)
-        return NULL;
-    for (const struct column_run *run = group->runs; run < group->runs + group->count; run++)
-        if (run->active && blames_preconditioner(group, run))
-            return "broke down";
-    return group->monitor->stalled ? "stalled" : NULL;
+    const starcg_solver *const solver = group->solver;
+    if (!jacobi_can_take_over(group) || evidence->proved)
+        return false;
+    if (evidence->direction == DIRECTION_INDEFINITE)
+        return group->monitor->patience > 0 && solver->preconditioning == NULL;
+    return evidence->direction == DIRECTION_ROUNDED || !reached_rounding(&group->tests[i], evidence, &group->runs[i]);
+}
+
+static void go_back_to_guess(struct group *group, int32_t i)
+{
+    rewind_column(group, i, group->first_x);
+    error_test_start_over(&group->errors[i]);
+    group->origins[i] = ORIGIN_GUESS;
+}
+
+/* Along a direction with positive curvature, every step has brought x nearer. Along any other, x may have grown without
+ * bound, and so may one that Jacobi has inherited. */
+static starcg_status meet_flat_direction(struct group *group, int32_t i, bool *blames_preconditioner)
+{
+    struct convergence_test *const test = &group->tests[i];
+    struct column_run *const run = &group->runs[i];
+    struct evidence evidence;
+    TRY(examine_direction(group, i, &evidence));
+    const bool curved = evidence.direction == DIRECTION_CURVED;
+    if (curved && test->criterion.singular && !reached_rounding(test, &evidence, run)) {
+        test->criterion.singular = false;
+        test->idle_runs = 0;
+        run->stop = STOP_NONE;
+    } else if (needs_second_opinion(group, i, &evidence)) {
+        *blames_preconditioner = true;
+        if (!curved)
+            go_back_to_guess(group, i);
+    } else if (group->origins[i] == ORIGIN_INHERITED) {
+        go_back_to_guess(group, i);
+        convergence_start_over(test);
+        run->stop = STOP_NONE;
+    } else {
+        convergence_breakdown(test, &evidence, run);
+        error_test_start_over(&group->errors[i]);
+        rewind_column(group, i, group->start_x);
+    }
+    return STARCG_OK;
+}
+
+/* A built-in preconditioner that turns out indefinite, or overflows, is a symptom of the matrix. A user's is the cause.
+ */
+static starcg_status meet_breakdown(struct group *group, int32_t i, bool *blames_preconditioner)
+{
+    const struct column_run *const run = &group->runs[i];
+    if (!run->active || group->tests[i].criterion.fixed || group->tests[i].rewound)
+        return STARCG_OK;
+    if (stopped_on_curvature(run))
+        return meet_flat_direction(group, i, blames_preconditioner);
+    if ((run->stop != STOP_PRECONDITIONER && run->stop != STOP_NOT_FINITE) || !jacobi_can_take_over(group) ||
+        group->solver->setup.precond == &precond_user)
+        return STARCG_OK;
+    *blames_preconditioner = true;
+    if (run->stop == STOP_NOT_FINITE)
+        rewind_column(group, i, group->start_x);
+    return STARCG_OK;
 }
 
 /* Begins a new attempt on the active columns. */
@@ -140,61 +138,112 @@ static starcg_status hand_over_to_jacobi(struct group *group, const char *failur
     return start_over(group, sums);
 }
 
-/* After a failure, the columns go back to their guess, so that Jacobi ends as it would have alone. */
-starcg_status recover_from_run(struct group *group, double (*sums)[SUM_SLOTS])
+/* A run can pass through the nullspace with no direction quite flat. x is then a null vector, and b - Ax is far from
+ * what the recurrence says. The Ritz values show that, unless the preconditioner magnifies the nullspace. */
+static starcg_status has_blown_up(struct group *group, int32_t i, const double *sums, bool *blown_up)
 {
-    doubt_breakdowns(group);
-    const char *const failure = find_failure(group);
-    if (failure == NULL) {
-        TRY(rewind_breakdowns(group));
-        return krylov_measure(&group->solver->setup.krylov, true, sums);
-    }
-    for (int32_t i = 0; i < group->count; i++)
-        if (group->runs[i].active)
-            rewind_column(group, i, group->first_x);
-    return hand_over_to_jacobi(group, failure, sums);
+    const struct krylov *const k = &group->solver->setup.krylov;
+    const struct convergence_test *const test = &group->tests[i];
+    const struct column_run *const run = &group->runs[i];
+    const struct history *const history = run->history;
+    *blown_up = false;
+    if (!run->active || (run->stop != STOP_SMALL && run->stop != STOP_LIMIT) || test->criterion.fixed ||
+        test->rewound || history->kind != RECORDS_LANCZOS || goal_is_met(&test->goal, sums))
+        return STARCG_OK;
+    const double residual = history_relative(history, sums[SUM_RESIDUAL]);
+    const bool by_ritz =
+                   passed_through_nullspace(&test->criterion, run, test->run_start) &&
+                   FAR * residual > history->residuals[last_sound_iteration(&test->criterion, run, test->run_start)],
+               by_drift = !k->m->facts.pointwise && !test->criterion.single &&
+                          residual > FAR * fmax(history->residuals[history->count], test->criterion.rtol);
+    if (!by_ritz && !by_drift)
+        return STARCG_OK;
+    TRY(know_holds(group->solver));
+    if (group->solver->holds.contrast >= FLAT_CONTRAST)
+        return STARCG_OK;
+    copy_vector_column(&k->layout, i, k->x, k->work[DIRECTION]);
+    *blown_up = by_ritz;
+    return by_ritz ? STARCG_OK : is_null_direction(group, i, blown_up);
 }
 
-static bool activate_failed(struct group *group, starcg_outcome outcome)
+starcg_status recover_from_run(struct group *group, double (*sums)[SUM_SLOTS])
+{
+    bool broke_down = false, troubled = group->monitor->stalled;
+    TRY(krylov_measure(&group->solver->setup.krylov, true, sums));
+    for (int32_t i = 0; i < group->count; i++) {
+        bool blown_up = false;
+        TRY(has_blown_up(group, i, sums[i], &blown_up));
+        if (blown_up)
+            group->runs[i].stop = STOP_FLAT;
+        troubled = troubled || (group->runs[i].active && group->runs[i].stop >= STOP_CURVATURE);
+    }
+    if (!troubled)
+        return STARCG_OK;
+    doubt_breakdowns(group);
+    for (int32_t i = 0; i < group->count; i++)
+        TRY(meet_breakdown(group, i, &broke_down));
+    if (!broke_down && (!group->monitor->stalled || group->monitor->stopped))
+        return krylov_measure(&group->solver->setup.krylov, true, sums);
+    for (int32_t i = 0; i < group->count; i++)
+        if (group->origins[i] == ORIGIN_OWN)
+            group->origins[i] = ORIGIN_INHERITED;
+    return hand_over_to_jacobi(group, broke_down ? "broke down" : "stalled", sums);
+}
+
+/* If the recurrence reaches its goal and b - Ax does not follow, the rounding of Ax is at fault. */
+static bool failed_by_preconditioner(const struct convergence_test *test, const struct column_run *run)
+{
+    return test->outcome == STARCG_BREAKDOWN || (test->outcome == STARCG_STAGNATED && run->stop != STOP_SMALL);
+}
+
+static bool is_indefinite(const struct convergence_test *test, const struct column_run *run)
+{
+    (void)run;
+    return test->outcome == STARCG_INDEFINITE_MATRIX;
+}
+
+static bool is_indefinite_by_rounding(const struct convergence_test *test, const struct column_run *run)
+{
+    return is_indefinite(test, run) && test->rounded;
+}
+
+static bool activate_failed(struct group *group,
+                            bool (*failed)(const struct convergence_test *, const struct column_run *))
 {
     bool any = false;
     for (int32_t i = 0; !group->monitor->stopped && i < group->count; i++)
-        if (!group->runs[i].active && group->tests[i].outcome == outcome && !group->tests[i].criterion.fixed)
+        if (!group->runs[i].active && !group->tests[i].criterion.fixed && failed(&group->tests[i], &group->runs[i]))
             any = group->runs[i].active = true;
     return any;
 }
 
-starcg_status revive_columns(struct group *group, double (*sums)[SUM_SLOTS], bool *revived)
-{
-    const struct krylov_method *const successor = indefinite_method_of(group->solver);
-    *revived = group->monitor->patience > 0 &&
-               (activate_failed(group, STARCG_STAGNATED) || activate_failed(group, STARCG_BREAKDOWN));
-    if (*revived)
-        return hand_over_to_jacobi(group, "stagnated", sums);
-    *revived = successor != NULL && group->method != successor && activate_failed(group, STARCG_INDEFINITE_MATRIX);
-    if (!*revived)
-        return STARCG_OK;
-    group->solver->setup.method = group->method = successor;
-    return start_over(group, sums);
-}
-
-starcg_status keep_best_x(struct group *group, int32_t i, bool x_is_zero, double *rr)
+/* A singular matrix whose entries were rounded is as likely to be slightly indefinite as definite. Whoever asks for CG
+ * on it means no other matrix, so the method changes even then. */
+static bool change_method(struct group *group)
 {
     struct setup *const setup = &group->solver->setup;
-    struct kept_x *const best = &group->best[i];
-    const starcg_outcome outcome = group->tests[i].outcome;
-    const bool better = !best->known || *rr < best->rr;
-    if (group->method->matrices & DEFINITE || group->tests[i].criterion.fixed)
-        return STARCG_OK;
-    if (group->runs[i].active && better) {
-        *best = (struct kept_x){true, x_is_zero, *rr};
-        if (x_is_zero)
-            return STARCG_OK;
-        TRY(make_vector(setup, &setup->best));
-        copy_vector_column(&setup->krylov.layout, i, setup->krylov.x, setup->best);
-    } else if (!group->runs[i].active && !better && outcome != STARCG_CONVERGED) {
-        rewind_column(group, i, best->is_zero ? NULL : setup->best);
-        *rr = best->rr;
-    }
-    return STARCG_OK;
+    const struct krylov_method *const successor = indefinite_method_of(group->solver);
+    const bool asked = method_at(group->solver->options.method) != NULL;
+    if (successor == NULL || group->method == successor ||
+        !activate_failed(group, asked ? is_indefinite_by_rounding : is_indefinite))
+        return false;
+    if (asked)
+        snprintf(
+            setup->method_warning, sizeof setup->method_warning,
+            "the matrix is singular but for the rounding of its entries, which has left it slightly indefinite, so "
+            "%s took over",
+            successor->name);
+    for (int32_t i = 0; i < group->count; i++)
+        group->errors[i].suspect = group->runs[i].active && group->tests[i].rounded;
+    setup->method = group->method = successor;
+    return true;
+}
+
+starcg_status revive_columns(struct group *group, double (*sums)[SUM_SLOTS], bool *revived)
+{
+    *revived = group->monitor->patience > 0 && activate_failed(group, failed_by_preconditioner);
+    if (*revived)
+        return hand_over_to_jacobi(group, "stagnated", sums);
+    *revived = change_method(group);
+    return *revived ? start_over(group, sums) : STARCG_OK;
 }

@@ -59,12 +59,13 @@ static double operator_complexity(const struct linop_facts *facts)
 starcg_status starcg_solver_number(const starcg_solver *solver, const char *name, int64_t index, double *value)
 {
     REQUIRE(solver && name && value);
-    const int32_t of_column = find_choice("iterations|relative_residual|condition_estimate", name);
+    const int32_t of_column = find_choice("iterations|relative_residual|error_estimate|condition_estimate", name);
     if (of_column >= 0) {
         TRY(check_column(solver, index));
         const struct column_result *const result = &solver->results[index];
         *value = of_column == 0   ? (double)result->history.count
                  : of_column == 1 ? result->relative_residual
+                 : of_column == 2 ? result->error_estimate
                                   : history_condition(&result->history);
         return STARCG_OK;
     }
@@ -126,12 +127,22 @@ starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, 
 {
     static const char names[] =
         "device|scheduler|precision|method|method_title|preconditioner|ordering|placement|preconditioning|"
-        "warning|rewrite|worker_name|worker_kind";
+        "warning|rewrite|worker_name|worker_kind|stopping_test";
+    static const char *const tests[] = {[TEST_NONE] = "none",
+                                        [TEST_RESIDUAL] = "residual",
+                                        [TEST_SCALED] = "scaled_residual",
+                                        [TEST_ABSOLUTE] = "absolute_residual",
+                                        [TEST_ERROR] = "error"};
     REQUIRE(solver && name && text);
     const struct setup *const setup = &solver->setup;
     const int32_t which = find_choice(names, name);
     if (which < 0)
         return FAIL(STARCG_INVALID, "no text is named '%s'; the names are %s", name, names);
+    if (strcmp(name, "stopping_test") == 0) {
+        TRY(check_column(solver, index));
+        *text = tests[solver->results[index].deciding];
+        return STARCG_OK;
+    }
     const bool of_worker = strncmp(name, "worker", strlen("worker")) == 0;
     TRY(of_worker ? check_worker(solver, index)
                   : check_index(solver, "an index", index, find_choice("warning|rewrite", name) >= 0 ? INT64_MAX : 1));

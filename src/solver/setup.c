@@ -123,6 +123,20 @@ static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
     return krylov_fit_method(k, method_of(solver));
 }
 
+starcg_status know_holds(starcg_solver *solver)
+{
+    if (solver->holds.known || solver->matrix->matrix_free != NULL ||
+        missing_property(&solver->diagonal, HERMITIAN_DEFINITE) != NULL)
+        return STARCG_OK;
+    const double start = seconds_now();
+    const starcg_status status =
+        ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, find_holds(solver->matrix, &solver->diagonal, &solver->holds));
+    if (status != STARCG_OK)
+        holds_free(&solver->holds);
+    solver->setup_seconds += seconds_now() - start;
+    return status;
+}
+
 starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t columns)
 {
     struct setup *const setup = &solver->setup;

@@ -104,6 +104,7 @@ static starcg_status run_solve(starcg_solver *solver, const struct system *syste
 {
     struct task_builder *const builder = solver->setup.builder;
     builder_wait(builder);
+    TRY(operators_weigh_holds(solver));
     TRY(activity_begin(&solver->activity));
     builder_record(builder, &solver->activity);
     /* Parts of a handle can be written only once all of it has a value. */
@@ -123,6 +124,8 @@ static starcg_status prepare_and_solve(starcg_solver *solver, const struct syste
     TRY(check_vectors(solver, system, "b", b_sizes));
     TRY(check_loads(solver, system));
     solver->solve_seconds = seconds_now() - start;
+    if (solver_tests_error(solver))
+        TRY(know_holds(solver));
     TRY(solver_prepare(solver, system->type, system->columns));
     start = seconds_now();
     const starcg_status status = run_solve(solver, system, b_sizes);

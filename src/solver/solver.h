@@ -5,12 +5,15 @@
 #include "krylov/krylov.h"
 #include "precond/registry.h"
 #include "runtime/sched/placement.h"
+#include "solver/convergence_test.h"
 #include "solver/options.h"
+#include "sparse/holds.h"
 #include "sparse/ordering.h"
 
 struct column_result {
     starcg_outcome outcome;
-    double relative_residual;
+    enum stopping_test deciding;
+    double relative_residual, error_estimate;
     struct history history;
 };
 
@@ -29,6 +32,7 @@ struct setup {
     struct linop *fallback; /* Jacobi, once it has had to take over from m; else NULL */
     struct pool constants;
     block_vector inverse_diagonal; /* of A, if the stopping test needs it */
+    block_vector hold_weights;     /* likewise, once a solve has asked for them */
 
     struct geometry geometry;
     const struct precond_type *precond; /* auto is settled once the blocks are placed */
@@ -45,6 +49,7 @@ struct setup {
 struct starcg_solver {
     starcg_matrix *matrix, *unfilled; /* as in examine.h */
     struct diagonal diagonal;
+    struct holds holds;             /* of the matrix, once a solve has needed them */
     starcg_matrix *preconditioning; /* the matrix to build the preconditioner from, or NULL for the one above */
     struct diagonal preconditioning_diagonal;
     bool has_default_source; /* the preconditioning matrix is not the user's, but that of default_source.h */
@@ -97,6 +102,9 @@ static inline bool has_fallen_back(const struct setup *setup)
 {
     return setup->fallback != NULL && setup->krylov.m == setup->fallback;
 }
+
+/* Finds the holds, unless they are known or the matrix has none to find. */
+starcg_status know_holds(starcg_solver *solver);
 
 /* Makes the setup fit so many of the caller's vectors, and enters the runtime. On failure it does not enter. */
 starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t columns);
