@@ -280,13 +280,13 @@ test_programs = \
     tests/runtime/host_program.test tests/runtime/parallel_task.test tests/runtime/rewrites.test \
     tests/runtime/task_builder.test tests/solver/isolation.test tests/solver/no_memory.test \
     tests/solver/potential.test tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test \
-    tests/krylov/history.test tests/sparse/holds.test \
+    tests/krylov/history.test tests/solver/changes.test tests/sparse/holds.test \
     tests/sparse/import.test tests/sparse/ordering.test
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/terminal.py tests/comm/ranks.py tests/docs.py tests/examples.py \
     tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/krylov/systems.py \
     tests/layers.py tests/precond/preconditioners.py tests/promises.py tests/runtime/schedulers.py tests/setup.py \
-    tests/solver/outcomes.py tests/solver/same_bits.py
+    tests/solver/answers.py tests/solver/outcomes.py tests/solver/same_bits.py
 TESTS = $(test_programs) $(test_scripts)
 EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/promises.txt tests/support/harness.py \
     tests/support/samples.py
