@@ -278,7 +278,7 @@ test_programs = \
     tests/krylov/methods.test tests/linop/composed.test tests/linop/grid.test tests/linop/grid_order.test \
     tests/linop/user.test tests/precond/coarsen.test tests/precond/grid_multigrid.test tests/precond/precond.test \
     tests/runtime/host_program.test tests/runtime/parallel_task.test tests/runtime/rewrites.test \
-    tests/runtime/task_builder.test tests/solver/isolation.test tests/solver/no_memory.test \
+    tests/runtime/task_builder.test tests/solver/campaign.test tests/solver/isolation.test tests/solver/no_memory.test \
     tests/solver/potential.test tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test \
     tests/krylov/history.test tests/solver/changes.test tests/sparse/holds.test \
     tests/sparse/import.test tests/sparse/ordering.test
@@ -293,6 +293,7 @@ EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/instal
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = \
+    tests/support/hard_reference.c tests/support/hard_systems.c tests/support/hard_systems.h \
     tests/support/grids.c tests/support/grids.h tests/support/laplacians.c tests/support/laplacians.h \
     tests/support/matrices.c tests/support/matrices.h tests/support/products.c tests/support/products.h \
     tests/support/solving.c tests/support/solving.h tests/support/tap.c tests/support/tap.h tests/support/trial.c \
