@@ -125,7 +125,7 @@ base_sources = \
     src/base/arguments.c src/base/arguments.h src/base/clock.h src/base/error.c src/base/error.h src/base/integers.h \
     src/base/json_string.h src/base/memory.c src/base/memory.h src/base/output.c src/base/output.h src/base/parallel.c \
     src/base/parallel.h src/base/resources.c src/base/resources.h src/base/settings.c src/base/settings.h \
-    src/base/text.c src/base/text.h
+    src/base/output_paths.h src/base/text.c src/base/text.h
 blocks_sources = \
     src/blocks/block_matrix.c src/blocks/block_matrix.h src/blocks/block_vector.c src/blocks/block_vector.h \
     src/blocks/encodings/band.c src/blocks/encodings/diagonals.c src/blocks/encodings/indexed.c \
@@ -263,6 +263,7 @@ starcg_SOURCES = \
     src/cli/machine.c src/cli/main.c src/cli/progress.c src/cli/progress.h src/cli/queries.c src/cli/report.c \
     src/cli/report.h src/cli/report_json.c src/cli/report_text.c src/cli/solve.c src/cli/terminal.c src/cli/trial.c \
     src/cli/trial.h src/cli/tune.c src/cli/vectors.c src/cli/vectors.h
+starcg_SOURCES += src/cli/outputs.c src/cli/outputs.h
 starcg_LDADD = libstarcg.la
 
 # ---- Tests ----
@@ -283,7 +284,8 @@ test_programs = \
     tests/krylov/history.test tests/solver/changes.test tests/sparse/holds.test \
     tests/sparse/import.test tests/sparse/ordering.test
 test_scripts = \
-    tests/cli/cli.py tests/cli/faults.py tests/cli/terminal.py tests/comm/ranks.py tests/docs.py tests/examples.py \
+    tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py tests/cli/signals.py tests/cli/terminal.py \
+    tests/comm/ranks.py tests/docs.py tests/examples.py \
     tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/krylov/systems.py \
     tests/layers.py tests/precond/preconditioners.py tests/promises.py tests/runtime/schedulers.py tests/setup.py \
     tests/solver/answers.py tests/solver/outcomes.py tests/solver/same_bits.py

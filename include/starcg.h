@@ -186,7 +186,8 @@ STARCG_API starcg_status starcg_array_write(const starcg_array *array, const cha
 /* Frees the array; NULL is allowed. */
 STARCG_API void starcg_array_free(starcg_array *array);
 
-/* Whether an output could be written at `path`; changes nothing there. Call it before a long solve. */
+/* Whether an output could be written at `path`; changes nothing there. Call it before a long solve. For every function
+ * that writes, the path "-" is standard output. */
 STARCG_API starcg_status starcg_check_output(const char *path);
 
 /* ---- Solving ---- */

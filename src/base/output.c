@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -11,40 +12,94 @@
 #include <zlib.h>
 
 #include "base/error.h"
+#include "base/output_paths.h"
 #include "base/text.h"
 
+/* Where the file system has O_TMPFILE, the new file has no name until it is whole, so not even SIGKILL leaves it
+ * behind. Elsewhere it is written under a temporary name. */
 struct output {
     int descriptor;
+    enum { DIRECT, UNNAMED, TEMPORARY } kind;
     char target[PATH_MAX];    /* the path, with links followed */
-    char temporary[PATH_MAX]; /* empty when writing directly */
+    char temporary[PATH_MAX]; /* for the kind TEMPORARY */
 };
+
+enum { HANDLE_SIZE = 32 };
+
+static const char *title_of(const char *path)
+{
+    return is_standard_stream(path) ? "standard output" : path;
+}
 
 static starcg_status refuse(const char *path, int error)
 {
     const bool machine = error == ENOSPC || error == EDQUOT || error == EIO || error == EFBIG || error == EPIPE;
-    return FAIL(machine ? STARCG_IO_ERROR : STARCG_INVALID, "cannot write %s: %s", path, strerror(error));
+    return FAIL(machine ? STARCG_IO_ERROR : STARCG_INVALID, "cannot write %s: %s", title_of(path), strerror(error));
+}
+
+/* The path by which an unnamed file can be linked. */
+static const char *handle_of(int descriptor, char handle[HANDLE_SIZE])
+{
+    snprintf(handle, HANDLE_SIZE, "/proc/self/fd/%d", descriptor);
+    return handle;
+}
+
+static bool open_unnamed(struct output *output)
+{
+    char folder[PATH_MAX + 1], handle[HANDLE_SIZE];
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(output->target), output->target);
+    const int descriptor = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    if (descriptor >= 0 && access(handle_of(descriptor, handle), F_OK) == 0) {
+        output->descriptor = descriptor;
+        output->kind = UNNAMED;
+    } else if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return output->kind == UNNAMED;
 }
 
 /* These return 0 or an errno value. */
 
+/* Gives an unnamed file this name, or else makes a file of it. */
+static int take_name(struct output *output, const char *name)
+{
+    char handle[HANDLE_SIZE];
+    if (output->kind == UNNAMED)
+        return linkat(AT_FDCWD, handle_of(output->descriptor, handle), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0 ? 0
+                                                                                                               : errno;
+    output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return output->descriptor >= 0 ? 0 : errno;
+}
+
+static int take_temporary_name(struct output *output)
+{
+    int error = EEXIST;
+    for (int32_t attempt = 0; error == EEXIST; attempt++)
+        error = temporary_name(output->target, attempt, output->temporary) ? take_name(output, output->temporary)
+                                                                           : ENAMETOOLONG;
+    output->kind = error == 0 ? TEMPORARY : output->kind;
+    return error;
+}
+
 static int open_temporary(const char *path, const struct stat *old, struct output *output)
 {
-    if (old == NULL || realpath(path, output->target) == NULL)
-        if (snprintf(output->target, sizeof output->target, "%s", path) >= (int)sizeof output->target)
-            return ENAMETOOLONG;
-    const char *const slash = strrchr(output->target, '/');
-    const int folder = slash != NULL ? (int)(slash + 1 - output->target) : 0;
-    for (int32_t attempt = 0; output->descriptor < 0; attempt++) {
-        if (snprintf(output->temporary, sizeof output->temporary, "%.*s.starcg-%d-%d.tmp", folder, output->target,
-                     (int)getpid(), attempt) >= (int)sizeof output->temporary)
-            return ENAMETOOLONG;
-        output->descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (output->descriptor < 0 && errno != EEXIST)
-            return errno;
-    }
-    if (old != NULL)
+    const int error = !output_target(path, output->target) ? ENAMETOOLONG
+                      : open_unnamed(output)               ? 0
+                                                           : take_temporary_name(output);
+    if (error == 0 && old != NULL)
         fchmod(output->descriptor, old->st_mode & 0777);
-    return 0;
+    return error;
+}
+
+/* Puts the finished file in its place. A link cannot replace a file, so an old one takes a rename. */
+static int publish(struct output *output)
+{
+    int error = output->kind == UNNAMED ? take_name(output, output->target) : 0;
+    if (error == EEXIST)
+        error = take_temporary_name(output);
+    if (error == 0 && output->kind == TEMPORARY && rename(output->temporary, output->target) != 0)
+        error = errno;
+    return error;
 }
 
 /* The standard stream that is this very file, as with /dev/stdout redirected, or -1. Replacing it would lose text. */
@@ -63,7 +118,9 @@ static int open_output(const char *path, bool check_only, struct output *output)
 {
     struct stat old;
     output->descriptor = -1;
-    output->temporary[0] = '\0';
+    output->kind = DIRECT;
+    if (is_standard_stream(path))
+        return (output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) >= 0 ? 0 : errno;
     if (stat(path, &old) != 0)
         return errno == ENOENT && *path != '\0' ? open_temporary(path, NULL, output) : errno;
     if (S_ISDIR(old.st_mode))
@@ -122,8 +179,29 @@ static int write_stream(const struct output *output, bool gzip, writer_function 
     const bool failed = ferror(file);
     if (fclose(file) != 0 || failed)
         error = errno != 0 ? errno : EIO;
-    if (error == 0 && output->temporary[0] != '\0' && fsync(output->descriptor) != 0 && errno != EINVAL)
+    if (error == 0 && output->kind != DIRECT && fsync(output->descriptor) != 0 && errno != EINVAL)
         error = errno;
+    return error;
+}
+
+/* A closed pipe and a file size limit raise signals that would end the host program. While this thread blocks them,
+ * they are errors of the write instead. */
+static int write_without_signals(const struct output *output, bool gzip, writer_function *writer, const void *content)
+{
+    static const int numbers[] = {SIGPIPE, SIGXFSZ};
+    sigset_t callers, held;
+    pthread_sigmask(SIG_BLOCK, NULL, &callers);
+    sigemptyset(&held);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        if (!sigismember(&callers, numbers[i]))
+            sigaddset(&held, numbers[i]);
+    pthread_sigmask(SIG_BLOCK, &held, NULL);
+    if (output->kind == DIRECT)
+        fflush(stdout); /* it may be the same stream */
+    const int error = write_stream(output, gzip, writer, content);
+    while (sigtimedwait(&held, NULL, &(struct timespec){0, 0}) > 0)
+        continue;
+    pthread_sigmask(SIG_UNBLOCK, &held, NULL);
     return error;
 }
 
@@ -133,16 +211,13 @@ starcg_status write_output(const char *path, writer_function *writer, const void
     int error = open_output(path, false, &output);
     if (error != 0)
         return refuse(path, error);
-    error = write_stream(&output, asks_for_gzip(path), writer, content);
-    if (close(output.descriptor) != 0 && error == 0)
-        error = errno;
-    if (output.temporary[0] != '\0') {
-        if (error == 0 && rename(output.temporary, output.target) != 0)
-            error = errno;
-        if (error != 0)
-            unlink(output.temporary);
-    }
-    return error == 0 ? STARCG_OK : FAIL(STARCG_IO_ERROR, "cannot write %s: %s", path, strerror(error));
+    error = write_without_signals(&output, asks_for_gzip(path), writer, content);
+    if (error == 0)
+        error = publish(&output);
+    if (error != 0 && output.kind == TEMPORARY)
+        unlink(output.temporary);
+    close(output.descriptor); /* closing the stream and fsync have reported any error */
+    return error == 0 ? STARCG_OK : FAIL(STARCG_IO_ERROR, "cannot write %s: %s", title_of(path), strerror(error));
 }
 
 starcg_status starcg_check_output(const char *path)
@@ -150,9 +225,9 @@ starcg_status starcg_check_output(const char *path)
     REQUIRE(path);
     struct output output;
     const int error = open_output(path, true, &output);
-    if (output.descriptor >= 0) {
+    if (output.descriptor >= 0)
         close(output.descriptor);
+    if (output.kind == TEMPORARY)
         unlink(output.temporary);
-    }
     return error == 0 ? STARCG_OK : refuse(path, error);
 }

@@ -11,7 +11,7 @@
 typedef int writer_function(FILE *file, const void *content);
 
 /* Runs the writer in the C locale on a temporary file, which then replaces the one at `path`. A device or a pipe is
- * written directly. */
+ * written directly, and so is "-", standard output. */
 starcg_status write_output(const char *path, writer_function *writer, const void *content);
 
 /* Whether the path ends in .gz, so that the output is compressed. */

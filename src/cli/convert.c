@@ -4,6 +4,7 @@
 
 #include "cli/json.h"
 #include "cli/launch.h"
+#include "cli/outputs.h"
 #include "cli/progress.h"
 
 /* Writes the array of this name that came with the matrix, if there is a path for it. */
@@ -48,10 +49,7 @@ static enum exit_code write_all(const struct arguments *arguments, const starcg_
 enum exit_code run_convert(const struct arguments *arguments)
 {
     starcg_matrix *matrix = NULL;
-    STEP(check(starcg_check_output(arguments->output)));
-    for (enum flag output = FLAG_RHS_OUTPUT; output <= FLAG_COORDINATES_OUTPUT; output++)
-        if (arguments->flags[output] != NULL)
-            STEP(check(starcg_check_output(arguments->flags[output])));
+    STEP(check_outputs(arguments));
     STEP(check(read_matrix(arguments, &matrix)));
     const enum exit_code code = write_all(arguments, matrix);
     starcg_matrix_free(matrix);

@@ -3,6 +3,7 @@
 
 #include "cli/json.h"
 #include "cli/launch.h"
+#include "cli/outputs.h"
 #include "cli/progress.h"
 
 static const char *field_of(const starcg_matrix *matrix)
@@ -72,8 +73,7 @@ enum exit_code run_info(const struct arguments *arguments)
     starcg_matrix *matrix = NULL;
     struct findings findings;
     const char *const plot = arguments->flags[FLAG_PATTERN];
-    if (plot != NULL)
-        STEP(check(starcg_check_output(plot)));
+    STEP(check_outputs(arguments));
     STEP(check(read_matrix(arguments, &matrix)));
     enum exit_code code = check(starcg_matrix_number(matrix, "symmetric", &findings.symmetric));
     if (code == EXIT_SOLVED)
@@ -81,6 +81,7 @@ enum exit_code run_info(const struct arguments *arguments)
     if (code == EXIT_SOLVED && plot != NULL)
         code = check(starcg_matrix_write_plot(matrix, arguments->matrix, plot));
     progress_end();
+    make_way_for_report(arguments);
     if (code == EXIT_SOLVED)
         (arguments->flags[FLAG_JSON] != NULL ? print_json : print_text)(matrix, &findings);
     starcg_matrix_free(matrix);

@@ -45,6 +45,12 @@ enum exit_code sum_over_ranks(double *numbers, int32_t count)
     return code;
 }
 
+bool is_file_source(const char *source)
+{
+    return strncmp(source, "gen:", strlen("gen:")) != 0 && strncmp(source, "grid:", strlen("grid:")) != 0 &&
+           strncmp(source, "op:", strlen("op:")) != 0;
+}
+
 starcg_status read_source(const char *source, const struct arguments *arguments, starcg_matrix **matrix)
 {
     return ranks != NULL ? starcg_matrix_read_rows(ranks, source, arguments->options, matrix)

@@ -19,6 +19,9 @@ enum exit_code gather_from_ranks(const void *own, size_t size, void **all);
 /* In place. */
 enum exit_code sum_over_ranks(double *numbers, int32_t count);
 
+/* Whether a MATRIX is a file or standard input, and not a generated or matrix-free one. */
+bool is_file_source(const char *source);
+
 /* With the rank's own rows. The first begins the progress line. */
 starcg_status read_matrix(const struct arguments *arguments, starcg_matrix **matrix);
 starcg_status read_source(const char *source, const struct arguments *arguments, starcg_matrix **matrix);

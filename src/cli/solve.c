@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "cli/interrupt.h"
 #include "cli/launch.h"
+#include "cli/outputs.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/vectors.h"
@@ -20,12 +21,6 @@ struct job {
     struct report report;
 };
 
-static bool is_file(const char *source)
-{
-    return strncmp(source, "gen:", strlen("gen:")) != 0 && strncmp(source, "grid:", strlen("grid:")) != 0 &&
-           strncmp(source, "op:", strlen("op:")) != 0;
-}
-
 /* Everything that can be refused before the matrix is read. */
 static enum exit_code check_request(struct job *job)
 {
@@ -35,9 +30,7 @@ static enum exit_code check_request(struct job *job)
     if (job->report.repeats < 1 || job->report.repeats > MAX_REPEATS || (end != NULL && *end != '\0'))
         return complain(EXIT_BAD_INPUT, "--repeat takes a whole number from 1 to %d, not '%s'", MAX_REPEATS,
                         flags[FLAG_REPEAT]);
-    for (enum flag output = FLAG_OUTPUT; output <= FLAG_TRACE; output++)
-        if (flags[output] != NULL && is_first_rank())
-            STEP(check(starcg_check_output(flags[output])));
+    STEP(check_outputs(job->arguments));
     job->report.repeat_seconds = calloc((size_t)job->report.repeats, sizeof(double));
     return job->report.repeat_seconds != NULL ? EXIT_SOLVED : complain(EXIT_MACHINE, "out of memory for the report");
 }
@@ -48,8 +41,8 @@ static enum exit_code load_system(struct job *job)
     double start = seconds_now();
     STEP(check(read_matrix(arguments, &job->matrix)));
     job->report.read_seconds = seconds_now() - start;
-    if (arguments->flags[FLAG_OUTPUT] != NULL && arguments->flags[FLAG_RHS] == NULL && is_file(arguments->matrix) &&
-        matrix_number(job->matrix, "rhs_columns") == 0)
+    if (arguments->flags[FLAG_OUTPUT] != NULL && arguments->flags[FLAG_RHS] == NULL &&
+        is_file_source(arguments->matrix) && matrix_number(job->matrix, "rhs_columns") == 0)
         return complain(EXIT_BAD_INPUT, "-o needs a right-hand side: give -b FILE, -b ones or -b manufactured");
     progress_setting_up(arguments);
     const starcg_status status = starcg_solver_create(job->matrix, arguments->options, &job->solver);
@@ -95,6 +88,7 @@ static enum exit_code solve_and_write(struct job *job)
         report->repeats = signals > 0 ? i + 1 : report->repeats;
     }
     STEP(write_results(job));
+    make_way_for_report(job->arguments);
     report->matrix = job->arguments->matrix;
     report->rhs = job->vectors.rhs;
     report->rows = matrix_number(job->matrix, "rows");

@@ -5,10 +5,11 @@
 
 #include "cli/cli.h"
 
+/* Open MPI gives each rank a pseudo-terminal, wherever the output of mpirun goes. */
 bool is_terminal(int descriptor)
 {
     const char *const kind = getenv("TERM");
-    return isatty(descriptor) && kind != NULL && strcmp(kind, "dumb") != 0;
+    return isatty(descriptor) && kind != NULL && strcmp(kind, "dumb") != 0 && getenv("OMPI_COMM_WORLD_SIZE") == NULL;
 }
 
 const char *colour_code(int descriptor, enum colour colour)

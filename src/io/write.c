@@ -21,6 +21,8 @@ static const struct format {
 
 static const struct format *format_of(const char *path)
 {
+    if (strcmp(path, "-") == 0) /* standard output gets Matrix Market */
+        return formats;
     const size_t length = strlen(path) - (asks_for_gzip(path) ? strlen(".gz") : 0);
     for (const struct format *format = formats; format < formats + sizeof formats / sizeof *formats; format++) {
         const size_t ending = strlen(format->extension);

@@ -1,11 +1,7 @@
 """Options, reports, exit codes and StarPU's variables."""
 import json
-import os
-import signal
-import subprocess
-import time
 
-from support.harness import STARCG, Skip, distance, machine, main, need_gpu, read, read_vector, refused, report, run, test, write_vectors
+from support.harness import Skip, distance, machine, main, need_gpu, read_vector, refused, report, run, test, write_vectors
 
 SOLVE = ["solve", "gen:poisson7:12"]
 
@@ -108,26 +104,6 @@ def a_large_system_is_shared_by_the_cores():
         raise Skip("only one core")
     answer = report("solve", "gen:poisson7:80", "--iterations", "5", "--device", "cpu", env={"STARPU_NCPU": "2"})
     assert answer["blocks"] == 2 and min(tasks(answer, "cpu")) >= 1 and min(worker["busy_seconds"] for worker in answer["workers"]) > 0
-
-
-def is_catching(pid, number):
-    mask = next(line for line in read(f"/proc/{pid}/status").splitlines() if line.startswith(b"SigCgt")).split()[1]
-    return int(mask, 16) >> number - 1 & 1 and b"starcg" in os.path.basename(os.readlink(f"/proc/{pid}/exe")).encode()
-
-
-@test
-def a_signal_stops_the_solve_and_x_goes_on():
-    system = ["solve", "gen:poisson5:1000", "--device", "cpu"]
-    for number in (signal.SIGINT, signal.SIGTERM):
-        with subprocess.Popen([STARCG, *system, "--iterations", "1000000", "-o", "x.mtx", "--json"], stdout=subprocess.PIPE,
-                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
-            while not is_catching(child.pid, number) and child.poll() is None:
-                time.sleep(0.02)
-            time.sleep(0.7)
-            child.send_signal(number)
-            answer = json.loads(child.communicate(timeout=100)[0].decode())
-        assert (child.returncode, answer["status"]) == (128 + number, "interrupted")
-        assert report(*system, "-x", "x.mtx", "--iterations", "0")["relative_residual"] == answer["relative_residual"]
 
 
 @test
