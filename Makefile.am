@@ -125,7 +125,8 @@ base_sources = \
     src/base/arguments.c src/base/arguments.h src/base/clock.h src/base/error.c src/base/error.h src/base/integers.h \
     src/base/json_string.h src/base/memory.c src/base/memory.h src/base/output.c src/base/output.h src/base/parallel.c \
     src/base/parallel.h src/base/resources.c src/base/resources.h src/base/settings.c src/base/settings.h \
-    src/base/output_paths.h src/base/text.c src/base/text.h
+    src/base/output_paths.h src/base/overlay.c src/base/overlay.h src/base/text.c src/base/text.h src/base/threads.c \
+    src/base/threads.h
 blocks_sources = \
     src/blocks/block_matrix.c src/blocks/block_matrix.h src/blocks/block_vector.c src/blocks/block_vector.h \
     src/blocks/encodings/band.c src/blocks/encodings/diagonals.c src/blocks/encodings/indexed.c \
@@ -189,7 +190,10 @@ runtime_sources = \
     src/runtime/starpu/calibration.c src/runtime/starpu/calibration.h src/runtime/starpu/environment.c \
     src/runtime/starpu/environment.h src/runtime/starpu/runtime.c src/runtime/starpu/runtime.h \
     src/runtime/starpu/samples.c src/runtime/starpu/samples.h src/runtime/starpu/worker_binding.c \
-    src/runtime/starpu/worker_binding.h src/runtime/starpu/worker_yield.c src/runtime/starpu/worker_yield.h
+    src/runtime/starpu/worker_binding.h src/runtime/starpu/worker_yield.c src/runtime/starpu/worker_yield.h \
+    src/runtime/starpu/caller.h src/runtime/starpu/cuda_driver.c src/runtime/starpu/cuda_driver.h \
+    src/runtime/starpu/discovery.c src/runtime/starpu/discovery.h src/runtime/starpu/warnings.c \
+    src/runtime/starpu/warnings.h
 solver_sources = \
     src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/batching.c src/solver/batching.h \
     src/solver/compatibility.c src/solver/compatibility.h src/solver/confirm.c src/solver/confirm.h \
@@ -242,7 +246,8 @@ libinternal_la_LIBADD = libcharconv.la $(kernel_libraries) $(STARPU_LIBS) $(HWLO
 lib_LTLIBRARIES = libstarcg.la
 libstarcg_la_SOURCES =
 libstarcg_la_LIBADD = libinternal.la
-libstarcg_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
+# dlclose must not unmap the code that StarPU's workers run.
+libstarcg_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined -Wl,-z,nodelete
 include_HEADERS = include/starcg.h
 pkginclude_HEADERS = \
     include/starcg/codelet.h include/starcg/grid.h include/starcg/map_reduce.cuh include/starcg/map_reduce.h \
@@ -283,6 +288,7 @@ test_programs = \
     tests/solver/potential.test tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test \
     tests/krylov/history.test tests/solver/changes.test tests/sparse/holds.test \
     tests/sparse/import.test tests/sparse/ordering.test
+test_programs += tests/runtime/fork.test tests/runtime/guest.test tests/runtime/unloading.test
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py tests/cli/signals.py tests/cli/terminal.py \
     tests/comm/ranks.py tests/docs.py tests/examples.py \
@@ -307,15 +313,20 @@ tests_solver_no_memory_test_SOURCES = tests/solver/no_memory.c $(failing_sources
 tests_solver_no_memory_test_LDFLAGS = $(failing_flags)
 tests_comm_distributed_SOURCES = tests/comm/distributed.c $(failing_sources)
 tests_comm_distributed_LDFLAGS = $(failing_flags)
+tests_comm_guest_LDADD = libstarcg.la $(MPI_LIBS)
+tests_runtime_unloading_test_SOURCES = tests/runtime/unloading.c
+tests_runtime_unloading_test_CPPFLAGS = $(AM_CPPFLAGS) -DLIBRARY_PATH='"$(abs_builddir)/.libs/libstarcg.so"'
+tests_runtime_unloading_test_LDADD =
+tests_runtime_unloading_test_DEPENDENCIES = libstarcg.la
 if WITH_MPI
-check_PROGRAMS += tests/comm/distributed examples/ranks
+check_PROGRAMS += tests/comm/distributed tests/comm/guest examples/ranks
 endif
 
 TEST_EXTENSIONS = .test .py
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B
-AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARCG_CALIBRATOR='$(abs_builddir)/calibrator' STARPU_SILENT=1 \
+AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARCG_CALIBRATOR='$(abs_builddir)/calibrator' \
     PYTHONPATH='$(abs_srcdir)/tests' MPIEXEC='$(MPIEXEC)' \
     WITH_LIBARCHIVE=$(with_libarchive) STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
 

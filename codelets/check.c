@@ -22,6 +22,7 @@ starcg_status check_scalar(starcg_type type, starcg_scalar value, const char *na
 
 starcg_status count_elements(starpu_data_handle_t handle, size_t size, const char *name, int64_t *count)
 {
+    TRY(runtime_check_process());
     if (handle == NULL)
         return FAIL(STARCG_INVALID, "%s is NULL", name);
     const bool is_vector = starpu_data_get_interface_id(handle) == STARPU_VECTOR_INTERFACE_ID;

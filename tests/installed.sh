@@ -3,7 +3,7 @@
 # Builds copies of the examples against an installed starcg with pkg-config alone, and runs them on each device.
 set -euo pipefail
 starcg=$2/starcg
-export PKG_CONFIG_PATH=$3${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH} STARPU_SILENT=1
+export PKG_CONFIG_PATH=$3${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
 cp -r "$1"/*.[ch] "$1/plugin" "$copy"

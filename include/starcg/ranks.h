@@ -5,8 +5,8 @@
  *
  * The ranks wait for each other in the calls here, and in starcg_solver_create, _set_array, _update_values, _multiply
  * and the solves. If one of those fails on a rank, it fails on all, with the same status and message; except for a NULL
- * in place of a handle, a name or a result, and a failure of MPI itself, which ends the job. starcg sets
- * STARPU_MPI_NOBIND, and starcg_ranks_start sets OMPI_MCA_mpi_yield_when_idle, unless they are set.
+ * in place of a handle, a name or a result, and a failure of MPI itself, which ends the job. The program must
+ * use the MPI that starcg was built with, and the child of a fork cannot use ranks.
  *
  * Include <mpi.h> first to get starcg_ranks_create. */
 #ifndef STARCG_RANKS_H
@@ -23,7 +23,8 @@ extern "C" {
 typedef struct starcg_ranks starcg_ranks;
 
 /* The ranks of a communicator, given as MPI's Fortran handle. MPI must run with MPI_THREAD_MULTIPLE. Ranks that may use
- * the same cores and GPUs share them out: the calling thread is bound to its share until the ranks are freed. */
+ * the same cores and GPUs share them out: starcg's threads keep to that share, and so does the calling thread while it
+ * is in a solve. */
 STARCG_API starcg_status starcg_ranks_from_handle(int64_t communicator, starcg_ranks **ranks);
 
 #ifdef MPI_VERSION

@@ -35,6 +35,7 @@ void parallel_for(int64_t count, int64_t grain, range_function *function, void *
     const int64_t ranges = count / grain;
     const int32_t threads = ranges > 1 && !within_loop ? usable_threads() : 1;
     struct loop loop = {function, context, count, grain, threads > 1, 0};
+    const struct affinity affinity = loop.shared ? bind_to_share() : (struct affinity){.changed = false};
     int32_t started = 0;
     while (started < MAX_THREADS && started + 1 < threads && started + 1 < ranges &&
            pthread_create(&spawned[started], NULL, take_ranges, &loop) == 0)
@@ -42,6 +43,7 @@ void parallel_for(int64_t count, int64_t grain, range_function *function, void *
     take_ranges(&loop);
     while (started > 0)
         pthread_join(spawned[--started], NULL);
+    restore_affinity(&affinity);
 }
 
 void atomic_lower(_Atomic int64_t *least, int64_t value)

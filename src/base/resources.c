@@ -3,8 +3,6 @@
 #include <limits.h>
 #include <math.h>
 #include <pthread.h>
-#include <sched.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -123,6 +121,30 @@ void share_quota(int32_t processes)
     quota_users = processes;
 }
 
+static cpu_set_t share;
+static _Atomic bool has_share;
+
+void share_cores(const cpu_set_t *cores)
+{
+    if (cores != NULL)
+        share = *cores;
+    has_share = cores != NULL;
+}
+
+struct affinity bind_to_share(void)
+{
+    struct affinity old = {.changed = false};
+    old.changed = has_share && sched_getaffinity(0, sizeof old.mask, &old.mask) == 0 && !CPU_EQUAL(&old.mask, &share) &&
+                  sched_setaffinity(0, sizeof share, &share) == 0;
+    return old;
+}
+
+void restore_affinity(const struct affinity *affinity)
+{
+    if (affinity->changed)
+        sched_setaffinity(0, sizeof affinity->mask, &affinity->mask);
+}
+
 static void read_quota(void)
 {
     quota = cpu_quota("");
@@ -133,8 +155,10 @@ int32_t usable_threads(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     cpu_set_t allowed;
     pthread_once(&once, read_quota);
-    return (int32_t)fmax(1, fmin(floor(quota / quota_users),
-                                 sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1));
+    const int cores = has_share                                             ? CPU_COUNT(&share)
+                      : sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                            : 1;
+    return (int32_t)fmax(1, fmin(floor(quota / quota_users), cores));
 }
 
 starcg_status check_memory(double bytes, const char *purpose)

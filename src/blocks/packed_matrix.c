@@ -75,7 +75,9 @@ void starcg_sparse_free(starcg_sparse *sparse)
 {
     if (sparse == NULL)
         return;
-    block_matrix_free(&sparse->blocked);
-    runtime_release();
+    if (!runtime_is_inherited()) {
+        block_matrix_free(&sparse->blocked);
+        runtime_release();
+    }
     free(sparse);
 }

@@ -124,8 +124,8 @@ enum exit_code run_solve(const struct arguments *arguments)
 {
     const double start = seconds_now();
     struct job job = {.arguments = arguments};
-    if (arguments->flags[FLAG_VERBOSE] == NULL)
-        setenv("STARPU_SILENT", "1", 0);
+    if (arguments->flags[FLAG_VERBOSE] != NULL)
+        setenv("STARPU_SILENT", "0", 0);
     enum exit_code code = check_request(&job);
     if (code == EXIT_SOLVED)
         code = load_system(&job);

@@ -216,7 +216,6 @@ enum exit_code run_tune(const struct arguments *arguments)
     if (!(budget > 0 && isfinite(budget)) || (end != NULL && *end != '\0'))
         return complain(EXIT_BAD_INPUT, "--budget takes a number of seconds above 0, not '%s'", text);
     struct tuning tuning = {.arguments = arguments, .seconds = budget / EXPECTED_TRIALS / 2};
-    setenv("STARPU_SILENT", "1", 0);
     STEP(check(starcg_matrix_read(arguments->matrix, arguments->options, &tuning.matrix)));
     tuning.deadline = seconds_now() + budget;
     const enum exit_code code = tune(&tuning);

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "base/overlay.h"
+#include "base/threads.h"
 #include "comm/transport.h"
 
 /* StarPU-MPI's own tags begin at 42. */
@@ -15,6 +17,9 @@ enum { SWAP_TAG = 1, LARGEST_PIECE = 1 << 30 };
 enum { YIELDS = 50, NAP_STEP_NS = 2000, LONGEST_NAP_NS = 500000 };
 
 enum { MAX_ATTACHED = 8 };
+
+/* MPICH's MPI_MAX_LIBRARY_VERSION_STRING, which is larger than Open MPI's. */
+enum { LONGEST_VERSION = 8192 };
 
 /* StarPU-MPI listens on each communicator until it shuts down, so freeing one is deferred until then. */
 static struct {
@@ -94,14 +99,67 @@ static struct group_of_ranks group_of(MPI_Comm comm)
     return (struct group_of_ranks){&collectives, MPI_Comm_c2f(comm), rank, size};
 }
 
+/* Whether MPI had been started when this thread last forked, and whether this process is the child of such a fork. */
+static _Thread_local int started_at_fork;
+static bool inherited;
+
+static void before_fork(void)
+{
+    MPI_Initialized(&started_at_fork);
+}
+
+static void in_child(void)
+{
+    inherited = inherited || started_at_fork;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(before_fork, NULL, in_child);
+}
+
+starcg_status transport_check_process(void)
+{
+    return inherited ? FAIL(STARCG_DEVICE_ERROR, "this process was forked from an MPI rank, and is not a rank itself")
+                     : STARCG_OK;
+}
+
+#ifdef OPEN_MPI
+static const bool IS_OPEN_MPI = true;
+static const char BUILT_WITH[] = "Open MPI";
+#else
+static const bool IS_OPEN_MPI = false;
+static const char BUILT_WITH[] = "an MPI other than Open MPI";
+#endif
+
+/* A program's own MPI library takes over starcg's calls. Open MPI and the MPICH family have different handles and
+ * constants, so each would misread the other's. Only this function means the same to both. */
+static starcg_status check_library(void)
+{
+    char version[LONGEST_VERSION] = "";
+    int length = 0;
+    MPI_Get_library_version(version, &length);
+    if ((strstr(version, "Open MPI") != NULL) == IS_OPEN_MPI)
+        return transport_check_process();
+    version[strcspn(version, ",\n")] = '\0';
+    for (char *tab = version; (tab = strchr(tab, '\t')) != NULL;)
+        *tab = ' ';
+    return FAIL(STARCG_INVALID, "this program runs on '%.80s', but starcg was built with %s; build both with one MPI",
+                version, BUILT_WITH);
+}
+
 starcg_status transport_start(int64_t *handle)
 {
     int started = 0, level = 0;
+    TRY(check_library());
     MPI_Initialized(&started);
     if (started)
         return FAIL(STARCG_INVALID, "MPI has been started before; pass a communicator to starcg_ranks_create");
-    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0); /* or Open MPI's polling starves a worker on the same core */
-    if (MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level) != MPI_SUCCESS)
+    TRY(overlay_begin());
+    overlay_default("OMPI_MCA_mpi_yield_when_idle", "1"); /* or Open MPI's polling starves a worker on the same core */
+    const int result = MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    overlay_end();
+    if (result != MPI_SUCCESS)
         return FAIL(STARCG_DEVICE_ERROR, "MPI could not start");
     *handle = MPI_Comm_c2f(MPI_COMM_WORLD);
     return STARCG_OK;
@@ -116,12 +174,16 @@ starcg_status transport_open(int64_t handle, struct group_of_ranks *all, struct 
 {
     int started = 0, ended = 0, level = 0;
     MPI_Comm copy = MPI_COMM_NULL, part = MPI_COMM_NULL;
+    TRY(check_library());
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
     if (started && !ended)
         MPI_Query_thread(&level);
     if (!started || ended || level < MPI_THREAD_MULTIPLE)
-        return FAIL(STARCG_INVALID, "MPI must be running, from MPI_Init_thread with MPI_THREAD_MULTIPLE");
+        return FAIL(STARCG_INVALID,
+                    "MPI must be running, from MPI_Init_thread with MPI_THREAD_MULTIPLE, and be the one that starcg "
+                    "was built with (%s)",
+                    BUILT_WITH);
     if (MPI_Comm_f2c((MPI_Fint)handle) == MPI_COMM_NULL)
         return FAIL(STARCG_INVALID, "the communicator is MPI_COMM_NULL");
     if (MPI_Comm_dup(MPI_Comm_f2c((MPI_Fint)handle), &copy) != MPI_SUCCESS)
@@ -154,6 +216,17 @@ void transport_close(struct group_of_ranks group)
     pthread_mutex_unlock(&service.lock);
 }
 
+static starcg_status start_service(MPI_Comm comm)
+{
+    int32_t threads = 0;
+    TRY(try_threads(1, 1, &threads));
+    TRY(overlay_begin());
+    overlay_default("STARPU_MPI_NOBIND", "1"); /* StarPU-MPI would bind its thread with no regard for other ranks */
+    const int result = starpu_mpi_init_comm(NULL, NULL, 0, comm);
+    overlay_end();
+    return result == 0 ? STARCG_OK : FAIL(STARCG_DEVICE_ERROR, "StarPU-MPI could not start");
+}
+
 static starcg_status join_service(MPI_Comm comm)
 {
     if (place_in_service(comm) < service.count)
@@ -163,9 +236,7 @@ static starcg_status join_service(MPI_Comm comm)
     if (service.count > 0) {
         starpu_mpi_comm_register(comm);
     } else {
-        setenv("STARPU_MPI_NOBIND", "1", 0); /* StarPU-MPI would bind its thread with no regard for other ranks */
-        if (starpu_mpi_init_comm(NULL, NULL, 0, comm) != 0)
-            return FAIL(STARCG_DEVICE_ERROR, "StarPU-MPI could not start");
+        TRY(start_service(comm));
         MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL); /* starpu_mpi_init_comm has replaced the handler */
     }
     service.attached[service.count].comm = comm;

@@ -15,6 +15,11 @@ starcg_status transport_open(int64_t handle, struct group_of_ranks *all, struct 
     return transport_start(&handle);
 }
 
+starcg_status transport_check_process(void)
+{
+    return STARCG_OK;
+}
+
 void transport_stop(void)
 {
 }

@@ -31,6 +31,8 @@ static starcg_status broadcast_failure(const starcg_ranks *ranks, int32_t rank, 
 static starcg_status vote_at(const starcg_ranks *ranks, int32_t depth, starcg_status status)
 {
     enum { FAILING, DEEPEST, SHALLOWEST, BALLOT };
+    if (ranks != ranks_self())
+        TRY(transport_check_process());
     for (bool again = true; again;) {
         double ballot[BALLOT] = {status != STARCG_OK ? ranks->all.size - ranks->all.rank : 0, depth, -depth};
         ranks->all.collectives->allreduce(ranks->all, ballot, BALLOT, COMBINE_MAX);
@@ -207,7 +209,7 @@ starcg_status starcg_ranks_agree(starcg_ranks *ranks, starcg_status status, cons
 
 void starcg_ranks_free(starcg_ranks *ranks)
 {
-    if (ranks == NULL || --ranks->holders > 0)
+    if (ranks == NULL || --ranks->holders > 0 || transport_check_process() != STARCG_OK)
         return;
     ranks->give_back();
     transport_close(ranks->all);

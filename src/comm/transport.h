@@ -34,6 +34,9 @@ struct collectives {
     void (*alltoallv)(struct group_of_ranks group, struct parcels out, struct parcels in, size_t size);
 };
 
+/* Fails in a process that was forked after MPI had started. It must leave the connections that it inherited alone. */
+starcg_status transport_check_process(void);
+
 /* Starts MPI, and gives the handle of MPI_COMM_WORLD. */
 starcg_status transport_start(int64_t *handle);
 void transport_stop(void);

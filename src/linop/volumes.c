@@ -288,7 +288,9 @@ void starcg_localised_free(starcg_localised *localised)
 {
     if (localised == NULL)
         return;
-    localised_unpack(localised);
-    runtime_release();
+    if (!runtime_is_inherited()) {
+        localised_unpack(localised);
+        runtime_release();
+    }
     free(localised);
 }

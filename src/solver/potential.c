@@ -24,7 +24,7 @@ static starcg_status update(starcg_solver *solver, const double *potential, star
         return in_range;
     }
     solver_clear_results(solver);
-    if (!solver->setup.holds_runtime)
+    if (!solver_keeps_setup(solver))
         return STARCG_OK;
     runtime_enter();
     return solver_leave(solver, operators_renew_diagonal(solver, keep));

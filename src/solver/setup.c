@@ -142,6 +142,8 @@ starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t co
     struct setup *const setup = &solver->setup;
     const starcg_type arithmetic = solver_type(solver, type);
     const int32_t group = group_size(solver, columns);
+    TRY(runtime_check_process());
+    solver->caller = caller_borrow();
     if (setup->holds_runtime &&
         (setup->type != arithmetic || (setup->chosen_for_timing && solver->options.iterations < 0)))
         solver_unprepare(solver);
@@ -154,8 +156,10 @@ starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t co
     if (status == STARCG_OK && setup->krylov.layout.columns != group)
         status = build_vectors(solver, group);
     solver->setup_seconds += seconds_now() - solver->starpu_seconds - start;
-    if (!setup->holds_runtime)
+    if (!setup->holds_runtime) {
         solver_unprepare(solver);
+        caller_restore(&solver->caller);
+    }
     return status == STARCG_OK || !setup->holds_runtime ? status : solver_leave(solver, status);
 }
 
@@ -164,14 +168,24 @@ starcg_status solver_leave(starcg_solver *solver, starcg_status status)
     runtime_leave();
     if ((status = ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, status)) != STARCG_OK)
         solver_unprepare(solver);
+    caller_restore(&solver->caller);
     return status;
+}
+
+bool solver_keeps_setup(starcg_solver *solver)
+{
+    if (runtime_is_inherited())
+        solver_unprepare(solver);
+    if (solver->setup.holds_runtime)
+        solver->caller = caller_borrow();
+    return solver->setup.holds_runtime;
 }
 
 starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep)
 {
     struct setup *const setup = &solver->setup;
     starcg_matrix *ordered = NULL;
-    if (!setup->holds_runtime)
+    if (!solver_keeps_setup(solver))
         return STARCG_OK;
     starcg_status status = check_fit(solver, setup->type);
     if (status == STARCG_OK)
@@ -191,8 +205,11 @@ void solver_unprepare(starcg_solver *solver)
     struct setup *const setup = &solver->setup;
     ordering_free(&setup->ordering);
     drop_default_source(solver);
+    if (setup->holds_runtime && runtime_is_inherited())
+        *setup = (struct setup){0};
     if (!setup->holds_runtime)
         return;
+    const struct caller caller = caller_borrow();
     runtime_enter();
     krylov_free(&setup->krylov);
     operators_free(setup);
@@ -200,5 +217,6 @@ void solver_unprepare(starcg_solver *solver)
     partition_free(&setup->partition);
     placement_free(&setup->placement);
     runtime_release();
+    caller_restore(&caller);
     *setup = (struct setup){0};
 }

@@ -5,6 +5,7 @@
 #include "krylov/krylov.h"
 #include "precond/registry.h"
 #include "runtime/sched/placement.h"
+#include "runtime/starpu/caller.h"
 #include "solver/convergence_test.h"
 #include "solver/options.h"
 #include "sparse/holds.h"
@@ -58,6 +59,7 @@ struct starcg_solver {
     starcg_monitor *monitor;
     void *monitor_data;
     struct setup setup;
+    struct caller caller; /* until solver_leave */
 
     struct column_result *results; /* of the last solve */
     int64_t columns;
@@ -111,6 +113,9 @@ starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t co
 
 /* Leaves the runtime, and passes the status on. After a failure on any rank, the setup is dropped. */
 starcg_status solver_leave(starcg_solver *solver, starcg_status status);
+
+/* Whether there is a setup to bring up to date. If so, the update must end with solver_leave. */
+bool solver_keeps_setup(starcg_solver *solver);
 
 /* Brings a setup up to date with new values. The runtime must not be entered, here and below. */
 starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep);

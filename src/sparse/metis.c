@@ -6,6 +6,7 @@
 #ifdef HAVE_METIS
 #include <metis.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,14 +31,31 @@ static void list_edges(const struct csr *matrix, const struct graph *graph)
                 graph->neighbours[count++] = matrix->columns[at];
 }
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* METIS's random generator is global */
+
+static void unlock_in_child(void)
+{
+    pthread_mutex_init(&lock, NULL);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, unlock_in_child);
+}
+
+/* METIS traps two signals while it runs, and puts the handlers back without their flags and masks. */
 static starcg_status gather_parts(const struct csr *matrix, const struct graph *graph, idx_t parts, int32_t *order)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* METIS's random generator is global */
     idx_t rows = (idx_t)matrix->rows, constraints = 1, cut = 0;
+    struct sigaction on_abort, on_terminate;
     list_edges(matrix, graph);
     pthread_mutex_lock(&lock);
+    sigaction(SIGABRT, NULL, &on_abort);
+    sigaction(SIGTERM, NULL, &on_terminate);
     const int code = METIS_PartGraphRecursive(&rows, &constraints, graph->starts, graph->neighbours, NULL, NULL, NULL,
                                               &parts, NULL, NULL, NULL, &cut, graph->parts);
+    sigaction(SIGABRT, &on_abort, NULL);
+    sigaction(SIGTERM, &on_terminate, NULL);
     pthread_mutex_unlock(&lock);
     if (code != METIS_OK)
         return code == METIS_ERROR_MEMORY ? FAIL(STARCG_NO_MEMORY, "out of memory in METIS")

@@ -19,7 +19,7 @@ def own_home(home):
 @test
 def a_home_that_cannot_be_written_is_replaced():
     write("file", "")
-    for env in (own_home("file/home"), {**own_home("."), "STARPU_PERF_MODEL_DIR": "/proc/none"}):
+    for env in (own_home("file/home"), own_home("/".join(["long" * 30] * 2)), {**own_home("."), "STARPU_PERF_MODEL_DIR": "/proc/none"}):
         report(*SOLVE, env={**env, "STARPU_SCHED": "dmda"})
         assert glob.glob(f"starcg-{os.geteuid()}/bus/*.config")
 
@@ -62,7 +62,9 @@ def first_starts_may_come_at_once():
 @test
 def variables_that_starpu_cannot_read_are_refused():
     for name, value in [("NCPU", "abc"), ("NCUDA", "-1"), ("CALIBRATE", "yes"), ("LIMIT_CUDA_MEM", "4G"), ("SILENT", "true"),
-                        ("SCHED_BETA", "high"), ("WORKERS_CPUID", "all"), ("SCHED", "dmdaa"), ("DISABLE_KERNELS", "1")]:
+                        ("SCHED_BETA", "high"), ("WORKERS_CPUID", "all"), ("SCHED", "dmdaa"), ("DISABLE_KERNELS", "1"),
+                        ("NTHREADS_PER_CORE", ""), ("NTHREADS_PER_CORE", "64"), ("NWORKER_PER_CUDA", ""), ("NWORKER_PER_CUDA", "0"),
+                        ("WORKERS_CPUID", ""), ("WORKERS_CUDAID", ""), ("MIN_PRIO", "-5"), ("ENABLE_MAP", "yes"), ("MPI_CACHE", "on")]:
         refused(SOLVE, f"STARPU_{name}", f"'{value}'", env={f"STARPU_{name}": value})
     report(*SOLVE, env={"STARPU_NCPU": "", "STARPU_SCHED": "", "STARPU_CALIBRATE": ""})
 
@@ -88,6 +90,18 @@ def a_problem_too_large_for_memory_says_what_it_needs():
         resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
     if run("--version", preexec_fn=limit).returncode == 0:  # not under ASan, which maps terabytes
         assert "needs 5.89 GB" in report("info", "gen:poisson7:400", code=3, preexec_fn=limit)["message"]
+
+
+@test
+def a_tight_address_space_is_an_error_or_an_answer_but_never_an_abort():
+    def limited(mib, *arguments):
+        return run(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (mib << 20, mib << 20)))
+    report(*SOLVE)
+    # The least that loads the program; none under ASan, which maps terabytes. tests/runtime/guest.c covers that build.
+    for least in [mib for mib in range(16, 400, 8) if limited(mib, "--version").returncode == 0][:1]:
+        runs = [limited(least + more, *SOLVE) for more in (*range(0, 60, 3), *range(60, 300, 16), 1 << 20)]
+        assert all(done.returncode in (0, 3) and "[starpu]" not in done.stderr for done in runs), [done.returncode for done in runs]
+        assert runs[-1].returncode == 0 and any("cannot make a thread" in done.stderr for done in runs)
 
 
 def masks_of_threads(pid):

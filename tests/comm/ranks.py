@@ -209,6 +209,12 @@ def ranks_share_the_cores_and_the_report_lists_them():
 
 
 @test
+def a_program_keeps_its_affinity_may_fork_and_is_told_of_another_mpi():
+    done = launch(2, f"{BUILD}/tests/comm/guest")
+    assert done.returncode == 0 and done.stdout.count("passed") == 2 and "[starpu]" not in done.stderr, done.stdout + done.stderr
+
+
+@test
 def other_commands_answer_once_and_other_jobs_stay_apart():
     assert json.loads(launch(2, STARCG, "info", "gen:poisson5:3", "--json").stdout)["rows"] == 9
     assert launch(1, STARCG, "solve", "gen:poisson5:3", ":", "-n", "1", STARCG, "solve", "gen:poisson5:4").stdout.count("converged") == 2

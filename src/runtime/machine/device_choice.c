@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "cuda/device.h"
 #include "runtime/machine/machine.h"
+#include "runtime/starpu/cuda_driver.h"
 #include "runtime/starpu/runtime.h"
 
 /* StarPU uses this fraction of a GPU's memory, unless it is given a limit. */
@@ -125,6 +126,7 @@ static starcg_status check_presence(enum device_choice device, struct worker_cou
                 !WITH_CUDA        ? "this starcg was built without CUDA"
                 : asked.gpus == 0 ? "STARPU_NCUDA is 0"
                 : is_running      ? "StarPU runs without one"
+                : cuda_is_lost()  ? "CUDA does not work in the child of a fork once the parent has used it"
                                   : "the CUDA driver offers none");
 }
 

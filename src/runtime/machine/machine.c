@@ -6,20 +6,20 @@
 #include <starpu.h>
 
 #include "base/error.h"
+#include "base/integers.h"
 #include "base/resources.h"
 #include "base/text.h"
 #include "cpu/level.h"
-#include "cuda/device.h"
+#include "runtime/starpu/cuda_driver.h"
 #include "runtime/starpu/worker_binding.h"
 
-static struct topology found = {.cores = 1, .numa_nodes = 1, .cache_bytes = 1 << 20};
+static struct topology found = {.cores = 1, .threads_per_core = 1, .numa_nodes = 1, .cache_bytes = 1 << 20};
 static struct allowed_cores allowed;
 
 static struct {
     pthread_mutex_t lock;
     int32_t holders;
     struct host_share share;
-    cpu_set_t whole; /* the affinity mask to restore */
 } sharing = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Binds the calling thread to this rank's range of the cores. hwloc lists cores in topological order, so a contiguous
@@ -74,6 +74,8 @@ static void read_topology(void)
         list_cores(topology, usable);
         found.cores = (int32_t)min64(count_usable(topology, usable, HWLOC_OBJ_CORE), usable_threads());
         found.restricted = found.cores < hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
+        found.threads_per_core = (int32_t)max64(1, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU) /
+                                                       max64(1, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE)));
         found.numa_nodes = count_usable(topology, usable, HWLOC_OBJ_NUMANODE);
         found.memory_bytes = (int64_t)hwloc_get_root_obj(topology)->total_memory;
         const struct hwloc_obj *const cache = hwloc_get_obj_by_type(topology, HWLOC_OBJ_L2CACHE, 0);
@@ -97,10 +99,13 @@ void machine_take_share(struct host_share share)
     machine_topology();
     pthread_mutex_lock(&sharing.lock);
     if (sharing.holders++ == 0) {
-        sched_getaffinity(0, sizeof sharing.whole, &sharing.whole);
+        struct affinity whole;
+        whole.changed = sched_getaffinity(0, sizeof whole.mask, &whole.mask) == 0;
         sharing.share = share;
         share_quota(share.ranks);
         read_topology();
+        share_cores(share.cores.count > 1 && allowed.count > 0 ? &allowed.mask : NULL);
+        restore_affinity(&whole);
     }
     pthread_mutex_unlock(&sharing.lock);
 }
@@ -109,7 +114,7 @@ void machine_give_share_back(void)
 {
     pthread_mutex_lock(&sharing.lock);
     if (--sharing.holders == 0) {
-        sched_setaffinity(0, sizeof sharing.whole, &sharing.whole);
+        share_cores(NULL);
         sharing.share = (struct host_share){0};
         share_quota(1);
         read_topology();
@@ -119,7 +124,7 @@ void machine_give_share_back(void)
 
 struct gpu_share machine_gpus(void)
 {
-    const int32_t gpus = gpu_count(), index = sharing.share.gpus.index,
+    const int32_t gpus = cuda_usable_gpus(), index = sharing.share.gpus.index,
                   count = (int32_t)max64(sharing.share.gpus.count, 1);
     const int32_t first = gpus * index / count;
     return (struct gpu_share){first, (int32_t)max64(gpus > 0, gpus * (index + 1) / count - first),

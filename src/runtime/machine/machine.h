@@ -10,7 +10,7 @@ struct topology {
     int32_t cores;    /* that this process may use */
     bool restricted;  /* an affinity mask or a CPU quota allows fewer cores than the machine has */
     bool among_ranks; /* the process is an MPI rank, and so needs a thread for its messages */
-    int32_t numa_nodes;
+    int32_t threads_per_core, numa_nodes;
     int64_t cache_bytes; /* a core's L2 */
     int64_t memory_bytes;
 };
@@ -28,8 +28,7 @@ struct host_share {
     struct share_index cores, gpus;
 };
 
-/* Binds the calling thread to this rank's share of the cores. Calls nest, and the last machine_give_share_back restores
- * the affinity mask. */
+/* Confines starcg's threads to this rank's share of the cores, until the last machine_give_share_back. Calls nest. */
 void machine_take_share(struct host_share share);
 void machine_give_share_back(void);
 

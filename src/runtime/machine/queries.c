@@ -6,6 +6,7 @@
 #include "cpu/level.h"
 #include "cuda/device.h"
 #include "runtime/machine/machine.h"
+#include "runtime/starpu/cuda_driver.h"
 
 const char *starcg_version(void)
 {
@@ -19,7 +20,7 @@ starcg_status starcg_machine_number(const char *name, double *value)
     const struct named_number table[] = {
         {"cores", topology->cores},
         {"numa_nodes", topology->numa_nodes},
-        {"gpus", strcmp(name, "gpus") == 0 ? gpu_count() : 0}, /* asking loads the driver */
+        {"gpus", strcmp(name, "gpus") == 0 ? cuda_usable_gpus() : 0}, /* asking loads the driver */
         {"memory_bytes", (double)topology->memory_bytes},
         {"cache_bytes", (double)topology->cache_bytes},
         {"starpu_max_cpus", STARPU_MAXCPUS},
@@ -45,7 +46,7 @@ starcg_status starcg_machine_text(const char *name, int32_t index, const char **
         *text = simd_level_name(simd_level());
     } else if (strcmp(name, "gpu") == 0) {
         size_t bytes = 0;
-        if (!gpu_describe(index, buffer, sizeof buffer, &bytes))
+        if (cuda_is_lost() || !gpu_describe(index, buffer, sizeof buffer, &bytes))
             return FAIL(STARCG_INVALID, "there is no GPU %d", index);
     } else {
         return FAIL(STARCG_INVALID, "no text is named '%s'; the names are starpu_version, simd, gpu", name);

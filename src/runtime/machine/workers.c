@@ -4,13 +4,18 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
-#include "cuda/device.h"
+#include "base/integers.h"
+#include "base/threads.h"
 #include "runtime/machine/machine.h"
+#include "runtime/starpu/cuda_driver.h"
 #include "runtime/starpu/worker_yield.h"
 
 /* With more cores than this, one is reserved for the thread that submits tasks, which would otherwise stall a
  * worker. */
 enum { FEW_CORES = 4, FEW_CORES_AMONG_RANKS = 2 };
+
+/* Its worker, and an allowance for those that CUDA makes for a context. */
+enum { THREADS_OF_A_GPU = 4 };
 
 /* The calls of starcg_init that starcg_finalize has not yet matched. Each holds a reference to StarPU. */
 static _Atomic int32_t open_inits;
@@ -24,20 +29,43 @@ static void use_own_gpus(struct starpu_conf *conf)
         conf->workers_cuda_gpuid[i] = (unsigned)(own.first + i);
 }
 
-static void configure_workers(struct starpu_conf *conf)
+/* Starts fewer CPU workers if there are not threads for all. */
+static starcg_status fit_to_threads(struct starpu_conf *conf, const struct topology *topology)
+{
+    const int32_t gpus = (int32_t)min64(conf->ncuda < 0 ? INT32_MAX : conf->ncuda, cuda_usable_gpus()),
+                  cpus = (int32_t)min64(conf->ncpus < 0
+                                            ? topology->cores * environment_count("STARPU_NTHREADS_PER_CORE", 1)
+                                            : conf->ncpus,
+                                        STARPU_MAXCPUS),
+                  others = gpus * THREADS_OF_A_GPU + topology->among_ranks;
+    int32_t made = 0;
+    TRY(try_threads(others + (cpus > 0), others + cpus, &made));
+    if (made < others + cpus) {
+        conf->ncpus = made - others;
+        conf->reserve_ncpus = 0;
+    }
+    return STARCG_OK;
+}
+
+static starcg_status configure_workers(struct starpu_conf *conf)
 {
     const struct topology *const topology = machine_topology();
+    const int32_t threads = environment_count("STARPU_NTHREADS_PER_CORE", 1);
+    if (threads > topology->threads_per_core)
+        return FAIL(STARCG_INVALID, "STARPU_NTHREADS_PER_CORE must be at most %d here, not '%d'",
+                    topology->threads_per_core, threads);
     if (topology->among_ranks && conf->ncuda != 0 && environment_value("STARPU_WORKERS_CUDAID") == NULL)
         use_own_gpus(conf);
     if (conf->ncpus < 0 && conf->reserve_ncpus < 0 &&
         topology->cores > (topology->among_ranks ? FEW_CORES_AMONG_RANKS : FEW_CORES))
         conf->reserve_ncpus = 1;
     if (conf->ncpus < 0 && topology->restricted) { /* StarPU knows no quota, and not every mask */
-        const int32_t drivers = conf->ncuda < 0 ? gpu_count() : conf->ncuda;
+        const int32_t drivers = conf->ncuda < 0 ? cuda_usable_gpus() : conf->ncuda;
         const int64_t left = topology->cores - max64(conf->reserve_ncpus, 0);
         conf->ncpus = left > 0 ? (int32_t)max64(1, left - drivers) : 0;
         conf->reserve_ncpus = 0;
     }
+    return fit_to_threads(conf, topology);
 }
 
 static void adjust_started_workers(void)
@@ -59,8 +87,9 @@ starcg_status starcg_init(int32_t cores, int32_t gpus)
     if (cores < ALL_WORKERS || gpus < ALL_WORKERS || (cores == 0 && gpus == 0))
         return FAIL(STARCG_INVALID, "expected numbers of cores and GPUs, not both 0, or -1 for all; found %d and %d",
                     cores, gpus);
-    if (gpus > 0 && gpus > gpu_count())
-        return FAIL(STARCG_INVALID, "%d GPUs were asked for, but there are %d", gpus, gpu_count());
+    TRY(runtime_check_process());
+    if (gpus > 0 && gpus > cuda_usable_gpus())
+        return FAIL(STARCG_INVALID, "%d GPUs were asked for, but there are %d", gpus, cuda_usable_gpus());
     TRY(environment_read(&asked));
     TRY(machine_choose_simd());
     TRY(machine_acquire_workers((struct worker_counts){cores, WITH_CUDA ? gpus : 0}));
@@ -76,7 +105,9 @@ starcg_status starcg_finalize(void)
         continue;
     if (inits == 0)
         return FAIL(STARCG_INVALID, "starcg_finalize has no starcg_init to match");
-    runtime_enter();
-    runtime_release();
+    if (!runtime_is_inherited()) {
+        runtime_enter();
+        runtime_release();
+    }
     return STARCG_OK;
 }

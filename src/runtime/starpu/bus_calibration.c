@@ -1,6 +1,5 @@
 #include "runtime/starpu/bus_calibration.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -10,27 +9,13 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "cuda/device.h"
+#include "runtime/starpu/cuda_driver.h"
+#include "runtime/starpu/environment.h"
 
 /* Set at starcg's first start of StarPU. The bus is calibrated from then on, and active CUDA contexts may be StarPU's
  * own. */
 static bool started_before;
-
-/* Whether any GPU has an active primary context. It asks the CUDA driver only if the process has loaded it, and
- * initialises nothing. */
-static bool gpu_in_use(void)
-{
-    void *const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    int (*get_state)(int device, unsigned *flags, int *active) = NULL;
-    int active = 0;
-    unsigned flags = 0;
-    if (driver == NULL)
-        return false;
-    *(void **)&get_state = dlsym(driver, "cuDevicePrimaryCtxGetState");
-    for (int device = 0; get_state != NULL && !active && get_state(device, &flags, &active) == 0; device++)
-        continue;
-    dlclose(driver);
-    return active != 0;
-}
 
 /* The calibrator reports success on its standard output, since its exit status is lost if the host program reaps
  * children. */
@@ -45,6 +30,8 @@ static starcg_status run_calibrator(const char *path)
         return FAIL(STARCG_DEVICE_ERROR, "cannot make a pipe: %s", strerror(errno));
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    if (environment_count("STARPU_SILENT", 0) != 0)
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     const int error = posix_spawn(&child, path, &actions, NULL, (char *[]){(char *)path, NULL}, environ);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
@@ -64,7 +51,7 @@ static starcg_status run_calibrator(const char *path)
 starcg_status calibrate_bus_in_child(bool *calibrated)
 {
     const char *const chosen = getenv("STARCG_CALIBRATOR");
-    *calibrated = gpu_in_use();
+    *calibrated = cuda_is_lost() ? gpu_count() > 0 : cuda_is_in_use();
     if (*calibrated && !started_before)
         TRY(run_calibrator(chosen != NULL ? chosen : CALIBRATOR_PATH));
     started_before = true;

@@ -7,8 +7,8 @@
 
 #include "starcg.h"
 
-/* If this process is using a GPU, runs any calibration that is due in a child process (calibrator.c), and sets
- * `calibrated`. */
+/* If this process is using a GPU, or still counts those of the parent that it was forked from, runs any calibration
+ * that is due in a child process (calibrator.c), and sets `calibrated`. */
 starcg_status calibrate_bus_in_child(bool *calibrated);
 
 #endif

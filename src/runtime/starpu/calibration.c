@@ -14,13 +14,24 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/overlay.h"
+#include "cuda/device.h"
+#include "runtime/starpu/cuda_driver.h"
 #include "runtime/starpu/environment.h"
 #include "runtime/starpu/samples.h"
 
 enum { ROOM_NEEDED = 1 << 20, LARGEST_FILE = 1 << 12, HOST_SIZE = 64 };
 
+/* StarPU cuts its paths off at 256 bytes, and adds the host's name and an extension to the folder. */
+enum { LONGEST_FOLDER = 170 };
+
 /* StarPU writes its sampling folder where the first variable says, and also reads one under the second. */
-static const char *const variables[FOLDER_VARIABLES] = {"STARPU_PERF_MODEL_DIR", "XDG_CACHE_HOME"};
+static const char *const variables[] = {"STARPU_PERF_MODEL_DIR", "XDG_CACHE_HOME"};
+
+/* The names that StarPU gives this machine's files. */
+struct host {
+    char models[HOST_SIZE], bus[HOST_SIZE];
+};
 
 static const char *first_set(const char *const *names, const char *otherwise)
 {
@@ -30,12 +41,23 @@ static const char *first_set(const char *const *names, const char *otherwise)
     return otherwise;
 }
 
-static void host_name(char host[HOST_SIZE])
+/* A process that the driver shows no GPU, such as the child of a fork, would replace the bus calibration of those that
+ * see them, and each would measure again in turn. So it gets files of its own. */
+static struct host name_host(void)
 {
     const char *const chosen = environment_value("STARPU_HOSTNAME");
-    snprintf(host, HOST_SIZE, "%s", chosen != NULL ? chosen : "");
-    if (chosen == NULL && gethostname(host, HOST_SIZE - 1) == 0)
-        host[strcspn(host, ".")] = '\0';
+    const bool apart = cuda_is_installed() && gpu_count() == 0;
+    struct host host = {"", ""};
+    snprintf(host.models, HOST_SIZE, "%s", chosen != NULL ? chosen : "");
+    if (chosen == NULL && gethostname(host.models, HOST_SIZE - 1) == 0)
+        host.models[strcspn(host.models, ".")] = '\0';
+    if (apart) {
+        snprintf(host.bus, HOST_SIZE, "%.55s-nogpu", host.models);
+        overlay_set("STARPU_HOSTNAME", host.bus);
+    } else {
+        memcpy(host.bus, host.models, HOST_SIZE);
+    }
+    return host;
 }
 
 /* Opens folder/name, and creates any missing folders. Returns -1 unless it is writable and the disk has room. */
@@ -81,68 +103,66 @@ static bool may_write_files(void)
 
 /* Locks a sampling folder, and returns whether StarPU can work in it. The lock is exclusive if the bus has yet to be
  * calibrated. */
-static bool take_folder(const char *sampling, const char *host, int *lock)
+static bool take_folder(const char *sampling, const struct host *host, struct calibration *calibration)
 {
-    const int models = open_writable(sampling, MODEL_FOLDER);
-    if (models < 0 || close(models) != 0 || (*lock = open_writable(sampling, "bus")) < 0)
+    const int models = strlen(sampling) <= LONGEST_FOLDER ? open_writable(sampling, MODEL_FOLDER) : -1;
+    if (models < 0 || close(models) != 0 || (calibration->lock = open_writable(sampling, "bus")) < 0)
         return false;
-    flock(*lock, LOCK_SH);
-    if (!bus_is_sound(*lock, host)) {
-        flock(*lock, LOCK_EX);
-        if (!bus_is_sound(*lock, host) && !(may_write_files() && bus_forget(*lock, host)))
+    const int lock = calibration->lock;
+    flock(lock, LOCK_SH);
+    calibration->bus_is_due = !bus_is_sound(lock, host->bus);
+    if (calibration->bus_is_due) {
+        flock(lock, LOCK_EX);
+        if (!bus_is_sound(lock, host->bus) && !(may_write_files() && bus_forget(lock, host->bus)))
             return false;
     }
-    return remove_damaged_models(sampling, host);
+    return remove_damaged_models(sampling, host->models);
 }
 
 /* With STARPU_PERF_MODEL_DIR set, StarPU still reads the default sampling folder for files that it lacks. So damaged
  * files must be removed there too. */
-static bool clean_default_folder(const char *sampling, const char *host)
+static bool clean_default_folder(const char *sampling, const struct host *host)
 {
     char path[PATH_MAX];
     const int bus = snprintf(path, sizeof path, "%s/bus", sampling) < (int)sizeof path
                         ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
                         : -1;
-    const bool sound = bus < 0 || bus_is_sound(bus, host) || bus_forget(bus, host);
+    const bool sound = bus < 0 || bus_is_sound(bus, host->bus) || bus_forget(bus, host->bus);
     if (bus >= 0)
         close(bus);
-    return sound && remove_damaged_models(sampling, host);
+    return sound && remove_damaged_models(sampling, host->models);
 }
 
 /* Falls back to a sampling folder under `parent`. Its name is fixed for each user, so that calibrations persist; nobody
  * else may own it or write to it. */
-static bool take_temporary(const char *parent, const char *host, struct calibration *calibration)
+static bool take_temporary(const char *parent, const struct host *host, struct calibration *calibration)
 {
     char folder[PATH_MAX];
     struct stat about;
-    if (calibration->lock >= 0)
-        close(calibration->lock);
-    calibration->lock = -1;
+    calibration_release(calibration);
     if (parent == NULL ||
         snprintf(folder, sizeof folder, "%s/starcg-%u", parent, (unsigned)geteuid()) >= (int)sizeof folder)
         return false;
     mkdir(folder, S_IRWXU);
     if (lstat(folder, &about) != 0 || !S_ISDIR(about.st_mode) || about.st_uid != geteuid() ||
-        about.st_mode & (S_IWGRP | S_IWOTH) || !take_folder(folder, host, &calibration->lock))
+        about.st_mode & (S_IWGRP | S_IWOTH) || !take_folder(folder, host, calibration))
         return false;
-    calibration->moved = true;
-    for (int32_t i = 0; i < FOLDER_VARIABLES; i++) {
-        const char *const old = getenv(variables[i]);
-        calibration->saved[i] = old != NULL ? strdup(old) : NULL;
-        setenv(variables[i], folder, 1);
-    }
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        overlay_set(variables[i], folder);
     return true;
 }
 
 starcg_status calibration_prepare(struct calibration *calibration)
 {
     const char *const chosen = environment_value(variables[0]);
-    char home[PATH_MAX], host[HOST_SIZE];
+    const struct host names = name_host(), *const host = &names;
+    char home[PATH_MAX];
     *calibration = (struct calibration){.lock = -1};
-    host_name(host);
+    if (getenv("STARPU_PERF_MODEL_PATH") != NULL) /* StarPU cuts the value up in place, so it gets a copy */
+        overlay_set("STARPU_PERF_MODEL_PATH", getenv("STARPU_PERF_MODEL_PATH"));
     snprintf(home, sizeof home, "%s/.starpu/sampling",
              first_set((const char *[]){variables[1], "STARPU_HOME", "HOME", "TMPDIR", "TEMP", "TMP", NULL}, "/tmp"));
-    if ((take_folder(chosen != NULL ? chosen : home, host, &calibration->lock) &&
+    if ((take_folder(chosen != NULL ? chosen : home, host, calibration) &&
          (chosen == NULL || clean_default_folder(home, host))) ||
         take_temporary(environment_value("TMPDIR"), host, calibration) || take_temporary("/tmp", host, calibration) ||
         take_temporary("/dev/shm", host, calibration))
@@ -153,15 +173,12 @@ starcg_status calibration_prepare(struct calibration *calibration)
                 chosen != NULL ? chosen : home);
 }
 
+/* Closing alone would leave the lock to a child that has been forked meanwhile. */
 void calibration_release(struct calibration *calibration)
 {
-    if (calibration->lock >= 0)
+    if (calibration->lock >= 0) {
+        flock(calibration->lock, LOCK_UN);
         close(calibration->lock);
-    for (int32_t i = 0; calibration->moved && i < FOLDER_VARIABLES; i++) {
-        if (calibration->saved[i] != NULL)
-            setenv(variables[i], calibration->saved[i], 1);
-        else
-            unsetenv(variables[i]);
-        free(calibration->saved[i]);
     }
+    calibration->lock = -1;
 }

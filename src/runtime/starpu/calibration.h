@@ -7,19 +7,16 @@
 
 #include "starcg.h"
 
-enum { FOLDER_VARIABLES = 2 };
-
 struct calibration {
     int lock; /* keeps other starcg processes from taking half-written files for damaged ones */
-    bool moved;
-    char *saved[FOLDER_VARIABLES];
+    bool bus_is_due;
 };
 
-/* Call before StarPU starts. Removes this host's damaged files, which StarPU then measures again. If the folder cannot
- * be written, points the environment to a temporary one. */
+/* Call within an overlay (base/overlay.h), before StarPU starts. Removes this host's damaged files, which StarPU then
+ * measures again. If the folder cannot be written, points the environment to a temporary one. */
 starcg_status calibration_prepare(struct calibration *calibration);
 
-/* Call once StarPU has started, or after any failure. Puts the environment back. */
+/* Call once StarPU has started, or after any failure. */
 void calibration_release(struct calibration *calibration);
 
 #endif

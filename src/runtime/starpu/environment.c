@@ -17,9 +17,19 @@ static const char COUNTS[] =
     "SUBALLOCATOR|DISK_SWAP_SIZE|CUDA_PIPELINE|CUDA_THREAD_PER_WORKER|CUDA_THREAD_PER_DEV|ENABLE_CUDA_GPU_GPU_DIRECT|"
     "DISABLE_PINNING|DISABLE_KERNELS|DISABLE_ASYNCHRONOUS_COPY|DISABLE_ASYNCHRONOUS_CUDA_COPY|SILENT|CATCH_SIGNALS|"
     "STATS|BUS_STATS|MEMORY_STATS|MAX_MEMORY_USE|CODELET_PROFILING|TASK_PROGRESS|FXT_TRACE|GENERATE_TRACE|"
-    "TRACE_BUFFER_SIZE|WATCHDOG_CRASH|WATCHDOG_DELAY";
+    "TRACE_BUFFER_SIZE|WATCHDOG_CRASH|WATCHDOG_DELAY|MIN_PRIO|MAX_PRIO|ENABLE_MAP|DATA_LOCALITY_ENFORCE|GLOBAL_ARBITER|"
+    "COMM_STATS|PCI_FLAT|WORKER_TREE|SIMGRID|NMAX_FPGA|NMPI_MS|NTCPIP_MS|EXPECTED_TRANSFER_TIME_WRITEBACK|"
+    "CUDA_ONLY_FAST_ALLOC_OTHER_MEMNODES|DISABLE_ASYNCHRONOUS_HIP_COPY|DISABLE_ASYNCHRONOUS_OPENCL_COPY|"
+    "DISABLE_ASYNCHRONOUS_MAX_FPGA_COPY|DISABLE_ASYNCHRONOUS_MPI_MS_COPY|DISABLE_ASYNCHRONOUS_TCPIP_MS_COPY|"
+    "SCHED_SORTED_ABOVE|SCHED_SORTED_BELOW|SYNTHESIZE_ARITY_COMBINED_WORKER|TASK_BREAK_ON_EXEC|TASK_BREAK_ON_POP|"
+    "TASK_BREAK_ON_PUSH|TASK_BREAK_ON_SCHED|MPI_CACHE|MPI_CACHE_STATS|MPI_COOP_SENDS|MPI_DRIVER_CALL_FREQUENCY|"
+    "MPI_DRIVER_TASK_FREQUENCY|MPI_EARLYDATA_ALLOCATE|MPI_GPUDIRECT|MPI_MEM_THROTTLE|MPI_NDETACHED_SEND|MPI_NOBIND|"
+    "MPI_NREADY_PROCESS|MPI_PRIORITIES|MPI_RECV_WAIT_FINALIZE|MPI_STATS|MPI_THREAD_MULTIPLE_SEND";
 static const char REALS[] = "SCHED_ALPHA|SCHED_BETA|SCHED_GAMMA|IDLE_POWER|EXP_LEN_THRESHOLD";
 static const char LISTS[] = "WORKERS_CPUID|WORKERS_COREID|WORKERS_CUDAID";
+
+/* StarPU reads an empty count as 0, and asserts that these are more. */
+static const char POSITIVE[] = "NTHREADS_PER_CORE|NWORKER_PER_CUDA";
 
 const char *environment_value(const char *name)
 {
@@ -34,7 +44,9 @@ static starcg_status check_variable(const char *entry)
     int64_t count = 0;
     double real = 0;
     int length = 0;
-    if (sscanf(entry, "STARPU_%63[^=]=%n", name, &length) != 1 || length == 0 || entry[length] == '\0')
+    if (sscanf(entry, "STARPU_%63[^=]=%n", name, &length) != 1 || length == 0)
+        return STARCG_OK;
+    if (entry[length] == '\0' && find_choice(POSITIVE, name) < 0 && find_choice(LISTS, name) < 0)
         return STARCG_OK;
     const char *const text = entry + length, *wanted = NULL;
     if (find_choice(COUNTS, name) >= 0 && !(parse_integer(text, &count) && count >= 0 && count <= INT32_MAX))
@@ -42,8 +54,11 @@ static starcg_status check_variable(const char *entry)
                                                                : "a whole number that is 0 or more";
     if (find_choice(REALS, name) >= 0 && !parse_real(text, &real))
         wanted = "a number";
-    if (find_choice(LISTS, name) >= 0 && (text[strspn(text, "0123456789 ,-")] != '\0' || *text == '-'))
+    if (find_choice(LISTS, name) >= 0 &&
+        (text[strspn(text, "0123456789 ,-")] != '\0' || *text == '-' || strpbrk(text, "0123456789") == NULL))
         wanted = "a list of numbers";
+    if (find_choice(POSITIVE, name) >= 0 && (count < 1 || count >= STARPU_NMAXWORKERS))
+        wanted = "1 or more, and less than StarPU's limit on workers";
     if (strcmp(name, "DISABLE_KERNELS") == 0 && count > 0)
         wanted = "0, or no answer would be computed";
     return wanted == NULL ? STARCG_OK : FAIL(STARCG_INVALID, "STARPU_%s must be %s, not '%s'", name, wanted, text);

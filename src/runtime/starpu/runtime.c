@@ -6,8 +6,12 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "base/overlay.h"
 #include "runtime/starpu/bus_calibration.h"
 #include "runtime/starpu/calibration.h"
+#include "runtime/starpu/caller.h"
+#include "runtime/starpu/discovery.h"
+#include "runtime/starpu/warnings.h"
 #include "runtime/starpu/worker_yield.h"
 
 static struct {
@@ -15,7 +19,38 @@ static struct {
     int32_t owners, active;
     _Atomic int64_t generation;
     bool started_here, kept_awake;
+    bool inherited; /* then the lock may be held for ever, and nothing here is touched again */
 } runtime = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Runs in the child of a fork. A lock that is held belongs to a thread that was about to start or use StarPU. */
+static void note_fork(void)
+{
+    if (starpu_is_initialized() || pthread_mutex_trylock(&runtime.lock) != 0)
+        runtime.inherited = true;
+    else
+        pthread_mutex_unlock(&runtime.lock);
+    warnings_unhide();
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+bool runtime_is_inherited(void)
+{
+    return runtime.inherited;
+}
+
+starcg_status runtime_check_process(void)
+{
+    if (!runtime.inherited)
+        return STARCG_OK;
+    return FAIL(STARCG_DEVICE_ERROR,
+                "this process was forked while StarPU was running, and has none of its workers; before a fork, free "
+                "every solver and match every starcg_init, or else start a new program (in Python, the start method "
+                "'spawn')");
+}
 
 bool runtime_running(struct worker_counts *counts)
 {
@@ -28,7 +63,7 @@ bool runtime_running(struct worker_counts *counts)
     return running;
 }
 
-static starcg_status init_starpu(struct worker_counts counts, const struct start_hooks *hooks)
+static starcg_status init_starpu(struct worker_counts counts, const struct start_hooks *hooks, bool bus_is_due)
 {
     struct starpu_conf conf;
     bool calibrated = false;
@@ -43,8 +78,10 @@ static starcg_status init_starpu(struct worker_counts counts, const struct start
     conf.nopencl = 0;
     conf.ncpus = asked.cpus != ALL_WORKERS ? asked.cpus : counts.cpus;
     conf.ncuda = asked.gpus != ALL_WORKERS ? asked.gpus : counts.gpus;
+    conf.ncuda = cuda_usable_gpus() > 0 ? conf.ncuda : 0;
     if (hooks != NULL)
-        hooks->configure(&conf);
+        TRY(hooks->configure(&conf));
+    discovery_limit(cuda_usable_gpus() > 0 && (conf.ncuda != 0 || bus_is_due || conf.bus_calibrate > 0));
     const int result = starpu_init(&conf);
     if (result == -ENODEV)
         return FAIL(STARCG_DEVICE_ERROR, "StarPU found no worker to start; see STARPU_NCPU and STARPU_NCUDA");
@@ -60,17 +97,25 @@ static starcg_status init_starpu(struct worker_counts counts, const struct start
 static starcg_status start_starpu(struct worker_counts counts, const struct start_hooks *hooks)
 {
     struct calibration calibration;
+    TRY(overlay_begin());
+    const struct caller caller = caller_borrow();
+    warnings_hide();
     starcg_status status = calibration_prepare(&calibration);
     if (status == STARCG_OK)
-        status = init_starpu(counts, hooks);
+        status = init_starpu(counts, hooks, calibration.bus_is_due);
     calibration_release(&calibration);
+    warnings_unhide();
+    caller_restore(&caller);
+    overlay_end();
     return status;
 }
 
 static void stop_starpu(void)
 {
+    const struct caller caller = caller_borrow();
     workers_stop_yielding();
     starpu_shutdown();
+    caller_restore(&caller);
 }
 
 static void become_active(void)
@@ -88,6 +133,7 @@ static void become_idle(void)
 starcg_status runtime_acquire_with(struct worker_counts counts, const struct start_hooks *hooks)
 {
     starcg_status status = STARCG_OK;
+    TRY(runtime_check_process());
     pthread_mutex_lock(&runtime.lock);
     if (runtime.owners > 0) {
         become_active();
@@ -129,6 +175,7 @@ void runtime_leave(void)
 
 starcg_status runtime_keep_awake(void)
 {
+    TRY(runtime_check_process());
     pthread_mutex_lock(&runtime.lock);
     const bool running = starpu_is_initialized();
     if (runtime.owners > 0 && !runtime.kept_awake) {

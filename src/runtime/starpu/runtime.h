@@ -6,6 +6,14 @@
 
 #include "runtime/starpu/environment.h"
 
+/* Whether this process was forked while StarPU was running. Its workers stayed in the parent, so StarPU can be neither
+ * used nor stopped, and all that lives in it has to be abandoned. Of the other functions here, only those that return a
+ * status may then be called. */
+bool runtime_is_inherited(void);
+
+/* Fails in such a process. */
+starcg_status runtime_check_process(void);
+
 /* Whether StarPU is running, and if so with how many workers. */
 bool runtime_running(struct worker_counts *counts);
 
@@ -14,8 +22,8 @@ struct starpu_conf;
 /* Lets the caller fit StarPU's workers to the machine. Both run under the runtime's lock, so they must not call the
  * functions of this header. */
 struct start_hooks {
-    void (*configure)(struct starpu_conf *conf); /* just before starpu_init */
-    void (*started)(void);                       /* once it has succeeded */
+    starcg_status (*configure)(struct starpu_conf *conf); /* just before starpu_init */
+    void (*started)(void);                                /* once it has succeeded */
 };
 
 /* Takes a reference to StarPU, and enters it. The arguments matter only if this starts StarPU; `hooks` may be NULL. */

@@ -1,0 +1,25 @@
+/* The state of CUDA in this process, from the driver itself. The driver is loaded at the first call, if it is
+ * installed and CUDA is compiled in. Nothing here creates a context. */
+#ifndef STARCG_RUNTIME_STARPU_CUDA_DRIVER_H
+#define STARCG_RUNTIME_STARPU_CUDA_DRIVER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+bool cuda_is_installed(void);
+
+/* Whether the process was forked from one that had initialised the driver, and so cannot use a GPU. Otherwise this
+ * initialises it. */
+bool cuda_is_lost(void);
+
+/* The GPUs that this process can use. */
+int32_t cuda_usable_gpus(void);
+
+/* Whether any GPU has an active primary context. */
+bool cuda_is_in_use(void);
+
+/* The calling thread's current context, which also determines its device; NULL if it has none. */
+void *cuda_current_context(void);
+void cuda_restore_context(void *context);
+
+#endif
