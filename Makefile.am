@@ -193,7 +193,7 @@ runtime_sources = \
     src/runtime/starpu/worker_binding.h src/runtime/starpu/worker_yield.c src/runtime/starpu/worker_yield.h \
     src/runtime/starpu/caller.h src/runtime/starpu/cuda_driver.c src/runtime/starpu/cuda_driver.h \
     src/runtime/starpu/discovery.c src/runtime/starpu/discovery.h src/runtime/starpu/warnings.c \
-    src/runtime/starpu/warnings.h
+    src/runtime/starpu/warnings.h src/runtime/starpu/linger.c src/runtime/starpu/linger.h
 solver_sources = \
     src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/batching.c src/solver/batching.h \
     src/solver/compatibility.c src/solver/compatibility.h src/solver/confirm.c src/solver/confirm.h \
@@ -288,7 +288,7 @@ test_programs = \
     tests/solver/potential.test tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test \
     tests/krylov/history.test tests/solver/changes.test tests/sparse/holds.test \
     tests/sparse/import.test tests/sparse/ordering.test
-test_programs += tests/runtime/fork.test tests/runtime/guest.test tests/runtime/unloading.test
+test_programs += tests/runtime/fork.test tests/runtime/guest.test tests/runtime/loading.test
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py tests/cli/signals.py tests/cli/terminal.py \
     tests/comm/ranks.py tests/docs.py tests/examples.py \
@@ -314,10 +314,10 @@ tests_solver_no_memory_test_LDFLAGS = $(failing_flags)
 tests_comm_distributed_SOURCES = tests/comm/distributed.c $(failing_sources)
 tests_comm_distributed_LDFLAGS = $(failing_flags)
 tests_comm_guest_LDADD = libstarcg.la $(MPI_LIBS)
-tests_runtime_unloading_test_SOURCES = tests/runtime/unloading.c
-tests_runtime_unloading_test_CPPFLAGS = $(AM_CPPFLAGS) -DLIBRARY_PATH='"$(abs_builddir)/.libs/libstarcg.so"'
-tests_runtime_unloading_test_LDADD =
-tests_runtime_unloading_test_DEPENDENCIES = libstarcg.la
+tests_runtime_loading_test_SOURCES = tests/runtime/loading.c
+tests_runtime_loading_test_CPPFLAGS = $(AM_CPPFLAGS) -DBUILD_FOLDER='"$(abs_builddir)"'
+tests_runtime_loading_test_LDADD =
+tests_runtime_loading_test_DEPENDENCIES = libstarcg.la examples/plugin/l1.la
 if WITH_MPI
 check_PROGRAMS += tests/comm/distributed tests/comm/guest examples/ranks
 endif

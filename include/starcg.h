@@ -9,6 +9,9 @@
  * Threads: any thread may call, and several at once, but a solver or a set of options serves one call at a time. A
  * matrix never changes, so any number of solvers may share it.
  *
+ * Fork: if a solver that has solved is alive at a fork, or a starcg_init is open, solves in the child fail at once with
+ * STARCG_DEVICE_ERROR. Otherwise the child can solve.
+ *
  * Growth: later releases add enum values, option names and query names, and remove none. A struct that begins
  * with its size may get more members at its end; the other structs never change. */
 #ifndef STARCG_H
@@ -76,8 +79,8 @@ STARCG_API const char *starcg_version(void);
 STARCG_API const char *starcg_last_error(void);
 
 /* Optional. Starts StarPU now, with so many cores and GPUs (-1 for all), and keeps it until the matching
- * starcg_finalize; otherwise it lives from a solver's first solve until no solver is left. A StarPU that is already
- * running is joined as it is, and never paused or stopped. */
+ * starcg_finalize; otherwise it lives from a solver's first solve until no solver is left, or a second longer. A
+ * StarPU that is already running is joined as it is, and never paused or stopped. */
 STARCG_API starcg_status starcg_init(int32_t cores, int32_t gpus);
 
 /* Undoes one starcg_init. */

@@ -95,8 +95,8 @@ def a_problem_too_large_for_memory_says_what_it_needs():
 @test
 def a_tight_address_space_is_an_error_or_an_answer_but_never_an_abort():
     def limited(mib, *arguments):
-        return run(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (mib << 20, mib << 20)))
-    report(*SOLVE)
+        return run(*arguments, env=own_home("."), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (mib << 20, mib << 20)))
+    report(*SOLVE, env=own_home("."))
     # The least that loads the program; none under ASan, which maps terabytes. tests/runtime/guest.c covers that build.
     for least in [mib for mib in range(16, 400, 8) if limited(mib, "--version").returncode == 0][:1]:
         runs = [limited(least + more, *SOLVE) for more in (*range(0, 60, 3), *range(60, 300, 16), 1 << 20)]

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cpu/level.h"
 #include "runtime/starpu/cuda_driver.h"
+#include "runtime/starpu/runtime.h"
 #include "runtime/starpu/worker_binding.h"
 
 static struct topology found = {.cores = 1, .threads_per_core = 1, .numa_nodes = 1, .cache_bytes = 1 << 20};
@@ -97,6 +98,7 @@ const struct topology *machine_topology(void)
 void machine_take_share(struct host_share share)
 {
     machine_topology();
+    runtime_stop_lingering();
     pthread_mutex_lock(&sharing.lock);
     if (sharing.holders++ == 0) {
         struct affinity whole;
@@ -112,6 +114,7 @@ void machine_take_share(struct host_share share)
 
 void machine_give_share_back(void)
 {
+    runtime_stop_lingering();
     pthread_mutex_lock(&sharing.lock);
     if (--sharing.holders == 0) {
         share_cores(NULL);

@@ -108,6 +108,7 @@ starcg_status starcg_finalize(void)
     if (!runtime_is_inherited()) {
         runtime_enter();
         runtime_release();
+        runtime_stop_lingering();
     }
     return STARCG_OK;
 }

@@ -11,6 +11,7 @@
 #include "runtime/starpu/calibration.h"
 #include "runtime/starpu/caller.h"
 #include "runtime/starpu/discovery.h"
+#include "runtime/starpu/linger.h"
 #include "runtime/starpu/warnings.h"
 #include "runtime/starpu/worker_yield.h"
 
@@ -19,7 +20,9 @@ static struct {
     int32_t owners, active;
     _Atomic int64_t generation;
     bool started_here, kept_awake;
-    bool inherited; /* then the lock may be held for ever, and nothing here is touched again */
+    atomic_bool lingering; /* StarPU has no owner, and is paused or just stopping */
+    uint64_t signature;    /* of its start */
+    bool inherited;        /* then the lock may be held for ever, and nothing here is touched again */
 } runtime = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Runs in the child of a fork. A lock that is held belongs to a thread that was about to start or use StarPU. */
@@ -29,12 +32,15 @@ static void note_fork(void)
         runtime.inherited = true;
     else
         pthread_mutex_unlock(&runtime.lock);
+    runtime.lingering = false;
+    linger_forget_timer();
     warnings_unhide();
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+__attribute__((constructor)) static void watch_process(void)
 {
-    pthread_atfork(NULL, NULL, note_fork);
+    pthread_atfork(runtime_stop_lingering, NULL, note_fork);
+    atexit(runtime_stop_lingering);
 }
 
 bool runtime_is_inherited(void)
@@ -55,7 +61,7 @@ starcg_status runtime_check_process(void)
 bool runtime_running(struct worker_counts *counts)
 {
     pthread_mutex_lock(&runtime.lock);
-    const bool running = starpu_is_initialized();
+    const bool running = starpu_is_initialized() && !runtime.lingering;
     if (running)
         *counts =
             (struct worker_counts){(int32_t)starpu_cpu_worker_get_count(), (int32_t)starpu_cuda_worker_get_count()};
@@ -112,10 +118,27 @@ static starcg_status start_starpu(struct worker_counts counts, const struct star
 
 static void stop_starpu(void)
 {
-    const struct caller caller = caller_borrow();
     workers_stop_yielding();
     starpu_shutdown();
-    caller_restore(&caller);
+}
+
+static void end_lingering(void)
+{
+    if (!runtime.lingering)
+        return;
+    starpu_resume();
+    stop_starpu();
+    runtime.lingering = false;
+}
+
+/* It takes the lock only if there is something to stop, since the CUDA driver may fork while StarPU starts. */
+void runtime_stop_lingering(void)
+{
+    if (!runtime.lingering)
+        return;
+    pthread_mutex_lock(&runtime.lock);
+    end_lingering();
+    pthread_mutex_unlock(&runtime.lock);
 }
 
 static void become_active(void)
@@ -135,9 +158,13 @@ starcg_status runtime_acquire_with(struct worker_counts counts, const struct sta
     starcg_status status = STARCG_OK;
     TRY(runtime_check_process());
     pthread_mutex_lock(&runtime.lock);
-    if (runtime.owners > 0) {
+    const uint64_t signature = runtime.owners == 0 ? linger_signature(counts) : runtime.signature;
+    if (runtime.owners > 0 || (runtime.lingering && signature == runtime.signature)) {
+        runtime.lingering = false;
         become_active();
     } else {
+        end_lingering();
+        runtime.signature = signature;
         runtime.generation++;
         runtime.kept_awake = false;
         runtime.started_here = !starpu_is_initialized();
@@ -149,13 +176,28 @@ starcg_status runtime_acquire_with(struct worker_counts counts, const struct sta
     return status;
 }
 
+/* The first StarPU never lingers, so a program that solves once sees it stop with its solver. */
+static void drop_last_reference(void)
+{
+    runtime.lingering =
+        runtime.generation > 1 && !runtime.kept_awake && starpu_cuda_worker_get_count() == 0 && linger_is_harmless();
+    if (runtime.lingering && linger_set_timer(runtime_stop_lingering)) {
+        become_idle();
+    } else {
+        const struct caller caller = caller_borrow();
+        stop_starpu();
+        caller_restore(&caller);
+        runtime.lingering = false;
+    }
+}
+
 void runtime_release(void)
 {
     pthread_mutex_lock(&runtime.lock);
     if (--runtime.owners > 0)
         become_idle();
     else if (runtime.started_here)
-        stop_starpu();
+        drop_last_reference();
     pthread_mutex_unlock(&runtime.lock);
 }
 
@@ -177,7 +219,7 @@ starcg_status runtime_keep_awake(void)
 {
     TRY(runtime_check_process());
     pthread_mutex_lock(&runtime.lock);
-    const bool running = starpu_is_initialized();
+    const bool running = starpu_is_initialized() && !runtime.lingering;
     if (runtime.owners > 0 && !runtime.kept_awake) {
         runtime.kept_awake = true;
         become_active();

@@ -1,6 +1,6 @@
 /* StarPU's lifetime, by reference counting. The first reference starts StarPU, unless the host program has, and
- * releasing the last one then stops it. Idle workers spin, so a StarPU that starcg started is paused while no holder of
- * a reference has entered it. */
+ * releasing the last one then stops it, at once or after a while (linger.h). Idle workers spin, so a StarPU that starcg
+ * started is paused while no holder of a reference has entered it. */
 #ifndef STARCG_RUNTIME_STARPU_RUNTIME_H
 #define STARCG_RUNTIME_STARPU_RUNTIME_H
 
@@ -43,6 +43,9 @@ static inline void runtime_hold(void)
 
 /* Leaves StarPU and drops a reference. The caller must have entered it. */
 void runtime_release(void);
+
+/* Stops a StarPU that is lingering. Until then, it counts as not running. */
+void runtime_stop_lingering(void);
 
 /* The holder of a reference may call StarPU only between these two. */
 void runtime_enter(void);
