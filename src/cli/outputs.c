@@ -62,6 +62,11 @@ static bool is_same_file(const char *output, const char *other, int others_strea
            !(S_ISSOCK(a.inode.st_mode) && others_stream == STDIN_FILENO);
 }
 
+static bool takes_standard_output(const char *output)
+{
+    return is_standard_stream(output) || is_same_file(output, "-", STDOUT_FILENO);
+}
+
 /* Whether the output is one of the files NAME.00000, NAME.00001, ... of an input given as NAME or as one of them. */
 static bool is_part_of(const char *output, const char *input)
 {
@@ -126,9 +131,9 @@ enum exit_code check_outputs(const struct arguments *arguments)
         const struct use output = outputs.uses[i];
         if (output.path == NULL)
             continue;
-        if (is_standard_stream(output.path) && arguments->flags[FLAG_JSON] != NULL)
-            return complain(EXIT_BAD_INPUT, "%s - and --json both need standard output; give %s a file", output.role,
-                            output.role);
+        if (arguments->flags[FLAG_JSON] != NULL && takes_standard_output(output.path))
+            return complain(EXIT_BAD_INPUT, "%s %s and --json both need standard output; give %s another file",
+                            output.role, output.path, output.role);
         STEP(check_against_inputs(arguments, output, i == SOLUTION));
         for (int32_t earlier = 0; earlier < i; earlier++)
             STEP(check_pair(outputs.uses[earlier], output));
@@ -142,6 +147,6 @@ void make_way_for_report(const struct arguments *arguments)
 {
     const struct outputs outputs = list_outputs(arguments);
     for (int32_t i = 0; i < OUTPUTS; i++)
-        if (outputs.uses[i].path != NULL && is_standard_stream(outputs.uses[i].path))
+        if (outputs.uses[i].path != NULL && takes_standard_output(outputs.uses[i].path))
             dup2(STDERR_FILENO, STDOUT_FILENO);
 }

@@ -106,8 +106,11 @@ def a_dash_is_standard_output_and_the_report_makes_way():
         assert to_stream.stderr.encode().splitlines()[:1] == to_file.stdout.splitlines()[:1]
     x = run(*system(), "-o", "-", "--quiet")
     assert x.stderr == "" and report(*system(), "-x", "-", stdin=x.stdout)["iterations"] == 0
-    refused_harmlessly([*system(), "-o", "-"], "-o - and --json")
+    with open("redirected.mtx", "wb") as file:
+        done = subprocess.run([STARCG, *system(), "-o", "redirected.mtx"], stdout=file, stderr=subprocess.PIPE, check=True)
+    assert read("redirected.mtx") == x.stdout and b"converged" in done.stderr
     for other in ("-", "/dev/stdout"):
+        refused_harmlessly([*system(), "-o", other], f"-o {other} and --json")
         done = run(*system(), "-o", "-", "--history", other)
         assert (done.returncode, done.stdout) == (2, b"") and "same file" in done.stderr
     assert run(*system(), "-o", "./-").returncode == 0 and read("-") == x.stdout
