@@ -65,8 +65,10 @@ starcg_status overlay_begin(void)
 
 void overlay_set(const char *name, const char *value)
 {
+    if (overlay.count == MAX_VARIABLES)
+        return;
     char *const variable = overlay.variables[overlay.count];
-    if (overlay.count == MAX_VARIABLES || snprintf(variable, VARIABLE_SIZE, "%s=%s", name, value) >= VARIABLE_SIZE)
+    if (snprintf(variable, VARIABLE_SIZE, "%s=%s", name, value) >= VARIABLE_SIZE)
         return;
     overlay.count++;
     if (environ != overlay.lent) { /* a setenv has replaced the copy */

@@ -83,17 +83,18 @@ starcg_status try_threads(int32_t least, int32_t wanted, int32_t *made)
     int error = 0;
     if (threads == NULL)
         return STARCG_NO_MEMORY;
-    sem_t *const semaphores[] = {&trial.may_allocate, &trial.has_allocated, &trial.may_end};
-    for (size_t i = 0; i < sizeof semaphores / sizeof *semaphores; i++)
-        sem_init(semaphores[i], 0, 0);
+    sem_init(&trial.may_allocate, 0, 0);
+    sem_init(&trial.has_allocated, 0, 0);
+    sem_init(&trial.may_end, 0, 0);
     for (*made = 0; *made < wanted && (error = start_thread(&trial, &threads[*made])) == 0;)
         ++*made;
     for (int32_t i = 0; i < *made; i++)
         sem_post(&trial.may_end);
     for (int32_t i = 0; i < *made; i++)
         end_thread(&threads[i]);
-    for (size_t i = 0; i < sizeof semaphores / sizeof *semaphores; i++)
-        sem_destroy(semaphores[i]);
+    sem_destroy(&trial.may_allocate);
+    sem_destroy(&trial.has_allocated);
+    sem_destroy(&trial.may_end);
     free(threads);
     if (*made >= least)
         return STARCG_OK;

@@ -42,7 +42,7 @@ struct identity {
 static void identify(const char *path, int stream, struct identity *identity)
 {
     char target[PATH_MAX];
-    *identity->name = '\0';
+    identity->name[0] = '\0';
     identity->known = (is_standard_stream(path) ? fstat(stream, &identity->inode) : stat(path, &identity->inode)) == 0;
     if (identity->known || stream == STDIN_FILENO || !output_target(path, target))
         return;

@@ -229,7 +229,8 @@ static double mapped_bytes(void)
 {
     double pages = 0;
     FILE *const file = fopen("/proc/self/statm", "r");
-    MUST(file == NULL || fscanf(file, "%lf", &pages) != 1 || fclose(file));
+    MUST(file == NULL || fscanf(file, "%lf", &pages) != 1);
+    fclose(file);
     return pages * (double)sysconf(_SC_PAGESIZE);
 }
 
