@@ -89,7 +89,7 @@ bool error_in_doubt(const struct error_test *test)
     if (test->target == 0)
         return false;
     if (test->measured)
-        return !(test->estimate <= test->target);
+        return test->suspect || !(test->estimate <= test->target);
     return test->suspect || test->corrections > 0 || test->estimate > test->target ||
            !(HIDDEN_MARGIN * test->hidden <= test->target) ||
            HIDDEN_MARGIN * test->epsilon * test->contrast > test->target ||

@@ -20,7 +20,7 @@ struct error_test {
     double hidden;    /* the error that weakly held rows might hide; NaN while that is unknown */
     double condition; /* of the preconditioned matrix, as far as the first run saw it */
     double growth;    /* |x| / |b| */
-    bool suspect;     /* the matrix has shown itself to be nearly singular */
+    bool suspect;     /* the matrix has shown itself to be nearly singular, and no measurement has cleared x */
     bool misled;      /* the residual test alone would have passed a wrong x */
     bool decided;     /* the solve went on, or failed, for this test's sake */
 

@@ -96,6 +96,7 @@ static starcg_status plan_column(struct group *group, int32_t i, struct round *r
     if (squares.plain == 0 && squares.scaled == 0) {
         error->estimate = 0;
         error->measured = true;
+        error->suspect = false;
     }
     if (!needs_measuring(group, i))
         return STARCG_OK;
@@ -190,7 +191,8 @@ static bool judge_correction(struct error_test *error, double size, bool resolve
     const double previous = error->corrections > 0 ? error->estimate : INFINITY,
                  most = size * fmax(1, 10 * error->epsilon * error->contrast);
     if (!resolved || !isfinite(size)) {
-        error->estimate = NAN;
+        error->estimate = fmin(fmax(size, error->epsilon * fmax(error->contrast, error->condition)), 1);
+        error->suspect = true;
         error->measured = !error->cut_short;
         return false;
     }
@@ -198,6 +200,7 @@ static bool judge_correction(struct error_test *error, double size, bool resolve
         most <= NEGLIGIBLE * error->target || 2 * size > previous || error->corrections == MAX_CORRECTIONS;
     error->estimate = error->measured && most > error->target ? most : size;
     error->corrections += !error->measured;
+    error->suspect = false;
     return !error->measured;
 }
 

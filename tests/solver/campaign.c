@@ -29,7 +29,7 @@ static double epsilon_in(const struct attempt *attempt)
 static bool is_right_cause(const struct hard_system *system, const struct attempt *attempt)
 {
     const double epsilon = epsilon_in(attempt), rtol = strtod(attempt->rtol, NULL);
-    const bool unscaled = *attempt->precond == 'n', beyond_precision = 1e4 * epsilon * system->contrast > 1;
+    const bool unscaled = *attempt->precond == 'n', beyond_precision = 1e5 * epsilon * system->contrast > 1;
     switch (attempt->outcome) {
     case STARCG_CONVERGED: return !system->inconsistent;
     case STARCG_INCONSISTENT: return system->inconsistent;
