@@ -21,20 +21,15 @@ static const double LEAST_STEP = 0.5, DEEPEST_STEP = 0.25;
 /* The share of epsilon times a condition number that rounding typically leaves in x. */
 static const double TYPICAL_ROUNDING = 0.01;
 
-struct error_test error_test_start(double rtol, double epsilon, double contrast, bool on)
+double error_target(double rtol, double epsilon)
 {
-    return (struct error_test){.target = on ? fmax(rtol, sqrt(fmax(rtol, epsilon)) / SAFETY) : 0,
-                               .epsilon = epsilon,
-                               .contrast = contrast,
-                               .estimate = NAN,
-                               .hidden = contrast > 0 ? NAN : 0};
+    return fmax(rtol, sqrt(fmax(rtol, epsilon)) / SAFETY);
 }
 
-void error_test_start_over(struct error_test *test)
+void error_test_start(struct error_test *test)
 {
-    const double target = test->target;
-    *test = error_test_start(0, test->epsilon, test->contrast, false);
-    test->target = target;
+    *test = (struct error_test){test->target,          test->epsilon,   test->contrast,
+                                test->unscaled_weight, .estimate = NAN, .hidden = test->contrast > 0 ? NAN : 0};
 }
 
 static double last_fall(const struct history *history)
@@ -61,7 +56,9 @@ void estimate_error(struct error_test *test, const struct history *history, cons
                                 : norms->direction / length * smoothed_fall;
     test->estimate = history_amplification(history) * residual / norms->x;
     test->at_most = residual / history_least_eigenvalue(history) / norms->x;
-    test->hidden = norms->held / norms->x;
+    test->hidden = fmax(norms->held,
+                        test->unscaled_weight * history->residuals[history->count] * history->b_norm / HIDDEN_MARGIN) /
+                   norms->x;
     test->misled = test->misled || test->estimate > SAFETY * test->target;
     test->growth = norms->x / history->b_norm;
 }

@@ -11,9 +11,10 @@ static const double HIGH_CONTRAST = 1e5;
 
 /* Errors are relative, in the 2-norm. */
 struct error_test {
-    double target;   /* 0 if the test is off */
-    double epsilon;  /* of the arithmetic */
-    double contrast; /* of the matrix, as in sparse/holds.h */
+    double target;          /* 0 if the test is off */
+    double epsilon;         /* of the arithmetic */
+    double contrast;        /* of the matrix, as in sparse/holds.h */
+    double unscaled_weight; /* 1 / the least diagonal entry, if nothing else looks at the rows' scales; or 0 */
 
     double estimate;  /* NaN while there is none */
     double at_most;   /* the estimate if all of the residual lay in the softest mode that CG has found */
@@ -29,10 +30,10 @@ struct error_test {
     bool cut_short;      /* the limit on the iterations ended a refinement */
 };
 
-struct error_test error_test_start(double rtol, double epsilon, double contrast, bool on);
+double error_target(double rtol, double epsilon);
 
-/* Forgets what it knew of x. */
-void error_test_start_over(struct error_test *test);
+/* Keeps the first four members, and forgets what it knew of x. */
+void error_test_start(struct error_test *test);
 
 /* Whether the last iteration cut the residual so sharply that the estimate needs M r. */
 bool needs_preconditioned_norm(const struct history *history);

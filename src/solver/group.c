@@ -26,6 +26,19 @@ static struct criterion criterion_of(const struct group *group, int32_t i)
                               .max_iterations = options->iterations >= 0 ? options->iterations : limit};
 }
 
+static struct error_test error_test_of(const starcg_solver *solver, const struct criterion *criterion)
+{
+    const bool unscaled =
+        solver->setup.precond == &precond_none && solver->diagonal.values != NULL && !criterion->scaled_too;
+    struct error_test test = {
+        .target = solver_tests_error(solver) ? error_target(criterion->rtol, epsilon_of(criterion)) : 0,
+        .epsilon = epsilon_of(criterion),
+        .contrast = solver->holds.contrast,
+        .unscaled_weight = unscaled ? 1 / fabs(solver_scale(solver) * solver->diagonal.smallest) : 0};
+    error_test_start(&test);
+    return test;
+}
+
 /* Tests each active column by the sums of its residual, and says whether any goes on. */
 static starcg_status test_columns(struct group *group, double (*sums)[SUM_SLOTS], bool x_is_zero, bool *active)
 {
@@ -64,8 +77,7 @@ static starcg_status start_group(struct group *group, bool x_is_zero, double (*s
     TRY(krylov_measure(k, false, sums));
     for (int32_t i = 0; i < group->count; i++) {
         group->tests[i] = convergence_start(criterion_of(group, i), sums[i]);
-        group->errors[i] = error_test_start(solver_rtol(group->solver), epsilon_of(&group->tests[i].criterion),
-                                            group->solver->holds.contrast, solver_tests_error(group->solver));
+        group->errors[i] = error_test_of(group->solver, &group->tests[i].criterion);
         group->runs[i] =
             (struct column_run){.active = true, .top = known_norm(group), .history = &group->results[i].history};
     }

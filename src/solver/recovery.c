@@ -65,7 +65,7 @@ static bool needs_second_opinion(const struct group *group, int32_t i, const str
 static void go_back_to_guess(struct group *group, int32_t i)
 {
     rewind_column(group, i, group->first_x);
-    error_test_start_over(&group->errors[i]);
+    error_test_start(&group->errors[i]);
     group->origins[i] = ORIGIN_GUESS;
 }
 
@@ -92,7 +92,7 @@ static starcg_status meet_flat_direction(struct group *group, int32_t i, bool *b
         run->stop = STOP_NONE;
     } else {
         convergence_breakdown(test, &evidence, run);
-        error_test_start_over(&group->errors[i]);
+        error_test_start(&group->errors[i]);
         rewind_column(group, i, group->start_x);
     }
     return STARCG_OK;

@@ -184,6 +184,12 @@ def well_behaved_systems_pay_nothing(solve):
 
 
 @on_each_device
+def a_mild_penalty_hides_nothing_without_a_preconditioner(solve):
+    matrix, b = between_electrodes(20, 8, lambda x, y: 1.0, 1e5)
+    assert distance(solve(matrix, b, "--precond", "none", "--rtol", "1e-4")[1], exact(matrix, b)) < 0.01
+
+
+@on_each_device
 def a_high_contrast_is_not_inconsistency(solve):
     for contrast in (1e11, 1e13, 1e15):
         matrix = sheet(40, 12, lambda x, y, high=contrast: high if 15 < x < 25 and 2 < y < 9 else 1 + x / 40)
