@@ -264,7 +264,8 @@ static bool survives_a_lack_of_threads(void)
     return solves_twice("cpu");
 }
 
-/* The first starts fill caches. StarPU 1.4 itself loses one node of 48 bytes for each worker that was given a task.
+/* The first starts fill caches. StarPU 1.4 itself loses one node of 48 bytes for each worker that was given a task,
+ * and some 20 kB go with each start where there is a GPU.
  * Under a sanitizer, which has its own allocator and finds leaks itself, the growth is 0. */
 static bool restarts_leak_little(void)
 {
@@ -281,7 +282,7 @@ static bool restarts_leak_little(void)
     }
     tap_note("the fastest start, solve and stop took %.2f ms; the heap grew by %.0f bytes each", 1e3 * fastest,
              (used[1] - used[0]) / ROUNDS);
-    return unsetenv("STARPU_NCPU") == 0 && used[1] - used[0] < 250 * ROUNDS;
+    return unsetenv("STARPU_NCPU") == 0 && used[1] - used[0] < (gpu_count() > 0 ? 32768 : 250) * ROUNDS;
 }
 
 static int count_loads(struct dl_phdr_info *object, size_t size, void *loads)

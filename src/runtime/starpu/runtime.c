@@ -85,6 +85,8 @@ static starcg_status init_starpu(struct worker_counts counts, const struct start
     conf.ncpus = asked.cpus != ALL_WORKERS ? asked.cpus : counts.cpus;
     conf.ncuda = asked.gpus != ALL_WORKERS ? asked.gpus : counts.gpus;
     conf.ncuda = cuda_usable_gpus() > 0 ? conf.ncuda : 0;
+    if (cuda_is_lost()) /* StarPU remembers the parent's GPU workers, and would ask CUDA for pinned memory */
+        overlay_set("STARPU_DISABLE_PINNING", "1");
     if (hooks != NULL)
         TRY(hooks->configure(&conf));
     discovery_limit(cuda_usable_gpus() > 0 && (conf.ncuda != 0 || bus_is_due || conf.bus_calibrate > 0));

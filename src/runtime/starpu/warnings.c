@@ -11,15 +11,17 @@
 /* Another thread may have taken a copy of `stderr`, so the filter is never closed. */
 static FILE *filter, *hosts;
 
-/* An unbuffered stream gets each message in one piece. */
+/* A message may come in several pieces, all from one thread. */
 static ssize_t pass_on(void *unused, const char *text, size_t length)
 {
     static const char prefix[] = "[starpu]", word[] = "Warning";
+    static _Thread_local bool within_warning;
     (void)unused;
-    if (length > strlen(prefix) && memcmp(text, prefix, strlen(prefix)) == 0 &&
-        memmem(text, length, word, strlen(word)) != NULL)
-        return (ssize_t)length;
-    return (ssize_t)fwrite(text, 1, length, hosts);
+    if (length == 0 || (!within_warning && (length <= strlen(prefix) || memcmp(text, prefix, strlen(prefix)) != 0 ||
+                                            memmem(text, length, word, strlen(word)) == NULL)))
+        return (ssize_t)fwrite(text, 1, length, hosts);
+    within_warning = text[length - 1] != '\n';
+    return (ssize_t)length;
 }
 
 /* The filter shares the descriptor and the lock of the host's stream, for threads that call fileno or flockfile. */
