@@ -103,7 +103,8 @@ static bool is_done(struct convergence_test *test, const double *sums, const str
     test->idle_runs = made_progress(test, sums) ? 0 : test->idle_runs + 1;
     test->outcome = spent ? STARCG_MAX_ITERATIONS : broke_down ? STARCG_BREAKDOWN : STARCG_STAGNATED;
     const bool vanished = run->rr == 0 && (!test->criterion.scaled_too || run->scaled_rr == 0);
-    return spent || test->idle_runs >= IDLE_RUNS || vanished || (broke_down && run->iterations == test->run_start);
+    return spent || test->at_floor || test->idle_runs >= IDLE_RUNS || vanished ||
+           (broke_down && run->iterations == test->run_start);
 }
 
 static struct goal next_goal(const struct convergence_test *test, const double *sums)

@@ -28,6 +28,7 @@ struct convergence_test {
     enum stopping_test deciding;
     enum stop breakdown; /* the last one that a restart might overcome */
     bool rewound;        /* after a breakdown; the outcome is then settled */
+    bool at_floor;       /* restarts have failed, and more would only bring rounding back into a refined x */
     bool rounded;        /* that breakdown was on DIRECTION_ROUNDED */
     int64_t replay;      /* the iterations that lead back to the best x */
 };

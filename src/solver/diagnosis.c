@@ -6,20 +6,30 @@
 #include "base/memory.h"
 #include "solver/scaling.h"
 #include "sparse/curvature.h"
+#include "sparse/floating.h"
 
 /* Curvature within so many roundings of the terms that make it up is zero. */
 static const double ZERO_ROUNDINGS = 16;
 
-starcg_status find_floating(const struct group *group, int32_t i, struct floating_part *part)
+static starcg_status find_floating(const struct group *group, int32_t i, double rounding, struct floating_part *part)
 {
     const starcg_solver *const solver = group->solver;
     *part = (struct floating_part){0, 0};
     if (solver->matrix->matrix_free != NULL || !(solver->diagonal.properties & (HERMITIAN | SYMMETRIC)))
         return STARCG_OK;
     const starcg_status status =
-        find_floating_part(solver->matrix, group->type, open_vector(group->type, &group->b[i]), part);
+        find_floating_part(solver->matrix, rounding, group->type, open_vector(group->type, &group->b[i]), part);
     close_vector(&group->b[i]);
     return status;
+}
+
+starcg_status find_singularity(const struct group *group, int32_t i, struct singularity *singularity)
+{
+    struct floating_part part;
+    TRY(find_rounding_of_entries(group->solver->matrix, &singularity->rounding));
+    TRY(find_floating(group, i, singularity->rounding, &part));
+    singularity->floats = part.rows > 0;
+    return STARCG_OK;
 }
 
 static bool is_overloaded(const struct convergence_test *test, struct floating_part part)
@@ -32,7 +42,7 @@ static bool is_overloaded(const struct convergence_test *test, struct floating_p
 starcg_status proves_inconsistent(const struct group *group, int32_t i, bool *proved)
 {
     struct floating_part part;
-    TRY(find_floating(group, i, &part));
+    TRY(find_floating(group, i, 0, &part));
     *proved = is_overloaded(&group->tests[i], part);
     return STARCG_OK;
 }
@@ -59,7 +69,7 @@ starcg_status is_null_direction(const struct group *group, int32_t i, bool *is_n
     struct curvature found = {NAN, NAN};
     if (group->solver->matrix->matrix_free == NULL)
         TRY(measure_on_host(group, i, &found));
-    *is_null = fabs(found.share) <= DBL_EPSILON;
+    *is_null = fabs(found.share) <= ZERO_ROUNDINGS * DBL_EPSILON;
     return STARCG_OK;
 }
 
@@ -109,7 +119,7 @@ starcg_status examine_direction(struct group *group, int32_t i, struct evidence 
         solver->diagonal.values != NULL ? fabs(solver_scale(solver)) * solver->diagonal.largest : group->runs[i].top;
     double x[MAX_COLUMNS][SUM_SLOTS] = {{0}}, slope = 0;
     struct floating_part part;
-    TRY(find_floating(group, i, &part));
+    TRY(find_floating(group, i, 0, &part));
     if (group->start_x != NULL)
         TRY(krylov_square(k, group->start_x, x));
     *evidence = (struct evidence){.direction = DIRECTION_FLAT,

@@ -4,13 +4,17 @@
 #define STARCG_SOLVER_DIAGNOSIS_H
 
 #include "solver/group.h"
-#include "sparse/floating.h"
 
 /* From this contrast on, a weakly held part can be as flat as a floating one. */
 static const double FLAT_CONTRAST = 1e10;
 
-/* With the column's b. A matrix that is not symmetric, or has no entries, has none. */
-starcg_status find_floating(const struct group *group, int32_t i, struct floating_part *part);
+struct singularity {
+    double rounding; /* of the entries, as in sparse/curvature.h */
+    bool floats;     /* some part does, within that */
+};
+
+/* For a stored matrix. */
+starcg_status find_singularity(const struct group *group, int32_t i, struct singularity *singularity);
 
 /* Whether b has a net load on a floating part, and so much that no x can pass the residual test. */
 starcg_status proves_inconsistent(const struct group *group, int32_t i, bool *proved);

@@ -17,7 +17,7 @@ static const double DEPTH_MARGIN = 100, LEAST_DEPTH = 1e3, FULL_DEPTH = 1e12;
 enum { SMALL_ENTRIES = 50000 };
 
 /* |x| / |b|, times a typical diagonal entry, that only a slender structure reaches. */
-static const double LARGE_GROWTH = 3e5;
+static const double LARGE_GROWTH = 1e5;
 
 /* A correction below this share of the target is not worth another round. */
 static const double NEGLIGIBLE = 0.01;
@@ -28,6 +28,9 @@ static const double FLAT_SOFTNESS = 1e-3;
 /* From this product of epsilon and the condition number on, the method cannot see the softest modes. */
 static const double HOPELESS = 0.03;
 
+/* Only on a very ill-conditioned system does rounding delay CG to so many times n iterations. */
+enum { LONG_DELAY = 4 };
+
 enum { MAX_CORRECTIONS = 8 };
 
 struct round {
@@ -36,6 +39,7 @@ struct round {
     int64_t starts[MAX_COLUMNS]; /* the iterations before it */
     double x_norms[MAX_COLUMNS];
     bool resolved[MAX_COLUMNS];
+    struct singularity singularity;
 };
 
 static bool is_small(const starcg_solver *solver)
@@ -51,21 +55,24 @@ static bool shows_ill_conditioning(const struct group *group, int32_t i)
                  typical =
                      least * sqrt(fmin(solver->diagonal.largest / solver->diagonal.smallest, 1e4)); /* not a penalty */
     return error->growth * typical > LARGE_GROWTH || estimate_is_weak(error) ||
+           group->runs[i].iterations > LONG_DELAY * total_rows(solver->matrix) ||
            (!solver->setup.krylov.m->facts.pointwise &&
             (error->contrast > HIGH_CONTRAST || 10 * error->at_most > error->target));
 }
 
-/* Beside doubt, there are three grounds. The scaled residual only stands in for the error, so if rounding keeps it
- * large, the error itself decides. A run of CG that left no estimate has broken down on the way. And the estimate is
- * least reliable on an ill-conditioned system, which is cheap to measure if it is small. */
-static bool needs_measuring(const struct group *group, int32_t i)
+/* Beside doubt, there are two grounds. The scaled residual only stands in for the error, so if rounding keeps it large,
+ * the error itself decides. And a run of CG that left no estimate has broken down on the way. */
+static bool must_measure(const struct group *group, int32_t i)
 {
     const struct error_test *const error = &group->errors[i];
-    const bool iterated = group->runs[i].iterations > 0 && group->method->resume != NULL;
-    if (error->measured || error->target == 0)
-        return false;
     return error_in_doubt(error) || fails_only_scaled(&group->tests[i]) ||
-           (iterated && (isnan(error->estimate) || (is_small(group->solver) && shows_ill_conditioning(group, i))));
+           (isnan(error->estimate) && group->runs[i].iterations > 0 && group->method->resume != NULL);
+}
+
+/* The estimate is least reliable on an ill-conditioned system, which is cheap to measure if it is small. */
+static bool is_worth_measuring(const struct group *group, int32_t i)
+{
+    return !isnan(group->errors[i].estimate) && is_small(group->solver) && shows_ill_conditioning(group, i);
 }
 
 static bool wants_refinement(const struct group *group, int32_t i)
@@ -74,7 +81,8 @@ static bool wants_refinement(const struct group *group, int32_t i)
     const struct error_test *const error = &group->errors[i];
     const bool near_answer = test->outcome == STARCG_CONVERGED ? test->deciding != TEST_ABSOLUTE
                                                                : test->outcome == STARCG_STAGNATED && !test->rewound;
-    return near_answer && !error->cut_short && needs_measuring(group, i);
+    return near_answer && error->target > 0 && !error->measured && !error->cut_short &&
+           (must_measure(group, i) || is_worth_measuring(group, i));
 }
 
 /* Takes the column's residual, and sets up its run unless that residual settles the doubt. */
@@ -98,7 +106,12 @@ static starcg_status plan_column(struct group *group, int32_t i, struct round *r
         error->measured = true;
         error->suspect = false;
     }
-    if (!needs_measuring(group, i))
+    TRY(find_singularity(group, i, &round->singularity));
+    const bool singular =
+        round->singularity.floats || solver->setup.krylov.m->facts.singular; /* which spoils a measurement */
+    if (error->measured ||
+        !(must_measure(group, i) ||
+          (is_worth_measuring(group, i) && !(singular && error->contrast < HIGH_CONTRAST && !error->misled))))
         return STARCG_OK;
     error->condition = fmax(error->condition, history_condition(outer->history));
     if (solver->options.max_iterations < 0)
@@ -150,6 +163,16 @@ static starcg_status run_round(struct group *group, struct round *round)
     return STARCG_OK;
 }
 
+/* Whether a direction that the run found flat is more likely in the nullspace than a soft mode. */
+static bool may_be_singular(const struct group *group, int32_t i, const struct singularity *singularity, bool gapless)
+{
+    const struct error_test *const error = &group->errors[i];
+    if (singularity->floats)
+        return error->epsilon * error->contrast < FLAT_SOFTNESS;
+    return !gapless && !group->tests[i].criterion.single && error->contrast < FLAT_CONTRAST / 100 &&
+           singularity->rounding * error->contrast < FLAT_SOFTNESS;
+}
+
 /* A singular system's residual has a part in the nullspace, of the size of b's rounding. A run that gets down to that
  * breaks down, and is repeated up to its least residual. */
 static starcg_status solve_for_corrections(struct group *group, struct round *round)
@@ -166,11 +189,7 @@ static starcg_status solve_for_corrections(struct group *group, struct round *ro
         const bool gapless = criterion->balanced && !has_gap(criterion, run, round->starts[i]),
                    met_nullspace = (run->stop >= STOP_CURVATURE && run->stop != STOP_NOT_FINITE) ||
                                    passed_through_nullspace(criterion, run, round->starts[i]);
-        struct floating_part part = {0, 0};
-        if (met_nullspace)
-            TRY(find_floating(group, i, &part));
-        replay.runs[i].active = met_nullspace && (part.rows > 0 || (!gapless && !criterion->single)) &&
-                                error->epsilon * error->contrast < FLAT_SOFTNESS;
+        replay.runs[i].active = met_nullspace && may_be_singular(group, i, &round->singularity, gapless);
         round->resolved[i] =
             replay.runs[i].active || (run->stop == STOP_SMALL && !(met_nullspace && criterion->single) &&
                                       !(gapless && error->epsilon * history_condition(run->history) > HOPELESS));
@@ -230,8 +249,10 @@ static starcg_status refine(struct group *group, struct round *round, bool *corr
             continue;
         }
         add_vector_column(&k->layout, i, group->start_x, k->x);
-        if (group->tests[i].outcome == STARCG_CONVERGED) /* else restarts would only bring rounding back into x */
+        if (group->tests[i].outcome == STARCG_CONVERGED)
             convergence_start_over(&group->tests[i]);
+        else
+            group->tests[i].at_floor = true;
         group->runs[i].stop = STOP_NONE;
         group->best[i].known = false;
         *corrected = group->runs[i].active = true;

@@ -8,6 +8,7 @@
 
 struct search {
     const struct csr *matrix;
+    double rounding;
     struct components components;
 };
 
@@ -26,7 +27,7 @@ static void join_rows(void *context, int64_t begin, int64_t end)
             if (!is_zero(value))
                 components_join(&search->components, row, matrix->columns[at]);
         }
-        if (hypot(sum.re, sum.im) > ROW_SUM_ROUNDING * size)
+        if (hypot(sum.re, sum.im) > search->rounding * size)
             components_join(&search->components, row, ground_of(&search->components));
     }
 }
@@ -55,10 +56,10 @@ static starcg_status add_up_load(const struct components *components, starcg_typ
     return STARCG_OK;
 }
 
-starcg_status find_floating_part(const starcg_matrix *matrix, starcg_type type, const void *b,
+starcg_status find_floating_part(const starcg_matrix *matrix, double rounding, starcg_type type, const void *b,
                                  struct floating_part *part)
 {
-    struct search search = {.matrix = &matrix->csr};
+    struct search search = {.matrix = &matrix->csr, .rounding = fmax(rounding, ROW_SUM_ROUNDING)};
     starcg_status status = components_create(map_of(matrix), &search.components);
     if (status == STARCG_OK) {
         parallel_for(matrix->csr.rows, ROW_GRAIN, join_rows, &search);

@@ -13,8 +13,8 @@ struct floating_part {
     double net_load; /* the share of |b| that lies along the constant vector on those rows */
 };
 
-/* Collective. b has the rank's own rows. */
-starcg_status find_floating_part(const starcg_matrix *matrix, starcg_type type, const void *b,
+/* Collective. `rounding` may allow a larger fraction. b has the rank's own rows. */
+starcg_status find_floating_part(const starcg_matrix *matrix, double rounding, starcg_type type, const void *b,
                                  struct floating_part *part);
 
 #endif

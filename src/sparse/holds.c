@@ -158,6 +158,7 @@ static void measure_clusters(void *context, int64_t begin, int64_t end)
     for (int32_t row = (int32_t)(search->own.begin + begin); row < search->own.begin + end; row++) {
         const int32_t root = root_of(&search->components, row);
         double link = 0, load = 0, scaled_load = 0;
+        bool one_unit = true; /* no entry exceeds either of its diagonal ones, as it does where units change */
         if (certain_hold(search, root) >= FIRM)
             continue;
         const double own = diagonal_at(search, row), sum = row_sum(search, row) / own;
@@ -166,12 +167,13 @@ static void measure_clusters(void *context, int64_t begin, int64_t end)
             if (label_of(search, root_of(&search->components, column)) != label_of(search, root)) {
                 link = fmax(link, link_share(search, row, at, sum <= BALANCED));
             } else if (column != row) {
+                one_unit = one_unit && size_at(matrix, at) <= fmin(own, diagonal_at(search, column));
                 load += size_at(matrix, at);
                 scaled_load += size_at(matrix, at) / sqrt(diagonal_at(search, column));
             }
         }
         atomic_raise(&search->traits[TRAIT_LINK][root], link);
-        atomic_raise(&search->traits[TRAIT_GROUND][root], sum);
+        atomic_raise(&search->traits[TRAIT_GROUND][root], one_unit ? sum : 0);
         atomic_raise(&search->traits[TRAIT_BALANCE][root], sum <= BALANCED);
         atomic_raise(&search->traits[TRAIT_LOAD][root], load / own);
         atomic_raise(&search->traits[TRAIT_SCALED_LOAD][root], scaled_load / sqrt(own));

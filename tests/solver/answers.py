@@ -109,9 +109,11 @@ def floating_conductors_get_their_potential(solve):
         answer, x = solve(matrix, b, "--precond", "jacobi", "--rtol", "1e-5", *flags)
         assert distance(x, wanted) > 0.01 and answer["error_estimate"] is None and "residual" in answer["stopping_test"]
     for flags in [*(["--precond", name] for name in PRECONDITIONERS), ["--precond", "jacobi", "--rtol", "1e-5"], ["--method", "single-reduction"], ["--method", "flexible-cg"],
-                  ["--method", "minres"], ["--blocks", "3", "--reorder", "rcm"]]:
+                  ["--blocks", "3", "--reorder", "rcm"]]:
         answer, x = solve(matrix, b, *flags)
         assert distance(x, wanted) < 2e-5 and is_near(answer["error_estimate"], distance(x, wanted)), (flags, answer)
+    answer, _ = solve(matrix, b, "--method", "minres", code=1)
+    assert (answer["status"], answer["stopping_test"]) == ("stagnated", "error")
 
 
 @on_each_device

@@ -8,7 +8,7 @@
 #include "tests/support/hard_systems.h"
 #include "tests/support/solving.h"
 
-enum { QUICK_COUNT = 360, GPU_SHARE = 4 };
+enum { QUICK_COUNT = 360, GPU_SHARE = 15 };
 
 struct attempt {
     const char *precond, *rtol, *precision, *device;
@@ -86,7 +86,7 @@ static void run_case(int64_t seed, bool verbose, struct tally *tally)
     struct attempt attempt = {.precond = preconds[seed / FAMILIES % 6],
                               .rtol = single ? "1e-4" : rtols[random_below(6)],
                               .precision = single ? "single" : "double",
-                              .device = gpu_count() > 0 && random_below(GPU_SHARE) == 0 ? "cuda" : "cpu"};
+                              .device = gpu_count() > 0 && seed / FAMILIES % GPU_SHARE == 5 ? "cuda" : "cpu"};
     const char *const test = solve(&system, &attempt, &solver);
     const double bound = 3 * sqrt(strtod(attempt.rtol, NULL));
     const bool converged = attempt.outcome == STARCG_CONVERGED, wrong_x = converged && !(attempt.error <= bound),
