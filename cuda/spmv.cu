@@ -58,8 +58,8 @@ static __global__ void __launch_bounds__(CHUNK, 4) spmv_kernel(const spmv_call c
 }
 
 /* A thread block to a chunk, with all columns at once, so that the matrix is read once. Then a warp sums each column.
- */
-template <typename T> static __global__ void __launch_bounds__(CHUNK, 2) wide_kernel(const spmv_call call)
+ * It is bound by its instructions, and needs a tenth fewer if it knows that the columns are FULL in number. */
+template <typename T, bool FULL> static __global__ void __launch_bounds__(CHUNK, 2) wide_kernel(const spmv_call call)
 {
     static_assert(MAX_COLUMNS <= CHUNK_SLICES, "each column needs a warp");
     __shared__ double terms[MAX_COLUMNS][CHUNK];
@@ -70,7 +70,10 @@ template <typename T> static __global__ void __launch_bounds__(CHUNK, 2) wide_ke
     if (running == 0)
         return;
     prefetch_slice(slice);
-    multiply_chunk(call, slice, source<T, MAX_COLUMNS>(call, 0, running), 0, blockIdx.x * CHUNK, threadIdx.x, terms);
+    source<T, MAX_COLUMNS> from(call, 0, running);
+    if (FULL)
+        from.last_column = MAX_COLUMNS - 1;
+    multiply_chunk(call, slice, from, 0, blockIdx.x * CHUNK, threadIdx.x, terms);
     __syncthreads();
     if (!call.sums.roots || !(running >> warp & 1))
         return;
@@ -149,7 +152,8 @@ template <typename T> static void launch_products(const spmv_call &call, gpu_str
         const tiling tiles = choose_tiling(rows, root_height, FAN, MAX_TILE_HEIGHT);
         launch(stencil_kernel<T>, dim3((unsigned)(tiles.tiles * columns)), LANES << tiles.height, stream, call, tiles);
     } else if (columns > 2) {
-        launch(wide_kernel<T>, dim3((unsigned)chunks), CHUNK, stream, call);
+        launch(columns == MAX_COLUMNS ? wide_kernel<T, true> : wide_kernel<T, false>, dim3((unsigned)chunks), CHUNK,
+               stream, call);
     } else {
         const tiling tiles = choose_tiling(rows, root_height, SPMV_TILES,
                                            call.layout.bytes > chunks * HEAVY_CHUNK ? 0 : SPMV_TILE_HEIGHT);
