@@ -199,7 +199,7 @@ solver_sources = \
     src/solver/compatibility.c src/solver/compatibility.h src/solver/confirm.c src/solver/confirm.h \
     src/solver/diagnosis.c src/solver/diagnosis.h src/solver/error_test.c src/solver/error_test.h src/solver/iterates.c \
     src/solver/iterates.h src/solver/refinement.c src/solver/refinement.h src/solver/verdict.c src/solver/verdict.h \
-    src/solver/examine.c src/solver/examine.h \
+    src/solver/examine.c src/solver/examine.h src/solver/doubt.c src/solver/doubt.h \
     src/solver/convergence_test.c src/solver/convergence_test.h src/solver/default_source.c \
     src/solver/default_source.h src/solver/dirichlet.c src/solver/dirichlet.h src/solver/estimate.c \
     src/solver/estimate.h src/solver/group.c src/solver/group.h src/solver/operators.c src/solver/operators.h \

@@ -6,18 +6,13 @@
 #include "base/memory.h"
 #include "solver/confirm.h"
 #include "solver/diagnosis.h"
+#include "solver/doubt.h"
 #include "solver/iterates.h"
 #include "solver/scaling.h"
 
 /* The correction's residual falls by the condition number and this factor, and by at least the next; in a small system,
  * the last. */
 static const double DEPTH_MARGIN = 100, LEAST_DEPTH = 1e3, FULL_DEPTH = 1e12;
-
-/* A system is small if a solve takes about as long as starting the runtime. */
-enum { SMALL_ENTRIES = 50000 };
-
-/* |x| / |b|, times a typical diagonal entry, that only a slender structure reaches. */
-static const double LARGE_GROWTH = 1e5;
 
 /* A correction below this share of the target is not worth another round. */
 static const double NEGLIGIBLE = 0.01;
@@ -27,9 +22,6 @@ static const double FLAT_SOFTNESS = 1e-3;
 
 /* From this product of epsilon and the condition number on, the method cannot see the softest modes. */
 static const double HOPELESS = 0.03;
-
-/* Only on a very ill-conditioned system does rounding delay CG to so many times n iterations. */
-enum { LONG_DELAY = 4 };
 
 enum { MAX_CORRECTIONS = 8 };
 
@@ -41,49 +33,6 @@ struct round {
     bool resolved[MAX_COLUMNS];
     struct singularity singularity;
 };
-
-static bool is_small(const starcg_solver *solver)
-{
-    return solver->matrix->distribution.total_entries <= SMALL_ENTRIES;
-}
-
-static bool shows_ill_conditioning(const struct group *group, int32_t i)
-{
-    const starcg_solver *const solver = group->solver;
-    const struct error_test *const error = &group->errors[i];
-    const double least = fabs(solver_scale(solver)) * solver->diagonal.smallest,
-                 typical =
-                     least * sqrt(fmin(solver->diagonal.largest / solver->diagonal.smallest, 1e4)); /* not a penalty */
-    return error->growth * typical > LARGE_GROWTH || estimate_is_weak(error) ||
-           group->runs[i].iterations > LONG_DELAY * total_rows(solver->matrix) ||
-           (!solver->setup.krylov.m->facts.pointwise &&
-            (error->contrast > HIGH_CONTRAST || 10 * error->at_most > error->target));
-}
-
-/* Beside doubt, there are two grounds. The scaled residual only stands in for the error, so if rounding keeps it large,
- * the error itself decides. And a run of CG that left no estimate has broken down on the way. */
-static bool must_measure(const struct group *group, int32_t i)
-{
-    const struct error_test *const error = &group->errors[i];
-    return error_in_doubt(error) || fails_only_scaled(&group->tests[i]) ||
-           (isnan(error->estimate) && group->runs[i].iterations > 0 && group->method->resume != NULL);
-}
-
-/* The estimate is least reliable on an ill-conditioned system, which is cheap to measure if it is small. */
-static bool is_worth_measuring(const struct group *group, int32_t i)
-{
-    return !isnan(group->errors[i].estimate) && is_small(group->solver) && shows_ill_conditioning(group, i);
-}
-
-static bool wants_refinement(const struct group *group, int32_t i)
-{
-    const struct convergence_test *const test = &group->tests[i];
-    const struct error_test *const error = &group->errors[i];
-    const bool near_answer = test->outcome == STARCG_CONVERGED ? test->deciding != TEST_ABSOLUTE
-                                                               : test->outcome == STARCG_STAGNATED && !test->rewound;
-    return near_answer && error->target > 0 && !error->measured && !error->cut_short &&
-           (must_measure(group, i) || is_worth_measuring(group, i));
-}
 
 /* Takes the column's residual, and sets up its run unless that residual settles the doubt. */
 static starcg_status plan_column(struct group *group, int32_t i, struct round *round)
@@ -107,11 +56,7 @@ static starcg_status plan_column(struct group *group, int32_t i, struct round *r
         error->suspect = false;
     }
     TRY(find_singularity(group, i, &round->singularity));
-    const bool singular =
-        round->singularity.floats || solver->setup.krylov.m->facts.singular; /* which spoils a measurement */
-    if (error->measured ||
-        !(must_measure(group, i) ||
-          (is_worth_measuring(group, i) && !(singular && error->contrast < HIGH_CONTRAST && !error->misled))))
+    if (!needs_measuring(group, i, round->singularity.floats))
         return STARCG_OK;
     error->condition = fmax(error->condition, history_condition(outer->history));
     if (solver->options.max_iterations < 0)
@@ -232,7 +177,7 @@ static starcg_status refine(struct group *group, struct round *round, bool *corr
     TRY(krylov_square(k, k->x, sums));
     for (int32_t i = 0; i < group->count; i++) {
         round->x_norms[i] = sqrt(sums[i][0]);
-        if (group->in_range[i] && wants_refinement(group, i))
+        if (group->in_range[i] && may_need_measuring(group, i))
             TRY(plan_column(group, i, round));
     }
     if (!any_active(round))
@@ -266,7 +211,7 @@ starcg_status refine_doubtful_columns(struct group *group, bool *corrected)
     bool wanted = false;
     *corrected = false;
     for (int32_t i = 0; i < group->count; i++)
-        wanted = wanted || wants_refinement(group, i);
+        wanted = wanted || may_need_measuring(group, i);
     if (!wanted || group->monitor->stopped || group->solver->matrix->matrix_free != NULL)
         return STARCG_OK;
     const starcg_status status = refine(group, &round, corrected);
