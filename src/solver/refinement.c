@@ -134,16 +134,15 @@ static starcg_status solve_for_corrections(struct group *group, struct round *ro
         const bool gapless = criterion->balanced && !has_gap(criterion, run, round->starts[i]),
                    met_nullspace = (run->stop >= STOP_CURVATURE && run->stop != STOP_NOT_FINITE) ||
                                    passed_through_nullspace(criterion, run, round->starts[i]);
-        replay.runs[i].active = met_nullspace && may_be_singular(group, i, &round->singularity, gapless);
-        round->resolved[i] =
-            replay.runs[i].active || (run->stop == STOP_SMALL && !(met_nullspace && criterion->single) &&
-                                      !(gapless && error->epsilon * history_condition(run->history) > HOPELESS));
-        error->cut_short = error->cut_short || run->stop == STOP_LIMIT;
-        if (!replay.runs[i].active)
-            continue;
-        const int64_t steps = last_sound_iteration(criterion, run, round->starts[i]) - round->starts[i];
+        const bool repeats = met_nullspace && may_be_singular(group, i, &round->singularity, gapless),
+                   blind = (met_nullspace && criterion->single) ||
+                           (gapless && error->epsilon * history_condition(run->history) > HOPELESS);
         replay.runs[i].iterations = run->iterations;
-        replay.runs[i].max_iterations = run->iterations + max64(steps, 1);
+        replay.runs[i].max_iterations =
+            run->iterations + max64(last_sound_iteration(criterion, run, round->starts[i]) - round->starts[i], 1);
+        replay.runs[i].active = repeats && replay.runs[i].max_iterations <= run->max_iterations;
+        round->resolved[i] = repeats ? replay.runs[i].active : run->stop == STOP_SMALL && !blind;
+        error->cut_short = !round->resolved[i] && (repeats || run->stop == STOP_LIMIT);
     }
     return any_active(&replay) && !group->monitor->stopped ? run_round(group, &replay) : STARCG_OK;
 }
@@ -154,6 +153,8 @@ static bool judge_correction(struct error_test *error, double size, bool resolve
 {
     const double previous = error->corrections > 0 ? error->estimate : INFINITY,
                  most = size * fmax(1, 10 * error->epsilon * error->contrast);
+    if (error->cut_short && size <= error->target && !error_in_doubt(error)) /* the estimate stands */
+        return false;
     if (!resolved || !isfinite(size)) {
         error->estimate = fmin(fmax(size, error->epsilon * fmax(error->contrast, error->condition)), 1);
         error->suspect = true;

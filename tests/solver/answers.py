@@ -205,6 +205,15 @@ def a_high_contrast_is_not_inconsistency(solve):
 
 
 @test
+def a_limit_that_only_cuts_a_needless_measurement_is_no_failure():
+    system = [beam(40), [0.0] * 78 + [1.0, 0.0], "--device", "cpu", "--precond", "jacobi"]
+    enough = solve(*system, "--stopping", "scaled")[0]["iterations"]
+    assert solve(*system)[0]["iterations"] > enough + 20
+    answer, x = solve(*system, "--max-iter", str(enough + 10))
+    assert answer["iterations"] == enough + 10 and distance(x, exact(*system[:2])) < 1e-8
+
+
+@test
 def the_text_names_the_test_that_failed():
     def failure(matrix, b, *flags):
         done = run("solve", write_matrix("a.mtx", matrix), "-b", write_vectors("b.mtx", b), "--device", "cpu", *flags)
