@@ -14,7 +14,7 @@ struct error_test {
     double target;          /* 0 if the test is off */
     double epsilon;         /* of the arithmetic */
     double contrast;        /* of the matrix, as in sparse/holds.h */
-    double unscaled_weight; /* 1 / the least diagonal entry, if nothing else looks at the rows' scales; or 0 */
+    double unscaled_weight; /* 1 / the least diagonal entry, if the diagonal is not wide; else 0 */
 
     double estimate;  /* NaN while there is none */
     double at_most;   /* the estimate if all of the residual lay in the softest mode that CG has found */

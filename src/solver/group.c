@@ -29,7 +29,7 @@ static struct criterion criterion_of(const struct group *group, int32_t i)
 static struct error_test error_test_of(const starcg_solver *solver, const struct criterion *criterion)
 {
     const bool unscaled =
-        solver->setup.precond == &precond_none && solver->diagonal.values != NULL && !criterion->scaled_too;
+        solver->diagonal.values != NULL && solver->diagonal.largest <= WIDE_DIAGONAL * solver->diagonal.smallest;
     struct error_test test = {
         .target = solver_tests_error(solver) ? error_target(criterion->rtol, epsilon_of(criterion)) : 0,
         .epsilon = epsilon_of(criterion),

@@ -17,7 +17,7 @@ double solver_rtol(const starcg_solver *solver)
 
 bool has_mixed_scales(const starcg_solver *solver)
 {
-    return solver->diagonal.largest > 1e6 * solver->diagonal.smallest || solver->diagonal.dirichlet != NULL;
+    return solver->diagonal.largest > WIDE_DIAGONAL * solver->diagonal.smallest || solver->diagonal.dirichlet != NULL;
 }
 
 bool solver_tests_scaled(const starcg_solver *solver)

@@ -4,7 +4,8 @@
  * to sum to zero, so it finds inclined penalties. But it sees only a contrast that comes in one jump.
  *
  * The widest path from a row to the ground is the one whose weakest entry is strongest. That search finds graded and
- * nested contrasts, where rows sum to zero away from the ground. */
+ * nested contrasts, where rows sum to zero away from the ground. It is the dearer one, and is left out unless the
+ * diagonal is wide: the least diagonal entry is then a fair bound on those holds. */
 #include "sparse/holds.h"
 
 #include <float.h>
@@ -51,18 +52,25 @@ struct search {
     _Atomic bool *joined; /* whether a row is in a cluster with others */
     _Atomic double *traits[TRAITS];
 
-    double level;    /* the width of the paths that are being followed */
-    double *pending; /* for each owned row, its strongest entry below that; 0 once it has reached the ground */
+    double level;      /* the width of the paths that are being followed */
+    double last_level; /* the one before, down to which all entries are joined */
+    double *pending;   /* for each owned row, its strongest entry below that; 0 once it has reached the ground */
     _Atomic double next_level;
 
     double *values; /* of the holds; 0 where a row is firmly held */
     _Atomic double contrast;
 };
 
-static double size_at(const struct csr *matrix, int64_t at)
+/* Without fmax's care for NaN, which costs a call. */
+static inline double larger(double first, double second)
 {
-    const starcg_scalar value = csr_value(matrix, at);
-    return fabs(value.re) + fabs(value.im);
+    return first > second ? first : second;
+}
+
+static inline double size_at(const struct csr *matrix, int64_t at)
+{
+    return matrix->parts == 1 ? fabs(matrix->values[at])
+                              : fabs(matrix->values[2 * at]) + fabs(matrix->values[2 * at + 1]);
 }
 
 static double diagonal_at(const struct search *search, int64_t row)
@@ -134,8 +142,8 @@ static double label_of(const struct search *search, int32_t root)
 /* The part of a cluster's hold that further rows can only raise. */
 static double certain_hold(const struct search *search, int32_t root)
 {
-    return fmax(search->traits[TRAIT_LINK][root],
-                search->traits[TRAIT_BALANCE][root] > 0 ? search->traits[TRAIT_GROUND][root] : 0);
+    return larger(search->traits[TRAIT_LINK][root],
+                  search->traits[TRAIT_BALANCE][root] > 0 ? search->traits[TRAIT_GROUND][root] : 0);
 }
 
 /* The share of a row's diagonal with which an entry to another cluster holds it. In a row that does not balance, the
@@ -151,32 +159,56 @@ static double link_share(const struct search *search, int32_t row, int64_t at, b
     return square < NOISE * NOISE ? 0 : fmin(share, fmax(square, fmin(sqrt(square), LEAST_SQUARE)));
 }
 
+static bool leaves_cluster(const struct search *search, int32_t root, int32_t column)
+{
+    const int32_t other = root_of(&search->components, column);
+    return other != root && label_of(search, other) != label_of(search, root);
+}
+
+static void raise_trait(const struct search *search, enum trait trait, int32_t root, double value)
+{
+    if (value > search->traits[trait][root])
+        atomic_raise(&search->traits[trait][root], value);
+}
+
+/* Its sum is no tie to the ground if an entry exceeds one of its two diagonal ones, as happens where units change. */
+static void measure_unbalanced(const struct search *search, int32_t row, int32_t root, double sum)
+{
+    const struct csr *const matrix = search->matrix;
+    const double own = diagonal_at(search, row);
+    double load = 0, scaled_load = 0;
+    bool one_unit = true;
+    for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
+        const int32_t column = matrix->columns[at];
+        if (column == row || leaves_cluster(search, root, column))
+            continue;
+        one_unit = one_unit && size_at(matrix, at) <= own && size_at(matrix, at) <= diagonal_at(search, column);
+        load += size_at(matrix, at);
+        scaled_load += size_at(matrix, at) / sqrt(diagonal_at(search, column));
+    }
+    raise_trait(search, TRAIT_GROUND, root, one_unit ? sum : 0);
+    raise_trait(search, TRAIT_LOAD, root, load / own);
+    raise_trait(search, TRAIT_SCALED_LOAD, root, scaled_load / sqrt(own));
+}
+
 static void measure_clusters(void *context, int64_t begin, int64_t end)
 {
     const struct search *const search = context;
     const struct csr *const matrix = search->matrix;
     for (int32_t row = (int32_t)(search->own.begin + begin); row < search->own.begin + end; row++) {
         const int32_t root = root_of(&search->components, row);
-        double link = 0, load = 0, scaled_load = 0;
-        bool one_unit = true; /* no entry exceeds either of its diagonal ones, as it does where units change */
         if (certain_hold(search, root) >= FIRM)
             continue;
-        const double own = diagonal_at(search, row), sum = row_sum(search, row) / own;
-        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
-            const int32_t column = matrix->columns[at];
-            if (label_of(search, root_of(&search->components, column)) != label_of(search, root)) {
-                link = fmax(link, link_share(search, row, at, sum <= BALANCED));
-            } else if (column != row) {
-                one_unit = one_unit && size_at(matrix, at) <= fmin(own, diagonal_at(search, column));
-                load += size_at(matrix, at);
-                scaled_load += size_at(matrix, at) / sqrt(diagonal_at(search, column));
-            }
+        const double sum = row_sum(search, row) / diagonal_at(search, row);
+        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
+            if (leaves_cluster(search, root, matrix->columns[at]))
+                raise_trait(search, TRAIT_LINK, root, link_share(search, row, at, sum <= BALANCED));
+        if (sum > BALANCED) {
+            measure_unbalanced(search, row, root, sum);
+        } else {
+            raise_trait(search, TRAIT_GROUND, root, sum);
+            raise_trait(search, TRAIT_BALANCE, root, 1);
         }
-        atomic_raise(&search->traits[TRAIT_LINK][root], link);
-        atomic_raise(&search->traits[TRAIT_GROUND][root], one_unit ? sum : 0);
-        atomic_raise(&search->traits[TRAIT_BALANCE][root], sum <= BALANCED);
-        atomic_raise(&search->traits[TRAIT_LOAD][root], load / own);
-        atomic_raise(&search->traits[TRAIT_SCALED_LOAD][root], scaled_load / sqrt(own));
     }
 }
 
@@ -187,8 +219,10 @@ static void hold_clusters(void *context, int64_t begin, int64_t end)
     for (int32_t row = (int32_t)(search->own.begin + begin); row < search->own.begin + end; row++) {
         const int32_t root = root_of(&search->components, row);
         const double certain = certain_hold(search, root);
-        if (certain > UNFELT && certain < FIRM &&
-            1 - fmin(search->traits[TRAIT_LOAD][root], search->traits[TRAIT_SCALED_LOAD][root]) < FIRM)
+        if (certain <= UNFELT || certain >= FIRM)
+            continue;
+        if (search->traits[TRAIT_BALANCE][root] > 0 ||
+            (1 - search->traits[TRAIT_LOAD][root] < FIRM && 1 - search->traits[TRAIT_SCALED_LOAD][root] < FIRM))
             note_hold(search, row, certain * diagonal_at(search, row));
     }
 }
@@ -228,20 +262,23 @@ static void widen_paths(void *context, int64_t begin, int64_t end)
 {
     const struct search *const search = context;
     const struct csr *const matrix = search->matrix;
-    for (int64_t i = begin; i < end; i++) {
+    for (int64_t i = end - 1; i >= begin; i--) {
         const int32_t row = (int32_t)(search->own.begin + i);
         if (search->pending[i] < search->level)
             continue;
         const double sum = row_sum(search, row);
-        double below = sum < search->level ? fmax(sum, DBL_MIN) : DBL_MIN;
+        double below = sum < search->level ? larger(sum, DBL_MIN) : DBL_MIN;
+        int32_t root = root_of(&search->components, row);
         if (sum >= search->level)
-            components_join(&search->components, row, ground_of(&search->components));
+            components_join(&search->components, root, ground_of(&search->components));
         for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
             const double size = is_coupling(search, row, matrix->columns[at]) ? size_at(matrix, at) : 0;
-            if (size >= search->level)
-                components_join(&search->components, row, matrix->columns[at]);
-            else if (size > below)
-                below = size;
+            if (size < search->level) {
+                below = larger(below, size);
+            } else if (size < search->last_level && root_of(&search->components, matrix->columns[at]) != root) {
+                components_join(&search->components, root, matrix->columns[at]);
+                root = root_of(&search->components, root);
+            }
         }
         search->pending[i] = below;
     }
@@ -257,7 +294,7 @@ static void hold_grounded(void *context, int64_t begin, int64_t end)
             note_hold(search, row, search->level * sqrt(LEVEL_STEP));
             search->pending[i] = 0;
         }
-        next = search->pending[i] > next ? search->pending[i] : next;
+        next = larger(next, search->pending[i]);
     }
     atomic_raise(&search->next_level, next);
 }
@@ -271,7 +308,9 @@ static starcg_status search_paths(struct search *search)
     if ((search->pending = allocate(map->own, sizeof *search->pending)) == NULL)
         return STARCG_NO_MEMORY;
     each_own_row(search, start_paths);
+    search->level = INFINITY;
     for (double widest = search->diagonal->largest; widest > fmax(FIRM * search->diagonal->smallest, DBL_MIN);) {
+        search->last_level = search->level;
         search->level = widest / LEVEL_STEP;
         search->next_level = 0;
         each_own_row(search, widen_paths);
@@ -287,7 +326,7 @@ static starcg_status search_both(const starcg_matrix *matrix, struct search *sea
 {
     TRY(components_create(map_of(matrix), &search->components));
     TRY(search_clusters(search));
-    if (search->diagonal->smallest < FIRM * search->diagonal->largest)
+    if (search->diagonal->largest > WIDE_DIAGONAL * search->diagonal->smallest)
         TRY(search_paths(search));
     *contrast = search->contrast;
     return ranks_combine(map_of(matrix)->ranks, contrast, 1, COMBINE_MAX);

@@ -13,6 +13,9 @@ enum property {
     HERMITIAN_DEFINITE = LINEAR | HERMITIAN | DEFINITE,
 };
 
+/* A diagonal that spans more than this has penalties, mixed units or a high contrast. */
+static const double WIDE_DIAGONAL = 1e6;
+
 /* The arrays have an element for each local index, and the numbers are those of all ranks. */
 struct diagonal {
     double *values; /* the real parts; unless the matrix is Hermitian and definite, the pivots of pivots.h instead */
