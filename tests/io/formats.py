@@ -7,32 +7,9 @@ import struct
 import zipfile
 
 from support import samples
-from support.harness import Skip, add_test, distance, main, multiply, read, read_vector, refused, report, run, test, write
+from support.harness import add_test, distance, main, multiply, read, read_vector, refused, report, run, test, write
+from support.reading import matrix_in, need_libarchive, vectors_in
 from support.samples import HERMITIAN, MARKET, REAL, B, lower, market, petsc, petsc_vector, table, triplets
-
-
-def need_libarchive():
-    if os.environ.get("WITH_LIBARCHIVE") == "no":
-        refused(["info", write("a.zip", samples.zipped({"a": MARKET}))], "libarchive")
-        raise Skip("no libarchive")
-
-
-def matrix_in(content, *flags):
-    """By way of PETSc's format, which holds both triangles; a dense one is no exception, since it is square."""
-    report("convert", write("in", content), "out.petsc", *flags)
-    data = read("out.petsc")
-    _, rows, _, count = struct.unpack(">4i", data[:16])
-    integers, start = struct.unpack_from(f">{rows + count}i", data, 16), 16 + 4 * (rows + count)
-    wide = report("info", "out.petsc", "--format", "petsc-double")["field"] == "complex"
-    values = struct.unpack_from(f">{count * (1 + wide)}d", data, start)
-    values = [complex(*pair) for pair in zip(values[::2], values[1::2])] if wide else values
-    return dict(zip(zip((i for i in range(rows) for _ in range(integers[i])), integers[rows:]), values))
-
-
-def vectors_in(content, *flags):
-    write("identity.mtx", market({(i, i): 1.0 for i in range(4)}))
-    report("solve", "identity.mtx", "-b", write("in", content), "-o", "x.mtx", "--device", "cpu", *flags)
-    return read_vector("x.mtx")
 
 
 def reads_all(parser, cases, reader):

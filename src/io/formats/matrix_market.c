@@ -82,12 +82,10 @@ static starcg_status read_size(const struct input *input, struct span *line, con
 static starcg_status read_sizes(struct input *input, struct banner banner, struct layout *layout)
 {
     struct span line = {NULL, NULL}, extra;
-    do {
-        TRY(next_line(input, &line));
-        if (line.at == NULL)
-            return expected(input, "the line of sizes", line);
-        line = line_content(line);
-    } while (line.at == line.end);
+    TRY(next_line_that(input, has_content, &line));
+    if (line.at == NULL)
+        return expected(input, "the line of sizes", line);
+    line = line_content(line);
     const struct span sizes = line;
     layout->cols = 1;
     TRY(read_size(input, &line, "rows", INT32_MAX, &layout->rows));

@@ -15,8 +15,8 @@ static void drop_first_record(struct triplets *entries, int64_t numbers)
     memmove(entries->values, entries->values + numbers, (size_t)(entries->count * numbers) * sizeof(double));
 }
 
-/* If the table has one line too many, the first is a header, provided that it holds the number of rows, or pandas's
- * column names 0, 1, ... */
+/* If the table has one line too many, the first is a header, provided that it holds the sizes, or pandas's column names
+ * 0, 1, ... */
 static starcg_status finish_table(const struct plain_text *reader, struct contents *contents)
 {
     struct triplets *const entries = &contents->entries;
@@ -26,9 +26,10 @@ static starcg_status finish_table(const struct plain_text *reader, struct conten
     bool names = true;
     for (int64_t column = 0; column < entries->cols; column++)
         names = names && entries->values[column * entries->parts] == (double)column;
+    const bool sizes = entries->values[0] == (double)rows &&
+                       (numbers == 1 || (numbers == 2 && entries->cols == 2 && entries->values[1] == 2));
     if (entries->count == rows + 1 && rows > 1 && (entries->parts == 1 || entries->values[1] == 0) &&
-        (names || (numbers == 1 && entries->values[0] == (double)rows)) && reader->heading.names[0] == '\0' &&
-        reader->first_is_bare)
+        (names || sizes) && reader->heading.names[0] == '\0' && reader->first_is_bare)
         drop_first_record(entries, numbers);
     entries->rows = entries->count;
     return contents_make_dense(contents, true);
@@ -41,8 +42,7 @@ static starcg_status take_size_line(struct plain_text *reader, struct triplets *
     const int32_t format = reader->request.options->format;
     const struct entry_sink *const sink = reader->request.sink;
     const int64_t others = entries->count + entry_sink_count(sink) - 1;
-    if (format == FORMAT_TRIPLETS || layout_numbers(&reader->layout) != 1 || entries->count < 2 ||
-        reader->heading.size_count > 0)
+    if (layout_numbers(&reader->layout) != 1 || entries->count < 2 || reader->heading.size_count > 0)
         return STARCG_OK;
     const struct extent rest = extent_of(entry_sink_extent(sink), entries, 1, true);
     const struct position first = entries->positions[0];
@@ -63,7 +63,7 @@ static starcg_status take_size_line(struct plain_text *reader, struct triplets *
                              .size_count = 3,
                              .size_line = reader->first_line};
         drop_first_record(entries, 1);
-    } else if (counts || repeated) {
+    } else if ((counts || repeated) && format != FORMAT_TRIPLETS) {
         return FAIL(STARCG_INVALID,
                     "%s:%" PRId64 ": expected a header, found a line that may be an entry (--format triplets) or the "
                     "sizes for the %" PRId64 " entries below (--format sized-triplets)",
@@ -76,15 +76,38 @@ static starcg_status take_size_line(struct plain_text *reader, struct triplets *
  * decimal point. */
 static starcg_status take_numbered_header(const struct plain_text *reader, struct triplets *entries)
 {
-    if (reader->request.options->format == FORMAT_TRIPLETS || layout_numbers(&reader->layout) != 1 ||
-        entries->count < 2 || !reader->first_is_bare || reader->heading.names[0] != '\0' ||
-        entries->positions->row + reader->layout.base != 0 || entries->positions->column != 1 || *entries->values != 2)
+    if (layout_numbers(&reader->layout) != 1 || entries->count < 2 || !reader->first_is_bare ||
+        reader->heading.names[0] != '\0' || entries->positions->row + reader->layout.base != 0 ||
+        entries->positions->column != 1 || *entries->values != 2)
+        return STARCG_OK;
+    if (reader->next_is_bare && reader->request.options->format == FORMAT_TRIPLETS)
         return STARCG_OK;
     if (reader->next_is_bare)
         return FAIL(STARCG_INVALID,
                     "%s:%" PRId64
                     ": expected column names such as row, col and value, found 0, 1, 2, which may be pandas's "
                     "or an entry (--format triplets)",
+                    reader->name, reader->first_line);
+    drop_first_record(entries, 1);
+    return STARCG_OK;
+}
+
+/* Above indices and values, a first line of two integers may give the length, and then the count of the entries or the
+ * one column. It is beyond doubt if the last element recurs. */
+static starcg_status take_length_line(const struct plain_text *reader, struct triplets *entries)
+{
+    const int64_t others = entries->count - 1, rows = reader->request.rows, base = reader->layout.base;
+    if (layout_numbers(&reader->layout) != 1 || others < 1 || !reader->first_is_bare ||
+        reader->heading.names[0] != '\0' || entries->positions->row + base != rows ||
+        (*entries->values != (double)others && (*entries->values != 1 || others != rows)))
+        return STARCG_OK;
+    const struct extent rest = extent_of(NO_EXTENT, entries, 1, false);
+    if (reader->request.options->format != FORMAT_SIZED_TRIPLETS && rest.last_row + base != rows &&
+        (base == 1 || rest.least > 0))
+        return FAIL(STARCG_INVALID,
+                    "%s:%" PRId64
+                    ": expected a header, found a line that may be the sizes (--format sized-triplets) or "
+                    "an entry (then write its value with a decimal point)",
                     reader->name, reader->first_line);
     drop_first_record(entries, 1);
     return STARCG_OK;
@@ -100,6 +123,8 @@ static starcg_status finish_triplets(struct plain_text *reader, struct contents 
     if (has_columns) {
         TRY(take_numbered_header(reader, entries));
         TRY(take_size_line(reader, entries));
+    } else {
+        TRY(take_length_line(reader, entries));
     }
     const struct extent extent = extent_of(entry_sink_extent(request.sink), entries, 0, has_columns);
     const int32_t shift = request.options->index_base == BASE_AUTO && extent.least > 0;

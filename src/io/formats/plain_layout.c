@@ -108,7 +108,9 @@ static starcg_status classify_vectors(const struct plain_text *reader, int64_t w
         !sample->whole || sample->count == rows || sample->count == rows + 1 || (sample->count == 1 && width == rows);
     const bool one_vector = indexed && count == 2 && column_is_distinct(sample, place_of(reader, 0), false) &&
                             (column_runs(sample, next, 0, 0) || column_runs(sample, next, 1, 0));
-    if ((indexed && format == FORMAT_TRIPLETS) || (one_vector && (!fits || (bare && sample->count > 2))))
+    int64_t first = 0;
+    const bool sized = format == FORMAT_SIZED_TRIPLETS && bare && field_whole(cell(reader, 0, 0), rows, rows, &first);
+    if ((indexed && (format == FORMAT_TRIPLETS || sized)) || (one_vector && (!fits || (bare && sample->count > 2))))
         *indices = count;
     else if (fits && counts_up(reader, 0) && (one_vector || bare))
         return refuse_ambiguous(reader, "indices and values", "several vectors");
@@ -126,6 +128,19 @@ static bool holds_complex_numbers(const struct plain_text *reader)
     return false;
 }
 
+/* A row's label is its first field that is not empty, if that is ignored. In a table it may stand further on. */
+static uint32_t find_labels(const struct plain_text *reader)
+{
+    const struct layout *const layout = &reader->layout;
+    for (int64_t place = 0; place < min64(layout->fields, MAX_ROLES); place++) {
+        if (layout->roles[place] == ROLE_IGNORED && span_length(sample_field(&reader->sample, 0, place)) > 0)
+            return 1U << place;
+        if (layout->roles[place] != ROLE_IGNORED && layout_count(layout, ROLE_ROW) > 0)
+            break;
+    }
+    return 0;
+}
+
 static starcg_status find_layout(struct plain_text *reader)
 {
     struct layout *const layout = &reader->layout;
@@ -134,6 +149,7 @@ static starcg_status find_layout(struct plain_text *reader)
     layout->separator = reader->sample.separator;
     layout->fields = count_fields(reader->sample.lines[0], layout->separator);
     apply_names(&reader->heading, &reader->sample, of_vectors, layout);
+    layout->labels = find_labels(reader);
     if (layout_count(layout, ROLE_IMAGINARY) > 0)
         return STARCG_OK;
     layout->paired = holds_complex_numbers(reader);

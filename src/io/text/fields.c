@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "io/text/charconv.h"
+#include "io/text/spreadsheet.h"
 
 /* Room for the largest double written out in full. */
 enum { LONGEST_NUMBER = 1200 };
@@ -34,11 +35,16 @@ static void skip_blanks(struct span *text)
         text->at += length;
 }
 
+static bool begins_comment(struct span text)
+{
+    return is_one_of(*text.at, "%#!`") && !begins_with_error_cell(text);
+}
+
 struct span line_content(struct span line)
 {
     skip_blanks(&line);
     struct span content = {line.at, line.at};
-    for (bool at_word = true; line.at < line.end && !(at_word && is_one_of(*line.at, "%#!`"));) {
+    for (bool at_word = true; line.at < line.end && !(at_word && begins_comment(line));) {
         const int32_t blank = blank_length(line);
         const bool first_quote = line.at == content.at && *line.at == '"'; /* a spreadsheet quotes a comment */
         at_word = blank > 0 || first_quote;
@@ -47,6 +53,12 @@ struct span line_content(struct span line)
             content.end = line.at;
     }
     return content;
+}
+
+bool has_content(struct span line)
+{
+    skip_blanks(&line);
+    return line.at < line.end && (is_digit(*line.at) || span_length(line_content(line)) > 0);
 }
 
 static bool separates(char c, enum separator separator)

@@ -9,12 +9,16 @@ enum separator {
     BY_BLANKS = ' ',
     BY_COMMAS = ',',
     BY_SEMICOLONS = ';',
-    BY_ANY = '*' /* any of the three, for headers and format detection */
+    BY_TABS = '\t', /* so that labels may hold spaces */
+    BY_ANY = '*'    /* any of these, for headers and format detection */
 };
 
 /* Strips a line's leading blanks, and its trailing comment, blanks and separators. A comment begins with one of % # !
- * `, after a blank or at the start. */
+ * `, after a blank or at the start. A spreadsheet's error cell, such as #REF!, is no comment. */
 struct span line_content(struct span line);
+
+/* Whether the line is neither blank nor a comment. */
+bool has_content(struct span line);
 
 /* Takes the next field off a line's content, without its quotes. Once none is left, gives false and an empty field. */
 bool next_field(struct span *content, enum separator separator, struct span *field);
@@ -36,6 +40,13 @@ bool field_whole(struct span field, int64_t least, int64_t most, int64_t *value)
 static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
+}
+
+/* Whether the field begins with a letter, or with anything beyond ASCII. */
+static inline bool begins_like_label(struct span field)
+{
+    return field.at < field.end &&
+           (((*field.at | ' ') >= 'a' && (*field.at | ' ') <= 'z') || (unsigned char)*field.at > 127);
 }
 
 static inline bool span_holds(struct span span, char c)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "io/text/lines.h"
+#include "io/text/spreadsheet.h"
 
 enum { MAX_HEADING = 1 << 20 };
 
@@ -12,8 +13,7 @@ static const char COLUMN_NAMES[] = "col|cols|column|columns|j|c|col_index|colind
 static const char VALUE_NAMES[] = "value|values|val|vals|v|x|data|entry|coefficient|real|re";
 static const char IMAGINARY_NAMES[] = "imag|im|imaginary";
 
-/* Whether this is a data line. One with a typo still counts, so that it is refused later and not skipped as a title. */
-static bool holds_numbers(struct span content)
+bool holds_numbers(struct span content)
 {
     enum { ENOUGH = 64 };
     int32_t words = 0, numbers = 0;
@@ -22,10 +22,44 @@ static bool holds_numbers(struct span content)
     double value[2];
     for (struct span word; words < ENOUGH && next_field(&content, BY_ANY, &word); words++) {
         const bool number = field_complex(word, value);
+        if (begins_with_error_cell((struct span){word.at, content.end}) || field_choice(word, "n/a") == 0)
+            return true;
         first = words == 0 ? number : first;
         numbers += number;
     }
     return 2 * numbers + ((first && words == 2) || labelled) > words;
+}
+
+static bool has_number(struct span content, enum separator separator)
+{
+    struct span field;
+    double value[2];
+    while (next_field(&content, separator, &field))
+        if (field_complex(field, value))
+            return true;
+    return false;
+}
+
+/* Whether a line that is mostly words is a row all the same, as "left end,30" is. It is if it has a number in a cell of
+ * its own, and the lines from there to the data have as many cells. Settings above the column names fail that test. */
+static bool begins_rows(struct span content, struct span rest)
+{
+    enum { ENOUGH = 32 };
+    const enum separator separator = span_holds(content, '\t')  ? BY_TABS
+                                     : span_holds(content, ';') ? BY_SEMICOLONS
+                                                                : BY_COMMAS;
+    const int64_t cells = count_fields(content, separator);
+    if (cells < 2 || !has_number(content, separator))
+        return false;
+    for (int32_t lines = 0; lines < ENOUGH && rest.at < rest.end;) {
+        content = line_content(split_line(&rest));
+        if (content.at == content.end)
+            continue;
+        if (count_fields(content, separator) != cells || !has_number(content, separator))
+            return false;
+        lines = holds_numbers(content) ? ENOUGH : lines + 1;
+    }
+    return true;
 }
 
 /* Detects a mangled Matrix Market banner. Skipping it as a title would leave a symmetric matrix unmirrored. */
@@ -55,6 +89,29 @@ static bool is_numbered_header(struct span line, struct span rest)
     return count > 0;
 }
 
+static struct span names_of(const struct heading *heading)
+{
+    return (struct span){heading->names, heading->names + strlen(heading->names)};
+}
+
+static enum role role_named(struct span name)
+{
+    return field_choice(name, ROW_NAMES) >= 0         ? ROLE_ROW
+           : field_choice(name, COLUMN_NAMES) >= 0    ? ROLE_COLUMN
+           : field_choice(name, VALUE_NAMES) >= 0     ? ROLE_NUMBER
+           : field_choice(name, IMAGINARY_NAMES) >= 0 ? ROLE_IMAGINARY
+                                                      : ROLE_IGNORED;
+}
+
+/* Whether at least two of the words are known column names, and most of them are. */
+static bool names_roles(struct span names)
+{
+    int64_t known = 0, all = 0;
+    for (struct span name; next_field(&names, BY_ANY, &name); all++)
+        known += role_named(name) != ROLE_IGNORED;
+    return known >= 2 && 2 * known > all;
+}
+
 static starcg_status pass_words(struct input *input, struct heading *heading)
 {
     int64_t passed = 0;
@@ -69,7 +126,7 @@ static starcg_status pass_words(struct input *input, struct heading *heading)
                                line);
         if (is_damaged_banner(line))
             return expected_at(input->name, input->lines + 1, "the header %%MatrixMarket, in the first 64 KiB", line);
-        if (holds_numbers(content) && !is_numbered_header(line, rest))
+        if ((holds_numbers(content) || begins_rows(content, rest)) && !is_numbered_header(line, rest))
             return STARCG_OK;
         if (passed > MAX_HEADING)
             return expected_at(input->name, input->lines + 1, "numbers within the first MiB", line);
@@ -77,18 +134,14 @@ static starcg_status pass_words(struct input *input, struct heading *heading)
             content = line_content((struct span){line.at + 1, line.end});
         if (STARTS_WITH(content, "nnz: ")) /* Octave's, whose files may hold further matrices */
             field_whole((struct span){content.at + strlen("nnz: "), content.end}, 0, INT64_MAX, &heading->entries);
-        if (content.at < content.end) {
+        /* A line of units or a remark below the names does not replace them. */
+        if (content.at < content.end && (!names_roles(names_of(heading)) || names_roles(content))) {
             snprintf(heading->names, sizeof heading->names, "%.*s", (int)span_length(content), content.at);
             heading->may_omit_index = *line.at == '\t' || *line.at == '"';
         }
         input_skip(input, rest.at - line.at);
         input->lines++;
     }
-}
-
-static struct span names_of(const struct heading *heading)
-{
-    return (struct span){heading->names, heading->names + strlen(heading->names)};
 }
 
 /* Takes the first line as sizes if it is one to three whole numbers, and the next has more fields, with no names. */
@@ -165,20 +218,6 @@ static bool names_a_column(struct span names)
     return false;
 }
 
-static bool is_letter(char c)
-{
-    return (c | ' ') >= 'a' && (c | ' ') <= 'z';
-}
-
-static enum role role_named(struct span name)
-{
-    return field_choice(name, ROW_NAMES) >= 0         ? ROLE_ROW
-           : field_choice(name, COLUMN_NAMES) >= 0    ? ROLE_COLUMN
-           : field_choice(name, VALUE_NAMES) >= 0     ? ROLE_NUMBER
-           : field_choice(name, IMAGINARY_NAMES) >= 0 ? ROLE_IMAGINARY
-                                                      : ROLE_IGNORED;
-}
-
 static bool holds_indices(const struct sample *sample, int64_t place)
 {
     int64_t index = 0;
@@ -218,7 +257,7 @@ static bool holds_labels(const struct sample *sample, int64_t place)
     double value[2];
     for (int32_t line = 0; line < sample->count; line++) {
         const struct span field = sample_field(sample, line, place);
-        if (field.at == field.end || !is_letter(*field.at) || field_complex(field, value))
+        if (!begins_like_label(field) || field_complex(field, value))
             return false;
     }
     return sample->count > 1;

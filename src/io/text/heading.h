@@ -5,13 +5,17 @@
 #include "io/text/sample.h"
 
 struct heading {
-    char names[1024];    /* the last line of words, or empty */
+    char names[1024];    /* the column names, else the last line of words; or empty */
     bool may_omit_index; /* the names begin with a tab or a quote, as those of pandas and R do */
     int64_t entries;     /* if a comment gives them, else ANY_COUNT */
     int64_t sizes[3];    /* from a line of integers that is shorter than the lines below it */
     int32_t size_count;
     int64_t size_line;
 };
+
+/* Whether a line's content is data. One with a typo or an error cell still counts, so that it is refused later and not
+ * skipped as a title. */
+bool holds_numbers(struct span content);
 
 /* Consumes everything above the first line of numbers, and samples the lines from there on. */
 starcg_status read_heading(struct input *input, enum decimal_choice decimal, struct heading *heading,

@@ -29,6 +29,13 @@ starcg_status refuse_long_line(const struct input *input)
                 input->lines + 1, MAX_LINE >> 20);
 }
 
+starcg_status refuse_filler(const struct input *input)
+{
+    return FAIL(STARCG_INVALID,
+                "%s:%" PRId64 ": expected data, found more than %d MiB of blank lines, comments or other text",
+                input->name, input->lines, MAX_FILLER >> 20);
+}
+
 starcg_status peek_lines(struct input *input, int64_t wanted, struct span *lines)
 {
     for (;; wanted *= 2) {
@@ -54,6 +61,29 @@ starcg_status next_line(struct input *input, struct span *line)
     input_skip(input, lines.at - line->at);
     input->lines++;
     return STARCG_OK;
+}
+
+starcg_status next_line_that(struct input *input, line_test *test, struct span *line)
+{
+    for (int64_t passed = 0; passed <= MAX_FILLER;) {
+        struct span text;
+        bool found = false;
+        TRY(peek_lines(input, 256, &text));
+        const char *const start = text.at;
+        *line = (struct span){NULL, NULL};
+        if (text.at == text.end)
+            return STARCG_OK;
+        while (!found && (input->lines += skip_empty_lines(&text), text.at < text.end)) {
+            *line = split_line(&text);
+            input->lines++;
+            found = test(*line);
+        }
+        input_skip(input, text.at - start);
+        if (found)
+            return STARCG_OK;
+        passed += text.at - start;
+    }
+    return refuse_filler(input);
 }
 
 starcg_status expected_at(const char *name, int64_t line, const char *what, struct span found)

@@ -7,6 +7,10 @@
 /* A whole vector may stand on one line. */
 enum { MAX_LINE = 64 << 20 };
 
+/* Blank lines and comments cost time but no memory, so they have a limit of their own: MAX_FILLER, and BYTES_PER_FIELD
+ * for each field of data above them. */
+enum { MAX_FILLER = 64 << 20, BYTES_PER_FIELD = 1024 };
+
 /* Takes the first line off `text`, which must not be empty, and gives it without its end. */
 struct span split_line(struct span *text);
 
@@ -15,6 +19,20 @@ starcg_status peek_lines(struct input *input, int64_t wanted, struct span *lines
 
 /* Consumes the next line and gives it. At the end of the input, line->at is NULL. */
 starcg_status next_line(struct input *input, struct span *line);
+
+/* Consumes and counts the empty lines that begin `text`, which takes far less time than splitting them off. */
+static inline int64_t skip_empty_lines(struct span *text)
+{
+    int64_t count = 0;
+    for (; text->at < text->end && (*text->at == '\n' || *text->at == '\r'); count++)
+        text->at += *text->at == '\r' && text->at + 1 < text->end && text->at[1] == '\n' ? 2 : 1;
+    return count;
+}
+
+typedef bool line_test(struct span line);
+
+/* Consumes lines up to the first that passes the test, and gives that one as next_line does. Empty lines never pass. */
+starcg_status next_line_that(struct input *input, line_test *test, struct span *line);
 
 /* Where the last whole line of `text` ends, if more may follow it. */
 const char *end_of_lines(struct span text);
@@ -31,5 +49,8 @@ static inline starcg_status expected(const struct input *input, const char *what
 
 /* Fails because the next line is longer than MAX_LINE. */
 starcg_status refuse_long_line(const struct input *input);
+
+/* Fails because MAX_FILLER has been passed. */
+starcg_status refuse_filler(const struct input *input);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "io/text/charconv.h"
 #include "io/text/lines.h"
+#include "io/text/spreadsheet.h"
 
 /* A double holds any integer of this many digits exactly. */
 enum { EXACT_DIGITS = 15 };
@@ -147,6 +148,18 @@ static starcg_status parse_index(const struct layout *layout, const struct curso
     return refuse(cursor, what, field);
 }
 
+static starcg_status check_ignored(const struct cursor *cursor, struct span field, bool is_label)
+{
+    if (begins_with_error_cell(field))
+        return refuse(cursor, "a label, not a spreadsheet's error", field);
+    if (is_label && field.at == field.end)
+        return FAIL(STARCG_INVALID, "%s:%" PRId64 ": expected a label, found none; if this is a totals row, delete it",
+                    cursor->name, cursor->line);
+    return is_label && is_totals_label(field)
+               ? refuse(cursor, "data, not a totals row (delete it, or change its label)", field)
+               : STARCG_OK;
+}
+
 static starcg_status careful_record(const struct layout *layout, struct cursor *cursor, struct span content,
                                     struct position *position, double *numbers)
 {
@@ -156,11 +169,13 @@ static starcg_status careful_record(const struct layout *layout, struct cursor *
         if (next_field(&content, layout->separator, &field) && field.at == field.end && role != ROLE_IGNORED)
             return FAIL(STARCG_INVALID, "%s:%" PRId64 ": expected a number in field %" PRId64 ", found it empty",
                         cursor->name, cursor->line, place + 1);
-        if (role == ROLE_ROW || role == ROLE_COLUMN)
+        if (role == ROLE_IGNORED)
+            TRY(check_ignored(cursor, field, layout->labels >> place & 1));
+        else if (role == ROLE_ROW || role == ROLE_COLUMN)
             TRY(parse_index(layout, cursor, field, role, role == ROLE_ROW ? &position->row : &position->column));
         else if (role == ROLE_IMAGINARY)
             TRY(parse_number(cursor, field, "an imaginary part", false, &numbers[1]));
-        else if (role == ROLE_NUMBER)
+        else
             TRY(parse_number(cursor, field, "a number", layout->paired, &numbers[next++ * (layout->paired ? 2 : 1)]));
     }
     while (next_field(&content, layout->separator, &field))
@@ -182,6 +197,11 @@ starcg_status parse_record(const struct layout *layout, struct cursor *cursor, s
         if (cursor->marks.decimal == 0 && span_holds((struct span){text->at, end}, '.'))
             cursor->marks.decimal = '.';
         text->at = end + 1 + (end[0] == '\r' && end + 1 < text->end && end[1] == '\n');
+        return STARCG_OK;
+    }
+    if (*text->at == '\n' || *text->at == '\r') {
+        cursor->line += skip_empty_lines(text) - 1;
+        *found = false;
         return STARCG_OK;
     }
     const struct span content = line_content(split_line(text));

@@ -16,6 +16,7 @@ struct layout {
     enum decimal_choice decimal;
     int64_t fields;
     enum role roles[MAX_ROLES]; /* later fields are numbers */
+    uint32_t labels;            /* a bit for each ignored field that names the row */
     bool paired;                /* each number is complex, as in 1+2j */
     int64_t base, rows, cols;   /* the file's indices start at `base`; they are stored 0-based */
     int64_t count;              /* of records, or ANY_COUNT */
@@ -46,7 +47,7 @@ struct cursor {
     struct marks marks;
 };
 
-/* Parses and consumes one line. *found is false if it was blank or a comment. */
+/* Parses and consumes one line, or a run of empty ones. *found is false if they were blank or a comment. */
 starcg_status parse_record(const struct layout *layout, struct cursor *cursor, struct position *position,
                            double *numbers, bool *found);
 

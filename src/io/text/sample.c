@@ -64,10 +64,31 @@ static bool has_bare_gap(struct span content)
     return false;
 }
 
+/* Whether the first line has labels and numbers, with tabs between them. */
+static bool has_tabbed_labels(const struct sample *sample)
+{
+    struct span field;
+    double value[2];
+    bool labels = false, numbers = false;
+    if (sample->count == 0)
+        return false;
+    for (struct span content = sample->lines[0]; next_field(&content, BY_TABS, &field);) {
+        const bool number = field_complex(field, value);
+        if (!number && !begins_like_label(field))
+            return false;
+        numbers = numbers || number;
+        labels = labels || !number;
+    }
+    return labels && numbers;
+}
+
 static starcg_status choose_separator(const struct input *input, enum decimal_choice decimal, int64_t fields,
                                       struct sample *sample)
 {
     struct clues clues = {0};
+    sample->separator = BY_TABS;
+    if (has_tabbed_labels(sample))
+        return STARCG_OK;
     for (int32_t line = 0; line < sample->count; line++) {
         note_commas(sample->lines[line], &clues);
         clues.blanks = clues.blanks || has_bare_gap(sample->lines[line]);

@@ -1,0 +1,46 @@
+"""What starcg takes a file to hold."""
+import os
+import struct
+
+from support import samples
+from support.harness import Skip, read, read_vector, refused, report, write, write_matrix
+
+
+def need_libarchive():
+    if os.environ.get("WITH_LIBARCHIVE") == "no":
+        refused(["info", write("a.zip", samples.zipped({"a": samples.MARKET}))], "libarchive")
+        raise Skip("no libarchive")
+
+
+def matrix_in(content, *flags):
+    return matrix_at(write("in", content), *flags)
+
+
+def matrix_at(path, *flags):
+    """By way of PETSc's format, which holds both triangles; a dense one is no exception, since it is square."""
+    report("convert", path, "out.petsc", *flags)
+    data = read("out.petsc")
+    _, rows, _, count = struct.unpack(">4i", data[:16])
+    integers, start = struct.unpack_from(f">{rows + count}i", data, 16), 16 + 4 * (rows + count)
+    wide = report("info", "out.petsc", "--format", "petsc-double")["field"] == "complex"
+    values = struct.unpack_from(f">{count * (1 + wide)}d", data, start)
+    values = [complex(*pair) for pair in zip(values[::2], values[1::2])] if wide else values
+    return dict(zip(zip((i for i in range(rows) for _ in range(integers[i])), integers[rows:]), values))
+
+
+def vectors_in(content, *flags, rows=4):
+    return vectors_at(write("in", content), *flags, rows=rows)
+
+
+def vectors_at(path, *flags, rows=4):
+    """All columns, end to end."""
+    report("solve", identity(rows), "-b", path, "-o", "x.mtx", "--device", "cpu", *flags)
+    return read_vector("x.mtx")
+
+
+def identity(rows):
+    return write_matrix("identity.mtx", {(i, i): 1.0 for i in range(rows)})
+
+
+def vectors_refused(content, *words, rows=4, flags=()):
+    refused(["solve", identity(rows), "-b", write("in", content), *flags], *words)
