@@ -151,7 +151,8 @@ io_sources = \
     src/io/plots/svg.h src/io/read.c src/io/recognise.c src/io/recognise.h src/io/text/fields.c src/io/text/fields.h \
     src/io/text/fortran.c src/io/text/fortran.h src/io/text/heading.c src/io/text/heading.h src/io/text/lines.c \
     src/io/text/lines.h src/io/text/record.c src/io/text/record.h src/io/text/records.c src/io/text/records.h \
-    src/io/text/sample.c src/io/text/sample.h src/io/text/spreadsheet.c src/io/text/spreadsheet.h src/io/write.c
+    src/io/text/sample.c src/io/text/sample.h src/io/text/section.c src/io/text/section.h src/io/text/spreadsheet.c \
+    src/io/text/spreadsheet.h src/io/text/tokens.c src/io/text/tokens.h src/io/write.c
 krylov_sources = \
     src/krylov/bicgstab.c src/krylov/bicgstab.h src/krylov/cg.c src/krylov/cg.h src/krylov/cocg.c src/krylov/cocg.h \
     src/krylov/flexible_cg.c src/krylov/flexible_cg.h src/krylov/history.c src/krylov/history.h src/krylov/krylov.c \
@@ -293,6 +294,7 @@ test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py tests/cli/signals.py tests/cli/terminal.py \
     tests/comm/ranks.py tests/docs.py tests/examples.py \
     tests/io/misreads.py \
+    tests/io/notations.py \
     tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/krylov/systems.py \
     tests/layers.py tests/precond/preconditioners.py tests/promises.py tests/runtime/schedulers.py tests/setup.py \
     tests/solver/answers.py tests/solver/outcomes.py tests/solver/same_bits.py

@@ -48,7 +48,7 @@ struct table {
 static bool is_about_files(const char *option)
 {
     return strcmp(option, "format") == 0 || strcmp(option, "triangle") == 0 || strcmp(option, "index-base") == 0 ||
-           strcmp(option, "decimal") == 0;
+           strcmp(option, "decimal") == 0 || strcmp(option, "variable") == 0 || strcmp(option, "rhs-variable") == 0;
 }
 
 static void list_options(const struct command *command, struct table *table)

@@ -13,7 +13,15 @@
 #include "precond/registry.h"
 #include "solver/plugin.h"
 
-enum option_kind { OPTION_REAL, OPTION_COUNT, OPTION_CHOICE, OPTION_PRECOND, OPTION_PLUGIN, OPTION_SETTING };
+enum option_kind {
+    OPTION_REAL,
+    OPTION_COUNT,
+    OPTION_CHOICE,
+    OPTION_NAME,
+    OPTION_PRECOND,
+    OPTION_PLUGIN,
+    OPTION_SETTING
+};
 
 struct option {
     const char *name;
@@ -56,14 +64,17 @@ static const struct option table[] = {
      "renumber the rows for the solve (auto: rcm, if they are scattered)"},
     {"reproducible", "off|on", OPTION_CHOICE, AT(reproducible), 0, 0,
      "make no choice that would change a bit of x from machine to machine"},
-    {"format", "auto|triplets|sized-triplets|table|petsc-double|petsc-single", OPTION_CHOICE, AT(format), 0, 0,
-     "what a file is, where its content leaves that open (auto)"},
+    {"format", "auto|triplets|sized-triplets|table|petsc-double|petsc-single|wrapped|abaqus", OPTION_CHOICE, AT(format),
+     0, 0, "what a file is, where its content leaves that open (auto)"},
     {"triangle", "auto|lower|upper|full", OPTION_CHOICE, AT(triangle), 0, 0,
      "mirror this triangle of the matrix file, or take it as it stands (auto)"},
     {"index-base", "auto|0|1", OPTION_CHOICE, AT(index_base), 0, 0,
      "the first index in Matrix Market and triplets (auto)"},
     {"decimal", "auto|point|comma", OPTION_CHOICE, AT(decimal), 0, 0,
      "the decimal mark, where a file leaves that open (auto)"},
+    {"variable", "NAME", OPTION_NAME, AT(variable), 0, 0, "the matrix, in a file of several variables"},
+    {"rhs-variable", "NAME", OPTION_NAME, AT(rhs_variable), 0, 0, "the right-hand sides, in such a file"},
+    {"guess-variable", "NAME", OPTION_NAME, AT(guess_variable), 0, 0, "the starting vector, in such a file"},
 };
 
 enum { OPTIONS = sizeof table / sizeof *table };
@@ -113,6 +124,14 @@ static starcg_status set_choice(const struct option *option, const char *text, i
     return STARCG_OK;
 }
 
+static starcg_status set_name(const struct option *option, const char *text, char *field)
+{
+    if (strlen(text) >= NAME_SIZE)
+        return FAIL(STARCG_INVALID, "%s takes a name of up to %d bytes", option->name, NAME_SIZE - 1);
+    snprintf(field, NAME_SIZE, "%s", text);
+    return STARCG_OK;
+}
+
 /* A user's preconditioner hides a built-in one of its name, so that adding one here breaks no program. */
 static starcg_status set_precond(struct option option, const char *text, starcg_options *options)
 {
@@ -152,6 +171,7 @@ starcg_status starcg_options_set(starcg_options *options, const char *name, cons
         case OPTION_REAL: return set_real(option, value, field);
         case OPTION_COUNT: return set_count(option, value, field);
         case OPTION_CHOICE: return set_choice(option, value, field);
+        case OPTION_NAME: return set_name(option, value, field);
         case OPTION_PRECOND: return set_precond(*option, value, options);
         case OPTION_PLUGIN: return load_plugin(value, options);
         case OPTION_SETTING: return settings_assign(&options->settings, value);

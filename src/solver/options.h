@@ -19,7 +19,9 @@ enum format_choice {
     FORMAT_SIZED_TRIPLETS,
     FORMAT_TABLE,
     FORMAT_PETSC_DOUBLE,
-    FORMAT_PETSC_SINGLE
+    FORMAT_PETSC_SINGLE,
+    FORMAT_WRAPPED,
+    FORMAT_ABAQUS
 };
 enum triangle_choice { TRIANGLE_AUTO, TRIANGLE_LOWER, TRIANGLE_UPPER, TRIANGLE_FULL };
 enum base_choice { BASE_AUTO, BASE_ZERO, BASE_ONE };
@@ -28,7 +30,7 @@ enum decimal_choice { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
 /* A count option that was given a word instead holds -1 - (the word's place). */
 enum { COUNT_AUTO = -1, BATCH_OFF = -2 };
 
-enum { MAX_BATCH = 1024, MAX_DEGREE = 64, MAX_PRECONDITIONERS = 8, MAX_OPERATORS = 8 };
+enum { MAX_BATCH = 1024, MAX_DEGREE = 64, MAX_PRECONDITIONERS = 8, MAX_OPERATORS = 8, NAME_SIZE = 128 };
 
 struct starcg_options {
     double rtol; /* negative until set, because the default depends on the precision */
@@ -37,6 +39,7 @@ struct starcg_options {
     int32_t method; /* a place among the Krylov methods, or the one after the last for auto */
     int32_t stopping, precond, precision, device, reorder, reproducible;
     int32_t format, triangle, index_base, decimal;
+    char variable[NAME_SIZE], rhs_variable[NAME_SIZE], guess_variable[NAME_SIZE]; /* or empty */
     bool precond_set;
     int32_t preconditioner_count;
     struct operation preconditioners[MAX_PRECONDITIONERS];

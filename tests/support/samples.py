@@ -137,6 +137,14 @@ def table(rows, separator=" "):
     return "".join(separator.join(map(repr, row)) + "\n" for row in rows)
 
 
+def wrapped(values, width, separator=" "):
+    return "".join(separator.join(map(str, values[at:at + width])) + "\n" for at in range(0, len(values), width))
+
+
+def pair(value, comma=","):
+    return f"({value.real!r}{comma}{value.imag!r})"
+
+
 MARKET = market(lower(REAL), "symmetric")
 MARKET_B = "%%MatrixMarket matrix array real general\n4 1\n" + table(zip(B))
 CSV = triplets(REAL, ",")
@@ -247,6 +255,9 @@ VECTORS = {
         (table(zip([1.0, 2.0, 3.0, 4.0], B)), [1, 2, 3, 4] + B),
         ("# re im\n" + table(zip(B, SECOND)), COMPLEX_B),
         (table(zip(COMPLEX_B)), COMPLEX_B),
+        (wrapped(B, 3), B),
+        ("4\t\n" + wrapped([pair(value) for value in COMPLEX_B], 3, "\t"), COMPLEX_B),
+        ("node\tload\n" + "".join(f"node no. {i}\t{value}\n" for i, value in enumerate(B)), B),
     ],
     "packed": [(gzip.compress(npy(B)), B)],
     "archives": [(tarred(SUITESPARSE), B), (zipped({"arr_0.npy": npy(B)}), B), (zipped({"data.npy": npy(B)}), B),

@@ -143,6 +143,10 @@ starcg_status read_matrix_market(struct input *input, struct request request, st
     assign_roles(banner, &layout);
     TRY(take_sample(input, layout.decimal, layout.fields, &sample));
     layout.separator = sample.separator;
+    if (banner.field == FIELD_COMPLEX)
+        TRY(find_notation(input, &sample, &layout));
+    if (layout.notation != NOTATION_REAL)
+        layout.roles[--layout.fields] = ROLE_NUMBER;
     contents->entries = (struct triplets){.rows = layout.rows,
                                           .cols = layout.cols,
                                           .parts = banner.field == FIELD_COMPLEX ? 2 : 1,

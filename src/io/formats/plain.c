@@ -172,7 +172,7 @@ starcg_status read_plain(struct input *input, struct request request, struct con
 {
     struct plain_text reader;
     TRY(look_at_plain(input, request, &reader));
-    contents->entries.parts = reader.layout.paired || layout_count(&reader.layout, ROLE_IMAGINARY) > 0 ? 2 : 1;
+    contents->entries.parts = layout_parts(&reader.layout);
     TRY(read_records(input, &reader.layout, request.sink, &contents->entries));
     TRY(layout_count(&reader.layout, ROLE_ROW) > 0 ? finish_triplets(&reader, contents)
                                                    : finish_table(&reader, contents));

@@ -99,7 +99,7 @@ static starcg_status classify_vectors(const struct plain_text *reader, int64_t w
     const struct sample *const sample = &reader->sample;
     const int32_t format = reader->request.options->format, count = width == 2 ? 1 : 2;
     *indices = 0;
-    if (width < 2 || format == FORMAT_TABLE)
+    if (width < 2 || format == FORMAT_TABLE || format == FORMAT_WRAPPED)
         return STARCG_OK;
     const int64_t next = place_of(reader, 1), rows = reader->request.rows;
     const bool indexed = width <= 4 && lines_with_indices(reader, count) == sample->count,
@@ -117,17 +117,6 @@ static starcg_status classify_vectors(const struct plain_text *reader, int64_t w
     return STARCG_OK;
 }
 
-static bool holds_complex_numbers(const struct plain_text *reader)
-{
-    struct span field;
-    double value[2];
-    for (int32_t line = 0; line < reader->sample.count; line++)
-        for (struct span content = reader->sample.lines[line]; next_field(&content, reader->sample.separator, &field);)
-            if (!field_real(field, value) && field_complex(field, value))
-                return true;
-    return false;
-}
-
 /* A row's label is its first field that is not empty, if that is ignored. In a table it may stand further on. */
 static uint32_t find_labels(const struct plain_text *reader)
 {
@@ -141,7 +130,7 @@ static uint32_t find_labels(const struct plain_text *reader)
     return 0;
 }
 
-static starcg_status find_layout(struct plain_text *reader)
+static starcg_status find_layout(const struct input *input, struct plain_text *reader)
 {
     struct layout *const layout = &reader->layout;
     const bool of_vectors = reader->request.rows != A_MATRIX;
@@ -152,7 +141,7 @@ static starcg_status find_layout(struct plain_text *reader)
     layout->labels = find_labels(reader);
     if (layout_count(layout, ROLE_IMAGINARY) > 0)
         return STARCG_OK;
-    layout->paired = holds_complex_numbers(reader);
+    TRY(find_notation(input, &reader->sample, layout));
     const int64_t width = layout_count(layout, ROLE_NUMBER);
     if (layout_count(layout, ROLE_ROW) > 0 || place_of(reader, 3) >= MAX_ROLES)
         return STARCG_OK;
@@ -161,8 +150,69 @@ static starcg_status find_layout(struct plain_text *reader)
         layout->roles[place_of(reader, i)] = i == 0 ? ROLE_ROW : ROLE_COLUMN;
     if (indices == 2 && width == 4) {
         layout->roles[place_of(reader, 3)] = ROLE_IMAGINARY;
-        layout->paired = false;
+        layout->notation = NOTATION_REAL;
     }
+    return STARCG_OK;
+}
+
+/* Counts the lines of data that lie ahead, up to `most`. */
+static starcg_status count_lines(struct input *input, int64_t most, int64_t *count)
+{
+    *count = 0;
+    for (int64_t passed = 0, wanted = 1 << 16; *count < most; wanted += wanted / 2) {
+        struct span text;
+        TRY(peek_lines(input, wanted, &text));
+        const char *const start = text.at;
+        for (text.at += min64(passed, span_length(text)); skip_empty_lines(&text), *count < most && text.at < text.end;)
+            *count += has_content(split_line(&text));
+        passed = text.at - start;
+        if (input->drained && passed == input->end - input->begin)
+            break;
+        if (passed - *count * BYTES_PER_FIELD > MAX_FILLER)
+            *count = most;
+    }
+    return STARCG_OK;
+}
+
+static bool is_ragged(const struct plain_text *reader)
+{
+    bool ragged = false;
+    for (int32_t line = 0; line < reader->sample.count; line++)
+        ragged = ragged || count_fields(reader->sample.lines[line], reader->sample.separator) != reader->layout.fields;
+    return ragged;
+}
+
+/* Lines of several numbers are one wrapped vector if they are too few for a table of the known length. Two or three
+ * full columns, or named ones, are more often a value for each node and direction, in an order that the file does not
+ * tell. This outdates the sample. */
+static starcg_status find_wrapping(struct input *input, struct plain_text *reader)
+{
+    struct layout *const layout = &reader->layout;
+    const int32_t format = reader->request.options->format;
+    const bool sized = reader->heading.size_count == 1;
+    const int64_t width = layout->fields, length = reader->request.rows != A_MATRIX ? reader->request.rows
+                                                   : sized                          ? reader->heading.sizes[0]
+                                                                                    : 0;
+    if (width < 2 || layout_count(layout, ROLE_NUMBER) < width || format == FORMAT_TABLE)
+        return STARCG_OK;
+    const bool ragged = is_ragged(reader);
+    const struct span names = {reader->heading.names, strchr(reader->heading.names, '\0')};
+    const bool nodal = width <= 3 || count_fields(names, layout->separator) == width;
+    const int64_t needed = ragged ? length - 1 : divide_up(length, width);
+    int64_t lines = 0;
+    TRY(count_lines(input, (length > 0 ? needed : format == FORMAT_WRAPPED ? width : 0) + 1, &lines));
+    layout->may_be_wrapped = reader->request.rows == A_MATRIX;
+    layout->wrapped = (format == FORMAT_WRAPPED && length == 0 && (ragged || lines != width)) ||
+                      (lines > 1 && (ragged ? lines <= needed : lines == needed));
+    if (!layout->wrapped)
+        return STARCG_OK;
+    if (!ragged && !sized && format != FORMAT_WRAPPED && nodal && length % width == 0)
+        return FAIL(STARCG_INVALID,
+                    "%s:%" PRId64 ": expected vectors of %" PRId64 " rows, found %" PRId64 " x %" PRId64
+                    "; if that is one vector, to be read line by line, give --format wrapped",
+                    reader->name, reader->first_line, length, lines, width);
+    layout->fields = 1;
+    layout->count = length > 0 ? length : ANY_COUNT;
     return STARCG_OK;
 }
 
@@ -181,5 +231,6 @@ starcg_status look_at_plain(struct input *input, struct request request, struct 
     reader->first_is_bare = !span_holds(reader->sample.lines[0], '.');
     reader->next_is_bare = reader->sample.count < 2 || is_bare(sample_field(&reader->sample, 1, 0));
     reader->layout.count = reader->heading.entries;
-    return find_layout(reader);
+    TRY(find_layout(input, reader));
+    return find_wrapping(input, reader);
 }

@@ -14,9 +14,7 @@ static bool is_one_of(char c, const char *set)
     return c != '\0' && strchr(set, c) != NULL;
 }
 
-/* The bytes of the blank that begins the text, or 0. Beyond ASCII, blanks are the no-break, thin and zero-width spaces
- * and the byte order mark. DOS ends a file with control-Z. */
-static int32_t blank_length(struct span text)
+int32_t blank_length(struct span text)
 {
     if (text.at == text.end || (*text.at > ' ' && *text.at <= '~'))
         return 0;
@@ -61,6 +59,21 @@ bool has_content(struct span line)
     return line.at < line.end && (is_digit(*line.at) || span_length(line_content(line)) > 0);
 }
 
+int64_t pair_length(struct span text)
+{
+    int32_t commas = 0;
+    if (!STARTS_WITH(text, "("))
+        return 0;
+    for (const char *at = text.at + 1; at < text.end && at - text.at < LONGEST_NUMBER; at++) {
+        if (*at == ')')
+            return commas == 1 ? at + 1 - text.at : 0;
+        if (!is_digit(*at) && !is_one_of(*at, ".,+- \teEdDqQ"))
+            return 0;
+        commas += *at == ',';
+    }
+    return 0;
+}
+
 static bool separates(char c, enum separator separator)
 {
     return c == (char)separator ? c != BY_ANY : separator == BY_ANY && (c == ',' || c == ';');
@@ -75,6 +88,7 @@ bool next_field(struct span *content, enum separator separator, struct span *fie
     *field = (struct span){content->at, content->at};
     if (content->at == content->end)
         return false;
+    field->end = content->at += pair_length(*content);
     for (bool quoted = false; content->at < content->end;) {
         const int32_t blank = blank_length(*content);
         const bool ends = !quoted && (separates(*content->at, separator) || (loose && blank > 0));
@@ -150,9 +164,18 @@ bool field_real(struct span field, double *value)
     return real_from_text(text, end, value) == end || parse_real(text, value);
 }
 
+static bool field_pair(struct span field, double value[2])
+{
+    struct span inside = {field.at + 1, field.end - 1}, real, imaginary;
+    return next_field(&inside, BY_COMMAS, &real) && next_field(&inside, BY_COMMAS, &imaginary) &&
+           field_real(real, &value[0]) && field_real(imaginary, &value[1]);
+}
+
 bool field_complex(struct span field, double value[2])
 {
     value[0] = value[1] = 0;
+    if (pair_length(field) > 0)
+        return pair_length(field) == span_length(field) && field_pair(field, value);
     /* Parentheses are stripped only from a complex number, since accountants write negative numbers in them. */
     if (span_length(field) > 2 && *field.at == '(' && field.end[-1] == ')' && is_one_of(field.end[-2], "ijIJ"))
         field = (struct span){field.at + 1, field.end - 1};

@@ -13,6 +13,10 @@ enum separator {
     BY_ANY = '*'    /* any of these, for headers and format detection */
 };
 
+/* The bytes of the blank that begins the text, or 0. Beyond ASCII, blanks are the no-break, thin and zero-width spaces
+ * and the byte order mark. DOS ends a file with control-Z. */
+int32_t blank_length(struct span text);
+
 /* Strips a line's leading blanks, and its trailing comment, blanks and separators. A comment begins with one of % # !
  * `, after a blank or at the start. A spreadsheet's error cell, such as #REF!, is no comment. */
 struct span line_content(struct span line);
@@ -31,7 +35,10 @@ int32_t field_choice(struct span field, const char *choices);
 /* Whether the field is a number, finite or not. It may have a decimal comma and a Fortran exponent. */
 bool field_real(struct span field, double *value);
 
-/* The same for 1+2j, (1+2i), 2j and 1. */
+/* The length of the complex number that begins the text, if it is written as C++ and Fortran do: (1.0,2.0). Else 0. */
+int64_t pair_length(struct span text);
+
+/* The same as field_real for (1.0,2.0), 1+2j, (1+2i), 2j and 1. */
 bool field_complex(struct span field, double value[2]);
 
 /* Whether the field is a whole number within the bounds, also when written as 1.0e+00. */

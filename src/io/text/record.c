@@ -20,9 +20,15 @@ int64_t layout_count(const struct layout *layout, enum role role)
     return count;
 }
 
+int32_t layout_parts(const struct layout *layout)
+{
+    return layout->notation != NOTATION_REAL || layout_count(layout, ROLE_IMAGINARY) > 0 ? 2 : 1;
+}
+
 int64_t layout_numbers(const struct layout *layout)
 {
-    return layout_count(layout, ROLE_NUMBER) * (layout->paired ? 2 : 1) + layout_count(layout, ROLE_IMAGINARY);
+    return layout_count(layout, ROLE_NUMBER) * layout_parts(layout) + layout_count(layout, ROLE_NODE) +
+           layout_count(layout, ROLE_DOF);
 }
 
 /* ---- The fast path: plain indices and C's numbers. NULL sends a line to the general parser. ---- */
@@ -66,6 +72,14 @@ static const char *quick_number(const char *at, const char *end, double *number)
     return at != NULL && isfinite(*number) ? at : NULL;
 }
 
+static const char *quick_label(const char *at, int64_t most, double *number)
+{
+    int32_t index = 0;
+    at = quick_index(at, 1, most, &index);
+    *number = index + 1.0;
+    return at;
+}
+
 static const char *quick_record(const struct layout *layout, struct span text, struct position *position,
                                 double *numbers)
 {
@@ -73,9 +87,13 @@ static const char *quick_record(const struct layout *layout, struct span text, s
     for (int64_t field = 0, next = 0;;) {
         switch (role_of(layout, field)) {
         case ROLE_ROW: at = quick_index(at, layout->base, layout->rows, &position->row); break;
-        case ROLE_COLUMN: at = quick_index(at, layout->base, layout->cols, &position->column); break;
+        case ROLE_COLUMN:
+            at = quick_index(at, layout->base + layout->column_shift, layout->cols, &position->column);
+            break;
         case ROLE_NUMBER: at = quick_number(at, text.end, &numbers[next++]); break;
         case ROLE_IMAGINARY: at = quick_number(at, text.end, &numbers[1]); break;
+        case ROLE_NODE: at = quick_label(at, INT32_MAX, &numbers[next++]); break;
+        case ROLE_DOF: at = quick_label(at, MAX_DOF, &numbers[next++]); break;
         case ROLE_IGNORED: return NULL;
         }
         if (at == NULL)
@@ -122,29 +140,46 @@ static starcg_status note_mark(struct cursor *cursor, struct span field)
     return STARCG_OK;
 }
 
-static starcg_status parse_number(struct cursor *cursor, struct span field, const char *what, bool paired,
+static starcg_status parse_number(struct cursor *cursor, struct span field, const char *what, enum notation notation,
                                   double *number)
 {
-    if (!(paired ? field_complex(field, number) : field_real(field, number)))
+    const bool is_complex = notation != NOTATION_REAL;
+    if (!(is_complex ? field_complex(field, number) : field_real(field, number)))
         return refuse(cursor, what, field);
-    if (!isfinite(number[0]) || (paired && !isfinite(number[1])))
+    if (is_complex && (pair_length(field) > 0) != (notation == NOTATION_PAIR))
+        return refuse(cursor,
+                      notation == NOTATION_PAIR ? "a complex number such as (1.0,2.0), as elsewhere in the file" : what,
+                      field);
+    if (!isfinite(number[0]) || (is_complex && !isfinite(number[1])))
         return refuse(cursor, "a finite number", field);
-    return note_mark(cursor, field);
+    return notation == NOTATION_PAIR ? STARCG_OK : note_mark(cursor, field);
+}
+
+/* Abaqus gives its internal nodes negative numbers. */
+static starcg_status parse_label(const struct cursor *cursor, struct span field, enum role role, double *number)
+{
+    int64_t label = 0;
+    if (role == ROLE_NODE ? !field_whole(field, -INT32_MAX, INT32_MAX, &label)
+                          : !field_whole(field, 1, MAX_DOF, &label))
+        return refuse(cursor, role == ROLE_NODE ? "a node's number" : "a degree of freedom from 1 to 99", field);
+    *number = (double)label;
+    return STARCG_OK;
 }
 
 static starcg_status parse_index(const struct layout *layout, const struct cursor *cursor, struct span field,
                                  enum role role, int32_t *index)
 {
-    const int64_t last = (role == ROLE_ROW ? layout->rows : layout->cols) - 1 + layout->base;
+    const int64_t base = layout->base + (role == ROLE_ROW ? 0 : layout->column_shift),
+                  last = (role == ROLE_ROW ? layout->rows : layout->cols) - 1 + base;
     int64_t value = -1;
     char what[160];
-    if (field_whole(field, layout->base, last, &value)) {
-        *index = (int32_t)(value - layout->base);
+    if (field_whole(field, base, last, &value)) {
+        *index = (int32_t)(value - base);
         return STARCG_OK;
     }
-    snprintf(what, sizeof what, "a %s from %" PRId64 " to %" PRId64 "%s", role == ROLE_ROW ? "row" : "column",
-             layout->base, last,
-             value == 0 && layout->base == 1 ? " (indices are 1-based, unless --index-base is 0)" : "");
+    snprintf(
+        what, sizeof what, "a %s from %" PRId64 " to %" PRId64 "%s", role == ROLE_ROW ? "row" : "column", base, last,
+        value == 0 && base == 1 && !layout->base_is_fixed ? " (indices are 1-based, unless --index-base is 0)" : "");
     return refuse(cursor, what, field);
 }
 
@@ -166,22 +201,37 @@ static starcg_status careful_record(const struct layout *layout, struct cursor *
     struct span field;
     for (int64_t place = 0, next = 0; place < layout->fields; place++) {
         const enum role role = role_of(layout, place);
-        if (next_field(&content, layout->separator, &field) && field.at == field.end && role != ROLE_IGNORED)
+        const bool present = next_field(&content, layout->separator, &field);
+        if (!present && layout->may_be_wrapped)
+            return refuse(cursor, "a number (or --format wrapped, if all lines are one vector)", field);
+        if (present && field.at == field.end && role != ROLE_IGNORED)
             return FAIL(STARCG_INVALID, "%s:%" PRId64 ": expected a number in field %" PRId64 ", found it empty",
                         cursor->name, cursor->line, place + 1);
         if (role == ROLE_IGNORED)
             TRY(check_ignored(cursor, field, layout->labels >> place & 1));
         else if (role == ROLE_ROW || role == ROLE_COLUMN)
             TRY(parse_index(layout, cursor, field, role, role == ROLE_ROW ? &position->row : &position->column));
+        else if (role == ROLE_NODE || role == ROLE_DOF)
+            TRY(parse_label(cursor, field, role, &numbers[next++]));
         else if (role == ROLE_IMAGINARY)
-            TRY(parse_number(cursor, field, "an imaginary part", false, &numbers[1]));
+            TRY(parse_number(cursor, field, "an imaginary part", NOTATION_REAL, &numbers[1]));
         else
-            TRY(parse_number(cursor, field, "a number", layout->paired, &numbers[next++ * (layout->paired ? 2 : 1)]));
+            TRY(parse_number(cursor, field, "a number", layout->notation,
+                             &numbers[next++ * (layout->notation != NOTATION_REAL ? 2 : 1)]));
     }
     while (next_field(&content, layout->separator, &field))
         if (field.at != field.end)
             return refuse(cursor, "the end of the line", field);
     return STARCG_OK;
+}
+
+static starcg_status take_wrapped(const struct layout *layout, struct cursor *cursor, double *number)
+{
+    struct span field;
+    next_field(&cursor->rest, layout->separator, &field);
+    return field.at < field.end ? parse_number(cursor, field, "a number", layout->notation, number)
+                                : FAIL(STARCG_INVALID, "%s:%" PRId64 ": expected a number, found an empty field",
+                                       cursor->name, cursor->line);
 }
 
 starcg_status parse_record(const struct layout *layout, struct cursor *cursor, struct position *position,
@@ -190,9 +240,12 @@ starcg_status parse_record(const struct layout *layout, struct cursor *cursor, s
     struct span *const text = &cursor->text;
     *position = (struct position){0, 0};
     *found = true;
+    if (cursor->rest.at < cursor->rest.end)
+        return take_wrapped(layout, cursor, numbers);
     cursor->line++;
-    const char *const end =
-        layout->paired || cursor->marks.decimal == ',' ? NULL : quick_record(layout, *text, position, numbers);
+    const char *const end = layout->notation != NOTATION_REAL || cursor->marks.decimal == ','
+                                ? NULL
+                                : quick_record(layout, *text, position, numbers);
     if (end != NULL) {
         if (cursor->marks.decimal == 0 && span_holds((struct span){text->at, end}, '.'))
             cursor->marks.decimal = '.';
@@ -206,5 +259,9 @@ starcg_status parse_record(const struct layout *layout, struct cursor *cursor, s
     }
     const struct span content = line_content(split_line(text));
     *found = content.at < content.end;
+    if (*found && layout->wrapped) {
+        cursor->rest = content;
+        return take_wrapped(layout, cursor, numbers);
+    }
     return *found ? careful_record(layout, cursor, content, position, numbers) : STARCG_OK;
 }

@@ -7,20 +7,31 @@
 #include "sparse/assembly_record.h"
 #include "sparse/csr.h"
 
-enum role { ROLE_NUMBER, ROLE_IMAGINARY, ROLE_ROW, ROLE_COLUMN, ROLE_IGNORED };
+/* A node and a degree of freedom (DOF) label an unknown of Abaqus. They are integers, and are stored as numbers. */
+enum role { ROLE_NUMBER, ROLE_IMAGINARY, ROLE_ROW, ROLE_COLUMN, ROLE_NODE, ROLE_DOF, ROLE_IGNORED };
 
-enum { MAX_ROLES = 16, ANY_COUNT = -1 };
+/* How a number is written: 1.0, 1+2j or (1.0,2.0). Real numbers may stand among sums, but not among pairs. */
+enum notation { NOTATION_REAL, NOTATION_SUM, NOTATION_PAIR };
+
+enum { MAX_ROLES = 16, MAX_DOF = 99, ANY_COUNT = -1 };
 
 struct layout {
     enum separator separator;
     enum decimal_choice decimal;
+    enum notation notation;
     int64_t fields;
     enum role roles[MAX_ROLES]; /* later fields are numbers */
     uint32_t labels;            /* a bit for each ignored field that names the row */
-    bool paired;                /* each number is complex, as in 1+2j */
+    bool wrapped;               /* a record is one number, and a line may hold several */
+    bool may_be_wrapped;        /* so the message about a short line says how to ask for that */
     int64_t base, rows, cols;   /* the file's indices start at `base`; they are stored 0-based */
+    int64_t column_shift;       /* added to the base of the columns */
+    bool base_is_fixed;         /* by the format, whatever --index-base says */
     int64_t count;              /* of records, or ANY_COUNT */
 };
+
+/* The doubles in each value. */
+int32_t layout_parts(const struct layout *layout);
 
 static inline enum role role_of(const struct layout *layout, int64_t field)
 {
@@ -45,9 +56,10 @@ struct cursor {
     struct span text;
     int64_t line; /* the number of the last line consumed */
     struct marks marks;
+    struct span rest; /* the fields of a wrapped line that are yet to be parsed */
 };
 
-/* Parses and consumes one line, or a run of empty ones. *found is false if they were blank or a comment. */
+/* Parses and consumes one record, or else sets *found to false and consumes blank lines or a comment. */
 starcg_status parse_record(const struct layout *layout, struct cursor *cursor, struct position *position,
                            double *numbers, bool *found);
 

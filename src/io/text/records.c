@@ -85,7 +85,7 @@ static starcg_status parse_piece(const struct pipeline *pipeline, struct piece *
     struct position unused;
     cursor->text = (struct span){piece->text, piece->text + piece->length};
     records->count = 0;
-    for (int64_t room = 0; cursor->text.at < cursor->text.end;) {
+    for (int64_t room = 0; cursor->text.at < cursor->text.end || cursor->rest.at < cursor->rest.end;) {
         bool found = false;
         if (records->count == room && !make_room(pipeline, records, room += room / 2 + 1))
             return STARCG_NO_MEMORY;

@@ -35,6 +35,7 @@ static void note_commas(struct span content, struct clues *clues)
     int32_t commas = 0;
     bool quoted = false;
     for (const char *at = content.at; at < content.end; at++) {
+        at += max64(pair_length((struct span){at, content.end}) - 1, 0);
         quoted = quoted != (*at == '"');
         clues->semicolons = clues->semicolons || (!quoted && *at == ';');
         if (quoted || *at != ',')
@@ -56,7 +57,9 @@ static bool has_bare_gap(struct span content)
     struct span word;
     double value = 0;
     for (bool after_number = false; next_field(&content, BY_BLANKS, &word);) {
-        const bool number = *word.at != ',' && is_digit(word.end[-1]) && field_real(word, &value);
+        const bool number =
+            word.at < word.end && (pair_length(word) == span_length(word) ||
+                                   (*word.at != ',' && is_digit(word.end[-1]) && field_real(word, &value)));
         if (number && after_number)
             return true;
         after_number = number;
@@ -121,6 +124,36 @@ starcg_status take_sample(struct input *input, enum decimal_choice decimal, int6
     }
     sample->whole = all && text.at == text.end;
     return choose_separator(input, decimal, fields, sample);
+}
+
+/* Accountants write -1234 as (1,234), and some write -1.5 as (1,5). */
+static bool may_be_negative(struct span pair, enum decimal_choice decimal)
+{
+    const char *const comma = memchr(pair.at, ',', (size_t)span_length(pair));
+    const bool whole_before = !span_holds((struct span){pair.at, comma}, '.');
+    return whole_before && (decimal == DECIMAL_COMMA || (decimal == DECIMAL_AUTO && three_digits(comma + 1, pair) &&
+                                                         (comma[4] == ')' || comma[4] == '.')));
+}
+
+starcg_status find_notation(const struct input *input, const struct sample *sample, struct layout *layout)
+{
+    struct span field, doubtful = {NULL, NULL};
+    double value[2];
+    layout->notation = NOTATION_REAL;
+    for (int32_t line = 0; line < sample->count; line++)
+        for (struct span content = sample->lines[line]; next_field(&content, sample->separator, &field);) {
+            if (field_real(field, value) || !field_complex(field, value))
+                continue;
+            if (pair_length(field) == 0 || !may_be_negative(field, layout->decimal)) {
+                layout->notation = pair_length(field) > 0 ? NOTATION_PAIR : NOTATION_SUM;
+                return STARCG_OK;
+            }
+            doubtful = doubtful.at != NULL ? doubtful : field;
+        }
+    return doubtful.at == NULL
+               ? STARCG_OK
+               : expected_at(input->name, input->lines + 1,
+                             "a minus sign if the number is negative, or --decimal point if it is complex", doubtful);
 }
 
 struct span sample_field(const struct sample *sample, int32_t line, int64_t place)

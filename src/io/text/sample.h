@@ -17,6 +17,9 @@ struct sample {
 /* `fields` is how many a line should have, or 0 if that is unknown. */
 starcg_status take_sample(struct input *input, enum decimal_choice decimal, int64_t fields, struct sample *sample);
 
+/* Sets how the layout's numbers are written, from the first complex one in the sample. */
+starcg_status find_notation(const struct input *input, const struct sample *sample, struct layout *layout);
+
 /* Empty if the line has no such field. */
 struct span sample_field(const struct sample *sample, int32_t line, int64_t place);
 
