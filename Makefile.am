@@ -141,18 +141,22 @@ comm_sources = \
 io_sources = \
     src/io/archive.h src/io/bundle.c src/io/contents.c src/io/contents.h src/io/decode.c src/io/decode.h \
     src/io/distribute.c src/io/distribute.h src/io/entry_buffer.c src/io/entry_buffer.h src/io/entry_sink.c \
-    src/io/entry_sink.h src/io/finish.c src/io/finish.h src/io/formats/binary.c src/io/formats/binary.h \
-    src/io/formats/formats.h src/io/formats/harwell_boeing.c src/io/formats/matrix_market.c src/io/formats/npy.c \
-    src/io/formats/npy.h src/io/formats/npz.c src/io/formats/npz.h src/io/formats/petsc.c src/io/formats/plain.c \
-    src/io/formats/plain_layout.c src/io/formats/plain_layout.h src/io/formats/write_text.c \
+    src/io/entry_sink.h src/io/finish.c src/io/finish.h \
+    src/io/formats/binary.c src/io/formats/binary.h src/io/formats/formats.h \
+    src/io/formats/harwell_boeing.c \
+    src/io/formats/matrix_market.c \
+    src/io/formats/npy.c src/io/formats/npy.h src/io/formats/npz.c src/io/formats/npz.h \
+    src/io/formats/petsc.c src/io/formats/plain.c src/io/formats/plain_layout.c \
+    src/io/formats/plain_layout.h src/io/formats/write_text.c \
     src/io/generators/elasticity.c src/io/generators/generator.c src/io/generators/generator.h \
     src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c src/io/input.c src/io/input.h \
     src/io/plots/convergence.c src/io/plots/curves.c src/io/plots/curves.h src/io/plots/pattern.c src/io/plots/svg.c \
     src/io/plots/svg.h src/io/read.c src/io/recognise.c src/io/recognise.h src/io/text/fields.c src/io/text/fields.h \
     src/io/text/fortran.c src/io/text/fortran.h src/io/text/heading.c src/io/text/heading.h src/io/text/lines.c \
     src/io/text/lines.h src/io/text/record.c src/io/text/record.h src/io/text/records.c src/io/text/records.h \
-    src/io/text/sample.c src/io/text/sample.h src/io/text/section.c src/io/text/section.h src/io/text/spreadsheet.c \
-    src/io/text/spreadsheet.h src/io/text/tokens.c src/io/text/tokens.h src/io/write.c
+    src/io/text/sample.c src/io/text/sample.h src/io/text/section.c \
+    src/io/text/section.h src/io/text/spreadsheet.c src/io/text/spreadsheet.h src/io/text/tokens.c \
+    src/io/text/tokens.h src/io/write.c
 krylov_sources = \
     src/krylov/bicgstab.c src/krylov/bicgstab.h src/krylov/cg.c src/krylov/cg.h src/krylov/cocg.c src/krylov/cocg.h \
     src/krylov/flexible_cg.c src/krylov/flexible_cg.h src/krylov/history.c src/krylov/history.h src/krylov/krylov.c \
@@ -293,14 +297,13 @@ test_programs += tests/runtime/fork.test tests/runtime/guest.test tests/runtime/
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py tests/cli/signals.py tests/cli/terminal.py \
     tests/comm/ranks.py tests/docs.py tests/examples.py \
-    tests/io/misreads.py \
-    tests/io/notations.py \
+    tests/io/misreads.py tests/io/notations.py \
     tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/krylov/systems.py \
     tests/layers.py tests/precond/preconditioners.py tests/promises.py tests/runtime/schedulers.py tests/setup.py \
     tests/solver/answers.py tests/solver/outcomes.py tests/solver/same_bits.py
 TESTS = $(test_programs) $(test_scripts)
-EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/promises.txt tests/support/harness.py \
-    tests/support/reading.py tests/support/samples.py
+EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/promises.txt \
+    tests/support/harness.py tests/support/reading.py tests/support/samples.py
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = \

@@ -140,8 +140,9 @@ STARCG_API starcg_status starcg_matrix_read(const char *source, const starcg_opt
 /* A number about the full matrix, with triangles mirrored and duplicates summed: "rows", "cols", "nonzeros",
  * "frobenius_norm", "min_row_length", "max_row_length", "min_diagonal", "max_diagonal" (real parts), or, as 0 or 1,
  * "complex", "pattern" (the file holds no values), "symmetric" (Hermitian, if complex) and "matrix_free". "rhs_columns"
- * and "coordinate_columns" are those of its starcg_matrix_array, or 0. A matrix-free one has only these two, "rows",
- * "cols", "complex" and "matrix_free". */
+ * and "coordinate_columns" are those of its starcg_matrix_array, or 0. "rhs_unclear" is 1 if the file may hold a
+ * right-hand side but none was taken; starcg_matrix_array then fails with the reason. "dofs_per_node" is what the file
+ * gave, or 0. A matrix-free one has only these four, "rows", "cols", "complex" and "matrix_free". */
 STARCG_API starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name, double *value);
 
 /* How a solver would store the matrix, as one block in double precision: its bytes and, for each of the first
@@ -157,14 +158,15 @@ STARCG_API const char *starcg_encoding_name(int32_t index);
 STARCG_API starcg_status starcg_matrix_row(const starcg_matrix *matrix, int64_t row, int64_t *length,
                                            const int32_t **columns, const double **values);
 
-/* Writes the format that the extension names: .mtx, .petsc or .npz; for a matrix that was read from a dense array, also
- * those of starcg_array_write. Only .petsc keeps right-hand sides. */
+/* Writes the format that the extension names: .mtx, .mat, .petsc or .npz; for a matrix that was read from a dense
+ * array, also those of starcg_array_write. Only .mat and .petsc keep right-hand sides. */
 STARCG_API starcg_status starcg_matrix_write(const starcg_matrix *matrix, const char *path);
 
 /* Draws where the entries are, as SVG of a bounded size. */
 STARCG_API starcg_status starcg_matrix_write_plot(const starcg_matrix *matrix, const char *title, const char *path);
 
-/* A copy, for the caller to free, of the "rhs" that the file stored or the "coordinates" of a generator's nodes. */
+/* A copy, for the caller to free, of the "rhs" that the file stored, the "coordinates" of a generator's nodes, or the
+ * "unknowns" of an Abaqus matrix: a row for each, with its node and its degree of freedom. */
 STARCG_API starcg_status starcg_matrix_array(const starcg_matrix *matrix, const char *name, starcg_array **array);
 
 /* Gives up the caller's hold on the matrix; a solver keeps its own. NULL is allowed. */
@@ -179,11 +181,17 @@ STARCG_API starcg_status starcg_array_create(starcg_type type, int64_t rows, int
 STARCG_API starcg_status starcg_array_read(const char *path, const starcg_options *options, int64_t rows,
                                            starcg_array **array);
 
+/* The same for vectors that go with a matrix, whose "unknowns" place Abaqus's loads. `purpose` is "rhs", "guess" or
+ * "geometry". From a file of several variables, the first two take the one that the option "rhs-variable" or
+ * "guess-variable" names. For a matrix from starcg/ranks.h the call is collective, and `rows` are the rank's own. */
+STARCG_API starcg_status starcg_array_read_for(const starcg_matrix *matrix, const char *purpose, const char *path,
+                                               const starcg_options *options, int64_t rows, starcg_array **array);
+
 /* The elements, column by column with no gaps. Each of `type`, `rows` and `columns` is filled unless it is NULL. */
 STARCG_API void *starcg_array_data(starcg_array *array, starcg_type *type, int64_t *rows, int64_t *columns);
 
-/* Writes Matrix Market or, by extension, .txt, .csv, .npy, .npz or .petsc, with every digit needed to read it back
- * exactly. A further .gz compresses it. A file is replaced only once the new one is whole. */
+/* Writes Matrix Market or, by extension, .txt, .csv, .mat, .npy, .npz or .petsc, with every digit needed to read it
+ * back exactly. A further .gz compresses it. A file is replaced only once the new one is whole. */
 STARCG_API starcg_status starcg_array_write(const starcg_array *array, const char *path);
 
 /* Frees the array; NULL is allowed. */

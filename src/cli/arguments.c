@@ -19,7 +19,8 @@ static const struct known own_options[FLAGS] = {
     {"rhs", "FILE|ones|manufactured", "right-hand sides (those in MATRIX, else manufactured from a known x)", FLAG_RHS,
      'b'},
     {"guess", "FILE", "starting vector (zero)", FLAG_GUESS, 'x'},
-    {"output", "FILE", "the solution: Matrix Market, or .txt, .csv, .npy or .petsc", FLAG_OUTPUT, 'o'},
+    {"output", "FILE", "the solution: Matrix Market, or .txt, .csv, .npy, .mat or .petsc", FLAG_OUTPUT, 'o'},
+    {"unknowns", "FILE", "for Abaqus: write the node and the degree of freedom of each row", FLAG_UNKNOWNS, 0},
     {"history", "FILE.csv", "the residual of each iteration", FLAG_HISTORY, 0},
     {"plot", "FILE.svg", "draw those residuals", FLAG_PLOT, 0},
     {"trace", "FILE.json", "who ran which task and when, for Perfetto", FLAG_TRACE, 0},
@@ -77,7 +78,8 @@ void print_command_help(const struct command *command)
         printf(" %s", command->operands[i]);
     printf(" [options]\n\n%s.\n\n", command->summary);
     if (command->operands[0] != NULL)
-        puts("MATRIX is a file (Matrix Market, Harwell-Boeing, PETSc, .npz, triplets or a table, also compressed),\n"
+        puts("MATRIX is a file (Matrix Market, Harwell-Boeing, triplets, a table, or what MATLAB, Octave, SciPy,\n"
+             "PETSc, hypre, AmgX, Abaqus, FreeFEM, MFEM or deal.II export, also compressed),\n"
              "- for standard input, or gen:NAME:N with one of poisson5, poisson7, poisson27, diffusion7, elasticity\n"
              "and mesh; solve also takes the matrix-free grid:N, and a plug-in's op:NAME.\n");
     for (const struct known *option = table.options; option < table.options + table.count; option++) {

@@ -20,6 +20,7 @@ enum flag {
     FLAG_RHS,
     FLAG_GUESS,
     FLAG_OUTPUT,
+    FLAG_UNKNOWNS,
     FLAG_HISTORY,
     FLAG_PLOT,
     FLAG_TRACE,

@@ -6,6 +6,7 @@
 #include "cli/launch.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
+#include "cli/vectors.h"
 
 /* Writes the array of this name that came with the matrix, if there is a path for it. */
 static enum exit_code write_companion(const starcg_matrix *matrix, const char *name, const char *path)
@@ -24,15 +25,20 @@ static enum exit_code write_all(const struct arguments *arguments, const starcg_
     const char *const rhs = arguments->flags[FLAG_RHS_OUTPUT], *const coordinates =
                                                                    arguments->flags[FLAG_COORDINATES_OUTPUT];
     const double stored = matrix_number(matrix, "rhs_columns");
+    if (rhs != NULL && matrix_number(matrix, "rhs_unclear") != 0)
+        return write_companion(matrix, "rhs", rhs); /* which fails with the reason */
     if ((rhs != NULL && stored == 0) || (coordinates != NULL && matrix_number(matrix, "coordinate_columns") == 0))
         return complain(EXIT_BAD_INPUT, "%s comes with no %s", arguments->matrix,
                         rhs != NULL && stored == 0 ? "right-hand side" : "coordinates");
     progress_writing(arguments);
+    if (arguments->flags[FLAG_UNKNOWNS] != NULL)
+        STEP(write_unknowns(matrix, arguments->flags[FLAG_UNKNOWNS]));
     STEP(check(starcg_matrix_write(matrix, arguments->output)));
     STEP(write_companion(matrix, "rhs", rhs));
     STEP(write_companion(matrix, "coordinates", coordinates));
     progress_end();
-    if (rhs == NULL && stored > 0 && strcasestr(arguments->output, ".petsc") == NULL)
+    if (rhs == NULL && stored > 0 && strcasestr(arguments->output, ".petsc") == NULL &&
+        strcasestr(arguments->output, ".mat") == NULL)
         fprintf(stderr, "starcg: warning: %s also holds %.0f right-hand side%s; --rhs FILE writes %s\n",
                 arguments->matrix, stored, stored > 1 ? "s" : "", stored > 1 ? "them" : "it");
     if (arguments->flags[FLAG_JSON] != NULL) {

@@ -19,11 +19,12 @@ static enum exit_code read_coordinates(const struct arguments *arguments, const 
         return complain(EXIT_BAD_INPUT, "--dofs-per-node is %" PRId64 ", which does not divide the %" PRId64 " rows",
                         size, rows);
     if (size > 0)
-        return check(read_array(path, arguments, own / size, array));
+        return check(starcg_array_read_for(matrix, "geometry", path, arguments->options, own / size, array));
     for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
         if (rows % usual[i] != 0)
             continue;
-        const starcg_status status = read_array(path, arguments, own / usual[i], array);
+        const starcg_status status =
+            starcg_array_read_for(matrix, "geometry", path, arguments->options, own / usual[i], array);
         if (status != STARCG_INVALID)
             return check(status);
         if (*first_error == '\0')
@@ -53,7 +54,8 @@ enum exit_code load_geometry(const struct arguments *arguments, const starcg_mat
     }
     if (modes == NULL)
         return EXIT_SOLVED;
-    STEP(check(read_array(modes, arguments, (int64_t)matrix_number(matrix, "own_rows"), &array)));
+    STEP(check(starcg_array_read_for(matrix, "geometry", modes, arguments->options,
+                                     (int64_t)matrix_number(matrix, "own_rows"), &array)));
     return hand_over(solver, "near-nullspace", modes, array);
 }
 
@@ -63,7 +65,10 @@ enum exit_code load_preconditioning_matrix(const struct arguments *arguments, st
     starcg_matrix *matrix = NULL;
     if (source == NULL)
         return EXIT_SOLVED;
+    const char *const variable = given_value(arguments, "variable"); /* which names A, not this matrix */
+    STEP(check(starcg_options_set(arguments->options, "variable", "")));
     STEP(check(read_source(source, arguments, &matrix)));
+    starcg_options_set(arguments->options, "variable", variable != NULL ? variable : "");
     const starcg_status status = starcg_solver_set_preconditioning_matrix(solver, matrix);
     starcg_matrix_free(matrix);
     return status == STARCG_INVALID ? complain(EXIT_BAD_INPUT, "%s: %s", source, starcg_last_error()) : check(status);

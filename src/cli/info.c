@@ -23,9 +23,9 @@ struct findings {
 
 static void print_json(const starcg_matrix *matrix, const struct findings *findings)
 {
-    static const char *const names[] = {"rows",           "cols",           "nonzeros",
-                                        "frobenius_norm", "min_row_length", "max_row_length",
-                                        "min_diagonal",   "max_diagonal",   "rhs_columns"};
+    static const char *const names[] = {"rows",           "cols",           "nonzeros",     "frobenius_norm",
+                                        "min_row_length", "max_row_length", "min_diagonal", "max_diagonal",
+                                        "rhs_columns",    "dofs_per_node"};
     struct json json = json_start();
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         json_number(&json, names[i], matrix_number(matrix, names[i]));
@@ -64,6 +64,8 @@ static void print_text(const starcg_matrix *matrix, const struct findings *findi
     printf("Frobenius norm  %.10g\n", matrix_number(matrix, "frobenius_norm"));
     if (matrix_number(matrix, "nonzeros") > 0)
         print_storage(matrix_number(matrix, "nonzeros"), findings);
+    if (matrix_number(matrix, "dofs_per_node") > 0)
+        printf("nodes           of %.0f unknowns\n", matrix_number(matrix, "dofs_per_node"));
     if (matrix_number(matrix, "rhs_columns") > 0)
         printf("stored rhs      %.0f\n", matrix_number(matrix, "rhs_columns"));
 }

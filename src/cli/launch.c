@@ -63,12 +63,6 @@ starcg_status read_matrix(const struct arguments *arguments, starcg_matrix **mat
     return read_source(arguments->matrix, arguments, matrix);
 }
 
-starcg_status read_array(const char *path, const struct arguments *arguments, int64_t rows, starcg_array **array)
-{
-    return ranks != NULL ? starcg_array_read_rows(ranks, path, arguments->options, rows, array)
-                         : starcg_array_read(path, arguments->options, rows, array);
-}
-
 starcg_status write_array(const starcg_array *array, const char *path)
 {
     return ranks != NULL ? starcg_array_write_rows(ranks, array, path) : starcg_array_write(array, path);

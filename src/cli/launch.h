@@ -25,7 +25,6 @@ bool is_file_source(const char *source);
 /* With the rank's own rows. The first begins the progress line. */
 starcg_status read_matrix(const struct arguments *arguments, starcg_matrix **matrix);
 starcg_status read_source(const char *source, const struct arguments *arguments, starcg_matrix **matrix);
-starcg_status read_array(const char *path, const struct arguments *arguments, int64_t rows, starcg_array **array);
 starcg_status write_array(const starcg_array *array, const char *path);
 
 #endif

@@ -38,7 +38,7 @@ static const struct command commands[] = {
      "  starcg convert gen:elasticity:10 K.mtx --coordinates nodes.csv\n",
      {"MATRIX", "OUT"},
      false,
-     CONVERT_FLAGS | REPORT_FLAGS,
+     CONVERT_FLAGS | 1 << FLAG_UNKNOWNS | REPORT_FLAGS,
      run_convert},
     {"tune",
      "Time schedulers, devices and blocks, and print the best setting",

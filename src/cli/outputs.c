@@ -11,7 +11,7 @@ struct use {
     const char *role, *path;
 };
 
-enum { OUTPUTS = 8, SOLUTION = 0, PART_DIGITS = 5 };
+enum { OUTPUTS = 9, SOLUTION = 0, PART_DIGITS = 5 };
 
 struct outputs {
     struct use uses[OUTPUTS];
@@ -22,6 +22,7 @@ static struct outputs list_outputs(const struct arguments *arguments)
 {
     const char *const *const flags = arguments->flags;
     return (struct outputs){{[SOLUTION] = {"-o", flags[FLAG_OUTPUT]},
+                             {"--unknowns", flags[FLAG_UNKNOWNS]},
                              {"--history", flags[FLAG_HISTORY]},
                              {"--plot", flags[FLAG_PLOT]},
                              {"--trace", flags[FLAG_TRACE]},

@@ -42,7 +42,7 @@ static enum exit_code load_system(struct job *job)
     STEP(check(read_matrix(arguments, &job->matrix)));
     job->report.read_seconds = seconds_now() - start;
     if (arguments->flags[FLAG_OUTPUT] != NULL && arguments->flags[FLAG_RHS] == NULL &&
-        is_file_source(arguments->matrix) && matrix_number(job->matrix, "rhs_columns") == 0)
+        is_file_source(arguments->matrix) && !expects_stored_rhs(arguments, job->matrix))
         return complain(EXIT_BAD_INPUT, "-o needs a right-hand side: give -b FILE, -b ones or -b manufactured");
     progress_setting_up(arguments);
     const starcg_status status = starcg_solver_create(job->matrix, arguments->options, &job->solver);
@@ -55,7 +55,8 @@ static enum exit_code load_system(struct job *job)
     STEP(vectors_load(arguments, job->matrix, job->solver, &job->vectors));
     if (matrix_number(job->matrix, "matrix_free") == 0) /* else making b did the setup, which has its own time */
         job->report.read_seconds += seconds_now() - start;
-    return EXIT_SOLVED;
+    const char *const unknowns = arguments->flags[FLAG_UNKNOWNS];
+    return unknowns != NULL ? write_unknowns(job->matrix, unknowns) : EXIT_SOLVED;
 }
 
 static enum exit_code write_results(const struct job *job)

@@ -41,12 +41,14 @@ static starcg_status widen(const struct vectors *vectors, starcg_array **array)
 }
 
 /* From the path or, without one, from the matrix. `columns` gets their number. Complex ones make the system complex. */
-static starcg_status read_vectors(const char *path, const struct arguments *arguments, const starcg_matrix *matrix,
-                                  struct vectors *vectors, starcg_array **array, int64_t *columns)
+static starcg_status read_vectors(const char *purpose, const char *path, const struct arguments *arguments,
+                                  const starcg_matrix *matrix, struct vectors *vectors, starcg_array **array,
+                                  int64_t *columns)
 {
     starcg_type type = STARCG_DOUBLE;
     const starcg_status status =
-        path != NULL ? read_array(path, arguments, vectors->rows, array) : starcg_matrix_array(matrix, "rhs", array);
+        path != NULL ? starcg_array_read_for(matrix, purpose, path, arguments->options, vectors->rows, array)
+                     : starcg_matrix_array(matrix, "rhs", array);
     starcg_array_data(*array, &type, NULL, columns);
     vectors->type = type == STARCG_COMPLEX_DOUBLE ? type : vectors->type;
     return status;
@@ -62,23 +64,39 @@ static enum exit_code make_b(starcg_solver *solver, struct vectors *vectors)
     return ones ? EXIT_SOLVED : check(starcg_solver_multiply(solver, vectors->type, filled, elements(vectors->b)));
 }
 
+bool expects_stored_rhs(const struct arguments *arguments, const starcg_matrix *matrix)
+{
+    return matrix_number(matrix, "rhs_columns") > 0 || matrix_number(matrix, "rhs_unclear") != 0 ||
+           given_value(arguments, "rhs-variable") != NULL;
+}
+
+enum exit_code write_unknowns(const starcg_matrix *matrix, const char *path)
+{
+    starcg_array *unknowns = NULL;
+    if (starcg_matrix_array(matrix, "unknowns", &unknowns) == STARCG_INVALID)
+        return complain(EXIT_BAD_INPUT, "--unknowns needs a matrix that names its nodes, as one from Abaqus does");
+    const enum exit_code code = check(unknowns != NULL ? write_array(unknowns, path) : STARCG_NO_MEMORY);
+    starcg_array_free(unknowns);
+    return code;
+}
+
 enum exit_code vectors_load(const struct arguments *arguments, const starcg_matrix *matrix, starcg_solver *solver,
                             struct vectors *vectors)
 {
     const char *const rhs = arguments->flags[FLAG_RHS], *const guess = arguments->flags[FLAG_GUESS];
     int64_t guesses = 1;
-    *vectors = (struct vectors){.rhs = rhs != NULL                                ? rhs
-                                       : matrix_number(matrix, "rhs_columns") > 0 ? "stored"
-                                                                                  : "manufactured",
+    *vectors = (struct vectors){.rhs = rhs != NULL                             ? rhs
+                                       : expects_stored_rhs(arguments, matrix) ? "stored"
+                                                                               : "manufactured",
                                 .type = matrix_number(matrix, "complex") != 0 ? STARCG_COMPLEX_DOUBLE : STARCG_DOUBLE,
                                 .first_row = (int64_t)matrix_number(matrix, "first_row"),
                                 .rows = (int64_t)matrix_number(matrix, "own_rows"),
                                 .columns = 1};
     const bool from_file = strcmp(vectors->rhs, "ones") != 0 && strcmp(vectors->rhs, "manufactured") != 0;
     if (from_file)
-        STEP(check(read_vectors(rhs, arguments, matrix, vectors, &vectors->b, &vectors->columns)));
+        STEP(check(read_vectors("rhs", rhs, arguments, matrix, vectors, &vectors->b, &vectors->columns)));
     if (guess != NULL)
-        STEP(check(read_vectors(guess, arguments, matrix, vectors, &vectors->guess, &guesses)));
+        STEP(check(read_vectors("guess", guess, arguments, matrix, vectors, &vectors->guess, &guesses)));
     if (guesses != 1 && guesses != vectors->columns)
         return complain(EXIT_BAD_INPUT,
                         "%s: expected one guess, or one for each of the %" PRId64 " right-hand sides, found %" PRId64,

@@ -11,6 +11,12 @@ struct vectors {
     starcg_array *b, *x, *guess;      /* of one type and size; the guess may be NULL */
 };
 
+/* Whether, without -b, the right-hand sides are to come from the matrix's file. */
+bool expects_stored_rhs(const struct arguments *arguments, const starcg_matrix *matrix);
+
+/* Writes the node and the degree of freedom of each row. */
+enum exit_code write_unknowns(const starcg_matrix *matrix, const char *path);
+
 /* Free them after a failure too. */
 enum exit_code vectors_load(const struct arguments *arguments, const starcg_matrix *matrix, starcg_solver *solver,
                             struct vectors *vectors);

@@ -71,7 +71,11 @@ static starcg_status visit_members(struct reading *reading, bool named, struct v
             continue;
         visit.path = archive_entry_pathname(entry) != NULL ? archive_entry_pathname(entry) : "?";
         snprintf(name, sizeof name, named ? "%s(%s)" : "%s", reading->outer->name, visit.path);
-        TRY(with_input((struct input){.name = name, .pull = pull_member, .source = reading, .outer = reading->outer},
+        TRY(with_input((struct input){.name = name,
+                                      .path = named ? NULL : reading->outer->path,
+                                      .pull = pull_member,
+                                      .source = reading,
+                                      .outer = reading->outer},
                        visit_member, &visit));
     }
     return input_finish(reading->outer);

@@ -58,8 +58,9 @@ static starcg_status take_member(struct input *member, const char *path, void *c
         return FAIL(STARCG_INVALID, "%s: expected one matrix, found %s and %s; unpack it and name one", bundle->name,
                     bundle->paths[kind], path);
     snprintf(bundle->paths[kind], sizeof bundle->paths[kind], "'%s'", path);
-    const struct request request = {bundle->request.options, bundle->request.rows,
-                                    kind == MEMBER_MAIN ? bundle->request.sink : NULL, WHOLE};
+    struct request request = bundle->request;
+    request.sink = kind == MEMBER_MAIN ? request.sink : NULL;
+    request.share = WHOLE;
     return read_contents(member, request, kind == MEMBER_MAIN ? bundle->main : &bundle->rhs);
 }
 
@@ -79,10 +80,12 @@ static starcg_status read_members(struct input *input, struct bundle *bundle)
         *main = bundle->rhs;
         bundle->rhs = (struct contents){0};
     }
-    if (!has_main || !has_rhs || main->rhs != NULL)
+    if (!has_main || !has_rhs || main->attached.rhs != NULL)
         return STARCG_OK;
     const int64_t rows = main->dense != NULL ? main->dense->rows : main->entries.rows;
-    return finish_vectors(input->name, rows, &bundle->rhs, &main->rhs);
+    if (main->dense == NULL)
+        TRY(check_backed(input->name, rows, main->entries.count + entry_sink_count(bundle->request.sink)));
+    return finish_vectors(input->name, rows, &bundle->rhs, &main->attached.rhs);
 }
 
 starcg_status read_bundle(struct input *input, struct request request, struct contents *contents)

@@ -21,27 +21,40 @@ void contents_free(struct contents *contents)
 {
     triplets_free(&contents->entries);
     starcg_array_free(contents->dense);
-    starcg_array_free(contents->rhs);
+    attachments_free(&contents->attached);
 }
 
-starcg_status contents_make_dense(struct contents *contents, bool by_rows)
+starcg_status make_dense(struct triplets *entries, bool by_rows, starcg_array **dense)
 {
-    struct triplets *const entries = &contents->entries;
     const starcg_type type = double_type(entries->parts);
     const int64_t rows = entries->rows, cols = entries->cols;
-    TRY(starcg_array_create(type, rows, cols, &contents->dense));
+    TRY(starcg_array_create(type, rows, cols, dense));
     for (int64_t i = 0; i < rows * cols; i++)
-        set_vector_element(type, contents->dense->values, by_rows ? i % cols * rows + i / cols : i,
+        set_vector_element(type, (*dense)->values, by_rows ? i % cols * rows + i / cols : i,
                            vector_element(type, entries->values, i));
     triplets_free(entries);
     *entries = (struct triplets){0};
     return STARCG_OK;
 }
 
+starcg_status append_entry(struct triplets *entries, int64_t row, int64_t column, starcg_scalar value, bool is_complex)
+{
+    if (is_complex && entries->parts < 2) {
+        if (!reserve(&entries->values, &entries->value_capacity, 2 * entries->count, sizeof(double)))
+            return STARCG_NO_MEMORY;
+        for (int64_t i = entries->count; i-- > 0;) {
+            entries->values[2 * i] = entries->values[i];
+            entries->values[2 * i + 1] = 0;
+        }
+    }
+    entries->parts = is_complex || entries->parts == 2 ? 2 : 1;
+    return triplets_add(entries, row, column, value);
+}
+
 starcg_status contents_fill_pattern(struct contents *contents)
 {
     struct triplets *const entries = &contents->entries;
-    contents->pattern = true;
+    contents->attached.pattern = true;
     if (!reserve(&entries->values, &entries->value_capacity, entries->count, sizeof(double)))
         return STARCG_NO_MEMORY;
     for (int64_t i = 0; i < entries->count; i++)

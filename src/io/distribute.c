@@ -14,11 +14,20 @@
 #include "io/recognise.h"
 #include "sparse/distribute_array.h"
 
+enum { ARRAYS = 3 };
+
+/* The attached arrays that a file may give, each with a row for each row of the matrix. */
+static starcg_array **attached_array(struct attachments *attached, int32_t index)
+{
+    return index == 0 ? &attached->rhs : index == 1 ? &attached->unknowns : &attached->near_nullspace;
+}
+
 /* What rank 0 broadcasts about the file. */
 struct summary {
     int64_t rows, cols;
     int32_t parts, mirror, shift;
-    int32_t pattern, has_rhs, unused;
+    bool has_array[ARRAYS];
+    struct attachments attached; /* without the arrays */
 };
 
 struct distributed_read {
@@ -81,7 +90,9 @@ static starcg_status read_entries(struct distributed_read *job)
                                    : read_path(job->path, job->request, &job->contents);
     if (rank_of(job->ranks) > 0)
         return entry_buffer_receive(&job->entry_buffer);
-    TRY(read_path(job->path, (struct request){job->request.options, A_MATRIX, &sink, WHOLE}, &job->contents));
+    TRY(read_path(job->path,
+                  (struct request){.options = job->request.options, .rows = A_MATRIX, .sink = &sink, .share = WHOLE},
+                  &job->contents));
     job->summary.shift = sink.shift;
     return entry_buffer_close(&job->entry_buffer);
 }
@@ -93,8 +104,12 @@ static starcg_status summarise(struct distributed_read *job)
     struct summary *const summary = &job->summary;
     if (contents->dense != NULL)
         TRY(array_to_entries(contents->dense, &contents->entries));
-    *summary = (struct summary){entries->rows,  entries->cols,     entries->parts,        (int32_t)entries->mirror,
-                                summary->shift, contents->pattern, contents->rhs != NULL, 0};
+    *summary = (struct summary){entries->rows,  entries->cols, entries->parts,    (int32_t)entries->mirror,
+                                summary->shift, {0},           contents->attached};
+    for (int32_t i = 0; i < ARRAYS; i++) {
+        summary->has_array[i] = *attached_array(&summary->attached, i) != NULL;
+        *attached_array(&summary->attached, i) = NULL;
+    }
     TRY(ranks_broadcast(job->ranks, summary, sizeof *summary, 0));
     int64_t count = contents->dense != NULL ? entries->rows * entries->cols : entries->count;
     for (int64_t i = 0; i < job->entry_buffer.count; i++)
@@ -104,7 +119,10 @@ static starcg_status summarise(struct distributed_read *job)
     if (summary->rows != summary->cols)
         return FAIL(STARCG_INVALID, "the matrix is %" PRId64 " x %" PRId64 ", but CG needs a square one", summary->rows,
                     summary->cols);
-    const struct range rows = share_of_rows(job->request.share, summary->rows);
+    struct share share = job->request.share;
+    share.node_size =
+        job->request.options->node_size > 0 ? share.node_size : (int32_t)max64(summary->attached.node_size, 1);
+    const struct range rows = share_of_rows(share, summary->rows);
     return ranks_cut(job->ranks, rows.end - rows.begin, &job->cuts);
 }
 
@@ -193,18 +211,22 @@ static starcg_status read_and_distribute(struct distributed_read *job, starcg_ma
     struct csr csr;
     TRY(assemble_csr(&job->own, &csr));
     TRY(matrix_create(csr, matrix));
-    (*matrix)->attachments.pattern = job->summary.pattern;
+    (*matrix)->attachments = job->summary.attached;
     TRY(distribute_with_map(&job->map, *matrix));
-    return job->summary.has_rhs
-               ? array_distribute(job->ranks, job->contents.rhs, own_rows(*matrix), &(*matrix)->attachments.rhs)
-               : STARCG_OK;
+    for (int32_t i = 0; i < ARRAYS; i++)
+        if (job->summary.has_array[i])
+            TRY(array_distribute(job->ranks, *attached_array(&job->contents.attached, i), own_rows(*matrix),
+                                 attached_array(&(*matrix)->attachments, i)));
+    return STARCG_OK;
 }
 
 starcg_status distribute_file(starcg_ranks *ranks, const char *path, const starcg_options *options, struct share share,
                               starcg_matrix **matrix)
 {
-    struct distributed_read job = {
-        .ranks = ranks, .path = path, .request = {options, A_MATRIX, NULL, share}, .entry_buffer.ranks = ranks};
+    struct distributed_read job = {.ranks = ranks,
+                                   .path = path,
+                                   .request = {.options = options, .rows = A_MATRIX, .share = share},
+                                   .entry_buffer.ranks = ranks};
     const starcg_status status = read_and_distribute(&job, matrix);
     contents_free(&job.contents);
     entry_buffer_free(&job.entry_buffer);

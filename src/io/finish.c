@@ -24,34 +24,48 @@ static void find_sides(void *context, int64_t begin, int64_t end)
         sides->above = true;
 }
 
+starcg_status find_pair(const struct triplets *entries, int64_t *index)
+{
+    struct triplets as_stored = *entries;
+    struct sides sides = {entries, false, false};
+    struct csr matrix;
+    *index = -1;
+    parallel_for(entries->count, 1 << 20, find_sides, &sides);
+    if (!sides.below || !sides.above)
+        return STARCG_OK;
+    as_stored.mirror = MIRROR_NONE;
+    TRY(assemble_csr(&as_stored, &matrix));
+    for (int64_t i = 0; *index < 0 && i < entries->count; i++) {
+        const struct position at = entries->positions[i];
+        *index = at.row != at.column && csr_find(&matrix, at.column, at.row) >= 0 ? i : -1;
+    }
+    csr_free(&matrix);
+    return STARCG_OK;
+}
+
 /* A symmetric file may have entries in both triangles. But if it stores both (i, j) and (j, i), it is unclear whether
  * they are to be summed, so it is refused. */
 static starcg_status check_pairs(const char *name, const struct index_map *map, const struct triplets *entries)
 {
-    struct triplets as_stored = *entries;
-    struct csr matrix;
-    starcg_status status = STARCG_OK;
-    as_stored.mirror = MIRROR_NONE;
-    TRY(assemble_csr(&as_stored, &matrix));
-    for (int64_t i = 0; status == STARCG_OK && i < entries->count; i++) {
-        const struct position at = entries->positions[i];
-        const int64_t row = global_index(map, at.row) + 1, column = global_index(map, at.column) + 1;
-        if (row != column && csr_find(&matrix, at.column, at.row) >= 0)
-            status = FAIL(STARCG_INVALID,
-                          "%s: expected one triangle of a symmetric matrix, found both (%" PRId64 ", %" PRId64
-                          ") and (%" PRId64 ", %" PRId64 "); give "
-                          "--triangle full if all of it is stored, or --triangle lower or upper to use only that one",
-                          name, row, column, column, row);
-    }
-    csr_free(&matrix);
-    return status;
+    int64_t index = -1;
+    TRY(find_pair(entries, &index));
+    if (index < 0)
+        return STARCG_OK;
+    const struct position at = entries->positions[index];
+    const int64_t row = global_index(map, at.row) + 1, column = global_index(map, at.column) + 1;
+    return FAIL(STARCG_INVALID,
+                "%s: expected one triangle of a symmetric matrix, found both (%" PRId64 ", %" PRId64 ") and (%" PRId64
+                ", %" PRId64 "); give "
+                "--triangle full if all of it is stored, or --triangle lower or upper to use only that one",
+                name, row, column, column, row);
 }
 
 starcg_status settle_triangle(const char *name, enum triangle_choice triangle, const struct index_map *map,
                               struct triplets *entries)
 {
     struct sides sides = {entries, false, false};
-    const bool lower = triangle == TRIANGLE_LOWER, chosen = lower || triangle == TRIANGLE_UPPER;
+    const bool lower = triangle == TRIANGLE_LOWER || triangle == TRIANGLE_LOWER_SYMMETRIC,
+               chosen = triangle != TRIANGLE_AUTO && triangle != TRIANGLE_FULL;
     if (triangle == TRIANGLE_FULL)
         entries->mirror = MIRROR_NONE;
     if (!chosen && entries->mirror == MIRROR_NONE)
@@ -68,7 +82,8 @@ starcg_status settle_triangle(const char *name, enum triangle_choice triangle, c
     if (below != above && below != lower)
         return FAIL(STARCG_INVALID, "%s: --triangle is %s, but only the %s triangle is stored", name,
                     lower ? "lower" : "upper", lower ? "upper" : "lower");
-    entries->mirror = entries->mirror != MIRROR_NONE ? entries->mirror : MIRROR_CONJUGATE;
+    if (entries->mirror == MIRROR_NONE)
+        entries->mirror = triangle == TRIANGLE_LOWER || triangle == TRIANGLE_UPPER ? MIRROR_CONJUGATE : MIRROR_SAME;
     for (int64_t i = 0; below && above && i < entries->count; i++) {
         struct position *const at = &entries->positions[i];
         at->row = (lower ? at->row < at->column : at->row > at->column) ? NO_ROW : at->row;
@@ -95,9 +110,9 @@ starcg_status finish_matrix(const char *name, enum triangle_choice triangle, str
     TRY(check_backed(name, entries->rows, contents->dense != NULL ? entries->rows * entries->cols : entries->count));
     TRY(settle_triangle_alone(name, triangle, entries));
     TRY(assemble(entries, matrix));
-    (*matrix)->attachments =
-        (struct attachments){.rhs = contents->rhs, .pattern = contents->pattern, .dense = contents->dense != NULL};
-    contents->rhs = NULL;
+    (*matrix)->attachments = contents->attached;
+    (*matrix)->attachments.dense = contents->dense != NULL;
+    contents->attached = (struct attachments){0};
     return STARCG_OK;
 }
 
@@ -113,7 +128,7 @@ static starcg_status densify_entries(const char *name, int64_t rows, struct cont
 {
     struct triplets *const entries = &contents->entries;
     struct csr matrix;
-    if (contents->pattern)
+    if (contents->attached.pattern)
         return FAIL(STARCG_INVALID, "%s: expected vectors, found only a pattern", name);
     TRY(check_length(name, rows, entries->rows, entries->cols));
     TRY(check_backed(name, entries->rows * entries->cols - rows, entries->count + rows));
@@ -126,7 +141,7 @@ static starcg_status densify_entries(const char *name, int64_t rows, struct cont
 
 starcg_status finish_vectors(const char *name, int64_t rows, struct contents *contents, starcg_array **array)
 {
-    starcg_array **const found = contents->rhs != NULL ? &contents->rhs : &contents->dense;
+    starcg_array **const found = contents->attached.rhs != NULL ? &contents->attached.rhs : &contents->dense;
     if (*found == NULL)
         TRY(densify_entries(name, rows, contents));
     TRY(check_length(name, rows, (*found)->rows, (*found)->columns));

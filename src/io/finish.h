@@ -4,6 +4,9 @@
 
 #include "io/contents.h"
 
+/* Gives the index of the first off-diagonal entry of a square matrix whose mirror image is stored too, or -1. */
+starcg_status find_pair(const struct triplets *entries, int64_t *index);
+
 /* Applies the option `triangle`: sets how the entries are mirrored, and drops those of an unwanted triangle. Their
  * positions are local indices of `map`, whose ranks must all call this. */
 starcg_status settle_triangle(const char *name, enum triangle_choice triangle, const struct index_map *map,

@@ -55,8 +55,12 @@ starcg_status with_file(const char *path, input_function *function, void *contex
     if (file.descriptor < 0)
         return FAIL(STARCG_INVALID, "%s: %s", file.name, strerror(errno));
     const int64_t size = fstat(file.descriptor, &about) == 0 && S_ISREG(about.st_mode) ? about.st_size : 0;
-    const starcg_status status = with_input(
-        (struct input){.name = file.name, .pull = pull_file, .source = &file, .size = size}, function, context);
+    const starcg_status status = with_input((struct input){.name = file.name,
+                                                           .path = strcmp(path, "-") != 0 ? path : NULL,
+                                                           .pull = pull_file,
+                                                           .source = &file,
+                                                           .size = size},
+                                            function, context);
     close(file.descriptor);
     return status;
 }
@@ -93,19 +97,24 @@ int64_t file_stamp(const char *path)
     return (int64_t)((uint64_t)about.st_mtim.tv_sec << 31 | (uint64_t)about.st_mtim.tv_nsec << 1 | 1);
 }
 
-static starcg_status pull(struct input *input, char *to, int64_t room, int64_t *got)
+starcg_status check_unpacked(const struct input *input, int64_t bytes)
 {
     const struct input *file = input;
-    TRY(input->pull(input->source, to, min64(room, MOST_PULL), got));
-    input->drained = *got == 0;
-    input->pulled += *got;
     while (file->outer != NULL)
         file = file->outer;
-    if ((input->pulled - FREE_BYTES) / BYTES_PER_BYTE <= max64(file->size, file->pulled))
+    if ((bytes - FREE_BYTES) / BYTES_PER_BYTE <= max64(file->size, file->pulled))
         return STARCG_OK;
     return FAIL(STARCG_INVALID,
                 "%s: it unpacks to more than %d MiB plus %d times its size; if that is right, unpack it first",
                 input->name, FREE_BYTES >> 20, BYTES_PER_BYTE);
+}
+
+static starcg_status pull(struct input *input, char *to, int64_t room, int64_t *got)
+{
+    TRY(input->pull(input->source, to, min64(room, MOST_PULL), got));
+    input->drained = *got == 0;
+    input->pulled += *got;
+    return check_unpacked(input, input->pulled);
 }
 
 starcg_status input_peek(struct input *input, int64_t wanted, struct span *ahead)

@@ -29,11 +29,13 @@ typedef starcg_status pull_function(void *source, char *to, int64_t room, int64_
 
 struct input {
     const char *name;
+    const char *path; /* of the file that this input is, or is decoded from; NULL for standard input and members */
     pull_function *pull;
     void *source;
     const struct input *outer; /* the input that this one is decoded from, or NULL */
     int64_t size;              /* 0 unless it is known */
     int64_t lines;             /* the lines consumed so far, if it is text */
+    int64_t filler;            /* their bytes, less an allowance for the data in them; see text/lines.h */
 
     char *buffer;
     int64_t capacity, begin, end, pulled;
@@ -57,6 +59,9 @@ int64_t file_stamp(const char *path);
 
 /* The file's name in messages. */
 const char *file_title(const char *path);
+
+/* Refuses a file that unpacks to so many bytes that it must be a decompression bomb. */
+starcg_status check_unpacked(const struct input *input, int64_t bytes);
 
 /* Gives at least `wanted` bytes, or all that are left, without consuming them. They are valid until the next call other
  * than input_skip. */

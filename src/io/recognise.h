@@ -4,6 +4,12 @@
 
 #include "io/formats/formats.h"
 
+/* Calls `function` on the input without its compression, and as UTF-8 without a byte order mark if it is text. */
+starcg_status with_decoded(struct input *input, input_function *function, void *context);
+
+/* For a decoded input. */
+format_reader *reader_of(const struct input *input, struct span head, struct request request);
+
 format_reader read_contents;
 
 /* The same for a file, where "-" is standard input. */

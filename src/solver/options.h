@@ -23,7 +23,14 @@ enum format_choice {
     FORMAT_WRAPPED,
     FORMAT_ABAQUS
 };
-enum triangle_choice { TRIANGLE_AUTO, TRIANGLE_LOWER, TRIANGLE_UPPER, TRIANGLE_FULL };
+enum triangle_choice {
+    TRIANGLE_AUTO,
+    TRIANGLE_LOWER,
+    TRIANGLE_UPPER,
+    TRIANGLE_FULL,
+    TRIANGLE_LOWER_SYMMETRIC,
+    TRIANGLE_UPPER_SYMMETRIC
+};
 enum base_choice { BASE_AUTO, BASE_ZERO, BASE_ONE };
 enum decimal_choice { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
 

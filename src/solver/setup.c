@@ -27,6 +27,8 @@ static starcg_status geometry_of(const starcg_solver *solver, struct geometry *g
         geometry->coordinates = own;
     if (geometry->coordinates == NULL && geometry->near_nullspace == NULL)
         geometry->near_nullspace = attached->near_nullspace;
+    if (size == 0 && geometry->coordinates == NULL)
+        geometry->node_size = attached->node_size;
     return geometry_check(source, geometry);
 }
 

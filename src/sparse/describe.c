@@ -49,7 +49,9 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
     const int32_t range = find_choice("min_row_length|max_row_length|min_diagonal|max_diagonal", name);
     const struct csr *const csr = &matrix->csr;
     const struct attachments *const attached = &matrix->attachments;
-    if (find_choice("rows|cols|first_row|own_rows|complex|matrix_free|rhs_columns|coordinate_columns", name) < 0)
+    if (find_choice("rows|cols|first_row|own_rows|complex|matrix_free|rhs_columns|coordinate_columns|"
+                    "rhs_unclear|dofs_per_node",
+                    name) < 0)
         TRY(find_choice("nonzeros|own_nonzeros", name) >= 0 ? matrix_check_stored(matrix) : matrix_check_whole(matrix));
     if (strcmp(name, "symmetric") == 0)
         return is_symmetric(matrix, value);
@@ -70,6 +72,8 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
         {"pattern", attached->pattern},
         {"rhs_columns", attached->rhs != NULL ? (double)attached->rhs->columns : 0},
         {"coordinate_columns", attached->coordinates != NULL ? (double)attached->coordinates->columns : 0},
+        {"rhs_unclear", attached->rhs_problem[0] != '\0'},
+        {"dofs_per_node", attached->node_size},
         {NULL, 0},
     };
     return find_number(table, name, value);

@@ -60,6 +60,14 @@ starcg_matrix *matrix_hold(starcg_matrix *matrix)
     return matrix;
 }
 
+void attachments_free(struct attachments *attachments)
+{
+    starcg_array_free(attachments->rhs);
+    starcg_array_free(attachments->coordinates);
+    starcg_array_free(attachments->near_nullspace);
+    starcg_array_free(attachments->unknowns);
+}
+
 void starcg_matrix_free(starcg_matrix *matrix)
 {
     if (matrix == NULL || --matrix->holders > 0)
@@ -77,9 +85,7 @@ void starcg_matrix_free(starcg_matrix *matrix)
         starcg_ranks_free(map_of(matrix)->ranks);
         index_map_free(&matrix->distribution.map);
     }
-    starcg_array_free(matrix->attachments.rhs);
-    starcg_array_free(matrix->attachments.coordinates);
-    starcg_array_free(matrix->attachments.near_nullspace);
+    attachments_free(&matrix->attachments);
     free(matrix);
 }
 
@@ -114,11 +120,16 @@ starcg_status starcg_matrix_row(const starcg_matrix *matrix, int64_t row, int64_
 starcg_status starcg_matrix_array(const starcg_matrix *matrix, const char *name, starcg_array **array)
 {
     REQUIRE(matrix && name && array);
-    const int32_t which = find_choice("rhs|coordinates", name);
-    const starcg_array *const own = which == 0 ? matrix->attachments.rhs : matrix->attachments.coordinates;
+    const int32_t which = find_choice("rhs|coordinates|unknowns", name);
+    const struct attachments *const attached = &matrix->attachments;
+    const starcg_array *const own = which == 0   ? attached->rhs
+                                    : which == 1 ? attached->coordinates
+                                                 : attached->unknowns;
     *array = NULL;
     if (which < 0)
-        return FAIL(STARCG_INVALID, "no array is named '%s'; the names are rhs, coordinates", name);
+        return FAIL(STARCG_INVALID, "no array is named '%s'; the names are rhs, coordinates, unknowns", name);
+    if (which == 0 && attached->rhs_problem[0] != '\0')
+        return FAIL(STARCG_INVALID, "%s", attached->rhs_problem);
     if (own == NULL)
         return FAIL(STARCG_INVALID, "the matrix came with no %s", name);
     return array_copy(own, array);

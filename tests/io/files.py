@@ -89,7 +89,8 @@ def info_describes_what_cannot_be_solved():
     answer = report("info", write("a.mtx", BANNER + "coordinate pattern general\n2 3 3\n1 1\n1 3\n1 2\n"))
     assert answer.pop("bytes_per_nonzero") > 0 and sum(answer.pop("encodings").values()) == 3
     assert answer == {"rows": 2, "cols": 3, "nonzeros": 3, "frobenius_norm": 3**0.5, "min_row_length": 0, "max_row_length": 3,
-                      "min_diagonal": 0, "max_diagonal": 1, "rhs_columns": 0, "field": "pattern", "symmetric": False}
+                      "min_diagonal": 0, "max_diagonal": 1, "rhs_columns": 0, "dofs_per_node": 0,
+                      "field": "pattern", "symmetric": False}
     refused(["solve", "a.mtx"], "square")
     answer = report("info", write("a.mtx", BANNER + "array real skew-symmetric\n3 3\n3e200\n0\n4e200\n"))
     assert answer["nonzeros"] == 4 and abs(answer["frobenius_norm"] / 50**0.5 / 1e200 - 1) < 1e-15

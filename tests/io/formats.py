@@ -99,7 +99,7 @@ def slips_are_refused_with_the_line():
                             (boeing.replace("(3I4)", "(3X4)"), "in:4:", "Fortran format"),
                             (samples.npy(B, "<f8", (2**40,)), "bytes", "found 32"),
                             (samples.npy(b"\0" * 8, "|O", (1,)), "'|O'"),
-                            (b"MATLAB 5.0 MAT-file", "MATLAB"),
+                            (b"\x89HDF\r\n", "HDF5"),
                             (b"\x7fELF\0\0\0", "zero byte")]:
         refused(["info", write("in", content)], *words)
 
@@ -123,7 +123,7 @@ def archives_must_be_whole_and_hold_one_matrix():
                             (samples.tarred({"a.mtx": MARKET.replace("5.0", "five")}), "in(a.mtx):5:"),
                             (samples.zipped({"[Content_Types].xml": ""}), "spreadsheet"),
                             (stored.replace(struct.pack("<d", 6.25), struct.pack("<d", 7.25)), "damaged"),
-                            (samples.zipped({**members, "format.npy": samples.npy(b"dia", "|S3", ())}), "'dia'", "tocsr"),
+                            (samples.zipped({**members, "format.npy": samples.npy(b"lil", "|S3", ())}), "'lil'", "tocsr"),
                             (samples.zipped({**members, "shape.npy": samples.npy([4, 3], "<i8")}), "entry 8", "4 x 3"),
                             (samples.zipped({**members, "indptr.npy": samples.npy([0, 5, 2, 8, 10], "<i8")}), "indptr")]:
         refused(["info", write("in", content)], *words)

@@ -233,8 +233,8 @@ static starcg_status read_file(struct reader *reader, struct contents *contents)
     TRY(read_structure(reader, matrix));
     if (!reader->pattern)
         TRY(read_values(reader, VALUES, matrix));
-    TRY(read_rhs(reader, &contents->rhs));
-    contents->pattern = reader->pattern;
+    TRY(read_rhs(reader, &contents->attached.rhs));
+    contents->attached.pattern = reader->pattern;
     contents->entries = (struct triplets){.rows = matrix->rows,
                                           .cols = reader->elemental ? matrix->rows : matrix->count,
                                           .parts = reader->parts,

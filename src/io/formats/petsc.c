@@ -218,11 +218,11 @@ starcg_status read_petsc(struct input *input, struct request request, struct con
     if (!find_object(file, build, &first) || first.class == VEC_CLASS)
         return read_vectors(input->name, file, build, request.share.index == 0 ? INT64_MAX : 0, &contents->dense);
     TRY(read_matrix(input->name, &first, request.share, contents));
-    TRY(read_vectors(input->name, (struct span){first.end, file.end}, build, request.share.index == 0, &contents->rhs));
-    if (request.rows == A_MATRIX && first.rows == first.cols && contents->rhs != NULL &&
-        contents->rhs->rows != first.rows)
+    TRY(read_vectors(input->name, (struct span){first.end, file.end}, build, request.share.index == 0, &contents->attached.rhs));
+    if (request.rows == A_MATRIX && first.rows == first.cols && contents->attached.rhs != NULL &&
+        contents->attached.rhs->rows != first.rows)
         return FAIL(STARCG_INVALID, "%s: expected a Vec of %" PRId64 " rows after the Mat, found one of %" PRId64,
-                    input->name, first.rows, contents->rhs->rows);
+                    input->name, first.rows, contents->attached.rhs->rows);
     return STARCG_OK;
 }
 

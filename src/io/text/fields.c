@@ -27,6 +27,12 @@ int32_t blank_length(struct span text)
     return wide ? 3 : 0;
 }
 
+/* Whether the character cannot be a blank, a separator, a quote or the start of a comment. Most are like that. */
+static bool is_plain(char c)
+{
+    return c > ',' && c <= '~' && c != ';' && c != '`';
+}
+
 static void skip_blanks(struct span *text)
 {
     for (int32_t length; (length = blank_length(*text)) > 0;)
@@ -43,6 +49,11 @@ struct span line_content(struct span line)
     skip_blanks(&line);
     struct span content = {line.at, line.at};
     for (bool at_word = true; line.at < line.end && !(at_word && begins_comment(line));) {
+        if (is_plain(*line.at)) {
+            content.end = ++line.at;
+            at_word = false;
+            continue;
+        }
         const int32_t blank = blank_length(line);
         const bool first_quote = line.at == content.at && *line.at == '"'; /* a spreadsheet quotes a comment */
         at_word = blank > 0 || first_quote;
@@ -88,8 +99,13 @@ bool next_field(struct span *content, enum separator separator, struct span *fie
     *field = (struct span){content->at, content->at};
     if (content->at == content->end)
         return false;
-    field->end = content->at += pair_length(*content);
+    if (*content->at == '(')
+        field->end = content->at += pair_length(*content);
     for (bool quoted = false; content->at < content->end;) {
+        if (is_plain(*content->at)) {
+            field->end = ++content->at;
+            continue;
+        }
         const int32_t blank = blank_length(*content);
         const bool ends = !quoted && (separates(*content->at, separator) || (loose && blank > 0));
         quoted = quoted != (*content->at == '"');
@@ -114,6 +130,13 @@ int64_t count_fields(struct span content, enum separator separator)
     for (struct span field; next_field(&content, separator, &field);)
         count++;
     return count;
+}
+
+bool has_fields(struct span line, int64_t count)
+{
+    const struct span content = line_content(line);
+    return count_fields(content, BY_BLANKS) == count || count_fields(content, BY_COMMAS) == count ||
+           count_fields(content, BY_SEMICOLONS) == count;
 }
 
 int32_t field_choice(struct span field, const char *choices)

@@ -29,6 +29,10 @@ bool next_field(struct span *content, enum separator separator, struct span *fie
 
 int64_t count_fields(struct span content, enum separator separator);
 
+/* Whether blanks alone, commas alone or semicolons alone cut the line into this many fields. Unlike a count with
+ * BY_ANY, this is not misled by a decimal comma. */
+bool has_fields(struct span line, int64_t count);
+
 /* The index of the field in a list such as "real|complex", ignoring case; or -1. */
 int32_t field_choice(struct span field, const char *choices);
 

@@ -52,7 +52,6 @@ struct batch {
     struct line *lines;
     int64_t line_capacity, number_capacity;
     int64_t first; /* the number that lines[0] begins with */
-    int64_t filler;
     double *numbers;
     _Atomic int64_t fault;
 };
@@ -139,9 +138,8 @@ static starcg_status gather_lines(struct input *input, struct batch *batch, int6
         batch->lines[(*count)++] = line;
     }
     input_skip(input, text.at - start);
-    batch->filler += text.at - start - *count * per_line * BYTES_PER_FIELD;
-    if (batch->filler > MAX_FILLER)
-        return refuse_filler(input);
+    note_data(input, *count * per_line);
+    TRY(note_text(input, text.at - start));
     return reserve(&batch->numbers, &batch->number_capacity, min64(block->count, batch->first + *count * per_line),
                    sizeof(double))
                ? STARCG_OK

@@ -30,6 +30,11 @@ bool holds_numbers(struct span content)
     return 2 * numbers + ((first && words == 2) || labelled) > words;
 }
 
+static enum separator cell_separator(struct span content)
+{
+    return span_holds(content, '\t') ? BY_TABS : span_holds(content, ';') ? BY_SEMICOLONS : BY_COMMAS;
+}
+
 static bool has_number(struct span content, enum separator separator)
 {
     struct span field;
@@ -45,9 +50,7 @@ static bool has_number(struct span content, enum separator separator)
 static bool begins_rows(struct span content, struct span rest)
 {
     enum { ENOUGH = 32 };
-    const enum separator separator = span_holds(content, '\t')  ? BY_TABS
-                                     : span_holds(content, ';') ? BY_SEMICOLONS
-                                                                : BY_COMMAS;
+    const enum separator separator = cell_separator(content);
     const int64_t cells = count_fields(content, separator);
     if (cells < 2 || !has_number(content, separator))
         return false;
@@ -112,6 +115,21 @@ static bool names_roles(struct span names)
     return known >= 2 && 2 * known > all;
 }
 
+/* Whether a line below the column names is a row whose last cell is no proper number, such as "north,1500-". */
+static bool is_spoilt_row(struct span content, struct span names)
+{
+    const enum separator separator = cell_separator(names);
+    struct span last = {content.at, content.at};
+    int64_t cells = 0, digits = 0, letters = 0;
+    for (struct span cell; next_field(&content, separator, &cell); cells++)
+        last = cell;
+    for (; last.at < last.end; last.at++) {
+        digits += is_digit(*last.at);
+        letters += begins_like_label(last);
+    }
+    return cells > 1 && cells == count_fields(names, separator) && digits > 1 && digits >= letters;
+}
+
 static starcg_status pass_words(struct input *input, struct heading *heading)
 {
     int64_t passed = 0;
@@ -126,7 +144,8 @@ static starcg_status pass_words(struct input *input, struct heading *heading)
                                line);
         if (is_damaged_banner(line))
             return expected_at(input->name, input->lines + 1, "the header %%MatrixMarket, in the first 64 KiB", line);
-        if ((holds_numbers(content) || begins_rows(content, rest)) && !is_numbered_header(line, rest))
+        if ((holds_numbers(content) || begins_rows(content, rest) || is_spoilt_row(content, names_of(heading))) &&
+            !is_numbered_header(line, rest))
             return STARCG_OK;
         if (passed > MAX_HEADING)
             return expected_at(input->name, input->lines + 1, "numbers within the first MiB", line);

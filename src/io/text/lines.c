@@ -29,8 +29,10 @@ starcg_status refuse_long_line(const struct input *input)
                 input->lines + 1, MAX_LINE >> 20);
 }
 
-starcg_status refuse_filler(const struct input *input)
+starcg_status note_text(struct input *input, int64_t bytes)
 {
+    if ((input->filler += bytes) <= MAX_FILLER)
+        return STARCG_OK;
     return FAIL(STARCG_INVALID,
                 "%s:%" PRId64 ": expected data, found more than %d MiB of blank lines, comments or other text",
                 input->name, input->lines, MAX_FILLER >> 20);
@@ -65,9 +67,8 @@ starcg_status next_line(struct input *input, struct span *line)
 
 starcg_status next_line_that(struct input *input, line_test *test, struct span *line)
 {
-    for (int64_t passed = 0; passed <= MAX_FILLER;) {
+    for (bool found = false; !found;) {
         struct span text;
-        bool found = false;
         TRY(peek_lines(input, 256, &text));
         const char *const start = text.at;
         *line = (struct span){NULL, NULL};
@@ -79,11 +80,9 @@ starcg_status next_line_that(struct input *input, line_test *test, struct span *
             found = test(*line);
         }
         input_skip(input, text.at - start);
-        if (found)
-            return STARCG_OK;
-        passed += text.at - start;
+        TRY(note_text(input, text.at - start));
     }
-    return refuse_filler(input);
+    return STARCG_OK;
 }
 
 starcg_status expected_at(const char *name, int64_t line, const char *what, struct span found)

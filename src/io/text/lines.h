@@ -7,8 +7,8 @@
 /* A whole vector may stand on one line. */
 enum { MAX_LINE = 64 << 20 };
 
-/* Blank lines and comments cost time but no memory, so they have a limit of their own: MAX_FILLER, and BYTES_PER_FIELD
- * for each field of data above them. */
+/* Blank lines, comments and headers cost time but no memory, so they have a limit of their own: MAX_FILLER, and
+ * BYTES_PER_FIELD for each field of data above them. */
 enum { MAX_FILLER = 64 << 20, BYTES_PER_FIELD = 1024 };
 
 /* Takes the first line off `text`, which must not be empty, and gives it without its end. */
@@ -31,7 +31,8 @@ static inline int64_t skip_empty_lines(struct span *text)
 
 typedef bool line_test(struct span line);
 
-/* Consumes lines up to the first that passes the test, and gives that one as next_line does. Empty lines never pass. */
+/* Consumes lines up to the first that passes the test, and gives that one as next_line does. Empty lines never pass.
+ * The caller must call note_data for the data that it finds. */
 starcg_status next_line_that(struct input *input, line_test *test, struct span *line);
 
 /* Where the last whole line of `text` ends, if more may follow it. */
@@ -50,7 +51,13 @@ static inline starcg_status expected(const struct input *input, const char *what
 /* Fails because the next line is longer than MAX_LINE. */
 starcg_status refuse_long_line(const struct input *input);
 
-/* Fails because MAX_FILLER has been passed. */
-starcg_status refuse_filler(const struct input *input);
+/* Notes that the text held this many fields of data. */
+static inline void note_data(struct input *input, int64_t fields)
+{
+    input->filler -= fields * BYTES_PER_FIELD;
+}
+
+/* Notes that this much text was consumed, and fails once too little of it has been data. */
+starcg_status note_text(struct input *input, int64_t bytes);
 
 #endif

@@ -30,7 +30,7 @@ struct pipeline {
 
     pthread_mutex_t appending;
     pthread_cond_t turn_passed;
-    int64_t appended, filler;
+    int64_t appended;
     struct triplets *records;
     struct entry_sink *sink;
     struct marks marks;
@@ -128,9 +128,8 @@ static starcg_status append_piece(struct pipeline *pipeline, struct piece *piece
         *marks = (struct marks){own->decimal, false, pipeline->input->lines + own->first_comma_line};
     marks->comma_is_sure = marks->comma_is_sure || own->comma_is_sure;
     pipeline->input->lines += piece->cursor.line;
-    pipeline->filler += piece->length - count * pipeline->layout->fields * BYTES_PER_FIELD;
-    if (pipeline->filler > MAX_FILLER)
-        return refuse_filler(pipeline->input);
+    note_data(pipeline->input, count * pipeline->layout->fields);
+    TRY(note_text(pipeline->input, piece->length));
     return entry_sink_drain(pipeline->sink, all, pipeline->numbers, false);
 }
 

@@ -67,22 +67,24 @@ static bool has_bare_gap(struct span content)
     return false;
 }
 
-/* Whether the first line has labels and numbers, with tabs between them. */
+/* Whether the first line has a label, and tabs between its cells. */
 static bool has_tabbed_labels(const struct sample *sample)
 {
     struct span field;
     double value[2];
-    bool labels = false, numbers = false;
+    bool labels = false;
+    int64_t cells = 0;
     if (sample->count == 0)
         return false;
     for (struct span content = sample->lines[0]; next_field(&content, BY_TABS, &field);) {
         const bool number = field_complex(field, value);
-        if (!number && !begins_like_label(field))
+        const bool padded = field.at < field.end && (field.end[-1] == ',' || field.end[-1] == ';'); /* those separate */
+        if (padded || (!number && !begins_like_label(field) && !labels))
             return false;
-        numbers = numbers || number;
         labels = labels || !number;
+        cells++;
     }
-    return labels && numbers;
+    return labels && cells > 1;
 }
 
 static starcg_status choose_separator(const struct input *input, enum decimal_choice decimal, int64_t fields,

@@ -69,8 +69,10 @@ static starcg_status read_all(struct input *input, const struct section *section
     struct sample sample;
     TRY(take_sample(input, layout.decimal, layout.wrapped ? 0 : layout.fields, &sample));
     layout.separator = sample.separator;
-    if (layout_count(&layout, ROLE_IMAGINARY) + layout_count(&layout, ROLE_NODE) == 0)
+    if (!section->is_real)
         TRY(find_notation(input, &sample, &layout));
+    if (layout.notation != NOTATION_REAL && layout_count(&layout, ROLE_IMAGINARY) > 0) /* both parts share a field */
+        layout.roles[--layout.fields] = ROLE_NUMBER;
     records->parts = layout_parts(&layout);
     return read_records(input, &layout, section->sink, records);
 }
@@ -80,6 +82,7 @@ static starcg_status read_excerpt(struct input *input, void *context)
     const struct excerpt *const excerpt = context;
     const starcg_status status = read_all(input, excerpt->section, excerpt->records);
     input_skip(excerpt->outer, excerpt->approved);
+    excerpt->outer->filler = input->filler;
     return status;
 }
 
@@ -94,6 +97,7 @@ starcg_status read_section(struct input *input, struct section section, struct t
                                      .source = &excerpt,
                                      .outer = input,
                                      .size = input->size,
-                                     .lines = input->lines},
+                                     .lines = input->lines,
+                                     .filler = input->filler},
                       read_excerpt, &excerpt);
 }

@@ -8,6 +8,7 @@
 struct section {
     /* Its separator and notation are found from the lines. */
     struct layout layout;
+    bool is_real;         /* complex numbers are refused */
     bool has_count_lines; /* it ends after layout.count lines of data */
     line_test *is_next;   /* or above a line that passes this test, unless that begins with a digit; or NULL */
     struct entry_sink *sink;

@@ -9,6 +9,8 @@ static const char ERRORS[] =
     "#ref!|#value!|#div/0!|#name?|#num!|#null!|#spill!|#calc!|#error!|#field!|#blocked!|#connect!|#unknown!|#busy!|"
     "#getting_data|#n/a|#nv|#n/d|#n/b|#n/v|#bezug!|#wert!|#zahl!|#valeur!|#nom?|#nombre!";
 
+static const char SUMMARIES[] = "all|mean|average";
+
 static const char TOTALS[] =
     "total|totals|subtotal|sub-total|sum|sums|gesamt|summe|gesamtsumme|somme|totaal|totale|suma|"
     "soma|summa|\u03A3|\u2211|\u0418\u0442\u043E\u0433\u043E|\u5408\u8BA1|\u603B\u8BA1|\u5408\u8A08";
@@ -44,19 +46,25 @@ bool begins_with_error_cell(struct span text)
     return field_choice(cell, ERRORS) >= 0 || (shaped && numbers_follow(text));
 }
 
+/* A quick test, since every label of a long table comes this way: each word above has one of these initials. */
+static bool may_be_listed(struct span word)
+{
+    const char initial = (char)(word.at < word.end ? *word.at | ' ' : 0);
+    return initial == 't' || initial == 's' || initial == 'g' || initial == 'a' || initial == 'm' ||
+           (unsigned char)initial > 127;
+}
+
 static bool is_totals_word(struct span word)
 {
     word.end -= word.end > word.at && (word.end[-1] == ':' || word.end[-1] == '.');
-    return field_choice(word, TOTALS) >= 0;
+    return may_be_listed(word) && !is_digit(word.end[-1]) && field_choice(word, TOTALS) >= 0;
 }
 
 bool is_totals_label(struct span label)
 {
-    struct span first, last, word;
-    if (field_choice(label, "all|mean|average") >= 0)
-        return true;
-    next_field(&label, BY_BLANKS, &first);
-    for (last = first; next_field(&label, BY_BLANKS, &word);)
-        last = word;
-    return is_totals_word(first) || is_totals_word(last);
+    const char *const space = memchr(label.at, ' ', (size_t)span_length(label));
+    if (space == NULL)
+        return is_totals_word(label) || (may_be_listed(label) && field_choice(label, SUMMARIES) >= 0);
+    const char *const last = memrchr(label.at, ' ', (size_t)span_length(label));
+    return is_totals_word((struct span){label.at, space}) || is_totals_word((struct span){last + 1, label.end});
 }
