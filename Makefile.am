@@ -222,6 +222,7 @@ sparse_sources = \
     src/sparse/row_scaling.h src/sparse/import.c src/sparse/import_rows.c src/sparse/matrix.c src/sparse/matrix.h \
     src/sparse/metis.c src/sparse/ordering.c src/sparse/ordering.h src/sparse/pivots.c src/sparse/pivots.h \
     src/sparse/rcm.c src/sparse/sort_rows.c src/sparse/sort_rows.h src/sparse/survey.c src/sparse/survey.h \
+    src/sparse/one_triangle.c src/sparse/one_triangle.h \
     src/sparse/symmetry.c src/sparse/symmetry.h
 
 noinst_LTLIBRARIES = libinternal.la libcharconv.la $(kernel_libraries)

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "sparse/one_triangle.h"
 #include "sparse/pivots.h"
 #include "sparse/row_scaling.h"
 #include "sparse/symmetry.h"
@@ -40,23 +41,13 @@ static void find_dirichlet_rows(void *context, int64_t begin, int64_t end)
     }
 }
 
-static starcg_status find_one_triangle(const starcg_matrix *matrix, bool *one_triangle)
-{
-    bool below = false, above = false;
-    for (int64_t row = 0; row < matrix->csr.rows && !(below && above); row++)
-        for (int64_t at = matrix->csr.starts[row]; at < matrix->csr.starts[row + 1]; at++) {
-            below = below || (matrix->csr.columns[at] < row && !is_zero(csr_value(&matrix->csr, at)));
-            above = above || (matrix->csr.columns[at] > row && !is_zero(csr_value(&matrix->csr, at)));
-        }
-    TRY(ranks_any(map_of(matrix)->ranks, &below));
-    TRY(ranks_any(map_of(matrix)->ranks, &above));
-    *one_triangle = below != above;
-    return STARCG_OK;
-}
-
 static const char *likely_cause(const starcg_matrix *matrix, const struct asymmetry *fault, bool one_triangle)
 {
     const int64_t row = local_index(map_of(matrix), fault->row);
+    if (one_triangle && matrix->csr.parts == 2)
+        return fault->row > fault->column
+                   ? "; only one triangle is stored, and --triangle lower (Hermitian) or lower-symmetric mirrors it"
+                   : "; only one triangle is stored, and --triangle upper (Hermitian) or upper-symmetric mirrors it";
     if (one_triangle)
         return fault->row > fault->column ? "; only one triangle is stored, and --triangle lower mirrors it"
                                           : "; only one triangle is stored, and --triangle upper mirrors it";

@@ -48,6 +48,18 @@ bool is_petsc(struct span head)
     return integer_width(head) != 0;
 }
 
+/* PETSc 3.20 to 3.22 cap the count of entries in the header at the largest 32-bit integer. The row lengths still add up
+ * to the true one. Gives -1 if they cannot. */
+static int64_t count_entries(struct binary lengths, int64_t rows, int64_t bytes)
+{
+    int64_t count = rows * lengths.width <= bytes ? 0 : -1;
+    for (int64_t row = 0; row < rows && count >= 0; row++) {
+        const int64_t length = binary_integer(lengths, row);
+        count = length >= 0 && length <= bytes - count ? count + length : -1;
+    }
+    return count;
+}
+
 /* Whether a whole Mat or Vec begins the bytes. */
 static bool find_object(struct span file, struct build build, struct object *object)
 {
@@ -64,6 +76,8 @@ static bool find_object(struct span file, struct build build, struct object *obj
     if (object->rows < 0 || object->rows > INT32_MAX || object->cols < 0 || object->cols > INT32_MAX)
         return false;
     object->dense = object->count == DENSE_MAT;
+    if (object->count == INT32_MAX)
+        object->count = count_entries(binary_from(header, integers), object->rows, size - integers * width);
     object->count = object->dense ? object->rows * object->cols : object->count;
     if (object->count < 0 || object->count > size)
         return false;
@@ -218,7 +232,8 @@ starcg_status read_petsc(struct input *input, struct request request, struct con
     if (!find_object(file, build, &first) || first.class == VEC_CLASS)
         return read_vectors(input->name, file, build, request.share.index == 0 ? INT64_MAX : 0, &contents->dense);
     TRY(read_matrix(input->name, &first, request.share, contents));
-    TRY(read_vectors(input->name, (struct span){first.end, file.end}, build, request.share.index == 0, &contents->attached.rhs));
+    TRY(read_vectors(input->name, (struct span){first.end, file.end}, build, request.share.index == 0,
+                     &contents->attached.rhs));
     if (request.rows == A_MATRIX && first.rows == first.cols && contents->attached.rhs != NULL &&
         contents->attached.rhs->rows != first.rows)
         return FAIL(STARCG_INVALID, "%s: expected a Vec of %" PRId64 " rows after the Mat, found one of %" PRId64,
