@@ -62,6 +62,15 @@ static inline double binary_real(struct binary array, int64_t i)
     return array.width == 8 ? full : single;
 }
 
+static inline starcg_scalar binary_scalar(struct binary array, int64_t i)
+{
+    return array.kind == BINARY_COMPLEX ? (starcg_scalar){binary_real(array, 2 * i), binary_real(array, 2 * i + 1)}
+                                        : (starcg_scalar){binary_real(array, i), 0};
+}
+
+/* Gives `entries` this count, with room for the values and, if `with_positions`, their positions. */
+starcg_status reserve_entries(int32_t parts, int64_t count, bool with_positions, struct triplets *entries);
+
 /* Gives `entries` these values and, if `with_positions`, room for their positions. */
 starcg_status binary_to_entries(struct binary values, int64_t count, bool with_positions, struct triplets *entries);
 
@@ -69,5 +78,21 @@ starcg_status binary_to_entries(struct binary values, int64_t count, bool with_p
  * `first` on. */
 starcg_status place_entry(const char *name, struct triplets *entries, int64_t first, int64_t at, int64_t row,
                           int64_t column);
+
+/* Block compressed rows, with 0-based indices. */
+struct block_rows {
+    struct binary starts;
+    struct binary columns; /* of the blocks that are to be placed, from the first of those on */
+    int64_t lines, count;  /* of block rows and of blocks */
+    int64_t height, width;
+    bool
+        by_rows; /* the values run block by block and row by row; else the block's index runs fastest, then the row's */
+};
+
+/* Sets the positions of the values of a range of the blocks, which `entries` holds. */
+starcg_status place_blocks(const char *name, struct block_rows blocks, struct range own, struct triplets *entries);
+
+/* Refuses `lines` + 1 offsets unless they rise from 0 to `count`. */
+starcg_status check_starts(const char *name, struct binary starts, int64_t lines, int64_t count);
 
 #endif

@@ -41,8 +41,13 @@ static starcg_status parse_type(const char *name, char *type, struct npy *array)
         (struct binary){NULL, floating || kind == 'i' ? (enum binary_kind)kind : BINARY_UNSIGNED, (int32_t)width,
                         type[0] == '>' || (type[0] == '=' && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)};
     array->rows = array->is_text ? size : 1;
-    array->cols = 1;
+    array->cols = array->depth = 1;
     return STARCG_OK;
+}
+
+static starcg_status refuse_shape(const char *name)
+{
+    return FAIL(STARCG_INVALID, "%s: expected an array of one or two axes, found another shape", name);
 }
 
 static starcg_status parse_shape(const char *name, char *shape, struct npy *array)
@@ -52,12 +57,12 @@ static starcg_status parse_shape(const char *name, char *shape, struct npy *arra
     for (char *at = shape + good; good && *(at += strspn(at, ", L")) != ')'; axes++) {
         const char *const digits = at;
         const int64_t length = strtoll(digits, &at, 10);
-        good = at > digits && length >= 0 && (length <= INT32_MAX || axes == 0) && (axes < 2 || length == 1);
-        if (axes < 2)
-            *(axes == 0 ? &array->rows : &array->cols) = length;
+        good = at > digits && length >= 0 && (length <= INT32_MAX || axes == 0) && (axes < 3 || length == 1);
+        if (good && axes < 3)
+            *(axes == 0 ? &array->rows : axes == 1 ? &array->cols : &array->depth) = length;
     }
-    return good ? STARCG_OK
-                : FAIL(STARCG_INVALID, "%s: expected an array of one or two axes, found another shape", name);
+    array->cols *= array->depth;
+    return good && array->cols <= INT32_MAX ? STARCG_OK : refuse_shape(name);
 }
 
 /* Consumes the header, and leaves the input at the data. */
@@ -143,6 +148,8 @@ starcg_status npy_to_dense(const char *name, struct npy array, struct contents *
 {
     if (array.is_text)
         return FAIL(STARCG_INVALID, "%s: expected an array of numbers, found text", name);
+    if (array.depth != 1)
+        return refuse_shape(name);
     contents->entries = (struct triplets){.rows = array.rows, .cols = array.cols};
     TRY(binary_to_entries(array.numbers, array.rows * array.cols, false, &contents->entries));
     return contents_make_dense(contents, array.by_rows);

@@ -9,6 +9,7 @@
 struct npy {
     struct binary numbers; /* a string has one unsigned number for each character */
     int64_t rows, cols;    /* 1 for an axis that the array lacks */
+    int64_t depth;         /* the length of a third axis, which `cols` includes as a factor */
     bool by_rows, is_text;
 };
 

@@ -9,10 +9,16 @@
 #include "io/archive.h"
 #include "io/formats/formats.h"
 
-static const char *const names[NPZ_MEMBERS] = {"format.npy", "shape.npy", "data.npy", "indices.npy",
-                                               "indptr.npy", "row.npy",   "col.npy",  "coords.npy"};
+static const char *const names[NPZ_MEMBERS] = {"format.npy", "shape.npy", "data.npy",   "indices.npy", "indptr.npy",
+                                               "row.npy",    "col.npy",   "coords.npy", "offsets.npy"};
 
-enum storage { STORAGE_CSR, STORAGE_CSC, STORAGE_COO };
+enum storage { STORAGE_CSR, STORAGE_CSC, STORAGE_COO, STORAGE_BSR, STORAGE_DIA };
+
+/* Whether the member has an element for each entry, block or diagonal, so that a rank keeps only its share. */
+static bool is_shared(enum npz_member member)
+{
+    return member >= NPZ_DATA && member != NPZ_INDPTR && member != NPZ_OFFSETS;
+}
 
 /* Judges by the first member's name. data.npy does not count: alone it is a dense array, and SciPy never puts it
  * first. */
@@ -27,14 +33,14 @@ bool is_npz(struct span head)
 
 starcg_status npz_offer(struct npz *npz, struct input *member, const char *name, bool *taken)
 {
-    *taken = find_choice("_is_array.npy|offsets.npy", name) >= 0;
+    *taken = strcmp(name, "_is_array.npy") == 0;
     for (enum npz_member i = 0; i < NPZ_MEMBERS && !*taken; i++) {
         if (strcmp(name, names[i]) != 0)
             continue;
         if (npz->buffers[i] != NULL)
             return FAIL(STARCG_INVALID, "%s: expected one member of this name, found two", member->name);
         *taken = true;
-        if (npz->share.count > 1 && i >= NPZ_DATA && i != NPZ_INDPTR)
+        if (npz->share.count > 1 && is_shared(i))
             return parse_npy_share(member, npz->share, i == NPZ_COORDS, &npz->arrays[i], &npz->buffers[i]);
         TRY(parse_npy(member, &npz->arrays[i]));
         npz->buffers[i] = input_take_buffer(member);
@@ -88,9 +94,10 @@ static starcg_status read_storage(const char *name, const struct npz *npz, enum 
         const int64_t letter = integer_of(npz, NPZ_FORMAT, i);
         text[i] = (char)(letter >= 'a' && letter <= 'z' ? letter : '?');
     }
-    const int32_t choice = find_choice("csr|csc|coo", text);
+    const int32_t choice = find_choice("csr|csc|coo|bsr|dia", text);
     if (choice < 0)
-        return FAIL(STARCG_INVALID, "%s: expected a csr, csc or coo matrix, found '%s'; save A.tocsr()", name, text);
+        return FAIL(STARCG_INVALID, "%s: expected a csr, csc, coo, bsr or dia matrix, found '%s'; save A.tocsr()", name,
+                    text);
     *storage = (enum storage)choice;
     return STARCG_OK;
 }
@@ -102,11 +109,10 @@ static int64_t entry_count(const struct npz *npz)
 }
 
 /* When ranks read shares, the arrays must have one element for each entry, or their shares would not line up. */
-static starcg_status check_lists(const char *name, const struct npz *npz)
+static starcg_status check_lists(const char *name, const struct npz *npz, enum npz_member first)
 {
-    for (enum npz_member i = NPZ_DATA; npz->share.count > 1 && i < NPZ_MEMBERS; i++)
-        if (npz->buffers[i] != NULL && i != NPZ_INDPTR &&
-            npz->arrays[i].cols != (i == NPZ_COORDS ? entry_count(npz) : 1))
+    for (enum npz_member i = first; npz->share.count > 1 && i < NPZ_MEMBERS; i++)
+        if (npz->buffers[i] != NULL && is_shared(i) && npz->arrays[i].cols != (i == NPZ_COORDS ? entry_count(npz) : 1))
             return FAIL(STARCG_INVALID, "%s: expected an element for each entry in %s, found a table", name, names[i]);
     return STARCG_OK;
 }
@@ -117,12 +123,7 @@ static starcg_status place_compressed(const char *name, const struct npz *npz, b
     const struct range own = npy_share(npz->share, count);
     TRY(need_integers(name, npz, NPZ_INDPTR, lines + 1));
     TRY(need_integers(name, npz, NPZ_INDICES, count));
-    bool ordered = integer_of(npz, NPZ_INDPTR, 0) == 0 && integer_of(npz, NPZ_INDPTR, lines) == count;
-    for (int64_t line = 0; line < lines; line++)
-        ordered = ordered && integer_of(npz, NPZ_INDPTR, line) <= integer_of(npz, NPZ_INDPTR, line + 1);
-    if (!ordered)
-        return FAIL(STARCG_INVALID, "%s: expected an indptr that rises from 0 to %" PRId64 ", found another", name,
-                    count);
+    TRY(check_starts(name, npz->arrays[NPZ_INDPTR].numbers, lines, count));
     for (int64_t line = 0, at = own.begin; line < lines; line++)
         for (const int64_t end = min64(integer_of(npz, NPZ_INDPTR, line + 1), own.end); at < end; at++) {
             const int64_t index = integer_of(npz, NPZ_INDICES, at - own.begin);
@@ -150,6 +151,47 @@ static starcg_status place_coordinates(const char *name, const struct npz *npz, 
     return STARCG_OK;
 }
 
+/* The data have the axes block, row and column. */
+static starcg_status read_blocks(const char *name, const struct npz *npz, struct triplets *entries)
+{
+    const struct npy *const data = &npz->arrays[NPZ_DATA];
+    const struct range own = npy_share(npz->share, data->rows);
+    const int64_t width = data->depth, height = data->cols / max64(width, 1);
+    if (height == 0 || entries->rows % height != 0 || entries->cols % width != 0)
+        return FAIL(STARCG_INVALID, "%s: expected blocks that tile the matrix, found ones of %" PRId64 " x %" PRId64,
+                    name, height, width);
+    TRY(need_integers(name, npz, NPZ_INDPTR, entries->rows / height + 1));
+    TRY(need_integers(name, npz, NPZ_INDICES, data->rows));
+    TRY(check_lists(name, npz, NPZ_INDICES));
+    TRY(binary_to_entries(data->numbers, (own.end - own.begin) * data->cols, true, entries));
+    return place_blocks(name,
+                        (struct block_rows){npz->arrays[NPZ_INDPTR].numbers, npz->arrays[NPZ_INDICES].numbers,
+                                            entries->rows / height, data->rows, height, width, data->by_rows},
+                        own, entries);
+}
+
+/* The data have a row for each diagonal, indexed by the column. Zeros, and elements outside the matrix, are padding. */
+static starcg_status read_diagonals(const char *name, const struct npz *npz, struct triplets *entries)
+{
+    const struct npy *const data = &npz->arrays[NPZ_DATA];
+    const struct range own = npy_share(npz->share, data->rows);
+    TRY(need_integers(name, npz, NPZ_OFFSETS, data->rows));
+    if (data->depth != 1)
+        return FAIL(STARCG_INVALID, "%s: expected diagonals in an array of two axes, found three", name);
+    entries->parts = binary_parts(data->numbers);
+    for (int64_t i = 0, count = own.end - own.begin; i < count; i++) {
+        const int64_t offset = max64(-INT32_MAX, min64(integer_of(npz, NPZ_OFFSETS, own.begin + i), INT32_MAX));
+        for (int64_t column = max64(offset, 0);
+             column < min64(min64(data->cols, entries->cols), entries->rows + offset); column++) {
+            const starcg_scalar value =
+                binary_scalar(data->numbers, data->by_rows ? i * data->cols + column : i + column * count);
+            if (value.re != 0 || value.im != 0)
+                TRY(triplets_add(entries, column - offset, column, value));
+        }
+    }
+    return STARCG_OK;
+}
+
 starcg_status npz_finish(const char *name, const struct npz *npz, struct contents *contents)
 {
     const struct npy *const data = &npz->arrays[NPZ_DATA];
@@ -166,7 +208,9 @@ starcg_status npz_finish(const char *name, const struct npz *npz, struct content
     if (min64(entries->rows, entries->cols) < 0 || max64(entries->rows, entries->cols) > INT32_MAX)
         return FAIL(STARCG_INVALID, "%s: expected up to %d rows and columns, found %" PRId64 " x %" PRId64, name,
                     INT32_MAX, entries->rows, entries->cols);
-    TRY(check_lists(name, npz));
+    if (storage == STORAGE_BSR || storage == STORAGE_DIA)
+        return (storage == STORAGE_BSR ? read_blocks : read_diagonals)(name, npz, entries);
+    TRY(check_lists(name, npz, NPZ_DATA));
     const struct range own = npy_share(npz->share, entry_count(npz));
     TRY(binary_to_entries(data->numbers, own.end - own.begin, true, entries));
     if (storage == STORAGE_COO)

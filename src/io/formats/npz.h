@@ -5,7 +5,18 @@
 #include "io/contents.h"
 #include "io/formats/npy.h"
 
-enum npz_member { NPZ_FORMAT, NPZ_SHAPE, NPZ_DATA, NPZ_INDICES, NPZ_INDPTR, NPZ_ROW, NPZ_COL, NPZ_COORDS, NPZ_MEMBERS };
+enum npz_member {
+    NPZ_FORMAT,
+    NPZ_SHAPE,
+    NPZ_DATA,
+    NPZ_INDICES,
+    NPZ_INDPTR,
+    NPZ_ROW,
+    NPZ_COL,
+    NPZ_COORDS,
+    NPZ_OFFSETS,
+    NPZ_MEMBERS
+};
 
 /* Start from a zeroed struct with `share` set. */
 struct npz {
