@@ -145,7 +145,7 @@ io_sources = \
     src/io/formats/binary.c src/io/formats/binary.h src/io/formats/formats.h \
     src/io/formats/harwell_boeing.c \
     src/io/formats/matrix_market.c \
-    src/io/formats/npy.c src/io/formats/npy.h src/io/formats/npz.c src/io/formats/npz.h \
+    src/io/formats/npy.c src/io/formats/npy.h src/io/formats/npz.c src/io/formats/npz.h src/io/formats/octave.c \
     src/io/formats/petsc.c src/io/formats/plain.c src/io/formats/plain_layout.c \
     src/io/formats/plain_layout.h src/io/formats/write_text.c \
     src/io/generators/elasticity.c src/io/generators/generator.c src/io/generators/generator.h \
@@ -156,7 +156,7 @@ io_sources = \
     src/io/text/lines.h src/io/text/record.c src/io/text/record.h src/io/text/records.c src/io/text/records.h \
     src/io/text/sample.c src/io/text/sample.h src/io/text/section.c \
     src/io/text/section.h src/io/text/spreadsheet.c src/io/text/spreadsheet.h src/io/text/tokens.c \
-    src/io/text/tokens.h src/io/write.c
+    src/io/text/tokens.h src/io/variables.c src/io/variables.h src/io/write.c
 krylov_sources = \
     src/krylov/bicgstab.c src/krylov/bicgstab.h src/krylov/cg.c src/krylov/cg.h src/krylov/cocg.c src/krylov/cocg.h \
     src/krylov/flexible_cg.c src/krylov/flexible_cg.h src/krylov/history.c src/krylov/history.h src/krylov/krylov.c \

@@ -42,6 +42,7 @@ static const struct format {
     {is_petsc, NULL, read_petsc},
     {is_matrix_market, NULL, read_matrix_market},
     {is_harwell_boeing, NULL, read_harwell_boeing},
+    {is_octave, NULL, read_octave},
 };
 
 format_reader *reader_of(const struct input *input, struct span head, struct request request)
