@@ -143,11 +143,11 @@ io_sources = \
     src/io/distribute.c src/io/distribute.h src/io/entry_buffer.c src/io/entry_buffer.h src/io/entry_sink.c \
     src/io/entry_sink.h src/io/finish.c src/io/finish.h \
     src/io/formats/binary.c src/io/formats/binary.h src/io/formats/formats.h \
-    src/io/formats/harwell_boeing.c \
-    src/io/formats/matrix_market.c \
+    src/io/formats/harwell_boeing.c src/io/formats/mat.c \
+    src/io/formats/mat.h src/io/formats/mat_check.c src/io/formats/matrix_market.c \
     src/io/formats/npy.c src/io/formats/npy.h src/io/formats/npz.c src/io/formats/npz.h src/io/formats/octave.c \
     src/io/formats/petsc.c src/io/formats/plain.c src/io/formats/plain_layout.c \
-    src/io/formats/plain_layout.h src/io/formats/write_text.c \
+    src/io/formats/plain_layout.h src/io/formats/write_mat.c src/io/formats/write_text.c \
     src/io/generators/elasticity.c src/io/generators/generator.c src/io/generators/generator.h \
     src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c src/io/input.c src/io/input.h \
     src/io/plots/convergence.c src/io/plots/curves.c src/io/plots/curves.h src/io/plots/pattern.c src/io/plots/svg.c \
@@ -246,6 +246,12 @@ libinternal_la_SOURCES += src/io/archive.c
 else
 libinternal_la_SOURCES += src/io/no_archive.c
 endif
+if WITH_MATIO
+libinternal_la_SOURCES += src/io/formats/matio.c
+else
+libinternal_la_SOURCES += src/io/formats/no_matio.c
+endif
+src/io/formats/matio.lo: AM_CPPFLAGS += $(MATIO_CFLAGS) -DMATIO_LIBRARY='"$(MATIO_LIBRARY)"'
 libinternal_la_LIBADD = libcharconv.la $(kernel_libraries) $(STARPU_LIBS) $(HWLOC_LIBS) $(CUDA_LIBS) $(ARCHIVE_LIBS) \
     $(METIS_LIBS) $(MPI_LIBS) $(CHARCONV_LIBS)
 
@@ -335,7 +341,7 @@ PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B
 AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARCG_CALIBRATOR='$(abs_builddir)/calibrator' \
     PYTHONPATH='$(abs_srcdir)/tests' MPIEXEC='$(MPIEXEC)' \
-    WITH_LIBARCHIVE=$(with_libarchive) STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
+    WITH_LIBARCHIVE=$(with_libarchive) MATIO_LIBRARY='$(MATIO_LIBRARY)' STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
 
 installcheck-local:
 	NVCC='$(NVCC)' PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)' $(srcdir)/tests/installed.sh $(docdir)/examples $(bindir) $(pkgconfigdir)

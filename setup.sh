@@ -118,6 +118,7 @@ Install them or load their modules, then run this again. A 'make dist' tarball n
     # These are optional, so they are tried only until a build exists.
     missing=()
     pkg-config --exists libarchive || missing+=(libarchive-dev)
+    pkg-config --exists matio || missing+=(libmatio-dev)
     compiles metis.h || missing+=(libmetis-dev)
     [[ ${#missing[@]} == 0 || -e $build_dir/configured ]] || install_packages "${missing[@]}" ||
         say "warning: going on without ${missing[*]}; configure's summary says what that leaves out"
@@ -173,6 +174,7 @@ build_starcg() {
     mkdir -p "$dir"
     recipe="${flags[*]} $(pkg-config --modversion "starpu-$starpu_series") $(starpu_cflags "$starpu_series") $starpu_recipe"
     recipe+=" $(pkg-config --modversion libarchive 2>/dev/null || true) $(! compiles metis.h || echo metis)"
+    recipe+=" $(pkg-config --modversion matio 2>/dev/null || true)"
     if ! is_stamped "$dir/configured" "$recipe"; then
         rm -f "$dir/configured" "$dir/built"
         [[ ! -f $dir/Makefile ]] || make -C "$dir" clean >/dev/null 2>&1 || true

@@ -38,6 +38,7 @@ static const struct format {
     format_reader *read;
 } formats[] = {
     {is_bundle, NULL, read_bundle},
+    {is_mat, NULL, read_mat},
     {is_npy, NULL, read_npy},
     {is_petsc, NULL, read_petsc},
     {is_matrix_market, NULL, read_matrix_market},

@@ -13,6 +13,7 @@ static const struct format {
 } formats[] = {
     {".mtx", write_market_array, write_market_matrix},
     {".petsc", write_petsc_vectors, write_petsc_matrix},
+    {".mat", write_mat_array, write_mat_matrix},
     {".npz", NULL, write_npz},
     {".npy", write_npy, NULL},
     {".txt", write_text_table, NULL},
@@ -63,10 +64,11 @@ starcg_status starcg_matrix_write(const starcg_matrix *matrix, const char *path)
     const bool dense = matrix->attachments.dense;
     TRY(matrix_check_whole(matrix));
     if (format == NULL || (format->write_matrix == NULL && !dense))
-        return FAIL(STARCG_INVALID, "%s: expected the extension .mtx, .petsc or .npz%s, with or without .gz", path,
-                    dense ? ", .npy, .txt or .csv" : " for a sparse matrix");
-    const bool square_for_petsc = format->write_matrix == write_petsc_matrix && matrix->csr.rows == matrix->csr.cols;
-    if (format->write_matrix != NULL && (!dense || format->write_array == NULL || square_for_petsc))
+        return FAIL(STARCG_INVALID, "%s: expected the extension .mtx, .mat, .petsc or .npz%s, with or without .gz",
+                    path, dense ? ", .npy, .txt or .csv" : " for a sparse matrix");
+    const bool as_system = (format->write_matrix == write_petsc_matrix || format->write_matrix == write_mat_matrix) &&
+                           matrix->csr.rows == matrix->csr.cols;
+    if (format->write_matrix != NULL && (!dense || format->write_array == NULL || as_system))
         return format->write_matrix(path, &matrix->csr, &matrix->attachments);
     starcg_array *array = NULL;
     TRY(csr_to_array(&matrix->csr, &array));

@@ -158,7 +158,7 @@ def convert_keeps_every_bit():
             report("convert", "start", f"a.{extension}")
             assert matrix_in(read(f"a.{extension}")) == matrix, extension
         assert read("a.mtx").split()[4] == symmetry and gzip.decompress(read("a.MTX.gz")) == read("a.mtx")
-    refused(["convert", "start", "a.dat"], ".mtx, .petsc or .npz")
+    refused(["convert", "start", "a.dat"], ".mtx, .mat, .petsc or .npz")
     refused(["convert", "start"], "OUT")
 
 
