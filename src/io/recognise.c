@@ -44,6 +44,8 @@ static const struct format {
     {is_matrix_market, NULL, read_matrix_market},
     {is_harwell_boeing, NULL, read_harwell_boeing},
     {is_octave, NULL, read_octave},
+    {NULL, is_abaqus_loads, read_abaqus_loads},
+    {NULL, is_abaqus, read_abaqus},
 };
 
 format_reader *reader_of(const struct input *input, struct span head, struct request request)
