@@ -142,9 +142,9 @@ io_sources = \
     src/io/archive.h src/io/bundle.c src/io/contents.c src/io/contents.h src/io/decode.c src/io/decode.h \
     src/io/distribute.c src/io/distribute.h src/io/entry_buffer.c src/io/entry_buffer.h src/io/entry_sink.c \
     src/io/entry_sink.h src/io/finish.c src/io/finish.h src/io/formats/abaqus.c src/io/formats/abaqus_labels.c \
-    src/io/formats/abaqus_labels.h src/io/formats/abaqus_loads.c \
+    src/io/formats/abaqus_labels.h src/io/formats/abaqus_loads.c src/io/formats/amgx.c src/io/formats/amgx.h \
     src/io/formats/binary.c src/io/formats/binary.h src/io/formats/formats.h \
-    src/io/formats/harwell_boeing.c src/io/formats/mat.c \
+    src/io/formats/harwell_boeing.c src/io/formats/hypre.c src/io/formats/mat.c \
     src/io/formats/mat.h src/io/formats/mat_check.c src/io/formats/matrix_market.c \
     src/io/formats/npy.c src/io/formats/npy.h src/io/formats/npz.c src/io/formats/npz.h src/io/formats/octave.c \
     src/io/formats/petsc.c src/io/formats/plain.c src/io/formats/plain_layout.c \

@@ -41,11 +41,13 @@ static const struct format {
     {is_mat, NULL, read_mat},
     {is_npy, NULL, read_npy},
     {is_petsc, NULL, read_petsc},
+    {is_amgx_binary, NULL, read_amgx_binary},
     {is_matrix_market, NULL, read_matrix_market},
     {is_harwell_boeing, NULL, read_harwell_boeing},
     {is_octave, NULL, read_octave},
     {NULL, is_abaqus_loads, read_abaqus_loads},
     {NULL, is_abaqus, read_abaqus},
+    {NULL, is_hypre, read_hypre},
 };
 
 format_reader *reader_of(const struct input *input, struct span head, struct request request)

@@ -3,10 +3,9 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "io/formats/formats.h"
-#include "io/text/lines.h"
-#include "io/text/records.h"
-#include "io/text/sample.h"
+#include "io/formats/amgx.h"
+#include "io/text/fields.h"
+#include "io/text/section.h"
 
 enum field { FIELD_REAL, FIELD_DOUBLE, FIELD_INTEGER, FIELD_UNSIGNED, FIELD_COMPLEX, FIELD_PATTERN };
 
@@ -79,10 +78,20 @@ static starcg_status read_size(const struct input *input, struct span *line, con
     return field_whole(field, 0, most, size) ? STARCG_OK : expected(input, wanted, field);
 }
 
-static starcg_status read_sizes(struct input *input, struct banner banner, struct layout *layout)
+static bool matters(struct span line)
+{
+    return has_content(line) || is_amgx_comment(line);
+}
+
+static starcg_status read_sizes(struct input *input, struct banner banner, struct amgx *amgx, struct layout *layout)
 {
     struct span line = {NULL, NULL}, extra;
-    TRY(next_line_that(input, has_content, &line));
+    for (bool found = false; !found;) {
+        TRY(next_line_that(input, matters, &line));
+        found = !is_amgx_comment(line);
+        if (!found && !banner.is_array && banner.field != FIELD_PATTERN)
+            note_amgx_comment(line, amgx);
+    }
     if (line.at == NULL)
         return expected(input, "the line of sizes", line);
     line = line_content(line);
@@ -137,24 +146,18 @@ starcg_status read_matrix_market(struct input *input, struct request request, st
     struct banner banner = {0};
     struct layout layout = {.decimal = (enum decimal_choice)request.options->decimal,
                             .base = request.options->index_base != BASE_ZERO};
-    struct sample sample;
+    struct amgx amgx = {0};
     TRY(read_banner(input, &banner));
-    TRY(read_sizes(input, banner, &layout));
+    TRY(read_sizes(input, banner, &amgx, &layout));
     assign_roles(banner, &layout);
-    TRY(take_sample(input, layout.decimal, layout.fields, &sample));
-    layout.separator = sample.separator;
-    if (banner.field == FIELD_COMPLEX)
-        TRY(find_notation(input, &sample, &layout));
-    if (layout.notation != NOTATION_REAL)
-        layout.roles[--layout.fields] = ROLE_NUMBER;
-    contents->entries = (struct triplets){.rows = layout.rows,
-                                          .cols = layout.cols,
-                                          .parts = banner.field == FIELD_COMPLEX ? 2 : 1,
-                                          .mirror = banner.mirror};
-    TRY(read_records(input, &layout, request.sink, &contents->entries));
+    layout.base = amgx.from_zero ? 0 : layout.base;
+    contents->entries = (struct triplets){.rows = layout.rows, .cols = layout.cols, .mirror = banner.mirror};
+    const struct section section = {layout, .has_count_lines = amgx_has_more(&amgx),
+                                    .is_real = banner.field != FIELD_COMPLEX, .sink = request.sink};
+    TRY(read_section(input, section, &contents->entries));
     if (banner.field == FIELD_PATTERN)
         return contents_fill_pattern(contents);
     if (!banner.is_array)
-        return STARCG_OK;
+        return finish_amgx(input, request, &amgx, contents);
     return banner.mirror == MIRROR_NONE ? contents_make_dense(contents, false) : place_triangle(&contents->entries);
 }
