@@ -45,9 +45,14 @@ static const struct format {
     {is_matrix_market, NULL, read_matrix_market},
     {is_harwell_boeing, NULL, read_harwell_boeing},
     {is_octave, NULL, read_octave},
+    {is_petsc_text, NULL, read_petsc_text},
+    {is_freefem, NULL, read_freefem},
+    {is_mfem_rows, NULL, read_mfem_rows},
+    {is_mfem_triplets, NULL, read_mfem_triplets},
     {NULL, is_abaqus_loads, read_abaqus_loads},
     {NULL, is_abaqus, read_abaqus},
     {NULL, is_hypre, read_hypre},
+    {NULL, is_dealii, read_dealii},
 };
 
 format_reader *reader_of(const struct input *input, struct span head, struct request request)

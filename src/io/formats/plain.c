@@ -168,6 +168,20 @@ static starcg_status check_sizes(const struct plain_text *reader, const struct c
                 contents->dense != NULL ? rows : count);
 }
 
+/* Some programs print the arrays of a sparse matrix, which have been read as a table so far. */
+static starcg_status unpack_table(struct contents *contents)
+{
+    if (contents->dense == NULL || contents->dense->type != STARCG_DOUBLE)
+        return STARCG_OK;
+    TRY(unpack_mfem_csr(contents->dense, &contents->entries));
+    TRY(unpack_dealii_arrays(contents->dense, &contents->entries));
+    if (contents->entries.count > 0) {
+        starcg_array_free(contents->dense);
+        contents->dense = NULL;
+    }
+    return STARCG_OK;
+}
+
 starcg_status read_plain(struct input *input, struct request request, struct contents *contents)
 {
     struct plain_text reader;
@@ -176,5 +190,6 @@ starcg_status read_plain(struct input *input, struct request request, struct con
     TRY(read_records(input, &reader.layout, request.sink, &contents->entries));
     TRY(layout_count(&reader.layout, ROLE_ROW) > 0 ? finish_triplets(&reader, contents)
                                                    : finish_table(&reader, contents));
-    return check_sizes(&reader, contents);
+    TRY(check_sizes(&reader, contents));
+    return request.rows == A_MATRIX && request.options->format != FORMAT_TABLE ? unpack_table(contents) : STARCG_OK;
 }
