@@ -305,13 +305,13 @@ test_programs += tests/runtime/fork.test tests/runtime/guest.test tests/runtime/
 test_scripts = \
     tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py tests/cli/signals.py tests/cli/terminal.py \
     tests/comm/ranks.py tests/docs.py tests/examples.py \
-    tests/io/misreads.py tests/io/notations.py \
+    tests/io/exports.py tests/io/misreads.py tests/io/notations.py tests/io/variables.py \
     tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/krylov/systems.py \
     tests/layers.py tests/precond/preconditioners.py tests/promises.py tests/runtime/schedulers.py tests/setup.py \
     tests/solver/answers.py tests/solver/outcomes.py tests/solver/same_bits.py
 TESTS = $(test_programs) $(test_scripts)
-EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/installed.sh tests/promises.txt \
-    tests/support/harness.py tests/support/reading.py tests/support/samples.py
+EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/fuzz/seeds.py tests/installed.sh tests/promises.txt \
+    tests/support/exports.py tests/support/harness.py tests/support/reading.py tests/support/samples.py
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = \

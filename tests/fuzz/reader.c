@@ -1,9 +1,8 @@
-/* libFuzzer targets, one for each parser; STARCG_FUZZ names it. An input is a byte of options, and then a file, which
- * is read as a matrix and as vectors. */
+/* libFuzzer targets, which between them reach every parser; STARCG_FUZZ names one. An input is a byte of options, and
+ * then a file, which is read as a matrix and as vectors. */
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "io/finish.h"
 #include "io/formats/npz.h"
 #include "io/recognise.h"
@@ -55,25 +54,52 @@ static void check_matrix(const struct csr *matrix)
                 abort();
 }
 
+/* A target takes the inputs that are recognised for one of its readers; "packed" takes all. */
+static const struct target {
+    const char *name;
+    format_reader *readers[4];
+} targets[] = {
+    {"abaqus", {read_abaqus, read_abaqus_loads}},
+    {"harwell_boeing", {read_harwell_boeing}},
+    {"hypre", {read_hypre}},
+    {"mat", {read_mat}},
+    {"matrix_market", {read_matrix_market, read_amgx_binary}},
+    {"numpy", {read_npy, read_bare_npz}},
+    {"octave", {read_octave}},
+    {"packed", {read_contents}},
+    {"petsc", {read_petsc}},
+    {"petsc_text", {read_petsc_text}},
+    {"plain", {read_plain}},
+    {"printed", {read_freefem, read_mfem_rows, read_mfem_triplets, read_dealii}},
+};
+
+static format_reader *choose_reader(const struct input *input, struct span file, struct request request)
+{
+    const char *const name = getenv("STARCG_FUZZ");
+    format_reader *const found = STARTS_WITH(file, "@@") ? read_bare_npz : reader_of(input, file, request);
+    for (const struct target *target = targets; name != NULL && target < targets + sizeof targets / sizeof *targets;
+         target++) {
+        if (strcmp(target->name, name) != 0)
+            continue;
+        for (int32_t i = 0; i < 4; i++)
+            if (target->readers[i] == found || target->readers[i] == read_contents)
+                return target->readers[i];
+        return NULL;
+    }
+    abort();
+}
+
 static void read_once(struct span file, struct request request)
 {
-    static format_reader *const readers[] = {read_matrix_market, read_harwell_boeing, read_petsc,   read_npy,
-                                             read_bare_npz,      read_plain,          read_contents};
-    static bool (*const tests[])(struct span) = {
-        is_matrix_market, is_harwell_boeing, is_petsc, is_npy, NULL, NULL, NULL};
-    const char *const name = getenv("STARCG_FUZZ");
-    const int32_t target =
-        name != NULL ? find_choice("matrix_market|harwell_boeing|petsc|npy|npz|plain|packed", name) : -1;
-    if (target < 0)
-        abort();
-    if (tests[target] != NULL && !tests[target](file))
-        return;
     struct input input = input_on(&file);
+    format_reader *const reader = choose_reader(&input, file, request);
     struct contents contents = {0};
     starcg_matrix *matrix = NULL;
     starcg_array *array = NULL;
+    if (reader == NULL)
+        return;
     set_error("none");
-    starcg_status status = readers[target](&input, request, &contents);
+    starcg_status status = reader(&input, request, &contents);
     if (status == STARCG_OK)
         status = request.rows == A_MATRIX
                      ? finish_matrix(input.name, (enum triangle_choice)request.options->triangle, &contents, &matrix)
@@ -97,10 +123,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0)
         return 0;
     const struct span file = {(const char *)data + 1, (const char *)data + size};
-    const starcg_options options = {
-        .format = *data % 6, .triangle = *data / 6 % 4, .index_base = *data / 24 % 3, .decimal = *data / 72 % 3};
-    read_once(file, (struct request){&options, A_MATRIX, NULL, WHOLE});
-    read_once(file, (struct request){&options, A_MATRIX, NULL, {1, 3, 1}});
-    read_once(file, (struct request){&options, 4, NULL, WHOLE});
+    static starcg_options options;
+    static double labels[] = {-1, 1, 1, 7, 1, 1, 2, 6};
+    const starcg_array unknowns = {STARCG_DOUBLE, 4, 2, labels};
+    options.format = *data % 8;
+    options.triangle = *data / 8 % 6;
+    options.index_base = *data / 48 % 3;
+    options.decimal = *data / 86;
+    strcpy(options.variable, *data == 1 ? "K" : "");
+    strcpy(options.rhs_variable, *data == 1 ? "f" : "");
+    read_once(file, (struct request){.options = &options, .rows = A_MATRIX, .share = WHOLE});
+    if (is_petsc(file) || STARTS_WITH(file, "@@"))
+        read_once(file, (struct request){.options = &options, .rows = A_MATRIX, .share = {1, 3, 1}});
+    read_once(file, (struct request){&options, 4, NULL, WHOLE, (enum purpose)(size % 3), size % 2 ? &unknowns : NULL});
     return 0;
 }

@@ -27,6 +27,10 @@ def labels_may_hold_spaces():
 def a_first_row_with_words_is_not_a_title():
     vectors_refused("node,load\nleft end,7\n" + labelled(range(1, 5), ","), "in:2:", "'left end'")
     vectors_refused(labelled(["left end", *"abcd"], ",", [7.0, *B]), "in:1:", "'left end'")
+    for separator in ",\t":
+        for cell in ("about 1500.5", "15-", "n/a"):
+            vectors_refused(labelled(["node", "left end", *"abcd"], separator, ["load", cell, *B]), "in:2:", f"'{cell}'")
+    refused(["info", write("in", "[0,0] 4\n(1,1) 5\n")], "in:1:")
     for row in ("1,one,two", "n/a,n/a,n/a"):
         refused(["info", write("in", f"row,col,value\n{row}\n{CSV}")], "in:2:")
 
@@ -79,7 +83,7 @@ def a_flag_never_turns_a_header_into_an_entry():
 def gigabytes_of_blank_lines_are_refused():
     boeing = samples.harwell(REAL, "RUA").splitlines(keepends=True)
     for start, filler in [("", "\n"), (MARKET.splitlines()[0], "\n"), (MARKET, "\r\n"), (CSV, "\n"), (CSV, " # a remark\n"),
-                          ("".join(boeing[:5]), " " * 20 + "\n")]:
+                          ("Vec Object: 1 MPI process\n", " " * 200 + "Process [0]\n"), ("".join(boeing[:5]), " " * 20 + "\n")]:
         bomb = gzip.compress(start.encode()) + gzip.compress(filler.encode() * (2**24 // len(filler))) * 640
         refused(["info", write("in", bomb)], "in:", "MiB of blank lines" if start else "first MiB")
 

@@ -1,15 +1,22 @@
 """What starcg takes a file to hold."""
 import os
+import random
 import struct
 
-from support import samples
-from support.harness import Skip, read, read_vector, refused, report, write, write_matrix
+from support import exports, samples
+from support.harness import Skip, distance, multiply, random_definite, read, read_vector, refused, report, write, write_matrix
 
 
 def need_libarchive():
     if os.environ.get("WITH_LIBARCHIVE") == "no":
         refused(["info", write("a.zip", samples.zipped({"a": samples.MARKET}))], "libarchive")
         raise Skip("no libarchive")
+
+
+def need_matio():
+    if os.environ.get("MATIO_LIBRARY") == "":
+        refused(["info", write("a.mat", exports.mat(b=samples.B))], "matio", "libmatio-dev")
+        raise Skip("no matio")
 
 
 def matrix_in(content, *flags):
@@ -40,6 +47,24 @@ def vectors_at(path, *flags, rows=4):
 
 def identity(rows):
     return write_matrix("identity.mtx", {(i, i): 1.0 for i in range(rows)})
+
+
+def system(n, seed, is_complex=False):
+    """A Hermitian definite matrix, a right-hand side and the solution."""
+    rng = random.Random(seed)
+    matrix = random_definite(n, rng, is_complex)
+    x = [complex(rng.uniform(1, 2), rng.random()) if is_complex else rng.uniform(1, 2) for _ in range(n)]
+    return matrix, multiply(matrix, x), x
+
+
+def solves_to(x, *arguments):
+    answer = report("solve", *arguments, "-o", "x.mtx", "--rtol", "1e-13", "--device", "cpu")
+    assert distance(read_vector("x.mtx"), x) < 1e-9, arguments
+    return answer
+
+
+def nonzeros(matrix):
+    return {place: value for place, value in matrix.items() if value}
 
 
 def vectors_refused(content, *words, rows=4, flags=()):

@@ -1,11 +1,9 @@
-"""One small system in every format, written from the formats' descriptions. Run it to fill a folder with fuzzing seeds."""
+"""One small system in every format, written from the formats' descriptions."""
 import bz2
 import gzip
 import io
 import lzma
-import os
 import struct
-import sys
 import tarfile
 import zipfile
 
@@ -263,20 +261,3 @@ VECTORS = {
     "archives": [(tarred(SUITESPARSE), B), (zipped({"arr_0.npy": npy(B)}), B), (zipped({"data.npy": npy(B)}), B),
                  (tarred({"v/vector.txt": table(zip(B))}), B)],
 }
-
-
-def write_seeds(folder):
-    """The first byte of a seed holds the options, and the npz target takes its members from between marks."""
-    seeds = {parser: [content for content, _ in MATRICES[parser] + VECTORS[parser]] for parser in MATRICES}
-    seeds["packed"] += seeds.pop("archives")
-    seeds["npz"] = [b"".join(b"@@" + name.encode() + b"\0" + content for name, content in npz_members(REAL, storage).items())
-                    for storage in ("csr", "csc", "coo", "coords")]
-    for parser, contents in seeds.items():
-        os.makedirs(f"{folder}/{parser}", exist_ok=True)
-        for number, content in enumerate(contents):
-            with open(f"{folder}/{parser}/{number}", "wb") as file:
-                file.write(b"\0" + (content if isinstance(content, bytes) else content.encode()))
-
-
-if __name__ == "__main__":
-    write_seeds(sys.argv[1])
