@@ -422,7 +422,7 @@ bench_triad_SOURCES = bench/triad.c
 bench_triad_LDADD = libinternal.la
 bench_vendor_SOURCES = bench/vendor.c bench/vendor_ic.c bench/vendor_ic.h $(cuda_peer_sources)
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
-EXTRA_DIST += bench/chart.py bench/iterations.py bench/methods.py bench/operations.py bench/placement.py \
+EXTRA_DIST += bench/chart.py bench/formats.py bench/iterations.py bench/methods.py bench/operations.py bench/placement.py \
     bench/ranks.py bench/reading.py bench/solutions.py
 CLEANFILES = $(EXTRA_PROGRAMS)
 
@@ -451,5 +451,6 @@ bench-ranks: starcg
 	$(PYTHON) $(srcdir)/bench/ranks.py $(BENCH_FLAGS)
 bench-reading: starcg
 	$(PYTHON) $(srcdir)/bench/reading.py
+	$(PYTHON) $(srcdir)/bench/formats.py
 bench: bench-iterations
 	$(MAKE) $(AM_MAKEFLAGS) bench-operations
