@@ -183,7 +183,8 @@ STARCG_API starcg_status starcg_array_read(const char *path, const starcg_option
 
 /* The same for vectors that go with a matrix, whose "unknowns" place Abaqus's loads. `purpose` is "rhs", "guess" or
  * "geometry". From a file of several variables, the first two take the one that the option "rhs-variable" or
- * "guess-variable" names. For a matrix from starcg/ranks.h the call is collective, and `rows` are the rank's own. */
+ * "guess-variable" names. "result" is a guess whose file will be replaced, and so must hold no other variable. For a
+ * matrix from starcg/ranks.h the call is collective, and `rows` are the rank's own. */
 STARCG_API starcg_status starcg_array_read_for(const starcg_matrix *matrix, const char *purpose, const char *path,
                                                const starcg_options *options, int64_t rows, starcg_array **array);
 

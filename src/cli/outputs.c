@@ -144,6 +144,12 @@ enum exit_code check_outputs(const struct arguments *arguments)
     return EXIT_SOLVED;
 }
 
+bool replaces_guess(const struct arguments *arguments)
+{
+    const char *const output = arguments->flags[FLAG_OUTPUT], *const guess = arguments->flags[FLAG_GUESS];
+    return output != NULL && guess != NULL && is_same_file(output, guess, STDIN_FILENO);
+}
+
 void make_way_for_report(const struct arguments *arguments)
 {
     const struct outputs outputs = list_outputs(arguments);

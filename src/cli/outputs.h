@@ -8,6 +8,8 @@
  * be replaced, by the solution. From here on, a signal leaves no temporary file beside an output. */
 enum exit_code check_outputs(const struct arguments *arguments);
 
+bool replaces_guess(const struct arguments *arguments);
+
 /* Call once the outputs are written. If one of them went to standard output, the report goes to standard error. */
 void make_way_for_report(const struct arguments *arguments);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/launch.h"
+#include "cli/outputs.h"
 
 static double manufactured(int64_t i)
 {
@@ -96,7 +97,8 @@ enum exit_code vectors_load(const struct arguments *arguments, const starcg_matr
     if (from_file)
         STEP(check(read_vectors("rhs", rhs, arguments, matrix, vectors, &vectors->b, &vectors->columns)));
     if (guess != NULL)
-        STEP(check(read_vectors("guess", guess, arguments, matrix, vectors, &vectors->guess, &guesses)));
+        STEP(check(read_vectors(replaces_guess(arguments) ? "result" : "guess", guess, arguments, matrix, vectors,
+                                &vectors->guess, &guesses)));
     if (guesses != 1 && guesses != vectors->columns)
         return complain(EXIT_BAD_INPUT,
                         "%s: expected one guess, or one for each of the %" PRId64 " right-hand sides, found %" PRId64,

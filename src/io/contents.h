@@ -10,7 +10,7 @@
 enum { A_MATRIX = -1 };
 
 /* What vectors are for, which decides the variable that is taken from a file of several. */
-enum purpose { FOR_RHS, FOR_GUESS, FOR_GEOMETRY };
+enum purpose { FOR_RHS, FOR_GUESS, FOR_GEOMETRY, FOR_RESULT };
 
 struct request {
     const starcg_options *options;

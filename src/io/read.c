@@ -124,10 +124,10 @@ starcg_status starcg_array_read_for(const starcg_matrix *matrix, const char *pur
                                     const starcg_options *options, int64_t rows, starcg_array **array)
 {
     REQUIRE(matrix && purpose && path && array);
-    const int32_t choice = find_choice("rhs|guess|geometry", purpose);
+    const int32_t choice = find_choice("rhs|guess|geometry|result", purpose);
     *array = NULL;
     if (choice < 0)
-        return FAIL(STARCG_INVALID, "no purpose is named '%s'; the purposes are rhs, guess, geometry", purpose);
+        return FAIL(STARCG_INVALID, "no purpose is named '%s'; the purposes are rhs, guess, geometry, result", purpose);
     const struct request request = {.options = options,
                                     .rows = rows,
                                     .purpose = (enum purpose)choice,

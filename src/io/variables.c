@@ -170,9 +170,13 @@ starcg_status variables_take(struct variables *variables, struct request request
                                            "save the right one to a file of its own"};
     if (request.rows == A_MATRIX)
         return take_matrix(variables, request.options, contents);
-    const struct search search = {names[request.purpose], variables->count == 1 ? ANY_SHAPE : VECTORS, request.rows,
-                                  NULL};
+    const enum purpose purpose = request.purpose == FOR_RESULT ? FOR_GUESS : request.purpose;
+    if (request.purpose == FOR_RESULT && variables->count > 1)
+        return FAIL(STARCG_INVALID,
+                    "%s: it holds other variables, which writing x there would lose; give -o another file",
+                    variables->file);
+    const struct search search = {names[purpose], variables->count == 1 ? ANY_SHAPE : VECTORS, request.rows, NULL};
     struct variable *found = NULL;
     return find(variables, search, &found) == 1 ? load(variables, found, contents)
-                                                : refuse(variables, search, remedies[request.purpose]);
+                                                : refuse(variables, search, remedies[purpose]);
 }

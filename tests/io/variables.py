@@ -37,6 +37,8 @@ def the_choice_is_clear_or_lists_the_names(save):
     refused([*solve, "--rhs-variable", "f", "-x", "in"], "--guess-variable")
     assert report(*solve, "-b", "ones")["rhs"] == "ones"
     assert solves_to(x, *solve[1:], "--rhs-variable", "f", "-x", "in", "--guess-variable", "u")["iterations"] == 0
+    refused([*solve, "--rhs-variable", "f", "-x", write("kept.mat", save(u=x, t=2.0)), "-o", "kept.mat"], "other variables")
+    assert report(*solve, "--rhs-variable", "f", "-x", write("lone.mat", save(u=x)), "-o", "lone.mat")["iterations"] == 0
     solves_to(x, *solve[1:], "-b", write("other", save(g=b, h=x)), "--rhs-variable", "g", "--precond", "amg",
               "--near-nullspace", write("modes", save(one=[1.0] * 7, t=2.0)), "--preconditioning-matrix", write("P", save(P=matrix)))
     refused(["solve", write("in", save(K=matrix, xy=places))], "xy (7 x 2)", "--rhs-variable")

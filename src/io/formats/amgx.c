@@ -61,6 +61,9 @@ static starcg_status take_vector(const char *name, struct request request, const
 {
     const bool guess = request.rows != A_MATRIX && request.purpose == FOR_GUESS;
     const int64_t rows = contents->entries.rows, skipped = guess && amgx->has_rhs ? rows : 0;
+    if (request.rows != A_MATRIX && request.purpose == FOR_RESULT && amgx_has_more(amgx))
+        return FAIL(STARCG_INVALID, "%s: it holds a system, which writing x there would lose; give -o another file",
+                    name);
     if (guess ? !amgx->has_solution : !amgx->has_rhs)
         return request.rows == A_MATRIX || !amgx_has_more(amgx)
                    ? STARCG_OK
