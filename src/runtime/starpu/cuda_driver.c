@@ -11,6 +11,7 @@ enum { DRIVER_SUCCESS = 0, DRIVER_NOT_INITIALIZED = 3 };
 
 static struct {
     int (*init)(unsigned flags);
+    int (*get_count)(int *count);
     int (*get_state)(int device, unsigned *flags, int *active);
     int (*get_current)(void **context);
     int (*set_current)(void *context);
@@ -25,6 +26,7 @@ static void load_driver(void)
     if (library == NULL)
         return;
     *(void **)&driver.init = dlsym(library, "cuInit");
+    *(void **)&driver.get_count = dlsym(library, "cuDeviceGetCount");
     *(void **)&driver.get_state = dlsym(library, "cuDevicePrimaryCtxGetState");
     *(void **)&driver.get_current = dlsym(library, "cuCtxGetCurrent");
     *(void **)&driver.set_current = dlsym(library, "cuCtxSetCurrent");
@@ -34,7 +36,8 @@ bool cuda_is_installed(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_driver);
-    return driver.init != NULL && driver.get_state != NULL && driver.get_current != NULL && driver.set_current != NULL;
+    return driver.init != NULL && driver.get_count != NULL && driver.get_state != NULL && driver.get_current != NULL &&
+           driver.set_current != NULL;
 }
 
 static bool is_known_to_be_lost(void)
@@ -59,11 +62,12 @@ int32_t cuda_usable_gpus(void)
 
 bool cuda_is_in_use(void)
 {
-    int active = 0;
+    int active = 0, count = 0;
     unsigned flags = 0;
-    for (int device = 0; cuda_is_installed() && !active && driver.get_state(device, &flags, &active) == DRIVER_SUCCESS;
-         device++)
-        continue;
+    if (!cuda_is_installed() || driver.get_count(&count) != DRIVER_SUCCESS)
+        return false;
+    for (int device = 0; device < count && !active; device++)
+        driver.get_state(device, &flags, &active);
     return active != 0;
 }
 
