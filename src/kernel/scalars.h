@@ -80,7 +80,7 @@ struct coefficient {
 
 #define COEFFICIENT(type, member)                                                                                      \
     ((struct coefficient){offsetof(type, member) / sizeof(double),                                                     \
-                          _Generic(((type *)0)->member, double : 1, starcg_scalar : 2)})
+                          sizeof(((type *)0)->member) > sizeof(double) ? 2 : 1})
 
 SHARED_FUNCTION starcg_scalar coefficient_value(const struct scalars *scalars, struct coefficient coefficient)
 {

@@ -12,7 +12,8 @@ static bool check(struct trial *trial, int32_t count, int32_t in_place)
     struct term terms[MAX_TERMS];
     for (int32_t i = 0; i < count; i++) {
         x[i] = i == in_place ? y : random_vector(trial, shape.type, y.count);
-        terms[i] = (struct term){factors[i], x[i].handle};
+        const struct term term = {factors[i], x[i].handle};
+        terms[i] = term;
     }
     builder_upload(trial->target.builder, 0, y.handle);
     submit_lincomb(trial->target, scalars_handle(trial, scalars), terms, count, y.handle);
