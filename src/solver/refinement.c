@@ -112,10 +112,11 @@ static starcg_status run_round(struct group *group, struct round *round)
 static bool may_be_singular(const struct group *group, int32_t i, const struct singularity *singularity, bool gapless)
 {
     const struct error_test *const error = &group->errors[i];
+    const double span = fmin(group->solver->diagonal.largest / group->solver->diagonal.smallest, WIDE_DIAGONAL);
     if (singularity->floats)
         return error->epsilon * error->contrast < FLAT_SOFTNESS;
     return !gapless && !group->tests[i].criterion.single && error->contrast < FLAT_CONTRAST / 100 &&
-           singularity->rounding * error->contrast < FLAT_SOFTNESS;
+           singularity->rounding * fmax(error->contrast, span / 100) < FLAT_SOFTNESS;
 }
 
 /* A singular system's residual has a part in the nullspace, of the size of b's rounding. A run that gets down to that

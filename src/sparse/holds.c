@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/resources.h"
 #include "sparse/components.h"
 #include "sparse/curvature.h"
 #include "sparse/floating.h"
@@ -105,9 +106,11 @@ static void note_hold(struct search *search, int32_t row, double hold)
     atomic_raise(&search->contrast, diagonal_at(search, row) / hold);
 }
 
+/* In long stretches, so that threads seldom meet in the union-find. */
 static void each_own_row(struct search *search, range_function *function)
 {
-    parallel_for(search->own.end - search->own.begin, ROW_GRAIN, function, search);
+    const int64_t rows = search->own.end - search->own.begin;
+    parallel_for(rows, max64(ROW_GRAIN, divide_up(rows, 2 * (int64_t)usable_threads())), function, search);
 }
 
 /* ---- Clusters ---- */
