@@ -238,7 +238,7 @@ else
 libinternal_la_SOURCES += cuda/no_device.c
 endif
 if WITH_MPI
-libinternal_la_SOURCES += src/comm/mpi.c
+libinternal_la_SOURCES += src/comm/funnel.c src/comm/funnel.h src/comm/mpi.c
 else
 libinternal_la_SOURCES += src/comm/no_mpi.c
 endif

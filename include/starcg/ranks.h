@@ -22,9 +22,9 @@ extern "C" {
 
 typedef struct starcg_ranks starcg_ranks;
 
-/* The ranks of a communicator, given as MPI's Fortran handle. MPI must run with MPI_THREAD_MULTIPLE. Ranks that may use
- * the same cores and GPUs share them out: starcg's threads keep to that share, and so does the calling thread while it
- * is in a solve. */
+/* The ranks of a communicator, given as MPI's Fortran handle. Below MPI_THREAD_MULTIPLE, only the calling thread
+ * uses MPI. Ranks that may use the same cores and GPUs share them out: starcg's threads keep to that share, and so does
+ * the calling thread while it is in a solve. */
 STARCG_API starcg_status starcg_ranks_from_handle(int64_t communicator, starcg_ranks **ranks);
 
 #ifdef MPI_VERSION

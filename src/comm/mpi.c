@@ -1,6 +1,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <starpu_mpi.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -8,9 +9,9 @@
 #include "base/integers.h"
 #include "base/overlay.h"
 #include "base/threads.h"
-#include "comm/transport.h"
+#include "comm/funnel.h"
 
-/* StarPU-MPI's own tags begin at 42. */
+/* The funnel's tag is 2, and StarPU-MPI's own begin at 42. */
 enum { SWAP_TAG = 1, LARGEST_PIECE = 1 << 30 };
 
 /* A wait first yields this many times, and then sleeps for growing intervals. */
@@ -36,6 +37,14 @@ static MPI_Comm comm_of(struct group_of_ranks group)
     return MPI_Comm_f2c((MPI_Fint)group.handle);
 }
 
+static void pause_after(int64_t tries)
+{
+    if (tries < YIELDS)
+        sched_yield();
+    else
+        nanosleep(&(struct timespec){0, min64(NAP_STEP_NS * (tries - YIELDS), LONGEST_NAP_NS)}, NULL);
+}
+
 static void allreduce(struct group_of_ranks group, double *values, int32_t count, enum combination how)
 {
     MPI_Request request = MPI_REQUEST_NULL;
@@ -43,10 +52,8 @@ static void allreduce(struct group_of_ranks group, double *values, int32_t count
     MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, how == COMBINE_SUM ? MPI_SUM : MPI_MAX, comm_of(group),
                    &request);
     for (int64_t tries = 0; MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; tries++)
-        if (tries < YIELDS)
-            sched_yield();
-        else
-            nanosleep(&(struct timespec){0, min64(NAP_STEP_NS * (tries - YIELDS), LONGEST_NAP_NS)}, NULL);
+        if (!group.funneled || !funnel_progress()) /* a rank that is late may be waiting for a message */
+            pause_after(tries);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
@@ -90,13 +97,13 @@ static void alltoallv(struct group_of_ranks group, struct parcels out, struct pa
     }
 }
 
-static struct group_of_ranks group_of(MPI_Comm comm)
+static struct group_of_ranks group_of(MPI_Comm comm, bool funneled)
 {
     static const struct collectives collectives = {allreduce, broadcast, allgather, alltoall, alltoallv};
     int rank = 0, size = 0;
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &size);
-    return (struct group_of_ranks){&collectives, MPI_Comm_c2f(comm), rank, size};
+    return (struct group_of_ranks){&collectives, MPI_Comm_c2f(comm), rank, size, funneled};
 }
 
 /* Whether MPI had been started when this thread last forked, and whether this process is the child of such a fork. */
@@ -177,21 +184,18 @@ starcg_status transport_open(int64_t handle, struct group_of_ranks *all, struct 
     TRY(check_library());
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
-    if (started && !ended)
-        MPI_Query_thread(&level);
-    if (!started || ended || level < MPI_THREAD_MULTIPLE)
-        return FAIL(STARCG_INVALID,
-                    "MPI must be running, from MPI_Init_thread with MPI_THREAD_MULTIPLE, and be the one that starcg "
-                    "was built with (%s)",
-                    BUILT_WITH);
+    if (!started || ended)
+        return FAIL(STARCG_INVALID, "MPI must be running, and be the one that starcg was built with (%s)", BUILT_WITH);
     if (MPI_Comm_f2c((MPI_Fint)handle) == MPI_COMM_NULL)
         return FAIL(STARCG_INVALID, "the communicator is MPI_COMM_NULL");
     if (MPI_Comm_dup(MPI_Comm_f2c((MPI_Fint)handle), &copy) != MPI_SUCCESS)
         return FAIL(STARCG_DEVICE_ERROR, "MPI could not copy the communicator");
     MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL); /* ranks that cannot communicate cannot agree on an error */
     MPI_Comm_split_type(copy, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &part);
-    *all = group_of(copy);
-    *host = group_of(part);
+    MPI_Query_thread(&level);
+    MPI_Allreduce(MPI_IN_PLACE, &level, 1, MPI_INT, MPI_MIN, copy);
+    *all = group_of(copy, level < MPI_THREAD_MULTIPLE);
+    *host = group_of(part, level < MPI_THREAD_MULTIPLE);
     return STARCG_OK;
 }
 
@@ -246,6 +250,11 @@ static starcg_status join_service(MPI_Comm comm)
 
 starcg_status transport_attach(struct group_of_ranks group)
 {
+    if (group.funneled) /* a submission that waited for tasks would wait for messages that nobody moves */
+        return getenv("STARPU_LIMIT_MAX_SUBMITTED_TASKS") == NULL
+                   ? STARCG_OK
+                   : FAIL(STARCG_INVALID,
+                          "on several ranks, STARPU_LIMIT_MAX_SUBMITTED_TASKS needs MPI_THREAD_MULTIPLE");
     pthread_mutex_lock(&service.lock);
     const starcg_status status = join_service(comm_of(group));
     service.users += status == STARCG_OK;
@@ -253,8 +262,10 @@ starcg_status transport_attach(struct group_of_ranks group)
     return status;
 }
 
-void transport_detach(void)
+void transport_detach(struct group_of_ranks group)
 {
+    if (group.funneled)
+        return;
     pthread_mutex_lock(&service.lock);
     if (--service.users == 0)
         starpu_mpi_shutdown_comm(service.attached[0].comm);
@@ -266,6 +277,18 @@ void transport_detach(void)
 
 void transport_post(struct group_of_ranks group, struct message message, void (*done)(void *context), void *context)
 {
-    (message.outgoing ? starpu_mpi_isend_detached : starpu_mpi_irecv_detached)(
-        message.handle, message.peer, message.tag, comm_of(group), done, context);
+    if (group.funneled)
+        funnel_post(comm_of(group), message, done, context);
+    else
+        (message.outgoing ? starpu_mpi_isend_detached : starpu_mpi_irecv_detached)(
+            message.handle, message.peer, message.tag, comm_of(group), done, context);
+}
+
+void transport_drain(struct group_of_ranks group)
+{
+    for (int64_t tries = 0; group.funneled && !funnel_is_empty(); tries++)
+        if (funnel_progress())
+            tries = 0;
+        else
+            pause_after(tries);
 }

@@ -1,4 +1,4 @@
-/* A build without MPI. The only communicator is that of self.c, so only the first two functions are ever reached. */
+/* A build without MPI. The only communicator is that of self.c, which has no messages. */
 #include "base/error.h"
 #include "comm/transport.h"
 
@@ -26,7 +26,10 @@ void transport_stop(void)
 void transport_close(struct group_of_ranks group)
 {
 }
-void transport_detach(void)
+void transport_detach(struct group_of_ranks group)
+{
+}
+void transport_drain(struct group_of_ranks group)
 {
 }
 void transport_post(struct group_of_ranks group, struct message message, void (*done)(void *context), void *context)

@@ -1,4 +1,4 @@
-/* All that starcg asks of MPI and StarPU-MPI. A communicator is its Fortran handle, so no other file needs mpi.h. */
+/* All that starcg asks of MPI and StarPU-MPI. A communicator is its Fortran handle, so no other layer needs mpi.h. */
 #ifndef STARCG_COMM_TRANSPORT_H
 #define STARCG_COMM_TRANSPORT_H
 
@@ -20,6 +20,7 @@ struct group_of_ranks {
     const struct collectives *collectives;
     int64_t handle;
     int32_t rank, size;
+    bool funneled; /* only the calling thread may use MPI, so funnel.h stands in for StarPU-MPI */
 };
 
 /* The blocking collectives of a communicator: MPI's in mpi.c, and those of a process alone in self.c. */
@@ -47,7 +48,7 @@ void transport_close(struct group_of_ranks group);
 
 /* Reference-counted start and stop of StarPU-MPI. StarPU must be running throughout. */
 starcg_status transport_attach(struct group_of_ranks group);
-void transport_detach(void);
+void transport_detach(struct group_of_ranks group);
 
 /* A StarPU-MPI send or receive of a data handle. It is ordered with the tasks that use the handle. */
 struct message {
@@ -58,5 +59,8 @@ struct message {
 };
 
 void transport_post(struct group_of_ranks group, struct message message, void (*done)(void *context), void *context);
+
+/* In a funneled group, completes the messages posted so far. Call it before waiting for any task. */
+void transport_drain(struct group_of_ranks group);
 
 #endif

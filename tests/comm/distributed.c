@@ -350,20 +350,22 @@ static void no_memory(void)
     MUST(starcg_finalize());
 }
 
-/* With "memory", only that test. Else the ranks are taken in reverse, so that no number is that in MPI_COMM_WORLD. */
+/* usage: distributed multiple|funneled [memory]
+ * The ranks are taken in reverse, so that no number is that in MPI_COMM_WORLD. */
 int main(int argc, char **argv)
 {
     int level = 0;
-    CHECK(fails(starcg_ranks_from_handle(0, &ranks), "MPI_THREAD_MULTIPLE"));
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+    CHECK(fails(starcg_ranks_from_handle(0, &ranks), "MPI must be running"));
+    const bool funneled = strcmp(argv[1], "funneled") == 0;
+    MPI_Init_thread(&argc, &argv, funneled ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &comm);
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &size);
-    CHECK(size <= MOST_RANKS && starcg_ranks_create(comm, &ranks) == STARCG_OK);
+    CHECK(size <= MOST_RANKS && starcg_ranks_create(comm, &ranks) == STARCG_OK && ranks->all.funneled == funneled);
     random_seed((uint64_t)size);
     cut_up(generated_matrix("gen:poisson5:20"), 1, -1);
-    if (argc > 1) {
+    if (argc > 2) {
         no_memory();
     } else {
         every_preconditioner_and_method();

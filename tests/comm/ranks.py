@@ -64,9 +64,11 @@ def files_and_a_plain_product(ranks):
 
 
 for count in (1, 2, 3, 4):
-    add_test(f"the API, on {count}", program, count)
+    add_test(f"the API, on {count}", program, count, "multiple")
     add_test(f"files and a plain product, on {count}", files_and_a_plain_product, count)
-add_test("each allocation of one rank fails in turn", program, 2, "memory")
+add_test("the API with MPI_THREAD_FUNNELED, on 3", program, 3, "funneled")
+for level in ("multiple", "funneled"):
+    add_test(f"each allocation of one rank fails in turn, {level}", program, 2, level, "memory")
 for count, source, *options in [(1, "diffusion7:20"), (2, "diffusion7:20", "--blocks", "3"), (4, "diffusion7:20"), (3, "mesh:21"),
                                 (4, "elasticity:9", "--method", "single-reduction"), (4, "poisson5:17"), (2, "poisson27:12")]:
     add_test(f"the same bytes for {source}, on {count}", same_as_alone, count, f"gen:{source}", *options)

@@ -349,6 +349,7 @@ starcg_status builder_flush(struct task_builder *builder)
     flush_blocks(builder);
     submit_queue(builder->blocks, &builder->shared, (struct task_order){0});
     starpu_do_schedule();
+    transport_drain(builder->ranks->all);
     builder->vote = UNDECIDED;
     for (struct block *block = builder->blocks; block < builder->blocks + builder->count; block++)
         if (!deferred_same(&block->deferred, &block->deferred_at_flush))
@@ -404,6 +405,7 @@ bool builder_was_calibrated(const struct task_builder *builder)
 void builder_wait(struct task_builder *builder)
 {
     starpu_do_schedule(); /* some policies hold tasks back until they are told that no more will come */
+    transport_drain(builder->ranks->all);
     while (builder->unfinished > 0)
         starpu_usleep(20);
     for (int32_t block = 0; block < builder->count; block++)
@@ -430,7 +432,7 @@ void builder_free(struct task_builder *builder)
         return;
     builder_forget(builder);
     if (is_distributed(builder))
-        transport_detach();
+        transport_detach(builder->ranks->all);
     staging_area_free(&builder->staging);
     free(builder->parallel);
     free(builder->blocks);
