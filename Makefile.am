@@ -166,6 +166,7 @@ krylov_sources = \
     src/krylov/run.c src/krylov/run.h src/krylov/single_reduction.c src/krylov/single_reduction.h
 linop_sources = \
     src/linop/context.c src/linop/context.h src/linop/context_operations.c src/linop/grid.c src/linop/grid.h \
+    src/linop/host_function.c src/linop/host_function.h \
     src/linop/grid_laplacian.c src/linop/grid_slabs.c src/linop/inverse_diagonal.c src/linop/inverse_diagonal.h \
     src/linop/linop.c src/linop/linop.h src/linop/matrix_free.c src/linop/matrix_free.h src/linop/operation.c \
     src/linop/operation.h src/linop/stored.c src/linop/stored.h src/linop/volumes.c src/linop/volumes.h
@@ -300,6 +301,7 @@ test_programs = \
     tests/runtime/task_builder.test tests/solver/campaign.test tests/solver/isolation.test tests/solver/no_memory.test \
     tests/solver/potential.test tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test \
     tests/krylov/history.test tests/solver/changes.test tests/sparse/holds.test \
+    tests/linop/host_function.test \
     tests/sparse/import.test tests/sparse/ordering.test
 test_programs += tests/runtime/fork.test tests/runtime/guest.test tests/runtime/loading.test
 test_scripts = \

@@ -45,6 +45,11 @@ typedef struct starcg_operation {
     int64_t max_blocks;   /* 1 for whole vectors; 0 for any number */
     int64_t row_multiple; /* blocks start at multiples of this; above 1, x's last bits depend on the cut */
     uint64_t traits;      /* 0, or some of the flags above */
+
+    /* In place of `apply`, for code that is no codelet, such as an interpreter's: computes `out` from `in` at once, on
+     * the solving thread. Both are in host memory, and hold all of the rank's rows. The solver's workers wait
+     * meanwhile. It may call other solvers. */
+    starcg_status (*compute)(void *data, void *state, starcg_type type, const void *in, void *out);
 } starcg_operation;
 
 /* A matrix-free square matrix. Its diagonal, or a positive estimate of it, is optional; Jacobi needs one. */

@@ -1,6 +1,8 @@
 #include "linop/context.h"
 
 #include "base/error.h"
+#include "base/memory.h"
+#include "linop/host_function.h"
 #include "linop/matrix_free.h"
 #include "sparse/distribute.h"
 
@@ -50,12 +52,19 @@ static void run_apply(starcg_context *context, const struct operands *operands)
     builder_fail(builder, blame(context, "apply", status != STARCG_OK ? status : builder_status(builder)));
 }
 
+static void run_compute(starcg_context *context, const struct operands *operands)
+{
+    set_error("%s", "");
+    builder_fail(context->op.layout.builder, blame(context, "compute", call_host_function(context, operands)));
+}
+
 /* A rank whose apply has failed may have left out operations that send messages. Its vote here meets the one that the
  * others take before the first of those. */
 static void apply(struct linop *op, const struct operands *operands)
 {
+    starcg_context *const context = (starcg_context *)op;
     if (builder_status(op->layout.builder) == STARCG_OK)
-        run_apply((starcg_context *)op, operands);
+        (context->operation->given.compute != NULL ? run_compute : run_apply)(context, operands);
     builder_vote_again(op->layout.builder);
 }
 
@@ -72,6 +81,8 @@ static void update(struct linop *op, starcg_keep keep)
     if (keep == STARCG_KEEP_PRECONDITIONER)
         return;
     capture_free(&context->capture);
+    free(context->whole_in);
+    free(context->whole_out);
     pool_free(&context->pool);
     *context = (starcg_context){.op = *op};
 }

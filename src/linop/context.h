@@ -21,6 +21,8 @@ struct starcg_context {
     block_vector inverse_diagonal, product;
     struct reduction reduction;
     starpu_data_handle_t totals;
+
+    void *whole_in, *whole_out; /* for an operation with `compute`, likewise */
 };
 
 extern const struct linop_functions user_functions;

@@ -23,7 +23,9 @@ starcg_status operation_copy(const starcg_operation *users, struct operation *co
     if (given->name == NULL || *given->name == '\0' || strlen(given->name) >= sizeof copy->name ||
         strchr(given->name, '|'))
         return FAIL(STARCG_INVALID, "an operation needs a name of 1 to %zu bytes, without '|'", sizeof copy->name - 1);
-    if (given->apply == NULL || given->types >> (STARCG_COMPLEX_DOUBLE + 1) != 0 ||
+    if (given->apply != NULL && given->compute != NULL)
+        return FAIL(STARCG_INVALID, "the operation '%s' has both apply and compute", given->name);
+    if ((given->apply == NULL && given->compute == NULL) || given->types >> (STARCG_COMPLEX_DOUBLE + 1) != 0 ||
         given->where & ~(uint32_t)(STARPU_CPU | STARPU_CUDA) || given->max_blocks < 0 || given->row_multiple < 0 ||
         given->row_multiple > INT32_MAX || given->traits >= 2 * (uint64_t)STARCG_VARYING)
         return FAIL(STARCG_INVALID,
