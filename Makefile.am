@@ -301,7 +301,7 @@ test_programs = \
     tests/runtime/task_builder.test tests/solver/campaign.test tests/solver/isolation.test tests/solver/no_memory.test \
     tests/solver/potential.test tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test \
     tests/krylov/history.test tests/solver/changes.test tests/sparse/holds.test \
-    tests/linop/host_function.test \
+    tests/linop/host_function.test tests/solver/iterates.test tests/sparse/borrow.test \
     tests/sparse/import.test tests/sparse/ordering.test
 test_programs += tests/runtime/fork.test tests/runtime/guest.test tests/runtime/loading.test
 test_scripts = \

@@ -4,7 +4,7 @@
  * starcg_last_error. The library never prints, exits or aborts; but see starcg/ranks.h for MPI.
  *
  * Vectors: several are stored column by column, `ld` elements apart. A complex element is its real part followed by its
- * imaginary part. Inputs are copied, so they may be freed once a call returns.
+ * imaginary part. Inputs are copied, unless STARCG_BORROW says otherwise, so they may be freed once a call returns.
  *
  * Threads: any thread may call, and several at once, but a solver or a set of options serves one call at a time. A
  * matrix never changes, so any number of solvers may share it.
@@ -112,9 +112,14 @@ STARCG_API const char *starcg_option_describe(int32_t index, const char **values
 /* ---- Matrices ---- */
 
 enum {
-    STARCG_ONE_BASED = 1,   /* indices and row starts count from 1 */
-    STARCG_INDEX_64 = 2,    /* the integer arrays are int64_t, not int32_t */
-    STARCG_ONE_TRIANGLE = 4 /* the entries are of either triangle; the other is their conjugate */
+    STARCG_ONE_BASED = 1,    /* indices and row starts count from 1 */
+    STARCG_INDEX_64 = 2,     /* the integer arrays are int64_t, not int32_t */
+    STARCG_ONE_TRIANGLE = 4, /* the entries are of either triangle; the other is their conjugate */
+    STARCG_BY_COLUMNS = 8,   /* for starcg_matrix_from_csr alone: the arrays hold compressed columns (CSC) */
+
+    /* The caller keeps the indices and values alive and unchanged until the matrix and its solvers are freed, so they
+     * need not be copied. docs/api.md says which arrays are then used in place. */
+    STARCG_BORROW = 16
 };
 
 /* From compressed rows. Here and below, entries may be in any order, and duplicates are summed. */
@@ -205,7 +210,9 @@ STARCG_API starcg_status starcg_check_output(const char *path);
 /* ---- Solving ---- */
 
 enum {
-    STARCG_USE_GUESS = 1 /* flag of starcg_solve: start from x instead of zero */
+    /* Flags of starcg_solve. */
+    STARCG_USE_GUESS = 1, /* start from x instead of zero */
+    STARCG_UPDATE_X = 2   /* x holds the current iterate whenever the monitor is called; it costs a copy an iteration */
 };
 
 /* Checks that the method can take the matrix and makes a solver for it. `options` may be NULL. The rest of the setup is

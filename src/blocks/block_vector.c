@@ -23,12 +23,12 @@ void copy_vector(const struct vector_layout *layout, block_vector from, block_ve
         submit_gather(block_target(layout, block), &from[block], 1, to[block]);
 }
 
-static void combine_column(const struct vector_layout *layout, int32_t column, block_vector from, double keep,
+static void combine_column(const struct vector_layout *layout, int32_t column, struct linear factors, block_vector from,
                            block_vector to)
 {
     EACH_BLOCK (*layout, block) {
         const struct shape shape = {block_rows(layout->partition, block), 1, layout->type};
-        submit_axpby(target_at(layout->builder, block, shape), (struct linear){{from != NULL, 0}, {keep, 0}},
+        submit_axpby(target_at(layout->builder, block, shape), factors,
                      (struct part){block_of(from, block), column * shape.rows},
                      (struct part){to[block], column * shape.rows});
     }
@@ -36,10 +36,11 @@ static void combine_column(const struct vector_layout *layout, int32_t column, b
 
 void copy_vector_column(const struct vector_layout *layout, int32_t column, block_vector from, block_vector to)
 {
-    combine_column(layout, column, from, 0, to);
+    combine_column(layout, column, (struct linear){{from != NULL, 0}, {0, 0}}, from, to);
 }
 
-void add_vector_column(const struct vector_layout *layout, int32_t column, block_vector from, block_vector to)
+void add_vector_column(const struct vector_layout *layout, int32_t column, starcg_scalar factor, block_vector from,
+                       block_vector to)
 {
-    combine_column(layout, column, from, 1, to);
+    combine_column(layout, column, (struct linear){factor, {1, 0}}, from, to);
 }

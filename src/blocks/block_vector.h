@@ -42,6 +42,8 @@ void copy_vector(const struct vector_layout *layout, block_vector from, block_ve
 /* Copies one column; from NULL, it clears it. */
 void copy_vector_column(const struct vector_layout *layout, int32_t column, block_vector from, block_vector to);
 
-void add_vector_column(const struct vector_layout *layout, int32_t column, block_vector from, block_vector to);
+/* Adds a multiple of one column. */
+void add_vector_column(const struct vector_layout *layout, int32_t column, starcg_scalar factor, block_vector from,
+                       block_vector to);
 
 #endif

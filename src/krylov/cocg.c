@@ -43,6 +43,7 @@ const struct krylov_method method_cocg = {.name = "cocg",
                                           .vectors = VECTORS,
                                           .passes = 13,
                                           .fuses_jacobi = true,
+                                          .owed = &AT(owed),
                                           .start = start,
                                           .iterate = iterate,
                                           .finish = finish};

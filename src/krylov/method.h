@@ -28,6 +28,9 @@ struct krylov_method {
     bool fuses_jacobi;      /* one of its vectors is then never stored */
     bool alternates;        /* its steps recur only every second iteration */
 
+    /* The step along the direction that x has yet to take after an iteration; NULL if x is up to date. */
+    const struct coefficient *owed;
+
     /* Takes over when this one finds p'Ap not positive, or NULL. */
     const struct krylov_method *checks_breakdown;
 

@@ -73,6 +73,8 @@ static starcg_status read_snapshot(const struct krylov *k, starpu_data_handle_t 
 {
     struct scalars *const scalars = data_acquire(snapshot, STARPU_R);
     starcg_status status = builder_check_fault(k->layout.builder);
+    if (status == STARCG_OK && monitor->show_iterate != NULL)
+        status = monitor->show_iterate(monitor->context, scalars);
     *running = false;
     for (int32_t column = 0; status == STARCG_OK && column < k->layout.columns; column++) {
         const struct progress *const progress = &scalars[column].progress;
@@ -97,8 +99,9 @@ struct pace {
     int64_t batch, in_flight;
 };
 
-/* The host stays a batch ahead. It looks after each iteration if a monitor is to have the last word, or if StarPU would
- * time the empty runs, which shows only after the first two. All ranks keep one pace, and stop together. */
+/* The host stays a batch ahead. It looks after each iteration if a monitor is to see x or have the last word, or if
+ * StarPU would time the empty runs, which shows only after the first two. All ranks keep one pace, and stop
+ * together. */
 static starcg_status set_pace(const struct krylov *k, int64_t seen, struct monitor *monitor, struct pace *pace)
 {
     enum { TIMED, WATCHED, STOPPED, FLAGS };
@@ -107,7 +110,8 @@ static starcg_status set_pace(const struct krylov *k, int64_t seen, struct monit
                                (seen < 2 || builder_is_calibrating(builder)),
                            monitor->function != NULL && k->in_step, monitor->stopped};
     TRY(ranks_combine(builder_ranks(builder), flags, FLAGS, COMBINE_MAX));
-    *pace = (struct pace){flags[TIMED] > 0 ? 1 : k->batch, flags[TIMED] > 0 || flags[WATCHED] > 0 ? 1 : 2};
+    const bool singly = flags[TIMED] > 0 || monitor->show_iterate != NULL;
+    *pace = (struct pace){singly ? 1 : k->batch, singly || flags[WATCHED] > 0 ? 1 : 2};
     monitor->stopped = flags[STOPPED] > 0;
     return STARCG_OK;
 }

@@ -24,6 +24,10 @@ struct monitor {
     bool stopped;
     int64_t patience; /* unless 0, the iterations in which each column must make progress */
     bool stalled;     /* one has not, which ends the run */
+
+    /* Unless NULL, called with each iteration's scalars before the function is, and nothing is submitted ahead. */
+    starcg_status (*show_iterate)(void *context, const struct scalars *scalars);
+    void *context;
 };
 
 /* Tells the monitor of the column's last iteration, unless it has asked to stop. */

@@ -54,6 +54,7 @@ const struct krylov_method method_single_reduction = {.name = "single-reduction"
                                                       .vectors = VECTORS,
                                                       .passes = 13,
                                                       .checks_breakdown = &method_cg,
+                                                      .owed = &AT(owed),
                                                       .start = start,
                                                       .iterate = iterate,
                                                       .finish = finish,

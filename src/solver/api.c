@@ -213,7 +213,7 @@ static starcg_status check_call(const starcg_solver *solver, starcg_type type, u
     TRY(check_floating(type));
     if (solver->matrix->csr.parts == 2 && !type_is_complex(type))
         return FAIL(STARCG_INVALID, "the matrix is complex, so the vectors must be too");
-    if (flags & ~(uint32_t)STARCG_USE_GUESS)
+    if (flags & ~(uint32_t)(STARCG_USE_GUESS | STARCG_UPDATE_X))
         return FAIL(STARCG_INVALID, "the flags %#x are not all known", flags);
     return STARCG_OK;
 }
@@ -259,7 +259,8 @@ starcg_status starcg_solve(starcg_solver *solver, starcg_type type, int64_t colu
                            void *x, int64_t ldx, uint32_t flags)
 {
     REQUIRE(solver);
-    const struct system system = {type, columns, {(void *)b, NULL, ldb}, {x, NULL, ldx}, flags & STARCG_USE_GUESS};
+    const struct system system = {
+        type, columns, {(void *)b, NULL, ldb}, {x, NULL, ldx}, flags & STARCG_USE_GUESS, flags & STARCG_UPDATE_X};
     const starcg_status status = check_call(solver, type, flags);
     return solve_checked(solver, status == STARCG_OK ? check_arrays(solver, &system, __func__) : status, &system);
 }
@@ -277,7 +278,8 @@ starcg_status starcg_solver_precondition(starcg_solver *solver, starcg_type type
 {
     REQUIRE(solver);
     return conclude(
-        solver, precondition(solver, &(struct system){type, columns, {(void *)r, NULL, ldr}, {z, NULL, ldz}, false}));
+        solver,
+        precondition(solver, &(struct system){type, columns, {(void *)r, NULL, ldr}, {z, NULL, ldz}, false, false}));
 }
 
 /* Sets the number of columns. */
@@ -304,7 +306,8 @@ starcg_status starcg_solve_handles(starcg_solver *solver, starcg_type type, star
 {
     REQUIRE(solver);
     const int64_t rows = own_rows(solver->matrix);
-    struct system system = {type, 0, {NULL, b, rows}, {NULL, x, rows}, flags & STARCG_USE_GUESS};
+    struct system system = {
+        type, 0, {NULL, b, rows}, {NULL, x, rows}, flags & STARCG_USE_GUESS, flags & STARCG_UPDATE_X};
     const starcg_status status = check_call(solver, type, flags);
     return solve_checked(solver, status == STARCG_OK ? check_handles(solver, &system) : status, &system);
 }
@@ -334,7 +337,7 @@ static starcg_status multiply(starcg_solver *solver, starcg_type type, const voi
 {
     const int64_t rows = own_rows(solver->matrix);
     TRY(check_call(solver, type, 0));
-    TRY(check_arrays(solver, &(struct system){type, 1, {(void *)x, NULL, rows}, {y, NULL, rows}, false},
+    TRY(check_arrays(solver, &(struct system){type, 1, {(void *)x, NULL, rows}, {y, NULL, rows}, false, false},
                      "starcg_solver_multiply"));
     if (solver->matrix->matrix_free == NULL)
         return multiply_on_host(solver, type, x, y);

@@ -167,7 +167,10 @@ starcg_status check_same_call(const starcg_solver *solver, const struct system *
                                options->reproducible,
                                options->stopping,
                                solver->setup.holds_runtime},
-                  arrays[] = {system->type, system->columns, system->guessed,
+                  arrays[] = {system->type,
+                              system->columns,
+                              system->guessed,
+                              system->updated,
                               solver->coordinates != NULL ? solver->coordinates->columns : 0,
                               solver->near_nullspace != NULL ? solver->near_nullspace->columns : 0};
     TRY(ranks_check_same(ranks_of(solver), tolerances, sizeof tolerances, "their tolerances"));

@@ -85,6 +85,8 @@ static starcg_status start_group(struct group *group, bool x_is_zero, double (*s
         fix_dirichlet_rows(group->solver);
     if (!x_is_zero)
         TRY(krylov_measure(k, true, sums));
+    if (group->monitor->show_iterate != NULL)
+        TRY(store_x(group));
     for (int32_t i = 0; i < group->count; i++) {
         TRY(history_start(group->runs[i].history, group->method->records, group->tests[i].b_square,
                           sums[i][SUM_RESIDUAL]));

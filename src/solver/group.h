@@ -25,6 +25,7 @@ struct group {
 
     /* Copies of x before the solve and before this run, or NULL for zero. */
     block_vector first_x, start_x;
+    bool correcting[MAX_COLUMNS]; /* x holds a correction to start_x */
 
     /* Where x began in this attempt, once Jacobi has taken over: where the last attempt ended, or at the guess again.
      */

@@ -22,6 +22,24 @@ starcg_status copy_x(struct setup *setup, block_vector *vector, block_vector *co
     return STARCG_OK;
 }
 
+starcg_status store_iterate(void *context, const struct scalars *scalars)
+{
+    const struct group *const group = context;
+    struct setup *const setup = &group->solver->setup;
+    const struct krylov *const k = &setup->krylov;
+    const struct coefficient *const owed = group->method->owed;
+    block_vector iterate = NULL;
+    bool in_range[MAX_COLUMNS];
+    TRY(copy_x(setup, &setup->iterate, &iterate));
+    for (int32_t i = 0; i < group->count; i++) {
+        if (owed != NULL && scalars[i].progress.phase != PHASE_SETTLED)
+            add_vector_column(&k->layout, i, coefficient_value(&scalars[i], *owed), k->work[DIRECTION], iterate);
+        if (group->correcting[i])
+            add_vector_column(&k->layout, i, (starcg_scalar){1, 0}, group->start_x, iterate);
+    }
+    return store_vectors(&k->layout, iterate, group->type, group->x, in_range);
+}
+
 void rewind_column(const struct group *group, int32_t i, block_vector to)
 {
     const struct krylov *const k = &group->solver->setup.krylov;

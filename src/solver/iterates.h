@@ -7,6 +7,9 @@
 /* Writes x to the caller's vectors, and sets `in_range`. */
 starcg_status store_x(struct group *group);
 
+/* The same during a run, with the steps that x still lacks. The context is the group. */
+starcg_status store_iterate(void *context, const struct scalars *scalars);
+
 /* Copies x to one of the setup's vectors, which is made when it is first needed, and sets *copy to that. */
 starcg_status copy_x(struct setup *setup, block_vector *vector, block_vector *copy);
 

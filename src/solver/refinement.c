@@ -1,6 +1,7 @@
 #include "solver/refinement.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -185,7 +186,10 @@ static starcg_status refine(struct group *group, struct round *round, bool *corr
     if (!any_active(round))
         return STARCG_OK;
     TRY(copy_x(setup, &setup->start, &group->start_x));
+    for (int32_t i = 0; i < group->count; i++)
+        group->correcting[i] = round->runs[i].active;
     TRY(solve_for_corrections(group, round));
+    memset(group->correcting, 0, sizeof group->correcting);
     TRY(krylov_square(k, k->x, sums));
     for (int32_t i = 0; i < group->count; i++) {
         if (!round->runs[i].active)
@@ -195,7 +199,7 @@ static starcg_status refine(struct group *group, struct round *round, bool *corr
             rewind_column(group, i, group->start_x);
             continue;
         }
-        add_vector_column(&k->layout, i, group->start_x, k->x);
+        add_vector_column(&k->layout, i, (starcg_scalar){1, 0}, group->start_x, k->x);
         if (group->tests[i].outcome == STARCG_CONVERGED)
             convergence_start_over(&group->tests[i]);
         else

@@ -114,7 +114,7 @@ static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
     struct krylov *const k = &setup->krylov;
     use_preconditioner(setup);
     krylov_free(k);
-    setup->start = setup->guess = setup->best = NULL;
+    setup->start = setup->guess = setup->best = setup->iterate = NULL;
     TRY(check_host_memory(solver, columns, 0));
     TRY(check_blocks(solver, columns));
     *k = (struct krylov){.layout = {setup->builder, &setup->partition, setup->type, columns, setup->ordering.order},

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "solver/automatic.h"
 #include "solver/compatibility.h"
-#include "solver/group.h"
+#include "solver/iterates.h"
 #include "solver/operators.h"
 #include "solver/scaling.h"
 #include "sparse/empty_rows.h"
@@ -82,8 +82,10 @@ static starcg_status solve_groups(starcg_solver *solver, const struct system *sy
     use_preconditioner(&solver->setup);
     solver->setup.method = method_of(solver);
     *solver->setup.method_warning = '\0';
-    struct monitor monitor = {
-        .function = solver->monitor, .data = solver->monitor_data, .patience = patience_of(solver)};
+    struct monitor monitor = {.function = solver->monitor,
+                              .data = solver->monitor_data,
+                              .patience = patience_of(solver),
+                              .show_iterate = system->updated ? store_iterate : NULL};
     for (int64_t first = 0; first < system->columns; first += size) {
         monitor.first_column = first;
         struct group group = {.solver = solver,
@@ -92,6 +94,7 @@ static starcg_status solve_groups(starcg_solver *solver, const struct system *sy
                               .count = (int32_t)min64(size, system->columns - first),
                               .results = solver->results + first,
                               .monitor = &monitor};
+        monitor.context = &group;
         for (int32_t i = 0; i < group.count; i++)
             TRY(describe_column(&group, i, system, first + i, b_sizes[first + i]));
         TRY(solve_group(&group, system->guessed));

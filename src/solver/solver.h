@@ -43,6 +43,7 @@ struct setup {
 
     struct krylov krylov;
     block_vector start, guess, best;    /* copies of x: before a run, before the solve, and the best so far */
+    block_vector iterate;               /* for STARCG_UPDATE_X */
     const struct krylov_method *method; /* that the last solve ended with */
     char method_warning[200];
 };
@@ -139,6 +140,7 @@ struct system {
     int64_t columns;
     struct columns b, x;
     bool guessed;
+    bool updated; /* x, at each iteration */
 };
 
 /* For checked arguments, and a solver with no results. */

@@ -165,7 +165,7 @@ starcg_status assemble(struct triplets *triplets, starcg_matrix **matrix)
     TRY(run_assembly(&assembly));
     TRY(matrix_create(csr, matrix));
     if (assembly.unordered) {
-        (*matrix)->assembly = (struct assembly_record){triplets->positions, triplets->count, triplets->mirror};
+        (*matrix)->assembly = (struct assembly_record){triplets->positions, triplets->count, triplets->mirror, false};
         triplets->positions = NULL;
     }
     return STARCG_OK;
@@ -176,6 +176,13 @@ static void add_to(struct csr *matrix, int64_t at, starcg_scalar value)
     const starcg_scalar sum = csr_value(matrix, at);
     set_vector_element(double_type(matrix->parts), matrix->values, at,
                        (starcg_scalar){sum.re + value.re, sum.im + value.im});
+}
+
+static void put_by_columns(struct csr *matrix, starcg_type type, const void *values)
+{
+    for (int64_t column = 0; column < matrix->rows; column++)
+        for (int64_t at = matrix->starts[column]; at < matrix->starts[column + 1]; at++)
+            add_to(matrix, csr_find(matrix, matrix->columns[at], column), vector_element(type, values, at));
 }
 
 starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count, const void *values,
@@ -195,6 +202,10 @@ starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count,
                     count);
     TRY(matrix_share_pattern(matrix, renewed));
     struct csr *const made = &(*renewed)->csr;
+    if (record.by_columns) {
+        put_by_columns(made, type, values);
+        return STARCG_OK;
+    }
     for (int64_t i = 0; i < count; i++) {
         const struct position at = record.origins != NULL ? record.origins[i] : (struct position){0, 0};
         const starcg_scalar value = vector_element(type, values, i);

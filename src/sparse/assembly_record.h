@@ -18,6 +18,7 @@ struct assembly_record {
     struct position *origins; /* in the order given; NULL if that was the order of the CSR arrays */
     int64_t count;
     enum mirror mirror;
+    bool by_columns; /* without origins: the order was that of the transpose, which has the same pattern */
 };
 
 static inline starcg_scalar mirrored(enum mirror mirror, starcg_scalar value)

@@ -23,17 +23,20 @@ starcg_status csr_allocate_entries(struct csr *matrix)
 {
     for (int64_t row = 0; row < matrix->rows; row++)
         matrix->starts[row + 1] += matrix->starts[row];
-    TRY(check_memory(csr_bytes(0, (double)matrix->starts[matrix->rows], matrix->parts), "the matrix"));
-    matrix->columns = allocate(matrix->starts[matrix->rows], sizeof *matrix->columns);
-    matrix->values = allocate(matrix->starts[matrix->rows], (size_t)matrix->parts * sizeof *matrix->values);
+    if (!matrix->borrows_values)
+        TRY(check_memory(csr_bytes(0, (double)matrix->starts[matrix->rows], matrix->parts), "the matrix"));
+    if (!matrix->borrows_columns)
+        matrix->columns = allocate(matrix->starts[matrix->rows], sizeof *matrix->columns);
+    if (!matrix->borrows_values)
+        matrix->values = allocate(matrix->starts[matrix->rows], (size_t)matrix->parts * sizeof *matrix->values);
     return matrix->columns != NULL && matrix->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
 }
 
 void csr_free(struct csr *matrix)
 {
     free(matrix->starts);
-    free(matrix->columns);
-    free(matrix->values);
+    free(matrix->borrows_columns ? NULL : matrix->columns);
+    free(matrix->borrows_values ? NULL : matrix->values);
     *matrix = (struct csr){0};
 }
 

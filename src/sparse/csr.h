@@ -20,6 +20,7 @@ struct csr {
     int64_t *starts;
     int32_t *columns;
     double *values;
+    bool borrows_columns, borrows_values; /* they are the caller's, and are neither written nor freed */
 };
 
 /* A host matrix with no entries yet. Set starts[i + 1] to the length of row i, then call csr_allocate_entries. Free it

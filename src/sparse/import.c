@@ -45,7 +45,9 @@ static starcg_status start(struct source *source, int64_t rows, int64_t cols, st
         false,
         false};
     TRY(check_floating(type));
-    if (flags & ~(uint32_t)(STARCG_ONE_BASED | STARCG_INDEX_64 | STARCG_ONE_TRIANGLE))
+    if (flags & STARCG_BY_COLUMNS)
+        return FAIL(STARCG_INVALID, "STARCG_BY_COLUMNS is for starcg_matrix_from_csr");
+    if (flags & ~(uint32_t)(STARCG_ONE_BASED | STARCG_INDEX_64 | STARCG_ONE_TRIANGLE | STARCG_BORROW))
         return FAIL(STARCG_INVALID, "the flags %#x are not all known", flags);
     if (rows < 0 || cols < 0 || rows > INT32_MAX || cols > INT32_MAX || (triangle && rows != cols))
         return FAIL(STARCG_INVALID, "expected %s of up to %d rows and columns, found %" PRId64 " x %" PRId64,
@@ -133,29 +135,65 @@ static void copy_rows(void *context, int64_t begin, int64_t end)
             const int64_t column = index_at(copying->source, copying->columns, at);
             if (column <= previous || column >= matrix->cols)
                 copying->irregular = true;
-            matrix->columns[at] = (int32_t)(previous = column);
-            set_vector_element(double_type(matrix->parts), matrix->values, at,
-                               vector_element(copying->source->type, copying->source->values, at));
+            previous = column;
+            if (!matrix->borrows_columns)
+                matrix->columns[at] = (int32_t)column;
+            if (!matrix->borrows_values)
+                set_vector_element(double_type(matrix->parts), matrix->values, at,
+                                   vector_element(copying->source->type, copying->source->values, at));
         }
 }
 
-/* The fast path: a parallel copy of CSR arrays whose columns are ascending, distinct and in range. Otherwise *matrix
- * stays NULL, and the caller assembles from triplets. */
-static starcg_status copy_csr(const struct source *source, const void *starts, const void *columns,
+static void compare_with_transpose(void *context, int64_t begin, int64_t end)
+{
+    struct copying *const copying = context;
+    const struct csr *const matrix = &copying->matrix;
+    for (int64_t row = begin; row < end && !copying->irregular; row++)
+        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
+            const int64_t image = csr_find(matrix, matrix->columns[at], row);
+            if (image < 0 || csr_value(matrix, at).re != csr_value(matrix, image).re ||
+                csr_value(matrix, at).im != csr_value(matrix, image).im)
+                copying->irregular = true;
+        }
+}
+
+/* Points the matrix at those of the caller's arrays that have its own form. */
+static void borrow_arrays(const struct source *source, const void *columns, struct csr *matrix)
+{
+    if (!(source->flags & STARCG_BORROW) || columns == NULL || source->values == NULL)
+        return;
+    matrix->borrows_columns = !(source->flags & (STARCG_ONE_BASED | STARCG_INDEX_64));
+    matrix->borrows_values = !type_is_single(source->type);
+    matrix->columns = matrix->borrows_columns ? (int32_t *)columns : NULL;
+    matrix->values = matrix->borrows_values ? (double *)source->values : NULL;
+}
+
+/* The fast path: a parallel copy of CSR arrays whose columns are ascending, distinct and in range. CSC arrays are such
+ * arrays too if the matrix equals its transpose. Otherwise *matrix stays NULL, and the caller assembles from triplets.
+ */
+static starcg_status copy_csr(const struct source *source, bool by_columns, const void *starts, const void *columns,
                               starcg_matrix **matrix)
 {
     struct copying copying = {.source = source, .columns = columns};
     struct csr *const csr = &copying.matrix;
+    if (source->flags & STARCG_ONE_TRIANGLE || (by_columns && source->triplets.rows != source->triplets.cols))
+        return STARCG_OK;
     TRY(csr_create(source->triplets.rows, source->triplets.cols, source->triplets.parts, csr));
     for (int64_t row = 0; row < csr->rows; row++)
         csr->starts[row + 1] = integer_at(source, starts, row + 1) - integer_at(source, starts, row);
+    borrow_arrays(source, columns, csr);
     const starcg_status status = csr_allocate_entries(csr);
     if (status == STARCG_OK)
         parallel_for(csr->rows, ROW_GRAIN, copy_rows, &copying);
-    if (status == STARCG_OK && !copying.irregular)
-        return matrix_create(*csr, matrix);
-    csr_free(csr);
-    return status;
+    if (status == STARCG_OK && by_columns && !copying.irregular)
+        parallel_for(csr->rows, ROW_GRAIN, compare_with_transpose, &copying);
+    if (status != STARCG_OK || copying.irregular) {
+        csr_free(csr);
+        return status;
+    }
+    TRY(matrix_create(*csr, matrix));
+    (*matrix)->assembly.by_columns = by_columns;
+    return STARCG_OK;
 }
 
 starcg_status starcg_matrix_from_csr(int64_t rows, int64_t cols, const void *starts, const void *columns,
@@ -163,20 +201,26 @@ starcg_status starcg_matrix_from_csr(int64_t rows, int64_t cols, const void *sta
 {
     REQUIRE(matrix && starts);
     struct source source;
-    TRY(start(&source, rows, cols, type, values, flags, matrix));
+    const bool by_columns = flags & STARCG_BY_COLUMNS;
+    const char *const line_name = by_columns ? "column" : "row";
+    const int64_t lines = by_columns ? cols : rows;
+    TRY(start(&source, rows, cols, type, values, flags & ~(uint32_t)STARCG_BY_COLUMNS, matrix));
     if (integer_at(&source, starts, 0) != base_of(&source))
-        return FAIL(STARCG_INVALID, "the first row must start at %" PRId64 ", not %" PRId64 "; see STARCG_ONE_BASED",
-                    base_of(&source), integer_at(&source, starts, 0));
-    for (int64_t row = 0; row < rows; row++)
-        if (integer_at(&source, starts, row + 1) < integer_at(&source, starts, row))
-            return FAIL(STARCG_INVALID, "row %" PRId64 " ends before it starts; see STARCG_INDEX_64", row + 1);
-    REQUIRE(index_at(&source, starts, rows) == 0 || (columns && values));
-    starcg_status status = flags & STARCG_ONE_TRIANGLE ? STARCG_OK : copy_csr(&source, starts, columns, matrix);
+        return FAIL(STARCG_INVALID, "the first %s must start at %" PRId64 ", not %" PRId64 "; see STARCG_ONE_BASED",
+                    line_name, base_of(&source), integer_at(&source, starts, 0));
+    for (int64_t line = 0; line < lines; line++)
+        if (integer_at(&source, starts, line + 1) < integer_at(&source, starts, line))
+            return FAIL(STARCG_INVALID, "%s %" PRId64 " ends before it starts; see STARCG_INDEX_64", line_name,
+                        line + 1);
+    REQUIRE(index_at(&source, starts, lines) == 0 || (columns && values));
+    starcg_status status = copy_csr(&source, by_columns, starts, columns, matrix);
     if (*matrix != NULL)
         return status;
-    for (int64_t row = 0; row < rows; row++)
-        for (int64_t at = index_at(&source, starts, row);
-             status == STARCG_OK && at < index_at(&source, starts, row + 1); at++)
-            status = add(&source, at, row, index_at(&source, columns, at));
+    for (int64_t line = 0; line < lines; line++)
+        for (int64_t at = index_at(&source, starts, line);
+             status == STARCG_OK && at < index_at(&source, starts, line + 1); at++) {
+            const int64_t other = index_at(&source, columns, at);
+            status = add(&source, at, by_columns ? other : line, by_columns ? line : other);
+        }
     return finish(&source, status, matrix);
 }

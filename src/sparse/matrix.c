@@ -39,6 +39,7 @@ static starcg_matrix *derive(starcg_matrix *matrix, struct csr csr)
 starcg_status matrix_share_pattern(starcg_matrix *matrix, starcg_matrix **copy)
 {
     struct csr csr = matrix->csr;
+    csr.borrows_values = false;
     csr.values = allocate_zeroed(csr.starts[csr.rows] * csr.parts, sizeof *csr.values);
     if ((*copy = csr.values != NULL ? derive(matrix, csr) : NULL) != NULL)
         return STARCG_OK;
