@@ -145,10 +145,12 @@ static bool refuses_bad_arrays(void)
     starcg_matrix *matrix = NULL;
     EXPECT(refused(starcg_matrix_from_csr(2, 2, starts, outside, STARCG_DOUBLE, values, flags, &matrix), "entry 2"));
     EXPECT(refused(starcg_matrix_from_csr(2, 2, falling, diagonal, STARCG_DOUBLE, values, flags, &matrix), "column 2"));
-    EXPECT(
-        refused(starcg_matrix_from_csr(2, 2, starts, diagonal, STARCG_DOUBLE, not_finite, flags, &matrix), "finite"));
     EXPECT(refused(starcg_matrix_from_coo(2, 2, 2, diagonal, diagonal, STARCG_DOUBLE, values, flags, &matrix),
                    "STARCG_BY_COLUMNS"));
+    starcg_solver *solver = NULL;
+    EXPECT(starcg_matrix_from_csr(2, 2, starts, diagonal, STARCG_DOUBLE, not_finite, flags, &matrix) == STARCG_OK);
+    EXPECT(refused(starcg_solver_create(matrix, NULL, &solver), "finite"));
+    starcg_matrix_free(matrix);
     return true;
 }
 
