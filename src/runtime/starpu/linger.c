@@ -30,12 +30,13 @@ static bool needs_starpu(const struct dl_phdr_info *object, const ElfW(Dyn) * en
     return false;
 }
 
+/* The bindings are named libstarcg_*, and link StarPU only because libtool passes it on. */
 static int is_other_user(struct dl_phdr_info *object, size_t size, void *unused)
 {
     const char *const slash = strrchr(object->dlpi_name, '/'), *const name =
                                                                    slash != NULL ? slash + 1 : object->dlpi_name;
     (void)size, (void)unused;
-    if (begins_with(name, "libstarcg.") || begins_with(name, "libstarcg-") || begins_with(name, "libstarpumpi"))
+    if (begins_with(name, "libstarcg") || begins_with(name, "libstarpumpi"))
         return false;
     for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++)
         if (segment->p_type == PT_DYNAMIC)
