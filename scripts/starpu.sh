@@ -118,6 +118,7 @@ build_starpu() {
         step "configuring StarPU" "$log" in_dir "$tree" ./configure "${starpu_flags[@]}" &&
         step "building StarPU (once; a minute or two)" "$log" make -C "$tree" -j "${jobs:?}" &&
         step "installing StarPU" "$log" make -C "$tree" install || return 1
+    install -D -m 644 -t "$2/share/doc/starpu" "$tree/COPYING.LGPL" "$tree/AUTHORS"
     rm -rf "$tree" "$2"/lib/libstarpu*.la
     mkdir -p "$2/share/starpu/perfmodels/sampling" # StarPU warns at each start without it
 }
