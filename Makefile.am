@@ -20,8 +20,9 @@ pagedir = $(docdir)/docs
 dist_page_DATA = \
     docs/adding-a-codelet.md docs/api.md docs/architecture.md docs/command-line.md docs/distributed.md docs/files.md \
     docs/installing.md docs/methods.md docs/migrating.md docs/operations.md docs/performance.md \
-    docs/preconditioners.md docs/speed-ups.svg docs/stopping.md docs/tuning.md
+    docs/fortran.md docs/petsc.md docs/python.md docs/preconditioners.md docs/speed-ups.svg docs/stopping.md docs/tuning.md
 nobase_dist_doc_DATA = \
+    examples/cmake/CMakeLists.txt examples/csr.f90 \
     examples/check.h examples/csr.c examples/matrix_free.c examples/plugin/Makefile examples/plugin/l1.c \
     examples/plugin/l1.h examples/plugin/l1_cuda.cu examples/plugin/squared.c examples/plugin/two_jacobi.c \
     examples/ranks.c examples/reduction.c examples/reduction_cuda.cu examples/time_stepping.c
@@ -285,6 +286,8 @@ starcg_SOURCES = \
 starcg_SOURCES += src/cli/outputs.c src/cli/outputs.h
 starcg_LDADD = libstarcg.la
 
+include bindings/Makefile.inc
+
 # ---- Tests ----
 
 check_PROGRAMS = $(test_programs) $(example_programs)
@@ -305,6 +308,8 @@ test_programs = \
     tests/sparse/import.test tests/sparse/ordering.test
 test_programs += tests/runtime/fork.test tests/runtime/guest.test tests/runtime/loading.test
 test_scripts = \
+    tests/bindings/autograd.py tests/bindings/fortran.py tests/bindings/petsc.py tests/bindings/scipy_suite.py \
+    tests/bindings/solver.py tests/bindings/stand_ins.py \
     tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py tests/cli/signals.py tests/cli/terminal.py \
     tests/comm/ranks.py tests/docs.py tests/examples.py \
     tests/io/exports.py tests/io/misreads.py tests/io/notations.py tests/io/variables.py \
@@ -313,7 +318,9 @@ test_scripts = \
     tests/solver/answers.py tests/solver/outcomes.py tests/solver/same_bits.py
 TESTS = $(test_programs) $(test_scripts)
 EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/fuzz/seeds.py tests/installed.sh tests/promises.txt \
-    tests/support/exports.py tests/support/harness.py tests/support/reading.py tests/support/samples.py
+    tests/bindings/fortran_host.f90 tests/bindings/petsc_host.c tests/bindings/wheel_contents.py \
+    tests/support/exports.py tests/support/harness.py \
+    tests/support/package.py tests/support/reading.py tests/support/samples.py tests/support/systems.py
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = \
@@ -350,7 +357,7 @@ installcheck-local:
 	NVCC='$(NVCC)' PKG_CONFIG_PATH='$(PKG_CONFIG_PATH)' $(srcdir)/tests/installed.sh $(docdir)/examples $(bindir) $(pkgconfigdir)
 
 clean-local:
-	rm -rf tests/sampling
+	rm -rf python tests/sampling
 
 # ---- Examples: they see only the public library ----
 
@@ -411,8 +418,9 @@ endif
 
 # ---- Benchmarks; BENCH_FLAGS are those of the script that runs ----
 
-EXTRA_PROGRAMS = bench/operations bench/operations_peer bench/petsc bench/triad bench/vendor
+EXTRA_PROGRAMS = bench/calls bench/operations bench/operations_peer bench/petsc bench/triad bench/vendor
 cuda_peer_sources = bench/cuda_tools.c bench/cuda_tools.h bench/tools.h bench/vendor_steps.cu bench/vendor_steps.h
+bench_calls_LDADD = libstarcg.la
 bench_operations_SOURCES = bench/operations.c bench/workloads.c bench/workloads.h
 bench_operations_LDADD = libinternal.la
 bench_operations_peer_SOURCES = bench/operations_peer.c bench/workloads.c $(cuda_peer_sources)
@@ -425,10 +433,10 @@ bench_triad_LDADD = libinternal.la
 bench_vendor_SOURCES = bench/vendor.c bench/vendor_ic.c bench/vendor_ic.h $(cuda_peer_sources)
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
 EXTRA_DIST += bench/chart.py bench/formats.py bench/iterations.py bench/methods.py bench/operations.py bench/placement.py \
-    bench/ranks.py bench/reading.py bench/solutions.py
-CLEANFILES = $(EXTRA_PROGRAMS)
+    bench/from_python.py bench/ranks.py bench/reading.py bench/solutions.py
+CLEANFILES = $(EXTRA_PROGRAMS) $(made_for_bindings)
 
-bench_programs = bench/operations bench/triad
+bench_programs = bench/calls bench/operations bench/triad
 if HAVE_PETSC
 bench_programs += bench/petsc
 endif
@@ -437,7 +445,7 @@ bench_programs += bench/operations_peer bench/vendor
 endif
 
 .PHONY: bench bench-programs bench-iterations bench-methods bench-operations bench-placement bench-ranks bench-reading \
-    bench-solutions
+    bench-python bench-solutions
 bench-programs: starcg $(bench_programs)
 bench-iterations: bench-programs
 	$(PYTHON) $(srcdir)/bench/iterations.py $(BENCH_FLAGS)
@@ -449,6 +457,8 @@ bench-placement: bench-programs
 	$(PYTHON) $(srcdir)/bench/placement.py $(BENCH_FLAGS)
 bench-solutions: bench-programs
 	$(PYTHON) $(srcdir)/bench/solutions.py $(BENCH_FLAGS)
+bench-python: all bench/calls
+	PYTHONPATH=python $(PYTHON) $(srcdir)/bench/from_python.py $(BENCH_FLAGS)
 bench-ranks: starcg
 	$(PYTHON) $(srcdir)/bench/ranks.py $(BENCH_FLAGS)
 bench-reading: starcg

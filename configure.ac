@@ -33,11 +33,7 @@ STARCG_STARPU
 STARCG_MPI
 STARCG_CUDA
 STARCG_SIMD
-
-# The CPU peer of `make bench`.
-PKG_CHECK_MODULES([PETSC], [PETSc mpi], [have_petsc=yes], [have_petsc=no])
-PETSC_CFLAGS=`echo " $PETSC_CFLAGS" | sed 's/ -I/ -isystem /g'`
-AM_CONDITIONAL([HAVE_PETSC], [test "$have_petsc" = yes])
+STARCG_PETSC
 
 AC_CONFIG_FILES([Makefile starcg.pc starcg-starpu.pc])
 AC_OUTPUT
@@ -52,7 +48,7 @@ starcg $PACKAGE_VERSION is configured:
   SIMD     $simd_summary
   files    $files_summary
   METIS    $with_metis (only for --reorder metis)
-  PETSc    $have_petsc (only for make bench)
+  PETSc    $petsc_summary
 
 END
 AS_IF([test "$starpu_has_cuda" = no && test "$with_cuda" != no],

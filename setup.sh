@@ -144,7 +144,7 @@ needs_autoreconf() {
 }
 
 changed_since() {
-    [[ ! -e $1 || -n $(cd "$source_dir" && find Makefile.am configure.ac m4 include src codelets cpu cuda -newer "$1" -print -quit) ]]
+    [[ ! -e $1 || -n $(cd "$source_dir" && find Makefile.am configure.ac m4 bindings include src codelets cpu cuda -newer "$1" -print -quit) ]]
 }
 
 # build_starcg DIR [CONFIGURE FLAGS]
@@ -174,7 +174,7 @@ build_starcg() {
     mkdir -p "$dir"
     recipe="${flags[*]} $(pkg-config --modversion "starpu-$starpu_series") $(starpu_cflags "$starpu_series") $starpu_recipe"
     recipe+=" $(pkg-config --modversion libarchive 2>/dev/null || true) $(! compiles metis.h || echo metis)"
-    recipe+=" $(pkg-config --modversion matio 2>/dev/null || true)"
+    recipe+=" $(pkg-config --modversion matio 2>/dev/null || true) $(pkg-config --modversion PETSc 2>/dev/null || true)"
     if ! is_stamped "$dir/configured" "$recipe"; then
         rm -f "$dir/configured" "$dir/built"
         [[ ! -f $dir/Makefile ]] || make -C "$dir" clean >/dev/null 2>&1 || true

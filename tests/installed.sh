@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # usage: installed.sh EXAMPLES BINDIR PKGCONFIGDIR
-# Builds copies of the examples against an installed starcg with pkg-config alone, and runs them on each device.
+# Builds copies of the examples against an installed starcg with pkg-config alone, and with CMake, and runs them on each device.
 set -euo pipefail
 starcg=$2/starcg
 export PKG_CONFIG_PATH=$3${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-cp -r "$1"/*.[ch] "$1/plugin" "$copy"
+cp -r "$1"/*.[ch] "$1"/{csr.f90,cmake,plugin} "$copy"
 cd "$copy"
 chmod -R u+w .
 
@@ -15,6 +15,19 @@ cc csr.c "${flags[@]}" -o csr
 [[ $(./csr) == "x = 1 2 3 4" ]]
 cc time_stepping.c "${flags[@]}" -lm -o time_stepping
 ./time_stepping >/dev/null
+if command -v gfortran >/dev/null; then
+    gfortran "$(pkg-config --variable=includedir starcg)/starcg/starcg.f90" csr.f90 "${flags[@]}" -o csr_fortran
+    [[ $(./csr_fortran) == "converged: x = 1.000 2.000 3.000 4.000" ]]
+else
+    echo "no gfortran: skipping the Fortran example"
+fi
+if command -v cmake >/dev/null; then
+    cmake -S cmake -B made -DCMAKE_PREFIX_PATH="$2/.." >/dev/null
+    env -u MAKEFLAGS cmake --build made >/dev/null
+    [[ $(made/csr) == "$(./csr)" && (! -e csr_fortran || $(made/csr_fortran) == "$(./csr_fortran)") ]]
+else
+    echo "no cmake: skipping its example"
+fi
 if [[ $("$starcg" machine --json) == *'"mpi": true'* ]]; then
     "${MPICC:-mpicc}" ranks.c "${flags[@]}" -o ranks
 fi
