@@ -62,7 +62,8 @@ def every_option_is_in_the_man_page_and_the_manual_and_none_is_made_up():
 
 @test
 def every_function_that_is_named_exists():
-    headers = "".join(read(path).decode() for path in glob.glob(f"{SOURCE}/include/**/*.*h", recursive=True))
+    interfaces = [*glob.glob(f"{SOURCE}/include/**/*.*h", recursive=True), f"{SOURCE}/bindings/fortran/starcg.f90"]
+    headers = "".join(read(path).decode() for path in interfaces)
     names = {name for text in PAGES.values() for name in re.findall(r"`((?:starcg_|STARCG_(?=KEEP|USE|NOT))\w+)`", text)}
     assert len(names) > 30 and not [name for name in names if name not in headers]
 
