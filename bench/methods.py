@@ -7,20 +7,26 @@ import argparse
 import statistics
 import sys
 
-from iterations import REPEATS, per_iteration, run_json
+from iterations import REPEATS, Json, per_iteration, run_json
 
 PROBLEMS = {"cuda": "gen:diffusion7:256", "cpu": "gen:diffusion7:128"}
-METHODS = ["single-reduction", "flexible-cg", "minres", "cocg", "bicgstab"]
+TURNS, ITERATIONS = {"cuda": 1, "cpu": 12}, {"cuda": 100, "cpu": 20}
+METHODS = ["cg", "single-reduction", "flexible-cg", "minres", "cocg", "bicgstab"]
 LEAST_RATE, MOST_PLUGIN_TIME = 0.8, 1.2
 
 
-def measure(matrix: str, device: str, count: int, *flags: str) -> tuple[float, float]:
-    """The seconds and the bytes of one iteration."""
-    runs = [run_json(["./starcg", "solve", matrix, "-b", "ones", "--device", device, "--precond", "jacobi", *flags,
-                      "--iterations", str(n), "--repeat", str(REPEATS), "--json"]) for n in (count, 2 * count)]
-    if runs[1]["iterations"] != 2 * count:
-        sys.exit(f"bench: {' '.join(flags)} stops before {2 * count} iterations; lower --iterations")
-    return per_iteration([runs], count, statistics.median), runs[1]["bytes_per_iteration"] or 0
+def run(matrix: str, device: str, count: int, flags: list[str]) -> Json:
+    report = run_json(["./starcg", "solve", matrix, "-b", "ones", "--device", device, "--precond", "jacobi", *flags,
+                       "--iterations", str(count), "--repeat", str(REPEATS), "--json"])
+    if report["iterations"] != count:
+        sys.exit(f"bench: {' '.join(flags)} stops before {count} iterations; lower --iterations")
+    return report
+
+
+def measure(matrix: str, device: str, count: int, variants: list[list[str]]) -> list[tuple[float, float]]:
+    """The seconds and the bytes of one iteration of each. They take turns, since other users of the memory bus come and go."""
+    turns = [[[run(matrix, device, n, flags) for n in (count, 2 * count)] for flags in variants] for _ in range(TURNS[device])]
+    return [(per_iteration(list(rounds), count, statistics.median), rounds[0][1]["bytes_per_iteration"] or 0) for rounds in zip(*turns)]
 
 
 def met(holds: bool) -> str:
@@ -30,8 +36,7 @@ def met(holds: bool) -> str:
 def compare_methods(matrix: str, device: str, count: int) -> None:
     print("\n| method | device | us | MB | GB/s | share of CG's rate | target |\n" + "| --- " * 7 + "|")
     reference = 0.0
-    for method in ("cg", *METHODS):
-        seconds, size = measure(matrix, device, count, "--method", method)
+    for method, (seconds, size) in zip(METHODS, measure(matrix, device, count, [["--method", method] for method in METHODS])):
         reference = reference or size / seconds
         share = size / seconds / reference
         print(f"| {method} | {device} | {seconds * 1e6:.1f} | {size / 1e6:.0f} | {size / seconds / 1e9:.0f} | {share:.0%} "
@@ -39,8 +44,8 @@ def compare_methods(matrix: str, device: str, count: int) -> None:
 
 
 def compare_plugin(matrix: str, device: str, count: int) -> None:
-    built_in, _ = measure(matrix, device, count, "--precond", "chebyshev", "--chebyshev-degree", "2")
-    plugin, _ = measure(matrix, device, count, "--precond", "two-jacobi", "--plugin", "examples/plugin/.libs/two_jacobi.so")
+    (built_in, _), (plugin, _) = measure(matrix, device, count, [["--precond", "chebyshev", "--chebyshev-degree", "2"],
+                                                                 ["--precond", "two-jacobi", "--plugin", "examples/plugin/.libs/two_jacobi.so"]])
     print(f"\nOn {device}, the two-Jacobi plug-in takes {plugin * 1e6:.1f} us and Chebyshev of degree 2 {built_in * 1e6:.1f} us: "
           f"{plugin / built_in:.2f}×, {MOST_PLUGIN_TIME}× {met(plugin / built_in <= MOST_PLUGIN_TIME)}", flush=True)
 
@@ -49,12 +54,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("matrix", nargs="?", help="in place of the standard problem")
     parser.add_argument("--device", choices=list(PROBLEMS), help="only this one")
-    parser.add_argument("--iterations", type=int, default=100, help="N, a multiple of 20 (100)")
+    parser.add_argument("--iterations", type=int, help="N, a multiple of 20 (100 on a GPU, 20 on cores)")
     options = parser.parse_args()
     present = list(PROBLEMS) if run_json(["./starcg", "machine", "--json"])["gpus"] else ["cpu"]
     for device in [options.device] if options.device else present:
-        compare_methods(options.matrix or PROBLEMS[device], device, options.iterations)
-        compare_plugin(options.matrix or PROBLEMS[device], device, options.iterations)
+        compare_methods(options.matrix or PROBLEMS[device], device, options.iterations or ITERATIONS[device])
+        compare_plugin(options.matrix or PROBLEMS[device], device, options.iterations or ITERATIONS[device])
 
 
 if __name__ == "__main__":
