@@ -8,9 +8,8 @@
 
 #define PLUGIN_TYPE "starcg"
 
-#if !defined(PETSC_USE_REAL_DOUBLE) && !defined(PETSC_USE_REAL_SINGLE)
-#error "starcg has only single and double precision"
-#endif
+_Static_assert(sizeof(PetscReal) == sizeof(double) || sizeof(PetscReal) == sizeof(float),
+               "starcg has only single and double precision");
 
 #define IS_COMPLEX (sizeof(PetscScalar) > sizeof(PetscReal))
 #define WIDE_TYPE (IS_COMPLEX ? STARCG_COMPLEX_DOUBLE : STARCG_DOUBLE)
