@@ -49,10 +49,21 @@ static void *stand_in(void *argument)
     return NULL;
 }
 
+static void *map_spare(void)
+{
+    return mmap(NULL, SPARE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static bool has_spare(void)
+{
+    void *const spare = map_spare();
+    return spare != MAP_FAILED && munmap(spare, SPARE_BYTES) == 0;
+}
+
 /* Returns 0 or an errno value. */
 static int start_thread(struct trial *trial, struct trial_thread *thread)
 {
-    void *const spare = mmap(NULL, SPARE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *const spare = map_spare();
     if (spare == MAP_FAILED)
         return ENOMEM;
     thread->trial = trial;
@@ -96,7 +107,9 @@ starcg_status try_threads(int32_t least, int32_t wanted, int32_t *made)
     sem_destroy(&trial.has_allocated);
     sem_destroy(&trial.may_end);
     free(threads);
-    if (*made >= least)
+    if (trial.counts_addresses && !has_spare()) /* an arena has taken it, and is never given back */
+        error = ENOMEM;
+    else if (*made >= least)
         return STARCG_OK;
     return FAIL(STARCG_DEVICE_ERROR,
                 "cannot make a thread for StarPU (%s); see the limits on address space, stack size and processes "
