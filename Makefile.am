@@ -54,6 +54,32 @@ cuda_kernels = \
     cuda/gather.cu cuda/integrate.cu cuda/lincomb.cu cuda/map_reduce.cu cuda/pack.cu cuda/paste.cu cuda/reduce.cu \
     cuda/spmv.cu cuda/stencil.cu cuda/triangular_solve.cu cuda/update_direction.cu cuda/update_residual.cu
 
+# ---- The layers: each lists its own sources and tests ----
+
+test_programs = \
+    tests/codelets/add_localised.test tests/codelets/axpby.test tests/codelets/convert.test tests/codelets/dot.test \
+    tests/codelets/ell_spmv.test tests/codelets/fill.test tests/codelets/gather.test tests/codelets/integrate.test \
+    tests/codelets/lincomb.test tests/codelets/map_reduce.test tests/codelets/pack.test tests/codelets/paste.test \
+    tests/codelets/reduce.test tests/codelets/spmv.test tests/codelets/stencil.test \
+    tests/codelets/triangular_solve.test tests/codelets/update_direction.test tests/codelets/update_residual.test
+test_scripts = \
+    tests/bindings/autograd.py tests/bindings/fortran.py tests/bindings/petsc.py tests/bindings/scipy_suite.py \
+    tests/bindings/solver.py tests/bindings/stand_ins.py tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py \
+    tests/cli/signals.py tests/cli/terminal.py tests/docs.py tests/examples.py tests/layers.py tests/promises.py \
+    tests/setup.py
+
+include src/base/Makefile.inc
+include src/blocks/Makefile.inc
+include src/comm/Makefile.inc
+include src/io/Makefile.inc
+include src/krylov/Makefile.inc
+include src/linop/Makefile.inc
+include src/precond/Makefile.inc
+include src/precond/amg/Makefile.inc
+include src/runtime/Makefile.inc
+include src/solver/Makefile.inc
+include src/sparse/Makefile.inc
+
 # ---- CPU kernels: compiled once for each SIMD level and element type ----
 
 portable_flags = $(AM_CFLAGS) -DKERNEL_LEVEL=portable
@@ -100,11 +126,6 @@ kernel_headers = \
     src/base/integers.h src/kernel/calls.h src/kernel/cg_loop.h src/kernel/complex.h src/kernel/kernel.h \
     src/kernel/reductions.h src/kernel/scalars.h src/kernel/sell.h src/kernel/stencil.h src/kernel/sums.h \
     src/kernel/volumes.h
-cuda_setup = \
-    cuda/setup/passes.cu cuda/setup/product.cu cuda/setup/slicing.cu cuda/setup/sorting.cu
-setup_headers = \
-    cuda/setup/setup.h src/kernel/setup/aggregation.h src/kernel/setup/passes.h src/kernel/setup/prolongation.h \
-    src/kernel/setup/rows.h src/kernel/setup/spectrum.h
 nvcc_flags = -std=c++17 -fmad=false $(CUDA_ARCH_FLAGS) $(include_paths) $(filter-out -pthread,$(STARPU_CFLAGS)) $(NVCCFLAGS)
 
 SUFFIXES = .cu
@@ -122,118 +143,12 @@ $(cuda_setup:.cu=.lo): $(cuda_headers) $(kernel_headers) $(setup_headers) $(incl
 
 # ---- The library; tests link libinternal, whose symbols are all within reach ----
 
-base_sources = \
-    src/base/arguments.c src/base/arguments.h src/base/clock.h src/base/error.c src/base/error.h src/base/integers.h \
-    src/base/json_string.h src/base/memory.c src/base/memory.h src/base/output.c src/base/output.h src/base/parallel.c \
-    src/base/parallel.h src/base/resources.c src/base/resources.h src/base/settings.c src/base/settings.h \
-    src/base/output_paths.h src/base/overlay.c src/base/overlay.h src/base/text.c src/base/text.h src/base/threads.c \
-    src/base/threads.h
-blocks_sources = \
-    src/blocks/block_matrix.c src/blocks/block_matrix.h src/blocks/block_vector.c src/blocks/block_vector.h \
-    src/blocks/encodings/band.c src/blocks/encodings/diagonals.c src/blocks/encodings/indexed.c \
-    src/blocks/encodings/packer.h src/blocks/encodings/patterns.c src/blocks/encodings/patterns.h \
-    src/blocks/encodings/stencil.c src/blocks/encodings/windows.c src/blocks/first_touch.c src/blocks/first_touch.h \
-    src/blocks/ghosts.c src/blocks/ghosts.h src/blocks/global_sum.c src/blocks/global_sum.h src/blocks/halo.c \
-    src/blocks/halo.h src/blocks/links.c src/blocks/links.h src/blocks/packed_matrix.c src/blocks/packed_matrix.h \
-    src/blocks/partition.c src/blocks/partition.h src/blocks/reduction.c src/blocks/reduction.h src/blocks/sell_pack.c \
-    src/blocks/sell_pack.h src/blocks/storage.c src/blocks/transfer.c src/blocks/transfer.h
-comm_sources = \
-    src/comm/index_map.c src/comm/index_map.h src/comm/ranks.c src/comm/ranks.h src/comm/self.c src/comm/transport.h
-io_sources = \
-    src/io/archive.h src/io/bundle.c src/io/contents.c src/io/contents.h src/io/decode.c src/io/decode.h \
-    src/io/distribute.c src/io/distribute.h src/io/entry_buffer.c src/io/entry_buffer.h src/io/entry_sink.c \
-    src/io/entry_sink.h src/io/finish.c src/io/finish.h src/io/formats/abaqus.c src/io/formats/abaqus_labels.c \
-    src/io/formats/abaqus_labels.h src/io/formats/abaqus_loads.c src/io/formats/amgx.c src/io/formats/amgx.h \
-    src/io/formats/binary.c src/io/formats/binary.h src/io/formats/dealii.c src/io/formats/formats.h \
-    src/io/formats/freefem.c src/io/formats/harwell_boeing.c src/io/formats/hypre.c src/io/formats/mat.c \
-    src/io/formats/mat.h src/io/formats/mat_check.c src/io/formats/matrix_market.c src/io/formats/mfem.c \
-    src/io/formats/npy.c src/io/formats/npy.h src/io/formats/npz.c src/io/formats/npz.h src/io/formats/octave.c \
-    src/io/formats/petsc.c src/io/formats/petsc_text.c src/io/formats/plain.c src/io/formats/plain_layout.c \
-    src/io/formats/plain_layout.h src/io/formats/write_mat.c src/io/formats/write_text.c \
-    src/io/generators/elasticity.c src/io/generators/generator.c src/io/generators/generator.h \
-    src/io/generators/grid.c src/io/generators/mesh.c src/io/generators/stencils.c src/io/input.c src/io/input.h \
-    src/io/plots/convergence.c src/io/plots/curves.c src/io/plots/curves.h src/io/plots/pattern.c src/io/plots/svg.c \
-    src/io/plots/svg.h src/io/read.c src/io/recognise.c src/io/recognise.h src/io/text/fields.c src/io/text/fields.h \
-    src/io/text/fortran.c src/io/text/fortran.h src/io/text/heading.c src/io/text/heading.h src/io/text/lines.c \
-    src/io/text/lines.h src/io/text/record.c src/io/text/record.h src/io/text/records.c src/io/text/records.h \
-    src/io/text/row_lists.c src/io/text/row_lists.h src/io/text/sample.c src/io/text/sample.h src/io/text/section.c \
-    src/io/text/section.h src/io/text/spreadsheet.c src/io/text/spreadsheet.h src/io/text/tokens.c \
-    src/io/text/tokens.h src/io/variables.c src/io/variables.h src/io/write.c
-krylov_sources = \
-    src/krylov/bicgstab.c src/krylov/bicgstab.h src/krylov/cg.c src/krylov/cg.h src/krylov/cocg.c src/krylov/cocg.h \
-    src/krylov/flexible_cg.c src/krylov/flexible_cg.h src/krylov/history.c src/krylov/history.h src/krylov/krylov.c \
-    src/krylov/krylov.h src/krylov/method.c src/krylov/method.h src/krylov/minres.c src/krylov/minres.h \
-    src/krylov/operations.c src/krylov/operations.h src/krylov/pause.c src/krylov/pause.h src/krylov/recurrences.h \
-    src/krylov/run.c src/krylov/run.h src/krylov/single_reduction.c src/krylov/single_reduction.h
-linop_sources = \
-    src/linop/context.c src/linop/context.h src/linop/context_operations.c src/linop/grid.c src/linop/grid.h \
-    src/linop/host_function.c src/linop/host_function.h \
-    src/linop/grid_laplacian.c src/linop/grid_slabs.c src/linop/inverse_diagonal.c src/linop/inverse_diagonal.h \
-    src/linop/linop.c src/linop/linop.h src/linop/matrix_free.c src/linop/matrix_free.h src/linop/operation.c \
-    src/linop/operation.h src/linop/stored.c src/linop/stored.h src/linop/volumes.c src/linop/volumes.h
-precond_sources = \
-    src/precond/amg.c src/precond/amg/aggregate.c src/precond/amg/aggregate.h src/precond/amg/border.c \
-    src/precond/amg/border.h src/precond/amg/coarsen.c src/precond/amg/coarsen.h src/precond/amg/cycle.c \
-    src/precond/amg/cycle.h src/precond/amg/direct.c src/precond/amg/direct.h src/precond/amg/distributed.c \
-    src/precond/amg/distributed.h src/precond/amg/engine.c src/precond/amg/engine.h src/precond/amg/galerkin.c \
-    src/precond/amg/hierarchy.c src/precond/amg/hierarchy.h src/precond/amg/near_nullspace.c \
-    src/precond/amg/near_nullspace.h src/precond/amg/on_cores.c src/precond/amg/packing.c src/precond/amg/packing.h \
-    src/precond/amg/smoother.c src/precond/amg/smoother.h src/precond/amg/spectrum.c src/precond/amg/spectrum.h \
-    src/precond/chebyshev.c src/precond/ic.c src/precond/jacobi.c src/precond/profile.c src/precond/profile.h \
-    src/precond/registry.c src/precond/registry.h src/precond/triangle.c src/precond/triangle.h
-runtime_sources = \
-    src/runtime/batch/activity.c src/runtime/batch/activity.h src/runtime/batch/batch.c src/runtime/batch/batch.h \
-    src/runtime/batch/batch_codelet.c src/runtime/batch/batch_codelet.h src/runtime/batch/deferred.c \
-    src/runtime/batch/deferred.h src/runtime/batch/fault.c src/runtime/batch/fault.h src/runtime/batch/parallel_task.c \
-    src/runtime/batch/parallel_task.h src/runtime/batch/step.h src/runtime/batch/step_queue.c \
-    src/runtime/batch/step_queue.h src/runtime/batch/task.c src/runtime/batch/task.h src/runtime/batch/task_builder.c \
-    src/runtime/batch/task_builder.h \
-    src/runtime/batch/block_memory.c src/runtime/batch/builder_state.h src/runtime/data/pool.c src/runtime/data/pool.h src/runtime/data/staged_copy.c \
-    src/runtime/data/staged_copy.h src/runtime/machine/cost_model.c src/runtime/machine/cost_model.h \
-    src/runtime/machine/device_choice.c src/runtime/machine/device_choice.h src/runtime/machine/host_share.c \
-    src/runtime/machine/machine.c src/runtime/machine/machine.h src/runtime/machine/queries.c \
-    src/runtime/machine/workers.c src/runtime/machine/workers.h src/runtime/sched/forecast.c \
-    src/runtime/sched/forecast.h src/runtime/sched/model.c src/runtime/sched/model.h src/runtime/sched/placement.c \
-    src/runtime/sched/placement.h src/runtime/starpu/bus_calibration.c src/runtime/starpu/bus_calibration.h \
-    src/runtime/starpu/calibration.c src/runtime/starpu/calibration.h src/runtime/starpu/environment.c \
-    src/runtime/starpu/environment.h src/runtime/starpu/runtime.c src/runtime/starpu/runtime.h \
-    src/runtime/starpu/samples.c src/runtime/starpu/samples.h src/runtime/starpu/worker_binding.c \
-    src/runtime/starpu/worker_binding.h src/runtime/starpu/worker_yield.c src/runtime/starpu/worker_yield.h \
-    src/runtime/starpu/caller.h src/runtime/starpu/cuda_driver.c src/runtime/starpu/cuda_driver.h \
-    src/runtime/starpu/discovery.c src/runtime/starpu/discovery.h src/runtime/starpu/warnings.c \
-    src/runtime/starpu/warnings.h src/runtime/starpu/linger.c src/runtime/starpu/linger.h
-solver_sources = \
-    src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/batching.c src/solver/batching.h \
-    src/solver/compatibility.c src/solver/compatibility.h src/solver/confirm.c src/solver/confirm.h \
-    src/solver/diagnosis.c src/solver/diagnosis.h src/solver/error_test.c src/solver/error_test.h src/solver/iterates.c \
-    src/solver/iterates.h src/solver/refinement.c src/solver/refinement.h src/solver/verdict.c src/solver/verdict.h \
-    src/solver/examine.c src/solver/examine.h src/solver/doubt.c src/solver/doubt.h \
-    src/solver/convergence_test.c src/solver/convergence_test.h src/solver/default_source.c \
-    src/solver/default_source.h src/solver/dirichlet.c src/solver/dirichlet.h src/solver/estimate.c \
-    src/solver/estimate.h src/solver/group.c src/solver/group.h src/solver/operators.c src/solver/operators.h \
-    src/solver/options.c src/solver/options.h src/solver/plugin.c src/solver/plugin.h src/solver/potential.c \
-    src/solver/recovery.c src/solver/recovery.h src/solver/results.c src/solver/scaling.c src/solver/scaling.h \
-    src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/user_operations.c \
-    src/solver/user_operations.h
-sparse_sources = \
-    src/sparse/array.c src/sparse/array.h src/sparse/assemble.c src/sparse/assemble.h src/sparse/assembly_record.h \
-    src/sparse/attachments.h src/sparse/csr.c src/sparse/csr.h src/sparse/describe.c src/sparse/distribute.c \
-    src/sparse/distribute.h src/sparse/distribute_array.c src/sparse/distribute_array.h src/sparse/floating.c \
-    src/sparse/floating.h \
-    src/sparse/components.c src/sparse/components.h src/sparse/curvature.c src/sparse/curvature.h src/sparse/holds.c \
-    src/sparse/holds.h src/sparse/empty_rows.c src/sparse/empty_rows.h src/sparse/row_scaling.c \
-    src/sparse/row_scaling.h src/sparse/import.c src/sparse/import_rows.c src/sparse/matrix.c src/sparse/matrix.h \
-    src/sparse/metis.c src/sparse/ordering.c src/sparse/ordering.h src/sparse/pivots.c src/sparse/pivots.h \
-    src/sparse/rcm.c src/sparse/sort_rows.c src/sparse/sort_rows.h src/sparse/survey.c src/sparse/survey.h \
-    src/sparse/one_triangle.c src/sparse/one_triangle.h \
-    src/sparse/symmetry.c src/sparse/symmetry.h
-
 noinst_LTLIBRARIES = libinternal.la libcharconv.la $(kernel_libraries)
 # Apart, because libtool drops -lstdc++ from the needs of a library that has C++ in it.
 libcharconv_la_SOURCES = src/io/text/charconv.cpp src/io/text/charconv.h
 libinternal_la_SOURCES = $(codelets) cpu/level.c cpu/recurrences.c $(cpu_headers) $(cuda_headers) $(kernel_headers) $(setup_headers) \
     $(base_sources) $(blocks_sources) $(comm_sources) $(io_sources) $(krylov_sources) \
-    $(linop_sources) $(precond_sources) $(runtime_sources) $(solver_sources) $(sparse_sources)
+    $(linop_sources) $(precond_sources) $(amg_sources) $(runtime_sources) $(solver_sources) $(sparse_sources)
 if WITH_CUDA
 libinternal_la_SOURCES += $(cuda_kernels) $(cuda_setup) cuda/device.cu src/precond/amg/on_gpu.c
 else
@@ -291,31 +206,6 @@ include bindings/Makefile.inc
 # ---- Tests ----
 
 check_PROGRAMS = $(test_programs) $(example_programs)
-test_programs = \
-    tests/base/resources.test tests/blocks/block_matrix.test tests/blocks/encodings.test \
-    tests/codelets/add_localised.test tests/codelets/axpby.test tests/codelets/convert.test tests/codelets/dot.test \
-    tests/codelets/ell_spmv.test tests/codelets/fill.test tests/codelets/gather.test tests/codelets/integrate.test \
-    tests/codelets/lincomb.test tests/codelets/map_reduce.test tests/codelets/pack.test tests/codelets/paste.test \
-    tests/codelets/reduce.test tests/codelets/spmv.test tests/codelets/stencil.test \
-    tests/codelets/triangular_solve.test tests/codelets/update_direction.test tests/codelets/update_residual.test \
-    tests/krylov/methods.test tests/linop/composed.test tests/linop/grid.test tests/linop/grid_order.test \
-    tests/linop/user.test tests/precond/coarsen.test tests/precond/grid_multigrid.test tests/precond/precond.test \
-    tests/runtime/host_program.test tests/runtime/parallel_task.test tests/runtime/rewrites.test \
-    tests/runtime/task_builder.test tests/solver/campaign.test tests/solver/isolation.test tests/solver/no_memory.test \
-    tests/solver/potential.test tests/solver/reuse.test tests/solver/solver.test tests/solver/stress.test \
-    tests/krylov/history.test tests/solver/changes.test tests/sparse/holds.test \
-    tests/linop/host_function.test tests/solver/iterates.test tests/sparse/borrow.test \
-    tests/sparse/import.test tests/sparse/ordering.test
-test_programs += tests/runtime/fork.test tests/runtime/guest.test tests/runtime/loading.test
-test_scripts = \
-    tests/bindings/autograd.py tests/bindings/fortran.py tests/bindings/petsc.py tests/bindings/scipy_suite.py \
-    tests/bindings/solver.py tests/bindings/stand_ins.py \
-    tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py tests/cli/signals.py tests/cli/terminal.py \
-    tests/comm/ranks.py tests/docs.py tests/examples.py \
-    tests/io/exports.py tests/io/misreads.py tests/io/notations.py tests/io/variables.py \
-    tests/io/files.py tests/io/formats.py tests/io/generators.py tests/io/plots.py tests/krylov/systems.py \
-    tests/layers.py tests/precond/preconditioners.py tests/promises.py tests/runtime/schedulers.py tests/setup.py \
-    tests/solver/answers.py tests/solver/outcomes.py tests/solver/same_bits.py
 TESTS = $(test_programs) $(test_scripts)
 EXTRA_DIST += $(test_scripts) tests/fuzz/reader.c tests/fuzz/run.sh tests/fuzz/seeds.py tests/installed.sh tests/promises.txt \
     tests/bindings/fortran_host.f90 tests/bindings/petsc_host.c tests/bindings/wheel_contents.py \
@@ -416,53 +306,4 @@ if WITH_MPI
 check_PROGRAMS += tests/released/examples/ranks
 endif
 
-# ---- Benchmarks; BENCH_FLAGS are those of the script that runs ----
-
-EXTRA_PROGRAMS = bench/calls bench/operations bench/operations_peer bench/petsc bench/triad bench/vendor
-cuda_peer_sources = bench/cuda_tools.c bench/cuda_tools.h bench/tools.h bench/vendor_steps.cu bench/vendor_steps.h
-bench_calls_LDADD = libstarcg.la
-bench_operations_SOURCES = bench/operations.c bench/workloads.c bench/workloads.h
-bench_operations_LDADD = libinternal.la
-bench_operations_peer_SOURCES = bench/operations_peer.c bench/workloads.c $(cuda_peer_sources)
-bench_operations_peer_LDADD = libinternal.la -lcusparse -lcublas
-bench_petsc_SOURCES = bench/petsc.c
-bench_petsc_CPPFLAGS = $(AM_CPPFLAGS) $(PETSC_CFLAGS)
-bench_petsc_LDADD = libinternal.la $(PETSC_LIBS)
-bench_triad_SOURCES = bench/triad.c
-bench_triad_LDADD = libinternal.la
-bench_vendor_SOURCES = bench/vendor.c bench/vendor_ic.c bench/vendor_ic.h $(cuda_peer_sources)
-bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
-EXTRA_DIST += bench/chart.py bench/formats.py bench/iterations.py bench/methods.py bench/operations.py bench/placement.py \
-    bench/from_python.py bench/ranks.py bench/reading.py bench/solutions.py
-CLEANFILES = $(EXTRA_PROGRAMS) $(made_for_bindings)
-
-bench_programs = bench/calls bench/operations bench/triad
-if HAVE_PETSC
-bench_programs += bench/petsc
-endif
-if WITH_CUDA
-bench_programs += bench/operations_peer bench/vendor
-endif
-
-.PHONY: bench bench-programs bench-iterations bench-methods bench-operations bench-placement bench-ranks bench-reading \
-    bench-python bench-solutions
-bench-programs: starcg $(bench_programs)
-bench-iterations: bench-programs
-	$(PYTHON) $(srcdir)/bench/iterations.py $(BENCH_FLAGS)
-bench-methods: starcg examples/plugin/two_jacobi.la
-	$(PYTHON) $(srcdir)/bench/methods.py $(BENCH_FLAGS)
-bench-operations: bench-programs
-	STARPU_SILENT=1 $(PYTHON) $(srcdir)/bench/operations.py
-bench-placement: bench-programs
-	$(PYTHON) $(srcdir)/bench/placement.py $(BENCH_FLAGS)
-bench-solutions: bench-programs
-	$(PYTHON) $(srcdir)/bench/solutions.py $(BENCH_FLAGS)
-bench-python: all bench/calls
-	PYTHONPATH=python $(PYTHON) $(srcdir)/bench/from_python.py $(BENCH_FLAGS)
-bench-ranks: starcg
-	$(PYTHON) $(srcdir)/bench/ranks.py $(BENCH_FLAGS)
-bench-reading: starcg
-	$(PYTHON) $(srcdir)/bench/reading.py
-	$(PYTHON) $(srcdir)/bench/formats.py
-bench: bench-iterations
-	$(MAKE) $(AM_MAKEFLAGS) bench-operations
+include bench/Makefile.inc

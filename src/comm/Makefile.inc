@@ -1,0 +1,6 @@
+# Included by Makefile.am.
+
+comm_sources = \
+    src/comm/index_map.c src/comm/index_map.h src/comm/ranks.c src/comm/ranks.h src/comm/self.c src/comm/transport.h
+test_scripts += \
+    tests/comm/ranks.py

@@ -1,0 +1,17 @@
+# Included by Makefile.am.
+
+amg_sources = \
+    src/precond/amg.c src/precond/amg/aggregate.c src/precond/amg/aggregate.h src/precond/amg/border.c \
+    src/precond/amg/border.h src/precond/amg/coarsen.c src/precond/amg/coarsen.h src/precond/amg/cycle.c \
+    src/precond/amg/cycle.h src/precond/amg/direct.c src/precond/amg/direct.h src/precond/amg/distributed.c \
+    src/precond/amg/distributed.h src/precond/amg/engine.c src/precond/amg/engine.h src/precond/amg/galerkin.c \
+    src/precond/amg/hierarchy.c src/precond/amg/hierarchy.h src/precond/amg/near_nullspace.c \
+    src/precond/amg/near_nullspace.h src/precond/amg/on_cores.c src/precond/amg/packing.c src/precond/amg/packing.h \
+    src/precond/amg/smoother.c src/precond/amg/smoother.h src/precond/amg/spectrum.c src/precond/amg/spectrum.h
+cuda_setup = \
+    cuda/setup/passes.cu cuda/setup/product.cu cuda/setup/slicing.cu cuda/setup/sorting.cu
+setup_headers = \
+    cuda/setup/setup.h src/kernel/setup/aggregation.h src/kernel/setup/passes.h src/kernel/setup/prolongation.h \
+    src/kernel/setup/rows.h src/kernel/setup/spectrum.h
+test_programs += \
+    tests/precond/coarsen.test tests/precond/grid_multigrid.test

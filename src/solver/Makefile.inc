@@ -1,0 +1,20 @@
+# Included by Makefile.am.
+
+solver_sources = \
+    src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/batching.c src/solver/batching.h \
+    src/solver/compatibility.c src/solver/compatibility.h src/solver/confirm.c src/solver/confirm.h \
+    src/solver/convergence_test.c src/solver/convergence_test.h src/solver/default_source.c \
+    src/solver/default_source.h src/solver/diagnosis.c src/solver/diagnosis.h src/solver/dirichlet.c \
+    src/solver/dirichlet.h src/solver/doubt.c src/solver/doubt.h src/solver/error_test.c src/solver/error_test.h \
+    src/solver/estimate.c src/solver/estimate.h src/solver/examine.c src/solver/examine.h src/solver/group.c \
+    src/solver/group.h src/solver/iterates.c src/solver/iterates.h src/solver/operators.c src/solver/operators.h \
+    src/solver/options.c src/solver/options.h src/solver/plugin.c src/solver/plugin.h src/solver/potential.c \
+    src/solver/recovery.c src/solver/recovery.h src/solver/refinement.c src/solver/refinement.h src/solver/results.c \
+    src/solver/scaling.c src/solver/scaling.h src/solver/setup.c src/solver/solve.c src/solver/solver.h \
+    src/solver/user_operations.c src/solver/user_operations.h src/solver/verdict.c src/solver/verdict.h
+test_programs += \
+    tests/solver/campaign.test tests/solver/changes.test tests/solver/isolation.test tests/solver/iterates.test \
+    tests/solver/no_memory.test tests/solver/potential.test tests/solver/reuse.test tests/solver/solver.test \
+    tests/solver/stress.test
+test_scripts += \
+    tests/solver/answers.py tests/solver/outcomes.py tests/solver/same_bits.py
