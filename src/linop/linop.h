@@ -15,6 +15,7 @@ struct geometry {
     const starcg_array *coordinates, *near_nullspace; /* or NULL */
 };
 
+struct amg_options;
 struct linop;
 
 /* What an operator is set up from. The pointers last until its next setup, except for `matrix`. */
@@ -30,6 +31,7 @@ struct linop_source {
     struct linop *product;         /* by the scaled matrix */
     block_vector inverse_diagonal; /* of the scaled matrix, if the solver has made it; else NULL */
     struct geometry geometry;
+    const struct amg_options *amg;
     int32_t degree;     /* of a polynomial; 0 to choose one */
     int32_t gpu_worker; /* whose GPU may do the setup; negative for none */
     double gpu_room;    /* in bytes */

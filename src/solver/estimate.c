@@ -103,7 +103,8 @@ starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *ma
         .memory = packed.bytes + (double)((vectors_of(solver) + has_operations(solver)) * group + weights) * vector +
                   precond_memory(solver, solver->setup.precond, (int32_t)group),
         .packed = packed.bytes,
-        .iterations = expected_iterations(solver) * (double)divide_up(columns, group),
+        .iterations =
+            expected_iterations(solver) * (double)divide_up(max64(columns, solver->options.expected_solves), group),
         .chunks = chunk_count(rows),
         .devices = STARPU_CPU | STARPU_CUDA,
         .parallel_task = allowed_batching(solver) == BATCHING_BUILT_IN,

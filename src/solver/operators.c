@@ -40,6 +40,7 @@ static struct linop_source precond_source(starcg_solver *solver, starcg_matrix *
                                  .product = apart ? setup->source : setup->a,
                                  .inverse_diagonal = apart ? NULL : setup->inverse_diagonal,
                                  .geometry = setup->geometry,
+                                 .amg = &solver->options.amg,
                                  .degree = (int32_t)max64(solver->options.degree, 0),
                                  .gpu_worker = on_gpu ? setup->placement.first_gpu : -1,
                                  .gpu_room = setup->placement.spare_gpu_bytes};

@@ -35,6 +35,8 @@ struct option {
 #define METHOD_WORD(identifier, word) word "|"
 #define PRECOND_WORD(name) "|" #name
 #define AT(field) offsetof(struct starcg_options, field)
+#define AMG_OPTION(name, values, kind, field, least, most, help)                                                       \
+    {name, values, OPTION_##kind, AT(amg.field), least, most, help},
 
 static const struct option table[] = {
     {"rtol", "X", OPTION_REAL, AT(rtol), 0, 0, "stop at |b - Ax| <= X |b| (1e-8; 1e-5 in single precision)"},
@@ -75,7 +77,9 @@ static const struct option table[] = {
     {"variable", "NAME", OPTION_NAME, AT(variable), 0, 0, "the matrix, in a file of several variables"},
     {"rhs-variable", "NAME", OPTION_NAME, AT(rhs_variable), 0, 0, "the right-hand sides, in such a file"},
     {"guess-variable", "NAME", OPTION_NAME, AT(guess_variable), 0, 0, "the starting vector, in such a file"},
-};
+    {"expected-solves", "auto|N", OPTION_COUNT, AT(expected_solves), 1, INT64_MAX,
+     "how many solves one setup will serve (auto: the number of right-hand sides)"},
+    AMG_OPTIONS(AMG_OPTION)};
 
 enum { OPTIONS = sizeof table / sizeof *table };
 
@@ -87,14 +91,17 @@ struct starcg_options options_or_defaults(const starcg_options *options)
                                                    .blocks = COUNT_AUTO,
                                                    .batch = COUNT_AUTO,
                                                    .node_size = COUNT_AUTO,
-                                                   .degree = COUNT_AUTO};
+                                                   .degree = COUNT_AUTO,
+                                                   .expected_solves = COUNT_AUTO,
+                                                   .amg = AMG_DEFAULTS};
     return options != NULL ? *options : defaults;
 }
 
 static starcg_status set_real(const struct option *option, const char *text, double *field)
 {
-    double value = 0;
-    if (!parse_real(text, &value) || !isfinite(value) || value < 0)
+    double value = -1;
+    const bool automatic = strcmp(text, "auto") == 0 && find_choice(option->values, text) >= 0;
+    if (!automatic && (!parse_real(text, &value) || !isfinite(value) || value < 0))
         return FAIL(STARCG_INVALID, "%s takes a number that is 0 or more, not '%s'", option->name, text);
     *field = value;
     return STARCG_OK;
@@ -161,7 +168,7 @@ bool option_keeps_setup(const char *name)
 starcg_status starcg_options_set(starcg_options *options, const char *name, const char *value)
 {
     REQUIRE(options && name && value);
-    char known[512] = "";
+    char known[1024] = "";
     for (const struct option *option = table; option < table + OPTIONS; option++) {
         append_item(known, sizeof known, option->name);
         if (strcmp(option->name, name) != 0)

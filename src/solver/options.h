@@ -6,6 +6,7 @@
 
 #include "base/settings.h"
 #include "linop/operation.h"
+#include "precond/amg/options.h"
 
 /* The option precond holds 1 + a place in the registry, or PRECOND_USERS + one among the user's own. */
 enum { PRECOND_AUTO, PRECOND_USERS = 64 };
@@ -42,7 +43,8 @@ enum { MAX_BATCH = 1024, MAX_DEGREE = 64, MAX_PRECONDITIONERS = 8, MAX_OPERATORS
 struct starcg_options {
     double rtol; /* negative until set, because the default depends on the precision */
     double atol;
-    int64_t max_iterations, iterations, blocks, batch, node_size, degree;
+    int64_t max_iterations, iterations, blocks, batch, node_size, degree, expected_solves;
+    struct amg_options amg;
     int32_t method; /* a place among the Krylov methods, or the one after the last for auto */
     int32_t stopping, precond, precision, device, reorder, reproducible;
     int32_t format, triangle, index_base, decimal;

@@ -5,6 +5,7 @@
 #include "linop/inverse_diagonal.h"
 #include "precond/amg/direct.h"
 #include "precond/amg/near_nullspace.h"
+#include "precond/amg/options.h"
 #include "precond/amg/packing.h"
 #include "precond/amg/spectrum.h"
 #include "runtime/starpu/runtime.h"
@@ -90,9 +91,14 @@ static void make_direct(const struct level_setup *setup, struct level *level, co
     hierarchy->direct = true;
 }
 
-static bool is_direct(const struct level *level, const struct index_map *map)
+static int64_t direct_rows(const struct linop_source *source)
 {
-    return level->rows <= DIRECT_ROWS && most_owned(map) == level->rows;
+    return source->amg->coarse_size > 0 ? source->amg->coarse_size : DIRECT_ROWS;
+}
+
+static bool is_direct(const struct level_setup *setup, const struct level *level, const struct index_map *map)
+{
+    return level->rows <= direct_rows(setup->source) && most_owned(map) == level->rows;
 }
 
 /* An aggregate goes to the block of its root. Without `starts`, all go to the first. */
@@ -105,7 +111,7 @@ static struct level *add_level(const struct level_setup *setup, const struct dra
     const int64_t rows = draft->map->own;
     const int32_t blocks = setup->source->layout.partition->blocks;
     const bool gathered =
-        starts == NULL || (draft->depth > 0 && (a->entries < GATHERED_ENTRIES || rows <= DIRECT_ROWS));
+        starts == NULL || (draft->depth > 0 && (a->entries < GATHERED_ENTRIES || rows <= direct_rows(setup->source)));
     struct level *const level = &hierarchy->levels[hierarchy->count++];
     *level = (struct level){.rows = global_size(view.map),
                             .entries = (int64_t)engine_combine(setup->host, view, (double)a->entries, COMBINE_SUM),
@@ -151,7 +157,7 @@ static bool descend(const struct level_setup *setup, struct draft_level *draft, 
     const bool negative_only = setup->coarsened && a.parts == 1 && draft->nullspace_size == 1 &&
                                setup->source->geometry.near_nullspace == NULL;
     double gershgorin_bound = 0;
-    if (setup->coarsened && is_direct(level, draft->map)) {
+    if (setup->coarsened && is_direct(setup, level, draft->map)) {
         make_direct(setup, level, draft);
         return false;
     }
@@ -215,7 +221,7 @@ static starcg_status build(struct level_setup setup, const struct near_nullspace
     struct engine cores = engine_on_cores();
     setup.host = &cores;
 #if WITH_CUDA
-    if (source->gpu_worker >= 0 && source->matrix->csr.rows > DIRECT_ROWS) {
+    if (source->gpu_worker >= 0 && source->matrix->csr.rows > direct_rows(source)) {
         struct engine gpu = engine_on_gpu(starpu_worker_get_devid(source->gpu_worker), source->gpu_room,
                                           builder_staging(source->layout.builder));
         const starcg_type type = setup.hierarchy->type;
