@@ -11,7 +11,7 @@ runtime_sources = \
     src/runtime/data/staged_copy.h src/runtime/machine/cost_model.c src/runtime/machine/cost_model.h \
     src/runtime/machine/device_choice.c src/runtime/machine/device_choice.h src/runtime/machine/host_share.c \
     src/runtime/machine/machine.c src/runtime/machine/machine.h src/runtime/machine/queries.c \
-    src/runtime/machine/workers.c src/runtime/machine/workers.h src/runtime/sched/forecast.c \
+    src/runtime/sched/workers.c src/runtime/sched/workers.h src/runtime/sched/forecast.c \
     src/runtime/sched/forecast.h src/runtime/sched/model.c src/runtime/sched/model.h src/runtime/sched/placement.c \
     src/runtime/sched/placement.h src/runtime/starpu/bus_calibration.c src/runtime/starpu/bus_calibration.h \
     src/runtime/starpu/calibration.c src/runtime/starpu/calibration.h src/runtime/starpu/caller.h \

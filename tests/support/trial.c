@@ -5,7 +5,7 @@
 
 #include "cpu/level.h"
 #include "cuda/device.h"
-#include "runtime/machine/workers.h"
+#include "runtime/sched/workers.h"
 #include "runtime/starpu/runtime.h"
 
 enum { RING = 4 };

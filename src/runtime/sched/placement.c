@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "cuda/device.h"
 #include "runtime/machine/machine.h"
-#include "runtime/machine/workers.h"
+#include "runtime/sched/workers.h"
 
 /* A block may exceed the GPU memory that it was sized for by this factor, which usable_gpu_bytes holds in reserve. */
 static const double MEMORY_SLACK = 1.03;

@@ -1,4 +1,4 @@
-#include "runtime/machine/workers.h"
+#include "runtime/sched/workers.h"
 
 #include <starpu.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 /* Starts StarPU on the cores and GPUs that this process may use. */
-#ifndef STARCG_RUNTIME_MACHINE_WORKERS_H
-#define STARCG_RUNTIME_MACHINE_WORKERS_H
+#ifndef STARCG_RUNTIME_SCHED_WORKERS_H
+#define STARCG_RUNTIME_SCHED_WORKERS_H
 
 #include "runtime/starpu/runtime.h"
 
