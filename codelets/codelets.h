@@ -48,6 +48,14 @@ void submit_pack(struct step_target target, starpu_data_handle_t indices, starpu
 void submit_gather(struct step_target target, const starpu_data_handle_t *parts, int64_t count,
                    starpu_data_handle_t out);
 
+struct row_range {
+    uint32_t first, count;
+};
+
+/* The same with a range of each part's rows. */
+void submit_gather_rows(struct step_target target, const starpu_data_handle_t *parts, const struct row_range *ranges,
+                        int64_t count, starpu_data_handle_t out);
+
 /* In a batch, r'(w r) is fused into an update_residual that has just made r. */
 void submit_dot(struct step_target target, bool bilinear, starpu_data_handle_t x, starpu_data_handle_t y,
                 struct sum_handles sums);

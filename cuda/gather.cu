@@ -6,7 +6,7 @@ template <typename T> static __global__ void gather_kernel(const gather_call cal
     const int64_t to = blockIdx.y * call.shape.rows + call.first + i;
     for (int part = 0; part < call.parts; i -= call.part_rows[part++])
         if (i < call.part_rows[part]) {
-            ((T *)call.out)[to] = ((const T *)call.part[part])[(int64_t)blockIdx.y * call.part_rows[part] + i];
+            ((T *)call.out)[to] = ((const T *)call.part[part])[(int64_t)blockIdx.y * call.part_stride[part] + i];
             return;
         }
 }

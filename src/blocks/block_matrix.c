@@ -99,5 +99,6 @@ void block_matrix_free(struct block_matrix *blocked)
     pool_free(&blocked->pool);
     free(blocked->blocks);
     free(blocked->links);
+    free(blocked->ranges);
     *blocked = (struct block_matrix){0};
 }

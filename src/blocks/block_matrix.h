@@ -12,7 +12,7 @@ enum { ELSEWHERE = -1 };
 struct link {
     int32_t from, to;
     int64_t count;
-    starpu_data_handle_t indices; /* within `from` */
+    starpu_data_handle_t indices; /* within `from`, if `to` is ELSEWHERE */
     int32_t peer;                 /* the rank of an end that is ELSEWHERE */
     int32_t number;               /* among the links of the rank that has `to` */
 };
@@ -21,6 +21,11 @@ struct matrix_block {
     struct sell_layout layout;
     starpu_data_handle_t packed;
     int64_t first_link, links; /* those that lead to it, in the order of its ghosts */
+
+    /* The indices of the links from it to the rank's other blocks, end to end. So a halo needs a handle and a step for
+     * each block, and not for each pair. */
+    starpu_data_handle_t boundary;
+    int64_t boundary_rows;
 };
 
 struct block_matrix {
@@ -28,6 +33,7 @@ struct block_matrix {
     struct matrix_block *blocks;
     struct link *links; /* those that lead to other ranks come last */
     int64_t link_count, link_capacity;
+    struct row_range *ranges; /* for each link that leads to a block: its part of the boundary, or of its message */
     struct pool pool;
 };
 

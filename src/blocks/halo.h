@@ -11,7 +11,8 @@ struct step_target ghost_target(const struct vector_layout *layout, const struct
 
 /* The buffers that carry a vector's boundaries. */
 struct halo {
-    starpu_data_handle_t *exports; /* for each link */
+    block_vector boundaries;
+    starpu_data_handle_t *exports; /* for each link: the boundary that holds it, or a message between ranks */
     block_vector ghosts;
     int64_t first_tag;
 };

@@ -29,11 +29,8 @@ static struct source source_of(const struct linking *job, int32_t place)
     return (struct source){rank, block, {first + starts[block], first + starts[block + 1]}};
 }
 
-/* Appends a link, which takes over `indices`. */
-static starcg_status add_link(struct block_matrix *blocked, struct link link, int32_t *indices)
+static starcg_status add_link(struct block_matrix *blocked, struct link link)
 {
-    if (link.from != ELSEWHERE)
-        link.indices = pool_constant(&blocked->pool, indices, link.count, sizeof *indices);
     if (!reserve(&blocked->links, &blocked->link_capacity, blocked->link_count + 1, sizeof link))
         return STARCG_NO_MEMORY;
     blocked->links[blocked->link_count++] = link;
@@ -51,14 +48,60 @@ static starcg_status link_to(const struct linking *job, int32_t block)
         const bool here = source.rank == rank_of(job->map->ranks);
         while (end < own->layout.ghosts && global_index(job->map, ghosts[end]) < source.range.end)
             end++;
-        int32_t *const indices = here ? allocate(end - first, sizeof *indices) : NULL;
-        for (int32_t i = first; indices != NULL && i < end; i++)
-            indices[i - first] = (int32_t)(global_index(job->map, ghosts[i]) - source.range.begin);
-        TRY(add_link(blocked,
-                     (struct link){here ? source.block : ELSEWHERE, block, end - first, NULL, source.rank,
-                                   (int32_t)blocked->link_count},
-                     indices));
+        TRY(add_link(blocked, (struct link){here ? source.block : ELSEWHERE, block, end - first, NULL, source.rank,
+                                            (int32_t)blocked->link_count}));
     }
+    return STARCG_OK;
+}
+
+/* Gives each link its range, and so each boundary its length. */
+static starcg_status measure_boundaries(struct block_matrix *blocked)
+{
+    if ((blocked->ranges = allocate(blocked->link_count, sizeof *blocked->ranges)) == NULL)
+        return STARCG_NO_MEMORY;
+    for (int64_t i = 0; i < blocked->link_count; i++) {
+        const struct link *const link = &blocked->links[i];
+        blocked->ranges[i] = (struct row_range){0, (uint32_t)link->count};
+        if (link->from != ELSEWHERE) {
+            blocked->ranges[i].first = (uint32_t)blocked->blocks[link->from].boundary_rows;
+            blocked->blocks[link->from].boundary_rows += link->count;
+        }
+    }
+    return STARCG_OK;
+}
+
+static void fill_boundaries(const struct linking *job, int32_t *const *boundaries)
+{
+    const struct block_matrix *const blocked = job->blocked;
+    for (int32_t block = 0; block < blocked->rows->blocks; block++) {
+        const struct matrix_block *const own = &blocked->blocks[block];
+        const int32_t *ghosts = job->ghosts[block];
+        for (int64_t i = own->first_link; i < own->first_link + own->links; ghosts += blocked->links[i++].count) {
+            const struct link *const link = &blocked->links[i];
+            const int64_t begin = source_of(job, *ghosts).range.begin;
+            for (int64_t row = 0; link->from != ELSEWHERE && row < link->count; row++)
+                boundaries[link->from][blocked->ranges[i].first + row] =
+                    (int32_t)(global_index(job->map, ghosts[row]) - begin);
+        }
+    }
+}
+
+static starcg_status make_boundaries(const struct linking *job)
+{
+    struct block_matrix *const blocked = job->blocked;
+    const int32_t blocks = blocked->rows->blocks;
+    TRY(measure_boundaries(blocked));
+    int32_t **const boundaries = allocate(blocks, sizeof *boundaries);
+    if (boundaries == NULL)
+        return STARCG_NO_MEMORY;
+    for (int32_t block = 0; block < blocks; block++) {
+        struct matrix_block *const own = &blocked->blocks[block];
+        boundaries[block] = allocate(own->boundary_rows, sizeof(int32_t));
+        own->boundary = pool_constant(&blocked->pool, boundaries[block], own->boundary_rows, sizeof(int32_t));
+    }
+    if (blocked->pool.status == STARCG_OK)
+        fill_boundaries(job, boundaries);
+    free((void *)boundaries);
     return blocked->pool.status;
 }
 
@@ -95,9 +138,10 @@ static starcg_status link_to_ranks(const struct linking *job)
             int32_t *const indices = allocate(count, sizeof *indices);
             if (indices != NULL)
                 memcpy(indices, request + REQUEST_HEAD, (size_t)count * sizeof *indices);
-            status = add_link(
-                job->blocked,
-                (struct link){request[REQUEST_BLOCK], ELSEWHERE, count, NULL, rank, request[REQUEST_NUMBER]}, indices);
+            status = add_link(job->blocked,
+                              (struct link){request[REQUEST_BLOCK], ELSEWHERE, count,
+                                            pool_constant(&job->blocked->pool, indices, count, sizeof *indices), rank,
+                                            request[REQUEST_NUMBER]});
             at += REQUEST_HEAD + count;
         }
     parcels_free(&requests);
@@ -128,6 +172,8 @@ starcg_status link_blocks(struct block_matrix *blocked, const struct index_map *
     job.starts = all;
     for (int32_t block = 0; status == STARCG_OK && block < blocked->rows->blocks; block++)
         status = link_to(&job, block);
+    if (status == STARCG_OK)
+        status = make_boundaries(&job);
     if (status == STARCG_OK)
         status = link_to_ranks(&job);
     free(all);

@@ -33,12 +33,13 @@ DECLARE_KERNELS(pack);
 
 enum { GATHER_PARTS = 16 };
 
-/* Lays the parts end to end in each column of out, from row `first` on. `shape` is that of out. */
+/* Lays the parts end to end in each column of out, from row `first` on. `shape` is that of out. A part's columns are
+ * `part_stride` elements apart. */
 struct gather_call {
     struct shape shape;
     int64_t first;
     int32_t parts;
-    int64_t part_rows[GATHER_PARTS];
+    int64_t part_rows[GATHER_PARTS], part_stride[GATHER_PARTS];
     const void *part[GATHER_PARTS];
     void *out;
 };

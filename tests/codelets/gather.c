@@ -26,6 +26,22 @@ static bool lays_parts_end_to_end(struct trial *trial)
     return true;
 }
 
+static bool takes_ranges_of_rows(struct trial *trial)
+{
+    const struct shape shape = trial->target.shape;
+    const int64_t stride = shape.rows + 7, cut = random_below(shape.rows + 1);
+    const struct vector x = random_vector(trial, shape.type, stride * shape.columns),
+                        out = output_vector(trial, shape.type, shape.rows * shape.columns);
+    const struct row_range ranges[] = {{7, (uint32_t)cut}, {2, (uint32_t)(shape.rows - cut)}};
+    submit_gather_rows(trial->target, (starpu_data_handle_t[]){x.handle, x.handle}, ranges, 2, out.handle);
+    const wide *const found = read_vector(trial, out);
+    for (int64_t i = 0; i < out.count; i++) {
+        const int64_t row = i % shape.rows;
+        EXPECT(found[i] == x.values[i / shape.rows * stride + (row < cut ? 7 + row : 2 + row - cut)]);
+    }
+    return true;
+}
+
 static bool copies_to_a_variable(struct trial *trial)
 {
     const struct shape shape = trial->target.shape;
@@ -45,6 +61,7 @@ int main(void)
 {
     trials_start();
     run_trials("gather", lays_parts_end_to_end);
+    run_trials("gather of ranges", takes_ranges_of_rows);
     run_trials("starcg_copy", copies_to_a_variable);
     return trials_done();
 }
