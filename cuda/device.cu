@@ -93,10 +93,13 @@ const char *gpu_take_error(void)
     return error == cudaSuccess || error == cudaErrorNotReady ? NULL : cudaGetErrorString(error);
 }
 
+void gpu_wait(gpu_stream stream)
+{
+    cudaStreamSynchronize(stream);
+}
+
 struct gpu_graph {
     cudaGraphExec_t executable;
-    cudaStream_t side; /* made on first use, with the event */
-    cudaEvent_t ended;
 };
 
 gpu_graph *gpu_graph_record(gpu_stream stream, void (*launches)(void *), void *context)
@@ -121,17 +124,9 @@ gpu_graph *gpu_graph_record(gpu_stream stream, void (*launches)(void *), void *c
     return made;
 }
 
-void gpu_graph_launch(gpu_graph *graph, gpu_stream stream, bool aside)
+void gpu_graph_launch(gpu_graph *graph, gpu_stream stream)
 {
-    if (aside && graph->side == NULL) {
-        cudaStreamCreateWithFlags(&graph->side, cudaStreamNonBlocking);
-        cudaEventCreateWithFlags(&graph->ended, cudaEventDisableTiming);
-    }
-    cudaGraphLaunch(graph->executable, aside ? graph->side : stream);
-    if (aside) {
-        cudaEventRecord(graph->ended, graph->side);
-        cudaStreamWaitEvent(stream, graph->ended, 0);
-    }
+    cudaGraphLaunch(graph->executable, stream);
 }
 
 void gpu_graph_free(gpu_graph *graph)
@@ -139,9 +134,5 @@ void gpu_graph_free(gpu_graph *graph)
     if (graph == NULL)
         return;
     cudaGraphExecDestroy(graph->executable);
-    if (graph->side != NULL) {
-        cudaStreamDestroy(graph->side);
-        cudaEventDestroy(graph->ended);
-    }
     free(graph);
 }

@@ -32,15 +32,16 @@ C_LINKAGE const char *gpu_check_kernels(void);
 /* Takes this thread's last CUDA error: NULL if there is none, else a constant text. */
 C_LINKAGE const char *gpu_take_error(void);
 
+/* Waits for the work on the stream. */
+C_LINKAGE void gpu_wait(gpu_stream stream);
+
 /* An instantiated CUDA graph. */
 struct gpu_graph;
 
 /* Captures the work that `launches` queues on the stream, without running it. Returns NULL if the capture fails. */
 C_LINKAGE struct gpu_graph *gpu_graph_record(gpu_stream stream, void (*launches)(void *), void *context);
 
-/* With `aside`, the graph runs on a stream of its own, and so does not wait for the earlier work on `stream`. Later
- * work on `stream` waits for the graph either way. */
-C_LINKAGE void gpu_graph_launch(struct gpu_graph *graph, gpu_stream stream, bool aside);
+C_LINKAGE void gpu_graph_launch(struct gpu_graph *graph, gpu_stream stream);
 
 /* Launches that are still running finish first. NULL is allowed. */
 C_LINKAGE void gpu_graph_free(struct gpu_graph *graph);

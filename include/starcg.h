@@ -90,7 +90,8 @@ STARCG_API starcg_status starcg_finalize(void);
  * "starpu_max_cpus", "starpu_max_gpus", "cuda" or "mpi" (1 if compiled in). Starts no runtime. */
 STARCG_API starcg_status starcg_machine_number(const char *name, double *value);
 
-/* Text about this machine: "starpu_version", "simd", or "gpu" (the name of GPU `index`; otherwise pass 0).
+/* Text about this machine: "starpu_version", "simd", "gpu" (the name of GPU `index`), or "policy" and
+ * "policy_description" (of scheduling policy `index`, and empty past the last). Otherwise pass 0 as the index.
  * The text is valid until the thread's next call. */
 STARCG_API starcg_status starcg_machine_text(const char *name, int32_t index, const char **text);
 
@@ -317,6 +318,9 @@ STARCG_API starcg_status starcg_solver_write_plot(const starcg_solver *solver, c
 
 /* Writes which worker ran each task of the last solve, and when, as JSON that Perfetto opens. */
 STARCG_API starcg_status starcg_solver_write_trace(const starcg_solver *solver, const char *path);
+
+/* Writes the tasks of a traced solve's first iteration, their steps and their dependencies, in Graphviz's DOT. */
+STARCG_API starcg_status starcg_solver_write_graph(const starcg_solver *solver, const char *path);
 
 /* Frees the solver, and stops StarPU if starcg started it and nothing else needs it. NULL is allowed. */
 STARCG_API void starcg_solver_free(starcg_solver *solver);

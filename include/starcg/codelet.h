@@ -135,6 +135,9 @@ STARCG_API starcg_status starcg_context_relax(starcg_context *context, double we
 STARCG_API starcg_status starcg_context_dot(starcg_context *context, const starpu_data_handle_t *x,
                                             const starpu_data_handle_t *y, starpu_data_handle_t result);
 
+/* The default scheduling policy, "starcg", for the starpu_conf.sched_policy of a program that starts StarPU itself. */
+STARCG_API struct starpu_sched_policy *starcg_sched_policy(void);
+
 #ifdef __cplusplus
 }
 #endif

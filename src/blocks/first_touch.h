@@ -1,5 +1,5 @@
 /* First-touch placement: a block is prepared on the cores of the worker that will use it. Linux puts a page on the NUMA
- * node that first touches it, and a pinned block never moves. */
+ * node that first touches it, and a block stays with its owner. */
 #ifndef STARCG_BLOCKS_FIRST_TOUCH_H
 #define STARCG_BLOCKS_FIRST_TOUCH_H
 

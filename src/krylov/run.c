@@ -26,8 +26,10 @@ starcg_status krylov_start(struct krylov *k, const struct krylov_method *method,
 
 static void add_until(struct krylov *k, const struct krylov_method *method, int64_t turn)
 {
-    for (; k->turn < turn; k->turn++)
+    for (; k->turn < turn; k->turn++) {
+        builder_set_turn(k->layout.builder, k->turn);
         method->iterate(k);
+    }
 }
 
 /* Adds one period of the method's steps, and has the builder loop over it if it can. */
@@ -40,7 +42,7 @@ static void add_iterations(struct krylov *k, const struct krylov_method *method,
     add_until(k, method, first + period);
     if (first == 0)
         k->iteration_bytes = builder_end_count(builder) / (double)period;
-    if (builder_repeat(builder, count / period, run_cg_loop))
+    if (builder_repeat(builder, count / period, period, run_cg_loop))
         k->turn = first + count / period * period;
     add_until(k, method, first + count);
 }
@@ -50,13 +52,12 @@ static starcg_status submit_batch(struct krylov *k, const struct krylov_method *
                                   starpu_data_handle_t snapshot)
 {
     struct task_builder *const builder = k->layout.builder;
-    builder_set_recurring(builder, true);
     add_iterations(k, method, iterations);
     builder_exchange(builder);
-    builder_set_recurring(builder, builder_is_whole(builder));
+    builder_set_turn(builder, builder_is_whole(builder) ? k->turn - 1 : NO_TURN);
     submit_gather(doubles_at(&k->layout, SCALAR_BLOCK, krylov_scalar_count(k)), &k->reduction.scalars, 1, snapshot);
     const starcg_status status = builder_flush(builder);
-    builder_set_recurring(builder, false);
+    builder_set_turn(builder, NO_TURN);
     return status;
 }
 
@@ -99,41 +100,53 @@ struct pace {
     int64_t batch, in_flight;
 };
 
-/* The host stays a batch ahead. It looks after each iteration if a monitor is to see x or have the last word, or if
- * StarPU would time the empty runs, which shows only after the first two. All ranks keep one pace, and stop
- * together. */
-static starcg_status set_pace(const struct krylov *k, int64_t seen, struct monitor *monitor, struct pace *pace)
+/* The host stays a batch ahead. It looks after each iteration if a monitor is to see x or have the last word. All ranks
+ * keep one pace, and stop together. */
+static starcg_status set_pace(const struct krylov *k, struct monitor *monitor, struct pace *pace)
 {
-    enum { TIMED, WATCHED, STOPPED, FLAGS };
-    const struct task_builder *const builder = k->layout.builder;
-    double flags[FLAGS] = {k->layout.partition->blocks > 1 && !builder_is_whole(builder) &&
-                               (seen < 2 || builder_is_calibrating(builder)),
-                           monitor->function != NULL && k->in_step, monitor->stopped};
-    TRY(ranks_combine(builder_ranks(builder), flags, FLAGS, COMBINE_MAX));
-    const bool singly = flags[TIMED] > 0 || monitor->show_iterate != NULL;
+    enum { WATCHED, STOPPED, FLAGS };
+    double flags[FLAGS] = {monitor->function != NULL && k->in_step, monitor->stopped};
+    TRY(ranks_combine(builder_ranks(k->layout.builder), flags, FLAGS, COMBINE_MAX));
+    const bool singly = monitor->show_iterate != NULL;
     *pace = (struct pace){singly ? 1 : k->batch, singly || flags[WATCHED] > 0 ? 1 : 2};
     monitor->stopped = flags[STOPPED] > 0;
     return STARCG_OK;
 }
 
 /* Steps do nothing for a column that has stopped, so the count is exact although the host runs ahead. */
-starcg_status krylov_iterate(struct krylov *k, const struct krylov_method *method, struct column_run *runs,
-                             struct monitor *monitor)
+static starcg_status submit_and_watch(struct krylov *k, const struct krylov_method *method, struct column_run *runs,
+                                      struct monitor *monitor)
 {
     int64_t left = 0, submitted = 0;
     struct pace pace;
     bool running = true;
     for (const struct column_run *run = runs; run < runs + k->layout.columns; run++)
         left = max64(left, run->active ? run->max_iterations - run->iterations : 0);
-    TRY(set_pace(k, 0, monitor, &pace));
+    TRY(set_pace(k, monitor, &pace));
     for (int64_t seen = 0; running && (left > 0 || seen < submitted); seen++) {
         for (; left > 0 && submitted < seen + pace.in_flight; left -= min64(left, pace.batch))
             TRY(submit_batch(k, method, min64(left, pace.batch), k->snapshots[submitted++ % 2]));
         TRY(read_snapshot(k, k->snapshots[seen % 2], runs, monitor, &running));
-        TRY(set_pace(k, seen + 1, monitor, &pace));
+        TRY(set_pace(k, monitor, &pace));
         left = monitor->stopped || monitor->stalled ? 0 : left;
     }
     return STARCG_OK;
+}
+
+/* The turns are numbered for the column that takes the most iterations. */
+starcg_status krylov_iterate(struct krylov *k, const struct krylov_method *method, struct column_run *runs,
+                             struct monitor *monitor)
+{
+    int64_t before[MAX_COLUMNS];
+    struct run run = {.first_turn = k->turn};
+    for (int32_t column = 0; column < k->layout.columns; column++)
+        before[column] = runs[column].iterations;
+    const starcg_status status = submit_and_watch(k, method, runs, monitor);
+    for (int32_t column = 0; column < k->layout.columns; column++)
+        if (runs[column].iterations - before[column] > run.iterations)
+            run = (struct run){run.first_turn, before[column], runs[column].iterations - before[column]};
+    builder_end_run(k->layout.builder, run);
+    return status;
 }
 
 starcg_status krylov_finish(struct krylov *k, const struct krylov_method *method)

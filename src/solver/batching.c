@@ -58,14 +58,3 @@ int32_t choose_batch_length(const starcg_solver *solver, int32_t columns)
         return SMALL_BATCH;
     return (int32_t)fmax(1, fmin(AUTO_BATCH, budget * (has_operations(solver) ? USERS_BATCH_SHARE : 1) / traffic));
 }
-
-/* A parallel task gains nothing on batches of one iteration, whose steps are long enough to be tasks; but those of
- * coarse levels are not. */
-enum batching choose_batching(const starcg_solver *solver, int32_t columns)
-{
-    const enum batching mode = allowed_batching(solver);
-    return mode == BATCHING_BUILT_IN && solver->setup.placement.pinned && choose_batch_length(solver, columns) == 1 &&
-                   !solver->setup.precond->multilevel
-               ? BATCHING_BY_BLOCK
-               : mode;
-}

@@ -10,8 +10,7 @@ int32_t group_size(const starcg_solver *solver, int64_t columns);
 /* The most that the options and the operations allow. */
 enum batching allowed_batching(const starcg_solver *solver);
 
-/* These two are for a solver whose blocks are placed, and a group of so many columns. */
-enum batching choose_batching(const starcg_solver *solver, int32_t columns);
+/* For a solver whose blocks are placed, and a group of so many columns. */
 int32_t choose_batch_length(const starcg_solver *solver, int32_t columns);
 
 #endif

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "runtime/batch/trace.h"
+#include "runtime/starpu/policies.h"
 #include "solver/scaling.h"
 
 const char *starcg_outcome_name(starcg_outcome outcome)
@@ -92,7 +94,9 @@ starcg_status starcg_solver_number(const starcg_solver *solver, const char *name
         {"batch", solver->options.batch == BATCH_OFF ? 0 : solver->setup.krylov.batch},
         {"bytes_per_iteration", iteration_bytes(&solver->setup)},
         {"bus_bytes", (double)solver->activity.bus_bytes},
-        {"calibrated", solver->setup.placement.pinned ? NAN : (double)builder_was_calibrated(solver->setup.builder)},
+        {"calibrated", policy_kind_of(solver->setup.policy) == POLICY_DEFAULT
+                           ? NAN
+                           : (double)builder_was_calibrated(solver->setup.builder)},
         {"rtol", solver_rtol(solver)},
         {"atol", solver->options.atol},
         {"starpu_seconds", solver->starpu_seconds},
@@ -194,11 +198,24 @@ starcg_status starcg_solver_write_history(const starcg_solver *solver, const cha
     return write_output(path, write_histories, solver);
 }
 
-starcg_status starcg_solver_write_trace(const starcg_solver *solver, const char *path)
+static starcg_status check_traced(const starcg_solver *solver)
 {
-    REQUIRE(solver && path);
     TRY(check_column(solver, 0));
     if (!solver->activity.tracing)
         return FAIL(STARCG_INVALID, "the solve was not traced; call starcg_solver_set_tracing first");
-    return activity_write_trace(&solver->activity, path);
+    return solver->activity.incomplete ? FAIL(STARCG_NO_MEMORY, "out of memory while recording the trace") : STARCG_OK;
+}
+
+starcg_status starcg_solver_write_trace(const starcg_solver *solver, const char *path)
+{
+    REQUIRE(solver && path);
+    TRY(check_traced(solver));
+    return trace_write(&solver->activity, path);
+}
+
+starcg_status starcg_solver_write_graph(const starcg_solver *solver, const char *path)
+{
+    REQUIRE(solver && path);
+    TRY(check_traced(solver));
+    return task_graph_write(&solver->activity.graph, path);
 }

@@ -46,15 +46,14 @@ static void split_edges(starcg_solver *solver, const starcg_matrix *ordered)
 {
     struct setup *const setup = &solver->setup;
     const bool waits = setup->precond->needs == NEEDS_ENTRIES || !method_of(solver)->fuses_jacobi;
-    if (!waits || setup->precond->block_local || has_operations(solver) || solver->options.blocks != COUNT_AUTO ||
-        !setup->placement.pinned)
+    if (!waits || setup->precond->block_local || has_operations(solver) || solver->options.blocks != COUNT_AUTO)
         return;
     for (int32_t upper = 0; upper < EDGES; upper++)
         if (partition_split_edge(ordered, upper, &setup->partition))
             placement_split(&setup->placement, upper ? setup->placement.blocks - 1 : 0);
 }
 
-static starcg_status build_blocks(starcg_solver *solver, starcg_matrix *ordered, int32_t columns)
+static starcg_status build_blocks(starcg_solver *solver, starcg_matrix *ordered)
 {
     struct setup *const setup = &solver->setup;
     const struct placement *const placement = &setup->placement;
@@ -64,7 +63,8 @@ static starcg_status build_blocks(starcg_solver *solver, starcg_matrix *ordered,
                                  &setup->partition));
     if (on_several_ranks(solver))
         split_edges(solver, ordered);
-    TRY(builder_create(placement->blocks, placement->workers, choose_batching(solver, columns), &setup->builder));
+    TRY(builder_create(placement->blocks, placement->workers, placement->latitude, allowed_batching(solver),
+                       &setup->builder));
     TRY(builder_join(setup->builder, ranks_of(solver)));
     return operators_setup(solver, ordered);
 }
@@ -77,7 +77,7 @@ static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *o
     const double start = seconds_now();
     TRY(placement_create((enum device_choice)solver->options.device, solver->options.blocks, &cost, &setup->placement));
     setup->holds_runtime = true;
-    setup->policy = runtime_policy();
+    setup->policy = policy_running();
     solver->starpu_seconds += seconds_now() - start;
     TRY(choose_preconditioner(solver, group_size(solver, columns)));
     if (solver->has_default_source && solver->options.precond == PRECOND_AUTO)
@@ -103,7 +103,7 @@ static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64
     TRY(order_matrix(&setup->ordering, solver->matrix, &ordered));
     starcg_status status = start_runtime(solver, ordered, columns);
     if (status == STARCG_OK)
-        status = build_blocks(solver, ordered, group_size(solver, columns));
+        status = build_blocks(solver, ordered);
     starcg_matrix_free(ordered);
     return status;
 }
@@ -155,6 +155,7 @@ starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t co
         runtime_enter();
     else
         status = build_matrix(solver, arithmetic, columns);
+    placement_set_in_use(&setup->placement, setup->holds_runtime);
     if (status == STARCG_OK && setup->krylov.layout.columns != group)
         status = build_vectors(solver, group);
     solver->setup_seconds += seconds_now() - solver->starpu_seconds - start;
@@ -167,6 +168,7 @@ starcg_status solver_prepare(starcg_solver *solver, starcg_type type, int64_t co
 
 starcg_status solver_leave(starcg_solver *solver, starcg_status status)
 {
+    placement_set_in_use(&solver->setup.placement, false);
     runtime_leave();
     if ((status = ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, status)) != STARCG_OK)
         solver_unprepare(solver);

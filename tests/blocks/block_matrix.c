@@ -43,7 +43,7 @@ static wide *multiply(struct trial *trial, const starcg_matrix *matrix, struct v
     struct trial inner = {.target = trial->target};
     MUST(index_map_identity(matrix->csr.cols, &map));
     MUST(partition_by_bytes(matrix, blocks, shares, 1, &rows));
-    MUST(builder_create(blocks, workers, BATCHING_BUILT_IN, &inner.target.builder));
+    MUST(builder_create(blocks, workers, LATITUDE_SAME_KIND, BATCHING_BUILT_IN, &inner.target.builder));
     MUST(block_matrix_create(inner.target.builder,
                              (struct sell_source){.matrix = &matrix->csr, .type = shape.type, .scale = 1}, &map, &rows,
                              &cols, &blocked));

@@ -7,7 +7,7 @@ static int64_t tasks_for(struct trial *trial, int32_t blocks, enum batching mode
 {
     const int32_t workers[] = {trial->worker, trial->worker};
     struct trial inner = {.target = trial->target};
-    MUST(builder_create(blocks, workers, mode, &inner.target.builder));
+    MUST(builder_create(blocks, workers, LATITUDE_SAME_KIND, mode, &inner.target.builder));
     struct activity activity = {0};
     MUST(activity_begin(&activity));
     builder_record(inner.target.builder, &activity);
@@ -19,7 +19,9 @@ static int64_t tasks_for(struct trial *trial, int32_t blocks, enum batching mode
     }
     const bool in_order = read_vector(&inner, x)[0] == STEPS;
     builder_wait(inner.target.builder);
-    const int64_t tasks = activity.workers[trial->worker].tasks;
+    int64_t tasks = 0;
+    for (int32_t worker = 0; worker < activity.worker_count; worker++)
+        tasks += activity.workers[worker].tasks;
     pool_free(&inner.pool);
     builder_free(inner.target.builder);
     activity_free(&activity);
@@ -28,10 +30,9 @@ static int64_t tasks_for(struct trial *trial, int32_t blocks, enum batching mode
 
 static bool merges_between_exchanges(struct trial *trial)
 {
-    const bool on_cpu = worker_device(trial->worker) == STARPU_CPU;
     EXPECT(tasks_for(trial, 1, BATCHING_BY_BLOCK) == 1);
     EXPECT(tasks_for(trial, 2, BATCHING_BY_BLOCK) == STEPS / 4);
-    EXPECT(tasks_for(trial, 2, BATCHING_BUILT_IN) == (on_cpu ? 1 : STEPS / 4));
+    EXPECT(tasks_for(trial, 2, BATCHING_BUILT_IN) == 1);
     EXPECT(tasks_for(trial, 1, BATCHING_OFF) == STEPS);
     return true;
 }

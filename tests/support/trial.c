@@ -40,7 +40,7 @@ static bool run_one(bool (*check)(struct trial *), int32_t worker, struct shape 
 {
     struct trial trial = {.target = {.shape = shape}, .worker = worker, .digest = *digest};
     random_seed((uint64_t)(shape.rows * MAX_COLUMNS + shape.columns));
-    MUST(builder_create(1, &worker, BATCHING_BUILT_IN, &trial.target.builder));
+    MUST(builder_create(1, &worker, LATITUDE_SAME_KIND, BATCHING_BUILT_IN, &trial.target.builder));
     const bool passed = check(&trial);
     if (!passed)
         tap_note("with %" PRId64 " rows and %d columns", shape.rows, shape.columns);

@@ -1,12 +1,12 @@
 #include "runtime/batch/activity.h"
 
 #include <math.h>
+#include <pthread.h>
 
-#include "base/error.h"
-#include "base/json_string.h"
+#include "base/integers.h"
 #include "base/memory.h"
-#include "base/output.h"
-#include "runtime/batch/step.h"
+
+enum { MOST_OPERATIONS = 50000, MOST_SAMPLES = 200 };
 
 starcg_status activity_begin(struct activity *activity)
 {
@@ -24,11 +24,18 @@ starcg_status activity_begin(struct activity *activity)
         starpu_worker_get_name(id, worker->name, sizeof worker->name);
     }
     activity->worker_count = count;
-    activity->incomplete = false;
     return STARCG_OK;
 }
 
-void activity_note(struct activity *activity, int32_t block)
+static void add_event(struct activity *activity, struct event_list *list, struct event event)
+{
+    if (reserve(&list->events, &list->capacity, list->count + 1, sizeof event))
+        list->events[list->count++] = event;
+    else
+        activity->incomplete = true;
+}
+
+void activity_note_task(struct activity *activity, struct event event)
 {
     const int id = starpu_worker_get_id();
     struct starpu_task *const task = starpu_task_get_current();
@@ -38,52 +45,78 @@ void activity_note(struct activity *activity, int32_t block)
     worker->tasks++;
     if (task == NULL || task->profiling_info == NULL)
         return;
-    const struct event event = {codelet_name(task->cl), starpu_timing_timespec_to_us(&task->profiling_info->start_time),
-                                starpu_timing_timespec_to_us(&task->profiling_info->end_time), block};
+    event.name = codelet_name(task->cl);
+    event.start = starpu_timing_timespec_to_us(&task->profiling_info->start_time);
+    event.end = starpu_timing_timespec_to_us(&task->profiling_info->end_time);
     worker->busy += 1e-6 * (event.end - event.start);
-    if (activity->tracing && reserve(&worker->events, &worker->event_capacity, worker->event_count + 1, sizeof event))
-        worker->events[worker->event_count++] = event;
-    else if (activity->tracing)
+    if (activity->tracing || (event.sample.model != NULL && worker->list.count < MOST_SAMPLES))
+        add_event(activity, &worker->list, event);
+}
+
+void activity_note_operation(struct activity *activity, struct event event)
+{
+    add_event(activity, &activity->workers[starpu_worker_get_id()].list, event);
+}
+
+void activity_note_transfer(void *activity, struct transfer transfer)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    add_event(activity, &((struct activity *)activity)->transfers,
+              (struct event){.kind = EVENT_TRANSFER,
+                             .name = transfer.to_gpu ? "transfer to the GPU" : "transfer to the host",
+                             .start = transfer.start,
+                             .end = starpu_timing_now(),
+                             .sample.bytes = (double)transfer.bytes});
+    pthread_mutex_unlock(&lock);
+}
+
+void activity_note_run(struct activity *activity, struct run run)
+{
+    if (reserve(&activity->runs, &activity->run_capacity, activity->run_count + 1, sizeof run))
+        activity->runs[activity->run_count++] = run;
+    else
         activity->incomplete = true;
 }
 
-static int put_trace(FILE *file, const void *content)
+bool activity_times_operations(struct activity *activity, int64_t count)
 {
-    const struct activity *const activity = content;
-    fputs("{\"traceEvents\": [\n{\"ph\": \"M\", \"pid\": 1, \"name\": \"process_name\", \"args\": {\"name\": "
-          "\"starcg\"}}",
-          file);
-    for (int32_t id = 0; id < activity->worker_count; id++) {
-        const struct worker_activity *const worker = &activity->workers[id];
-        fprintf(file,
-                ",\n{\"ph\": \"M\", \"pid\": 1, \"tid\": %d, \"name\": \"thread_name\", \"args\": {\"name\": ", id + 2);
-        put_json_string(file, worker->name);
-        fputs("}}", file);
-        for (const struct event *event = worker->events; event != NULL && event < worker->events + worker->event_count;
-             event++) {
-            fprintf(file,
-                    ",\n{\"ph\": \"X\", \"pid\": 1, \"tid\": %d, \"ts\": %.3f, \"dur\": %.3f, \"args\": {\"block\": "
-                    "%d}, \"name\": ",
-                    id + 2, event->start, event->end - event->start, event->block);
-            put_json_string(file, event->name);
-            fputc('}', file);
-        }
-    }
-    fputs("\n]}\n", file);
-    return 0;
+    if (!activity->tracing || activity->operations >= MOST_OPERATIONS)
+        return false;
+    activity->operations += count;
+    return true;
 }
 
-starcg_status activity_write_trace(const struct activity *activity, const char *path)
+int64_t activity_iterations(const struct activity *activity, struct turns turns, int64_t *first)
 {
-    if (activity->incomplete)
-        return FAIL(STARCG_NO_MEMORY, "out of memory while recording the trace");
-    return write_output(path, put_trace, activity);
+    if (turns.count == 0 || turns.run >= activity->run_count)
+        return 0;
+    const struct run run = activity->runs[turns.run];
+    *first = run.first_iteration + turns.first - run.first_turn + 1;
+    return max64(0, min64(turns.count, run.first_turn + run.iterations - turns.first));
+}
+
+/* A batch in which the solve ended counts for its part, unless most of it was empty. */
+void activity_calibrate(const struct activity *activity)
+{
+    for (int32_t id = 0; id < activity->worker_count; id++)
+        for (int64_t i = 0, first = 0; i < activity->workers[id].list.count; i++) {
+            const struct event *const event = &activity->workers[id].list.events[i];
+            const double part =
+                (double)activity_iterations(activity, event->turns, &first) / (double)max64(event->turns.count, 1);
+            if (event->sample.model != NULL && part >= 0.5 && event->end > event->start)
+                forecast_learn(event->sample.model, id,
+                               (struct timing){part * event->sample.bytes, event->end - event->start});
+        }
 }
 
 void activity_free(struct activity *activity)
 {
     while (activity->worker_count > 0)
-        free(activity->workers[--activity->worker_count].events);
+        free(activity->workers[--activity->worker_count].list.events);
     free(activity->workers);
-    activity->workers = NULL;
+    free(activity->runs);
+    free(activity->transfers.events);
+    task_graph_free(&activity->graph);
+    *activity = (struct activity){.tracing = activity->tracing};
 }

@@ -1,14 +1,21 @@
 #include "runtime/batch/batch.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 #include "cuda/device.h"
 #include "runtime/batch/batch_codelet.h"
 #include "runtime/starpu/runtime.h"
 
 struct batch {
-    struct batch_task_model model;
+    struct foreseen foreseen; /* its tasks' argument begins here */
     struct batch_setting setting;
-    bool timed;
+    struct batch_codelet *codelet;
+    struct workload workloads[WORKER_KINDS];
+    _Atomic bool calibrated[WORKER_KINDS];
+    bool recalibrates;
+    int64_t forecast_version;
+
     struct step_list list;
     uint32_t rewrites;   /* of its steps */
     bool looped_at_once; /* in its last run on a GPU, or in its graph */
@@ -20,7 +27,7 @@ struct batch {
     /* A graph holds addresses, which change when StarPU evicts or moves the data. */
     struct gpu_graph *graph;
     uintptr_t *addresses;
-    int32_t worker;
+    int32_t gpu;
     int64_t runs; /* with these addresses */
 };
 
@@ -28,9 +35,13 @@ struct batch {
 struct span {
     struct batch *batch;
     void **buffers;
+    const struct batch_note *note;
+    struct parallel_task *parallel; /* NULL to run all shares */
     bool on_gpu;
-    int64_t begin, end;
+    int64_t begin, end, round;
 };
+
+enum { ALL_SHARES = -1 };
 
 static void find_buffers(const struct span *span, int64_t step, void **buffers)
 {
@@ -38,31 +49,58 @@ static void find_buffers(const struct span *span, int64_t step, void **buffers)
         buffers[i] = span->buffers[span->batch->slots[step][i]];
 }
 
-static void run_share(const void *context, int32_t member)
+/* A GPU's operation is timed from the host, which has to wait for it. */
+static void note_operation(const struct span *span, struct event event)
+{
+#if WITH_CUDA
+    if (span->on_gpu)
+        gpu_wait(starpu_cuda_get_local_stream());
+#endif
+    event.kind = EVENT_OPERATION;
+    event.end = starpu_timing_now();
+    activity_note_operation(span->note->activity, event);
+}
+
+static struct turns turn_of(const struct span *span, const struct step *step)
+{
+    const struct turns all = span->note->event.turns;
+    return (struct turns){all.run, all.first + span->round * span->batch->list.period + step->place.turn,
+                          all.count > 0};
+}
+
+static void run_share(const void *context, int32_t share)
 {
     const struct span span = *(const struct span *)context;
+    const bool timed = span.note->activity != NULL;
     for (int64_t s = span.begin; s < span.end; s++) {
         struct step *const step = &span.batch->list.steps[s];
         void *buffers[STEP_BUFFERS];
-        if (step->member != member)
+        if (share != ALL_SHARES && step->place.share != share)
             continue;
+        const double start = timed ? starpu_timing_now() : 0;
         find_buffers(&span, s, buffers);
         (span.on_gpu ? step->codelet->cuda_funcs[0] : step->codelet->cpu_funcs[0])(buffers, step->argument);
+        if (timed)
+            note_operation(&span, (struct event){.block = step->place.block,
+                                                 .name = codelet_name(step->codelet),
+                                                 .start = start,
+                                                 .turns = turn_of(&span, step)});
     }
 }
 
-/* Only a stage with steps for other members than the leader is shared out. */
+/* Only a stage with steps in several shares is shared out. */
 static void run_stages(struct span stage, int64_t begin, int64_t end)
 {
     const struct step *const steps = stage.batch->list.steps;
     for (stage.begin = begin; stage.begin < end; stage.begin = stage.end) {
+        const struct step_place first = steps[stage.begin].place;
         bool shared = false;
-        for (stage.end = stage.begin; stage.end < end && steps[stage.end].stage == steps[stage.begin].stage;)
-            shared |= steps[stage.end++].member != 0;
-        if (shared)
-            parallel_task_run(stage.batch->setting.parallel, run_share, &stage);
+        for (stage.end = stage.begin; stage.end < end && steps[stage.end].place.stage == first.stage;)
+            shared |= steps[stage.end++].place.share != first.share;
+        if (shared && stage.parallel != NULL)
+            parallel_task_run(stage.parallel, run_share, &stage);
         else
-            run_share(&stage, 0);
+            run_share(&stage, ALL_SHARES);
     }
 }
 
@@ -72,43 +110,67 @@ static bool run_loop_at_once(const struct span *whole)
     void *buffers[SHORT_LOOP][STEP_BUFFERS];
     if (!whole->on_gpu || list->at_once == NULL || list->looped > SHORT_LOOP)
         return false;
+    struct event event = {.name = "starcg_cg_loop", .start = starpu_timing_now(), .turns = whole->note->event.turns};
     for (int64_t s = 0; s < list->looped; s++)
         find_buffers(whole, s, buffers[s]);
-    return list->at_once(list, buffers);
+    const bool ran = list->at_once(list, buffers);
+    if (ran && whole->note->activity != NULL)
+        note_operation(whole, event);
+    return ran;
 }
 
 static void run_step_list(void *context)
 {
-    const struct span *const whole = context;
-    const struct step_list *const list = &whole->batch->list;
-    whole->batch->looped_at_once = run_loop_at_once(whole);
-    for (int64_t round = whole->batch->looped_at_once ? list->rounds : 0; round < list->rounds; round++)
-        run_stages(*whole, 0, list->looped);
-    run_stages(*whole, list->looped, list->count);
+    struct span whole = *(const struct span *)context;
+    const struct step_list *const list = &whole.batch->list;
+    whole.batch->looped_at_once = run_loop_at_once(&whole);
+    for (whole.round = whole.batch->looped_at_once ? list->rounds : 0; whole.round < list->rounds; whole.round++)
+        run_stages(whole, 0, list->looped);
+    whole.round = 0;
+    run_stages(whole, list->looped, list->count);
+}
+
+/* Timing its operations slows a task down, so that one is no sample. */
+static void offer_sample(struct batch *batch, struct batch_note *note, enum worker_kind kind)
+{
+    if (batch->setting.foreseen && (batch->recalibrates || !batch->calibrated[kind]) && note->activity == NULL)
+        note->event.sample = (struct sample){&batch->codelet->timings, batch->workloads[kind].bytes};
 }
 
 static void run_on_cpu(void *buffers[], void *argument)
 {
     struct batch *const batch = argument;
-    relay_on_start();
-    if (batch->setting.parallel != NULL)
-        parallel_task_begin(batch->setting.parallel);
-    run_step_list(&(struct span){.batch = batch, .buffers = buffers});
-    if (batch->setting.parallel != NULL)
-        parallel_task_end(batch->setting.parallel);
+    struct batch_note *const note = current_task_note();
+    struct span whole = {.batch = batch, .buffers = buffers, .note = note};
+    if (batch->setting.parallel != NULL &&
+        parallel_task_begin(batch->setting.parallel, batch->foreseen.microseconds[ON_CPU]))
+        whole.parallel = batch->setting.parallel;
+    run_step_list(&whole);
+    if (whole.parallel != NULL)
+        parallel_task_end(whole.parallel);
+    offer_sample(batch, note, ON_CPU);
 }
 
-static int64_t step_runs(const struct step_list *list)
+int64_t batch_step_runs(const struct batch *batch)
 {
-    return list->looped * list->rounds + list->count - list->looped;
+    return batch->list.looped * batch->list.rounds + batch->list.count - batch->list.looped;
+}
+
+int64_t step_list_turns(const struct step_list *list)
+{
+    int64_t turns = list->rounds * list->period;
+    for (int64_t s = list->looped; s < list->count; s++)
+        turns = max64(turns, list->steps[s].place.turn + 1);
+    return turns;
 }
 
 #if WITH_CUDA
 /* Notes where the data are now, and says whether that is where they were. */
 static bool stayed_put(struct batch *batch, void *buffers[])
 {
-    bool same = batch->worker == starpu_worker_get_id();
-    batch->worker = starpu_worker_get_id();
+    const int32_t gpu = starpu_worker_get_devid(starpu_worker_get_id());
+    bool same = batch->gpu == gpu;
+    batch->gpu = gpu;
     for (int32_t i = 0; i < batch->buffer_count; i++) {
         same = same && batch->addresses[i] == STARPU_VECTOR_GET_PTR(buffers[i]);
         batch->addresses[i] = STARPU_VECTOR_GET_PTR(buffers[i]);
@@ -116,84 +178,106 @@ static bool stayed_put(struct batch *batch, void *buffers[])
     return same;
 }
 
-/* The second run records a graph: by then the kernels are loaded, and the batch has shown that it recurs. StarPU starts
- * a task only when those that it depends on have ended, so its graph need not queue behind the task before it. */
+/* The second run records a graph: by then the kernels are loaded, and the batch has shown that it recurs. */
 static void run_on_gpu(void *buffers[], void *argument)
 {
     struct batch *const batch = argument;
-    struct span whole = {.batch = batch, .buffers = buffers, .on_gpu = true};
+    struct batch_note *const note = current_task_note();
+    struct span whole = {.batch = batch, .buffers = buffers, .note = note, .on_gpu = true};
     gpu_stream stream = starpu_cuda_get_local_stream();
     if (!stayed_put(batch, buffers)) {
         gpu_graph_free(batch->graph);
         batch->graph = NULL;
         batch->runs = 0;
     }
-    if (++batch->runs == 2 && step_runs(&batch->list) > 1)
+    if (note->activity == NULL && ++batch->runs == 2 && batch_step_runs(batch) > 1)
         batch->graph = gpu_graph_record(stream, run_step_list, &whole);
-    if (batch->graph != NULL)
-        gpu_graph_launch(batch->graph, stream, batch->setting.built_in && !batch->timed);
+    if (note->activity == NULL && batch->graph != NULL)
+        gpu_graph_launch(batch->graph, stream);
     else
         run_step_list(&whole);
     fault_in_task(gpu_take_error());
     if (batch->looped_at_once)
         *batch->setting.rewrites |= 1U << REWRITE_LOOP;
-    relay_on_start();
+    if (batch->runs > 2)
+        offer_sample(batch, note, ON_GPU);
 }
 #define CUDA_MEMBERS .cuda_funcs = {run_on_gpu}, .cuda_flags = {STARPU_CUDA_ASYNC},
 #else
 #define CUDA_MEMBERS
 #endif
 
-/* The handle's place among the batch's buffers. Its first use decides whether its old contents are needed. */
-static int32_t add_buffer(struct batch *batch, struct starpu_data_descr buffer)
+/* The handle's place among the batch's buffers, which `table` hashes with linear probing; it holds places from 1. The
+ * handle's first use decides whether its old contents are needed. */
+static int32_t add_buffer(struct batch *batch, int32_t *table, int64_t size, struct starpu_data_descr buffer)
 {
-    int32_t slot = 0;
-    while (slot < batch->buffer_count && batch->buffers[slot].handle != buffer.handle)
-        slot++;
-    if (slot == batch->buffer_count)
+    int64_t at = (int64_t)((uintptr_t)buffer.handle * UINT64_C(0x9e3779b97f4a7c15) >> 32) % size;
+    while (table[at] > 0 && batch->buffers[table[at] - 1].handle != buffer.handle)
+        at = (at + 1) % size;
+    if (table[at] == 0) {
         batch->buffers[batch->buffer_count++] = buffer;
-    batch->buffers[slot].mode |= buffer.mode & STARPU_W;
-    return slot;
+        table[at] = batch->buffer_count;
+    }
+    batch->buffers[table[at] - 1].mode |= buffer.mode & STARPU_W;
+    return table[at] - 1;
 }
 
-static bool fill_batch(struct batch *batch, const struct step_list *list)
+static bool list_buffers(struct batch *batch)
 {
-    static const struct starpu_codelet pattern = {
-        .nbuffers = STARPU_VARIABLE_NBUFFERS, .cpu_funcs = {run_on_cpu}, CUDA_MEMBERS};
-    const struct step *const steps = list->steps;
-    int64_t uses = 0;
-    for (int64_t s = 0; s < list->count; s++) {
+    const struct step *const steps = batch->list.steps;
+    int64_t uses = 1;
+    for (int64_t s = 0; s < batch->list.count; s++)
         uses += steps[s].buffer_count;
-        batch->rewrites |= steps[s].rewrites;
-    }
-    batch->list = *list;
-    batch->list.steps = allocate(list->count, sizeof *steps);
-    batch->slots = allocate(list->count, sizeof *batch->slots);
+    int32_t *const table = allocate_zeroed(2 * uses, sizeof *table);
+    batch->slots = allocate(batch->list.count, sizeof *batch->slots);
     batch->buffers = allocate(uses, sizeof *batch->buffers);
-    batch->addresses = allocate_zeroed(uses, sizeof *batch->addresses);
-    if (!batch->list.steps || !batch->slots || !batch->buffers || !batch->addresses)
-        return false;
-    memcpy(batch->list.steps, steps, (size_t)list->count * sizeof *steps);
-    for (int64_t s = 0; s < list->count; s++)
-        for (int32_t i = 0; i < steps[s].buffer_count; i++) {
-            batch->slots[s][i] = add_buffer(batch, steps[s].buffers[i]);
-            batch->model.bytes +=
-                starpu_data_get_size(steps[s].buffers[i].handle) * (size_t)(s < list->looped ? list->rounds : 1);
-        }
-    return find_batch_codelet(steps, list->count, &pattern, batch->setting.scheduled, &batch->model);
+    const bool allocated = table != NULL && batch->slots != NULL && batch->buffers != NULL;
+    for (int64_t s = 0; allocated && s < batch->list.count; s++)
+        for (int32_t i = 0; i < steps[s].buffer_count; i++)
+            batch->slots[s][i] = add_buffer(batch, table, 2 * uses, steps[s].buffers[i]);
+    free(table);
+    return allocated && (batch->addresses = allocate_zeroed(batch->buffer_count, sizeof *batch->addresses)) != NULL;
+}
+
+/* The cores divide the work among the shares, and need no parallel task if there is only one. */
+static void weigh_steps(struct batch *batch)
+{
+    const struct step_list *const list = &batch->list;
+    int32_t least = INT32_MAX, most = 0;
+    double bytes = 0;
+    for (int64_t s = 0; s < list->count; s++) {
+        const struct step *const step = &list->steps[s];
+        batch->rewrites |= step->rewrites;
+        least = (int32_t)min64(least, step->place.share);
+        most = (int32_t)max64(most, step->place.share);
+        for (int32_t i = 0; batch->setting.foreseen && i < step->buffer_count; i++)
+            bytes +=
+                (double)starpu_data_get_size(step->buffers[i].handle) * (double)(s < list->looped ? list->rounds : 1);
+    }
+    const double shares = most - least + 1, steps = (double)batch_step_runs(batch);
+    batch->workloads[ON_CPU] = (struct workload){ON_CPU, fmax(1, bytes / shares), steps / shares};
+    batch->workloads[ON_GPU] = (struct workload){ON_GPU, fmax(1, bytes), steps};
+    batch->setting.parallel = most > least ? batch->setting.parallel : NULL;
 }
 
 struct batch *batch_create(const struct step_list *list, struct batch_setting setting)
 {
+    static const struct starpu_codelet pattern = {
+        .nbuffers = STARPU_VARIABLE_NBUFFERS, .cpu_funcs = {run_on_cpu}, CUDA_MEMBERS};
     struct batch *const batch = allocate_zeroed(1, sizeof *batch);
     if (batch == NULL)
         return NULL;
     batch->setting = setting;
-    if (!fill_batch(batch, list)) {
+    batch->recalibrates = environment_count("STARPU_CALIBRATE", 0) > 0;
+    batch->list = *list;
+    if ((batch->list.steps = allocate(list->count, sizeof *list->steps)) != NULL)
+        memcpy(batch->list.steps, list->steps, (size_t)list->count * sizeof *list->steps);
+    if (batch->list.steps == NULL || !list_buffers(batch) ||
+        (batch->codelet = find_batch_codelet(list->steps, list->count, &pattern)) == NULL) {
         batch_free(batch);
         return NULL;
     }
-    batch->timed = !setting.scheduled || !batch_is_calibrated(batch) || environment_count("STARPU_CALIBRATE", 0) > 0;
+    weigh_steps(batch);
     return batch;
 }
 
@@ -204,21 +288,32 @@ bool batch_matches(const struct batch *batch, const struct step_list *list)
            memcmp((const void *)own->steps, list->steps, (size_t)own->count * sizeof *own->steps) == 0;
 }
 
-struct task_spec batch_task(struct batch *batch, bool recurring)
+static void update_forecast(struct batch *batch)
+{
+    if (batch->forecast_version == forecast_version())
+        return;
+    batch->forecast_version = forecast_version();
+    for (int32_t kind = 0; kind < WORKER_KINDS; kind++) {
+        const struct forecast forecast = forecast_for(&batch->codelet->timings, batch->workloads[kind]);
+        batch->foreseen.microseconds[kind] = forecast.microseconds;
+        batch->calibrated[kind] = forecast.calibrated;
+    }
+}
+
+struct task_spec batch_task(struct batch *batch)
 {
     const struct step *const step = batch->list.steps;
     *batch->setting.rewrites |= batch->rewrites;
-    if (step_runs(&batch->list) == 1 && !batch->setting.scheduled)
+    if (batch->setting.foreseen)
+        update_forecast(batch);
+    else if (batch_step_runs(batch) == 1)
         return (struct task_spec){step->codelet, step->buffers, step->buffer_count, step->argument, 0, 0};
-    return (struct task_spec){.codelet = recurring && batch->timed ? batch->model.timed : batch->model.foreseen,
-                              .buffers = batch->buffers,
-                              .buffer_count = batch->buffer_count,
-                              .argument = batch};
+    return (struct task_spec){&batch->codelet->codelet, batch->buffers, batch->buffer_count, batch, 0, 0};
 }
 
-bool batch_is_calibrated(const struct batch *batch)
+bool batch_is_calibrated(const struct batch *batch, enum worker_kind kind)
 {
-    return batch->model.forecast.calibrated;
+    return batch->calibrated[kind];
 }
 
 void batch_free(struct batch *batch)

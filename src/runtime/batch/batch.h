@@ -3,6 +3,7 @@
 #ifndef STARCG_RUNTIME_BATCH_BATCH_H
 #define STARCG_RUNTIME_BATCH_BATCH_H
 
+#include "runtime/batch/activity.h"
 #include "runtime/batch/parallel_task.h"
 
 struct step_list;
@@ -17,15 +18,24 @@ typedef bool loop_function(const struct step_list *list, void *(*buffers)[STEP_B
 struct step_list {
     struct step *steps;
     int64_t count, looped, rounds;
+    int64_t period;         /* the turns in a round */
     loop_function *at_once; /* or NULL */
 };
 
+/* How many turns of the iteration the steps belong to, if they belong to any. */
+int64_t step_list_turns(const struct step_list *list);
+
 /* How a batch will be run. */
 struct batch_setting {
-    bool scheduled; /* a policy places it, and so needs to know how long it takes */
-    bool built_in;  /* its steps share nothing but their handles with other tasks, so they may overlap on a GPU */
-    struct parallel_task *parallel; /* that shares the steps out, or NULL */
+    bool foreseen;                  /* it needs a forecast, for the policy or to be calibrated */
+    struct parallel_task *parallel; /* that shares the steps out on the cores, or NULL */
     _Atomic uint32_t *rewrites;     /* gets a bit for each rewrite that a task has run with */
+};
+
+/* The note of a batch's task begins with this. */
+struct batch_note {
+    struct event event;        /* the task's function fills in the sample */
+    struct activity *activity; /* gets an event for each step, unless it is NULL */
 };
 
 struct batch;
@@ -35,11 +45,14 @@ struct batch *batch_create(const struct step_list *list, struct batch_setting se
 
 bool batch_matches(const struct batch *batch, const struct step_list *list);
 
-/* A pinned batch of one step runs that step's own codelet. Only a `recurring` task may be timed. */
-struct task_spec batch_task(struct batch *batch, bool recurring);
+/* Unless it is foreseen, a batch of one step runs that step's own codelet. */
+struct task_spec batch_task(struct batch *batch);
 
-/* Whether a scheduled batch's forecast rests on timings. */
-bool batch_is_calibrated(const struct batch *batch);
+/* How many steps a task of it runs. */
+int64_t batch_step_runs(const struct batch *batch);
+
+/* Whether a foreseen batch's forecast for that kind of worker rests on timings. */
+bool batch_is_calibrated(const struct batch *batch, enum worker_kind kind);
 
 /* Only once its tasks have finished. */
 void batch_free(struct batch *batch);

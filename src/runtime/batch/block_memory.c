@@ -1,6 +1,7 @@
 /* Where a task builder's blocks live, and how data gets there. */
 #include "runtime/batch/builder_state.h"
 #include "runtime/data/pool.h"
+#include "runtime/starpu/worker_binding.h"
 
 void builder_copy_staged(struct task_builder *builder, int32_t block, starpu_data_handle_t handle,
                          enum starpu_data_access_mode mode, int64_t first, struct staged_copy copy)
@@ -13,7 +14,7 @@ void builder_copy_staged(struct task_builder *builder, int32_t block, starpu_dat
 void builder_upload(const struct task_builder *builder, int32_t block, starpu_data_handle_t handle)
 {
     const int32_t worker = builder->blocks[block].worker;
-    if (worker < 0 || handle == NULL)
+    if (handle == NULL)
         return;
     data_charge_to(handle, builder->account);
     starpu_data_fetch_on_node(handle, starpu_worker_get_memory_node((unsigned)worker), 0);
@@ -21,7 +22,7 @@ void builder_upload(const struct task_builder *builder, int32_t block, starpu_da
 
 int32_t builder_gpu_worker(const struct task_builder *builder, int32_t block)
 {
-    return builder_devices(builder, block) == STARPU_CUDA ? builder->blocks[block].worker : -1;
+    return worker_device(builder->blocks[block].worker) == STARPU_CUDA ? builder->blocks[block].worker : -1;
 }
 
 struct staging_area *builder_staging(struct task_builder *builder)
@@ -31,5 +32,6 @@ struct staging_area *builder_staging(struct task_builder *builder)
 
 const cpu_set_t *builder_cores(const struct task_builder *builder, int32_t block)
 {
-    return CPU_COUNT(&builder->blocks[block].cores) > 0 ? &builder->blocks[block].cores : NULL;
+    const int32_t worker = builder->blocks[block].worker;
+    return builder->count > 1 && worker_device(worker) == STARPU_CPU ? worker_cores(worker) : NULL;
 }

@@ -39,8 +39,12 @@ struct step {
     int32_t argument_bytes;
     uint32_t where;    /* narrows the codelet's, for a step that is submitted alone; else 0 */
     uint32_t rewrites; /* a bit for each that has been applied to it */
-    int32_t member;    /* of a parallel task, that runs it */
-    int32_t stage;     /* in a parallel task, steps with the same number may run at the same time */
+    struct step_place {
+        int32_t block;
+        int32_t share; /* of a parallel task; one worker runs all steps of a share's stage */
+        int32_t stage; /* the shares of a stage may run at the same time */
+        int32_t turn;  /* its iteration, counted from that of its batch's first step */
+    } place;
     struct starpu_data_descr buffers[STEP_BUFFERS];
     _Alignas(16) unsigned char argument[STEP_ARGUMENT_BYTES];
 };

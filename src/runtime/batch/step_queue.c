@@ -1,15 +1,20 @@
 #include "runtime/batch/step_queue.h"
 
+#include "base/integers.h"
 #include "base/memory.h"
 
-struct step *step_queue_add(struct step_queue *queue, const struct step *step)
+bool step_queue_add(struct step_queue *queue, const struct step *step, struct step_place place, int64_t turn)
 {
     struct step_list *const list = &queue->list;
     if (step->fuse != NULL && list->count > list->looped && step->fuse(&list->steps[list->count - 1], step))
-        return &list->steps[list->count - 1];
+        return true;
     if (!reserve(&list->steps, &queue->step_capacity, list->count + 1, sizeof *step))
-        return NULL;
-    return memcpy(&list->steps[list->count++], step, sizeof *step);
+        return false;
+    queue->first_turn = list->count == 0 ? turn : queue->first_turn;
+    place.turn = queue->first_turn == NO_TURN ? 0 : (int32_t)max64(0, turn - queue->first_turn);
+    memcpy(&list->steps[list->count], step, sizeof *step);
+    list->steps[list->count++].place = place;
+    return true;
 }
 
 bool step_queue_conflicts(const struct step_queue *queue, struct starpu_data_descr buffer)
@@ -72,4 +77,5 @@ void step_queue_free(struct step_queue *queue)
     step_queue_trim(queue, 0);
     free(queue->list.steps);
     free((void *)queue->batches);
+    *queue = (struct step_queue){0};
 }

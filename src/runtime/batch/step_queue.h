@@ -4,16 +4,26 @@
 
 #include "runtime/batch/batch.h"
 
+/* The turn of a step that is no part of the iteration. */
+enum { NO_TURN = -1 };
+
 /* It starts zeroed. */
 struct step_queue {
     struct step_list list;
     int64_t step_capacity;
+    int64_t first_turn; /* of the waiting steps, or NO_TURN */
     struct batch **batches;
     int64_t batch_count, batch_capacity;
 };
 
-/* Appends a copy of the step, or fuses it into the last. NULL if memory ran out. */
-struct step *step_queue_add(struct step_queue *queue, const struct step *step);
+/* Appends a copy of the step, in that place and turn, or fuses it into the last. False if memory ran out. */
+bool step_queue_add(struct step_queue *queue, const struct step *step, struct step_place place, int64_t turn);
+
+/* The turn of one of the waiting steps. */
+static inline int64_t step_queue_turn(const struct step_queue *queue, const struct step *step)
+{
+    return queue->first_turn == NO_TURN ? NO_TURN : queue->first_turn + step->place.turn;
+}
 
 /* Whether a waiting step must come before one that uses the buffer. */
 bool step_queue_conflicts(const struct step_queue *queue, struct starpu_data_descr buffer);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "runtime/batch/batch_codelet.h"
 
 static starcg_status fill_task(struct starpu_task *task, const struct task_spec *spec)
 {
@@ -40,33 +41,30 @@ static bool has_a_worker(const struct task_spec *spec)
     return devices_of(spec) == 0 || (devices_of(spec) & running_devices()) != 0;
 }
 
-static bool runs_on(struct starpu_task *task, const struct task_spec *spec, int32_t worker)
+static starcg_status route_task(struct starpu_task *task, const struct task_spec *spec, struct task_route route)
 {
-    const struct starpu_codelet *const codelet = task->cl;
-    return (devices_of(spec) & worker_device(worker)) != 0 &&
-           (codelet->can_execute == NULL || codelet->can_execute((unsigned)worker, task, 0));
-}
-
-static void declare_order(struct starpu_task *task, struct task_order order)
-{
-    if (order.after != NULL)
-        starpu_task_declare_deps_array(task, 1, &order.after);
-    task->prologue_callback_pop_arg = order.starts; /* only kept there: that callback could not submit it */
+    /* A codelet's own can_execute may turn down all workers of the route's kinds. */
+    if ((devices_of(spec) & route.where) != 0 &&
+        (spec->codelet->can_execute == NULL || spec->codelet->model == &foreseen_model))
+        task->where = (int32_t)(devices_of(spec) & route.where);
+    policy_set_owner(task, route.owner);
+    fault_route(task, route.fault);
+    if (route.done == NULL)
+        return STARCG_OK;
+    if ((task->callback_arg = allocate(1, route.note_bytes)) == NULL)
+        return STARCG_NO_MEMORY;
+    memcpy(task->callback_arg, route.note, route.note_bytes);
+    task->callback_func = route.done;
+    task->callback_arg_free = 1;
+    return STARCG_OK;
 }
 
 starcg_status task_submit(const struct task_spec *spec, struct task_route route)
 {
     struct starpu_task *const task = starpu_task_create();
     starcg_status status = fill_task(task, spec);
-    task->callback_func = route.done;
-    task->callback_arg = route.context;
-    fault_route(task, route.fault);
-    if (status == STARCG_OK && route.worker >= 0 && runs_on(task, spec, route.worker)) {
-        task->execute_on_a_specific_worker = 1;
-        task->workerid = (unsigned)route.worker;
-    }
-    if (status == STARCG_OK && has_a_worker(spec))
-        declare_order(task, route.order);
+    if (status == STARCG_OK)
+        status = route_task(task, spec, route);
     if (status == STARCG_OK && (!has_a_worker(spec) || starpu_task_submit(task) != 0))
         status =
             FAIL(STARCG_DEVICE_ERROR, "none of StarPU's workers can run the codelet %s", codelet_name(spec->codelet));
@@ -80,37 +78,5 @@ starcg_status task_submit(const struct task_spec *spec, struct task_route route)
 starcg_status step_submit(const struct step *step)
 {
     const struct task_spec spec = step_task(step);
-    return task_submit(&spec, (struct task_route){.worker = -1});
-}
-
-static void do_nothing(void *buffers[], void *argument)
-{
-    (void)buffers, (void)argument;
-}
-
-static double one_microsecond(struct starpu_task *task, struct starpu_perfmodel_arch *arch, unsigned implementation)
-{
-    (void)task, (void)arch, (void)implementation;
-    return 1;
-}
-
-struct starpu_task *relay_create(void)
-{
-    static struct starpu_perfmodel model = {.type = STARPU_PER_ARCH, .arch_cost_function = one_microsecond};
-    static struct starpu_codelet codelet = {.name = "starcg_relay", .model = &model, .cpu_funcs = {do_nothing}};
-    struct starpu_task *const relay = starpu_task_create();
-    relay->cl = &codelet;
-    return relay;
-}
-
-bool relay_submit(struct starpu_task *relay)
-{
-    return starpu_task_submit(relay) == 0;
-}
-
-void relay_on_start(void)
-{
-    struct starpu_task *const relay = starpu_task_get_current()->prologue_callback_pop_arg;
-    if (relay != NULL && !relay_submit(relay))
-        fault_in_task("no core took a task");
+    return task_submit(&spec, (struct task_route){0});
 }

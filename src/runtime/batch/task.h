@@ -4,6 +4,7 @@
 
 #include "runtime/batch/fault.h"
 #include "runtime/batch/step.h"
+#include "runtime/sched/policy.h"
 
 struct task_spec {
     struct starpu_codelet *codelet;
@@ -14,17 +15,13 @@ struct task_spec {
     uint32_t where;        /* narrows the codelet's, unless 0 */
 };
 
-/* Relays, or NULL: one that a task must follow, and one that it starts. */
-struct task_order {
-    struct starpu_task *after, *starts;
-};
-
-/* Where a task goes, and whom it tells when it is done. */
+/* Where a task should go, and whom it tells when it is done. It may be all zero. */
 struct task_route {
-    int32_t worker; /* negative for any; so is one that cannot run it */
-    void (*done)(void *context);
-    void *context;
-    struct task_order order;
+    uint32_t where;      /* the kinds of worker that it should run on, if it can; 0 for any */
+    struct owner *owner; /* for the default policy, and NULL under any other */
+    void (*done)(void *note);
+    const void *note; /* the task gets a copy */
+    size_t note_bytes;
     struct fault *fault; /* or NULL */
 };
 
@@ -40,14 +37,10 @@ static inline struct task_spec step_task(const struct step *step)
 /* Submits that, wherever the scheduler puts it. */
 starcg_status step_submit(const struct step *step);
 
-/* A relay is an empty task for any core, which other tasks wait for. It has a core, and not a GPU's worker, do the
- * policy's work of placing them. */
-struct starpu_task *relay_create(void);
-
-/* Says whether a core has taken it. */
-bool relay_submit(struct starpu_task *relay);
-
-/* From the function of a task that may start a relay. */
-void relay_on_start(void);
+/* The running task's copy of its note. */
+static inline void *current_task_note(void)
+{
+    return starpu_task_get_current()->callback_arg;
+}
 
 #endif

@@ -5,175 +5,48 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "runtime/batch/builder_state.h"
-#include "runtime/data/pool.h"
 #include "runtime/starpu/runtime.h"
 
 /* Arguments that change from solve to solve make ever new batches; beyond so many, a queue's are dropped. */
 enum { KEPT_BATCHES = 48 };
-
-/* A parallel task holds the handles of all its blocks, and StarPU is slow with thousands. */
-enum { PARALLEL_TASK_BLOCKS = 256 };
-
-/* The tasks after a join that keep a GPU busy while a core releases the rest. */
-enum { UNRELAYED = 2 };
 
 static bool is_distributed(const struct task_builder *builder)
 {
     return rank_count(builder->ranks) > 1;
 }
 
-/* Runs on the worker that ran the task. */
-static void finish_task(void *argument)
-{
-    const struct block *const block = argument;
-    struct task_builder *const builder = block->builder;
-    if (builder->activity != NULL)
-        activity_note(builder->activity, (int32_t)(block - builder->blocks));
-    builder->unfinished--;
-}
-
-static starcg_status submit(struct block *block, const struct task_spec *spec, struct task_order order)
-{
-    struct task_builder *const builder = block->builder;
-    for (int32_t i = 0; i < spec->buffer_count; i++)
-        data_charge_to(spec->buffers[i].handle, builder->account);
-    builder->unfinished++;
-    const starcg_status status =
-        task_submit(spec, (struct task_route){block->worker, finish_task, block, order, &builder->fault});
-    builder->unfinished -= status != STARCG_OK;
-    return status;
-}
-
-static void recruit(void *context, int32_t member, const struct task_spec *spec)
-{
-    struct block *block = ((struct task_builder *)context)->blocks;
-    while (block->member != member)
-        block++;
-    submit(block, spec, (struct task_order){0});
-}
-
-/* Parallel tasks and relays have workers submit tasks, which StarPU forbids where that might have to wait. */
-static bool workers_may_submit(void)
-{
-    return environment_value("STARPU_LIMIT_MAX_SUBMITTED_TASKS") == NULL;
-}
-
-/* The blocks must be pinned, in runs, to cores that share a memory. */
-static starcg_status make_parallel_task(struct task_builder *builder)
-{
-    struct block *const blocks = builder->blocks;
-    int32_t members = 0;
-    if (builder->mode != BATCHING_BUILT_IN || builder->count == 1 || builder->count > PARALLEL_TASK_BLOCKS ||
-        !workers_may_submit())
-        return STARCG_OK;
-    for (int32_t i = 0; i < builder->count; i++)
-        if (builder_devices(builder, i) != STARPU_CPU || blocks[i].worker < 0 ||
-            starpu_worker_get_memory_node((unsigned)blocks[i].worker) != STARPU_MAIN_RAM)
-            return STARCG_OK;
-    for (int32_t i = 0; i < builder->count; i++) {
-        members += i == 0 || blocks[i].worker != blocks[i - 1].worker;
-        blocks[i].member = members - 1;
-    }
-    builder->parallel = parallel_task_create(members, recruit, builder);
-    return builder->parallel != NULL ? STARCG_OK : STARCG_NO_MEMORY;
-}
-
-/* The dm family weighs every worker for each task, as soon as that is released. */
-static bool policy_places_at_release(void)
-{
-    return strncmp(runtime_policy(), "dm", 2) == 0;
-}
-
-static void note_cores(void *argument)
-{
-    const struct task_builder *const builder = argument;
-    for (struct block *block = builder->blocks; block < builder->blocks + builder->count; block++)
-        if (block->worker == starpu_worker_get_id())
-            sched_getaffinity(0, sizeof block->cores, &block->cores);
-}
-
-starcg_status builder_create(int32_t count, const int32_t *workers, enum batching mode, struct task_builder **builder)
+starcg_status builder_create(int32_t count, const int32_t *workers, enum latitude latitude, enum batching mode,
+                             struct task_builder **builder)
 {
     struct block *const blocks = allocate_zeroed(count, sizeof *blocks);
-    *builder = blocks != NULL ? allocate_zeroed(1, sizeof **builder) : NULL;
-    if (*builder == NULL) {
+    struct worker_set *const sets = blocks != NULL ? allocate(count, sizeof *sets) : NULL;
+    const bool by_owner = policy_kind_of(policy_running()) == POLICY_DEFAULT;
+    if ((*builder = sets != NULL ? allocate(1, sizeof **builder) : NULL) == NULL) {
         free(blocks);
+        free(sets);
         return STARCG_NO_MEMORY;
     }
     for (int32_t block = 0; block < count; block++)
-        blocks[block] = (struct block){.builder = *builder, .worker = workers[block]};
-    (*builder)->blocks = blocks;
-    (*builder)->count = count;
-    (*builder)->mode = mode;
-    (*builder)->ranks = ranks_self();
-    (*builder)->account = data_open_account();
-    (*builder)->relaying = count > 2 * UNRELAYED && workers[0] < 0 && running_devices() == (STARPU_CPU | STARPU_CUDA) &&
-                           workers_may_submit() && policy_places_at_release();
-    if (count > 1 && workers[0] >= 0 && starpu_cpu_worker_get_count() > 0)
-        starpu_execute_on_each_worker_ex(note_cores, *builder, STARPU_CPU, "starcg_locate");
-    return make_parallel_task(*builder);
+        blocks[block].worker = workers[block];
+    **builder = (struct task_builder){.blocks = blocks,
+                                      .sets = sets,
+                                      .count = count,
+                                      .mode = mode,
+                                      .by_owner = by_owner,
+                                      .foreseen = !by_owner || environment_count("STARPU_CALIBRATE", 0) > 0,
+                                      .turn = NO_TURN,
+                                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                                      .all_finished = PTHREAD_COND_INITIALIZER,
+                                      .account = account_open(),
+                                      .ranks = ranks_self()};
+    return make_worker_sets(*builder, latitude);
 }
 
-static void submit_queue(struct block *block, struct step_queue *queue, struct task_order order)
-{
-    struct task_builder *const builder = block->builder;
-    const struct batch_setting setting = {block->worker < 0, builder->mode == BATCHING_BUILT_IN, builder->parallel,
-                                          &builder->rewrites};
-    if (builder->counting)
-        builder->counted_bytes += step_queue_traffic(queue);
-    if (queue->list.count > 0 && builder->status == STARCG_OK) {
-        struct batch *const batch = step_queue_batch(queue, setting);
-        if (batch != NULL) {
-            const struct task_spec spec = batch_task(batch, builder->recurring);
-            builder->status = submit(block, &spec, order);
-            builder->calibrating =
-                builder->calibrating || (spec.codelet->model != NULL && spec.codelet->model->benchmarking);
-            builder->lacks_timings = builder->lacks_timings || (builder->recurring && !batch_is_calibrated(batch));
-        } else {
-            builder->status = STARCG_NO_MEMORY;
-        }
-    }
-    step_queue_clear(queue);
-}
-
-/* Makes the blocks' waiting steps the parallel task's next stage. */
-static void close_stage(struct task_builder *builder)
-{
-    const int32_t stage = (int32_t)builder->shared.list.count;
-    for (struct block *block = builder->blocks; block < builder->blocks + builder->count; block++) {
-        for (int64_t s = 0; s < block->queue.list.count && builder->status == STARCG_OK; s++) {
-            struct step *const step = &block->queue.list.steps[s];
-            step->fuse = NULL;
-            step->stage = stage;
-            step->member = block->member;
-            builder_fail(builder, step_queue_add(&builder->shared, step) != NULL ? STARCG_OK : STARCG_NO_MEMORY);
-        }
-        step_queue_clear(&block->queue);
-    }
-}
-
-/* The worker that ends a task also has the policy place all that it releases, and a GPU would stand still meanwhile.
- * So a join releases only the first blocks' tasks. When one of those starts, a relay on a core releases the others. */
-static void submit_blocks(struct task_builder *builder)
-{
-    const bool relayed = builder->relaying && builder->recurring && builder->blocks[0].queue.list.count > 0 &&
-                         builder->blocks[UNRELAYED].queue.list.count > 0;
-    struct starpu_task *const relay = relayed ? relay_create() : NULL;
-    for (int32_t i = 0; i < builder->count; i++) {
-        const int32_t block = relayed ? builder->count - 1 - i : i;
-        submit_queue(&builder->blocks[block], &builder->blocks[block].queue,
-                     (struct task_order){block >= UNRELAYED ? relay : NULL, block == 0 ? relay : NULL});
-    }
-    if (relay != NULL && builder->status != STARCG_OK)
-        relay_submit(relay);
-}
-
+/* Puts all steps so far before all later ones. Within one set a stage does that; between sets, only tasks can. */
 static void flush_blocks(struct task_builder *builder)
 {
-    if (builder->parallel != NULL)
-        close_stage(builder);
-    else
-        submit_blocks(builder);
+    for (struct worker_set *set = builder->sets; set < builder->sets + builder->set_count; set++)
+        (builder_is_whole(builder) ? close_stage : submit_steps)(set);
 }
 
 /* Exchanges if another block's waiting steps must come first. */
@@ -227,7 +100,7 @@ void builder_vote_again(struct task_builder *builder)
 
 static void finish_message(void *builder)
 {
-    ((struct task_builder *)builder)->unfinished--;
+    add_unfinished(builder, -1);
 }
 
 void builder_post(struct task_builder *builder, struct message message)
@@ -235,7 +108,7 @@ void builder_post(struct task_builder *builder, struct message message)
     flush_blocks(builder);
     if (builder->vote != POSTING)
         return;
-    builder->unfinished++;
+    add_unfinished(builder, 1);
     transport_post(builder->ranks->all, message, finish_message, builder);
 }
 
@@ -256,7 +129,7 @@ int32_t builder_blocks(const struct task_builder *builder)
 
 uint32_t builder_devices(const struct task_builder *builder, int32_t block)
 {
-    return builder->blocks[block].worker >= 0 ? worker_device(builder->blocks[block].worker) : running_devices();
+    return builder->blocks[block].set->where;
 }
 
 void builder_add_alone(struct task_builder *builder, int32_t block, const struct task_spec *spec)
@@ -264,20 +137,21 @@ void builder_add_alone(struct task_builder *builder, int32_t block, const struct
     struct block *const own = &builder->blocks[block];
     builder_store_scalings(builder);
     guard(builder, block, spec->buffers, spec->buffer_count);
-    submit_queue(own, &own->queue, (struct task_order){0});
-    if (builder->status == STARCG_OK)
-        builder->status = submit(own, spec, (struct task_order){0});
+    submit_steps(own->set);
+    submit_alone(own, spec);
 }
 
 static void emit_step(void *context, const struct step *step)
 {
     struct block *const own = context;
-    struct task_builder *const builder = own->builder;
-    guard(builder, (int32_t)(own - builder->blocks), step->buffers, step->buffer_count);
-    if (builder->status == STARCG_OK && step_queue_add(&own->queue, step) == NULL)
+    struct task_builder *const builder = own->set->builder;
+    const int32_t block = (int32_t)(own - builder->blocks);
+    guard(builder, block, step->buffers, step->buffer_count);
+    if (builder->status == STARCG_OK &&
+        !step_queue_add(&own->queue, step, (struct step_place){.block = block}, builder->turn))
         builder->status = STARCG_NO_MEMORY;
     if (builder->mode == BATCHING_OFF)
-        submit_queue(own, &own->queue, (struct task_order){0});
+        submit_steps(own->set);
 }
 
 /* The scaling is NULL for any other step. */
@@ -289,7 +163,7 @@ static void resolve_and_add(struct block *own, const struct step *step, const st
         step = memcpy(&resolved, step, sizeof *step);
         deferred_resolve(&own->deferred, &resolved, sink);
     }
-    if (scaling != NULL && own->builder->mode != BATCHING_OFF)
+    if (scaling != NULL && own->set->builder->mode != BATCHING_OFF)
         deferred_add(&own->deferred, step, *scaling, sink);
     else
         emit_step(own, step);
@@ -325,13 +199,12 @@ void builder_exchange(struct task_builder *builder)
 
 bool builder_is_whole(const struct task_builder *builder)
 {
-    return builder->mode != BATCHING_OFF && !is_distributed(builder) &&
-           (builder->count == 1 || builder->parallel != NULL);
+    return builder->mode != BATCHING_OFF && !is_distributed(builder) && builder->set_count == 1;
 }
 
-bool builder_repeat(struct task_builder *builder, int64_t rounds, loop_function *at_once)
+bool builder_repeat(struct task_builder *builder, int64_t rounds, int64_t period, loop_function *at_once)
 {
-    struct step_list *const list = builder->parallel != NULL ? &builder->shared.list : &builder->blocks->queue.list;
+    struct step_list *const list = &next_task_steps(builder->sets)->list;
     if (builder->mode != BATCHING_BUILT_IN || !builder_is_whole(builder))
         return false;
     for (const struct block *block = builder->blocks; block < builder->blocks + builder->count; block++)
@@ -340,14 +213,15 @@ bool builder_repeat(struct task_builder *builder, int64_t rounds, loop_function 
     builder_exchange(builder);
     list->looped = list->count;
     list->rounds = rounds;
+    list->period = period;
     list->at_once = at_once;
     return true;
 }
 
 starcg_status builder_flush(struct task_builder *builder)
 {
-    flush_blocks(builder);
-    submit_queue(builder->blocks, &builder->shared, (struct task_order){0});
+    for (struct worker_set *set = builder->sets; set < builder->sets + builder->set_count; set++)
+        submit_steps(set);
     starpu_do_schedule();
     transport_drain(builder->ranks->all);
     builder->vote = UNDECIDED;
@@ -373,28 +247,34 @@ double builder_end_count(struct task_builder *builder)
     builder->counting = false;
     for (int32_t block = 0; block < builder->count; block++)
         builder->counted_bytes += step_queue_traffic(&builder->blocks[block].queue);
-    return builder->counted_bytes + step_queue_traffic(&builder->shared);
+    for (int32_t set = 0; set < builder->set_count; set++)
+        builder->counted_bytes += step_queue_traffic(&builder->sets[set].stages);
+    return builder->counted_bytes;
 }
 
 void builder_record(struct task_builder *builder, struct activity *activity)
 {
-    const int64_t bus_bytes = data_take_bytes(builder->account);
+    const int64_t bus_bytes = account_take_bytes(builder->account);
     const uint32_t rewrites = atomic_exchange(&builder->rewrites, 0);
+    account_listen(builder->account, activity_note_transfer, activity != NULL && activity->tracing ? activity : NULL);
     if (builder->activity != NULL) {
         builder->activity->bus_bytes = bus_bytes;
         builder->activity->rewrites = rewrites;
+        activity_calibrate(builder->activity);
     }
     builder->activity = activity;
+    builder->lacks_timings = builder->lacks_timings && activity == NULL;
 }
 
-void builder_set_recurring(struct task_builder *builder, bool recurring)
+void builder_set_turn(struct task_builder *builder, int64_t turn)
 {
-    builder->recurring = recurring;
+    builder->turn = turn;
 }
 
-bool builder_is_calibrating(const struct task_builder *builder)
+void builder_end_run(struct task_builder *builder, struct run run)
 {
-    return builder->calibrating;
+    if (builder->activity != NULL)
+        activity_note_run(builder->activity, run);
 }
 
 bool builder_was_calibrated(const struct task_builder *builder)
@@ -406,21 +286,23 @@ void builder_wait(struct task_builder *builder)
 {
     starpu_do_schedule(); /* some policies hold tasks back until they are told that no more will come */
     transport_drain(builder->ranks->all);
+    pthread_mutex_lock(&builder->lock);
     while (builder->unfinished > 0)
-        starpu_usleep(20);
+        pthread_cond_wait(&builder->all_finished, &builder->lock);
+    pthread_mutex_unlock(&builder->lock);
     for (int32_t block = 0; block < builder->count; block++)
         step_queue_trim(&builder->blocks[block].queue, KEPT_BATCHES);
-    step_queue_trim(&builder->shared, KEPT_BATCHES);
+    for (int32_t set = 0; set < builder->set_count; set++)
+        step_queue_trim(&builder->sets[set].stages, KEPT_BATCHES);
 }
 
 void builder_forget(struct task_builder *builder)
 {
     builder_wait(builder);
-    for (int32_t block = 0; block <= builder->count; block++) {
-        struct step_queue *const queue = block < builder->count ? &builder->blocks[block].queue : &builder->shared;
-        step_queue_free(queue);
-        *queue = (struct step_queue){0};
-    }
+    for (int32_t block = 0; block < builder->count; block++)
+        step_queue_free(&builder->blocks[block].queue);
+    for (int32_t set = 0; set < builder->set_count; set++)
+        step_queue_free(&builder->sets[set].stages);
     for (struct block *block = builder->blocks; block < builder->blocks + builder->count; block++)
         block->deferred.count = block->deferred_at_flush.count = 0;
     builder->status = STARCG_OK;
@@ -431,10 +313,15 @@ void builder_free(struct task_builder *builder)
     if (builder == NULL)
         return;
     builder_forget(builder);
+    builder_record(builder, NULL);
     if (is_distributed(builder))
         transport_detach(builder->ranks->all);
     staging_area_free(&builder->staging);
-    free(builder->parallel);
+    for (int32_t set = 0; set < builder->set_count; set++)
+        free(builder->sets[set].parallel);
+    pthread_mutex_destroy(&builder->lock);
+    pthread_cond_destroy(&builder->all_finished);
+    free(builder->sets);
     free(builder->blocks);
     free(builder);
 }

@@ -1,27 +1,27 @@
-/* Turns steps into tasks. The steps that a block is given between two exchanges become one task; where the blocks are
- * pinned to cores, all steps up to a flush become one parallel task. */
+/* Turns steps into tasks. The steps that a worker set is given between two exchanges become one task; where all blocks
+ * are in one set, all steps up to a flush do. */
 #ifndef STARCG_RUNTIME_BATCH_TASK_BUILDER_H
 #define STARCG_RUNTIME_BATCH_TASK_BUILDER_H
 
 #include <sched.h>
 
 #include "comm/ranks.h"
-#include "runtime/batch/activity.h"
-#include "runtime/batch/batch.h"
+#include "runtime/batch/step_queue.h"
 #include "runtime/data/staged_copy.h"
+#include "runtime/sched/placement.h"
 
 struct task_builder;
 
 enum batching {
-    BATCHING_OFF, /* every step is submitted at once as its own task */
-    BATCHING_BY_BLOCK,
-    BATCHING_BUILT_IN, /* batches of starcg's own steps alone, which may be looped, overlapped and run as a parallel
-                          task */
+    BATCHING_OFF,      /* every step is submitted at once as its own task */
+    BATCHING_BY_BLOCK, /* each block is a worker set of its own */
+    BATCHING_BUILT_IN, /* of starcg's own steps alone: the blocks in one memory are one set, and batches may be looped
+                        */
 };
 
-/* `workers` gives each block's worker, or a negative number to leave it to the scheduler. Free it after a failure too.
- */
-starcg_status builder_create(int32_t count, const int32_t *workers, enum batching mode, struct task_builder **builder);
+/* `workers` gives each block's owner. Free it after a failure too. */
+starcg_status builder_create(int32_t count, const int32_t *workers, enum latitude latitude, enum batching mode,
+                             struct task_builder **builder);
 
 /* Makes it one of a set of builders, one on each rank. Not for BATCHING_BUILT_IN. */
 starcg_status builder_join(struct task_builder *builder, const starcg_ranks *ranks);
@@ -75,9 +75,9 @@ void builder_exchange(struct task_builder *builder);
 /* Whether exchanges leave a batch in one piece. */
 bool builder_is_whole(const struct task_builder *builder);
 
-/* Has the steps since the last flush run so many times in all, by `at_once` where that takes them. If it cannot, it
- * says so, and the caller adds them again. */
-bool builder_repeat(struct task_builder *builder, int64_t rounds, loop_function *at_once);
+/* Has the steps since the last flush, which span `period` turns, run so many times in all, by `at_once` where that
+ * takes them. If it cannot, it says so, and the caller adds them again. */
+bool builder_repeat(struct task_builder *builder, int64_t rounds, int64_t period, loop_function *at_once);
 
 /* Submits all that was added, and gives the first failure of the builder or of a device. */
 starcg_status builder_flush(struct task_builder *builder);
@@ -93,7 +93,7 @@ double builder_end_count(struct task_builder *builder);
 void builder_copy_staged(struct task_builder *builder, int32_t block, starpu_data_handle_t handle,
                          enum starpu_data_access_mode mode, int64_t first, struct staged_copy copy);
 
-/* Copies a handle to the memory of the block's worker now, if the block has one. */
+/* Copies a handle to the memory of the block's owner now. */
 void builder_upload(const struct task_builder *builder, int32_t block, starpu_data_handle_t handle);
 
 /* The block's worker, if that is a GPU's; else negative. */
@@ -107,14 +107,13 @@ const cpu_set_t *builder_cores(const struct task_builder *builder, int32_t block
 /* Notes later tasks there, or nowhere for NULL, which also completes the record before. No task may be running. */
 void builder_record(struct task_builder *builder, struct activity *activity);
 
-/* Whether the batches from now on are those of an iteration. Only these are timed for StarPU's models, since the others
- * are too rare ever to be calibrated. */
-void builder_set_recurring(struct task_builder *builder, bool recurring);
+/* Says which turn of the method the steps from now on belong to, or NO_TURN. */
+void builder_set_turn(struct task_builder *builder, int64_t turn);
 
-/* Whether StarPU is timing the batches, so that empty runs would spoil its models. */
-bool builder_is_calibrating(const struct task_builder *builder);
+/* Says which of the turns since the last call were iterations. Only those are timed for the models. */
+void builder_end_run(struct task_builder *builder, struct run run);
 
-/* Whether there were timings for every recurring batch so far. */
+/* Whether there were timings for every batch of the iteration, in the last record. */
 bool builder_was_calibrated(const struct task_builder *builder);
 
 /* Waits for the tasks that were submitted. */

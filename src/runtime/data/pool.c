@@ -7,33 +7,29 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "cuda/device.h"
-#include "runtime/starpu/runtime.h"
+#include "runtime/data/account.h"
 
 struct pool_entry {
     starpu_data_handle_t handle;
     void *home;
-    size_t pinned_bytes;
     struct gpu_memory gpu_home;
 };
 
-/* StarPU's vectors, with their copies counted. Its own counters are for the whole process and are reset by reading. A
- * copy function sees only the interfaces, so a vector's account is in slice_base, which only partitions use. */
-enum { ACCOUNTS = 1024 };
+/* StarPU's vectors, with their copies counted. A copy function sees only the interfaces, so a vector's account is in
+ * slice_base, which only partitions use. */
 static struct starpu_data_interface_ops counted_vector;
-static _Atomic int64_t bytes_moved[ACCOUNTS];
 
 /* A pool's handle points its user data here: at the first byte, or at the one after its block's number. */
 static const char marks[1 + MAX_BLOCKS];
 
-static void charge(const struct starpu_vector_interface *vector, size_t bytes)
-{
-    bytes_moved[vector->slice_base % ACCOUNTS] += (int64_t)bytes;
-}
-
 static int copy_counted(void *from, unsigned from_node, void *to, unsigned to_node, void *request)
 {
-    charge(from, STARPU_VECTOR_GET_NX(from) * STARPU_VECTOR_GET_ELEMSIZE(from));
-    return starpu_interface_vector_ops.copy_methods->any_to_any(from, from_node, to, to_node, request);
+    const struct starpu_vector_interface *const vector = from;
+    const struct transfer transfer = {(int64_t)(vector->nx * vector->elemsize), starpu_timing_now(),
+                                      starpu_node_get_kind(to_node) == STARPU_CUDA_RAM};
+    const int result = starpu_interface_vector_ops.copy_methods->any_to_any(from, from_node, to, to_node, request);
+    account_charge((int32_t)vector->slice_base, transfer);
+    return result;
 }
 
 static void make_counted_vector(void)
@@ -43,15 +39,6 @@ static void make_counted_vector(void)
     counted_vector.copy_methods = &methods;
 }
 
-/* Account 0 is that of handles which no solver has used. */
-int32_t data_open_account(void)
-{
-    static _Atomic uint32_t opened;
-    const int32_t account = 1 + (int32_t)(opened++ % (ACCOUNTS - 1));
-    bytes_moved[account] = 0;
-    return account;
-}
-
 void data_charge_to(starpu_data_handle_t handle, int32_t account)
 {
     for (unsigned node = 0; data_is_pooled(handle) && node < starpu_memory_nodes_get_count(); node++) {
@@ -59,11 +46,6 @@ void data_charge_to(starpu_data_handle_t handle, int32_t account)
         if (vector->slice_base != (size_t)account)
             vector->slice_base = (size_t)account;
     }
-}
-
-int64_t data_take_bytes(int32_t account)
-{
-    return atomic_exchange(&bytes_moved[account], 0);
 }
 
 static size_t mark_of(starpu_data_handle_t handle)
@@ -122,12 +104,6 @@ static starpu_data_handle_t add(struct pool *pool, void *home, int64_t count, si
     struct pool_entry *const entry = add_entry(pool, home);
     if (entry == NULL || count == 0)
         return NULL;
-    /* A policy moves data at will, and expects the speed of pinned memory. Copies of other memory also block the GPU's
-     * worker, which then takes its kernels for slow. */
-    const size_t bytes = (size_t)count * size;
-    if (home != NULL && bytes >= LARGE_ALLOCATION && environment_has_policy() && starpu_cuda_worker_get_count() > 0 &&
-        starpu_memory_pin(home, bytes) == 0)
-        entry->pinned_bytes = bytes;
     register_vector(&entry->handle, home != NULL ? STARPU_MAIN_RAM : -1, home, count, size);
     return entry->handle;
 }
@@ -208,8 +184,6 @@ void pool_free(struct pool *pool)
             starpu_data_unregister_no_coherency(entry->handle);
         if (entry->gpu_home.address != NULL)
             gpu_free(entry->gpu_home.address);
-        if (entry->pinned_bytes > 0)
-            starpu_memory_unpin(entry->home, entry->pinned_bytes);
         free(entry->home);
     }
     free(pool->entries);
@@ -229,8 +203,10 @@ const char *data_copy_staged(starpu_data_handle_t handle, enum starpu_data_acces
     starpu_data_acquire_on_node(handle, node, mode);
     copy.gpu = starpu_worker_get_devid(worker);
     copy.array = (char *)starpu_data_handle_to_pointer(handle, (unsigned)node) + (size_t)first * copy.size;
+    const struct starpu_vector_interface *const vector = starpu_data_get_interface_on_node(handle, (unsigned)node);
+    const struct transfer transfer = {copy.count * (int64_t)copy.size, starpu_timing_now(), copy.to_gpu};
     const char *const fault = staged_copy_run(staging, &copy);
-    charge(starpu_data_get_interface_on_node(handle, (unsigned)node), (size_t)copy.count * copy.size);
+    account_charge((int32_t)vector->slice_base, transfer);
     starpu_data_release_on_node(handle, node);
     return fault;
 }

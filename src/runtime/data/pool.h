@@ -49,13 +49,8 @@ void data_set_block(starpu_data_handle_t handle, int32_t block);
 /* That block, or -1. */
 int32_t data_block(starpu_data_handle_t handle);
 
-/* An account counts the bytes that are copied between memories for the pools' handles that are charged to it. The
- * numbers come round again after about a thousand. */
-int32_t data_open_account(void);
+/* Has the account pay for the transfers of a pool's handle. */
 void data_charge_to(starpu_data_handle_t handle, int32_t account);
-
-/* Gives the count, and sets it back to zero. */
-int64_t data_take_bytes(int32_t account);
 
 /* The handle's elements in host memory, once the tasks before are done. Follow with starpu_data_release. */
 void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mode);

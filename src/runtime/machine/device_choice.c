@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "cuda/device.h"
+#include "runtime/machine/load.h"
 #include "runtime/machine/machine.h"
 #include "runtime/starpu/cuda_driver.h"
 #include "runtime/starpu/runtime.h"
@@ -60,26 +61,41 @@ void choose_to_spill(const struct cost_model *cost, double room, struct choice *
              room / 1e9);
 }
 
+/* Loading the driver takes longer than a small solve, so this looks only for its device file. */
+static bool gpu_may_exist(void)
+{
+    struct worker_counts running;
+    return runtime_running(&running) ? running.gpus > 0 : WITH_CUDA && cuda_has_device_file();
+}
+
+/* The solves that other threads are running count against their device. */
 static void choose_by_cost(struct worker_counts asked, const struct cost_model *cost, struct choice *choice)
 {
     struct worker_counts running = {0, 0};
     runtime_running(&running);
-    const int32_t cores = running.cpus > 0 ? running.cpus : asked.cpus > 0 ? asked.cpus : machine_topology()->cores;
-    double cpu = seconds_on_cpu(cost, cores, false), gpu = seconds_on_gpu(cost, 1, cpu, running.gpus > 0), held = 1;
-    if (asked.gpus > 0 || 2 * cpu > gpu) {
-        if (available_gpus(asked) == 0) {
-            set_choice(choice, DEVICE_CPU, "there is no GPU to use");
-            return;
-        }
+    const int32_t cores = running.cpus > 0 ? running.cpus
+                          : asked.cpus > 0 ? asked.cpus
+                                           : machine_topology()->cores,
+                  own_cores = (int32_t)max64(1, cores / (1 + load_solves(false))),
+                  gpu_users = 1 + load_solves(true) / (int32_t)max64(running.gpus, 1);
+    double cpu = seconds_on_cpu(cost, own_cores, false),
+           gpu = gpu_users * seconds_on_gpu(cost, 1, cpu, running.gpus > 0), held = 1;
+    const bool in_question = asked.gpus > 0 || 2 * cpu > gpu;
+    if (in_question ? available_gpus(asked) == 0 : asked.gpus == 0 || !gpu_may_exist()) {
+        set_choice(choice, DEVICE_CPU, "there is no GPU to use");
+        return;
+    }
+    if (in_question) {
         held = fmin(1, expected_room() / cost->memory);
-        cpu = seconds_on_cpu(cost, cores, true);
-        gpu = seconds_on_gpu(cost, held, cpu, running.gpus > 0) + seconds_of_sharing(cost, machine_gpus().users);
+        cpu = seconds_on_cpu(cost, own_cores, own_cores == cores);
+        gpu = gpu_users * seconds_on_gpu(cost, held, cpu, running.gpus > 0) +
+              seconds_of_sharing(cost, machine_gpus().users);
     }
     choice->device = asked.gpus > 0 || gpu < cpu ? DEVICE_CUDA : DEVICE_CPU;
     choice->may_spill = choice->device == DEVICE_CUDA;
     snprintf(choice->reason, sizeof choice->reason,
              "%sabout %.0f iterations would take %.2g s on %d cores, and %.2g s on a GPU with its start and upload",
-             asked.gpus > 0 ? "STARPU_NCUDA asks for it; " : "", cost->iterations, cpu, cores, gpu);
+             asked.gpus > 0 ? "STARPU_NCUDA asks for it; " : "", cost->iterations, cpu, own_cores, gpu);
     if (choice->device == DEVICE_CUDA && held < 1)
         choose_to_spill(cost, held * cost->memory, choice);
 }
@@ -91,9 +107,6 @@ static void choose_automatically(struct worker_counts asked, const struct cost_m
         set_choice(choice, cost->devices == STARPU_CUDA ? DEVICE_CUDA : DEVICE_CPU, "your codelets run only there");
     else if (runtime_running(&running) ? running.cpus == 0 : asked.cpus == 0)
         set_choice(choice, DEVICE_CUDA, "StarPU has no CPU worker");
-    else if (environment_has_policy())
-        set_choice(choice, available_gpus(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU,
-                   "STARPU_SCHED is set, so its policy gets every worker");
     else if (asked.cpus > 0 && asked.gpus > 0)
         set_choice(choice, available_gpus(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU,
                    "STARPU_NCPU and STARPU_NCUDA ask for it");
@@ -133,14 +146,14 @@ static starcg_status check_presence(enum device_choice device, struct worker_cou
 starcg_status choose_device(enum device_choice asked, const struct cost_model *cost, struct choice *choice)
 {
     struct worker_counts counts;
-    *choice =
-        (struct choice){asked, {ALL_WORKERS, environment_has_policy() ? ALL_WORKERS : 1}, false, "it was asked for"};
+    *choice = (struct choice){asked, {ALL_WORKERS, 1}, false, "it was asked for"};
     TRY(environment_read(&counts));
     if (asked == DEVICE_AUTO)
         choose_automatically(counts, cost, choice);
     else
         TRY(check_agreement(asked, counts));
-    if (choice->device == DEVICE_CUDA)
+    /* With auto, a user's policy is offered the cores beside the GPU. */
+    if (choice->device == DEVICE_CUDA && (asked != DEVICE_AUTO || policy_asked() == NULL))
         choice->workers.cpus = cost->needs_core;
     if (choice->device == DEVICE_CPU)
         choice->workers.gpus = 0;

@@ -1,6 +1,7 @@
 #include "runtime/machine/machine.h"
 
 #include <hwloc.h>
+#include <hwloc/glibc-sched.h>
 #include <pthread.h>
 #include <sched.h>
 #include <starpu.h>
@@ -45,11 +46,13 @@ static void list_cores(hwloc_topology_t topology, hwloc_const_cpuset_t usable)
     sched_getaffinity(0, sizeof allowed.mask, &allowed.mask);
     allowed.count = 0;
     for (hwloc_obj_t core = NULL; (core = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, core)) != NULL;) {
-        int thread = hwloc_bitmap_first(core->cpuset);
-        while (thread >= 0 && !hwloc_bitmap_isset(usable, (unsigned)thread))
-            thread = hwloc_bitmap_next(core->cpuset, thread);
-        if (thread >= 0 && allowed.count < STARPU_NMAXWORKERS)
-            allowed.threads[allowed.count++] = thread;
+        if (!hwloc_bitmap_intersects(core->cpuset, usable) || allowed.count == STARPU_NMAXWORKERS)
+            continue;
+        const struct hwloc_obj *const node =
+            hwloc_get_next_obj_covering_cpuset_by_type(topology, core->cpuset, HWLOC_OBJ_NUMANODE, NULL);
+        cpu_set_t *const near = &allowed.near[allowed.count++];
+        hwloc_cpuset_to_glibc_sched_affinity(topology, node != NULL ? node->cpuset : usable, near, sizeof *near);
+        CPU_AND(near, near, &allowed.mask);
     }
 }
 
@@ -134,11 +137,11 @@ struct gpu_share machine_gpus(void)
                               (int32_t)divide_up(count, max64(gpus, 1))};
 }
 
-/* Under a CPU quota the workers are not pinned, or every container on the host would crowd onto its first cores. */
+/* Under a CPU quota the workers may go anywhere, or every container on the host would crowd onto its first node. */
 void machine_confine_workers(void)
 {
-    if (machine_topology()->restricted)
-        workers_bind(&allowed, found.cores == allowed.count);
+    const int32_t cores = machine_topology()->cores;
+    workers_bind(&allowed, cores == allowed.count);
 }
 
 starcg_status machine_choose_simd(void)

@@ -40,7 +40,7 @@ struct gpu_share {
 /* The GPUs that this process should use. The call loads the CUDA driver. */
 struct gpu_share machine_gpus(void);
 
-/* Moves the workers of a StarPU that has just started onto the cores that a restricted process may use. */
+/* Binds the workers of a StarPU that has just started to the cores that the process may use (worker_binding.h). */
 void machine_confine_workers(void);
 
 /* Applies STARCG_SIMD, if it is set. */

@@ -7,6 +7,7 @@
 #include "cuda/device.h"
 #include "runtime/machine/machine.h"
 #include "runtime/starpu/cuda_driver.h"
+#include "runtime/starpu/policies.h"
 
 const char *starcg_version(void)
 {
@@ -48,8 +49,13 @@ starcg_status starcg_machine_text(const char *name, int32_t index, const char **
         size_t bytes = 0;
         if (cuda_is_lost() || !gpu_describe(index, buffer, sizeof buffer, &bytes))
             return FAIL(STARCG_INVALID, "there is no GPU %d", index);
+    } else if (strcmp(name, "policy") == 0) {
+        *text = policy_at(index).name;
+    } else if (strcmp(name, "policy_description") == 0) {
+        *text = policy_at(index).description;
     } else {
-        return FAIL(STARCG_INVALID, "no text is named '%s'; the names are starpu_version, simd, gpu", name);
+        return FAIL(STARCG_INVALID,
+                    "no text is named '%s'; the names are starpu_version, simd, gpu, policy, policy_description", name);
     }
     return STARCG_OK;
 }

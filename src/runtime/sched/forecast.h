@@ -1,29 +1,51 @@
-/* Predicts a task's duration from the history-based performance model that StarPU has stored under its symbol. StarPU
- * itself predicts only for sizes that it has seen, and would calibrate again for each new one. */
+/* Predicts a batch's duration for the policies that ask. The prediction is latency + bytes / rate, with the rates of
+ * typical hardware until there are timings. StarPU stores those as a history-based performance model, but no task
+ * carries that model: StarPU would then calibrate each new size on every kind of worker, however slow. */
 #ifndef STARCG_RUNTIME_SCHED_FORECAST_H
 #define STARCG_RUNTIME_SCHED_FORECAST_H
 
+#include <starpu.h>
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
-enum { ON_CPU, ON_GPU, WORKER_KINDS, KEPT_TIMINGS = 96 };
+enum worker_kind { ON_CPU, ON_GPU, WORKER_KINDS };
+enum { KEPT_TIMINGS = 96 };
 
-struct timings {
+/* The timings of the batches of one name. StarPU keeps a pointer to it, so it must never be freed. */
+struct forecast_model {
+    struct starpu_perfmodel history;
     struct timing {
         double bytes, microseconds;
     } kept[WORKER_KINDS][KEPT_TIMINGS];
     int32_t count[WORKER_KINDS];
+    int64_t loaded; /* the runtime's generation when the stored timings were read */
+    bool is_sound;  /* their file is, or there is none */
 };
 
-/* Reads the timings of the stored model `symbol`. StarPU must be running. */
-void timings_load(const char *symbol, struct timings *timings);
+void forecast_model_init(struct forecast_model *model, const char *symbol);
+
+/* What one worker has to do for a task. */
+struct workload {
+    enum worker_kind kind;
+    double bytes, steps;
+};
 
 struct forecast {
-    double microseconds[WORKER_KINDS];
-    bool calibrated; /* every running kind of worker has a timing; any other gets a typical rate */
+    double microseconds;
+    bool calibrated; /* it rests on a timing */
 };
 
-struct forecast forecast_for(const struct timings *timings, size_t bytes);
+/* StarPU must be running, here and below. */
+struct forecast forecast_for(struct forecast_model *model, struct workload workload);
+
+/* Adds a task's timing on that worker. StarPU stores it when it stops. */
+void forecast_learn(struct forecast_model *model, int32_t worker, struct timing timing);
+
+/* Changes whenever a forecast may have. */
+int64_t forecast_version(void);
+
+static inline enum worker_kind worker_kind_of(int32_t worker)
+{
+    return starpu_worker_get_type(worker) == STARPU_CUDA_WORKER ? ON_GPU : ON_CPU;
+}
 
 #endif

@@ -2,10 +2,12 @@
 
 #include <math.h>
 #include <starpu.h>
+#include <stdatomic.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "cuda/device.h"
+#include "runtime/machine/load.h"
 #include "runtime/machine/machine.h"
 #include "runtime/sched/workers.h"
 
@@ -14,7 +16,7 @@ static const double MEMORY_SLACK = 1.03;
 
 enum { SPARE_BLOCKS = 2 };
 
-/* The StarPU workers that a solve may use. The CUDA workers come first. */
+/* The StarPU workers that may own blocks: one for each GPU, and then those of the cores. */
 struct worker_set {
     int workers[STARPU_NMAXWORKERS];
     int32_t gpus, size;
@@ -49,12 +51,21 @@ static starcg_status check_gpu(int worker, double *room)
 }
 #endif
 
+static bool has_gpu_of(const struct worker_set *workers, int worker)
+{
+    for (int32_t gpu = 0; gpu < workers->gpus; gpu++)
+        if (starpu_worker_get_devid(workers->workers[gpu]) == starpu_worker_get_devid(worker))
+            return true;
+    return false;
+}
+
 static starcg_status find_workers(enum device_choice device, struct worker_set *workers)
 {
     *workers = (struct worker_set){.size = 0};
-    if (device != DEVICE_CPU)
-        workers->size = workers->gpus =
-            (int32_t)starpu_worker_get_ids_by_type(STARPU_CUDA_WORKER, workers->workers, STARPU_NMAXWORKERS);
+    for (int worker = 0; device != DEVICE_CPU && worker < (int)starpu_worker_get_count(); worker++)
+        if (starpu_worker_get_type(worker) == STARPU_CUDA_WORKER && !has_gpu_of(workers, worker))
+            workers->workers[workers->gpus++] = worker;
+    workers->size = workers->gpus;
     if (device != DEVICE_CUDA)
         workers->size += (int32_t)starpu_worker_get_ids_by_type(STARPU_CPU_WORKER, workers->workers + workers->gpus,
                                                                 (unsigned)(STARPU_NMAXWORKERS - workers->gpus));
@@ -89,17 +100,9 @@ static void count_blocks(int64_t asked_blocks, const struct cost_model *cost, co
     const int32_t cores = workers->size - workers->gpus;
     const char *why = "as asked";
     int64_t blocks = asked_blocks;
-    if (asked_blocks < 0 && !placement->pinned) {
-        blocks = min64(workers->size + 1, max64(cost->chunks, 1));
-        why = "one more than the workers, under any policy";
-        if (min64(blocks, cost->max_blocks) <= workers->size)
-            snprintf(placement->warning, sizeof placement->warning,
-                     "the system is too small for more blocks than its %d worker%s, so the policy has little to decide",
-                     workers->size, workers->size == 1 ? "" : "s");
-    } else if (asked_blocks < 0) {
+    if (asked_blocks < 0) {
         const double traffic = cost->traffic * share_of_cores(workers, cost);
-        blocks = workers->gpus +
-                 (cores > 0 ? best_cpu_blocks(cores, traffic, cost->parallel_task && workers->gpus == 0) : 0);
+        blocks = workers->gpus + (cores > 0 ? best_cpu_blocks(cores, traffic, cost->parallel_task) : 0);
         why = cores == 0                ? "one for each GPU"
               : blocks == workers->size ? "one for each worker"
                                         : "since more would cost more in joins than they save";
@@ -110,30 +113,43 @@ static void count_blocks(int64_t asked_blocks, const struct cost_model *cost, co
              placement->blocks == 1 ? "" : "s", placement->blocks < blocks ? "the most that the operations take" : why);
 }
 
-/* The least usable memory of the GPUs among the workers [first, end); infinite if there is none. */
-static double least_room(const struct worker_set *workers, int32_t first, int32_t end)
-{
-    double room = INFINITY;
-    for (int32_t gpu = first; gpu < min64(end, workers->gpus); gpu++)
-        room = fmin(room, workers->room[gpu]);
-    return room;
-}
-
-/* Each worker gets a contiguous range of blocks. */
+/* Each worker owns a contiguous range of blocks. Solvers that are made while others solve begin with different cores.
+ */
 static void assign_blocks(const struct cost_model *cost, const struct worker_set *workers, struct placement *placement)
 {
-    const int32_t members = (int32_t)min64(workers->size, placement->blocks), cores = members - workers->gpus;
+    static _Atomic uint32_t next_core;
+    const int32_t members = (int32_t)min64(workers->size, placement->blocks), cores = members - workers->gpus,
+                  spare = workers->size - members;
+    const int32_t skipped = cores > 0 && load_solves(false) > 0
+                                ? (int32_t)(atomic_fetch_add(&next_core, (uint32_t)cores) % (uint32_t)(spare + 1))
+                                : 0;
     for (int32_t member = 0, block = 0; member < members; member++) {
         const int32_t count = (placement->blocks - member + members - 1) / members;
-        const double share = member < workers->gpus ? gpu_share(workers, member, cores > 0, cost)
-                                                    : share_of_cores(workers, cost) / cores;
+        const bool on_gpu = member < workers->gpus;
+        const double share =
+            on_gpu ? gpu_share(workers, member, cores > 0, cost) : share_of_cores(workers, cost) / cores;
         for (int32_t i = 0; i < count; i++, block++) {
-            placement->workers[block] = placement->pinned ? workers->workers[member] : ANY_WORKER;
-            placement->shares[block] = placement->pinned ? share / count : 1;
-            placement->rooms[block] = MEMORY_SLACK * (placement->pinned ? least_room(workers, member, member + 1)
-                                                                        : least_room(workers, 0, workers->size));
+            placement->workers[block] = workers->workers[on_gpu ? member : member + skipped];
+            placement->shares[block] = share / count;
+            placement->rooms[block] = on_gpu ? MEMORY_SLACK * workers->room[member] : INFINITY;
         }
     }
+}
+
+/* A blind policy would hand a GPU's batch to a core that is a hundred times slower, so it chooses among the workers of
+ * the owner's kind only. */
+static enum latitude latitude_of(enum device_choice asked_device, const struct cost_model *cost,
+                                 const struct worker_set *workers)
+{
+    double least_room = INFINITY;
+    for (int32_t gpu = 0; gpu < workers->gpus; gpu++)
+        least_room = fmin(least_room, workers->room[gpu]);
+    if (workers->gpus > 0 && cost->memory > least_room)
+        return LATITUDE_GPU_SWAPS;
+    const bool roams = workers->gpus > 0 && asked_device != DEVICE_CUDA && !cost->needs_core &&
+                       cost->devices == (STARPU_CPU | STARPU_CUDA) &&
+                       policy_kind_of(policy_running()) == POLICY_INFORMED;
+    return roams ? LATITUDE_ANY_WORKER : LATITUDE_SAME_KIND;
 }
 
 starcg_status placement_check_block(const struct placement *placement, int32_t block, double bytes)
@@ -173,12 +189,20 @@ static starcg_status place_blocks(int64_t asked_blocks, const struct cost_model 
     return check_room(cost, placement);
 }
 
+void placement_set_in_use(struct placement *placement, bool in_use)
+{
+    const int32_t change = in_use - placement->in_use;
+    placement->in_use = in_use;
+    load_add_solves(true, placement->choice.device != DEVICE_CPU ? change : 0);
+    load_add_solves(false, placement->choice.device != DEVICE_CUDA ? change : 0);
+}
+
 starcg_status placement_create(enum device_choice asked_device, int64_t asked_blocks, const struct cost_model *cost,
                                struct placement *placement)
 {
     struct choice *const choice = &placement->choice;
     struct worker_set workers;
-    *placement = (struct placement){.pinned = !environment_has_policy()};
+    *placement = (struct placement){.blocks = 0};
     TRY(machine_choose_simd());
     TRY(choose_device(asked_device, cost, choice));
     TRY(machine_acquire_workers(choice->workers));
@@ -196,12 +220,17 @@ starcg_status placement_create(enum device_choice asked_device, int64_t asked_bl
         TRY(machine_acquire_workers(choice->workers));
         status = find_workers(choice->device, &workers);
     }
-    if (status == STARCG_OK)
+    if (status == STARCG_OK) {
+        placement->latitude = latitude_of(asked_device, cost, &workers);
         status = place_blocks(asked_blocks, cost, &workers, placement);
+    }
+    if (*placement->warning == '\0')
+        snprintf(placement->warning, sizeof placement->warning, "%s", environment_warning());
     if (status != STARCG_OK) {
         placement_free(placement);
         runtime_release();
     }
+    placement_set_in_use(placement, status == STARCG_OK);
     return status;
 }
 
@@ -216,6 +245,7 @@ void placement_split(struct placement *placement, int32_t block)
 
 void placement_free(struct placement *placement)
 {
+    placement_set_in_use(placement, false);
     free(placement->workers);
     free(placement->shares);
     free(placement->rooms);

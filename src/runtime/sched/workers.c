@@ -5,10 +5,12 @@
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "base/overlay.h"
 #include "base/threads.h"
 #include "runtime/machine/machine.h"
 #include "runtime/starpu/cuda_driver.h"
 #include "runtime/starpu/worker_yield.h"
+#include "starcg/codelet.h"
 
 /* With more cores than this, one is reserved for the thread that submits tasks, which would otherwise stall a
  * worker. */
@@ -47,10 +49,22 @@ static starcg_status fit_to_threads(struct starpu_conf *conf, const struct topol
     return STARCG_OK;
 }
 
+/* StarPU reads STARPU_SCHED again as it starts, and would warn of a name that is not one of its own. */
+static void use_default_policy(struct starpu_conf *conf)
+{
+    if (policy_asked() != NULL)
+        return;
+    conf->sched_policy = starcg_sched_policy();
+    conf->sched_policy_name = NULL;
+    if (getenv("STARPU_SCHED") != NULL)
+        overlay_set("STARPU_SCHED", "");
+}
+
 static starcg_status configure_workers(struct starpu_conf *conf)
 {
     const struct topology *const topology = machine_topology();
     const int32_t threads = environment_count("STARPU_NTHREADS_PER_CORE", 1);
+    use_default_policy(conf);
     if (threads > topology->threads_per_core)
         return FAIL(STARCG_INVALID, "STARPU_NTHREADS_PER_CORE must be at most %d here, not '%d'",
                     topology->threads_per_core, threads);
@@ -71,7 +85,7 @@ static starcg_status configure_workers(struct starpu_conf *conf)
 static void adjust_started_workers(void)
 {
     machine_confine_workers();
-    if (machine_topology()->among_ranks)
+    if (machine_topology()->among_ranks || policy_asked() != NULL)
         workers_start_yielding();
 }
 

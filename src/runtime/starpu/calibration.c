@@ -46,7 +46,7 @@ static const char *first_set(const char *const *names, const char *otherwise)
 static struct host name_host(void)
 {
     const char *const chosen = environment_value("STARPU_HOSTNAME");
-    const bool apart = WITH_CUDA && (cuda_is_installed() || access("/dev/nvidiactl", F_OK) == 0) && gpu_count() == 0;
+    const bool apart = WITH_CUDA && (cuda_is_installed() || cuda_has_device_file()) && gpu_count() == 0;
     struct host host = {"", ""};
     snprintf(host.models, HOST_SIZE, "%s", chosen != NULL ? chosen : "");
     if (chosen == NULL && gethostname(host.models, HOST_SIZE - 1) == 0)

@@ -45,6 +45,11 @@ static bool is_known_to_be_lost(void)
     return initialised_in != 0 && initialised_in != getpid();
 }
 
+bool cuda_has_device_file(void)
+{
+    return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
+}
+
 bool cuda_is_lost(void)
 {
     if (!cuda_is_installed() || initialised_in != 0)

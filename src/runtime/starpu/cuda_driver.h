@@ -8,6 +8,9 @@
 
 bool cuda_is_installed(void);
 
+/* Whether the kernel has a GPU driver, natively or under WSL. This alone loads nothing. */
+bool cuda_has_device_file(void);
+
 /* Whether the process was forked from one that had initialised the driver, and so cannot use a GPU. Otherwise this
  * initialises it. */
 bool cuda_is_lost(void);

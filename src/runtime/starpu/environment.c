@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "runtime/starpu/policies.h"
 
 /* The variables that StarPU parses as integers, as reals and as lists, without the prefix STARPU_. */
 static const char COUNTS[] =
@@ -64,20 +65,6 @@ static starcg_status check_variable(const char *entry)
     return wanted == NULL ? STARCG_OK : FAIL(STARCG_INVALID, "STARPU_%s must be %s, not '%s'", name, wanted, text);
 }
 
-static starcg_status check_policy(void)
-{
-    const char *const wanted = environment_value("STARPU_SCHED");
-    char known[1024] = "";
-    if (wanted == NULL || getenv("STARPU_SCHED_LIB") != NULL)
-        return STARCG_OK;
-    for (struct starpu_sched_policy **policy = starpu_sched_get_predefined_policies(); *policy != NULL; policy++) {
-        if (strcmp((*policy)->policy_name, wanted) == 0)
-            return STARCG_OK;
-        append_item(known, sizeof known, (*policy)->policy_name);
-    }
-    return FAIL(STARCG_INVALID, "STARPU_SCHED is '%s', which is none of StarPU's policies: %s", wanted, known);
-}
-
 int32_t environment_count(const char *name, int32_t otherwise)
 {
     int64_t count = 0;
@@ -91,5 +78,14 @@ starcg_status environment_read(struct worker_counts *counts)
         TRY(check_variable(*entry));
     *counts = (struct worker_counts){environment_count("STARPU_NCPU", environment_count("STARPU_NCPUS", ALL_WORKERS)),
                                      environment_count("STARPU_NCUDA", ALL_WORKERS)};
-    return check_policy();
+    return policy_check_asked();
+}
+
+const char *environment_warning(void)
+{
+#ifndef STARPU_USE_FXT
+    if (environment_count("STARPU_FXT_TRACE", 0) > 0 || environment_count("STARPU_GENERATE_TRACE", 0) > 0)
+        return "this StarPU cannot write FxT traces; build one that can with ./setup.sh --with-fxt, or use --trace";
+#endif
+    return "";
 }

@@ -17,16 +17,13 @@ struct worker_counts {
 /* Checks the variables, and gives the counts that STARPU_NCPU and STARPU_NCUDA ask for, or ALL_WORKERS. */
 starcg_status environment_read(struct worker_counts *counts);
 
+/* Tells of a variable that this StarPU ignores; empty if there is none. */
+const char *environment_warning(void);
+
 /* The variable's value, or NULL if it is unset or empty. */
 const char *environment_value(const char *name);
 
 /* The variable's value as an integer, or `otherwise`. environment_read checks the range. */
 int32_t environment_count(const char *name, int32_t otherwise);
-
-/* Whether STARPU_SCHED names a policy. */
-static inline bool environment_has_policy(void)
-{
-    return environment_value("STARPU_SCHED") != NULL;
-}
 
 #endif

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "runtime/starpu/policies.h"
 
 static const double LINGER_SECONDS = 1;
 
@@ -47,7 +48,7 @@ static int is_other_user(struct dl_phdr_info *object, size_t size, void *unused)
 
 bool linger_is_harmless(void)
 {
-    return !environment_has_policy() && dl_iterate_phdr(is_other_user, NULL) == 0;
+    return policy_asked() == NULL && dl_iterate_phdr(is_other_user, NULL) == 0;
 }
 
 /* FNV-1a. */

@@ -95,6 +95,12 @@ static starcg_status init_starpu(struct worker_counts counts, const struct start
         return FAIL(STARCG_DEVICE_ERROR, "StarPU found no worker to start; see STARPU_NCPU and STARPU_NCUDA");
     if (result != 0)
         return FAIL(STARCG_DEVICE_ERROR, "StarPU could not start: %s", strerror(-result));
+    if (policy_asked() != NULL && strcmp(policy_asked(), policy_running()) != 0) { /* StarPU falls back to lws */
+        starpu_shutdown();
+        return FAIL(STARCG_INVALID,
+                    "STARPU_SCHED is '%s', but STARPU_SCHED_LIB names no library that loads and has such a policy",
+                    policy_asked());
+    }
     if (hooks != NULL)
         hooks->started();
     if (!starpu_profiling_status_get()) /* for the workers' busy time */
@@ -233,10 +239,4 @@ starcg_status runtime_keep_awake(void)
 int64_t runtime_generation(void)
 {
     return runtime.generation;
-}
-
-const char *runtime_policy(void)
-{
-    const struct starpu_sched_policy *const policy = starpu_sched_ctx_get_sched_policy(0);
-    return policy != NULL && policy->policy_name != NULL ? policy->policy_name : "custom";
 }

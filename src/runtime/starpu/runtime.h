@@ -5,6 +5,7 @@
 #define STARCG_RUNTIME_STARPU_RUNTIME_H
 
 #include "runtime/starpu/environment.h"
+#include "runtime/starpu/policies.h"
 
 /* Whether this process was forked while StarPU was running. Its workers stayed in the parent, so StarPU can be neither
  * used nor stopped, and all that lives in it has to be abandoned. Of the other functions here, only those that return a
@@ -57,8 +58,5 @@ starcg_status runtime_keep_awake(void);
 /* Counts from 1 the times that starcg has started StarPU or attached to the host program's. State that is cached for
  * one generation is stale in the next. */
 int64_t runtime_generation(void);
-
-/* The running scheduling policy's name. */
-const char *runtime_policy(void);
 
 #endif

@@ -9,12 +9,11 @@
 
 #include "base/text.h"
 
-enum { MODEL_VERSION = 45, DEVICE_NUMBERS = 3, REGRESSION_NUMBERS = 12, MOST = 1 << 20 };
+enum { MODEL_VERSION = 45, ENTRY_NUMBERS = 7, DEVICE_NUMBERS = 3, REGRESSION_NUMBERS = 12, MOST = 1 << 20 };
 
 struct scan {
     FILE *file;
     bool good;
-    double last; /* the number that was read last */
 };
 
 /* Takes a read lock, and so waits for a StarPU that is writing the file. A sound file ends with a newline. */
@@ -28,8 +27,8 @@ static struct scan scan_open(int folder, const char *name, const char *extension
         close(descriptor);
     if (file != NULL)
         fcntl(descriptor, F_SETLKW, &(struct flock){.l_type = F_RDLCK, .l_whence = SEEK_SET});
-    return (struct scan){
-        file, file != NULL && fseek(file, -1, SEEK_END) == 0 && getc(file) == '\n' && fseek(file, 0, SEEK_SET) == 0, 0};
+    return (struct scan){file, file != NULL && fseek(file, -1, SEEK_END) == 0 && getc(file) == '\n' &&
+                                   fseek(file, 0, SEEK_SET) == 0};
 }
 
 /* False at the end of the file. */
@@ -50,7 +49,7 @@ static int64_t scan_numbers(struct scan *scan, int64_t count)
     char word[64];
     int64_t passed = 0;
     for (; passed != count && scan_word(scan, word); passed++)
-        scan->good = parse_real(word, &scan->last);
+        scan->good = parse_real(word, &(double){0});
     scan->good = scan->good && passed >= count;
     return passed;
 }
@@ -72,52 +71,30 @@ static bool scan_close(struct scan *scan)
     return finished;
 }
 
-/* Reads `count` numbers, and returns the last. */
-static double scan_to(struct scan *scan, int64_t count)
-{
-    scan_numbers(scan, count);
-    return scan->last;
-}
-
-/* An entry is a hexadecimal footprint, size, flops, mean, deviation, sum, sum of squares and count. */
-static void scan_implementation(struct scan *scan, int64_t worker_type, entry_function *function, void *context)
+/* An entry is a hexadecimal footprint, and then size, flops, mean, deviation, sum, sum of squares and count. */
+static void scan_implementation(struct scan *scan)
 {
     char word[64];
     int64_t entries = scan_count(scan);
     scan_numbers(scan, REGRESSION_NUMBERS);
     scan_numbers(scan, scan_count(scan));
     while (entries-- > 0 && scan->good) {
-        struct model_entry entry = {.worker_type = worker_type};
         scan->good = scan_word(scan, word) && word[strspn(word, "0123456789abcdef")] == '\0';
-        entry.bytes = scan_to(scan, 1);
-        entry.microseconds = scan_to(scan, 2);
-        entry.samples = scan_to(scan, 4);
-        if (scan->good && function != NULL)
-            function(context, &entry);
+        scan_numbers(scan, ENTRY_NUMBERS);
     }
 }
 
 /* A combination of devices lists each one's type, number and cores. */
-static bool scan_model(struct scan scan, entry_function *function, void *context)
-{
-    scan.good = scan_count(&scan) == MODEL_VERSION;
-    for (int64_t combinations = scan_count(&scan); combinations > 0 && scan.good; combinations--) {
-        const int64_t devices = scan_count(&scan), worker_type = devices > 0 ? scan_count(&scan) : -1;
-        scan_numbers(&scan, devices > 0 ? DEVICE_NUMBERS * devices - 1 : 0);
-        for (int64_t implementations = scan_count(&scan); implementations > 0 && scan.good; implementations--)
-            scan_implementation(&scan, worker_type, function, context);
-    }
-    return scan_close(&scan);
-}
-
 bool model_is_sound(int folder, const char *name)
 {
-    return scan_model(scan_open(folder, name, ""), NULL, NULL);
-}
-
-void model_read(const char *path, entry_function *function, void *context)
-{
-    scan_model(scan_open(AT_FDCWD, path, ""), function, context);
+    struct scan scan = scan_open(folder, name, "");
+    scan.good = scan_count(&scan) == MODEL_VERSION;
+    for (int64_t combinations = scan_count(&scan); combinations > 0 && scan.good; combinations--) {
+        scan_numbers(&scan, DEVICE_NUMBERS * scan_count(&scan));
+        for (int64_t implementations = scan_count(&scan); implementations > 0 && scan.good; implementations--)
+            scan_implementation(&scan);
+    }
+    return scan_close(&scan);
 }
 
 /* How many numbers a bus calibration file holds, or -1 if it is damaged or missing. */

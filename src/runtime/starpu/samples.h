@@ -1,4 +1,4 @@
-/* Parses the sampling files of StarPU 1.3 and 1.4: performance models and bus calibration. A file is sound if StarPU
+/* Checks the sampling files of StarPU 1.3 and 1.4: performance models and bus calibration. A file is sound if StarPU
  * can load and rewrite it. `folder` is a directory's file descriptor. */
 #ifndef STARCG_RUNTIME_STARPU_SAMPLES_H
 #define STARCG_RUNTIME_STARPU_SAMPLES_H
@@ -10,16 +10,6 @@
 #define MODEL_FOLDER "codelets/45"
 
 bool model_is_sound(int folder, const char *name);
-
-struct model_entry {
-    int64_t worker_type;
-    double bytes, microseconds, samples;
-};
-
-typedef void entry_function(void *context, const struct model_entry *entry);
-
-/* Calls the function on each entry of a model, as far as the file is there and sound. */
-void model_read(const char *path, entry_function *function, void *context);
 
 /* Whether the host's bus calibration files are all present and sound. */
 bool bus_is_sound(int folder, const char *host);
