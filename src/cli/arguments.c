@@ -24,6 +24,7 @@ static const struct known own_options[FLAGS] = {
     {"history", "FILE.csv", "the residual of each iteration", FLAG_HISTORY, 0},
     {"plot", "FILE.svg", "draw those residuals", FLAG_PLOT, 0},
     {"trace", "FILE.json", "who ran which task and when, for Perfetto", FLAG_TRACE, 0},
+    {"graph", "FILE.dot", "one iteration's tasks and their dependencies, for Graphviz", FLAG_GRAPH, 0},
     {"plot", "FILE.svg", "draw where the entries are", FLAG_PATTERN, 0},
     {"coordinates", "FILE", "for amg: a row for each node, from which it makes the rigid-body modes", FLAG_COORDINATES,
      0},

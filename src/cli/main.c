@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/launch.h"
@@ -41,7 +42,7 @@ static const struct command commands[] = {
      CONVERT_FLAGS | 1 << FLAG_UNKNOWNS | REPORT_FLAGS,
      run_convert},
     {"tune",
-     "Time schedulers, devices and blocks, and print the best setting",
+     "Time preconditioners, devices, policies and cuts, and print the best",
      "  starcg tune A.mtx --budget 3 --precond jacobi\n",
      {"MATRIX"},
      true,
@@ -68,6 +69,23 @@ static void print_help(void)
          "starcg COMMAND --help lists a command's options, and starcg --version gives the version.");
 }
 
+static enum exit_code print_policies(void)
+{
+    if (!is_first_rank())
+        return EXIT_SOLVED;
+    puts("STARPU_SCHED takes one of these scheduling policies:\n");
+    for (int32_t i = 0; *machine_text("policy", i) != '\0'; i++)
+        printf("  %-26s %s\n", machine_text("policy", i), machine_text("policy_description", i));
+    puts("\nSTARPU_SCHED_LIB names a library with more. starcg tune times the most useful on your matrix.");
+    return EXIT_SOLVED;
+}
+
+static bool asks_for_policies(void)
+{
+    const char *const policy = getenv("STARPU_SCHED");
+    return policy != NULL && strcmp(policy, "help") == 0;
+}
+
 static enum exit_code run_command(const struct command *command, int argc, char **argv)
 {
     struct arguments arguments = {0};
@@ -86,6 +104,8 @@ static enum exit_code dispatch(int argc, char **argv)
 {
     const char *const word = argc > 1 ? argv[1] : "";
     char names[128] = "";
+    if (asks_for_policies() && strcmp(word, "--version") != 0)
+        return print_policies();
     for (const struct command *command = commands; command < commands + COMMANDS; command++) {
         if (strcmp(word, command->name) == 0)
             return run_command(command, argc - 1, argv + 1);

@@ -11,7 +11,7 @@ struct use {
     const char *role, *path;
 };
 
-enum { OUTPUTS = 9, SOLUTION = 0, PART_DIGITS = 5 };
+enum { OUTPUTS = 10, SOLUTION = 0, PART_DIGITS = 5 };
 
 struct outputs {
     struct use uses[OUTPUTS];
@@ -26,6 +26,7 @@ static struct outputs list_outputs(const struct arguments *arguments)
                              {"--history", flags[FLAG_HISTORY]},
                              {"--plot", flags[FLAG_PLOT]},
                              {"--trace", flags[FLAG_TRACE]},
+                             {"--graph", flags[FLAG_GRAPH]},
                              {"--plot", flags[FLAG_PATTERN]},
                              {"OUT", arguments->output},
                              {"--rhs", flags[FLAG_RHS_OUTPUT]},

@@ -71,6 +71,8 @@ static enum exit_code write_results(const struct job *job)
         STEP(check(starcg_solver_write_history(job->solver, flags[FLAG_HISTORY])));
     if (flags[FLAG_PLOT] != NULL)
         STEP(check(starcg_solver_write_plot(job->solver, job->arguments->matrix, flags[FLAG_PLOT])));
+    if (flags[FLAG_GRAPH] != NULL)
+        STEP(check(starcg_solver_write_graph(job->solver, flags[FLAG_GRAPH])));
     return flags[FLAG_TRACE] != NULL ? check(starcg_solver_write_trace(job->solver, flags[FLAG_TRACE])) : EXIT_SOLVED;
 }
 
@@ -79,7 +81,7 @@ static enum exit_code solve_and_write(struct job *job)
     const char *const *const flags = job->arguments->flags;
     struct report *const report = &job->report;
     STEP(stop_on_signals(job->solver));
-    STEP(check(starcg_solver_set_tracing(job->solver, flags[FLAG_TRACE] != NULL)));
+    STEP(check(starcg_solver_set_tracing(job->solver, flags[FLAG_TRACE] != NULL || flags[FLAG_GRAPH] != NULL)));
     for (int64_t i = 0; i < report->repeats; i++) {
         const starcg_status status = vectors_solve(&job->vectors, job->solver);
         STEP(check(status == STARCG_NOT_CONVERGED ? STARCG_OK : status));

@@ -34,7 +34,7 @@ static enum exit_code solve_for(starcg_solver *solver, const struct vectors *vec
 }
 
 /* Of the slowest column, if its residual went on falling as it has. */
-static double whole_iterations(const starcg_solver *solver, int64_t columns, double *done)
+static double whole_iterations(const starcg_solver *solver, int64_t columns, double *done, bool *unsolved)
 {
     double whole = 0;
     for (int64_t column = 0; column < columns; column++) {
@@ -44,27 +44,50 @@ static double whole_iterations(const starcg_solver *solver, int64_t columns, dou
         starcg_outcome outcome = STARCG_INTERRUPTED;
         starcg_solver_outcome(solver, column, &outcome);
         whole = fmax(whole, iterations * (outcome == STARCG_INTERRUPTED && isfinite(digits) ? fmax(digits, 1) : 1));
+        if (outcome != STARCG_CONVERGED && outcome != STARCG_INTERRUPTED)
+            *unsolved = true;
         *done = fmax(*done, iterations);
     }
     return whole;
 }
 
-/* The first solve builds the setup, and lets a policy calibrate and settle. */
+static int ascending(const void *first, const void *second)
+{
+    return (*(const double *)first > *(const double *)second) - (*(const double *)first < *(const double *)second);
+}
+
+/* The first solve builds the setup, and lets a policy calibrate and settle. Solves that are short get more repeats. */
+static enum exit_code time_warm_solves(starcg_solver *solver, const struct vectors *vectors, double seconds,
+                                       struct trial *trial)
+{
+    enum { FEWEST_SOLVES = 3, MOST_SOLVES = 9 };
+    const double deadline = seconds_now() + seconds;
+    double times[MOST_SOLVES];
+    STEP(solve_for(solver, vectors, seconds / (FEWEST_SOLVES + 1)));
+    while (trial->solves < (seconds_now() < deadline ? MOST_SOLVES : FEWEST_SOLVES)) {
+        double done = 1;
+        STEP(solve_for(solver, vectors, seconds / (FEWEST_SOLVES + 1)));
+        trial->iterations = whole_iterations(solver, vectors->columns, &done, &trial->unsolved);
+        times[trial->solves++] = solver_number(solver, "solve_seconds", 0) / done;
+    }
+    qsort(times, (size_t)trial->solves, sizeof *times, ascending);
+    trial->iteration_seconds = times[trial->solves / 2];
+    trial->iteration_spread = (times[trial->solves - 1] - times[0]) / trial->iteration_seconds;
+    return EXIT_SOLVED;
+}
+
 static enum exit_code time_solves(const struct arguments *arguments, starcg_matrix *matrix, double seconds,
                                   struct trial *trial)
 {
     starcg_solver *solver = NULL;
     struct vectors vectors;
     const char *text = "";
-    double done = 1, cores = 0, gpus = 0;
+    double cores = 0, gpus = 0;
     STEP(check(starcg_solver_create(matrix, arguments->options, &solver)));
     STEP(load_preconditioning_matrix(arguments, solver));
     STEP(load_geometry(arguments, matrix, solver));
     STEP(vectors_load(arguments, matrix, solver, &vectors));
-    STEP(solve_for(solver, &vectors, seconds / 3));
-    STEP(solve_for(solver, &vectors, 2 * seconds / 3));
-    trial->iterations = whole_iterations(solver, vectors.columns, &done);
-    trial->iteration_seconds = solver_number(solver, "solve_seconds", 0) / done;
+    STEP(time_warm_solves(solver, &vectors, seconds, trial));
     trial->start_seconds = solver_number(solver, "starpu_seconds", 0) + solver_number(solver, "setup_seconds", 0);
     trial->blocks = (int32_t)solver_number(solver, "blocks", 0);
     starcg_solver_text(solver, "device", 0, &text);
@@ -86,12 +109,14 @@ static _Noreturn void be_child(const struct arguments *arguments, starcg_matrix 
 {
     char blocks[16];
     snprintf(blocks, sizeof blocks, "%d", trial.setting.blocks);
-    if (*trial.setting.scheduler != '\0')
+    if (trial.setting.scheduler != NULL)
         setenv("STARPU_SCHED", trial.setting.scheduler, 1);
     else
         unsetenv("STARPU_SCHED");
     if (trial.setting.device != NULL)
         starcg_options_set(arguments->options, "device", trial.setting.device);
+    if (trial.setting.preconditioner != NULL)
+        starcg_options_set(arguments->options, "precond", trial.setting.preconditioner);
     if (trial.setting.blocks > 0)
         starcg_options_set(arguments->options, "blocks", blocks);
     keep_errors_in(trial.message, sizeof trial.message);

@@ -1,14 +1,14 @@
-/* One timed solve of `starcg tune`. It runs in a process of its own: StarPU takes its policy from the environment, each
- * trial should pay for its own start, and one that overruns can be killed. */
+/* One run of a setting in `starcg tune`: a setup, and several timed solves on it. It has a process of its own: StarPU
+ * takes its policy from the environment, each run should pay for its own start, and one that overruns can be killed. */
 #ifndef STARCG_CLI_TRIAL_H
 #define STARCG_CLI_TRIAL_H
 
 #include "cli/cli.h"
 
+/* Null or zero members are left as the options have them. */
 struct setting {
-    const char *scheduler; /* "" for none: each block is pinned */
-    const char *device;    /* NULL to leave it, as the first trial does */
-    int32_t blocks;        /* 0 to leave it */
+    const char *scheduler, *device, *preconditioner;
+    int32_t blocks;
 };
 
 struct trial {
@@ -18,9 +18,12 @@ struct trial {
     char device[16], preconditioner[64];
     int32_t blocks, cores;
     bool has_gpu;
-    double start_seconds; /* StarPU and the setup */
-    double iteration_seconds;
-    double iterations; /* that the whole solve takes, or would at this rate */
+    bool unsolved;            /* a solve ended, but not by converging */
+    double start_seconds;     /* StarPU and the setup */
+    double iteration_seconds; /* the median of the warm solves */
+    double iteration_spread;  /* their range, relative to that */
+    int32_t solves;           /* warm ones */
+    double iterations;        /* that the whole solve takes, or would at this rate */
 };
 
 /* Iterates for about `seconds`, and is killed after `limit`. */

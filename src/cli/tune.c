@@ -1,211 +1,184 @@
-/* starcg tune */
+/* starcg tune: tries each setting once, and then confirms the fastest against the default. */
+#include "cli/tune.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "cli/json.h"
-#include "cli/trial.h"
 
-enum { MAX_TRIALS = 32, DEFAULT_BUDGET = 30, EXPECTED_TRIALS = 16 };
+enum { DEFAULT_BUDGET = 30, EXPECTED_RUNS = 24, FEWEST_ROUNDS = 3, MOST_ROUNDS = 8 };
 
-/* Timings vary, so another setting must beat the default by this much. */
-static const double CLEARLY_FASTER = 0.95;
+/* Another setting must be this much faster than the default, with this confidence. Where the budget leaves no time to
+ * confirm it, it must be much faster. */
+static const double CLEARLY_FASTER = 1.05, CONFIDENT = 0.95, MUCH_FASTER = 1.5;
 
-struct tuning {
-    const struct arguments *arguments;
-    starcg_matrix *matrix;
-    double deadline, seconds; /* of iterating in each trial */
-    double longest;           /* that a trial took */
-    struct trial trials[MAX_TRIALS];
-    int32_t count, skipped;
-};
-
-static bool was_given(const struct arguments *arguments, const char *name)
-{
-    for (int32_t i = 0; i < arguments->given_count; i++)
-        if (strcmp(arguments->given[i].name, name) == 0)
-            return true;
-    return false;
-}
+/* The part of the budget that the search leaves to the confirmation, at most. */
+static const double CONFIRMING = 0.4;
 
 /* For the default's number of iterations, unless the preconditioner is another, or is one that the blocks change. */
-static double total_seconds(const struct tuning *tuning, const struct trial *trial)
+double total_seconds(const struct tuning *tuning, const struct trial *trial)
 {
     const struct trial *const first = tuning->trials;
-    const bool alike = strcmp(trial->preconditioner, first->preconditioner) == 0 &&
+    const bool alike = trial->setting.preconditioner == NULL &&
+                       strcmp(trial->preconditioner, first->preconditioner) == 0 &&
                        (trial->blocks == first->blocks || strcmp(trial->preconditioner, "ic") != 0);
-    return trial->code == EXIT_SOLVED
-               ? trial->start_seconds + (alike ? first : trial)->iterations * trial->iteration_seconds
-               : INFINITY;
+    if (trial->code != EXIT_SOLVED || (trial->unsolved && !alike))
+        return INFINITY;
+    return trial->start_seconds +
+           tuning->expected_solves * (alike ? first : trial)->iterations * trial->iteration_seconds;
 }
 
-static const struct trial *best_trial(const struct tuning *tuning)
+static const struct trial *fastest_trial(const struct tuning *tuning)
 {
     const struct trial *best = tuning->trials;
     for (const struct trial *trial = best; trial < tuning->trials + tuning->count; trial++)
         if (total_seconds(tuning, trial) <
-            fmin(total_seconds(tuning, best), CLEARLY_FASTER * total_seconds(tuning, tuning->trials)))
+            fmin(total_seconds(tuning, best), total_seconds(tuning, tuning->trials) / CLEARLY_FASTER))
             best = trial;
     return best;
 }
 
-static const char *scheduler_of(const struct trial *trial)
+static bool same_text(const char *first, const char *second)
 {
-    return *trial->setting.scheduler != '\0' ? trial->setting.scheduler : "pinned";
+    return first == NULL || second == NULL ? first == second : strcmp(first, second) == 0;
 }
 
+/* A device, preconditioner or cut that was chosen counts like one that was set. */
 static bool was_tried(const struct tuning *tuning, struct setting setting)
 {
     for (const struct trial *trial = tuning->trials; trial < tuning->trials + tuning->count; trial++)
-        if (strcmp(trial->setting.scheduler, setting.scheduler) == 0 && strcmp(trial->device, setting.device) == 0 &&
-            (setting.blocks > 0 ? trial->blocks == setting.blocks : trial->setting.blocks == 0))
+        if (same_text(trial->setting.scheduler, setting.scheduler) &&
+            (same_text(trial->setting.device, setting.device) || same_text(trial->device, setting.device)) &&
+            (same_text(trial->setting.preconditioner, setting.preconditioner) ||
+             same_text(trial->preconditioner, setting.preconditioner)) &&
+            (trial->setting.blocks == setting.blocks || trial->blocks == setting.blocks))
             return true;
     return false;
 }
 
+static struct trial run_once(struct tuning *tuning, struct setting setting)
+{
+    const double start = seconds_now(), limit = tuning->count == 0
+                                                    ? INFINITY
+                                                    : fmin(fmax(tuning->deadline - start, 1), 1 + 4 * tuning->longest);
+    const struct trial trial = run_trial(tuning->arguments, tuning->matrix, setting, tuning->seconds, limit);
+    if (trial.code == EXIT_SOLVED)
+        tuning->longest = fmax(tuning->longest, seconds_now() - start);
+    return trial;
+}
+
 static void try_setting(struct tuning *tuning, struct setting setting)
 {
-    const double start = seconds_now(), left = tuning->deadline - start;
-    const bool first = setting.device == NULL;
-    if (!first && (tuning->count == MAX_TRIALS || was_tried(tuning, setting)))
+    const double left = tuning->deadline - seconds_now(),
+                 reserved = fmin(2 * FEWEST_ROUNDS * tuning->longest, CONFIRMING * 2 * EXPECTED_RUNS * tuning->seconds);
+    if (tuning->count == MAX_TRIALS || was_tried(tuning, setting))
         return;
-    if (!first && left < tuning->longest) {
+    if (tuning->count > 0 && left < tuning->longest + reserved) {
         tuning->skipped++;
         return;
     }
-    const struct trial *const trial = &tuning->trials[tuning->count];
-    tuning->trials[tuning->count++] = run_trial(tuning->arguments, tuning->matrix, setting, tuning->seconds,
-                                                first ? INFINITY : fmin(left, 1 + 4 * tuning->longest));
-    if (trial->code == EXIT_SOLVED)
-        tuning->longest = fmax(tuning->longest, seconds_now() - start);
+    struct trial *const trial = &tuning->trials[tuning->count];
+    *trial = run_once(tuning, setting);
+    tuning->count++;
     if (tuning->arguments->flags[FLAG_QUIET] == NULL && trial->code == EXIT_SOLVED)
-        fprintf(stderr, "starcg: trial %d: %s, %s, %d block%s: %.1f us an iteration; %.0f s left\n", tuning->count,
-                scheduler_of(trial), trial->device, trial->blocks, trial->blocks == 1 ? "" : "s",
+        fprintf(stderr, "starcg: trial %d: %s, %s, %s, %d block%s: %.1f us an iteration; %.0f s left\n", tuning->count,
+                trial->preconditioner, scheduler_of(trial), trial->device, trial->blocks, trial->blocks == 1 ? "" : "s",
                 1e6 * trial->iteration_seconds, fmax(0, tuning->deadline - seconds_now()));
 }
 
-/* What matters most comes first: the device, then a policy, then the blocks, then more policies. */
-static void try_others(struct tuning *tuning)
+#define EACH_NAME(name, ...)                                                                                           \
+    for (const char *const *name = (const char *const[]){__VA_ARGS__, NULL}; *name != NULL; name++)
+
+static void try_cuts(struct tuning *tuning)
 {
-    static const char *const devices[] = {"cuda", "cpu", "hybrid"}, *const policies[] = {"lws", "eager", "dmdas",
-                                                                                         "dmdar"};
-    const struct trial *const first = tuning->trials;
-    const bool any_device = first->has_gpu && !was_given(tuning->arguments, "device");
-    const char *const shared = any_device ? "hybrid" : first->device;
-    for (int32_t i = 0; any_device && i < 3; i++)
-        try_setting(tuning, (struct setting){"", devices[i], 0});
-    const struct trial *const best = best_trial(tuning);
-    const int32_t counts[] = {best->blocks / 2, 2 * best->blocks, 1, first->cores, first->cores - 1, 2 * first->cores};
-    try_setting(tuning, (struct setting){"dmda", shared, 0});
-    for (int32_t i = 0; !was_given(tuning->arguments, "blocks") && i < (strcmp(best->device, "cuda") == 0 ? 2 : 6); i++)
-        if (counts[i] > 0)
-            try_setting(tuning, (struct setting){"", best->device, counts[i]});
-    for (int32_t i = 0; i < 4; i++)
-        try_setting(tuning, (struct setting){policies[i], i < 2 ? best->device : shared, 0});
+    const struct trial *const best = fastest_trial(tuning);
+    const int32_t counts[] = {best->blocks / 2, 2 * best->blocks, 1, best->cores, best->cores - 1, 2 * best->cores};
+    struct setting setting = best->setting;
+    for (int32_t i = 0; i < (strcmp(best->device, "cuda") == 0 ? 2 : 6); i++)
+        if ((setting.blocks = counts[i]) > 0)
+            try_setting(tuning, setting);
 }
 
-/* So that a POSIX shell takes it as one word. */
-static void put_word(FILE *line, const char *word)
+/* Changes one thing at a time in the fastest setting so far, beginning with what matters most. */
+static void search(struct tuning *tuning)
 {
-    const bool plain =
-        *word != '\0' &&
-        word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-.,/:@")] == '\0';
-    fputs(plain ? " " : " '", line);
-    for (; *word != '\0'; word++)
-        if (*word == '\'')
-            fputs("'\\''", line);
-        else
-            fputc(*word, line);
-    fputs(plain ? "" : "'", line);
-}
-
-static void put_command(FILE *line, const struct arguments *arguments, const struct trial *best)
-{
-    const bool dashed = *arguments->matrix == '-' && arguments->matrix[1] != '\0';
-    if (*best->setting.scheduler != '\0')
-        fprintf(line, "STARPU_SCHED=%s ", best->setting.scheduler);
-    else if (getenv("STARPU_SCHED") != NULL)
-        fputs("env -u STARPU_SCHED ", line);
-    fputs("starcg solve", line);
-    if (!dashed)
-        put_word(line, arguments->matrix);
-    for (const struct given *given = arguments->given; given < arguments->given + arguments->given_count; given++) {
-        fprintf(line, " --%s", given->name);
-        if (given->value != NULL)
-            put_word(line, given->value);
-    }
-    if (best->setting.device != NULL && !was_given(arguments, "device"))
-        fprintf(line, " --device %s", best->device);
-    if (best->setting.blocks > 0)
-        fprintf(line, " --blocks %d", best->blocks);
-    if (dashed) {
-        fputs(" --", line);
-        put_word(line, arguments->matrix);
-    }
-}
-
-static void print_table(const struct tuning *tuning, const char *command)
-{
-    printf("scheduler  device  blocks  us/iteration   start, s   total, s for %.0f iterations\n",
-           tuning->trials[0].iterations);
-    for (const struct trial *trial = tuning->trials; trial < tuning->trials + tuning->count; trial++)
-        if (trial->code != EXIT_SOLVED)
-            printf("%-10s %-7s failed: %s\n", scheduler_of(trial), trial->setting.device, trial->message);
-        else
-            printf("%-10s %-7s %6d %13.1f %10.3f %10.3f  %s%s%s\n", scheduler_of(trial), trial->device, trial->blocks,
-                   1e6 * trial->iteration_seconds, trial->start_seconds, total_seconds(tuning, trial),
-                   trial->preconditioner, trial == tuning->trials ? "  default" : "",
-                   trial == best_trial(tuning) ? "  best" : "");
-    if (tuning->skipped > 0)
-        printf("%d more did not fit the --budget.\n", tuning->skipped);
-    printf("\n%s\n", command);
-}
-
-static void print_json(const struct tuning *tuning, const char *command)
-{
-    struct json json = json_start();
-    json_text(&json, "command", command);
-    json_number(&json, "best", (double)(best_trial(tuning) - tuning->trials));
-    json_number(&json, "iterations", round(tuning->trials[0].iterations));
-    json_number(&json, "skipped", tuning->skipped);
-    json_open(&json, "trials", '[');
-    for (const struct trial *trial = tuning->trials; trial < tuning->trials + tuning->count; trial++) {
-        json_open(&json, NULL, '{');
-        json_text(&json, "scheduler", scheduler_of(trial));
-        json_text(&json, "device", trial->code == EXIT_SOLVED ? trial->device : trial->setting.device);
-        if (trial->code == EXIT_SOLVED) {
-            json_text(&json, "preconditioner", trial->preconditioner);
-            json_number(&json, "blocks", trial->blocks);
-            json_number(&json, "iteration_seconds", trial->iteration_seconds);
-            json_number(&json, "start_seconds", trial->start_seconds);
-            json_number(&json, "total_seconds", total_seconds(tuning, trial));
-        } else {
-            json_text(&json, "message", trial->message);
+    struct setting setting = {0};
+    if (given_value(tuning->arguments, "precond") == NULL)
+        EACH_NAME (name, "amg", "jacobi", "cholesky", "ic", "chebyshev") {
+            setting.preconditioner = *name;
+            try_setting(tuning, setting);
         }
-        json_close(&json, '}');
+    setting = fastest_trial(tuning)->setting;
+    if (tuning->trials->has_gpu && given_value(tuning->arguments, "device") == NULL)
+        EACH_NAME (name, "cuda", "cpu", "hybrid") {
+            setting.device = *name;
+            try_setting(tuning, setting);
+        }
+    setting = fastest_trial(tuning)->setting;
+    EACH_NAME (name, "dmda", "lws") {
+        setting.scheduler = *name;
+        try_setting(tuning, setting);
     }
-    json_close(&json, ']');
-    json_finish(&json);
+    if (given_value(tuning->arguments, "blocks") == NULL)
+        try_cuts(tuning);
+    setting = fastest_trial(tuning)->setting;
+    EACH_NAME (name, "dmdas", "eager") {
+        setting.scheduler = *name;
+        try_setting(tuning, setting);
+    }
+}
+
+/* Student's distribution function, by the finite series of Abramowitz and Stegun, 26.7.3 and 26.7.4. */
+static double student_probability(double t, int32_t freedom)
+{
+    const double angle = atan(t / sqrt(freedom)), cosine = cos(angle);
+    double sum = 0, term = freedom % 2 == 1 ? cosine : 1;
+    for (int32_t power = freedom % 2; power <= freedom - 2; power += 2) {
+        sum += term;
+        term *= cosine * cosine * (power + 1) / (power + 2);
+    }
+    return 0.5 + (freedom % 2 == 1 ? (angle + sin(angle) * sum) / M_PI : sin(angle) * sum / 2);
+}
+
+/* The fastest of many trials was probably lucky, so it is judged on new runs alone: a paired t-test on the logarithms
+ * of the totals. */
+static void confirm(struct tuning *tuning)
+{
+    double sum = 0, squares = 0;
+    while (tuning->rounds < MOST_ROUNDS && tuning->deadline - seconds_now() > 2 * tuning->longest &&
+           (tuning->rounds < FEWEST_ROUNDS || tuning->confidence < 0.99)) {
+        const struct trial usual = run_once(tuning, tuning->trials->setting),
+                           other = run_once(tuning, tuning->challenger->setting);
+        const double gain = log(total_seconds(tuning, &usual) / total_seconds(tuning, &other));
+        if (!isfinite(gain))
+            return;
+        const int32_t count = ++tuning->rounds;
+        sum += gain;
+        squares += gain * gain;
+        tuning->speed_up = exp(sum / count);
+        if (count > 1)
+            tuning->confidence =
+                student_probability(sum / sqrt(fmax(count * squares - sum * sum, 1e-12) / (count - 1)), count - 1);
+    }
 }
 
 static enum exit_code tune(struct tuning *tuning)
 {
-    char *command = NULL;
-    size_t length = 0;
-    try_setting(tuning, (struct setting){"", NULL, 0});
-    if (tuning->trials[0].code != EXIT_SOLVED)
-        return complain(tuning->trials[0].code, "%s", tuning->trials[0].message);
-    try_others(tuning);
-    FILE *const line = open_memstream(&command, &length);
-    if (line != NULL)
-        put_command(line, tuning->arguments, best_trial(tuning));
-    const bool made = line != NULL && fclose(line) == 0;
-    if (made)
-        (tuning->arguments->flags[FLAG_JSON] != NULL ? print_json : print_table)(tuning, command);
-    free(command);
-    return made ? EXIT_SOLVED : complain(EXIT_MACHINE, "out of memory for the report");
+    const struct trial *const usual = tuning->trials;
+    try_setting(tuning, (struct setting){0});
+    if (usual->code != EXIT_SOLVED)
+        return complain(usual->code, "%s", usual->message);
+    search(tuning);
+    tuning->challenger = fastest_trial(tuning);
+    tuning->speed_up = total_seconds(tuning, usual) / total_seconds(tuning, tuning->challenger);
+    if (tuning->challenger != usual)
+        confirm(tuning);
+    const bool wins =
+        tuning->speed_up >= MUCH_FASTER || (tuning->speed_up >= CLEARLY_FASTER && tuning->confidence >= CONFIDENT);
+    tuning->best = wins ? tuning->challenger : usual;
+    return print_tuning(tuning);
 }
 
 enum exit_code run_tune(const struct arguments *arguments)
@@ -215,7 +188,11 @@ enum exit_code run_tune(const struct arguments *arguments)
     const double budget = text != NULL ? strtod(text, &end) : DEFAULT_BUDGET;
     if (!(budget > 0 && isfinite(budget)) || (end != NULL && *end != '\0'))
         return complain(EXIT_BAD_INPUT, "--budget takes a number of seconds above 0, not '%s'", text);
-    struct tuning tuning = {.arguments = arguments, .seconds = budget / EXPECTED_TRIALS / 2};
+    const char *const solves = given_value(arguments, "expected-solves");
+    struct tuning tuning = {.arguments = arguments,
+                            .expected_solves = fmax(1, solves != NULL ? strtod(solves, NULL) : 1),
+                            .seconds = budget / EXPECTED_RUNS / 2,
+                            .confidence = NAN};
     STEP(check(starcg_matrix_read(arguments->matrix, arguments->options, &tuning.matrix)));
     tuning.deadline = seconds_now() + budget;
     const enum exit_code code = tune(&tuning);
