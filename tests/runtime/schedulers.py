@@ -1,14 +1,15 @@
-"""Placement by starcg or by the user's policy, and what the report, the trace and `tune` say of it."""
+"""Placement by the default policy or by the user's, and what the report says of it."""
 import glob
 import json
 import os
-import shlex
+import random
 import shutil
 import subprocess
 
 from support.harness import STARCG, Skip, machine, main, need_gpu, read, refused, report, run, test, write
 
 SOLVE = ["solve", "gen:diffusion7:24"]
+ROUND_ROBIN = {"STARPU_SCHED": "round-robin", "STARPU_SCHED_LIB": f"{os.path.dirname(STARCG)}/examples/policy/.libs/round_robin.so"}
 
 
 def ran(answer):
@@ -19,22 +20,93 @@ def with_own_models(policy, **more):
     return {"STARPU_SCHED": policy, "STARPU_PERF_MODEL_DIR": os.getcwd(), "XDG_CACHE_HOME": os.getcwd(), **more}
 
 
+def need_policy_libraries():
+    if machine()["starpu_version"].startswith("1.3"):
+        raise Skip("StarPU 1.3 cannot load a policy")
+
+
+def traced_tasks(*arguments, env):
+    """The report, and the tasks in the order in which they began."""
+    answer = report(*arguments, "--trace", "t.json", env=env)
+    events = json.loads(read("t.json"))["traceEvents"]
+    names = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
+    tasks = sorted((event for event in events if event.get("cat") == "task"), key=lambda event: event["ts"])
+    return answer, [{**task, "worker": names[task["tid"]]} for task in tasks]
+
+
 @test
-def every_policy_gives_the_same_x_on_the_same_blocks():
-    report(*SOLVE, "--device", "cpu", "-o", "pinned.mtx")
+def every_policy_has_the_same_cut_and_gives_the_same_x():
+    usual = report(*SOLVE, "-o", "default.mtx", env={"STARPU_NCPU": "2"})
     policies = run(*SOLVE, env={"STARPU_SCHED": "?"}).stderr.split("policies: ")[1].strip().split(", ")
-    assert len(policies) > 30
+    assert len(policies) > 30 and policies[0] == usual["scheduler"] == "starcg" and usual["blocks"] == 2
     for policy in policies:
         env = {"STARPU_SCHED": policy, "STARPU_NCPU": "2", "ASAN_OPTIONS": "detect_leaks=0"}  # some of StarPU 1.3's leak
         answer = report(*SOLVE, "-o", "x.mtx", env=env)
-        assert read("x.mtx") == read("pinned.mtx"), policy
-        assert answer["scheduler"] == policy and answer["blocks"] == len(answer["workers"]) + 1 == 3 + len(machine()["gpus"])
+        assert read("x.mtx") == read("default.mtx"), policy
+        assert answer["scheduler"] == policy and (answer["blocks"], answer["batch"]) == (usual["blocks"], usual["batch"])
+        assert sum(worker["tasks"] for worker in answer["workers"]) < answer["iterations"] / 2, policy
 
 
 @test
-def a_system_too_small_to_compare_policies_gets_a_warning():
-    assert "too small" in report("solve", "gen:poisson5:9", env={"STARPU_SCHED": "eager"})["warnings"][0]
-    assert not any("too small" in text for text in report("solve", "gen:poisson5:9")["warnings"])
+def policies_keep_a_large_system_on_the_gpu():
+    need_gpu()
+    system = ["solve", "gen:diffusion7:80", "--precond", "jacobi"]
+    report(*system, "--device", "cuda", "-o", "default.npy")
+    for policy in ("dmda", "lws", "eager"):
+        answer, tasks = traced_tasks(*system, "-o", "x.npy", env=with_own_models(policy, STARPU_NCUDA="1"))
+        assert answer["blocks"] == 1 and read("x.npy") == read("default.npy")
+        assert all(task["worker"].startswith("CUDA") for task in tasks if task["args"].get("iterations")), policy
+
+
+@test
+def a_users_policy_decides_where_each_task_runs():
+    """With one block, each batch waits for the one before, so the example deals them out in the order in which they run."""
+    need_policy_libraries()
+    system = [*SOLVE, "--blocks", "1", "--batch", "4", "--iterations", "48", "--precond", "jacobi"]
+    report(*system, "-o", "default.mtx")
+    for gpus in {0, min(1, len(machine()["gpus"]))}:
+        answer, tasks = traced_tasks(*system, "-o", "x.mtx", env={**ROUND_ROBIN, "STARPU_NCPU": "3", "STARPU_NCUDA": str(gpus)})
+        names = [worker["name"] for worker in answer["workers"]]
+        turns = [names.index(task["worker"]) for task in tasks if task["args"].get("iterations")]
+        assert answer["scheduler"] == "round-robin" and read("x.mtx") == read("default.mtx") and len(names) == 3 + gpus
+        assert len(turns) == 12 and turns == [(turns[0] + i) % len(names) for i in range(12)], turns
+
+
+@test
+def a_policy_that_no_library_has_is_refused():
+    need_policy_libraries()
+    refused(SOLVE, "square-robin", "STARPU_SCHED_LIB", env={**ROUND_ROBIN, "STARPU_SCHED": "square-robin"})
+    refused(SOLVE, "round-robin", "STARPU_SCHED_LIB", env={**ROUND_ROBIN, "STARPU_SCHED_LIB": "./absent.so"})
+
+
+@test
+def help_describes_the_policies():
+    done = run(*SOLVE, env={"STARPU_SCHED": "help"})
+    lines = {line.split()[0]: line for line in done.stdout.decode().splitlines() if line.startswith("  ")}
+    assert done.returncode == 0 and "owner" in lines["starcg"] and "stealing" in lines["lws"] and len(lines) > 30
+
+
+@test
+def a_trace_that_starpu_cannot_write_is_explained():
+    warnings = report("solve", "gen:poisson5:9", env={"STARPU_FXT_TRACE": "1", "STARPU_FXT_PREFIX": os.getcwd()})["warnings"]
+    assert bool(glob.glob("prof_file_*")) != any("--with-fxt" in text for text in warnings)
+
+
+@test
+def many_blocks_need_no_handle_for_each_pair():
+    """On a random graph, each of the 300 blocks reads from all others."""
+    n, rng = 76800, random.Random(5)
+    links = {(max(pair), min(pair)) for pair in ((i % n, rng.randrange(n)) for i in range(3 * n)) if pair[0] != pair[1]}
+    write("a.txt", "".join(f"{i + 1} {j + 1} -1\n" for i, j in links) + "".join(f"{i} {i} 30\n" for i in range(1, n + 1)))
+    system = ["solve", "a.txt", "--triangle", "lower", "-b", "ones", "--precond", "jacobi", "--iterations", "3", "--reorder", "none", "--device", "cpu"]
+    peaks = []
+    for blocks in ("2", "300"):
+        child = subprocess.Popen([STARCG, *system, "--quiet", "--blocks", blocks, "-o", f"{blocks}.npy"],
+                                 env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=1"})
+        _, status, usage = os.wait4(child.pid, 0)
+        assert status == 0
+        peaks.append(usage.ru_maxrss)
+    assert read("2.npy") == read("300.npy") and peaks[1] - peaks[0] < 300**2 * 3, peaks  # kB; a handle alone has several
 
 
 @test
@@ -44,16 +116,17 @@ def a_small_system_gets_one_core_and_says_why():
     assert (answer["device"], answer["blocks"], answer["bus_bytes"], answer["calibrated"]) == ("cpu", 1, 0, None)
     assert all(worker["kind"] == "cpu" for worker in answer["workers"])
     assert 0 < sum(worker["busy_seconds"] for worker in answer["workers"]) <= answer["seconds"]["solve"]
-    assert answer["placement"] in run(*small, "--verbose").stdout.decode() and "on a GPU with its start" in answer["placement"]
+    assert answer["placement"] in run(*small, "--verbose").stdout.decode()
+    assert ("on a GPU with its start" if machine()["gpus"] else "no GPU") in answer["placement"]
 
 
 @test
 def calibration_carries_over_to_other_matrices():
     env = with_own_models("dmda", STARPU_NCPU="2", STARPU_HISTORY_MAX_ERROR="100000")
-    calibrated = [report(*SOLVE, "--iterations", "150", env=env)["calibrated"] for _ in range(3)]
-    assert calibrated[0] is False and calibrated[2] is True
+    system = ["--precond", "jacobi", "--batch", "10", "--iterations", "60", "--blocks", "2"]
+    assert [report(*SOLVE, *system, env=env)["calibrated"] for _ in range(2)] == [False, True]
     models = {path: read(path) for path in glob.glob("codelets/*/starcg_*")}
-    assert report("solve", "gen:mesh:31", env=env)["calibrated"] is True
+    assert models and report("solve", "gen:mesh:31", *system, env=env)["calibrated"] is True
     assert {path: read(path) for path in glob.glob("codelets/*/starcg_*")} == models
 
 
@@ -63,13 +136,13 @@ def samples_in(path):
 
 @test
 def empty_runs_stay_out_of_the_models():
-    answer = report(*SOLVE, "--device", "cpu", "--blocks", "2", "--batch", "500",
-                    env=with_own_models("eager", STARPU_CALIBRATE="1", STARPU_HISTORY_MAX_ERROR="100000000"))
-    path, = glob.glob("codelets/*/starcg_batch_gather+update_direction+spmv.*")
-    assert 2 * answer["iterations"] - 2 <= samples_in(path) <= 2 * answer["iterations"]
+    answer = report(*SOLVE, "--device", "cpu", "--blocks", "1", "--batch", "1", "--precond", "jacobi", "--stopping", "scaled", "--rtol", "1e-3",
+                    env=with_own_models("eager", STARPU_HISTORY_MAX_ERROR="100000000"))
+    path, = glob.glob("codelets/*/starcg_batch_*")
+    assert samples_in(path) == answer["iterations"] - 1  # StarPU drops the first
     display = shutil.which("starpu_perfmodel_display", path=f"{os.path.dirname(STARCG)}/starpu/bin:{os.environ['PATH']}")
     if display is not None:
-        shown = subprocess.run([display, "-s", "starcg_batch_gather+update_direction+spmv"], env={**os.environ, **with_own_models("")},
+        shown = subprocess.run([display, "-s", os.path.basename(path).split(".")[0]], env={**os.environ, **with_own_models("")},
                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=100, check=False).stdout
         assert b"mean" in shown, shown
 
@@ -78,45 +151,6 @@ def empty_runs_stay_out_of_the_models():
 def starpus_own_statistics_name_the_codelets():
     done = run(*SOLVE, "--blocks", "2", env={"STARPU_WORKER_STATS": "1", "STARPU_BUS_STATS": "1", "STARPU_PROFILING": "1"})
     assert done.returncode == 0 and "task(s)" in done.stderr and "Data transfer stats" in done.stderr
-
-
-@test
-def the_trace_has_every_task():
-    for env in ({}, {"STARPU_SCHED": "eager", "STARPU_NCPU": "2"}):
-        answer = report(*SOLVE, "--blocks", "3", "--iterations", "9", "--trace", "t.json", env=env)
-        events = json.loads(read("t.json"))["traceEvents"]
-        threads = {event["args"]["name"]: event["tid"] for event in events if event["name"] == "thread_name"}
-        for worker in answer["workers"]:
-            own = [event for event in events if event["ph"] == "X" and event["tid"] == threads[worker["name"]]]
-            assert len(own) == worker["tasks"] and abs(sum(event["dur"] for event in own) / 1e6 - worker["busy_seconds"]) < 1e-5
-            assert all(first["ts"] + first["dur"] <= second["ts"] + 0.01 for first, second in zip(own, own[1:]))
-        products = [event["args"]["block"] for event in events if event["name"] == "starcg_batch_gather+update_direction+spmv"]
-        assert sorted(products) == (sorted([0, 1, 2] * 9) if env else [])  # a parallel task is a whole batch
-    refused([*SOLVE, "--trace", "absent/t.json"], "absent/t.json")
-
-
-@test
-def tune_ends_with_a_line_that_runs():
-    name = "it's $(a) matrix.mtx"
-    report("convert", SOLVE[1], name)
-    done = run("tune", name, "--budget", "8", "--rtol", "1e-3", "--reproducible", "--device", "cpu")
-    lines = done.stdout.decode().splitlines()
-    assert done.returncode == 0 and "trial 1" in done.stderr and lines[1].startswith("pinned") and "default" in lines[1]
-    assert sum(line.endswith("best") for line in lines) == 1
-    line = lines[-1].replace("starcg solve", f"{shlex.quote(STARCG)} solve --json")
-    assert json.loads(subprocess.check_output(["sh", "-c", line], timeout=100))["rtol"] == 1e-3
-
-
-@test
-def tune_compares_settings_within_its_budget():
-    answer = report("tune", SOLVE[1], "--budget", "200", "--quiet", "--max-iter", "40", env={"STARPU_NCPU": "2"})
-    timed = [trial for trial in answer["trials"] if "total_seconds" in trial]
-    assert {"pinned", "dmda", "lws"} <= {trial["scheduler"] for trial in timed} and len({trial["blocks"] for trial in timed}) > 1
-    assert answer["trials"][answer["best"]]["total_seconds"] <= min(trial["total_seconds"] for trial in timed) / 0.95
-    answer = report("tune", SOLVE[1], "--budget", "0.001")
-    assert len(answer["trials"]) == 1 and answer["skipped"] > 0 and answer["command"] == f"starcg solve {SOLVE[1]}"
-    refused(["tune", SOLVE[1], "--budget", "0"], "--budget")
-    refused(["tune", write("a.txt", "1 2\n3 4\n")], "not symmetric")
 
 
 @test
