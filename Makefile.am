@@ -19,13 +19,14 @@ doc_DATA = LICENSE README.md
 pagedir = $(docdir)/docs
 dist_page_DATA = \
     docs/adding-a-codelet.md docs/api.md docs/architecture.md docs/command-line.md docs/distributed.md docs/files.md \
-    docs/installing.md docs/methods.md docs/migrating.md docs/operations.md docs/performance.md \
-    docs/fortran.md docs/petsc.md docs/python.md docs/preconditioners.md docs/speed-ups.svg docs/stopping.md docs/tuning.md
+    docs/fortran.md docs/installing.md docs/methods.md docs/migrating.md docs/operations.md docs/performance.md \
+    docs/petsc.md docs/preconditioners.md docs/python.md docs/scheduling.md docs/speed-ups.svg docs/stopping.md \
+    docs/tuning.md
 nobase_dist_doc_DATA = \
-    examples/cmake/CMakeLists.txt examples/csr.f90 \
-    examples/check.h examples/csr.c examples/matrix_free.c examples/plugin/Makefile examples/plugin/l1.c \
-    examples/plugin/l1.h examples/plugin/l1_cuda.cu examples/plugin/squared.c examples/plugin/two_jacobi.c \
-    examples/ranks.c examples/reduction.c examples/reduction_cuda.cu examples/time_stepping.c
+    examples/check.h examples/cmake/CMakeLists.txt examples/csr.c examples/csr.f90 examples/matrix_free.c \
+    examples/plugin/Makefile examples/plugin/l1.c examples/plugin/l1.h examples/plugin/l1_cuda.cu \
+    examples/plugin/squared.c examples/plugin/two_jacobi.c examples/policy/round_robin.c examples/ranks.c \
+    examples/reduction.c examples/reduction_cuda.cu examples/sweep.c examples/time_stepping.c
 completiondir = $(datadir)/bash-completion/completions
 
 install-data-local:
@@ -65,8 +66,8 @@ test_programs = \
 test_scripts = \
     tests/bindings/autograd.py tests/bindings/fortran.py tests/bindings/petsc.py tests/bindings/scipy_suite.py \
     tests/bindings/solver.py tests/bindings/stand_ins.py tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py \
-    tests/cli/signals.py tests/cli/terminal.py tests/docs.py tests/examples.py tests/layers.py tests/promises.py \
-    tests/setup.py
+    tests/cli/signals.py tests/cli/terminal.py tests/cli/tune.py tests/docs.py tests/examples.py tests/layers.py \
+    tests/promises.py tests/setup.py
 
 include src/base/Makefile.inc
 include src/blocks/Makefile.inc
@@ -195,10 +196,10 @@ bin_PROGRAMS = starcg
 starcg_SOURCES = \
     src/cli/arguments.c src/cli/cli.h src/cli/convert.c src/cli/errors.c src/cli/geometry.c src/cli/info.c \
     src/cli/interrupt.c src/cli/interrupt.h src/cli/json.c src/cli/json.h src/cli/launch.c src/cli/launch.h \
-    src/cli/machine.c src/cli/main.c src/cli/progress.c src/cli/progress.h src/cli/queries.c src/cli/report.c \
-    src/cli/report.h src/cli/report_json.c src/cli/report_text.c src/cli/solve.c src/cli/terminal.c src/cli/trial.c \
-    src/cli/trial.h src/cli/tune.c src/cli/vectors.c src/cli/vectors.h
-starcg_SOURCES += src/cli/outputs.c src/cli/outputs.h
+    src/cli/machine.c src/cli/main.c src/cli/outputs.c src/cli/outputs.h src/cli/progress.c src/cli/progress.h \
+    src/cli/queries.c src/cli/report.c src/cli/report.h src/cli/report_json.c src/cli/report_text.c src/cli/solve.c \
+    src/cli/terminal.c src/cli/trial.c src/cli/trial.h src/cli/tune.c src/cli/tune.h src/cli/tune_report.c \
+    src/cli/vectors.c src/cli/vectors.h
 starcg_LDADD = libstarcg.la
 
 include bindings/Makefile.inc
@@ -251,16 +252,20 @@ clean-local:
 
 # ---- Examples: they see only the public library ----
 
-example_programs = examples/csr examples/matrix_free examples/reduction examples/time_stepping
+example_programs = examples/csr examples/matrix_free examples/reduction examples/sweep examples/time_stepping
 with_starpu = libstarcg.la $(STARPU_LIBS) $(CUDA_LIBS)
 examples_csr_LDADD = libstarcg.la
 examples_matrix_free_LDADD = $(with_starpu)
 examples_ranks_LDADD = libstarcg.la $(MPI_LIBS)
 examples_reduction_LDADD = $(with_starpu)
+examples_sweep_LDADD = libstarcg.la
 examples_time_stepping_LDADD = libstarcg.la
 
 check_LTLIBRARIES += examples/plugin/l1.la examples/plugin/squared.la examples/plugin/two_jacobi.la
 plugin_flags = $(AM_LDFLAGS) -module -avoid-version -rpath /nowhere
+check_LTLIBRARIES += examples/policy/round_robin.la
+examples_policy_round_robin_la_LDFLAGS = $(plugin_flags)
+examples_policy_round_robin_la_LIBADD = $(STARPU_LIBS)
 examples_plugin_squared_la_LDFLAGS = $(plugin_flags)
 examples_plugin_squared_la_LIBADD = $(with_starpu)
 examples_plugin_two_jacobi_la_LDFLAGS = $(plugin_flags)

@@ -15,7 +15,7 @@ bench_triad_LDADD = libinternal.la
 bench_vendor_SOURCES = bench/vendor.c bench/vendor_ic.c bench/vendor_ic.h $(cuda_peer_sources)
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
 EXTRA_DIST += bench/chart.py bench/formats.py bench/iterations.py bench/methods.py bench/operations.py bench/placement.py \
-    bench/from_python.py bench/ranks.py bench/reading.py bench/solutions.py
+    bench/from_python.py bench/ranks.py bench/reading.py bench/scheduling.py bench/solutions.py
 CLEANFILES = $(EXTRA_PROGRAMS) $(made_for_bindings)
 
 bench_programs = bench/calls bench/operations bench/triad
@@ -27,7 +27,7 @@ bench_programs += bench/operations_peer bench/vendor
 endif
 
 .PHONY: bench bench-programs bench-iterations bench-methods bench-operations bench-placement bench-ranks bench-reading \
-    bench-python bench-solutions
+    bench-python bench-scheduling bench-solutions
 bench-programs: starcg $(bench_programs)
 bench-iterations: bench-programs
 	$(PYTHON) $(srcdir)/bench/iterations.py $(BENCH_FLAGS)
@@ -37,6 +37,8 @@ bench-operations: bench-programs
 	STARPU_SILENT=1 $(PYTHON) $(srcdir)/bench/operations.py
 bench-placement: bench-programs
 	$(PYTHON) $(srcdir)/bench/placement.py $(BENCH_FLAGS)
+bench-scheduling: starcg examples/sweep
+	$(PYTHON) $(srcdir)/bench/scheduling.py $(BENCH_FLAGS)
 bench-solutions: bench-programs
 	$(PYTHON) $(srcdir)/bench/solutions.py $(BENCH_FLAGS)
 bench-python: all bench/calls
@@ -48,3 +50,4 @@ bench-reading: starcg
 	$(PYTHON) $(srcdir)/bench/formats.py
 bench: bench-iterations
 	$(MAKE) $(AM_MAKEFLAGS) bench-operations
+	$(MAKE) $(AM_MAKEFLAGS) bench-scheduling BENCH_FLAGS=

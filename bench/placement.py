@@ -1,4 +1,4 @@
-"""Times the choice of device, the policies, sharing beyond GPU memory, the cores and reordering, on a machine with a GPU.
+"""Times the choice of device, sharing beyond GPU memory, the cores and reordering, on a machine with a GPU.
 Run it in the build folder. `shuffled` needs SciPy."""
 import argparse
 import json
@@ -55,17 +55,6 @@ def gpu_tasks(report: Report) -> str:
     return f"{sum(count for kind, count in tasks if kind == 'cuda') / sum(count for _, count in tasks):.0%}"
 
 
-def policies(options: argparse.Namespace) -> None:
-    row("policy", "blocks", "us", "tasks on the GPU", "MB over the bus in an iteration", "calibrated")
-    for _ in range(3):
-        if solve(options.large, "--iterations", "30", env="STARPU_SCHED=dmda")["calibrated"]:
-            break
-    for policy in ["", *options.policies]:
-        report, = iterate(options, 200 if policy == "" or "dm" in policy else 5, Setting(options.large, env=f"STARPU_SCHED={policy}"))
-        row(policy or "pinned", report["blocks"], report["us"], gpu_tasks(report),
-            report["bus_bytes"] / 1e6 / report["iterations"], report["calibrated"])
-
-
 def beyond(options: argparse.Namespace) -> None:
     whole = solve(options.large, "--iterations", "0", "--device", "cpu", "--blocks", "1")
     needed = whole["bytes_per_iteration"] - 6 * 8 * whole["rows"]  # twelve passes over six vectors
@@ -111,11 +100,10 @@ def choice(options: argparse.Namespace) -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[argparse.Namespace], None]] = {
-        part.__name__: part for part in (policies, beyond, cores, shuffled, choice)}
+        part.__name__: part for part in (beyond, cores, shuffled, choice)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("matrices", nargs="*", help="files for `cores` and `choice`")
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
-    parser.add_argument("--policies", nargs="+", default=["dmda", "dmdas", "lws", "eager"])
     parser.add_argument("--large", default="gen:diffusion7:256")
     parser.add_argument("--repeat", type=int, default=5, help="timed solves, after one to warm up")
     parser.add_argument("--rounds", type=int, default=2, help="turns that each setting takes")

@@ -139,6 +139,20 @@ def the_two_jacobi_plugin_gets_its_halo_on_ranks():
 
 
 @test
+def the_sweep_on_threads_agrees_with_the_sine_series():
+    """The mean of u is the sum over the eigenvectors v of (v . 1)^2 / (eigenvalue + c), divided by the rows."""
+    lines = output(f"{BUILD}/examples/sweep", "6", "24", "4", "18").splitlines()
+    assert len(lines) == 25
+    for c, line in enumerate(lines[:-1]):
+        n = round(4 * 4.5 ** (c % 8 / 7))
+        modes = [(2 * (n + 1) * math.sin(angle)) ** 2 for angle in (k * math.pi / (2 * n + 2) for k in range(1, n + 1, 2))]
+        weights = [2 / (n + 1) / math.tan(k * math.pi / (2 * n + 2)) ** 2 for k in range(1, n + 1, 2)]
+        pairs = list(zip(modes, weights))
+        wanted = sum(u * v * w / (x + y + z + c) for x, u in pairs for y, v in pairs for z, w in pairs) / n**3
+        assert abs(float(line.split()[-1]) / wanted - 1) < 1e-6, line
+
+
+@test
 def bad_settings_and_operators_are_refused():
     system = ["solve", "gen:poisson5:3", "--plugin", TWO_JACOBI, "--precond", "two-jacobi", "--plugin-option"]
     refused([*system, "wieght=1"], "wieght", "weight")
@@ -171,6 +185,8 @@ def the_walk_through_shows_the_plugins_own_code():
     code = "".join(read(path).decode() for path in glob.glob(f"{SOURCE}/examples/plugin/*.c*"))
     blocks = re.findall(r"```c\n(.*?)```", read(f"{SOURCE}/docs/adding-a-codelet.md").decode(), re.DOTALL)
     assert len(blocks) >= 3 and all(block in code for block in blocks)
+    block, = re.findall(r"```c\n(.*?)```", read(f"{SOURCE}/docs/scheduling.md").decode(), re.DOTALL)
+    assert block in read(f"{SOURCE}/examples/policy/round_robin.c").decode()
 
 
 main()

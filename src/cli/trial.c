@@ -83,6 +83,8 @@ static enum exit_code time_solves(const struct arguments *arguments, starcg_matr
     struct vectors vectors;
     const char *text = "";
     double cores = 0, gpus = 0;
+    if (trial->setting.preconditioner != NULL)
+        STEP(check(starcg_options_set(arguments->options, "precond", trial->setting.preconditioner)));
     STEP(check(starcg_solver_create(matrix, arguments->options, &solver)));
     STEP(load_preconditioning_matrix(arguments, solver));
     STEP(load_geometry(arguments, matrix, solver));
@@ -115,8 +117,6 @@ static _Noreturn void be_child(const struct arguments *arguments, starcg_matrix 
         unsetenv("STARPU_SCHED");
     if (trial.setting.device != NULL)
         starcg_options_set(arguments->options, "device", trial.setting.device);
-    if (trial.setting.preconditioner != NULL)
-        starcg_options_set(arguments->options, "precond", trial.setting.preconditioner);
     if (trial.setting.blocks > 0)
         starcg_options_set(arguments->options, "blocks", blocks);
     keep_errors_in(trial.message, sizeof trial.message);
