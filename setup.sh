@@ -17,11 +17,12 @@ usage: ./setup.sh run [OPTIONS] [ARGS]      set up, then run `starcg ARGS` (an e
        ./setup.sh check [OPTIONS]           set up, then run the tests
        ./setup.sh install [OPTIONS] PREFIX  put starcg, and StarPU if it is built here, under PREFIX
 
-options (the choices of CUDA and MPI are remembered until you give others):
+options (the choices of CUDA, MPI and FxT are remembered until you give others):
   --with-cuda[=DIR]      require CUDA; fail if it cannot be had
   --without-cuda         build for CPU cores only
   --with-mpi             require MPI; MPICC names the wrapper
   --without-mpi          leave out runs on several ranks, and install no MPI
+  --with-fxt             build a StarPU that writes its own traces; --without-fxt undoes it
   --starpu-tarball=FILE  build StarPU from this file and download nothing
 
 environment:
@@ -32,9 +33,9 @@ environment:
 END
 }
 
-# Sets action, cuda_choice, mpi_choice, tarball and operands. Whatever follows the first operand is an operand too.
+# Sets action, cuda_choice, mpi_choice, fxt_choice, tarball and operands. Whatever follows the first operand is an operand too.
 parse_arguments() {
-    action='' cuda_choice='' mpi_choice='' tarball='' operands=()
+    action='' cuda_choice='' mpi_choice='' fxt_choice='' tarball='' operands=()
     while (($#)); do
         case $1 in
         --with-cuda) cuda_choice=yes ;;
@@ -42,6 +43,8 @@ parse_arguments() {
         --without-cuda) cuda_choice=no ;;
         --with-mpi) mpi_choice=yes ;;
         --without-mpi) mpi_choice=no ;;
+        --with-fxt) fxt_choice=yes ;;
+        --without-fxt) fxt_choice=no ;;
         --starpu-tarball=*) tarball=$(realpath -m "${1#*=}") ;;
         --starpu-tarball)
             (($# > 1)) || misuse "--starpu-tarball needs a file"
@@ -124,6 +127,15 @@ Install them or load their modules, then run this again. A 'make dist' tarball n
         say "warning: going on without ${missing[*]}; configure's summary says what that leaves out"
 }
 
+# Settles fxt_choice, and installs FxT if it is wanted.
+find_fxt() {
+    local memory=$build_dir/fxt-choice
+    [[ -n $fxt_choice ]] || fxt_choice=$(cat "$memory" 2>/dev/null || echo no)
+    [[ $fxt_choice == no ]] || pkg-config --exists fxt || install_packages libfxt-dev ||
+        die "--with-fxt: pkg-config does not find FxT. Install it (Debian's libfxt-dev), or add it to PKG_CONFIG_PATH."
+    echo "$fxt_choice" >"$memory"
+}
+
 # Sets mpicc (empty without MPI).
 find_mpi() {
     local memory=$build_dir/mpi-choice
@@ -204,6 +216,7 @@ main() {
     find_cuda
     provide_packages
     find_mpi
+    find_fxt
     if [[ $action == install ]]; then
         prefix=$(realpath -m "${operands[0]}")
         plain_path "$prefix"

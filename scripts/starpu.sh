@@ -107,6 +107,7 @@ choose_starpu_flags() {
     else
         starpu_flags+=(--disable-mpi)
     fi
+    [[ ${fxt_choice:-} != yes ]] || starpu_flags+=(--with-fxt)
     read -ra extra <<<"${STARPU_CONFIGURE_FLAGS:-}"
     starpu_flags+=(${extra[@]+"${extra[@]}"})
 }
@@ -144,7 +145,7 @@ build_any_starpu() {
 provide_starpu() {
     local stamp=$1/share/starpu/starcg-recipe
     starpu_recipe=''
-    if [[ -z ${tarball:-}${STARPU_CONFIGURE_FLAGS:-} ]] && find_starpu suitable; then return 0; fi
+    if [[ -z ${tarball:-}${STARPU_CONFIGURE_FLAGS:-} && ${fxt_choice:-} != yes ]] && find_starpu suitable; then return 0; fi
     choose_starpu_flags "$1"
     starpu_recipe="${starpu_flags[*]} $(cat "$source_dir"/scripts/starpu{.sh,-cuda.h} | cksum)"
     [[ -z ${tarball:-} ]] || is_stamped "$stamp.tarball" "$(cksum <"$tarball")" || rm -f "$stamp"
@@ -160,6 +161,7 @@ provide_starpu() {
         return 0
     fi
     ! ${cuda_required:?} || die "--with-cuda: could not fetch and build StarPU. Give a local copy with --starpu-tarball=FILE."
+    [[ ${fxt_choice:-} != yes ]] || die "--with-fxt: could not fetch and build StarPU. Give a local copy with --starpu-tarball=FILE."
     find_starpu any || { install_packages libstarpu-dev && find_starpu any; } ||
         die "could not get StarPU. Fetch ${starpu_sources[-1]#* } elsewhere and give it with --starpu-tarball=FILE."
     starpu_recipe=''
