@@ -138,13 +138,13 @@ starcg_status krylov_iterate(struct krylov *k, const struct krylov_method *metho
                              struct monitor *monitor)
 {
     int64_t before[MAX_COLUMNS];
-    struct run run = {.first_turn = k->turn};
+    struct method_run run = {.first_turn = k->turn};
     for (int32_t column = 0; column < k->layout.columns; column++)
         before[column] = runs[column].iterations;
     const starcg_status status = submit_and_watch(k, method, runs, monitor);
     for (int32_t column = 0; column < k->layout.columns; column++)
         if (runs[column].iterations - before[column] > run.iterations)
-            run = (struct run){run.first_turn, before[column], runs[column].iterations - before[column]};
+            run = (struct method_run){run.first_turn, before[column], runs[column].iterations - before[column]};
     builder_end_run(k->layout.builder, run);
     return status;
 }

@@ -62,11 +62,11 @@ static bool stores_a_scaling_when_it_must(struct trial *trial)
 static bool loops_only_over_steps_that_are_rewritten_alike(struct trial *trial)
 {
     const struct vectors v = hold_back(trial);
-    EXPECT(!builder_repeat(trial->target.builder, 3, NULL));
+    EXPECT(!builder_repeat(trial->target.builder, 3, 1, NULL));
     MUST(builder_flush(trial->target.builder));
     builder_discard(trial->target.builder, 0, v.y.handle);
     submit_scaling(trial->target, NULL, (struct scaling){v.x.handle, v.w.handle, v.y.handle});
-    EXPECT(builder_repeat(trial->target.builder, 3, NULL));
+    EXPECT(builder_repeat(trial->target.builder, 3, 1, NULL));
     return true;
 }
 

@@ -71,7 +71,7 @@ void activity_note_transfer(void *activity, struct transfer transfer)
     pthread_mutex_unlock(&lock);
 }
 
-void activity_note_run(struct activity *activity, struct run run)
+void activity_note_run(struct activity *activity, struct method_run run)
 {
     if (reserve(&activity->runs, &activity->run_capacity, activity->run_count + 1, sizeof run))
         activity->runs[activity->run_count++] = run;
@@ -91,7 +91,7 @@ int64_t activity_iterations(const struct activity *activity, struct turns turns,
 {
     if (turns.count == 0 || turns.run >= activity->run_count)
         return 0;
-    const struct run run = activity->runs[turns.run];
+    const struct method_run run = activity->runs[turns.run];
     *first = run.first_iteration + turns.first - run.first_turn + 1;
     return max64(0, min64(turns.count, run.first_turn + run.iterations - turns.first));
 }

@@ -8,7 +8,7 @@
 
 /* The host submits a method's iterations ahead of the results, in runs, and learns only afterwards how many of a run's
  * turns were iterations. The others were empty: their steps returned at once. */
-struct run {
+struct method_run {
     int64_t first_turn, first_iteration, iterations;
 };
 
@@ -18,7 +18,7 @@ struct turns {
 };
 
 /* What a batch's timing can teach its model. */
-struct sample {
+struct timing_sample {
     struct forecast_model *model; /* NULL for nothing */
     double bytes;
 };
@@ -32,7 +32,7 @@ struct event {
     const char *name;
     double start, end;
     struct turns turns;
-    struct sample sample; /* a transfer has only the bytes */
+    struct timing_sample sample; /* a transfer has only the bytes */
 };
 
 struct event_list {
@@ -57,7 +57,7 @@ struct activity {
     int64_t bus_bytes;
     uint32_t rewrites; /* a bit for each of those in step.h that ran */
 
-    struct run *runs;
+    struct method_run *runs;
     int64_t run_count, run_capacity;
 
     /* These are only for a trace. */
@@ -79,7 +79,7 @@ void activity_note_operation(struct activity *activity, struct event event);
 void activity_note_transfer(void *activity, struct transfer transfer);
 
 /* Ends the run whose number was run_count. */
-void activity_note_run(struct activity *activity, struct run run);
+void activity_note_run(struct activity *activity, struct method_run run);
 
 /* Whether so many more operations are to be timed. A trace has room for the first few tens of thousands. */
 bool activity_times_operations(struct activity *activity, int64_t count);

@@ -134,7 +134,7 @@ static void run_step_list(void *context)
 static void offer_sample(struct batch *batch, struct batch_note *note, enum worker_kind kind)
 {
     if (batch->setting.foreseen && (batch->recalibrates || !batch->calibrated[kind]) && note->activity == NULL)
-        note->event.sample = (struct sample){&batch->codelet->timings, batch->workloads[kind].bytes};
+        note->event.sample = (struct timing_sample){&batch->codelet->timings, batch->workloads[kind].bytes};
 }
 
 static void run_on_cpu(void *buffers[], void *argument)

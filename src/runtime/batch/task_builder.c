@@ -271,7 +271,7 @@ void builder_set_turn(struct task_builder *builder, int64_t turn)
     builder->turn = turn;
 }
 
-void builder_end_run(struct task_builder *builder, struct run run)
+void builder_end_run(struct task_builder *builder, struct method_run run)
 {
     if (builder->activity != NULL)
         activity_note_run(builder->activity, run);

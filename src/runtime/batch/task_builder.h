@@ -111,7 +111,7 @@ void builder_record(struct task_builder *builder, struct activity *activity);
 void builder_set_turn(struct task_builder *builder, int64_t turn);
 
 /* Says which of the turns since the last call were iterations. Only those are timed for the models. */
-void builder_end_run(struct task_builder *builder, struct run run);
+void builder_end_run(struct task_builder *builder, struct method_run run);
 
 /* Whether there were timings for every batch of the iteration, in the last record. */
 bool builder_was_calibrated(const struct task_builder *builder);
