@@ -29,7 +29,7 @@ def solve(system, flags, variables=""):
     flags = flags.split() if "--device" in flags else ["--device", "cpu", *flags.split()]
     env = dict(variable.split("=") for variable in variables.split())
     answer = report("solve", *system, "-b", "ones", "-o", "x.mtx", "--history", "h.csv", *flags, env=env)
-    assert answer["scheduler"] == env.get("STARPU_SCHED", "lws")
+    assert answer["scheduler"] == env.get("STARPU_SCHED", "starcg")
     if answer["device"] == "hybrid" and not env:
         assert {worker["kind"] for worker in answer["workers"] if worker["tasks"]} == {"cpu", "cuda"}
     assert "off" not in flags or answer["rewrites"] == []  # so the rewritten steps are compared with the plain ones
