@@ -14,7 +14,7 @@ def tasks(answer, kind):
 def the_report_has_the_promised_keys():
     answer = report(*SOLVE, "--repeat", "3", "-o", "x.mtx")
     wanted = {"status": "converged", "rows": 1728, "nonzeros": 11232, "rhs": "manufactured", "rtol": 1e-8, "atol": 0,
-              "precision": "double", "preconditioner": "jacobi", "device": "cpu", "scheduler": "lws", "blocks": 1, "ranks": 1,
+              "precision": "double", "preconditioner": "jacobi", "device": "cpu", "scheduler": "starcg", "blocks": 1, "ranks": 1,
               "warnings": answer["warnings"], "starpu_version": machine()["starpu_version"]}
     assert {key: answer[key] for key in wanted} == wanted
     assert answer["batch"] > 1 and answer["relative_residual"] <= 1e-8 and answer["preconditioned_condition_estimate"] > 10
