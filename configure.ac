@@ -29,6 +29,7 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [], [AC_MSG_ERROR([hwloc 2 is missing
 
 STARCG_FILES
 STARCG_METIS
+STARCG_CHOLMOD
 STARCG_STARPU
 STARCG_MPI
 STARCG_CUDA
@@ -48,6 +49,7 @@ starcg $PACKAGE_VERSION is configured:
   SIMD     $simd_summary
   files    $files_summary
   METIS    $with_metis (only for --reorder metis)
+  CHOLMOD  $cholmod_summary
   PETSc    $petsc_summary
 
 END
