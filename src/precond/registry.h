@@ -4,7 +4,7 @@
 
 #include "linop/linop.h"
 
-#define PRECONDITIONERS(X) X(none) X(jacobi) X(chebyshev) X(ic) X(amg)
+#define PRECONDITIONERS(X) X(none) X(jacobi) X(chebyshev) X(ic) X(amg) X(cholesky)
 
 /* Of the matrix that it is built from. */
 enum precond_needs { NEEDS_NOTHING, NEEDS_DIAGONAL, NEEDS_ENTRIES };
@@ -22,6 +22,7 @@ struct precond_type {
 
     bool multilevel;  /* it keeps nodes together, and its coarse levels make an iteration many short steps */
     bool block_local; /* it sees each block alone, so it depends on the cut and exchanges no halo */
+    bool direct;      /* it factors the whole matrix, on one rank, and its bits depend on the BLAS */
 };
 
 #define DECLARE_PRECONDITIONER(name) extern const struct precond_type precond_##name;

@@ -93,6 +93,12 @@ starcg_status check_precond(const starcg_solver *solver, const struct precond_ty
             STARCG_INVALID,
             "%s; %s cannot be built from that, so use --precond jacobi, or give a definite preconditioning matrix",
             missing_property(diagonal, HERMITIAN_DEFINITE), name);
+    if (precond->direct && on_several_ranks(solver))
+        return FAIL(STARCG_INVALID, "%s factors the whole matrix in one process; run on one rank, or use --precond amg",
+                    name);
+    if (precond->direct && solver->options.reproducible)
+        return FAIL(STARCG_INVALID, "%s cannot be reproducible, since its bits depend on the BLAS and the processor",
+                    name);
     const uint32_t properties = precond_properties(solver, precond), missing = method->preconditioners & ~properties;
     if (missing == 0)
         return STARCG_OK;

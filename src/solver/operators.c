@@ -141,6 +141,12 @@ starcg_status operators_reserve(struct setup *setup, int32_t columns)
     return linop_reserve(setup->m, columns);
 }
 
+/* A symbolic analysis depends on the pattern alone, so new values never invalidate it. */
+static void update_preconditioner(struct setup *setup, starcg_keep keep)
+{
+    linop_update(setup->m, setup->precond->direct && keep == STARCG_KEEP_NOTHING ? STARCG_KEEP_AGGREGATES : keep);
+}
+
 /* A preconditioner that is built from another matrix has no reason to change. */
 void operators_update(starcg_solver *solver, starcg_keep keep)
 {
@@ -148,7 +154,7 @@ void operators_update(starcg_solver *solver, starcg_keep keep)
     builder_forget(setup->builder);
     use_preconditioner(setup);
     linop_free(&setup->fallback);
-    linop_update(setup->m, solver->preconditioning != NULL ? STARCG_KEEP_PRECONDITIONER : keep);
+    update_preconditioner(setup, solver->preconditioning != NULL ? STARCG_KEEP_PRECONDITIONER : keep);
     linop_update(setup->a, STARCG_KEEP_NOTHING);
     pool_free(&setup->constants);
 }

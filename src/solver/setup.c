@@ -32,11 +32,13 @@ static starcg_status geometry_of(const starcg_solver *solver, struct geometry *g
     return geometry_check(source, geometry);
 }
 
-/* Ranks keep their rows, so auto does too if the bits are to be the same as theirs. */
+/* Ranks keep their rows, so auto does too if the bits are to be the same as theirs. A direct solver's few
+ * products would not repay a new order. */
 static enum reorder_choice reorder_of(const starcg_solver *solver)
 {
-    const bool kept = has_operations(solver) || on_several_ranks(solver) ||
-                      (solver->options.reproducible && solver->options.reorder == REORDER_AUTO);
+    const bool kept =
+        has_operations(solver) || on_several_ranks(solver) ||
+        ((solver->options.reproducible || solver->setup.precond->direct) && solver->options.reorder == REORDER_AUTO);
     return kept ? REORDER_NONE : (enum reorder_choice)solver->options.reorder;
 }
 
@@ -118,7 +120,7 @@ static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
     TRY(check_host_memory(solver, columns, 0));
     TRY(check_blocks(solver, columns));
     *k = (struct krylov){.layout = {setup->builder, &setup->partition, setup->type, columns, setup->ordering.order},
-                         .batch = choose_batch_length(solver, columns),
+                         .batch = setup->precond->direct ? 1 : choose_batch_length(solver, columns),
                          .in_step = solver->options.batch == 1 || solver->options.batch == BATCH_OFF};
     TRY(operators_reserve(setup, columns));
     TRY(krylov_create(k));
