@@ -1,7 +1,7 @@
 # Included by Makefile.am.
 
 solver_sources = \
-    src/solver/api.c src/solver/automatic.c src/solver/automatic.h src/solver/batching.c src/solver/batching.h \
+    src/solver/api.c src/solver/auto/start.c src/solver/auto/start.h src/solver/batching.c src/solver/batching.h \
     src/solver/compatibility.c src/solver/compatibility.h src/solver/confirm.c src/solver/confirm.h \
     src/solver/convergence_test.c src/solver/convergence_test.h src/solver/default_source.c \
     src/solver/default_source.h src/solver/diagnosis.c src/solver/diagnosis.h src/solver/dirichlet.c \

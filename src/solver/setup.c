@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "precond/amg/near_nullspace.h"
-#include "solver/automatic.h"
+#include "solver/auto/start.h"
 #include "solver/batching.h"
 #include "solver/compatibility.h"
 #include "solver/default_source.h"

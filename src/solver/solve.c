@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "solver/automatic.h"
+#include "solver/auto/start.h"
 #include "solver/compatibility.h"
 #include "solver/iterates.h"
 #include "solver/operators.h"

@@ -1,4 +1,4 @@
-#include "solver/automatic.h"
+#include "solver/auto/start.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* What the preconditioner `auto` stands for, and when it gives up on its choice. */
-#ifndef STARCG_SOLVER_AUTOMATIC_H
-#define STARCG_SOLVER_AUTOMATIC_H
+#ifndef STARCG_SOLVER_AUTO_START_H
+#define STARCG_SOLVER_AUTO_START_H
 
 #include "solver/solver.h"
 
