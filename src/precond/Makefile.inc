@@ -5,7 +5,8 @@ precond_sources = \
     src/precond/registry.c src/precond/registry.h src/precond/triangle.c src/precond/triangle.h \
     src/precond/cholesky.c src/precond/cholesky.h src/precond/cholesky/cost.c src/precond/cholesky/cost.h \
     src/precond/cholesky/elimination_order.c src/precond/cholesky/elimination_order.h \
-    src/precond/cholesky/factorisation.c src/precond/cholesky/factorisation.h src/precond/cholesky/loader.c \
+    src/precond/cholesky/factorisation.c src/precond/cholesky/factorisation.h \
+    src/precond/cholesky/fill_estimate.c src/precond/cholesky/fill_estimate.h src/precond/cholesky/loader.c \
     src/precond/cholesky/loader.h src/precond/cholesky/module.h src/precond/cholesky/node_graph.c \
     src/precond/cholesky/node_graph.h src/precond/cholesky/upper_triangle.c src/precond/cholesky/upper_triangle.h \
     src/kernel/supernodal.h codelets/supernodal_solve.c codelets/supernodal_solve.h

@@ -32,9 +32,9 @@ struct factoring_work factoring_work_of(const struct csr *matrix, bool fast_blas
                                    (int32_t)min64(cores, usable_threads()), fast_blas};
 }
 
-double seconds_to_order(const struct node_graph *graph, enum fill_ordering method)
+double seconds_to_order(struct graph_size graph, enum fill_ordering method)
 {
-    return ORDERING[method].vertex * (double)graph->pattern.rows + ORDERING[method].edge * node_graph_edges(graph);
+    return ORDERING[method].vertex * graph.vertices + ORDERING[method].edge * graph.edges;
 }
 
 double seconds_to_analyse(const struct factoring_work *work)

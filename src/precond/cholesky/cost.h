@@ -4,7 +4,7 @@
 #define STARCG_PRECOND_CHOLESKY_COST_H
 
 #include "precond/cholesky/module.h"
-#include "precond/cholesky/node_graph.h"
+#include "sparse/csr.h"
 
 /* All that the costs depend on beside the graph and the fill. */
 struct factoring_work {
@@ -20,7 +20,16 @@ struct factoring_work factoring_work_of(const struct csr *matrix, bool fast_blas
 /* Of loading the module and its libraries. */
 static const double SECONDS_TO_LOAD = 8e-3;
 
-double seconds_to_order(const struct node_graph *graph, enum fill_ordering method);
+struct graph_size {
+    double vertices, edges; /* an edge counts at both ends */
+};
+
+static inline struct graph_size graph_size_of(const struct csr *pattern)
+{
+    return (struct graph_size){(double)pattern->rows, (double)pattern->starts[pattern->rows]};
+}
+
+double seconds_to_order(struct graph_size graph, enum fill_ordering method);
 
 /* Of the symbolic analysis. */
 double seconds_to_analyse(const struct factoring_work *work);

@@ -50,16 +50,9 @@ starcg_status try_elimination_order(const struct node_graph *graph, enum fill_or
     return status;
 }
 
-static double seconds_with(const struct factoring_work *work, struct fill fill, double substitutions)
+static double seconds_with(const struct factoring_work *work, struct fill fill)
 {
-    return seconds_to_factor(work, fill) + substitutions * seconds_to_substitute(work, fill, 1);
-}
-
-double gain_of_dissection(const struct node_graph *graph, const struct factoring_work *work, struct fill fill,
-                          double substitutions)
-{
-    return seconds_with(work, fill, substitutions) - seconds_with(work, fill_after_dissection(fill), substitutions) -
-           seconds_to_order(graph, NESTED_DISSECTION);
+    return seconds_to_factor(work, fill) + USUAL_SUBSTITUTIONS * seconds_to_substitute(work, fill, 1);
 }
 
 /* If METIS fails or is missing, minimum degree stands. */
@@ -70,7 +63,9 @@ static starcg_status order_graph(const struct csr *matrix, const struct node_gra
     TRY(load_cholesky_module(&module));
     TRY(try_elimination_order(graph, MINIMUM_DEGREE, order));
     const struct factoring_work work = factoring_work_of(matrix, module->has_fast_blas());
-    if (gain_of_dissection(graph, &work, order->fill, USUAL_SUBSTITUTIONS) > 0)
+    if (seconds_to_order(graph_size_of(&graph->pattern), NESTED_DISSECTION) +
+            seconds_with(&work, fill_after_dissection(order->fill)) <
+        seconds_with(&work, order->fill))
         try_elimination_order(graph, NESTED_DISSECTION, order);
     return STARCG_OK;
 }

@@ -4,6 +4,7 @@
 #define STARCG_PRECOND_CHOLESKY_ELIMINATION_ORDER_H
 
 #include "precond/cholesky/cost.h"
+#include "precond/cholesky/node_graph.h"
 
 struct elimination_order {
     int64_t *rows; /* the one that is eliminated at each step; NULL while there is no order */
@@ -14,11 +15,6 @@ struct elimination_order {
 /* Orders by the method, and keeps the result unless `order` holds a better one. It loads the module. */
 starcg_status try_elimination_order(const struct node_graph *graph, enum fill_ordering method,
                                     struct elimination_order *order);
-
-/* The seconds that nested dissection is predicted to save over this fill of minimum degree, less its own; with
- * `substitutions` for the number of solves with the factor. */
-double gain_of_dissection(const struct node_graph *graph, const struct factoring_work *work, struct fill fill,
-                          double substitutions);
 
 /* Minimum degree, and then nested dissection if that gains. */
 starcg_status find_elimination_order(const struct csr *matrix, struct elimination_order *order);

@@ -21,9 +21,4 @@ static inline int64_t node_first_row(const struct node_graph *graph, int64_t nod
     return graph->first_rows != NULL ? graph->first_rows[node] : node;
 }
 
-static inline double node_graph_edges(const struct node_graph *graph)
-{
-    return (double)graph->pattern.starts[graph->pattern.rows];
-}
-
 #endif
