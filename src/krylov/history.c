@@ -72,9 +72,10 @@ static bool energy_shows_progress(const struct history *history, int64_t span)
 bool history_has_stalled(const struct history *history, int64_t span)
 {
     double least[2] = {INFINITY, INFINITY};
-    if (span == 0 || history->count % span != 0 || history->count == span)
+    const int64_t count = history->count - history->abandoned;
+    if (span == 0 || count % span != 0 || count <= span)
         return false;
-    for (int64_t i = span / 2; i <= history->count; i++)
+    for (int64_t i = history->abandoned + span / 2; i <= history->count; i++)
         least[i > history->count - span] = fmin(least[i > history->count - span], history->residuals[i]);
     return !(2 * least[1] <= least[0]) && !(history->kind == RECORDS_LANCZOS && energy_shows_progress(history, span));
 }
@@ -108,14 +109,13 @@ int64_t history_last_above(const struct history *history, int64_t first, double 
     return earliest;
 }
 
-/* Eigenvalue `index` in ascending order, to about six digits, by bisecting its exponent. */
-static double eigenvalue(const struct history *history, int64_t index)
+/* Eigenvalue `index` in ascending order after `last` iterations, to about six digits, by bisecting its exponent. */
+static double eigenvalue(const struct history *history, int64_t last, int64_t index)
 {
     double low = -1000, high = 1000;
     while (high - low > 1e-6) {
         const double middle = (low + high) / 2;
-        *(history_eigenvalues_below(history, history->abandoned, history->count, exp2(middle)) > index ? &high : &low) =
-            middle;
+        *(history_eigenvalues_below(history, history->abandoned, last, exp2(middle)) > index ? &high : &low) = middle;
     }
     return exp2(high);
 }
@@ -156,7 +156,7 @@ double history_amplification(const struct history *history)
 
 double history_least_eigenvalue(const struct history *history)
 {
-    return eigenvalue(history, 0);
+    return eigenvalue(history, history->count, 0);
 }
 
 double history_condition(const struct history *history)
@@ -164,10 +164,23 @@ double history_condition(const struct history *history)
     const int64_t count = history->count - history->abandoned;
     double largest = NAN;
     if (history->kind == RECORDS_LANCZOS && count > 0)
-        return eigenvalue(history, count - 1) / eigenvalue(history, 0);
+        return eigenvalue(history, history->count, count - 1) / eigenvalue(history, history->count, 0);
     for (int64_t i = history->abandoned; history->kind == RECORDS_CONDITION && i < history->count; i++)
         largest = fmax(largest, history->coefficients[i].alpha);
     return largest;
+}
+
+/* The smoothed residual, rz / length, is taken to go on falling as in the last half of the run. That rate is nearly
+ * zero on a plateau, so it is bounded by the one that the Ritz values guarantee, 2 / sqrt(condition). While the least
+ * Ritz value is still falling, by up to 4 as the iterations double, the rate will fall too. */
+double history_rate(const struct history *history, int64_t first)
+{
+    static const double MOST_DRIFT = 4, DRIFT_POWER = 0.3;
+    const int64_t span = (history->count - first) / 2;
+    const struct coefficients *const last = &history->coefficients[history->count - 1], *const middle = last - span;
+    const double seen = log(middle->rz / middle->length / (last->rz / last->length)) / 2 / (double)span,
+                 drift = eigenvalue(history, history->count - span, 0) / history_least_eigenvalue(history);
+    return fmax(seen, 2 / sqrt(history_condition(history))) / pow(fmin(drift, MOST_DRIFT), DRIFT_POWER);
 }
 
 void history_free(struct history *history)

@@ -41,7 +41,8 @@ void history_restart(struct history *history);
 /* Notes that it starts another attempt, with this r'r. */
 void history_abandon(struct history *history, enum record_kind kind, double rr);
 
-/* Whether the last `span` iterations have made no progress; asked only at its multiples, and never for 0. */
+/* Whether the last `span` iterations have made no progress; asked only at its multiples within an attempt, and never
+ * for 0. */
 bool history_has_stalled(const struct history *history, int64_t span);
 
 /* |r| / |b| from r'r; 0 if r is. */
@@ -69,6 +70,10 @@ double history_least_eigenvalue(const struct history *history);
 
 /* An estimate from the last attempt's records; NaN if they allow none. */
 double history_condition(const struct history *history);
+
+/* For RECORDS_LANCZOS, and a run of two or more iterations since `first`: the fall of the residual's logarithm to
+ * expect in each further one. It tends to be too high until the run has found the least eigenvalue. */
+double history_rate(const struct history *history, int64_t first);
 
 void history_free(struct history *history);
 

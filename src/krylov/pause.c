@@ -67,6 +67,7 @@ starcg_status krylov_resume(struct krylov *k, const struct krylov_method *method
         if (!goes_on[column])
             continue;
         scalars[column].progress.goal = runs[column].goal;
+        scalars[column].progress.max_iterations = runs[column].max_iterations;
         set_stop(&scalars[column].progress, runs[column].stop = STOP_NONE, PHASE_RUNNING);
         any = true;
     }
@@ -79,4 +80,12 @@ starcg_status krylov_resume(struct krylov *k, const struct krylov_method *method
         if (goes_on[column])
             history_set_last_beta(runs[column].history, resumed[column].progress.last.beta);
     return STARCG_OK;
+}
+
+starcg_status krylov_extend(struct krylov *k, const struct krylov_method *method, const bool *goes_on,
+                            struct column_run *runs)
+{
+    struct pause pause;
+    TRY(read_scalars(k, pause.scalars));
+    return krylov_resume(k, method, &pause, goes_on, runs);
 }

@@ -19,8 +19,13 @@ struct pause {
 /* Follow it with krylov_resume. */
 starcg_status krylov_pause(struct krylov *k, bool with_preconditioned, struct pause *pause);
 
-/* Ends the pause. The marked columns, which must have met their goal, go on towards the one that their run now has. */
+/* Ends the pause. The marked columns, which must have met their goal or their limit, go on towards those that their run
+ * now has. */
 starcg_status krylov_resume(struct krylov *k, const struct krylov_method *method, const struct pause *pause,
                             const bool *goes_on, struct column_run *runs);
+
+/* A pause that takes no norms, and its end. */
+starcg_status krylov_extend(struct krylov *k, const struct krylov_method *method, const bool *goes_on,
+                            struct column_run *runs);
 
 #endif
