@@ -10,26 +10,39 @@ enum { SAMPLE = 500, BALLS = 3, BALL = 4096, INNER_SHARE = 8 };
 /* Rows that sum to more of their diagonal bound the condition, and Jacobi then needs only a few hundred iterations. */
 static const double NEARLY_ZERO = 1e-3;
 
+static const double NEARLY_ALL = 0.8;
+
+/* A sample would miss the hubs, so this reads all row starts. */
+static double skew_of(const starcg_matrix *matrix)
+{
+    const int64_t *const starts = matrix->csr.starts + own_range(matrix).begin, rows = own_rows(matrix);
+    double squares = 0;
+    for (int64_t row = 0; row < rows; row++)
+        squares += (double)((starts[row + 1] - starts[row]) * (starts[row + 1] - starts[row]));
+    return squares > 0 ? squares * (double)rows / pow((double)(starts[rows] - starts[0]), 2) : 1;
+}
+
 struct profile profile_of(const starcg_matrix *matrix, const double *diagonal)
 {
     const int64_t rows = own_rows(matrix), count = min64(SAMPLE, rows);
-    int64_t diffusive = 0, stiff = 0;
+    int64_t annulling = 0, diffusive = 0, stiff = 0;
     for (int64_t i = 0; i < count; i++) {
         const int64_t row = own_range(matrix).begin + i * rows / count + scrambled(i) % (rows / count);
-        double sum = 0, sizes = 0, strengths = 0, negative = 0;
+        double sum = 0, strengths = 0, negative = 0;
         for (int64_t at = matrix->csr.starts[row]; at < matrix->csr.starts[row + 1]; at++) {
             const starcg_scalar value = csr_value(&matrix->csr, at);
             const double size = matrix->csr.columns[at] != row ? hypot(value.re, value.im) / fabs(diagonal[row]) : 0,
                          strength = size * sqrt(fabs(diagonal[row] / diagonal[matrix->csr.columns[at]]));
             sum += value.re / diagonal[row];
-            sizes += size;
             strengths += strength;
             negative += value.re / diagonal[row] < 0 ? strength : 0;
         }
-        diffusive += fabs(sum) < NEARLY_ZERO && sizes <= 2;
+        annulling += fabs(sum) < NEARLY_ZERO;
+        diffusive += negative > NEARLY_ALL * strengths;
         stiff += strengths > 2 && 4 * negative > strengths;
     }
-    return (struct profile){(double)diffusive / (double)count, (double)stiff / (double)count};
+    return (struct profile){(double)annulling / (double)count, (double)diffusive / (double)count,
+                            (double)stiff / (double)count, skew_of(matrix)};
 }
 
 /* Searches breadth first for up to `size` rows, which it marks. The radius of a ball counts its last shell in part. */

@@ -4,10 +4,13 @@
 
 #include "sparse/matrix.h"
 
-/* Shares of the rows. */
+/* All but the last are shares of the rows. */
 struct profile {
-    double diffusive; /* they sum to nearly zero, with at most twice the diagonal beside it */
+    double annulling; /* they sum to nearly zero, as those of an elliptic operator do */
+    double diffusive; /* nearly all of their strength is in negative entries, whatever the units of the unknowns */
     double stiff; /* their strengths add up to over 2, and a good part of those is negative, unlike in a mass matrix */
+    double
+        skew; /* the mean square of the rows' lengths over their squared mean: near 1 on a mesh, and large with hubs */
 };
 
 struct profile profile_of(const starcg_matrix *matrix, const double *diagonal);

@@ -1,0 +1,84 @@
+#include "solver/auto/expectation.h"
+
+#include <math.h>
+
+#include "solver/scaling.h"
+
+/* The shares of the rows that make a matrix one of a kind. */
+static const double ANNULLING_SHARE = 1.0 / 3, DIFFUSIVE_SHARE = 0.5, STIFF_SHARE = 0.5;
+
+/* All counts are for this tolerance, and grow with the digits. */
+static const double USUAL_RTOL = 1e-8;
+
+/* Where the rows annul constants, Jacobi needs so many iterations for each point along the side of the mesh: with a
+ * constant diagonal, with varying coefficients, and where the rows are far from diagonally dominant. */
+static const double UNIFORM_PER_SIDE = 2.5, VARYING_PER_SIDE = 8, STIFF_PER_SIDE = 15;
+
+/* Multigrid's iterations: for diffusion; with a near-nullspace; where the unknowns of a node are known; and for other
+ * rows that annul constants. */
+static const double AMG_DIFFUSIVE = 20, AMG_WITH_MODES = 30, AMG_BY_NODES = 40, AMG_ANNULLING = 50;
+
+/* On any other matrix it is expected to need this share of Jacobi's iterations, or this multiple of their root. */
+static const double AMG_SHARE = 0.25, AMG_PER_ROOT = 10;
+
+/* Jacobi's iterations for each of these. */
+static const double CHEBYSHEV_GAIN = 2.7, STENCIL_CHEBYSHEV_GAIN = 6, IC_GAIN = 3.2, STIFF_IC_GAIN = 6;
+
+/* An iteration, the error estimate's use of the factor, and now and then a second iteration. A factor of another matrix
+ * than A is about as good as multigrid at its best. */
+static const double DIRECT_ITERATIONS = 2.5, INDIRECT_ITERATIONS = 15;
+
+void take_profile(starcg_solver *solver)
+{
+    struct auto_state *const state = &solver->setup.automatic;
+    state->profile = profile_of(source_matrix(solver), source_diagonal(solver)->values);
+    state->side = state->profile.annulling >= ANNULLING_SHARE ? estimate_side(source_matrix(solver)) : 0;
+}
+
+static double share_of_digits(const starcg_solver *solver)
+{
+    return log(fmin(fmax(solver_rtol(solver), DBL_EPSILON), 0.1)) / log(USUAL_RTOL);
+}
+
+double least_jacobi_iterations(const starcg_solver *solver)
+{
+    const struct auto_state *const state = &solver->setup.automatic;
+    const double per_side = state->profile.stiff >= STIFF_SHARE    ? STIFF_PER_SIDE
+                            : is_constant(source_diagonal(solver)) ? UNIFORM_PER_SIDE
+                                                                   : VARYING_PER_SIDE;
+    return per_side * state->side * share_of_digits(solver);
+}
+
+/* Infinite for a matrix of no known kind. */
+static double usual_amg_iterations(const starcg_solver *solver)
+{
+    const struct geometry *const geometry = &solver->setup.geometry;
+    const struct profile *const profile = &solver->setup.automatic.profile;
+    if (geometry->coordinates != NULL || geometry->near_nullspace != NULL)
+        return AMG_WITH_MODES;
+    if (profile->diffusive >= DIFFUSIVE_SHARE)
+        return AMG_DIFFUSIVE;
+    return geometry->node_size > 1 ? AMG_BY_NODES : profile->annulling >= ANNULLING_SHARE ? AMG_ANNULLING : INFINITY;
+}
+
+/* For all but amg and cholesky. */
+static double gain_over_jacobi(const starcg_solver *solver, const struct precond_type *precond)
+{
+    if (precond == &precond_chebyshev)
+        return is_constant(source_diagonal(solver)) ? STENCIL_CHEBYSHEV_GAIN : CHEBYSHEV_GAIN;
+    if (precond == &precond_ic)
+        return solver->setup.automatic.profile.stiff >= STIFF_SHARE ? STIFF_IC_GAIN : IC_GAIN;
+    return 1;
+}
+
+double expected_iterations(const starcg_solver *solver, const struct precond_type *next,
+                           const struct precond_type *known, double iterations)
+{
+    const double jacobi = iterations * gain_over_jacobi(solver, known);
+    if (next == &precond_cholesky)
+        return solver->preconditioning == NULL ? DIRECT_ITERATIONS : INDIRECT_ITERATIONS * share_of_digits(solver);
+    if (next != &precond_amg)
+        return jacobi / gain_over_jacobi(solver, next);
+    return fmin(usual_amg_iterations(solver) * share_of_digits(solver),
+                fmin(AMG_SHARE * jacobi, AMG_PER_ROOT * sqrt(jacobi)));
+}

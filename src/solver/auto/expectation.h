@@ -1,0 +1,18 @@
+/* The iterations to expect of a preconditioner that has not been tried. They are rough, and only decide what is tried
+ * next; a run's own coefficients then take their place. */
+#ifndef STARCG_SOLVER_AUTO_EXPECTATION_H
+#define STARCG_SOLVER_AUTO_EXPECTATION_H
+
+#include "solver/solver.h"
+
+/* Looks at a sample of the rows, for the two functions below. */
+void take_profile(starcg_solver *solver);
+
+/* About the least that Jacobi will need, from the size of the mesh; 0 if the rows do not show that. */
+double least_jacobi_iterations(const starcg_solver *solver);
+
+/* Those of `next`, if `known` needs so many. */
+double expected_iterations(const starcg_solver *solver, const struct precond_type *next,
+                           const struct precond_type *known, double iterations);
+
+#endif
