@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "solver/auto/review.h"
 #include "solver/confirm.h"
 #include "solver/dirichlet.h"
 #include "solver/iterates.h"
@@ -128,18 +129,26 @@ static starcg_status review_run(struct group *group, bool *goes_on, bool *any)
     return krylov_resume(k, group->method, &pause, goes_on, group->runs);
 }
 
-static starcg_status run_and_test(struct group *group, bool *active)
+/* Takes a run that has stopped through its error test, and gives the sums of b - Ax. */
+static starcg_status complete_run(struct group *group, double (*sums)[SUM_SLOTS])
 {
     struct krylov *const k = &group->solver->setup.krylov;
-    double sums[MAX_COLUMNS][SUM_SLOTS];
-    bool goes_on[MAX_COLUMNS] = {false};
-    TRY(krylov_start(k, group->method, group->runs));
-    for (bool resumed = true; resumed;) {
+    bool goes_on[MAX_COLUMNS] = {false}, resumed = false;
+    TRY(review_run(group, goes_on, &resumed));
+    while (resumed) {
         TRY(krylov_iterate(k, group->method, group->runs, group->monitor));
         TRY(review_run(group, goes_on, &resumed));
     }
     TRY(krylov_finish(k, group->method));
-    TRY(recover_from_run(group, sums));
+    return recover_from_run(group, sums);
+}
+
+static starcg_status run_and_test(struct group *group, bool *active)
+{
+    double sums[MAX_COLUMNS][SUM_SLOTS];
+    bool changed = false;
+    TRY(run_under_review(group, &changed));
+    TRY(changed ? go_on_after_change(group, sums) : complete_run(group, sums));
     for (bool revived = true; revived;) {
         TRY(test_columns(group, sums, false, active));
         TRY(revive_columns(group, sums, &revived));
@@ -180,11 +189,13 @@ starcg_status solve_group(struct group *group, bool guessed)
     double sums[MAX_COLUMNS][SUM_SLOTS];
     bool active = false;
     const bool x_is_zero = !guessed && group->solver->diagonal.dirichlet == NULL;
+    TRY(review_before_group(group));
     TRY(start_group(group, x_is_zero, sums));
     TRY(test_columns(group, sums, x_is_zero, &active));
     for (int32_t i = 0; i < group->count; i++)
         group->guess_residuals[i] = group->results[i].relative_residual;
     TRY(run_all(group, active, x_is_zero, true));
     TRY(refine_all(group));
+    note_solved_group(group);
     return conclude_group(group);
 }

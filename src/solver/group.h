@@ -27,8 +27,8 @@ struct group {
     block_vector first_x, start_x;
     bool correcting[MAX_COLUMNS]; /* x holds a correction to start_x */
 
-    /* Where x began in this attempt, once Jacobi has taken over: where the last attempt ended, or at the guess again.
-     */
+    /* Where x began in this attempt, once the preconditioner has changed: where the last attempt ended, or at the guess
+     * again. */
     enum { ORIGIN_OWN, ORIGIN_INHERITED, ORIGIN_GUESS } origins[MAX_COLUMNS];
 
     /* For a method whose residual may end worse than it began: the best x that a run has started from. */

@@ -4,6 +4,9 @@
 #include "linop/context.h"
 #include "linop/inverse_diagonal.h"
 #include "linop/stored.h"
+#include "precond/cholesky.h"
+#include "solver/auto/weighing.h"
+#include "solver/batching.h"
 #include "solver/default_source.h"
 #include "solver/estimate.h"
 #include "solver/scaling.h"
@@ -82,30 +85,40 @@ starcg_status operators_weigh_holds(starcg_solver *solver)
     return setup->constants.status;
 }
 
-static void describe_preconditioner(struct setup *setup, const char *note)
+void describe_preconditioner(struct setup *setup)
 {
+    const char *const note = setup->m != NULL ? setup->m->facts.note : "";
     *setup->description = '\0';
-    if (*setup->reason != '\0')
+    if (*setup->automatic.account != '\0')
         snprintf(setup->description, sizeof setup->description, "preconditioner %s: %s", setup->precond->name,
-                 setup->reason);
+                 setup->automatic.account);
     const size_t used = strlen(setup->description);
     snprintf(setup->description + used, sizeof setup->description - used, "%s%s", used > 0 && *note != '\0' ? "; " : "",
              note);
 }
 
-/* If auto's choice cannot be built, Jacobi stands in. */
-static starcg_status setup_preconditioner(starcg_solver *solver, starcg_matrix *ordered)
+/* Cholesky takes over the order that auto has found. Free the operator after a failure too. */
+static starcg_status build_preconditioner(starcg_solver *solver, const struct precond_type *precond,
+                                          starcg_matrix *ordered, struct linop **op)
 {
     struct setup *const setup = &solver->setup;
     struct linop_source source = precond_source(solver, ordered);
-    if (solver->preconditioning != NULL &&
-        (setup->precond->needs == NEEDS_ENTRIES || setup->precond == &precond_user)) {
+    if (solver->preconditioning != NULL && (precond->needs == NEEDS_ENTRIES || precond == &precond_user)) {
         TRY(linop_setup(&stored_functions, &source, &setup->source));
         upload(source.product = setup->source);
     }
-    const starcg_status status =
-        ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, linop_setup(setup->precond->does, &source, &setup->m));
-    describe_preconditioner(setup, status == STARCG_OK ? setup->m->facts.note : "");
+    if (precond == &precond_cholesky && *op == NULL)
+        TRY(cholesky_with_order(&setup->automatic.factor.order, op));
+    return linop_setup(precond->does, &source, op);
+}
+
+/* If auto's choice cannot be built, Jacobi stands in, and a review may move on from there. */
+static starcg_status setup_preconditioner(starcg_solver *solver, starcg_matrix *ordered)
+{
+    struct setup *const setup = &solver->setup;
+    const starcg_status status = ranks_conclude(ranks_of(solver), AFTER_ATTEMPT,
+                                                build_preconditioner(solver, setup->precond, ordered, &setup->m));
+    describe_preconditioner(setup);
     if (status == STARCG_OK || status == STARCG_DEVICE_ERROR || solver->options.precond != PRECOND_AUTO ||
         setup->precond->needs != NEEDS_ENTRIES)
         return status;
@@ -113,8 +126,12 @@ static starcg_status setup_preconditioner(starcg_solver *solver, starcg_matrix *
              starcg_last_error());
     builder_forget(setup->builder);
     linop_free(&setup->m);
+    linop_free(&setup->source);
+    exclude(solver, setup->precond);
     setup->precond = &precond_jacobi;
-    return linop_setup(precond_jacobi.does, &source, &setup->m);
+    TRY(build_preconditioner(solver, setup->precond, ordered, &setup->m));
+    describe_preconditioner(setup);
+    return STARCG_OK;
 }
 
 starcg_status operators_setup(starcg_solver *solver, starcg_matrix *ordered)
@@ -157,6 +174,61 @@ void operators_update(starcg_solver *solver, starcg_keep keep)
     update_preconditioner(setup, solver->preconditioning != NULL ? STARCG_KEEP_PRECONDITIONER : keep);
     linop_update(setup->a, STARCG_KEEP_NOTHING);
     pool_free(&setup->constants);
+}
+
+/* The solve on the calling thread cannot be part of a batch that is repeated, and one iteration is the rule anyway. */
+int32_t batch_length_of(const starcg_solver *solver, int32_t columns)
+{
+    return solver->setup.precond->direct ? 1 : choose_batch_length(solver, columns);
+}
+
+static starcg_status build_for_solve(starcg_solver *solver, const struct precond_type *precond, struct linop **op)
+{
+    struct setup *const setup = &solver->setup;
+    starcg_matrix *ordered = NULL;
+    starcg_status status = order_matrix(&setup->ordering, source_matrix(solver), &ordered);
+    if (status == STARCG_OK)
+        status = build_preconditioner(solver, precond, ordered, op);
+    starcg_matrix_free(ordered);
+    TRY(status);
+    TRY(linop_reserve(setup->source, setup->krylov.layout.columns));
+    return linop_reserve(*op, setup->krylov.layout.columns);
+}
+
+/* The scalars have room for the records of the first preconditioner's batch, so a batch may only get shorter. */
+starcg_status operators_move(starcg_solver *solver, const struct precond_type *precond)
+{
+    struct setup *const setup = &solver->setup;
+    struct krylov *const k = &setup->krylov;
+    const bool had_source = setup->source != NULL;
+    struct linop *next = NULL;
+    builder_forget(setup->builder);
+    const starcg_status status =
+        ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, build_for_solve(solver, precond, &next));
+    builder_forget(setup->builder);
+    if (status != STARCG_OK) {
+        linop_free(&next);
+        if (!had_source)
+            linop_free(&setup->source);
+        return status;
+    }
+    linop_free(&setup->m);
+    k->m = setup->m = next;
+    setup->precond = precond;
+    k->batch = (int32_t)min64(k->batch, batch_length_of(solver, k->layout.columns));
+    *setup->warning = '\0';
+    describe_preconditioner(setup);
+    return STARCG_OK;
+}
+
+starcg_status operators_renew_preconditioner(starcg_solver *solver)
+{
+    struct setup *const setup = &solver->setup;
+    builder_forget(setup->builder);
+    update_preconditioner(setup, STARCG_KEEP_NOTHING);
+    TRY(ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, build_for_solve(solver, setup->precond, &setup->m)));
+    describe_preconditioner(setup);
+    return STARCG_OK;
 }
 
 /* The near-nullspace may be the one that came with the old matrix. */

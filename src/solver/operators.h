@@ -26,6 +26,18 @@ starcg_status operators_weigh_holds(starcg_solver *solver);
 
 void operators_free(struct setup *setup);
 
+/* Between runs: puts another built-in preconditioner in place of the setup's. On failure, that one stays. */
+starcg_status operators_move(starcg_solver *solver, const struct precond_type *precond);
+
+/* Between runs: builds a preconditioner that was kept from the present values. */
+starcg_status operators_renew_preconditioner(starcg_solver *solver);
+
+/* Writes the setup's description, from auto's account and the preconditioner's own note. */
+void describe_preconditioner(struct setup *setup);
+
+/* The iterations to submit at a time, with the setup's preconditioner. */
+int32_t batch_length_of(const starcg_solver *solver, int32_t columns);
+
 /* Undoes a fall back. */
 void use_preconditioner(struct setup *setup);
 

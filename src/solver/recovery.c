@@ -130,6 +130,22 @@ static starcg_status start_over(struct group *group, double (*sums)[SUM_SLOTS])
     return STARCG_OK;
 }
 
+static void inherit_x(struct group *group)
+{
+    for (int32_t i = 0; i < group->count; i++)
+        if (group->origins[i] == ORIGIN_OWN)
+            group->origins[i] = ORIGIN_INHERITED;
+}
+
+starcg_status go_on_after_change(struct group *group, double (*sums)[SUM_SLOTS])
+{
+    inherit_x(group);
+    TRY(start_over(group, sums));
+    for (int32_t i = 0; i < group->count; i++)
+        group->tests[i].criterion.singular = group->solver->setup.m->facts.singular;
+    return STARCG_OK;
+}
+
 static starcg_status hand_over_to_jacobi(struct group *group, const char *failure, double (*sums)[SUM_SLOTS])
 {
     TRY(fall_back(group->solver, failure));
@@ -184,9 +200,7 @@ starcg_status recover_from_run(struct group *group, double (*sums)[SUM_SLOTS])
         TRY(meet_breakdown(group, i, &broke_down));
     if (!broke_down && (!group->monitor->stalled || group->monitor->stopped))
         return krylov_measure(&group->solver->setup.krylov, true, sums);
-    for (int32_t i = 0; i < group->count; i++)
-        if (group->origins[i] == ORIGIN_OWN)
-            group->origins[i] = ORIGIN_INHERITED;
+    inherit_x(group);
     return hand_over_to_jacobi(group, broke_down ? "broke down" : "stalled", sums);
 }
 

@@ -10,6 +10,9 @@ double known_norm(const struct group *group);
 /* Deals with the last run's breakdowns, and gives the sums of b - Ax afterwards. */
 starcg_status recover_from_run(struct group *group, double (*sums)[SUM_SLOTS]);
 
+/* After auto has changed the preconditioner: begins a new attempt from the x so far, and gives the sums of b - Ax. */
+starcg_status go_on_after_change(struct group *group, double (*sums)[SUM_SLOTS]);
+
 /* Makes failed columns active again, if Jacobi or another method can take them over, and then gives new sums. */
 starcg_status revive_columns(struct group *group, double (*sums)[SUM_SLOTS], bool *revived);
 

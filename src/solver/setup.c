@@ -66,7 +66,9 @@ static starcg_status build_blocks(starcg_solver *solver, starcg_matrix *ordered,
                                  &setup->partition));
     if (on_several_ranks(solver))
         split_edges(solver, ordered);
-    TRY(builder_create(placement->blocks, placement->workers, choose_batching(solver, columns), &setup->builder));
+    /* The builder outlasts auto's moves, so it must suit multigrid. */
+    const enum batching mode = setup->automatic.may_move ? allowed_batching(solver) : choose_batching(solver, columns);
+    TRY(builder_create(placement->blocks, placement->workers, mode, &setup->builder));
     TRY(builder_join(setup->builder, ranks_of(solver)));
     return operators_setup(solver, ordered);
 }
@@ -81,7 +83,8 @@ static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *o
     setup->holds_runtime = true;
     setup->policy = runtime_policy();
     solver->starpu_seconds += seconds_now() - start;
-    TRY(choose_preconditioner(solver, group_size(solver, columns)));
+    setup->automatic.packed_bytes = cost.packed;
+    TRY(choose_preconditioner(solver, columns));
     if (solver->has_default_source && solver->options.precond == PRECOND_AUTO)
         TRY(geometry_of(solver, &setup->geometry));
     return check_host_memory(solver, group_size(solver, columns), cost.packed);
@@ -120,7 +123,7 @@ static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
     TRY(check_host_memory(solver, columns, 0));
     TRY(check_blocks(solver, columns));
     *k = (struct krylov){.layout = {setup->builder, &setup->partition, setup->type, columns, setup->ordering.order},
-                         .batch = setup->precond->direct ? 1 : choose_batch_length(solver, columns),
+                         .batch = batch_length_of(solver, columns),
                          .in_step = solver->options.batch == 1 || solver->options.batch == BATCH_OFF};
     TRY(operators_reserve(setup, columns));
     TRY(krylov_create(k));
@@ -208,6 +211,7 @@ void solver_unprepare(starcg_solver *solver)
 {
     struct setup *const setup = &solver->setup;
     ordering_free(&setup->ordering);
+    elimination_order_free(&setup->automatic.factor.order);
     drop_default_source(solver);
     if (setup->holds_runtime && runtime_is_inherited())
         *setup = (struct setup){0};

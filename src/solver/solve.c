@@ -130,9 +130,9 @@ static starcg_status prepare_and_solve(starcg_solver *solver, const struct syste
     if (solver_tests_error(solver))
         TRY(know_holds(solver));
     TRY(solver_prepare(solver, system->type, system->columns));
-    start = seconds_now();
+    start = seconds_now() - solver->setup_seconds; /* which a change of preconditioner adds to */
     const starcg_status status = run_solve(solver, system, b_sizes);
-    solver->solve_seconds += seconds_now() - start;
+    solver->solve_seconds += seconds_now() - solver->setup_seconds - start;
     return solver_leave(solver, status);
 }
 

@@ -6,6 +6,7 @@
 #include "precond/registry.h"
 #include "runtime/sched/placement.h"
 #include "runtime/starpu/caller.h"
+#include "solver/auto/state.h"
 #include "solver/convergence_test.h"
 #include "solver/options.h"
 #include "sparse/holds.h"
@@ -36,10 +37,10 @@ struct setup {
     block_vector hold_weights;     /* likewise, once a solve has asked for them */
 
     struct geometry geometry;
-    const struct precond_type *precond; /* auto is settled once the blocks are placed */
+    const struct precond_type *precond; /* auto sets it once the blocks are placed, and may change it in a solve */
     bool chosen_for_timing;             /* by auto, because the option iterations was set */
-    char reason[80];                    /* for auto's choice */
-    char description[300], warning[400];
+    struct auto_state automatic;
+    char description[720], warning[400];
 
     struct krylov krylov;
     block_vector start, guess, best;    /* copies of x: before a run, before the solve, and the best so far */
