@@ -238,7 +238,9 @@ typedef enum starcg_keep {
     STARCG_KEEP_NOTHING = 0,
     /* Its setup is not run again. Jacobi, which has none to speak of, is always renewed. */
     STARCG_KEEP_PRECONDITIONER = 1,
-    STARCG_KEEP_AGGREGATES = 2 /* amg renews the rest; for other preconditioners, it is STARCG_KEEP_NOTHING */
+    STARCG_KEEP_AGGREGATES = 2, /* amg renews the rest; for other preconditioners, it is STARCG_KEEP_NOTHING */
+    /* A built-in preconditioner is kept until its extra iterations cost more than building it again. */
+    STARCG_KEEP_AUTO = 3
 } starcg_keep;
 
 /* Gives the solver's matrix new values, one for each entry that it was made from and in that order: with duplicates,
@@ -247,6 +249,11 @@ typedef enum starcg_keep {
  * it drops the last solve's results. */
 STARCG_API starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type type, int64_t count,
                                                      const void *values, starcg_keep keep);
+
+/* Gives the solver another stored matrix with the same rows, whose pattern may differ. With a new pattern, aggregates
+ * are not kept, and on several ranks nothing is. If the matrix is refused, the solver keeps the old one; else it drops
+ * the last solve's results. */
+STARCG_API starcg_status starcg_solver_update_matrix(starcg_solver *solver, starcg_matrix *matrix, starcg_keep keep);
 
 /* Called on the solving thread with each iteration's relative residual, from iteration 0. Returning other than 0 stops
  * the solve. It hears of iterations a batch at a time, so up to two more batches run, unless the option "batch" is 1.

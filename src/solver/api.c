@@ -10,7 +10,6 @@
 #include "solver/examine.h"
 #include "solver/scaling.h"
 #include "sparse/array.h"
-#include "sparse/assemble.h"
 #include "sparse/distribute.h"
 
 /* Ends a call that all ranks make. */
@@ -164,48 +163,6 @@ starcg_status starcg_solver_set_tracing(starcg_solver *solver, int on)
     solver_clear_results(solver);
     solver->activity.tracing = on != 0;
     return STARCG_OK;
-}
-
-static starcg_status renew(const starcg_solver *solver, starcg_type type, int64_t count, const void *values,
-                           starcg_keep keep, struct examined_matrix *examined)
-{
-    starcg_matrix *renewed = NULL;
-    if (values == NULL && own_rows(solver->matrix) > 0)
-        return FAIL(STARCG_INVALID, "starcg_solver_update_values: an argument is NULL");
-    TRY(check_between(keep, STARCG_KEEP_NOTHING, STARCG_KEEP_AGGREGATES, "keep"));
-    TRY(ranks_check_same(ranks_of(solver), &keep, sizeof keep, "what they keep"));
-    TRY(reassemble(callers_matrix(solver), type, count, values, &renewed));
-    const starcg_status status = examine_matrix(solver, renewed, examined);
-    starcg_matrix_free(renewed);
-    return status;
-}
-
-/* What auto has chosen may not suit the new values, and the filling of empty rows may change the pattern. */
-static bool keeps_setup(const starcg_solver *solver, const struct examined_matrix *examined)
-{
-    return examined->diagonal.properties == solver->diagonal.properties && examined->unfilled == NULL &&
-           solver->unfilled == NULL;
-}
-
-starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type type, int64_t count, const void *values,
-                                          starcg_keep keep)
-{
-    REQUIRE(solver);
-    const double start = seconds_now();
-    struct examined_matrix examined = {0};
-    starcg_status status = conclude(solver, renew(solver, type, count, values, keep, &examined));
-    if (status != STARCG_OK) {
-        examined_free(&examined);
-        return status;
-    }
-    solver_clear_results(solver);
-    if (!keeps_setup(solver, &examined))
-        solver_unprepare(solver);
-    swap_matrix(solver, &examined);
-    status = conclude(solver, solver_refresh(solver, keep));
-    examined_free(&examined);
-    solver->setup_seconds += seconds_now() - start;
-    return status;
 }
 
 static starcg_status check_call(const starcg_solver *solver, starcg_type type, uint32_t flags)

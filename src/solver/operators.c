@@ -158,10 +158,15 @@ starcg_status operators_reserve(struct setup *setup, int32_t columns)
     return linop_reserve(setup->m, columns);
 }
 
-/* A symbolic analysis depends on the pattern alone, so new values never invalidate it. */
+/* A symbolic analysis depends on the pattern alone, so new values never invalidate it. A new pattern invalidates
+ * aggregates too. */
 static void update_preconditioner(struct setup *setup, starcg_keep keep)
 {
-    linop_update(setup->m, setup->precond->direct && keep == STARCG_KEEP_NOTHING ? STARCG_KEEP_AGGREGATES : keep);
+    if (keep != STARCG_KEEP_PRECONDITIONER) {
+        keep = setup->has_old_pattern ? STARCG_KEEP_NOTHING : setup->precond->direct ? STARCG_KEEP_AGGREGATES : keep;
+        setup->has_old_pattern = false;
+    }
+    linop_update(setup->m, keep);
 }
 
 /* A preconditioner that is built from another matrix has no reason to change. */
@@ -215,6 +220,7 @@ starcg_status operators_move(starcg_solver *solver, const struct precond_type *p
     linop_free(&setup->m);
     k->m = setup->m = next;
     setup->precond = precond;
+    setup->has_old_pattern = false;
     k->batch = (int32_t)min64(k->batch, batch_length_of(solver, k->layout.columns));
     *setup->warning = '\0';
     describe_preconditioner(setup);

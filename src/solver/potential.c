@@ -6,6 +6,7 @@
 #include "linop/grid.h"
 #include "linop/matrix_free.h"
 #include "runtime/starpu/runtime.h"
+#include "solver/auto/keep.h"
 #include "solver/examine.h"
 #include "solver/operators.h"
 #include "solver/scaling.h"
@@ -14,7 +15,7 @@
 static starcg_status update(starcg_solver *solver, const double *potential, starcg_keep keep,
                             struct examined_matrix *spare)
 {
-    TRY(check_between(keep, STARCG_KEEP_NOTHING, STARCG_KEEP_AGGREGATES, "keep"));
+    TRY(check_between(keep, STARCG_KEEP_NOTHING, STARCG_KEEP_AUTO, "keep"));
     TRY(grid_with_potential(solver->matrix, potential, &spare->matrix));
     TRY(survey_matrix_free(spare->matrix, &spare->diagonal));
     swap_matrix(solver, spare);
@@ -26,8 +27,9 @@ static starcg_status update(starcg_solver *solver, const double *potential, star
     solver_clear_results(solver);
     if (!solver_keeps_setup(solver))
         return STARCG_OK;
+    const starcg_status status = settle_keep(solver, false, &keep);
     runtime_enter();
-    return solver_leave(solver, operators_renew_diagonal(solver, keep));
+    return solver_leave(solver, status == STARCG_OK ? operators_renew_diagonal(solver, keep) : status);
 }
 
 starcg_status starcg_solver_update_potential(starcg_solver *solver, const double *potential, starcg_keep keep)

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "precond/amg/near_nullspace.h"
+#include "solver/auto/keep.h"
 #include "solver/auto/start.h"
 #include "solver/batching.h"
 #include "solver/compatibility.h"
@@ -188,7 +189,8 @@ bool solver_keeps_setup(starcg_solver *solver)
     return solver->setup.holds_runtime;
 }
 
-starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep)
+/* The geometry may have come with the old matrix. A new pattern has other ghosts, so it needs new vectors. */
+starcg_status solver_refresh(starcg_solver *solver, bool new_pattern, starcg_keep keep)
 {
     struct setup *const setup = &solver->setup;
     starcg_matrix *ordered = NULL;
@@ -196,13 +198,18 @@ starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep)
         return STARCG_OK;
     starcg_status status = check_fit(solver, setup->type);
     if (status == STARCG_OK)
+        status = geometry_of(solver, &setup->geometry);
+    if (status == STARCG_OK)
+        status = settle_keep(solver, new_pattern, &keep);
+    if (status == STARCG_OK)
         status = order_matrix(&setup->ordering, solver->matrix, &ordered);
     runtime_enter();
     operators_update(solver, keep);
     if (status == STARCG_OK)
         status = operators_setup(solver, ordered);
     if (status == STARCG_OK)
-        status = operators_reserve(setup, setup->krylov.layout.columns);
+        status = new_pattern ? build_vectors(solver, setup->krylov.layout.columns)
+                             : operators_reserve(setup, setup->krylov.layout.columns);
     starcg_matrix_free(ordered);
     return solver_leave(solver, status);
 }

@@ -38,6 +38,7 @@ struct setup {
 
     struct geometry geometry;
     const struct precond_type *precond; /* auto sets it once the blocks are placed, and may change it in a solve */
+    bool has_old_pattern;               /* m was built before the pattern last changed */
     bool chosen_for_timing;             /* by auto, because the option iterations was set */
     struct auto_state automatic;
     char description[720], warning[400];
@@ -119,8 +120,8 @@ starcg_status solver_leave(starcg_solver *solver, starcg_status status);
 /* Whether there is a setup to bring up to date. If so, the update must end with solver_leave. */
 bool solver_keeps_setup(starcg_solver *solver);
 
-/* Brings a setup up to date with new values. The runtime must not be entered, here and below. */
-starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep);
+/* Brings a setup up to date with a new matrix. The runtime must not be entered, here and below. */
+starcg_status solver_refresh(starcg_solver *solver, bool new_pattern, starcg_keep keep);
 
 void solver_unprepare(starcg_solver *solver);
 
