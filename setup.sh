@@ -98,6 +98,15 @@ find_cuda() {
     echo "$cuda_choice" >"$memory"
 }
 
+has_cholmod() {
+    pkg-config --exists CHOLMOD 2>/dev/null || compiles cholmod.h || compiles suitesparse/cholmod.h
+}
+
+# Debian's CHOLMOD takes the best BLAS that is installed. With the reference one, it is about ten times slower.
+has_fast_blas() {
+    ! have dpkg || [[ $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) =~ lib(openblas|flexiblas|mkl_rt) ]]
+}
+
 provide_packages() {
     local missing=()
     have "${CC:-cc}" && compiles stdio.h || missing+=(gcc libc6-dev)
@@ -120,6 +129,8 @@ Install them or load their modules, then run this again. A 'make dist' tarball n
     pkg-config --exists libarchive || missing+=(libarchive-dev)
     pkg-config --exists matio || missing+=(libmatio-dev)
     compiles metis.h || missing+=(libmetis-dev)
+    has_cholmod || missing+=(libsuitesparse-dev)
+    has_fast_blas || missing+=(libopenblas0-pthread)
     [[ ${#missing[@]} == 0 || -e $build_dir/configured ]] || install_packages "${missing[@]}" ||
         say "warning: going on without ${missing[*]}; configure's summary says what that leaves out"
 }
@@ -174,6 +185,7 @@ build_starcg() {
     mkdir -p "$dir"
     recipe="${flags[*]} $(pkg-config --modversion "starpu-$starpu_series") $(starpu_cflags "$starpu_series") $starpu_recipe"
     recipe+=" $(pkg-config --modversion libarchive 2>/dev/null || true) $(! compiles metis.h || echo metis)"
+    recipe+=" $(! has_cholmod || echo cholmod)"
     recipe+=" $(pkg-config --modversion matio 2>/dev/null || true) $(pkg-config --modversion PETSc 2>/dev/null || true)"
     if ! is_stamped "$dir/configured" "$recipe"; then
         rm -f "$dir/configured" "$dir/built"
