@@ -10,7 +10,7 @@ struct argument {
     const struct supernodal_factor *factor;
 };
 
-static void run_kernel(const struct supernodal_solve_call *call)
+void supernodal_solve(const struct supernodal_solve_call *call)
 {
     static void (*const kernels[][TYPE_COUNT])(const struct supernodal_solve_call *) = KERNEL_TABLE(supernodal_solve);
     kernels[simd_level()][call->shape.type](call);
@@ -21,7 +21,7 @@ static void run_on_cpu(void *buffers[], void *data)
     const struct argument *const argument = data;
     const struct frame *const frame = &argument->frame;
     if (!is_spare_worker())
-        run_kernel(&(struct supernodal_solve_call){
+        supernodal_solve(&(struct supernodal_solve_call){
             frame->shape, operand_data(buffers, frame, SCALARS), argument->factor, operand_data(buffers, frame, B),
             operand_data(buffers, frame, WORK), operand_data(buffers, frame, X)});
 }
@@ -47,7 +47,7 @@ void run_supernodal_solve(struct step_target target, const struct supernodal_fac
     builder_store_scalings(target.builder);
     if (builder_flush(target.builder) != STARCG_OK)
         return;
-    run_kernel(&(struct supernodal_solve_call){
+    supernodal_solve(&(struct supernodal_solve_call){
         target.shape, handles.scalars != NULL ? data_acquire(handles.scalars, STARPU_R) : NULL, factor,
         data_acquire(handles.b, STARPU_R), data_acquire(handles.work, STARPU_W), data_acquire(handles.x, STARPU_W)});
     if (handles.scalars != NULL)

@@ -10,6 +10,9 @@ struct supernodal_handles {
     starpu_data_handle_t scalars, b, work, x;
 };
 
+/* The kernel itself, on host memory. */
+void supernodal_solve(const struct supernodal_solve_call *call);
+
 /* Adds the step, to a block that runs on a core. The factor must last until the builder forgets its batches. */
 void submit_supernodal_solve(struct step_target target, const struct supernodal_factor *factor,
                              struct supernodal_handles handles);

@@ -34,7 +34,8 @@ struct supernodal_factor {
     const double *weights; /* W, by the rows of A */
 };
 
-/* x = W P' (L L')^-1 P W b, in double whatever the vectors' type. It reads L twice, for all columns together. */
+/* x = W P' (L L')^-1 P W b, in double whatever the vectors' type. It reads L twice, for all columns together. x may be
+ * b. */
 struct supernodal_solve_call {
     struct shape shape;
     const struct scalars *scalars; /* the stop mask, or NULL */

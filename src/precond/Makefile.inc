@@ -8,7 +8,8 @@ precond_sources = \
     src/precond/cholesky/factorisation.c src/precond/cholesky/factorisation.h \
     src/precond/cholesky/fill_estimate.c src/precond/cholesky/fill_estimate.h src/precond/cholesky/loader.c \
     src/precond/cholesky/loader.h src/precond/cholesky/module.h src/precond/cholesky/node_graph.c \
-    src/precond/cholesky/node_graph.h src/precond/cholesky/upper_triangle.c src/precond/cholesky/upper_triangle.h \
+    src/precond/cholesky/node_graph.h src/precond/cholesky/singularity.c src/precond/cholesky/singularity.h \
+    src/precond/cholesky/upper_triangle.c src/precond/cholesky/upper_triangle.h \
     src/kernel/supernodal.h codelets/supernodal_solve.c codelets/supernodal_solve.h
 cpu_kernels += cpu/supernodal_solve.c
 
@@ -25,6 +26,6 @@ cholmod_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version
 EXTRA_starcg_DEPENDENCIES = $(module_LTLIBRARIES)
 
 test_programs += \
-    tests/precond/precond.test
+    tests/precond/cholesky.test tests/precond/precond.test
 test_scripts += \
-    tests/precond/preconditioners.py
+    tests/precond/direct.py tests/precond/preconditioners.py

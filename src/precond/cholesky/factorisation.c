@@ -6,17 +6,12 @@
 #include "base/memory.h"
 #include "base/resources.h"
 #include "precond/cholesky/loader.h"
+#include "precond/cholesky/singularity.h"
 #include "precond/cholesky/upper_triangle.h"
-
-/* A singular matrix's pivot is about the square root of its rows in roundings. Up to so many times that, it is zero. */
-static const double ZERO_PIVOT = 30;
 
 /* The least shift is this power of the solver's rounding. It magnifies the rounding along the nullspace by its inverse,
  * and delays CG only on the eigenvalues below it. Each further shift is so many times the last. */
 static const double LEAST_SHIFT = 0.65, SHIFT_STEP = 1e3, LARGEST_SHIFT = 1e12;
-
-/* Rows that sum to so many roundings of their diagonal sum to zero. */
-static const double ZERO_SUM = 64;
 
 /* The address space that a thread of OpenBLAS maps for its buffer and stack. It touches little of it. */
 static const double THREAD_ADDRESSES = 150e6;
@@ -70,42 +65,22 @@ static starcg_status choose_threads(const struct csr *matrix, struct factorisati
     return check_memory(own->bytes + THREAD_ADDRESSES, PURPOSE);
 }
 
-/* Such a matrix is known to be singular, which saves a factorisation. */
-static bool rows_sum_to_zero(const struct linop_source *source, const double *weights)
-{
-    const struct csr *const matrix = &source->matrix->csr;
-    for (int64_t row = 0; row < matrix->rows; row++) {
-        starcg_scalar sum = {0, 0};
-        for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
-            sum = (starcg_scalar){sum.re + csr_value(matrix, at).re, sum.im + csr_value(matrix, at).im};
-        if (!(fabs(source->scale * hypot(sum.re, sum.im)) * weights[row] * weights[row] <= ZERO_SUM * DBL_EPSILON))
-            return false;
-    }
-    return true;
-}
-
-static bool has_zero_pivot(const struct supernodes *l, int64_t rows)
-{
-    const double least = sqrt(ZERO_PIVOT * DBL_EPSILON * sqrt((double)rows));
-    for (int64_t node = 0; node < l->count; node++)
-        for (int64_t j = 0; j < supernode_first(l, node + 1) - supernode_first(l, node); j++)
-            if (!(l->values[(l->value_starts[node] + j * (supernode_height(l, node) + 1)) * l->parts] > least))
-                return true;
-    return false;
-}
-
+/* A matrix that is known to be singular starts with the least shift, which saves a factorisation. */
 static starcg_status factor_with_shifts(const struct linop_source *source, const struct upper_triangle *matrix,
                                         struct factorisation *own)
 {
     const double least = pow(type_is_single(source->layout.type) ? FLT_EPSILON : DBL_EPSILON, LEAST_SHIFT);
-    own->shift = rows_sum_to_zero(source, own->weights) ? least : 0;
+    own->shift = rows_sum_to_zero(&source->matrix->csr) ? least : 0;
     while (own->shift < LARGEST_SHIFT) {
         const enum module_status status =
             own->module->factor(own->analysis, matrix, own->shift, own->threads, &own->factor);
-        if (status != MODULE_NOT_DEFINITE)
+        bool failed = status == MODULE_NOT_DEFINITE;
+        own->factor.weights = own->weights;
+        if (!failed) {
             TRY(check_module_status(status));
-        if (status == MODULE_OK && !has_zero_pivot(&own->factor.l, matrix->size)) {
-            own->factor.weights = own->weights;
+            TRY(factor_is_singular(&own->factor, matrix->size, &failed));
+        }
+        if (!failed) {
             own->singular = own->shift == least;
             own->bytes = 0;
             own->count++;

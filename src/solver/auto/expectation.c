@@ -12,7 +12,7 @@ static const double USUAL_RTOL = 1e-8;
 
 /* Where the rows annul constants, Jacobi needs so many iterations for each point along the side of the mesh: with a
  * constant diagonal, with varying coefficients, and where the rows are far from diagonally dominant. */
-static const double UNIFORM_PER_SIDE = 2.5, VARYING_PER_SIDE = 8, STIFF_PER_SIDE = 15;
+static const double UNIFORM_PER_SIDE = 2.5, VARYING_PER_SIDE = 10, STIFF_PER_SIDE = 30;
 
 /* Multigrid's iterations: for diffusion; with a near-nullspace; where the unknowns of a node are known; and for other
  * rows that annul constants. */

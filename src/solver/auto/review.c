@@ -14,6 +14,9 @@
  * many times the iterations. */
 static const double FIRST_SHARE = 0.12, SPACING = 1.35;
 
+/* A plateau may end at any time, so a forecast is believed only up to so many times the iterations so far. */
+static const double FARTHEST = 8;
+
 /* Fewer iterations allow no forecast. Those of Jacobi say the least. */
 enum { FEWEST = 4, FEWEST_POINTWISE = 16 };
 
@@ -191,7 +194,7 @@ static struct decision decide_at(const struct group *group, const bool *waiting,
 {
     starcg_solver *const solver = group->solver;
     const struct precond_type *const present = solver->setup.precond;
-    const double remaining = forecast(group, waiting);
+    const double remaining = fmin(forecast(group, waiting), FARTHEST * (double)done);
     const struct verdict verdict =
         remaining > 0 ? weigh_group(group, remaining, (double)done + remaining) : (struct verdict){present, 1};
     if (verdict.best != present)
