@@ -71,6 +71,17 @@ static double gain_over_jacobi(const starcg_solver *solver, const struct precond
     return 1;
 }
 
+/* With constant coefficients, CG stays on a plateau until it has crossed the mesh, and then converges at once. Its own
+ * coefficients would forecast several times too many iterations. */
+double foreseen_iterations(const starcg_solver *solver)
+{
+    const struct setup *const setup = &solver->setup;
+    const bool is_plain = is_constant(source_diagonal(solver)) &&
+                          setup->automatic.profile.diffusive >= DIFFUSIVE_SHARE &&
+                          (setup->precond == &precond_jacobi || setup->precond == &precond_chebyshev);
+    return is_plain ? least_jacobi_iterations(solver) / gain_over_jacobi(solver, setup->precond) : 0;
+}
+
 double expected_iterations(const starcg_solver *solver, const struct precond_type *next,
                            const struct precond_type *known, double iterations)
 {

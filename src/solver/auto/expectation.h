@@ -5,11 +5,14 @@
 
 #include "solver/solver.h"
 
-/* Looks at a sample of the rows, for the two functions below. */
+/* Looks at a sample of the rows, for the functions below. */
 void take_profile(starcg_solver *solver);
 
 /* About the least that Jacobi will need, from the size of the mesh; 0 if the rows do not show that. */
 double least_jacobi_iterations(const starcg_solver *solver);
+
+/* The iterations of the setup's own preconditioner, if the size of the mesh gives them closely; else 0. */
+double foreseen_iterations(const starcg_solver *solver);
 
 /* Those of `next`, if `known` needs so many. */
 double expected_iterations(const starcg_solver *solver, const struct precond_type *next,

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "solver/auto/costs.h"
+#include "solver/auto/expectation.h"
 #include "solver/auto/start.h"
 #include "solver/auto/weighing.h"
 #include "solver/operators.h"
@@ -15,7 +16,7 @@
 static const double FIRST_SHARE = 0.12, SPACING = 1.35;
 
 /* A plateau may end at any time, so a forecast is believed only up to so many times the iterations so far. */
-static const double FARTHEST = 8;
+static const double FARTHEST = 6;
 
 /* Fewer iterations allow no forecast. Those of Jacobi say the least. */
 enum { FEWEST = 4, FEWEST_POINTWISE = 16 };
@@ -124,7 +125,7 @@ static bool has_checkpoints(const struct group *group)
     return all;
 }
 
-/* A run that has been seen before is left alone until it takes markedly longer. */
+/* A run whose length is foreseen is left alone until it takes markedly longer. */
 static int64_t next_checkpoint(const struct group *group, int64_t done)
 {
     const starcg_solver *const solver = group->solver;
@@ -132,7 +133,8 @@ static int64_t next_checkpoint(const struct group *group, int64_t done)
     const struct service *const service = &setup->automatic.service;
     const double cheap = FIRST_SHARE * least_rival_seconds(solver, columns_of(group)) /
                          costs_of(solver, setup->precond, columns_of(group)).iteration;
-    const double count = fmax(fmax(cheap, SPACING * fmax((double)done, service->last_solve)),
+    const double foreseen = service->last_solve > 0 ? service->last_solve : foreseen_iterations(solver);
+    const double count = fmax(fmax(cheap, SPACING * fmax((double)done, foreseen)),
                               setup->m->facts.pointwise ? FEWEST_POINTWISE : FEWEST);
     return count < INT32_MAX ? (int64_t)ceil(count) : INT64_MAX;
 }
