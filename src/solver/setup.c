@@ -2,7 +2,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "precond/amg/near_nullspace.h"
-#include "solver/automatic.h"
+#include "solver/auto/keep.h"
+#include "solver/auto/start.h"
 #include "solver/batching.h"
 #include "solver/compatibility.h"
 #include "solver/default_source.h"
@@ -32,11 +33,13 @@ static starcg_status geometry_of(const starcg_solver *solver, struct geometry *g
     return geometry_check(source, geometry);
 }
 
-/* Ranks keep their rows, so auto does too if the bits are to be the same as theirs. */
+/* Ranks keep their rows, so auto does too if the bits are to be the same as theirs. A direct solver's few
+ * products would not repay a new order. */
 static enum reorder_choice reorder_of(const starcg_solver *solver)
 {
-    const bool kept = has_operations(solver) || on_several_ranks(solver) ||
-                      (solver->options.reproducible && solver->options.reorder == REORDER_AUTO);
+    const bool kept =
+        has_operations(solver) || on_several_ranks(solver) ||
+        ((solver->options.reproducible || solver->setup.precond->direct) && solver->options.reorder == REORDER_AUTO);
     return kept ? REORDER_NONE : (enum reorder_choice)solver->options.reorder;
 }
 
@@ -79,7 +82,8 @@ static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *o
     setup->holds_runtime = true;
     setup->policy = policy_running();
     solver->starpu_seconds += seconds_now() - start;
-    TRY(choose_preconditioner(solver, group_size(solver, columns)));
+    setup->automatic.packed_bytes = cost.packed;
+    TRY(choose_preconditioner(solver, columns));
     if (solver->has_default_source && solver->options.precond == PRECOND_AUTO)
         TRY(geometry_of(solver, &setup->geometry));
     return check_host_memory(solver, group_size(solver, columns), cost.packed);
@@ -118,7 +122,7 @@ static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
     TRY(check_host_memory(solver, columns, 0));
     TRY(check_blocks(solver, columns));
     *k = (struct krylov){.layout = {setup->builder, &setup->partition, setup->type, columns, setup->ordering.order},
-                         .batch = choose_batch_length(solver, columns),
+                         .batch = batch_length_of(solver, columns),
                          .in_step = solver->options.batch == 1 || solver->options.batch == BATCH_OFF};
     TRY(operators_reserve(setup, columns));
     TRY(krylov_create(k));
@@ -185,7 +189,8 @@ bool solver_keeps_setup(starcg_solver *solver)
     return solver->setup.holds_runtime;
 }
 
-starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep)
+/* The geometry may have come with the old matrix. A new pattern has other ghosts, so it needs new vectors. */
+starcg_status solver_refresh(starcg_solver *solver, bool new_pattern, starcg_keep keep)
 {
     struct setup *const setup = &solver->setup;
     starcg_matrix *ordered = NULL;
@@ -193,13 +198,18 @@ starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep)
         return STARCG_OK;
     starcg_status status = check_fit(solver, setup->type);
     if (status == STARCG_OK)
+        status = geometry_of(solver, &setup->geometry);
+    if (status == STARCG_OK)
+        status = settle_keep(solver, new_pattern, &keep);
+    if (status == STARCG_OK)
         status = order_matrix(&setup->ordering, solver->matrix, &ordered);
     runtime_enter();
     operators_update(solver, keep);
     if (status == STARCG_OK)
         status = operators_setup(solver, ordered);
     if (status == STARCG_OK)
-        status = operators_reserve(setup, setup->krylov.layout.columns);
+        status = new_pattern ? build_vectors(solver, setup->krylov.layout.columns)
+                             : operators_reserve(setup, setup->krylov.layout.columns);
     starcg_matrix_free(ordered);
     return solver_leave(solver, status);
 }
@@ -208,6 +218,7 @@ void solver_unprepare(starcg_solver *solver)
 {
     struct setup *const setup = &solver->setup;
     ordering_free(&setup->ordering);
+    elimination_order_free(&setup->automatic.factor.order);
     drop_default_source(solver);
     if (setup->holds_runtime && runtime_is_inherited())
         *setup = (struct setup){0};

@@ -6,6 +6,7 @@
 #include "precond/registry.h"
 #include "runtime/sched/placement.h"
 #include "runtime/starpu/caller.h"
+#include "solver/auto/state.h"
 #include "solver/convergence_test.h"
 #include "solver/options.h"
 #include "sparse/holds.h"
@@ -36,10 +37,11 @@ struct setup {
     block_vector hold_weights;     /* likewise, once a solve has asked for them */
 
     struct geometry geometry;
-    const struct precond_type *precond; /* auto is settled once the blocks are placed */
+    const struct precond_type *precond; /* auto sets it once the blocks are placed, and may change it in a solve */
+    bool has_old_pattern;               /* m was built before the pattern last changed */
     bool chosen_for_timing;             /* by auto, because the option iterations was set */
-    char reason[80];                    /* for auto's choice */
-    char description[300], warning[400];
+    struct auto_state automatic;
+    char description[720], warning[400];
 
     struct krylov krylov;
     block_vector start, guess, best;    /* copies of x: before a run, before the solve, and the best so far */
@@ -118,8 +120,8 @@ starcg_status solver_leave(starcg_solver *solver, starcg_status status);
 /* Whether there is a setup to bring up to date. If so, the update must end with solver_leave. */
 bool solver_keeps_setup(starcg_solver *solver);
 
-/* Brings a setup up to date with new values. The runtime must not be entered, here and below. */
-starcg_status solver_refresh(starcg_solver *solver, starcg_keep keep);
+/* Brings a setup up to date with a new matrix. The runtime must not be entered, here and below. */
+starcg_status solver_refresh(starcg_solver *solver, bool new_pattern, starcg_keep keep);
 
 void solver_unprepare(starcg_solver *solver);
 
