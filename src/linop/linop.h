@@ -13,6 +13,11 @@
 struct geometry {
     int32_t node_size;                                /* unknowns to a node */
     const starcg_array *coordinates, *near_nullspace; /* or NULL */
+
+    /* geometry_check finds the rest. */
+    int32_t dimensions;  /* of the coordinates, without a last column of zeros in a plane model */
+    int32_t padded_size; /* if single unknowns were removed, those of a whole node, and node_size is 1; else 0 */
+    bool detected;       /* the sizes come from the matrix, and not from the caller */
 };
 
 struct amg_options;
@@ -79,7 +84,7 @@ struct linop_facts {
     struct {
         int64_t rows, entries; /* of all ranks */
     } levels[MAX_LEVELS];
-    char note[120]; /* a few words on how it was built */
+    char note[200]; /* a few words on how it was built */
 };
 
 struct stored_operator;

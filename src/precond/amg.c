@@ -1,23 +1,72 @@
 /* One cycle of algebraic multigrid as the preconditioner. */
 #include "base/error.h"
 #include "precond/amg/cycle.h"
+#include "precond/amg/strategy.h"
 #include "precond/registry.h"
 
-/* With short rows, a sweep of the first level is cheap against the levels below it. */
-static const struct smoother SMOOTHER = {2, 8}, LONG_SMOOTHER = {3, 20};
-enum { SHORT_ROW = 10 };
+/* By default, these levels get two visits if they have CHEAP times fewer entries than the one above. That keeps the
+ * iterations from growing with the number of levels. */
+enum { FIRST_TWICE = 2, LAST_TWICE = 3, CHEAP = 4 };
+
+/* A W-cycle doubles the visits down to this level. Below it they would cost only latency. */
+enum { LAST_OF_W = 6 };
+
+static starcg_status check_options(const struct linop_source *source)
+{
+    const struct amg_options *const options = source->amg;
+    const bool scalar = source->geometry.node_size == 1 && source->geometry.near_nullspace == NULL;
+    if (options->threshold > 1)
+        return FAIL(STARCG_INVALID, "amg-threshold takes a number from 0 to 1, not %g", options->threshold);
+    if (options->coarsening == COARSENING_CLASSICAL && (!scalar || source->matrix->csr.parts != 1))
+        return FAIL(STARCG_INVALID, "amg-coarsening classical needs a real matrix with one unknown to a node, and no "
+                                    "near-nullspace; use smoothed");
+    if (options->precision == AMG_PRECISION_DOUBLE && type_is_single(source->layout.type))
+        return FAIL(STARCG_INVALID, "amg-precision double needs a solve in double precision");
+    return STARCG_OK;
+}
+
+/* With short rows, a sweep of the first level is cheap against what aggregation puts below it. Classical coarsening
+ * only halves such a level, and leaves little for its smoother. The interval that a polynomial damps grows with the
+ * square of its degree. */
+static struct smoother choose_smoother(const struct amg_options *options, const struct hierarchy *hierarchy,
+                                       int32_t depth)
+{
+    const struct level *const level = &hierarchy->levels[depth];
+    const bool jacobi = options->smoother == SMOOTHER_JACOBI;
+    int32_t degree = 2;
+    if (depth == 0 && has_short_rows((double)level->entries, level->rows))
+        degree = hierarchy->coarsening == COARSENING_CLASSICAL ? 1 : 3;
+    degree = options->degree > 0 ? (int32_t)options->degree : degree;
+    return (struct smoother){degree,
+                             (jacobi || degree == 1 ? 3
+                              : degree == 2         ? 8
+                                                    : 20.0 / 9 * degree * degree),
+                             jacobi};
+}
+
+static bool visits_twice(const struct amg_options *options, const struct hierarchy *hierarchy, int32_t depth)
+{
+    const struct level *const level = &hierarchy->levels[depth];
+    if (options->cycle != CYCLE_AUTO)
+        return options->cycle == CYCLE_W && depth > 0 && depth <= LAST_OF_W;
+    return depth >= FIRST_TWICE && depth <= LAST_TWICE && level[-1].entries > CHEAP * level->entries;
+}
 
 static starcg_status setup(struct linop *op, const struct linop_source *source)
 {
     struct multigrid *const multigrid = (struct multigrid *)op;
     const struct hierarchy *const hierarchy = &multigrid->hierarchy;
-    TRY(multigrid_setup(multigrid, source, true));
+    struct linop_source taken = *source;
+    if (source->amg->coarsening == COARSENING_CLASSICAL && source->geometry.detected)
+        taken.geometry = (struct geometry){.node_size = 1};
+    TRY(check_options(&taken));
+    TRY(multigrid_setup(multigrid, &taken, true));
     op->facts.level_count = hierarchy->count;
     for (int32_t depth = 0; depth < hierarchy->count; depth++) {
-        const struct level *const level = &hierarchy->levels[depth];
-        multigrid->smoothers[depth] = depth == 0 && level->entries < SHORT_ROW * level->rows ? LONG_SMOOTHER : SMOOTHER;
-        op->facts.levels[depth].rows = level->rows;
-        op->facts.levels[depth].entries = level->entries;
+        multigrid->smoothers[depth] = choose_smoother(source->amg, hierarchy, depth);
+        multigrid->twice[depth] = visits_twice(source->amg, hierarchy, depth);
+        op->facts.levels[depth].rows = hierarchy->levels[depth].rows;
+        op->facts.levels[depth].entries = hierarchy->levels[depth].entries;
     }
     return STARCG_OK;
 }

@@ -125,7 +125,11 @@ static void step_down(struct engine *engine, struct engine *host, struct step_do
     const struct rows a = engine_import_rows(engine, step->a, SCALE);
     struct index_map map;
     MUST(index_map_identity(a.count, &map));
-    struct draft_level level = {.map = &map, .node_size = step->node_size, .nullspace_size = step->nullspace_size};
+    struct draft_level level = {.map = &map,
+                                .node_size = step->node_size,
+                                .nullspace_size = step->nullspace_size,
+                                .coarsening = COARSENING_SMOOTHED,
+                                .threshold = 0.15};
     double gershgorin_bound = 0;
     level.near_nullspace =
         engine_import(engine, step->near_nullspace, a.count * step->nullspace_size * a.parts, sizeof(double));

@@ -62,6 +62,7 @@ struct aggregation {
     double threshold;            /* a connection is strong from this fraction of the node's strongest */
     uint8_t *strong_connections; /* the coded strength of each entry */
     uint32_t *keys;              /* the MIS-2 priority of each undecided node; 0 for the others */
+    uint32_t *hub_keys;          /* for each hub, the largest key within distance 1 */
     int64_t key_shift;           /* added to a node's local index to give its global one */
     uint8_t *standings;
     volatile int32_t *undecided;
@@ -103,6 +104,24 @@ SHARED_FUNCTION uint32_t largest_around(const struct aggregation *call, int64_t 
     return largest;
 }
 
+/* A hub's row is read once a round, and not once for each of its neighbours, which would take quadratic time. */
+SHARED_FUNCTION bool is_hub(const struct aggregation *call, int64_t node)
+{
+    const int64_t longest_row = 128;
+    return call->nodes.a.starts[node + 1] - call->nodes.a.starts[node] > longest_row;
+}
+
+SHARED_FUNCTION void mis2_read_hub(const struct aggregation *call, int64_t node)
+{
+    if (is_hub(call, node))
+        call->hub_keys[node] = largest_around(call, node);
+}
+
+SHARED_FUNCTION uint32_t nearby_key(const struct aggregation *call, int64_t node)
+{
+    return is_hub(call, node) ? call->hub_keys[node] : largest_around(call, node);
+}
+
 /* An undecided node becomes a root if it has the largest key within distance 2. */
 SHARED_FUNCTION void mis2_select(const struct aggregation *call, int64_t node)
 {
@@ -110,9 +129,9 @@ SHARED_FUNCTION void mis2_select(const struct aggregation *call, int64_t node)
     const uint32_t key = call->keys[node];
     if (key == 0)
         return;
-    bool outranked = largest_around(call, node) > key;
+    bool outranked = nearby_key(call, node) > key;
     for (int64_t at = a->starts[node]; !outranked && at < a->starts[node + 1]; at++)
-        outranked = call->strong_connections[at] >= MUTUAL && largest_around(call, a->columns[at]) > key;
+        outranked = call->strong_connections[at] >= MUTUAL && nearby_key(call, a->columns[at]) > key;
     if (!outranked)
         call->standings[node] = NEW_ROOT;
     else if (*call->undecided == 0)

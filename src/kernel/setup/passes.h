@@ -2,7 +2,11 @@
 #ifndef STARCG_KERNEL_SETUP_PASSES_H
 #define STARCG_KERNEL_SETUP_PASSES_H
 
+#include "kernel/setup/classical.h"
+#include "kernel/setup/padding.h"
 #include "kernel/setup/prolongation.h"
+#include "kernel/setup/sorted_product.h"
+#include "kernel/setup/survey.h"
 
 #define EACH_PASS(X)                                                                                                   \
     X(fold_numbers, folding)                                                                                           \
@@ -14,13 +18,28 @@
     X(merge_node, merging)                                                                                             \
     X(mark_strong_connections, aggregation)                                                                            \
     X(mis2_exclude_neighbors, aggregation)                                                                             \
+    X(mis2_read_hub, aggregation)                                                                                      \
     X(mis2_select, aggregation)                                                                                        \
     X(count_root, aggregation)                                                                                         \
     X(number_root, aggregation)                                                                                        \
     X(join_root, aggregation)                                                                                          \
     X(join_aggregate, aggregation)                                                                                     \
     X(weigh_nullspace, prolongation)                                                                                   \
-    X(factor_nullspace, prolongation) X(find_reach, prolongation) X(smooth_row, prolongation)
+    X(factor_nullspace, prolongation)                                                                                  \
+    X(find_reach, prolongation) X(smooth_row, prolongation) X(survey_row, row_survey)                                  \
+        X(find_largest_coupling, splitting) X(mark_dependencies, splitting) X(pmis_select, aggregation)                \
+            X(pmis_exclude, aggregation) X(weigh_directly, interpolation) X(interpolate_row, interpolation)            \
+                X(compress_weights, interpolation) X(count_terms, regrouping) X(expand_terms, regrouping)              \
+                    X(mark_new_column, regrouping) X(mark_new_row, regrouping) X(sum_terms, regrouping)                \
+                        X(move_start, regrouping) X(find_held_node, rotation_energy)                                   \
+                            X(weigh_rotations, rotation_energy) X(relax_field, field_relaxation)                       \
+                                X(start_fields, eigenproblem) X(weigh_correction, eigenproblem)                        \
+                                    X(sum_field, eigenproblem) X(remove_mean, eigenproblem)                            \
+                                        X(multiply_correction, eigenproblem) X(project_on_basis, eigenproblem)         \
+                                            X(advance_iterate, eigenproblem) X(make_rigid_modes, eigenproblem)         \
+                                                X(invert_order, padding) X(compare_patterns, padding)                  \
+                                                    X(cut_run, padding) X(assign_slots, padding)                       \
+                                                        X(rename_column, renaming)
 
 #define PASS_NUMBER(name, type) PASS_##name,
 enum pass { EACH_PASS(PASS_NUMBER) PASSES };
@@ -31,6 +50,7 @@ struct galerkin {
     struct rows a, p, r;
     int32_t run;
     int64_t most_entries;
+    bool has_hubs; /* some rows are known to be far longer than the mean */
 };
 
 #endif

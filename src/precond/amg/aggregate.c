@@ -8,10 +8,6 @@
 #include "precond/amg/border.h"
 #include "precond/amg/spectrum.h"
 
-/* Strength-of-connection thresholds, relative to a node's strongest connection. Coarse levels have many small entries,
- * and need the lower threshold for aggregates of a good size. */
-static const double STRONG = 0.15, STRONG_WHEN_COARSE = 0.05;
-
 void aggregates_free(struct aggregates *aggregates)
 {
     free(aggregates->of_nodes);
@@ -19,15 +15,14 @@ void aggregates_free(struct aggregates *aggregates)
     *aggregates = (struct aggregates){0};
 }
 
-/* Amalgamation: condenses each node_size x node_size block to one entry, so that a node's unknowns stay together. */
-static struct strength merge_nodes(struct engine *engine, struct view view, const struct draft_level *level)
+struct rows merge_nodes(struct engine *engine, const struct draft_level *level)
 {
     const int64_t nodes = level->strength.a.count / level->node_size;
     struct merging call = {level->strength, level->node_size, engine_start_rows(engine, nodes, nodes, 1)};
     engine_run(engine, PASS_merge_node, &call, nodes);
     engine_size_rows(engine, &call.nodes);
     engine_run(engine, PASS_merge_node, &call, nodes);
-    return measure_strength(engine, view, &call.nodes, 0, false, NULL);
+    return call.nodes;
 }
 
 /* Parallel MIS-2 with pseudo-random keys: an undecided node becomes a root if its key is the largest within distance 2.
@@ -38,10 +33,12 @@ static void mis2_select_roots(struct engine *engine, struct view view, struct ag
     int32_t *const flag = engine_take(engine, 1, sizeof *flag), undecided = 1;
     uint32_t *const scratch = distributed ? engine_take(engine, call.nodes.a.count, sizeof *scratch) : NULL;
     call.undecided = flag;
+    call.hub_keys = engine_take(engine, call.nodes.a.count, sizeof *call.hub_keys);
     while (engine_combine(engine, view, undecided, COMBINE_MAX) > 0) {
         engine_copy_in(engine, flag, &(int32_t){0}, sizeof *flag);
         if (distributed)
             share_mis2_neighbors(engine, view, &call, scratch);
+        engine_run(engine, PASS_mis2_read_hub, &call, call.nodes.a.count);
         engine_run(engine, PASS_mis2_select, &call, call.nodes.a.count);
         engine_share(engine, view, call.standings, sizeof *call.standings);
         engine_run(engine, PASS_mis2_exclude_neighbors, &call, call.nodes.a.count);
@@ -50,15 +47,16 @@ static void mis2_select_roots(struct engine *engine, struct view view, struct ag
         engine_copy_out(engine, &undecided, flag, sizeof *flag);
     }
     engine_give(engine, flag);
+    engine_give(engine, call.hub_keys);
     engine_give(engine, scratch);
 }
 
-/* Numbers the roots consecutively over all ranks, and gives how many this rank owns. */
-static int64_t number_roots(struct engine *engine, struct view view, struct aggregation *call)
+int64_t number_roots(struct engine *engine, struct view view, struct aggregation *call)
 {
     const starcg_ranks *const ranks = view.map->ranks;
     const int64_t nodes = call->nodes.a.count;
     int64_t *cuts = NULL;
+    call->roots_before = engine_take(engine, nodes + 1, sizeof(int64_t));
     engine_run(engine, PASS_count_root, call, nodes);
     for (int64_t node = 0; index_map_has_ghosts(view.map) && engine_works(engine) && node < nodes; node++)
         call->roots_before[node] *= index_map_owns(view.map, node * view.run);
@@ -82,9 +80,7 @@ static void choose_aggregates(struct engine *engine, struct view view, struct ag
                               const struct partition *partition, struct aggregates *aggregates)
 {
     const int64_t nodes = call->nodes.a.count;
-    const struct range own = view_own(view);
     mis2_select_roots(engine, view, *call);
-    call->roots_before = engine_take(engine, nodes + 1, sizeof(int64_t));
     call->aggregates = engine_take(engine, nodes, sizeof(int32_t));
     call->joined = engine_take(engine, nodes, sizeof(int32_t));
     aggregates->count = number_roots(engine, view, call);
@@ -97,6 +93,14 @@ static void choose_aggregates(struct engine *engine, struct view view, struct ag
         call->joined = before;
         engine_share(engine, view, call->aggregates, sizeof(int32_t));
     }
+    engine_give(engine, call->joined);
+    record_aggregates(engine, view, call, partition, aggregates);
+}
+
+void record_aggregates(struct engine *engine, struct view view, const struct aggregation *call,
+                       const struct partition *partition, struct aggregates *aggregates)
+{
+    const struct range own = view_own(view);
     aggregates->of_nodes = allocate(own.end - own.begin, sizeof(int32_t));
     aggregates->block_starts = allocate(partition->blocks + 1, sizeof(int64_t));
     if (aggregates->of_nodes == NULL || aggregates->block_starts == NULL)
@@ -110,22 +114,30 @@ static void choose_aggregates(struct engine *engine, struct view view, struct ag
     if (!engine_works(engine))
         aggregates_free(aggregates);
     engine_give(engine, call->roots_before);
-    engine_give(engine, call->joined);
+}
+
+struct aggregation start_aggregation(struct engine *engine, const struct draft_level *level,
+                                     const struct strength *nodes)
+{
+    return (struct aggregation){.nodes = *nodes,
+                                .threshold = level->threshold,
+                                .strong_connections = engine_take(engine, nodes->a.entries, sizeof(uint8_t)),
+                                .keys = engine_take(engine, nodes->a.count, sizeof(uint32_t)),
+                                .key_shift = (level->map->first - level->map->below) / level->node_size,
+                                .standings = engine_take(engine, nodes->a.count, sizeof(uint8_t))};
 }
 
 struct aggregation aggregate(struct engine *engine, const struct draft_level *level, const struct partition *partition,
                              struct aggregates *aggregates)
 {
     const struct view view = {level->map, level->node_size};
-    struct aggregation call = {.nodes = level->strength,
-                               .threshold = level->depth == 0 ? STRONG : STRONG_WHEN_COARSE,
-                               .key_shift = (view.map->first - view.map->below) / view.run};
-    if (level->node_size > 1)
-        call.nodes = merge_nodes(engine, view, level);
-    const int64_t nodes = call.nodes.a.count;
-    call.strong_connections = engine_take(engine, call.nodes.a.entries, sizeof *call.strong_connections);
-    call.keys = engine_take(engine, nodes, sizeof *call.keys);
-    call.standings = engine_take(engine, nodes, sizeof *call.standings);
+    struct strength merged = level->strength;
+    if (level->node_size > 1) {
+        const struct rows condensed = merge_nodes(engine, level);
+        merged = measure_strength(engine, view, &condensed, 0, false, NULL);
+    }
+    struct aggregation call = start_aggregation(engine, level, &merged);
+    const int64_t nodes = merged.a.count;
     engine_run(engine, PASS_mark_strong_connections, &call, nodes);
     if (aggregates->of_nodes != NULL)
         call.aggregates = engine_distribute(engine, view, aggregates->of_nodes, nodes, sizeof(int32_t));

@@ -6,6 +6,7 @@
 
 #include "blocks/partition.h"
 #include "precond/amg/distributed.h"
+#include "precond/amg/options.h"
 
 /* A level under construction, in the engine's memory. */
 struct draft_level {
@@ -15,7 +16,15 @@ struct draft_level {
     int32_t node_size, nullspace_size;
     const double *near_nullspace; /* row-major; NULL for the constant vector */
     int32_t depth;
+    enum amg_coarsening coarsening;
+    double threshold; /* of the strength of connection, relative to the strongest in a row */
 };
+
+/* The number of rigid-body modes, translations and rotations, in 2-D or 3-D. */
+static inline int32_t rigid_modes(int64_t dimensions)
+{
+    return dimensions == 2 ? 3 : 6;
+}
 
 /* A level's aggregates. They are kept in host memory, so that a setup for new values can reuse them. */
 struct aggregates {
@@ -30,7 +39,21 @@ void aggregates_free(struct aggregates *aggregates);
 struct aggregation aggregate(struct engine *engine, const struct draft_level *level, const struct partition *partition,
                              struct aggregates *aggregates);
 
+/* Amalgamation: the level's matrix with each node_size x node_size block condensed to one entry. */
+struct rows merge_nodes(struct engine *engine, const struct draft_level *level);
+
 /* Releases the result of aggregate() to the engine. */
 void aggregation_give(struct engine *engine, const struct draft_level *level, const struct aggregation *aggregation);
+
+/* The steps that classical coarsening shares. The first allocates the coded strengths, the keys and the standings. */
+struct aggregation start_aggregation(struct engine *engine, const struct draft_level *level,
+                                     const struct strength *nodes);
+
+/* Numbers the roots consecutively over all ranks, in their keys, and gives how many this rank owns. */
+int64_t number_roots(struct engine *engine, struct view view, struct aggregation *call);
+
+/* Copies the aggregates to the host, and releases what number_roots allocated. */
+void record_aggregates(struct engine *engine, struct view view, const struct aggregation *call,
+                       const struct partition *partition, struct aggregates *aggregates);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "precond/amg/classical.h"
+
 /* Prolongator filtering: a row of P keeps another aggregate only if its connections to it add up to more than this many
  * mean connections. That costs a few iterations, and saves more in the setup and on the coarse levels. */
 static const double LEAST_AGGREGATE_WEIGHT = 1.5;
@@ -119,13 +121,13 @@ static struct rows adjoint_of_own(struct engine *engine, const struct index_map 
 /* The distributed Galerkin product. Each rank fetches the ghost rows of P, computes the terms of R A P that come from
  * its own rows of A, and sends them to the owners of the coarse rows. */
 static void galerkin_distributed(struct engine *engine, const struct draft_level *level, const struct reach *reach,
-                                 struct galerkin product, struct coarsening *made)
+                                 const struct index_map *p_columns, struct galerkin product, struct coarsening *made)
 {
     const struct index_map *const fine = level->map;
     const struct view view = {fine, 1};
     const double most =
         MOST_GROWTH * engine_combine(engine, view, (double)product.a.entries, COMBINE_SUM) + TINY_ENTRIES;
-    made->p = exchange_rows(engine, &product.p, (struct row_exchange){fine, &reach->map, product.run, TO_GHOSTS},
+    made->p = exchange_rows(engine, &product.p, (struct row_exchange){fine, p_columns, product.run, TO_GHOSTS},
                             &made->p_columns);
     engine_give_rows(engine, &product.p);
     product.p = made->p;
@@ -165,16 +167,21 @@ static struct coarsening project(struct engine *engine, const struct draft_level
                                  const struct prolongation *call, const struct reach *reach)
 {
     const struct rows *const a = &call->strength.a;
+    struct index_map far = {0};
     struct galerkin product = {
         .a = *a,
-        .p = make_prolongator(engine, level->map, *call, reach->aggregates * call->nullspace_size),
+        .p = level->coarsening == COARSENING_CLASSICAL
+                 ? interpolate(engine, level, &call->aggregation, call->coarse_nullspace, &reach->map, &far)
+                 : make_prolongator(engine, level->map, *call, reach->aggregates * call->nullspace_size),
         .run = call->nullspace_size,
-        .most_entries = MOST_GROWTH * a->entries + TINY_ENTRIES};
+        .most_entries = MOST_GROWTH * a->entries + TINY_ENTRIES,
+        .has_hubs = level->coarsening == COARSENING_PLAIN && call->nullspace_size == 1};
     struct coarsening made = {.p = product.p, .near_nullspace = call->coarse_nullspace, .gathered = reach->gathered};
     if (rank_count(level->map->ranks) > 1)
-        galerkin_distributed(engine, level, reach, product, &made);
+        galerkin_distributed(engine, level, reach, far.cuts != NULL ? &far : &reach->map, product, &made);
     else
         galerkin_alone(engine, product, &made);
+    index_map_free(&far);
     if (made.pays && engine_works(engine))
         return made;
     engine_give_rows(engine, &made.p);
@@ -189,12 +196,15 @@ struct coarsening coarsen(struct engine *engine, const struct draft_level *level
 {
     const struct view view = {level->map, 1};
     struct coarsening made = {.pays = false};
+    const bool classical = level->coarsening == COARSENING_CLASSICAL,
+               smoothed = level->coarsening == COARSENING_SMOOTHED;
     struct prolongation call = {.strength = level->strength,
-                                .aggregation = aggregate(engine, level, partition, aggregates),
+                                .aggregation =
+                                    (classical ? split_points : aggregate)(engine, level, partition, aggregates),
                                 .node_size = level->node_size,
                                 .nullspace_size = level->nullspace_size,
                                 .near_nullspace = level->near_nullspace,
-                                .damping = DAMPING / level->bound,
+                                .damping = smoothed ? DAMPING / level->bound : 0,
                                 .least_aggregate_weight = LEAST_AGGREGATE_WEIGHT};
     struct reach reach = {.aggregates = aggregates->count};
     const double coarse_rows =
@@ -207,7 +217,7 @@ struct coarsening coarsen(struct engine *engine, const struct draft_level *level
         find_coarse_nullspace(engine, level, &call, &reach);
         made = project(engine, level, &call, &reach);
         call.damping = 0;
-        if (!made.pays)
+        if (!made.pays && smoothed)
             made = project(engine, level, &call, &reach);
     }
     aggregation_give(engine, level, &call.aggregation);

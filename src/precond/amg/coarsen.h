@@ -1,6 +1,6 @@
-/* One coarsening step of smoothed aggregation (Vanek, Mandel and Brezina, 1996). From the aggregates and the
- * near-nullspace it builds the tentative prolongator T, the smoothed prolongator P = (I - omega D^-1 A) T, the
- * restriction R = P^H and the Galerkin product R A P. */
+/* One coarsening step: the prolongator P, the restriction R = P^H and the Galerkin product R A P. In smoothed
+ * aggregation (Vanek, Mandel and Brezina, 1996), the aggregates and the near-nullspace give the tentative prolongator
+ * T, and P = (I - omega D^-1 A) T. Plain aggregation takes P = T, and classical.h has the third way. */
 #ifndef STARCG_PRECOND_AMG_COARSEN_H
 #define STARCG_PRECOND_AMG_COARSEN_H
 

@@ -2,10 +2,6 @@
 
 #include "base/error.h"
 
-/* These levels get two visits, as in a W-cycle, if they have so many times fewer entries than the one above. That keeps
- * the iterations from growing with the number of levels. */
-enum { FIRST_TWICE = 2, LAST_TWICE = 3, CHEAP = 4 };
-
 /* y = A x + previous y. */
 static void transfer(struct stored_operator *matrix, starpu_data_handle_t scalars, block_vector x, double previous,
                      block_vector y)
@@ -84,14 +80,12 @@ starcg_status multigrid_reserve(struct linop *op)
         const struct level *const level = &hierarchy->levels[depth];
         const struct vector_layout layout = level_layout(multigrid, depth);
         const bool last = depth + 1 == hierarchy->count, direct = last && hierarchy->direct;
-        const bool twice =
-            !direct && depth >= FIRST_TWICE && depth <= LAST_TWICE && level[-1].entries > CHEAP * level->entries;
         struct level_operator *const own = &multigrid->levels[depth];
         *own = (struct level_operator){.op = {.does = direct ? &direct_functions : &level_functions, .layout = layout},
                                        .level = level,
                                        .smoother = multigrid->smoothers[depth],
                                        .below = last ? NULL : own + 1,
-                                       .visits = twice ? 2 : 1};
+                                       .visits = multigrid->twice[depth] && !direct ? 2 : 1};
         own->b = block_vector_create(&op->vectors, &layout);
         own->x = block_vector_create(&op->vectors, &layout);
         own->scratch = block_vector_create(&op->vectors, &layout);
@@ -102,6 +96,18 @@ starcg_status multigrid_reserve(struct linop *op)
     return STARCG_OK;
 }
 
+static void describe(const struct hierarchy *hierarchy, char *note, size_t size)
+{
+    static const char *const coarsenings[] = {"", "smoothed aggregation, ", "plain aggregation, ",
+                                              "classical coarsening, "};
+    char nodes[80] = "";
+    if (hierarchy->node_size > 1)
+        snprintf(nodes, sizeof nodes, "%d unknowns to a node, %s", hierarchy->node_size,
+                 hierarchy->recovered_modes ? "rigid-body modes from the matrix, " : "");
+    snprintf(note, size, "%s%sbuilt on %s, and kept in %s precision", coarsenings[hierarchy->coarsening], nodes,
+             hierarchy->built_on_gpu ? "the GPU" : "the cores", type_is_single(hierarchy->type) ? "single" : "double");
+}
+
 starcg_status multigrid_setup(struct multigrid *multigrid, const struct linop_source *source, bool coarsened)
 {
     struct hierarchy *const hierarchy = &multigrid->hierarchy;
@@ -110,8 +116,7 @@ starcg_status multigrid_setup(struct multigrid *multigrid, const struct linop_so
         return STARCG_OK;
     TRY(hierarchy_create(source, coarsened, hierarchy));
     *facts = (struct linop_facts){.singular = hierarchy->singular, .factor = fabs(source->scale)};
-    snprintf(facts->note, sizeof facts->note, "built on %s, and kept in %s precision",
-             hierarchy->built_on_gpu ? "the GPU" : "the cores", type_is_single(hierarchy->type) ? "single" : "double");
+    describe(hierarchy, facts->note, sizeof facts->note);
     return STARCG_OK;
 }
 

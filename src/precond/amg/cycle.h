@@ -20,6 +20,7 @@ struct multigrid {
     struct linop op;
     struct hierarchy hierarchy;
     struct smoother smoothers[MAX_LEVELS]; /* for the setup's caller to choose */
+    bool twice[MAX_LEVELS];                /* likewise: the level is visited twice, as in a W-cycle */
     struct level_operator levels[MAX_LEVELS];
 };
 

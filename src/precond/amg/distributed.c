@@ -18,6 +18,15 @@ double engine_combine(struct engine *engine, struct view view, double value, enu
     return engine_works(engine) ? value : 0;
 }
 
+double engine_reduce(struct engine *engine, struct view view, const double *numbers, enum combination how)
+{
+    const struct range own = view_own(view);
+    return engine_works(engine)
+               ? engine_combine(engine, view,
+                                engine_fold(engine, numbers + own.begin, own.end - own.begin, how == COMBINE_MAX), how)
+               : 0;
+}
+
 void *engine_distribute(struct engine *engine, struct view view, const void *own, int64_t count, size_t size)
 {
     const struct range range = view_own(view);

@@ -24,6 +24,9 @@ void engine_share(struct engine *engine, struct view view, void *array, size_t s
 /* Allreduce of one number. */
 double engine_combine(struct engine *engine, struct view view, double value, enum combination how);
 
+/* The sum or the maximum over the owned elements of all ranks. */
+double engine_reduce(struct engine *engine, struct view view, const double *numbers, enum combination how);
+
 /* Gives the engine an array of all `count` local elements, ghosts included, from a host array of the owned ones.
  * Without ghosts, the result may be `own` itself. A NULL array gives NULL. */
 void *engine_distribute(struct engine *engine, struct view view, const void *own, int64_t count, size_t size);

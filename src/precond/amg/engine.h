@@ -92,6 +92,12 @@ struct rows engine_adjoint(struct engine *engine, const struct rows *rows);
 /* The Galerkin product R A P. The result has no rows if it would exceed call->most_entries. */
 struct rows engine_galerkin(struct engine *engine, const struct galerkin *call);
 
+/* Sorts each row by column, and keeps the order of equal ones. It releases `rows`. */
+struct rows engine_sort_rows(struct engine *engine, const struct rows *rows);
+
+/* The product a b. Its time and memory are linear in the number of terms, however these are spread over the rows. */
+struct rows engine_sorted_product(struct engine *engine, const struct rows *a, const struct rows *b);
+
 /* The CPU engine's Galerkin product, in galerkin.c. */
 struct rows galerkin_on_cores(struct engine *engine, const struct galerkin *call);
 

@@ -3,11 +3,14 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "linop/inverse_diagonal.h"
+#include "precond/amg/coordinates.h"
 #include "precond/amg/direct.h"
 #include "precond/amg/near_nullspace.h"
 #include "precond/amg/options.h"
 #include "precond/amg/packing.h"
+#include "precond/amg/padding.h"
 #include "precond/amg/spectrum.h"
+#include "precond/amg/strategy.h"
 #include "runtime/starpu/runtime.h"
 
 enum {
@@ -136,15 +139,62 @@ static void take_coarsening(const struct level_setup *setup, struct coarsening n
     index_map_free(map);
     *map = next.map;
     next.map = (struct index_map){0};
-    *draft = (struct draft_level){
-        {.a = next.coarse}, map, 0, draft->nullspace_size, draft->nullspace_size, next.near_nullspace,
-        draft->depth + 1};
+    *draft = (struct draft_level){.strength.a = next.coarse,
+                                  .map = map,
+                                  .node_size = draft->nullspace_size,
+                                  .nullspace_size = draft->nullspace_size,
+                                  .near_nullspace = next.near_nullspace,
+                                  .depth = draft->depth + 1};
     const struct level *const below = add_level(setup, draft, starts, draft->nullspace_size);
     pack(setup, engine, &next.p, first_row, &next.p_columns, level, below, &level->p);
     engine_give_rows(engine, &next.p);
     pack(setup, engine, &next.r, 0, &next.r_columns, below, level, &level->r);
     engine_give_rows(engine, &next.r);
     coarsening_free(&next);
+}
+
+/* Sets the draft's coarsening and threshold, from the options where they say. */
+static void choose_strategy(const struct level_setup *setup, struct draft_level *draft)
+{
+    const struct amg_options *const options = setup->source->amg;
+    struct hierarchy *const hierarchy = setup->hierarchy;
+    if (hierarchy->coarsening == COARSENING_AUTO)
+        hierarchy->coarsening = options->coarsening != COARSENING_AUTO ? (enum amg_coarsening)options->coarsening
+                                                                       : choose_coarsening(setup->engine, draft);
+    draft->coarsening = hierarchy->coarsening;
+    draft->threshold = options->threshold >= 0 ? options->threshold : choose_threshold(draft);
+}
+
+/* A first level that came with no modes is searched for a solid's. */
+static struct coarsening coarsen_nodes(const struct level_setup *setup, struct draft_level *draft,
+                                       const struct partition *partition)
+{
+    const struct geometry *const geometry = &setup->source->geometry;
+    struct hierarchy *const hierarchy = setup->hierarchy;
+    if (draft->depth == 0) {
+        hierarchy->node_size = draft->node_size;
+        hierarchy->recovered_modes = geometry->coordinates == NULL && geometry->near_nullspace == NULL &&
+                                     draft->strength.a.parts == 1 && draft->node_size > 1 &&
+                                     draft->node_size <= MAX_AXES && recover_rigid_modes(setup->engine, draft);
+    }
+    choose_strategy(setup, draft);
+    return coarsen(setup->engine, draft, partition, &hierarchy->aggregates[draft->depth]);
+}
+
+static struct coarsening coarsen_padded(const struct level_setup *setup, struct draft_level *draft,
+                                        const struct partition *partition)
+{
+    struct padded_level padded;
+    struct coarsening next = {.pays = false};
+    pad_level(setup->engine, draft, partition, setup->source->layout.order, setup->source->geometry.padded_size,
+              &padded);
+    if (engine_works(setup->engine))
+        next = coarsen_nodes(setup, &padded.draft, &padded.partition);
+    if (next.pays)
+        unpad_coarsening(setup->engine, &padded, &next);
+    draft->nullspace_size = padded.draft.nullspace_size;
+    padded_level_free(setup->engine, &padded);
+    return next;
 }
 
 /* Finishes the level whose matrix is the draft's, and says whether there is a next one. */
@@ -169,8 +219,8 @@ static bool descend(const struct level_setup *setup, struct draft_level *draft, 
         pack(setup, engine, &a, draft->map->below, draft->map, level, level, &level->a);
     if (!setup->coarsened || draft->depth + 1 == MAX_LEVELS || !engine_works(setup->host))
         return false;
-    const struct coarsening next =
-        coarsen(engine, draft, &level->partition, &setup->hierarchy->aggregates[draft->depth]);
+    const bool ragged = draft->depth == 0 && setup->source->geometry.padded_size > 0;
+    const struct coarsening next = (ragged ? coarsen_padded : coarsen_nodes)(setup, draft, &level->partition);
     if (next.pays)
         take_coarsening(setup, next, draft, map);
     return next.pays && engine_works(setup->host);
@@ -267,7 +317,10 @@ static starcg_status narrow_values(const struct linop_source *source, struct hie
 starcg_status hierarchy_create(const struct linop_source *source, bool coarsened, struct hierarchy *hierarchy)
 {
     const starcg_type type = source->layout.type;
-    const bool single = type_is_single(type) || source->diagonal->largest <= SINGLE_SPAN * source->diagonal->smallest;
+    const int32_t precision = coarsened ? source->amg->precision : AMG_PRECISION_AUTO;
+    const bool narrow = source->diagonal->largest <= SINGLE_SPAN * source->diagonal->smallest,
+               single = type_is_single(type) || precision == AMG_PRECISION_SINGLE ||
+                        (precision == AMG_PRECISION_AUTO && narrow);
     const double least = type_is_single(type) ? LEAST_SINGLE_ENERGY : LEAST_ENERGY;
     struct near_nullspace near_nullspace = {1, NULL};
     hierarchy->type = type_of(single, type_is_complex(type));
@@ -289,7 +342,7 @@ starcg_status hierarchy_create(const struct linop_source *source, bool coarsened
 
 void hierarchy_free(struct hierarchy *hierarchy, bool keep_aggregates)
 {
-    struct hierarchy left = {0};
+    struct hierarchy left = {.coarsening = keep_aggregates ? hierarchy->coarsening : COARSENING_AUTO};
     pool_free(&hierarchy->pool);
     for (struct level *level = hierarchy->levels; level < hierarchy->levels + hierarchy->count; level++) {
         if (level > hierarchy->levels)

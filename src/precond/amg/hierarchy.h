@@ -23,6 +23,9 @@ struct hierarchy {
     bool direct;   /* on the last level */
     bool singular; /* so it found that */
     bool built_on_gpu;
+    enum amg_coarsening coarsening; /* it stays with the aggregates */
+    int32_t node_size;              /* of the first level, with the unknowns that were removed */
+    bool recovered_modes;           /* the rigid-body modes were found from the matrix */
     starcg_type type;
     block_vector narrowed;       /* the first level's values, if its matrix holds them in a higher precision */
     struct shared_matrix *first; /* holds the first level's matrix, which is the solver's */

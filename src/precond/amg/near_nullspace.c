@@ -4,17 +4,12 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "kernel/setup/aggregation.h"
+#include "precond/amg/aggregate.h"
+#include "precond/amg/node_size.h"
 #include "sparse/array.h"
 #include "sparse/ordering.h"
 
 _Static_assert((int)MAX_NODE_SIZE <= (int)MAX_NULLSPACE, "each unknown of a node may need a mode");
-
-/* The number of rigid-body modes, translations and rotations, in 2-D or 3-D. */
-static int32_t rigid_modes(int64_t dimensions)
-{
-    return dimensions == 2 ? 3 : 6;
-}
 
 static starcg_status check_values(const starcg_array *array, int64_t first_row, const char *name, bool may_be_complex)
 {
@@ -28,16 +23,31 @@ static starcg_status check_values(const starcg_array *array, int64_t first_row, 
     return STARCG_OK;
 }
 
+/* Mesh generators give a plane model a third coordinate of zero. */
+static starcg_status count_dimensions(const starcg_matrix *matrix, int64_t nodes, struct geometry *geometry)
+{
+    const starcg_array *const places = geometry->coordinates;
+    bool solid = places->columns != 3 || total_rows(matrix) != 2 * nodes;
+    for (int64_t node = 0; !solid && node < places->rows; node++)
+        solid = places->values[2 * places->rows + node] != 0;
+    TRY(ranks_any(map_of(matrix)->ranks, &solid));
+    geometry->dimensions = solid ? (int32_t)places->columns : 2;
+    return STARCG_OK;
+}
+
 static starcg_status check_coordinates(const starcg_matrix *matrix, struct geometry *geometry)
 {
-    const int64_t rows = total_rows(matrix), dimensions = geometry->coordinates->columns;
+    const int64_t rows = total_rows(matrix), columns = geometry->coordinates->columns;
     int64_t nodes = geometry->coordinates->rows;
     TRY(ranks_sum(map_of(matrix)->ranks, &nodes));
-    if (dimensions < 2 || dimensions > 3)
-        return FAIL(STARCG_INVALID, "expected 2 or 3 columns of coordinates, found %" PRId64, dimensions);
+    if (columns < 2 || columns > 3)
+        return FAIL(STARCG_INVALID, "expected 2 or 3 columns of coordinates, found %" PRId64, columns);
+    TRY(count_dimensions(matrix, nodes, geometry));
+    const int64_t dimensions = geometry->dimensions;
     if (nodes == 0 || rows % nodes != 0 || (geometry->node_size > 0 && nodes * geometry->node_size != rows))
         return FAIL(STARCG_INVALID,
-                    "expected a row of coordinates for each node of the %" PRId64 " unknowns, found %" PRId64 " rows",
+                    "expected a row of coordinates for each node of the %" PRId64 " unknowns, found %" PRId64
+                    " rows. If single unknowns were removed, leave the coordinates out, or give a near-nullspace",
                     rows, nodes);
     if (rows / nodes != dimensions && rows / nodes != rigid_modes(dimensions))
         return FAIL(STARCG_INVALID,
@@ -63,7 +73,10 @@ starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geome
                     geometry->node_size, own_rows(matrix), rank_of(map_of(matrix)->ranks));
     if (geometry->coordinates != NULL)
         TRY(check_coordinates(matrix, geometry));
+    geometry->detected = geometry->node_size == 0 && near_nullspace == NULL;
     geometry->node_size = (int32_t)max64(geometry->node_size, 1);
+    if (geometry->detected)
+        TRY(detect_node_size(matrix, geometry));
     if (near_nullspace == NULL)
         return STARCG_OK;
     if (near_nullspace->rows != own_rows(matrix) || near_nullspace->columns < 1 ||
@@ -77,7 +90,7 @@ starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geome
 int32_t nullspace_size(const struct geometry *geometry)
 {
     return geometry->near_nullspace != NULL ? (int32_t)geometry->near_nullspace->columns
-           : geometry->coordinates != NULL  ? rigid_modes(geometry->coordinates->columns)
+           : geometry->coordinates != NULL  ? rigid_modes(geometry->dimensions)
                                             : geometry->node_size;
 }
 
@@ -85,9 +98,9 @@ static double rigid_mode(const struct geometry *geometry, const double *centre, 
 {
     const starcg_array *const places = geometry->coordinates;
     const int64_t node = row / geometry->node_size, unknown = row % geometry->node_size;
-    if (mode < places->columns || unknown >= places->columns)
+    if (mode < geometry->dimensions || unknown >= geometry->dimensions)
         return mode == unknown;
-    const int64_t axis = places->columns == 2 ? 2 : mode - 3, other = 3 - axis - unknown;
+    const int64_t axis = geometry->dimensions == 2 ? 2 : mode - 3, other = 3 - axis - unknown;
     if (unknown == axis)
         return 0;
     return (unknown == (axis + 1) % 3 ? -1 : 1) * (places->values[other * places->rows + node] - centre[other]);

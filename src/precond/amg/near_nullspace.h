@@ -10,7 +10,8 @@ struct near_nullspace {
     double *values; /* row-major, for the owned rows in the solver's order; NULL for the constant */
 };
 
-/* Collective. Infers the node size if it is 0, and refuses coordinates or vectors that do not fit the matrix. */
+/* Collective. Infers the node size if it is 0, from the coordinates or else from the matrix, and refuses coordinates or
+ * vectors that do not fit the matrix. */
 starcg_status geometry_check(const starcg_matrix *matrix, struct geometry *geometry);
 
 int32_t nullspace_size(const struct geometry *geometry);

@@ -63,15 +63,23 @@ static struct rows adjoint(struct engine *engine, const struct rows *rows)
     return made;
 }
 
-static struct rows multiply(struct engine *engine, const struct rows *a, const struct rows *b, int32_t run)
+/* Merging rows is the faster way, but its cost is quadratic in their length. */
+static struct rows multiply(struct engine *engine, const struct rows *a, const struct rows *b,
+                            const struct galerkin *whole)
 {
-    struct multiplication call = {*a, *b, engine_start_rows(engine, a->count, b->cols, a->parts), run, NULL};
+    if (whole->has_hubs)
+        return engine_sorted_product(engine, a, b);
+    struct multiplication call = {*a, *b, engine_start_rows(engine, a->count, b->cols, a->parts), whole->run, NULL};
     int32_t too_long = 0;
     call.too_long = engine_import(engine, &too_long, 1, sizeof too_long);
     if (engine_works(engine))
         cuda_multiply_rows(&call);
     engine_copy_out(engine, &too_long, call.too_long, sizeof too_long);
-    engine_fail(engine, too_long ? STARCG_NO_MEMORY : STARCG_OK);
+    if (too_long) {
+        engine_give(engine, call.too_long);
+        engine_give_rows(engine, &call.c);
+        return engine_sorted_product(engine, a, b);
+    }
     engine_size_rows(engine, &call.c);
     if (engine_works(engine))
         cuda_multiply_rows(&call);
@@ -81,8 +89,8 @@ static struct rows multiply(struct engine *engine, const struct rows *a, const s
 
 static struct rows galerkin(struct engine *engine, const struct galerkin *call)
 {
-    const struct rows half = multiply(engine, &call->a, &call->p, call->run);
-    struct rows coarse = multiply(engine, &call->r, &half, call->run);
+    const struct rows half = multiply(engine, &call->a, &call->p, call);
+    struct rows coarse = multiply(engine, &call->r, &half, call);
     engine_give_rows(engine, &half);
     if (coarse.entries > call->most_entries) {
         engine_give_rows(engine, &coarse);

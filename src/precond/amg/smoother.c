@@ -16,9 +16,9 @@ void smooth(const struct level *level, struct stored_operator *a, struct smoothe
     const double low = level->bound / smoother.reach, centre = (level->bound + low) / 2, radius = centre - low;
     double ratio = radius / centre;
     for (int32_t step = 0; step < smoother.degree; step++, iterate->current = !iterate->current) {
-        const double next = step == 0 ? ratio : 1 / (2 * centre / radius - ratio),
-                     momentum = step == 0 ? 0 : next * ratio,
-                     length = level->weight * (step == 0 ? 1 / centre : 2 * next / radius);
+        const bool restart = step == 0 || smoother.jacobi;
+        const double next = restart ? ratio : 1 / (2 * centre / radius - ratio), momentum = restart ? 0 : next * ratio,
+                     length = level->weight * (restart ? 1 / centre : 2 * next / radius);
         const struct operands sweep = {
             .in = iterate->x[iterate->current], .out = iterate->x[!iterate->current], .scalars = iterate->scalars};
         ratio = next;

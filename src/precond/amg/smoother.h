@@ -9,6 +9,7 @@
 struct smoother {
     int32_t degree;
     double reach;
+    bool jacobi; /* repeat the polynomial of degree 1 instead, which is damped Jacobi */
 };
 
 /* A sweep reads one of the two vectors and writes the other. */

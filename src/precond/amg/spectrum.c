@@ -6,16 +6,6 @@ enum { LANCZOS_STEPS = 8, BISECTIONS = 20 };
  * somewhat above their bound, which adds to the margin. */
 static const double MARGIN = 1.1;
 
-/* The sum or the maximum over the owned rows of all ranks. */
-static double fold(struct engine *engine, struct view view, const double *numbers, enum combination how)
-{
-    const struct range own = view_own(view);
-    return engine_works(engine)
-               ? engine_combine(engine, view,
-                                engine_fold(engine, numbers + own.begin, own.end - own.begin, how == COMBINE_MAX), how)
-               : 0;
-}
-
 struct strength measure_strength(struct engine *engine, struct view view, const struct rows *a, double least,
                                  bool negative_only, double *gershgorin_bound)
 {
@@ -31,7 +21,7 @@ struct strength measure_strength(struct engine *engine, struct view view, const 
     engine_run(engine, PASS_measure_row_strength, &strength, a->count);
     engine_share(engine, view, strength.strongest, sizeof(float));
     for (int32_t i = 0; gershgorin_bound != NULL && i < 2; i++) {
-        const double largest = fold(engine, view, strength.gershgorin_bound[i], COMBINE_MAX);
+        const double largest = engine_reduce(engine, view, strength.gershgorin_bound[i], COMBINE_MAX);
         *gershgorin_bound = i == 0 ? largest : fmin(*gershgorin_bound, largest);
     }
     for (int32_t i = 0; i < 2; i++)
@@ -72,7 +62,7 @@ double bound_spectrum(struct engine *engine, struct view view, const struct stre
     engine_run(engine, PASS_start_lanczos, &call, rows);
     for (int32_t step = 0; step < LANCZOS_STEPS && bound < gershgorin_bound; step++) {
         double *const next = call.other;
-        norms[step] = sqrt(fold(engine, view, call.terms, COMBINE_SUM));
+        norms[step] = sqrt(engine_reduce(engine, view, call.terms, COMBINE_SUM));
         if (!(norms[step] > 1e-8)) {
             bound = gershgorin_bound;
             break;
@@ -83,7 +73,7 @@ double bound_spectrum(struct engine *engine, struct view view, const struct stre
         call.current_factor = 1 / norms[step];
         engine_share(engine, view, call.current, (size_t)strength->a.parts * sizeof(double));
         engine_run(engine, PASS_advance_lanczos, &call, rows);
-        diagonal[step] = fold(engine, view, call.terms, COMBINE_SUM);
+        diagonal[step] = engine_reduce(engine, view, call.terms, COMBINE_SUM);
         bound = MARGIN * largest_eigenvalue(diagonal, norms, step + 1, gershgorin_bound);
         call.current_factor *= diagonal[step];
         if (bound < gershgorin_bound && step + 1 < LANCZOS_STEPS)
