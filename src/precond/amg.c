@@ -25,9 +25,15 @@ static starcg_status check_options(const struct linop_source *source)
     return STARCG_OK;
 }
 
+/* The interval that a polynomial damps grows with the square of its degree. */
+static double reach_of(int32_t degree)
+{
+    return degree == 1 ? 3 : degree == 2 ? 8 : 20.0 * degree * degree / 9;
+}
+
 /* With short rows, a sweep of the first level is cheap against what aggregation puts below it. Classical coarsening
- * only halves such a level, and leaves little for its smoother. The interval that a polynomial damps grows with the
- * square of its degree. */
+ * only halves such a level, and leaves little for its smoother. Coarse levels with several modes are worse conditioned
+ * than the first. */
 static struct smoother choose_smoother(const struct amg_options *options, const struct hierarchy *hierarchy,
                                        int32_t depth)
 {
@@ -35,13 +41,11 @@ static struct smoother choose_smoother(const struct amg_options *options, const 
     const bool jacobi = options->smoother == SMOOTHER_JACOBI;
     int32_t degree = 2;
     if (depth == 0 && has_short_rows((double)level->entries, level->rows))
-        degree = hierarchy->coarsening == COARSENING_CLASSICAL ? 1 : 3;
+        degree = hierarchy->aggregates->coarsening == COARSENING_CLASSICAL ? 1 : 3;
+    if (depth > 0 && hierarchy->modes > 1)
+        degree = 3;
     degree = options->degree > 0 ? (int32_t)options->degree : degree;
-    return (struct smoother){degree,
-                             (jacobi || degree == 1 ? 3
-                              : degree == 2         ? 8
-                                                    : 20.0 / 9 * degree * degree),
-                             jacobi};
+    return (struct smoother){degree, reach_of(jacobi ? 1 : degree), jacobi};
 }
 
 static bool visits_twice(const struct amg_options *options, const struct hierarchy *hierarchy, int32_t depth)

@@ -183,8 +183,8 @@ static void add_edge(struct triplets *triplets, int64_t row, int64_t other, doub
     MUST(triplets_add(triplets, row, other, (starcg_scalar){-weight, 0}));
 }
 
-/* A grid, grounded along a side. Its diagonal edges have the weight `skew`, and the first `hubs` rows are joined to all
- * others. */
+/* A grid, grounded along a side. Its diagonal edges have the weight `skew`, and the first `hubs` rows are joined to
+ * every fifth. */
 static starcg_matrix *grid_with(double skew, int64_t hubs)
 {
     struct triplets triplets = {.rows = ROWS, .cols = ROWS, .parts = 1, .mirror = MIRROR_CONJUGATE};
@@ -196,7 +196,8 @@ static starcg_matrix *grid_with(double skew, int64_t hubs)
         if (row % SIDE > 0 && row > SIDE)
             add_edge(&triplets, row, row - SIDE - 1, skew);
         for (int64_t hub = 0; hub < min64(hubs, row); hub++)
-            add_edge(&triplets, row, hub, 1e-3);
+            if ((row + hub) % 5 == 0)
+                add_edge(&triplets, row, hub, 1e-3);
     }
     MUST(assemble(&triplets, &matrix));
     triplets_free(&triplets);
@@ -208,6 +209,6 @@ int main(void)
     random_seed(3);
     try_matrix("an M-matrix with one hub", grid_with(0.5, 1), COARSENING_SMOOTHED);
     try_matrix("positive couplings", grid_with(-0.5, 0), COARSENING_CLASSICAL);
-    try_matrix("many hubs", grid_with(0.5, 6), COARSENING_PLAIN);
+    try_matrix("many hubs", grid_with(0.5, 16), COARSENING_PLAIN);
     return tap_done();
 }

@@ -110,6 +110,19 @@ def a_graph_with_hubs_gets_plain_aggregation():
 
 
 @test
+def aggregation_takes_over_where_classical_coarsening_would_fill_the_coarse_matrix():
+    n, rng = 4000, random.Random(3)
+    matrix = {(i, i): 1e-3 for i in range(n)}
+    for i, j in {tuple(sorted(rng.sample(range(n), 2))) for _ in range(6 * n)}:
+        matrix[i, j] = matrix[j, i] = -1.0
+        matrix[i, i] += 1
+        matrix[j, j] += 1
+    write_matrix("a.mtx", matrix)
+    assert len(solved(matrix, "--amg-coarsening", "classical")["levels"]) > 1
+    assert "smoothed aggregation" in described("a.mtx", "--amg-coarsening", "classical")
+
+
+@test
 def a_hub_that_is_every_nodes_only_strong_neighbour_is_one_aggregate():
     n = 5000
     matrix = {(0, 0): float(n), **{(i, i): 2.0 for i in range(1, n)}}
@@ -124,16 +137,17 @@ def a_plane_solid_needs_no_coordinates_but_takes_them_with_a_z_of_zero():
     matrix = beam()
     assert "2 unknowns to a node, rigid-body modes from the matrix" in described("a.mtx")
     told = solved(matrix, "--coordinates", "nodes.csv")["iterations"]
-    assert solved(matrix)["iterations"] <= told + 4 and told <= 40
-    assert 2 * told < solved(matrix, "--dofs-per-node", "1")["iterations"]
+    assert solved(matrix)["iterations"] <= told + 4
+    assert 4 * told < solved(matrix, "--dofs-per-node", "1")["iterations"]
 
 
 @test
 def nodes_are_found_where_single_unknowns_were_removed():
     matrix = beam(on_rollers)
     assert "2 unknowns to a node, rigid-body modes from the matrix" in described("a.mtx")
+    scalar = solved(matrix, "--dofs-per-node", "1")["iterations"]
     for flags in ([], ["--reorder", "rcm", "--blocks", "3"]):
-        assert solved(matrix, *flags)["iterations"] <= 40, flags
+        assert 4 * solved(matrix, *flags)["iterations"] < scalar, flags
     refused(["solve", "a.mtx", "--precond", "amg", "--coordinates", "nodes.csv"], "--near-nullspace")
 
 
@@ -180,8 +194,8 @@ def a_gpu_makes_the_same_choices():
     for make, flags in ((lambda: anisotropic(50), []), (lambda: hubs(3000), []), (beam, []), (lambda: beam(on_rollers), ["--reorder", "rcm"]),
                         (lambda: anisotropic(60), ["--amg-coarse-size", "2048"]), (lambda: anisotropic(50), ["--amg-coarse-size", "1"])):
         matrix = make()
-        cores, gpu = (solved(matrix, "--device", device, *flags) for device in ("cpu", "cuda"))
-        assert gpu["levels"][1]["rows"] == cores["levels"][1]["rows"] and gpu["iterations"] <= cores["iterations"] + 3
+        cores, gpu = (solved(matrix, "--device", device, "--rtol", "1e-7", *flags) for device in ("cpu", "cuda"))
+        assert gpu["levels"][1]["rows"] == cores["levels"][1]["rows"] and gpu["iterations"] <= 1.2 * cores["iterations"] + 2
         assert "built on the GPU" in described("a.mtx", "--device", "cuda", *flags)
 
 

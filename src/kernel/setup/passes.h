@@ -8,38 +8,58 @@
 #include "kernel/setup/sorted_product.h"
 #include "kernel/setup/survey.h"
 
-#define EACH_PASS(X)                                                                                                   \
-    X(fold_numbers, folding)                                                                                           \
-    X(find_diagonal, strength)                                                                                         \
-    X(measure_row_strength, strength)                                                                                  \
-    X(start_lanczos, lanczos)                                                                                          \
-    X(advance_lanczos, lanczos)                                                                                        \
-    X(finish_lanczos, lanczos)                                                                                         \
-    X(merge_node, merging)                                                                                             \
-    X(mark_strong_connections, aggregation)                                                                            \
-    X(mis2_exclude_neighbors, aggregation)                                                                             \
-    X(mis2_read_hub, aggregation)                                                                                      \
-    X(mis2_select, aggregation)                                                                                        \
-    X(count_root, aggregation)                                                                                         \
-    X(number_root, aggregation)                                                                                        \
-    X(join_root, aggregation)                                                                                          \
-    X(join_aggregate, aggregation)                                                                                     \
-    X(weigh_nullspace, prolongation)                                                                                   \
-    X(factor_nullspace, prolongation)                                                                                  \
-    X(find_reach, prolongation) X(smooth_row, prolongation) X(survey_row, row_survey)                                  \
-        X(find_largest_coupling, splitting) X(mark_dependencies, splitting) X(pmis_select, aggregation)                \
-            X(pmis_exclude, aggregation) X(weigh_directly, interpolation) X(interpolate_row, interpolation)            \
-                X(compress_weights, interpolation) X(count_terms, regrouping) X(expand_terms, regrouping)              \
-                    X(mark_new_column, regrouping) X(mark_new_row, regrouping) X(sum_terms, regrouping)                \
-                        X(move_start, regrouping) X(find_held_node, rotation_energy)                                   \
-                            X(weigh_rotations, rotation_energy) X(relax_field, field_relaxation)                       \
-                                X(start_fields, eigenproblem) X(weigh_correction, eigenproblem)                        \
-                                    X(sum_field, eigenproblem) X(remove_mean, eigenproblem)                            \
-                                        X(multiply_correction, eigenproblem) X(project_on_basis, eigenproblem)         \
-                                            X(advance_iterate, eigenproblem) X(make_rigid_modes, eigenproblem)         \
-                                                X(invert_order, padding) X(compare_patterns, padding)                  \
-                                                    X(cut_run, padding) X(assign_slots, padding)                       \
-                                                        X(rename_column, renaming)
+/* clang-format off */
+#define EACH_PASS(X) \
+    X(fold_numbers, folding) \
+    X(find_diagonal, strength) \
+    X(measure_row_strength, strength) \
+    X(start_lanczos, lanczos) \
+    X(advance_lanczos, lanczos) \
+    X(finish_lanczos, lanczos) \
+    X(merge_node, merging) \
+    X(mark_strong_connections, aggregation) \
+    X(mis2_exclude_neighbors, aggregation) \
+    X(mis2_read_hub, aggregation) \
+    X(mis2_select, aggregation) \
+    X(count_root, aggregation) \
+    X(number_root, aggregation) \
+    X(join_root, aggregation) \
+    X(join_aggregate, aggregation) \
+    X(weigh_nullspace, prolongation) \
+    X(factor_nullspace, prolongation) \
+    X(find_reach, prolongation) \
+    X(smooth_row, prolongation) \
+    X(survey_row, row_survey) \
+    X(find_largest_coupling, splitting) \
+    X(mark_dependencies, splitting) \
+    X(pmis_select, aggregation) \
+    X(pmis_exclude, aggregation) \
+    X(weigh_directly, interpolation) \
+    X(interpolate_row, interpolation) \
+    X(compress_weights, interpolation) \
+    X(count_terms, regrouping) \
+    X(expand_terms, regrouping) \
+    X(mark_new_column, regrouping) \
+    X(mark_new_row, regrouping) \
+    X(sum_terms, regrouping) \
+    X(move_start, regrouping) \
+    X(find_held_node, rotation_energy) \
+    X(weigh_rotations, rotation_energy) \
+    X(relax_field, field_relaxation) \
+    X(start_fields, eigenproblem) \
+    X(weigh_correction, eigenproblem) \
+    X(sum_field, eigenproblem) \
+    X(remove_mean, eigenproblem) \
+    X(multiply_correction, eigenproblem) \
+    X(project_on_basis, eigenproblem) \
+    X(advance_iterate, eigenproblem) \
+    X(make_rigid_modes, eigenproblem) \
+    X(invert_order, padding) \
+    X(compare_patterns, padding) \
+    X(cut_run, padding) \
+    X(assign_slots, padding) \
+    X(rename_column, renaming)
+/* clang-format on */
 
 #define PASS_NUMBER(name, type) PASS_##name,
 enum pass { EACH_PASS(PASS_NUMBER) PASSES };

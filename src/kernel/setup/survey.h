@@ -11,8 +11,8 @@ enum { SURVEY_STRIDE = 8 };
 struct row_survey {
     struct strength strength;
     int64_t key_shift; /* added to a row's local index to give its global one */
-    int64_t hub_length;
-    double *hub_entries;         /* the row's length, if that is above `hub_length` */
+    int64_t hub_length, dense_length;
+    double *hub_entries;         /* the row's length, if that lies between those two */
     double *positive, *negative; /* the shares of each sign in a sampled row's off-diagonal strengths */
 };
 
@@ -27,7 +27,7 @@ SHARED_FUNCTION void survey_row(const struct row_survey *call, int64_t row)
         positive += value > 0 ? value : 0;
         all += fabs(value);
     }
-    call->hub_entries[row] = length > call->hub_length ? (double)length : 0;
+    call->hub_entries[row] = length > call->hub_length && length < call->dense_length ? (double)length : 0;
     call->positive[row] = all > 0 ? positive / all : 0;
     call->negative[row] = all > 0 ? 1 - positive / all : 0;
 }

@@ -28,9 +28,10 @@ static inline int32_t rigid_modes(int64_t dimensions)
 
 /* A level's aggregates. They are kept in host memory, so that a setup for new values can reuse them. */
 struct aggregates {
-    int64_t count;         /* aggregates whose roots this rank owns */
-    int32_t *of_nodes;     /* global aggregate of each owned node, from 1, or 0 for none; NULL until chosen */
-    int64_t *block_starts; /* for each block and the end: the owned roots that come before it */
+    enum amg_coarsening coarsening; /* that they are for; COARSENING_AUTO until that is chosen */
+    int64_t count;                  /* aggregates whose roots this rank owns */
+    int32_t *of_nodes;              /* global aggregate of each owned node, from 1, or 0 for none; NULL until chosen */
+    int64_t *block_starts;          /* for each block and the end: the owned roots that come before it */
 };
 
 void aggregates_free(struct aggregates *aggregates);

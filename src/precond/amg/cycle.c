@@ -104,8 +104,9 @@ static void describe(const struct hierarchy *hierarchy, char *note, size_t size)
     if (hierarchy->node_size > 1)
         snprintf(nodes, sizeof nodes, "%d unknowns to a node, %s", hierarchy->node_size,
                  hierarchy->recovered_modes ? "rigid-body modes from the matrix, " : "");
-    snprintf(note, size, "%s%sbuilt on %s, and kept in %s precision", coarsenings[hierarchy->coarsening], nodes,
-             hierarchy->built_on_gpu ? "the GPU" : "the cores", type_is_single(hierarchy->type) ? "single" : "double");
+    snprintf(note, size, "%s%sbuilt on %s, and kept in %s precision", coarsenings[hierarchy->aggregates->coarsening],
+             nodes, hierarchy->built_on_gpu ? "the GPU" : "the cores",
+             type_is_single(hierarchy->type) ? "single" : "double");
 }
 
 starcg_status multigrid_setup(struct multigrid *multigrid, const struct linop_source *source, bool coarsened)

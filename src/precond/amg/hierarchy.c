@@ -153,19 +153,22 @@ static void take_coarsening(const struct level_setup *setup, struct coarsening n
     coarsening_free(&next);
 }
 
-/* Sets the draft's coarsening and threshold, from the options where they say. */
-static void choose_strategy(const struct level_setup *setup, struct draft_level *draft)
+/* Sets the draft's coarsening and threshold. A level coarsens like the one above it, unless its aggregates were kept.
+ */
+static void choose_strategy(const struct level_setup *setup, struct draft_level *draft, struct aggregates *aggregates)
 {
     const struct amg_options *const options = setup->source->amg;
-    struct hierarchy *const hierarchy = setup->hierarchy;
-    if (hierarchy->coarsening == COARSENING_AUTO)
-        hierarchy->coarsening = options->coarsening != COARSENING_AUTO ? (enum amg_coarsening)options->coarsening
-                                                                       : choose_coarsening(setup->engine, draft);
-    draft->coarsening = hierarchy->coarsening;
+    if (aggregates->coarsening == COARSENING_AUTO)
+        aggregates->coarsening =
+            draft->depth > 0 ? aggregates[-1].coarsening : (enum amg_coarsening)options->coarsening;
+    if (aggregates->coarsening == COARSENING_AUTO)
+        aggregates->coarsening = choose_coarsening(setup->engine, draft);
+    draft->coarsening = aggregates->coarsening;
     draft->threshold = options->threshold >= 0 ? options->threshold : choose_threshold(draft);
 }
 
-/* A first level that came with no modes is searched for a solid's. */
+/* A first level that came with no modes is searched for a solid's. Where classical coarsening would fill the coarse
+ * matrix, aggregation takes over. */
 static struct coarsening coarsen_nodes(const struct level_setup *setup, struct draft_level *draft,
                                        const struct partition *partition)
 {
@@ -177,8 +180,17 @@ static struct coarsening coarsen_nodes(const struct level_setup *setup, struct d
                                      draft->strength.a.parts == 1 && draft->node_size > 1 &&
                                      draft->node_size <= MAX_AXES && recover_rigid_modes(setup->engine, draft);
     }
-    choose_strategy(setup, draft);
-    return coarsen(setup->engine, draft, partition, &hierarchy->aggregates[draft->depth]);
+    struct aggregates *const aggregates = &hierarchy->aggregates[draft->depth];
+    hierarchy->modes = draft->nullspace_size;
+    choose_strategy(setup, draft, aggregates);
+    const struct coarsening next = coarsen(setup->engine, draft, partition, aggregates);
+    if (next.pays || draft->coarsening != COARSENING_CLASSICAL)
+        return next;
+    for (int32_t depth = draft->depth; depth < MAX_LEVELS; depth++)
+        aggregates_free(&hierarchy->aggregates[depth]);
+    aggregates->coarsening = COARSENING_SMOOTHED;
+    choose_strategy(setup, draft, aggregates);
+    return coarsen(setup->engine, draft, partition, aggregates);
 }
 
 static struct coarsening coarsen_padded(const struct level_setup *setup, struct draft_level *draft,
@@ -342,7 +354,7 @@ starcg_status hierarchy_create(const struct linop_source *source, bool coarsened
 
 void hierarchy_free(struct hierarchy *hierarchy, bool keep_aggregates)
 {
-    struct hierarchy left = {.coarsening = keep_aggregates ? hierarchy->coarsening : COARSENING_AUTO};
+    struct hierarchy left = {0};
     pool_free(&hierarchy->pool);
     for (struct level *level = hierarchy->levels; level < hierarchy->levels + hierarchy->count; level++) {
         if (level > hierarchy->levels)

@@ -1,6 +1,4 @@
-/* The levels of smoothed-aggregation multigrid (Vanek, Mandel and Brezina, 1996). With one level and no direct solve,
- * it is the Chebyshev preconditioner.
- */
+/* The levels of algebraic multigrid. With one level and no direct solve, it is the Chebyshev preconditioner. */
 #ifndef STARCG_PRECOND_AMG_HIERARCHY_H
 #define STARCG_PRECOND_AMG_HIERARCHY_H
 
@@ -23,9 +21,9 @@ struct hierarchy {
     bool direct;   /* on the last level */
     bool singular; /* so it found that */
     bool built_on_gpu;
-    enum amg_coarsening coarsening; /* it stays with the aggregates */
-    int32_t node_size;              /* of the first level, with the unknowns that were removed */
-    bool recovered_modes;           /* the rigid-body modes were found from the matrix */
+    int32_t modes;        /* the vectors of the near-nullspace */
+    int32_t node_size;    /* of the first level, with the unknowns that were removed */
+    bool recovered_modes; /* the rigid-body modes were found from the matrix */
     starcg_type type;
     block_vector narrowed;       /* the first level's values, if its matrix holds them in a higher precision */
     struct shared_matrix *first; /* holds the first level's matrix, which is the solver's */

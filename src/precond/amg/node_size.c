@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "kernel/setup/padding.h"
+#include "kernel/setup/coordinates.h"
 
 /* A longer row is a hub's, and is not read. */
 enum { SAMPLES = 48, LONGEST_ROW = 2000 };
@@ -24,11 +24,22 @@ struct trial {
     _Atomic int64_t misfit; /* the first row at which those two disagree */
 };
 
+/* Whether two rows seem to have one pattern, by their lengths and three of their columns. */
+static bool look_alike(const struct rows *a, int64_t first, int64_t second)
+{
+    const int64_t length = a->starts[first + 1] - a->starts[first];
+    bool alike = length > 0 && length == a->starts[second + 1] - a->starts[second];
+    for (int64_t i = 0; alike && i < 3; i++)
+        alike =
+            a->columns[a->starts[first] + i * (length - 1) / 2] == a->columns[a->starts[second] + i * (length - 1) / 2];
+    return alike;
+}
+
 /* The row's place in its node. */
 static int64_t unknown_of(const struct trial *trial, int64_t row)
 {
     int64_t first = row;
-    while (trial->ragged && first > 0 && row - first < 2 * trial->size && same_pattern(&trial->a, first - 1, first))
+    while (trial->ragged && first > 0 && row - first < 2 * trial->size && look_alike(&trial->a, first - 1, first))
         first--;
     return (trial->ragged ? row - first : global_index(trial->map, row)) % trial->size;
 }
@@ -83,7 +94,7 @@ static starcg_status try_size(const starcg_matrix *matrix, const struct trial *t
         first -= trial->ragged ? unknown_of(trial, first) : 0;
         votes[0] +=
             trial->a.starts[first + trial->size] - trial->a.starts[first] <= (int64_t)LONGEST_ROW * trial->size &&
-            (trial->ragged ? same_pattern(&trial->a, first, first + trial->size - 1)
+            (trial->ragged ? look_alike(&trial->a, first, first + trial->size - 1)
                            : block_fill(trial, first) >= LEAST_FILL) &&
             annuls_translation(trial, first);
     }
@@ -97,10 +108,10 @@ static starcg_status try_size(const starcg_matrix *matrix, const struct trial *t
 static bool is_misfit(const struct trial *trial, int64_t first)
 {
     const struct rows *const a = &trial->a;
-    const bool alike = same_pattern(a, first, first + trial->size - 1);
+    const bool alike = look_alike(a, first, first + trial->size - 1);
     bool coupled = true;
-    if (first > 0 && same_pattern(a, first - 1, first))
-        return !alike || !same_pattern(a, first - trial->size, first);
+    if (first > 0 && look_alike(a, first - 1, first))
+        return !alike || !look_alike(a, first - trial->size, first);
     for (int64_t row = first; row < first + trial->size; row++)
         coupled = coupled && a->starts[row + 1] - a->starts[row] > 1;
     return !alike && coupled && block_fill(trial, first) < LEAST_FILL;

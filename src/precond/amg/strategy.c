@@ -1,8 +1,9 @@
 #include "precond/amg/strategy.h"
 
 /* A hub's row is over HUB_LENGTH times the mean. Where hubs hold more than HUB_SHARE of the entries, as in a power-law
- * graph, a few steps reach most of the graph, and any smoothing of P fills the coarse matrix. */
-static const double HUB_LENGTH = 4, HUB_SHARE = 0.22;
+ * graph, a few steps reach most of the graph, and any smoothing of P fills the coarse matrix. Rows that are a quarter
+ * full do not count: there can be only a few, such as constraints, and they stay a few on the coarse levels. */
+static const double HUB_LENGTH = 4, HUB_SHARE = 0.15;
 
 /* Positive off-diagonal entries come from anisotropy that the mesh does not follow, from stretched elements and from
  * high order. Classical interpolation repays its larger coarse levels once they have this share of a mean row. Even
@@ -21,6 +22,7 @@ enum amg_coarsening choose_coarsening(struct engine *engine, const struct draft_
     const struct row_survey call = {level->strength,
                                     view.map->first - view.map->below,
                                     (int64_t)(HUB_LENGTH * entries / (double)max64(global_size(view.map), 1)),
+                                    global_size(view.map) / 4,
                                     engine_take(engine, rows, sizeof(double)),
                                     engine_take(engine, rows, sizeof(double)),
                                     engine_take(engine, rows, sizeof(double))};
@@ -41,10 +43,11 @@ enum amg_coarsening choose_coarsening(struct engine *engine, const struct draft_
                : COARSENING_SMOOTHED;
 }
 
-/* Coarse levels of aggregation have many small entries, and need a lower threshold for aggregates of a good size. */
+/* Coarse levels of scalar aggregation have many small entries, and need a lower threshold for aggregates of a good
+ * size. With several modes, smaller aggregates on those levels save more iterations than they cost. */
 double choose_threshold(const struct draft_level *level)
 {
     if (level->coarsening == COARSENING_CLASSICAL)
         return level->depth == 0 ? 0.6 : 0.45;
-    return level->depth == 0 ? 0.15 : 0.05;
+    return level->depth == 0 ? 0.15 : level->nullspace_size > 1 ? 0.25 : 0.05;
 }
