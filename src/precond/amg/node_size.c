@@ -144,7 +144,8 @@ starcg_status detect_node_size(const starcg_matrix *matrix, struct geometry *geo
     static const int32_t sizes[] = {6, 3, 2};
     const struct csr *const csr = &matrix->csr;
     const struct index_map *const map = map_of(matrix);
-    for (size_t i = 0; csr->starts != NULL && csr->rows == csr->cols && i < sizeof sizes / sizeof *sizes; i++) {
+    const bool readable = csr->starts != NULL && csr->node == HOST_NODE && csr->rows == csr->cols;
+    for (size_t i = 0; readable && i < sizeof sizes / sizeof *sizes; i++) {
         struct trial trial = {
             {csr->rows, csr->cols, csr->starts[csr->rows], csr->starts, csr->columns, csr->values, 1, csr->parts},
             map,
