@@ -3,11 +3,14 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "linop/inverse_diagonal.h"
+#include "precond/amg/coordinates.h"
 #include "precond/amg/direct.h"
 #include "precond/amg/near_nullspace.h"
 #include "precond/amg/options.h"
 #include "precond/amg/packing.h"
+#include "precond/amg/padding.h"
 #include "precond/amg/spectrum.h"
+#include "precond/amg/strategy.h"
 #include "runtime/starpu/runtime.h"
 
 enum {
@@ -136,15 +139,74 @@ static void take_coarsening(const struct level_setup *setup, struct coarsening n
     index_map_free(map);
     *map = next.map;
     next.map = (struct index_map){0};
-    *draft = (struct draft_level){
-        {.a = next.coarse}, map, 0, draft->nullspace_size, draft->nullspace_size, next.near_nullspace,
-        draft->depth + 1};
+    *draft = (struct draft_level){.strength.a = next.coarse,
+                                  .map = map,
+                                  .node_size = draft->nullspace_size,
+                                  .nullspace_size = draft->nullspace_size,
+                                  .near_nullspace = next.near_nullspace,
+                                  .depth = draft->depth + 1};
     const struct level *const below = add_level(setup, draft, starts, draft->nullspace_size);
     pack(setup, engine, &next.p, first_row, &next.p_columns, level, below, &level->p);
     engine_give_rows(engine, &next.p);
     pack(setup, engine, &next.r, 0, &next.r_columns, below, level, &level->r);
     engine_give_rows(engine, &next.r);
     coarsening_free(&next);
+}
+
+/* Sets the draft's coarsening and threshold. A level coarsens like the one above it, unless its aggregates were kept.
+ */
+static void choose_strategy(const struct level_setup *setup, struct draft_level *draft, struct aggregates *aggregates)
+{
+    const struct amg_options *const options = setup->source->amg;
+    if (aggregates->coarsening == COARSENING_AUTO)
+        aggregates->coarsening =
+            draft->depth > 0 ? aggregates[-1].coarsening : (enum amg_coarsening)options->coarsening;
+    if (aggregates->coarsening == COARSENING_AUTO)
+        aggregates->coarsening = choose_coarsening(setup->engine, draft);
+    draft->coarsening = aggregates->coarsening;
+    draft->threshold = options->threshold >= 0 ? options->threshold : choose_threshold(draft);
+}
+
+/* A first level that came with no modes is searched for a solid's. Where classical coarsening would fill the coarse
+ * matrix, aggregation takes over. */
+static struct coarsening coarsen_nodes(const struct level_setup *setup, struct draft_level *draft,
+                                       const struct partition *partition)
+{
+    const struct geometry *const geometry = &setup->source->geometry;
+    struct hierarchy *const hierarchy = setup->hierarchy;
+    if (draft->depth == 0) {
+        hierarchy->node_size = draft->node_size;
+        hierarchy->recovered_modes = geometry->coordinates == NULL && geometry->near_nullspace == NULL &&
+                                     draft->strength.a.parts == 1 && draft->node_size > 1 &&
+                                     draft->node_size <= MAX_AXES && recover_rigid_modes(setup->engine, draft);
+    }
+    struct aggregates *const aggregates = &hierarchy->aggregates[draft->depth];
+    hierarchy->modes = draft->nullspace_size;
+    choose_strategy(setup, draft, aggregates);
+    const struct coarsening next = coarsen(setup->engine, draft, partition, aggregates);
+    if (next.pays || draft->coarsening != COARSENING_CLASSICAL)
+        return next;
+    for (int32_t depth = draft->depth; depth < MAX_LEVELS; depth++)
+        aggregates_free(&hierarchy->aggregates[depth]);
+    aggregates->coarsening = COARSENING_SMOOTHED;
+    choose_strategy(setup, draft, aggregates);
+    return coarsen(setup->engine, draft, partition, aggregates);
+}
+
+static struct coarsening coarsen_padded(const struct level_setup *setup, struct draft_level *draft,
+                                        const struct partition *partition)
+{
+    struct padded_level padded;
+    struct coarsening next = {.pays = false};
+    pad_level(setup->engine, draft, partition, setup->source->layout.order, setup->source->geometry.padded_size,
+              &padded);
+    if (engine_works(setup->engine))
+        next = coarsen_nodes(setup, &padded.draft, &padded.partition);
+    if (next.pays)
+        unpad_coarsening(setup->engine, &padded, &next);
+    draft->nullspace_size = padded.draft.nullspace_size;
+    padded_level_free(setup->engine, &padded);
+    return next;
 }
 
 /* Finishes the level whose matrix is the draft's, and says whether there is a next one. */
@@ -169,8 +231,8 @@ static bool descend(const struct level_setup *setup, struct draft_level *draft, 
         pack(setup, engine, &a, draft->map->below, draft->map, level, level, &level->a);
     if (!setup->coarsened || draft->depth + 1 == MAX_LEVELS || !engine_works(setup->host))
         return false;
-    const struct coarsening next =
-        coarsen(engine, draft, &level->partition, &setup->hierarchy->aggregates[draft->depth]);
+    const bool ragged = draft->depth == 0 && setup->source->geometry.padded_size > 0;
+    const struct coarsening next = (ragged ? coarsen_padded : coarsen_nodes)(setup, draft, &level->partition);
     if (next.pays)
         take_coarsening(setup, next, draft, map);
     return next.pays && engine_works(setup->host);
@@ -267,7 +329,10 @@ static starcg_status narrow_values(const struct linop_source *source, struct hie
 starcg_status hierarchy_create(const struct linop_source *source, bool coarsened, struct hierarchy *hierarchy)
 {
     const starcg_type type = source->layout.type;
-    const bool single = type_is_single(type) || source->diagonal->largest <= SINGLE_SPAN * source->diagonal->smallest;
+    const int32_t precision = coarsened ? source->amg->precision : AMG_PRECISION_AUTO;
+    const bool narrow = source->diagonal->largest <= SINGLE_SPAN * source->diagonal->smallest,
+               single = type_is_single(type) || precision == AMG_PRECISION_SINGLE ||
+                        (precision == AMG_PRECISION_AUTO && narrow);
     const double least = type_is_single(type) ? LEAST_SINGLE_ENERGY : LEAST_ENERGY;
     struct near_nullspace near_nullspace = {1, NULL};
     hierarchy->type = type_of(single, type_is_complex(type));
