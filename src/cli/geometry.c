@@ -31,8 +31,9 @@ static enum exit_code read_coordinates(const struct arguments *arguments, const 
             snprintf(first_error, sizeof first_error, "%s; ", starcg_last_error());
     }
     return complain(EXIT_BAD_INPUT,
-                    "%s--coordinates needs a row for each node, of 2, 3 or 6 of the %" PRId64 " unknowns", first_error,
-                    rows);
+                    "%s--coordinates needs a row for each node, of 2, 3 or 6 of the %" PRId64 " unknowns. If single "
+                    "unknowns were removed, leave it out, or give --near-nullspace",
+                    first_error, rows);
 }
 
 static enum exit_code hand_over(starcg_solver *solver, const char *name, const char *path, starcg_array *array)

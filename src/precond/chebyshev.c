@@ -5,7 +5,7 @@
 
 /* An odd degree keeps it positive definite even if the bound is too low. A constant diagonal suggests a stencil, whose
  * sweep costs far less than the rest of an iteration. */
-static const struct smoother USUAL = {3, 30}, FOR_STENCILS = {7, 150};
+static const struct smoother USUAL = {.degree = 3, .reach = 30}, FOR_STENCILS = {.degree = 7, .reach = 150};
 
 /* For a degree that the user has chosen, the interval grows with its square, as it about does between those two. */
 static const double REACH_PER_SQUARE = 10.0 / 3;
@@ -18,7 +18,7 @@ static starcg_status setup(struct linop *op, const struct linop_source *source)
     multigrid->smoothers[0] =
         source->degree == 0 || source->degree == chosen.degree
             ? chosen
-            : (struct smoother){source->degree, REACH_PER_SQUARE * source->degree * source->degree};
+            : (struct smoother){.degree = source->degree, .reach = REACH_PER_SQUARE * source->degree * source->degree};
     return STARCG_OK;
 }
 

@@ -84,8 +84,9 @@ starcg_status starcg_solver_set_array(starcg_solver *solver, const char *name, c
     REQUIRE(solver && name);
     const int32_t which = find_choice(names, name);
     starcg_array **const own = which == 0 ? &solver->coordinates : &solver->near_nullspace, *copy = NULL;
-    struct geometry geometry = {(int32_t)max64(solver->options.node_size, 0), which == 0 ? array : NULL,
-                                which == 1 ? array : NULL};
+    struct geometry geometry = {.node_size = (int32_t)max64(solver->options.node_size, 0),
+                                .coordinates = which == 0 ? array : NULL,
+                                .near_nullspace = which == 1 ? array : NULL};
     starcg_status status =
         which >= 0 ? geometry_check(solver->matrix, &geometry)
                    : FAIL(STARCG_INVALID, "a solver takes no array named '%s'; the names are %s", name, names);

@@ -161,7 +161,7 @@ starcg_status check_fit(const starcg_solver *solver, starcg_type type)
 starcg_status check_same_call(const starcg_solver *solver, const struct system *system)
 {
     const struct starcg_options *const options = &solver->options;
-    const double tolerances[] = {options->rtol, options->atol};
+    const double tolerances[] = {options->rtol, options->atol, options->amg.threshold};
     const int64_t choices[] = {options->max_iterations,
                                options->iterations,
                                options->batch,
@@ -172,6 +172,12 @@ starcg_status check_same_call(const starcg_solver *solver, const struct system *
                                options->precision,
                                options->reproducible,
                                options->stopping,
+                               options->amg.coarsening,
+                               options->amg.smoother,
+                               options->amg.cycle,
+                               options->amg.precision,
+                               options->amg.degree,
+                               options->amg.coarse_size,
                                solver->setup.holds_runtime},
                   arrays[] = {system->type,
                               system->columns,

@@ -54,7 +54,7 @@ static const struct option table[] = {
     {"chebyshev-degree", "auto|N", OPTION_COUNT, AT(degree), 1, MAX_DEGREE,
      "for chebyshev: the steps of its polynomial (auto: 3, or 7 for a constant diagonal)"},
     {"dofs-per-node", "auto|N", OPTION_COUNT, AT(node_size), 1, MAX_NODE_SIZE,
-     "for amg: the interleaved unknowns of a node (auto: by the coordinates or the file, else 1)"},
+     "for amg: the interleaved unknowns of a node (auto: by the coordinates, the file or the matrix)"},
     {"plugin", "FILE.so", OPTION_PLUGIN, 0, 0, 0, "load preconditioners and operators of your own"},
     {"plugin-option", "KEY=VALUE", OPTION_SETTING, 0, 0, 0, "a setting of a plug-in"},
     {"precision", "double|single", OPTION_CHOICE, AT(precision), 0, 0, "arithmetic (double)"},

@@ -21,7 +21,8 @@ static starcg_status geometry_of(const starcg_solver *solver, struct geometry *g
         &(source->pattern_owner != NULL ? source->pattern_owner : source)->attachments;
     const starcg_array *const own = attached->coordinates;
     const int64_t size = max64(solver->options.node_size, 0);
-    *geometry = (struct geometry){(int32_t)size, solver->coordinates, solver->near_nullspace};
+    *geometry = (struct geometry){
+        .node_size = (int32_t)size, .coordinates = solver->coordinates, .near_nullspace = solver->near_nullspace};
     bool misfit = own == NULL || (size > 0 && size * own->rows != own_rows(source));
     TRY(ranks_any(ranks_of(solver), &misfit));
     if (solver->coordinates == NULL && !misfit)

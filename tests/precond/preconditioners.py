@@ -176,7 +176,8 @@ def rigid_body_modes_come_from_coordinates_or_a_file():
     for flags in [["--coordinates", "places.csv", "--dofs-per-node", "3"], ["--near-nullspace", "modes.mtx", "--dofs-per-node", "3"],
                   ["--coordinates", "places.mtx", "--reorder", "rcm"]]:
         assert abs(iterations("a.npz", "amg", *flags) - brought) <= 2, flags
-    assert brought + 5 < iterations("a.npz", "amg", "--dofs-per-node", "3") < iterations("a.npz", "amg")
+    assert iterations("a.npz", "amg", "--dofs-per-node", "3") == iterations("a.npz", "amg") <= brought + 2
+    assert brought + 5 < iterations("a.npz", "amg", "--dofs-per-node", "1")
 
 
 @test
