@@ -17,7 +17,7 @@ def check(kind, found):
 def keys(value, path=""):
     if isinstance(value, list):
         return {key for item in value if isinstance(item, dict) for key in keys(item, path)} or {path[:-1]}
-    if not isinstance(value, dict) or path == "encodings.":
+    if not isinstance(value, dict) or path in ("encodings.", "setup_phases."):
         return {path[:-1]}
     return {key for name, item in value.items() for key in keys(item, f"{path}{name}.")}
 

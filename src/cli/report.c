@@ -120,6 +120,11 @@ enum exit_code report_collect(struct report *report, const starcg_matrix *matrix
     report->atol = solver_number(solver, "atol", 0);
     report->blocks = solver_number(solver, "blocks", 0);
     report->batch = solver_number(solver, "batch", 0);
+    for (int32_t i = 0; i < SHOWN_PHASES && i == report->phase_count; i++) {
+        copy_text(report->phases[i].name, sizeof report->phases[i].name, solver, "setup_phase", i);
+        if (*report->phases[i].name != '\0')
+            report->phases[report->phase_count++].seconds = solver_number(solver, "setup_phase_seconds", i);
+    }
     report->starpu_seconds = solver_number(solver, "starpu_seconds", 0);
     report->setup_seconds = solver_number(solver, "setup_seconds", 0);
     note_core_limit(report);

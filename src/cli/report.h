@@ -25,7 +25,7 @@ struct rank_report {
     int32_t signal; /* that it has caught, or 0 */
 };
 
-enum { SHOWN_LEVELS = 32, SOLVER_WARNINGS = 3, SHOWN_REWRITES = 8 };
+enum { SHOWN_LEVELS = 32, SOLVER_WARNINGS = 3, SHOWN_PHASES = 16, SHOWN_REWRITES = 8 };
 
 struct report {
     const char *matrix, *rhs;
@@ -50,6 +50,11 @@ struct report {
     int32_t warning_count;
     char rewrites[SHOWN_REWRITES][32];
     int32_t rewrite_count;
+    struct phase_report {
+        char name[32];
+        double seconds;
+    } phases[SHOWN_PHASES];
+    int32_t phase_count;
 };
 
 /* Copies what the solver says of its last solve, on all ranks. */

@@ -85,6 +85,10 @@ static void put_times(struct json *json, const struct report *report)
     put_seconds(json, "solve", report->repeat_seconds[report->repeats - 1]);
     put_seconds(json, "total", report->total_seconds);
     json_close(json, '}');
+    json_open(json, "setup_phases", '{');
+    for (int32_t i = 0; i < report->phase_count; i++)
+        put_seconds(json, report->phases[i].name, report->phases[i].seconds);
+    json_close(json, '}');
     json_open(json, "repeat_seconds", '[');
     for (int64_t i = 0; i < report->repeats; i++)
         put_seconds(json, NULL, report->repeat_seconds[i]);

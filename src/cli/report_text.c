@@ -94,6 +94,9 @@ static void print_choices(const struct report *report)
     printf("chosen     %s\n", report->placement);
     if (*report->preconditioning != '\0')
         printf("           %s\n", report->preconditioning);
+    for (int32_t i = 0; i < report->phase_count; i++)
+        printf("%s%s %.3f%s", i == 0 ? "setup      " : ", ", report->phases[i].name, report->phases[i].seconds,
+               i + 1 == report->phase_count ? "\n" : "");
     for (int32_t i = 0; i < report->rewrite_count; i++)
         printf("%s%s%s", i == 0 ? "rewrites   " : ", ", report->rewrites[i],
                i + 1 == report->rewrite_count ? "\n" : "");

@@ -28,7 +28,7 @@ starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *
     made->matrix = matrix_hold(matrix);
     made->options = options_or_defaults(options);
     struct examined_matrix examined;
-    const starcg_status status = conclude(made, examine_matrix(made, matrix, &examined));
+    const starcg_status status = conclude(made, IN_PHASE(made, SETUP_CHECKS, examine_matrix(made, matrix, &examined)));
     swap_matrix(made, &examined);
     examined_free(&examined);
     made->setup_seconds = seconds_now() - start;
@@ -134,7 +134,8 @@ starcg_status starcg_solver_set_preconditioning_matrix(starcg_solver *solver, st
     REQUIRE(solver);
     const double start = seconds_now();
     struct diagonal diagonal = {0};
-    const starcg_status status = conclude(solver, examine_preconditioning(solver, matrix, &diagonal));
+    const starcg_status status =
+        conclude(solver, IN_PHASE(solver, SETUP_CHECKS, examine_preconditioning(solver, matrix, &diagonal)));
     if (status != STARCG_OK) {
         diagonal_free(&diagonal);
         return status;

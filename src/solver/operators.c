@@ -109,7 +109,7 @@ static starcg_status build_preconditioner(starcg_solver *solver, const struct pr
     }
     if (precond == &precond_cholesky && *op == NULL)
         TRY(cholesky_with_order(&setup->automatic.factor.order, op));
-    return linop_setup(precond->does, &source, op);
+    return IN_PHASE(solver, SETUP_PRECONDITIONER, linop_setup(precond->does, &source, op));
 }
 
 /* If auto's choice cannot be built, Jacobi stands in, and a review may move on from there. */
@@ -136,7 +136,7 @@ static starcg_status setup_preconditioner(starcg_solver *solver, starcg_matrix *
 
 starcg_status operators_setup(starcg_solver *solver, starcg_matrix *ordered)
 {
-    TRY(setup_matrix(solver, ordered));
+    TRY(IN_PHASE(solver, SETUP_MATRIX, setup_matrix(solver, ordered)));
     if (solver->preconditioning == NULL)
         return setup_preconditioner(solver, ordered);
     starcg_matrix *source = NULL;
@@ -263,7 +263,7 @@ starcg_status operators_renew_diagonal(starcg_solver *solver, starcg_keep keep)
         linop_update(setup->m, keep);
     linop_update(setup->a, STARCG_KEEP_PRECONDITIONER); /* its setup, but not its values */
     pool_free(&setup->constants);
-    TRY(setup_matrix(solver, solver->matrix));
+    TRY(IN_PHASE(solver, SETUP_MATRIX, setup_matrix(solver, solver->matrix)));
     setup->krylov.inverse_diagonal = setup->inverse_diagonal;
     if (stays)
         return STARCG_OK;

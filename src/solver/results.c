@@ -58,6 +58,14 @@ static double operator_complexity(const struct linop_facts *facts)
     return facts->level_count > 0 ? entries / (double)facts->levels[0].entries : NAN;
 }
 
+static double phase_seconds(const starcg_solver *solver, int64_t phase)
+{
+    double rest = solver->setup_seconds;
+    for (int32_t other = 0; other < SETUP_OTHER; other++)
+        rest -= solver->phases.seconds[other];
+    return phase < SETUP_OTHER ? solver->phases.seconds[phase] : fmax(rest, 0);
+}
+
 starcg_status starcg_solver_number(const starcg_solver *solver, const char *name, int64_t index, double *value)
 {
     REQUIRE(solver && name && value);
@@ -75,6 +83,11 @@ starcg_status starcg_solver_number(const starcg_solver *solver, const char *name
     if (of_worker >= 0) {
         TRY(check_worker(solver, index));
         *value = of_worker == 0 ? (double)solver->activity.workers[index].tasks : solver->activity.workers[index].busy;
+        return STARCG_OK;
+    }
+    if (strcmp(name, "setup_phase_seconds") == 0) {
+        TRY(check_index(solver, "a phase", index, SETUP_PHASES));
+        *value = phase_seconds(solver, index);
         return STARCG_OK;
     }
     TRY(check_column(solver, 0));
@@ -131,7 +144,7 @@ starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, 
 {
     static const char names[] =
         "device|scheduler|precision|method|method_title|preconditioner|ordering|placement|preconditioning|"
-        "warning|rewrite|worker_name|worker_kind|stopping_test";
+        "warning|rewrite|worker_name|worker_kind|setup_phase|stopping_test";
     static const char *const tests[] = {[TEST_NONE] = "none",
                                         [TEST_RESIDUAL] = "residual",
                                         [TEST_SCALED] = "scaled_residual",
@@ -149,7 +162,8 @@ starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, 
     }
     const bool of_worker = strncmp(name, "worker", strlen("worker")) == 0;
     TRY(of_worker ? check_worker(solver, index)
-                  : check_index(solver, "an index", index, find_choice("warning|rewrite", name) >= 0 ? INT64_MAX : 1));
+                  : check_index(solver, "an index", index,
+                                find_choice("warning|rewrite|setup_phase", name) >= 0 ? INT64_MAX : 1));
     const char *const texts[] = {device_name(setup->placement.choice.device),
                                  setup->policy,
                                  type_is_single(setup->type) ? "single" : "double",
@@ -164,7 +178,8 @@ starcg_status starcg_solver_text(const starcg_solver *solver, const char *name, 
                                  warning_at(setup, index),
                                  rewrite_at(&solver->activity, index),
                                  solver->activity.workers[of_worker ? index : 0].name,
-                                 solver->activity.workers[of_worker ? index : 0].is_gpu ? "cuda" : "cpu"};
+                                 solver->activity.workers[of_worker ? index : 0].is_gpu ? "cuda" : "cpu",
+                                 phase_name(index)};
     *text = texts[which];
     return STARCG_OK;
 }

@@ -77,14 +77,14 @@ static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *o
 {
     struct setup *const setup = &solver->setup;
     struct cost_model cost;
-    TRY(cost_model_of(solver, ordered, setup->type, columns, &cost));
+    TRY(IN_PHASE(solver, SETUP_CHOICE, cost_model_of(solver, ordered, setup->type, columns, &cost)));
     const double start = seconds_now();
     TRY(placement_create((enum device_choice)solver->options.device, solver->options.blocks, &cost, &setup->placement));
     setup->holds_runtime = true;
     setup->policy = policy_running();
     solver->starpu_seconds += seconds_now() - start;
     setup->automatic.packed_bytes = cost.packed;
-    TRY(choose_preconditioner(solver, columns));
+    TRY(IN_PHASE(solver, SETUP_CHOICE, choose_preconditioner(solver, columns)));
     if (solver->has_default_source && solver->options.precond == PRECOND_AUTO)
         TRY(geometry_of(solver, &setup->geometry));
     return check_host_memory(solver, group_size(solver, columns), cost.packed);
@@ -103,9 +103,9 @@ static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64
     TRY(geometry_of(solver, &setup->geometry));
     const bool by_nodes =
         setup->precond->multilevel || (solver->options.precond == PRECOND_AUTO && !solver->options.reproducible);
-    TRY(ordering_create(&solver->matrix->csr, reorder_of(solver), &setup->ordering));
+    TRY(IN_PHASE(solver, SETUP_ORDERING, ordering_create(&solver->matrix->csr, reorder_of(solver), &setup->ordering)));
     ordering_keep_nodes(&setup->ordering, solver->matrix->csr.rows, by_nodes ? setup->geometry.node_size : 1);
-    TRY(order_matrix(&setup->ordering, solver->matrix, &ordered));
+    TRY(IN_PHASE(solver, SETUP_ORDERING, order_matrix(&setup->ordering, solver->matrix, &ordered)));
     starcg_status status = start_runtime(solver, ordered, columns);
     if (status == STARCG_OK)
         status = build_blocks(solver, ordered);
@@ -136,8 +136,9 @@ starcg_status know_holds(starcg_solver *solver)
         missing_property(&solver->diagonal, HERMITIAN_DEFINITE) != NULL)
         return STARCG_OK;
     const double start = seconds_now();
-    const starcg_status status =
-        ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, find_holds(solver->matrix, &solver->diagonal, &solver->holds));
+    const starcg_status status = ranks_conclude(
+        ranks_of(solver), AFTER_ATTEMPT,
+        IN_PHASE(solver, SETUP_WEAK_ROWS, find_holds(solver->matrix, &solver->diagonal, &solver->holds)));
     if (status != STARCG_OK)
         holds_free(&solver->holds);
     solver->setup_seconds += seconds_now() - start;

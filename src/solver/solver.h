@@ -9,6 +9,7 @@
 #include "solver/auto/state.h"
 #include "solver/convergence_test.h"
 #include "solver/options.h"
+#include "solver/phases.h"
 #include "sparse/holds.h"
 #include "sparse/ordering.h"
 
@@ -68,6 +69,7 @@ struct starcg_solver {
     int64_t columns;
     struct activity activity;
     double starpu_seconds, setup_seconds, solve_seconds;
+    struct phase_clock phases;
 };
 
 static inline starcg_ranks *ranks_of(const starcg_solver *solver)

@@ -100,9 +100,10 @@ starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type typ
     REQUIRE(solver);
     const double start = seconds_now();
     struct examined_matrix examined = {0};
-    const starcg_status status =
-        take_matrix(solver, examine_values(solver, type, count, values, keep, &examined), &examined, false, keep);
-    solver->setup_seconds += status == STARCG_OK ? seconds_now() - start : 0;
+    const starcg_status status = take_matrix(
+        solver, IN_PHASE(solver, SETUP_CHECKS, examine_values(solver, type, count, values, keep, &examined)), &examined,
+        false, keep);
+    solver->setup_seconds += seconds_now() - start;
     return status;
 }
 
@@ -112,7 +113,8 @@ starcg_status starcg_solver_update_matrix(starcg_solver *solver, starcg_matrix *
     const double start = seconds_now();
     struct examined_matrix examined = {0};
     const starcg_status status =
-        take_matrix(solver, examine_successor(solver, matrix, keep, &examined), &examined, true, keep);
-    solver->setup_seconds += status == STARCG_OK ? seconds_now() - start : 0;
+        take_matrix(solver, IN_PHASE(solver, SETUP_CHECKS, examine_successor(solver, matrix, keep, &examined)),
+                    &examined, true, keep);
+    solver->setup_seconds += seconds_now() - start;
     return status;
 }
