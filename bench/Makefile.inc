@@ -1,8 +1,9 @@
 # Included by Makefile.am. BENCH_FLAGS are those of the script that runs.
 
-EXTRA_PROGRAMS = bench/calls bench/operations bench/operations_peer bench/petsc bench/triad bench/vendor
+EXTRA_PROGRAMS = bench/calls bench/field/driver bench/operations bench/operations_peer bench/petsc bench/triad bench/vendor
 cuda_peer_sources = bench/cuda_tools.c bench/cuda_tools.h bench/tools.h bench/vendor_steps.cu bench/vendor_steps.h
 bench_calls_LDADD = libstarcg.la
+bench_field_driver_LDADD = libinternal.la
 bench_operations_SOURCES = bench/operations.c bench/workloads.c bench/workloads.h
 bench_operations_LDADD = libinternal.la
 bench_operations_peer_SOURCES = bench/operations_peer.c bench/workloads.c $(cuda_peer_sources)
@@ -16,6 +17,8 @@ bench_vendor_SOURCES = bench/vendor.c bench/vendor_ic.c bench/vendor_ic.h $(cuda
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
 EXTRA_DIST += bench/chart.py bench/formats.py bench/iterations.py bench/methods.py bench/operations.py bench/placement.py \
     bench/from_python.py bench/ranks.py bench/reading.py bench/scheduling.py bench/solutions.py
+EXTRA_DIST += bench/field/field.py bench/field/hypre-h100.csv bench/field/meshes/make.py bench/field/peers.py \
+    bench/field/race.py bench/field/score.py
 CLEANFILES = $(EXTRA_PROGRAMS) $(made_for_bindings)
 
 bench_programs = bench/calls bench/operations bench/triad
@@ -26,9 +29,11 @@ if WITH_CUDA
 bench_programs += bench/operations_peer bench/vendor
 endif
 
-.PHONY: bench bench-programs bench-iterations bench-methods bench-operations bench-placement bench-ranks bench-reading \
+.PHONY: bench bench-field bench-programs bench-iterations bench-methods bench-operations bench-placement bench-ranks bench-reading \
     bench-python bench-scheduling bench-solutions
 bench-programs: starcg $(bench_programs)
+bench-field: bench/field/driver
+	$(PYTHON) $(srcdir)/bench/field/score.py field-problems $(BENCH_FLAGS)
 bench-iterations: bench-programs
 	$(PYTHON) $(srcdir)/bench/iterations.py $(BENCH_FLAGS)
 bench-methods: starcg examples/plugin/two_jacobi.la
