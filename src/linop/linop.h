@@ -16,7 +16,8 @@ struct geometry {
 
     /* geometry_check finds the rest. */
     int32_t dimensions;  /* of the coordinates, without a last column of zeros in a plane model */
-    int32_t padded_size; /* if single unknowns were removed, those of a whole node, and node_size is 1; else 0 */
+    int32_t padded_size; /* the unknowns of a whole node, if nodes are not `node_size` consecutive rows; else 0 */
+    bool by_unknown;     /* with that: all first unknowns come first, and so on; else single unknowns were removed */
     bool detected;       /* the sizes come from the matrix, and not from the caller */
 };
 

@@ -68,7 +68,8 @@ static struct outcome compute(struct engine *engine, struct engine *host, const 
     const struct rows a = engine_import_rows(engine, &model->matrix->csr, 0.5);
     const struct draft_level level = {.strength.a = a, .map = map_of(model->matrix)};
     struct padded_level padded;
-    pad_level(engine, &level, &(struct partition){.blocks = 1, .starts = (int64_t[]){0, a.count}}, NULL, 3, &padded);
+    pad_level(engine, &level, &(struct partition){.blocks = 1, .starts = (int64_t[]){0, a.count}}, NULL,
+              &(struct geometry){.padded_size = 3}, &padded);
     struct outcome outcome = {.slots = padded.map.count};
     outcome.rows_of_slots = engine_export(engine, host, padded.rows_of_slots, outcome.slots, sizeof(int32_t));
     if (recover_rigid_modes(engine, &padded.draft))

@@ -84,6 +84,15 @@ def on_rollers(node, k):
     return node < 16 or (node >= 80 * 16 and k == 0)
 
 
+def beam_by_unknown():
+    """All x come before all y."""
+    interleaved = beam()
+    nodes = (1 + max(interleaved)[0]) // 2
+    matrix = {(i // 2 + i % 2 * nodes, j // 2 + j % 2 * nodes): value for (i, j), value in interleaved.items()}
+    write_matrix("a.mtx", matrix)
+    return matrix
+
+
 def hubs(n):
     """Preferential attachment."""
     rng, ends, matrix = random.Random(2), [0], {(i, i): 1e-3 for i in range(n)}
@@ -152,6 +161,13 @@ def nodes_are_found_where_single_unknowns_were_removed():
 
 
 @test
+def a_system_may_be_numbered_unknown_by_unknown():
+    matrix = beam_by_unknown()
+    assert "2 unknowns to a node, rigid-body modes from the matrix" in described("a.mtx")
+    assert 4 * solved(matrix, "--blocks", "3")["iterations"] < solved(matrix, "--dofs-per-node", "1")["iterations"]
+
+
+@test
 def each_option_does_what_it_says():
     source = "gen:diffusion7:16"
     usual, plain, classical = (solve(source, "--amg-coarsening", kind) for kind in ("auto", "plain", "classical"))
@@ -191,7 +207,8 @@ def ranks_make_the_same_choices():
 @test
 def a_gpu_makes_the_same_choices():
     need_gpu()
-    for make, flags in ((lambda: anisotropic(50), []), (lambda: hubs(3000), []), (beam, []), (lambda: beam(on_rollers), ["--reorder", "rcm"]),
+    for make, flags in ((lambda: anisotropic(50), []), (lambda: hubs(3000), []), (beam, []), (beam_by_unknown, []),
+                        (lambda: beam(on_rollers), ["--reorder", "rcm"]),
                         (lambda: anisotropic(60), ["--amg-coarse-size", "2048"]), (lambda: anisotropic(50), ["--amg-coarse-size", "1"])):
         matrix = make()
         cores, gpu = (solved(matrix, "--device", device, "--rtol", "1e-7", *flags) for device in ("cpu", "cuda"))

@@ -1,6 +1,7 @@
 /* Passes that find the nodes of a system from which single unknowns were removed, as at roller supports. The unknowns
  * of a node are consecutive in the caller's order, and their rows have one sparsity pattern (Ashcraft, 1995). Each row
- * gets a slot in a padded matrix that has `size` rows for every node. */
+ * gets a slot in a padded matrix that has `size` rows for every node. The same passes interleave a system that is
+ * numbered unknown by unknown. */
 #ifndef STARCG_KERNEL_SETUP_PADDING_H
 #define STARCG_KERNEL_SETUP_PADDING_H
 
@@ -19,8 +20,9 @@ SHARED_FUNCTION bool same_pattern(const struct rows *a, int64_t first, int64_t s
 struct padding {
     struct rows a;
     int32_t size;         /* at most MAX_AXES */
+    bool by_unknown;      /* the caller numbers all first unknowns first, and so on */
     const int32_t *order; /* the caller's number of each row; NULL if that is the same */
-    int32_t *places;      /* its inverse */
+    int32_t *places;      /* the inverse of row_by_node */
     uint8_t *continues;   /* the caller's row has the pattern of the one before it */
     int8_t *unknowns;     /* the row's place in its node, or -1 if the node is not whole */
     int8_t *guesses;      /* the same after a round of guessing, for all rows */
@@ -30,15 +32,23 @@ struct padding {
     double *translations; /* `size` of them for each slot */
 };
 
+/* The row's number in the caller's order, once that is taken node by node. */
+SHARED_FUNCTION int64_t row_by_node(const struct padding *call, int64_t row)
+{
+    const int64_t given = call->order != NULL ? call->order[row] : row, nodes = call->a.count / call->size;
+    return call->by_unknown ? given % nodes * call->size + given / nodes : given;
+}
+
 SHARED_FUNCTION void invert_order(const struct padding *call, int64_t row)
 {
-    call->places[call->order != NULL ? call->order[row] : row] = (int32_t)row;
+    call->places[row_by_node(call, row)] = (int32_t)row;
 }
 
 SHARED_FUNCTION void compare_patterns(const struct padding *call, int64_t original)
 {
     call->continues[original] =
-        original > 0 && same_pattern(&call->a, call->places[original - 1], call->places[original]);
+        call->by_unknown ? original % call->size != 0
+                         : original > 0 && same_pattern(&call->a, call->places[original - 1], call->places[original]);
 }
 
 /* The number of rows in a node that begins here. */
@@ -69,7 +79,7 @@ SHARED_FUNCTION void assign_slots(const struct padding *call, int64_t first)
     const struct rows *const a = &call->a;
     if (call->nodes_before[first + 1] == call->nodes_before[first])
         return;
-    const int64_t original = call->order != NULL ? call->order[first] : first;
+    const int64_t original = row_by_node(call, first);
     const int32_t length = node_length(call, original);
     double sums[MAX_AXES][MAX_AXES] = {{0}}, least = (double)INFINITY;
     int32_t best = (1 << length) - 1;

@@ -198,8 +198,7 @@ static struct coarsening coarsen_padded(const struct level_setup *setup, struct 
 {
     struct padded_level padded;
     struct coarsening next = {.pays = false};
-    pad_level(setup->engine, draft, partition, setup->source->layout.order, setup->source->geometry.padded_size,
-              &padded);
+    pad_level(setup->engine, draft, partition, setup->source->layout.order, &setup->source->geometry, &padded);
     if (engine_works(setup->engine))
         next = coarsen_nodes(setup, &padded.draft, &padded.partition);
     if (next.pays)
@@ -231,8 +230,8 @@ static bool descend(const struct level_setup *setup, struct draft_level *draft, 
         pack(setup, engine, &a, draft->map->below, draft->map, level, level, &level->a);
     if (!setup->coarsened || draft->depth + 1 == MAX_LEVELS || !engine_works(setup->host))
         return false;
-    const bool ragged = draft->depth == 0 && setup->source->geometry.padded_size > 0;
-    const struct coarsening next = (ragged ? coarsen_padded : coarsen_nodes)(setup, draft, &level->partition);
+    const bool padded = draft->depth == 0 && setup->source->geometry.padded_size > 0;
+    const struct coarsening next = (padded ? coarsen_padded : coarsen_nodes)(setup, draft, &level->partition);
     if (next.pays)
         take_coarsening(setup, next, draft, map);
     return next.pays && engine_works(setup->host);

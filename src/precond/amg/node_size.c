@@ -16,12 +16,18 @@ static const double ZERO_SUM = 0.02;
 /* The share of the sample that must pass. Nodes next to supports do not. */
 static const double QUORUM = 0.4;
 
+enum numbering {
+    BY_NODE,    /* nodes begin at the multiples of their size */
+    RAGGED,     /* nodes are runs of rows with one pattern */
+    BY_UNKNOWN, /* all first unknowns come first, and so on */
+};
+
 struct trial {
     struct rows a;
     const struct index_map *map;
     int32_t size;
-    bool ragged;            /* nodes are runs of rows with one pattern; else they begin at multiples of the size */
-    _Atomic int64_t misfit; /* the first row at which those two disagree */
+    enum numbering numbering;
+    _Atomic int64_t misfit; /* the first row at which BY_NODE and RAGGED disagree */
 };
 
 /* Whether two rows seem to have one pattern, by their lengths and three of their columns. */
@@ -35,13 +41,17 @@ static bool look_alike(const struct rows *a, int64_t first, int64_t second)
     return alike;
 }
 
-/* The row's place in its node. */
+/* The row's place in its node. Far into a run, it is taken for the last. */
 static int64_t unknown_of(const struct trial *trial, int64_t row)
 {
+    const int64_t farthest = 3 * (int64_t)trial->size - 1;
     int64_t first = row;
-    while (trial->ragged && first > 0 && row - first < 2 * trial->size && look_alike(&trial->a, first - 1, first))
+    if (trial->numbering != RAGGED)
+        return trial->numbering == BY_NODE ? global_index(trial->map, row) % trial->size
+                                           : row * trial->size / trial->a.count;
+    while (first > 0 && row - first < farthest && look_alike(&trial->a, first - 1, first))
         first--;
-    return (trial->ragged ? row - first : global_index(trial->map, row)) % trial->size;
+    return (row - first) % trial->size;
 }
 
 /* The node of an entry's column, where all nodes are whole. */
@@ -84,20 +94,37 @@ static bool annuls_translation(const struct trial *trial, int64_t row)
     return fabs(sum) < ZERO_SUM * magnitude;
 }
 
-static starcg_status try_size(const starcg_matrix *matrix, const struct trial *trial, bool *fits)
+/* Whether a third of a first unknown's entries are the other unknowns', and the last is of a neighbouring node. */
+static bool couples_unknowns(const struct trial *trial, int64_t row)
 {
-    const struct range own = own_range(matrix);
+    const struct rows *const a = &trial->a;
+    const int64_t nodes = a->count / trial->size, end = a->starts[row + 1];
+    int64_t at = a->starts[row];
+    bool found = false;
+    for (; at < end && a->columns[at] < nodes; at++)
+        found = found || a->columns[at] == a->columns[end - 1] - (trial->size - 1) * nodes;
+    return found && 3 * (end - at) >= end - a->starts[row];
+}
+
+static bool is_system_node(const struct trial *trial, int64_t node)
+{
+    const struct rows *const a = &trial->a;
+    int64_t first = trial->numbering == BY_UNKNOWN ? node : trial->map->below + node * trial->size;
+    first -= trial->numbering == RAGGED ? unknown_of(trial, first) : 0;
+    if (a->starts[first + trial->size] - a->starts[first] > (int64_t)LONGEST_ROW * trial->size)
+        return false;
+    const bool coupled = trial->numbering == RAGGED    ? look_alike(a, first, first + trial->size - 1)
+                         : trial->numbering == BY_NODE ? block_fill(trial, first) >= LEAST_FILL
+                                                       : couples_unknowns(trial, first);
+    return coupled && annuls_translation(trial, first);
+}
+
+static starcg_status try_sample(const starcg_matrix *matrix, const struct trial *trial, bool *fits)
+{
     const int64_t nodes = own_rows(matrix) / trial->size, count = min64(SAMPLES, nodes);
     double votes[2] = {0, (double)count};
-    for (int64_t i = 0; i < count; i++) {
-        int64_t first = own.begin + (i * nodes / count + scrambled(i) % (nodes / count)) * trial->size;
-        first -= trial->ragged ? unknown_of(trial, first) : 0;
-        votes[0] +=
-            trial->a.starts[first + trial->size] - trial->a.starts[first] <= (int64_t)LONGEST_ROW * trial->size &&
-            (trial->ragged ? look_alike(&trial->a, first, first + trial->size - 1)
-                           : block_fill(trial, first) >= LEAST_FILL) &&
-            annuls_translation(trial, first);
-    }
+    for (int64_t i = 0; i < count; i++)
+        votes[0] += is_system_node(trial, i * nodes / count + scrambled(i) % (nodes / count));
     TRY(ranks_combine(map_of(matrix)->ranks, votes, 2, COMBINE_SUM));
     *fits = votes[0] > QUORUM * votes[1];
     return STARCG_OK;
@@ -125,47 +152,44 @@ static void find_misfit(void *context, int64_t begin, int64_t end)
             atomic_lower(&trial->misfit, node * trial->size);
 }
 
-/* Whether single unknowns were removed from nodes of this size. */
-static starcg_status try_ragged(const starcg_matrix *matrix, struct trial *trial, bool *fits)
+/* Across ranks, each must hold whole nodes that are numbered node by node. */
+static starcg_status try_numbering(const starcg_matrix *matrix, int32_t size, enum numbering numbering, bool *fits)
 {
-    trial->ragged = true;
-    TRY(try_size(matrix, trial, fits));
-    if (*fits && trial->a.count % trial->size == 0) {
-        parallel_for(trial->a.count / trial->size, ROW_GRAIN, find_misfit, trial);
-        *fits = trial->misfit < trial->a.count;
+    const struct csr *const csr = &matrix->csr;
+    const struct index_map *const map = map_of(matrix);
+    struct trial trial = {{csr->rows, csr->cols, 0, csr->starts, csr->columns, csr->values, 1, csr->parts},
+                          map,
+                          size,
+                          numbering,
+                          csr->rows};
+    const bool readable = (csr->starts != NULL || csr->rows == 0) && csr->node == HOST_NODE && csr->rows == csr->cols,
+               divides = map->own % size == 0;
+    bool barred = !readable || (numbering != RAGGED && !divides);
+    if (numbering != BY_NODE && (rank_count(map->ranks) > 1 || size > MAX_AXES))
+        return STARCG_OK;
+    TRY(ranks_any(map->ranks, &barred));
+    if (!barred)
+        TRY(try_sample(matrix, &trial, fits));
+    if (*fits && numbering == RAGGED && divides) {
+        trial.numbering = BY_NODE;
+        parallel_for(csr->rows / size, ROW_GRAIN, find_misfit, &trial);
+        *fits = trial.misfit < csr->rows;
     }
-    trial->ragged = false;
     return STARCG_OK;
 }
 
-/* Across ranks, each must hold whole nodes. */
 starcg_status detect_node_size(const starcg_matrix *matrix, struct geometry *geometry)
 {
-    static const int32_t sizes[] = {6, 3, 2};
-    const struct csr *const csr = &matrix->csr;
-    const struct index_map *const map = map_of(matrix);
-    const bool readable = csr->starts != NULL && csr->node == HOST_NODE && csr->rows == csr->cols;
-    for (size_t i = 0; readable && i < sizeof sizes / sizeof *sizes; i++) {
-        struct trial trial = {
-            {csr->rows, csr->cols, csr->starts[csr->rows], csr->starts, csr->columns, csr->values, 1, csr->parts},
-            map,
-            sizes[i],
-            false,
-            csr->rows};
-        bool fits = false, cut = map->own % sizes[i] != 0;
-        if (rank_count(map->ranks) == 1 && sizes[i] <= MAX_AXES)
-            TRY(try_ragged(matrix, &trial, &fits));
-        if (fits) {
-            geometry->padded_size = sizes[i];
-            break;
-        }
-        TRY(ranks_any(map->ranks, &cut));
-        if (!cut)
-            TRY(try_size(matrix, &trial, &fits));
-        if (fits) {
-            geometry->node_size = sizes[i];
-            break;
-        }
+    static const struct {
+        int32_t size;
+        enum numbering numbering;
+    } trials[] = {{6, BY_NODE}, {3, RAGGED}, {3, BY_NODE}, {2, RAGGED}, {2, BY_NODE}, {3, BY_UNKNOWN}, {2, BY_UNKNOWN}};
+    bool fits = false;
+    for (size_t i = 0; !fits && i < sizeof trials / sizeof *trials; i++) {
+        TRY(try_numbering(matrix, trials[i].size, trials[i].numbering, &fits));
+        if (fits)
+            *(trials[i].numbering == BY_NODE ? &geometry->node_size : &geometry->padded_size) = trials[i].size;
+        geometry->by_unknown = fits && trials[i].numbering == BY_UNKNOWN;
     }
     return STARCG_OK;
 }

@@ -5,8 +5,8 @@
 
 #include "linop/linop.h"
 
-/* Collective. Sets the geometry's `node_size` and `padded_size`. It reads a sample of the rows, and the pattern of the
- * others only if those are a system's. */
+/* Collective. Sets the geometry's `node_size`, `padded_size` and `by_unknown`. It reads a sample of the rows, and the
+ * pattern of the others only if those are a system's. */
 starcg_status detect_node_size(const starcg_matrix *matrix, struct geometry *geometry);
 
 #endif

@@ -49,10 +49,14 @@ static int64_t find_slots(struct engine *engine, struct padding *call)
 }
 
 void pad_level(struct engine *engine, const struct draft_level *level, const struct partition *partition,
-               const int32_t *order, int32_t node_size, struct padded_level *padded)
+               const int32_t *order, const struct geometry *geometry, struct padded_level *padded)
 {
     const struct rows *const a = &level->strength.a;
-    struct padding call = {.a = *a, .size = node_size, .order = engine_import(engine, order, a->count, sizeof *order)};
+    const int32_t node_size = geometry->padded_size;
+    struct padding call = {.a = *a,
+                           .size = node_size,
+                           .by_unknown = geometry->by_unknown,
+                           .order = engine_import(engine, order, a->count, sizeof *order)};
     const int64_t slots = find_slots(engine, &call);
     const struct rows half = renamed_adjoint(engine, *a, call.slots, slots),
                       whole = renamed_adjoint(engine, half, call.slots, slots);
@@ -63,7 +67,9 @@ void pad_level(struct engine *engine, const struct draft_level *level, const str
                                     .rows = a->count};
     engine_fail(engine, starts != NULL ? index_map_identity(slots, &padded->map) : STARCG_NO_MEMORY);
     for (int32_t block = 0; starts != NULL && engine_works(engine) && block <= partition->blocks; block++) {
-        engine_copy_out(engine, starts + block, call.nodes_before + partition->starts[block], sizeof *starts);
+        starts[block] = partition->starts[block] / node_size;
+        if (!geometry->by_unknown)
+            engine_copy_out(engine, starts + block, call.nodes_before + partition->starts[block], sizeof *starts);
         starts[block] *= node_size;
     }
     engine_give_rows(engine, &half);

@@ -1,8 +1,9 @@
-/* Coarsens a system from which single unknowns were removed, through a copy in which empty rows stand for them. It
- * runs on one rank. */
+/* Coarsens a system whose nodes are not equal runs of rows, through a copy that is numbered node by node. Empty rows
+ * stand for unknowns that were removed. It runs on one rank. */
 #ifndef STARCG_PRECOND_AMG_PADDING_H
 #define STARCG_PRECOND_AMG_PADDING_H
 
+#include "linop/linop.h"
 #include "precond/amg/coarsen.h"
 
 struct padded_level {
@@ -15,7 +16,7 @@ struct padded_level {
 
 /* `order` is the caller's number of each row, in host memory, or NULL. Free the copy after a failure too. */
 void pad_level(struct engine *engine, const struct draft_level *level, const struct partition *partition,
-               const int32_t *order, int32_t node_size, struct padded_level *padded);
+               const int32_t *order, const struct geometry *geometry, struct padded_level *padded);
 
 /* Makes a coarsening of the copy one of the level. */
 void unpad_coarsening(struct engine *engine, const struct padded_level *padded, struct coarsening *coarsening);
