@@ -154,6 +154,8 @@ static void try_matrix(const char *name, starcg_matrix *matrix, enum amg_coarsen
     find_strong(&matrix->csr);
     compute(&cores, &cores, &matrix->csr, &first);
     tap_result(is_right(&matrix->csr, &first, expected), "%s, on the cores", name);
+    compute(&cores, &cores, &matrix->csr, &first);
+    tap_result(is_right(&matrix->csr, &first, expected), "%s, with the coarse points kept", name);
     if (gpu_count() == 0)
         tap_skip(name, "no GPU");
 #if WITH_CUDA

@@ -48,7 +48,7 @@ static struct rows make_rows(struct engine *engine, const struct index_map *map,
     const int64_t rows = call.splitting.points.nodes.a.count;
     call.made = engine_start_rows(engine, rows, cols, 1);
     engine_run(engine, pass, &call, rows);
-    for (int64_t row = 0; index_map_has_ghosts(map) && engine_works(engine) && row < rows; row++)
+    for (int64_t row = 0; index_map_has_ghosts(map) && call.made.starts != NULL && row < rows; row++)
         call.made.starts[row] *= index_map_owns(map, row);
     engine_size_rows(engine, &call.made);
     engine_run(engine, PASS_compress_weights, &call, rows);

@@ -162,13 +162,13 @@ static starcg_status try_numbering(const starcg_matrix *matrix, int32_t size, en
                           size,
                           numbering,
                           csr->rows};
-    const bool readable = (csr->starts != NULL || csr->rows == 0) && csr->node == HOST_NODE && csr->rows == csr->cols,
+    const bool readable = csr->starts != NULL && csr->node == HOST_NODE && csr->rows == csr->cols,
                divides = map->own % size == 0;
     bool barred = !readable || (numbering != RAGGED && !divides);
     if (numbering != BY_NODE && (rank_count(map->ranks) > 1 || size > MAX_AXES))
         return STARCG_OK;
     TRY(ranks_any(map->ranks, &barred));
-    if (!barred)
+    if (readable && !barred)
         TRY(try_sample(matrix, &trial, fits));
     if (*fits && numbering == RAGGED && divides) {
         trial.numbering = BY_NODE;
