@@ -67,7 +67,7 @@ def a_failure_carries_x_and_the_report():
 def coordinates_reach_multigrid():
     assert run("convert", "gen:elasticity:10", "K.mtx", "--coordinates", "nodes.npy").returncode == 0
     K, counts = scipy.io.mmread("K.mtx").tocsr(), []
-    for more in ({}, {"coordinates": np.load("nodes.npy")}):
+    for more in ({"dofs_per_node": 1}, {"coordinates": np.load("nodes.npy")}):
         with starcg.Solver(K, precond="amg", **more) as solver:
             solver.solve(np.ones(K.shape[0]))
             counts.append(solver.report.iterations)

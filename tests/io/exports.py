@@ -146,7 +146,7 @@ def the_unknowns_of_a_node_reach_multigrid():
         return answer["levels"], answer["iterations"]
 
     by_nodes = levels("K.petsc", "--dofs-per-node", "3")
-    assert by_nodes != levels("K.petsc") == levels(write("K.mtx", e.abaqus(matrix, labels)), "--dofs-per-node", "1")
+    assert by_nodes == levels("K.petsc") != levels(write("K.mtx", e.abaqus(matrix, labels)), "--dofs-per-node", "1")
     assert by_nodes == levels("K.mtx") == levels(write("A.mtx", e.amgx(matrix, block=3)))
     assert report("info", "K.mtx")["dofs_per_node"] == 3
     write("K.mtx", e.abaqus(matrix, [*labels[:-1], (labels[-1][0] + 1, 3)]))
