@@ -57,6 +57,14 @@ static double group_memory(const char *folder)
     return limit - fmax(used, 0);
 }
 
+/* Version 1 limits memory and swap together. */
+static double group_swap(const char *folder)
+{
+    return fmin(number_in(folder, "memory.swap.max", "", 0) - fmax(number_in(folder, "memory.swap.current", "", 0), 0),
+                number_in(folder, "memory.memsw.limit_in_bytes", "", 0) -
+                    number_in(folder, "memory.limit_in_bytes", "", 0));
+}
+
 /* The tightest limit of a cgroup and its ancestors. The root is included, since a container sees its own limit
  * there. */
 static double least_above(const char *root, const char *mount, const char *group, group_limit *limit)
@@ -104,7 +112,8 @@ double memory_left(const char *root)
 {
     struct rlimit address_space = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &address_space);
-    const double swap = 1024 * fmax(number_in(root, "proc/meminfo", "SwapFree:", 0), 0),
+    const double free_swap = 1024 * fmax(number_in(root, "proc/meminfo", "SwapFree:", 0), 0),
+                 swap = free_swap > 0 ? fmax(0, fmin(free_swap, least_of_groups(root, "memory", group_swap))) : 0,
                  machine = 1024 * number_in(root, "proc/meminfo", "MemAvailable:", 0),
                  addresses =
                      address_space.rlim_cur == RLIM_INFINITY

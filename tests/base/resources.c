@@ -48,12 +48,20 @@ int main(void)
     tap_result(cpu_quota(root) == 2.5 && memory_left(root) == 2000000 + 1024,
                "a parent's limits hold, and its cache is free");
 
+    put("sys/fs/cgroup/job/memory.swap.max", "0\n");
+    const bool without_swap = memory_left(root) == 2000000;
+    put("sys/fs/cgroup/job/memory.swap.max", "700\n");
+    put("sys/fs/cgroup/job/memory.swap.current", "200\n");
+    tap_result(without_swap && memory_left(root) == 2000000 + 500, "swap counts only as far as the group may use it");
+
     put("proc/self/cgroup", "5:cpuset:/job\n4:memory:/docker/1\n3:cpuacct,cpu:/docker/1\n");
     put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
     put("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
     put("sys/fs/cgroup/memory/memory.limit_in_bytes", "500000\n");
     put("sys/fs/cgroup/memory/memory.stat", "rss 1\ntotal_rss 100000\n");
     tap_result(cpu_quota(root) == 0.5 && memory_left(root) == 400000 + 1024, "version 1, as a container sees it");
+    put("sys/fs/cgroup/memory/memory.memsw.limit_in_bytes", "500100\n");
+    tap_result(memory_left(root) == 400000 + 100, "its limit on memory and swap together");
 
     MUST(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
     return tap_done();
