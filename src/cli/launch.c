@@ -68,16 +68,37 @@ starcg_status write_array(const starcg_array *array, const char *path)
     return ranks != NULL ? starcg_array_write_rows(ranks, array, path) : starcg_array_write(array, path);
 }
 
-/* By the variables of Open MPI, of MPICH and its kin, and of srun. A batch script's own process has none of them. */
-static bool was_launched(void)
+/* How many processes a launcher says that it has started, and in which variable: that of Open MPI, of MPICH and its
+ * kin, or of srun. A batch script's own process has none of them. */
+struct launcher {
+    const char *variable;
+    long processes;
+};
+
+static struct launcher find_launcher(void)
 {
     static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         const char *const size = getenv(names[i]);
         if (size != NULL)
-            return strtol(size, NULL, 10) > 1;
+            return (struct launcher){names[i], strtol(size, NULL, 10)};
     }
-    return false;
+    return (struct launcher){"", 1};
+}
+
+/* Without a process manager to talk to, Open MPI aborts under srun. */
+static bool lacks_process_manager(struct launcher launcher)
+{
+    return strncmp(launcher.variable, "SLURM", strlen("SLURM")) == 0 && getenv("PMIX_RANK") == NULL &&
+           getenv("PMI_RANK") == NULL;
+}
+
+static enum exit_code refuse_launcher(struct launcher launcher, const char *finding)
+{
+    return complain(EXIT_BAD_INPUT,
+                    "%s is %ld, but %s. Use the mpirun of the MPI that starcg was built with, or srun --mpi=pmix; "
+                    "or give --mpi off to run each process alone",
+                    launcher.variable, launcher.processes, finding);
 }
 
 /* It is needed before the options are parsed. */
@@ -142,15 +163,21 @@ enum exit_code launch(int argc, char **argv, enum exit_code (*dispatch)(int argc
 {
     const char *const choice = mpi_choice(argc, argv), *const command = argc > 1 ? argv[1] : "";
     const bool insists = strcmp(choice, "on") == 0;
+    const struct launcher launcher = find_launcher();
     bool together = false;
-    if (strcmp(choice, "off") == 0 || (!insists && !was_launched()))
+    if (strcmp(choice, "off") == 0 || (!insists && launcher.processes <= 1) ||
+        (*command == '-' && lacks_process_manager(launcher)))
         return dispatch(argc, argv);
     if (!insists && machine_number("mpi") == 0) {
         fputs("starcg: warning: this starcg was built without MPI, so each process runs alone\n", stderr);
         return dispatch(argc, argv);
     }
+    if (lacks_process_manager(launcher))
+        return refuse_launcher(launcher, "srun offers MPI no process manager");
     STEP(check(starcg_ranks_start(&ranks)));
-    enum exit_code code = find_together(argc, argv, insists, &together);
+    enum exit_code code = launcher.processes > 1 && ranks_in_job() == 1 && *command != '-'
+                              ? refuse_launcher(launcher, "MPI sees this process alone")
+                              : find_together(argc, argv, insists, &together);
     const bool solves = together && strcmp(command, "solve") == 0, runs = !together || is_first_rank();
     if (code == EXIT_SOLVED && solves)
         code = solve_together(argc, argv, dispatch);
