@@ -34,12 +34,22 @@ size_t gpu_free_memory(void)
     return cudaMemGetInfo(&available, &total) == cudaSuccess ? available : 0;
 }
 
-int32_t gpu_choose(int32_t gpu)
+void gpu_choose(int32_t gpu)
 {
-    int previous = gpu;
-    cudaGetDevice(&previous);
     cudaSetDevice(gpu);
-    return previous;
+}
+
+const char *gpu_open(int32_t gpu)
+{
+    if (cudaSetDevice(gpu) == cudaSuccess)
+        cudaFree(nullptr);
+    return gpu_take_error();
+}
+
+void gpu_close(void)
+{
+    cudaDeviceReset();
+    cudaGetLastError();
 }
 
 static void *unless_failed(cudaError_t error, void *const &memory)

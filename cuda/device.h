@@ -13,8 +13,14 @@ C_LINKAGE bool gpu_describe(int32_t device, char *name, size_t name_size, size_t
 /* The free memory of this thread's GPU. */
 C_LINKAGE size_t gpu_free_memory(void);
 
-/* Makes `gpu` this thread's current device, and returns the previous one. */
-C_LINKAGE int32_t gpu_choose(int32_t gpu);
+/* Makes `gpu` this thread's current device. */
+C_LINKAGE void gpu_choose(int32_t gpu);
+
+/* The same, and creates its context. Returns NULL, or the text of the error. */
+C_LINKAGE const char *gpu_open(int32_t gpu);
+
+/* Destroys the context of this thread's GPU. */
+C_LINKAGE void gpu_close(void);
 
 /* Memory on this thread's GPU, and pinned memory on the host; NULL if there is no room. Any thread may free them. */
 C_LINKAGE void *gpu_allocate(size_t bytes);

@@ -20,9 +20,29 @@ void gpu_free(void *memory)
     (void)memory;
 }
 
-int32_t gpu_choose(int32_t gpu)
+size_t gpu_free_memory(void)
 {
-    return gpu;
+    return 0;
+}
+
+void gpu_choose(int32_t gpu)
+{
+    (void)gpu;
+}
+
+const char *gpu_open(int32_t gpu)
+{
+    (void)gpu;
+    return gpu_check_kernels();
+}
+
+void gpu_close(void)
+{
+}
+
+const char *gpu_check_kernels(void)
+{
+    return "this starcg was built without CUDA";
 }
 
 void *gpu_allocate_pinned(size_t bytes)

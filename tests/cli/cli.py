@@ -1,7 +1,7 @@
 """Options, reports, exit codes and StarPU's variables."""
 import json
 
-from support.harness import Skip, distance, machine, main, need_gpu, read_vector, refused, report, run, test, write_vectors
+from support.harness import Skip, distance, machine, main, need_gpu, read, read_vector, refused, report, run, test, write_vectors
 
 SOLVE = ["solve", "gen:poisson7:12"]
 
@@ -102,8 +102,8 @@ def batches_decide_the_number_of_tasks():
 def a_large_system_is_shared_by_the_cores():
     if machine()["cores"] < 2:
         raise Skip("only one core")
-    answer = report("solve", "gen:poisson7:80", "--iterations", "5", "--device", "cpu", env={"STARPU_NCPU": "2"})
-    assert answer["blocks"] == 2 and min(tasks(answer, "cpu")) >= 1 and min(worker["busy_seconds"] for worker in answer["workers"]) > 0
+    answer = report("solve", "gen:poisson7:80", "--iterations", "5", "--device", "cpu", "--trace", "t.json", env={"STARPU_NCPU": "2"})
+    assert answer["blocks"] == 2 and b"starcg_team_member" in read("t.json")
 
 
 @test

@@ -32,7 +32,7 @@ def a_file_size_limit_does_not_abort_the_first_start():
 
 
 @test
-def damaged_calibration_files_are_measured_again():
+def damaged_calibration_files_are_replaced():
     env, rng = {**own_home("."), "STARPU_SCHED": "dmda", "STARPU_CALIBRATE": "1"}, random.Random(9)
     report(*SOLVE, env=env)
     models = glob.glob(".starpu/sampling/codelets/*/starcg_*")

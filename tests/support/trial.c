@@ -15,7 +15,7 @@ static int32_t cpus_beside_gpu;
 
 void trials_start(void)
 {
-    MUST(machine_acquire_workers((struct worker_counts){1, 0}));
+    MUST(workers_acquire((struct worker_counts){1, 0}, &(struct gpu_request){0}));
 }
 
 void trials_keep_a_cpu(void)
@@ -27,7 +27,7 @@ void trials_keep_a_cpu(void)
 static void restart(int32_t cpus, int32_t gpus)
 {
     runtime_release();
-    MUST(machine_acquire_workers((struct worker_counts){cpus, gpus}));
+    MUST(workers_acquire((struct worker_counts){cpus, gpus}, &(struct gpu_request){0}));
 }
 
 int trials_done(void)

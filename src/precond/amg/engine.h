@@ -23,7 +23,7 @@ struct engine_functions {
 struct engine {
     const struct engine_functions *does;
     int32_t gpu; /* the CUDA device; negative for the CPU */
-    int32_t previous_gpu;
+    void *previous_context;
     struct staging_area *staging;
     double room; /* the bytes that it may still allocate */
     starcg_status status;

@@ -6,6 +6,7 @@
 #include "cuda/device.h"
 #include "cuda/setup/setup.h"
 #include "precond/amg/engine.h"
+#include "runtime/starpu/cuda_driver.h"
 
 static void check(struct engine *engine, const char *fault)
 {
@@ -104,10 +105,10 @@ struct engine engine_on_gpu(int32_t gpu, double room, struct staging_area *stagi
     static const struct engine_functions functions = {gpu_allocate, gpu_free, copy,    cuda_run_pass,
                                                       scan,         adjoint,  galerkin};
     return (struct engine){
-        .does = &functions, .gpu = gpu, .previous_gpu = gpu_choose(gpu), .staging = staging, .room = room};
+        .does = &functions, .gpu = gpu, .previous_context = cuda_enter_gpu(gpu), .staging = staging, .room = room};
 }
 
 void engine_leave_gpu(const struct engine *engine)
 {
-    gpu_choose(engine->previous_gpu);
+    cuda_restore_context(engine->previous_context);
 }

@@ -11,7 +11,7 @@ struct batch {
     struct foreseen foreseen; /* its tasks' argument begins here */
     struct batch_setting setting;
     struct batch_codelet *codelet;
-    struct workload workloads[WORKER_KINDS];
+    struct task_work workloads[WORKER_KINDS];
     _Atomic bool calibrated[WORKER_KINDS];
     bool recalibrates;
     int64_t forecast_version;
@@ -255,8 +255,8 @@ static void weigh_steps(struct batch *batch)
                 (double)starpu_data_get_size(step->buffers[i].handle) * (double)(s < list->looped ? list->rounds : 1);
     }
     const double shares = most - least + 1, steps = (double)batch_step_runs(batch);
-    batch->workloads[ON_CPU] = (struct workload){ON_CPU, fmax(1, bytes / shares), steps / shares};
-    batch->workloads[ON_GPU] = (struct workload){ON_GPU, fmax(1, bytes), steps};
+    batch->workloads[ON_CPU] = (struct task_work){ON_CPU, fmax(1, bytes / shares), steps / shares};
+    batch->workloads[ON_GPU] = (struct task_work){ON_GPU, fmax(1, bytes), steps};
     batch->setting.parallel = most > least ? batch->setting.parallel : NULL;
 }
 

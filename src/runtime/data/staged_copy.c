@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/resources.h"
 #include "cuda/device.h"
+#include "runtime/starpu/cuda_driver.h"
 
 /* Pinning memory takes about as long as a pageable copy of a few times as many bytes. So the buffers are allocated only
  * for a copy of FIRST_BYTES or more; once they exist, they serve copies from LEAST_BYTES up. */
@@ -11,9 +12,9 @@ enum { PIECE_BYTES = 2 << 20, PIECES = 12, FIRST_BYTES = 48 << 20, LEAST_BYTES =
 bool staged_copy_pays(struct staging_area *staging, int32_t gpu, size_t bytes)
 {
     if (staging->pieces == NULL && bytes >= FIRST_BYTES) {
-        const int32_t previous = gpu_choose(gpu);
+        void *const previous = cuda_enter_gpu(gpu);
         staging->pieces = gpu_allocate_pinned((size_t)PIECES * PIECE_BYTES);
-        gpu_choose(previous);
+        cuda_restore_context(previous);
     }
     return staging->pieces != NULL && bytes >= LEAST_BYTES;
 }
@@ -30,7 +31,7 @@ static void copy_pieces(void *context, int64_t thread, int64_t end)
     struct job *const job = context;
     const struct staged_copy *const copy = job->copy;
     const int64_t most = PIECE_BYTES / (int64_t)copy->size;
-    const int32_t previous = gpu_choose(copy->gpu);
+    void *const previous = cuda_enter_gpu(copy->gpu);
     char *const piece = job->pieces + thread * PIECE_BYTES;
     (void)end;
     for (int64_t first; (first = atomic_fetch_add(&job->next, most)) < copy->count;) {
@@ -45,7 +46,7 @@ static void copy_pieces(void *context, int64_t thread, int64_t end)
         else if (!copy->to_gpu)
             copy->function(copy->context, piece, first, count);
     }
-    gpu_choose(previous);
+    cuda_restore_context(previous);
 }
 
 const char *staged_copy_run(const struct staging_area *staging, const struct staged_copy *copy)

@@ -42,7 +42,7 @@ static double expected_room(void)
     const double limit = environment_count("STARPU_LIMIT_CUDA_MEM", 0) * 0x1p20;
     char name[1];
     size_t bytes = 0;
-    gpu_describe(0, name, sizeof name, &bytes);
+    gpu_describe(machine_gpus().first, name, sizeof name, &bytes);
     return usable_gpu_bytes(limit > 0 ? fmin((double)bytes, limit)
                                       : STARPU_SHARE * (double)bytes / machine_gpus().users);
 }

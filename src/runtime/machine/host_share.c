@@ -1,32 +1,28 @@
 /* Creates a starcg_ranks, and divides each host's cores and GPUs among the ranks that run on it. */
 #include <sched.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "comm/ranks.h"
 #include "runtime/machine/machine.h"
-#include "runtime/starpu/environment.h"
+#include "runtime/starpu/cuda_driver.h"
 
-/* The affinity mask and the CUDA_VISIBLE_DEVICES that a rank got from its launcher. Ranks with the same mask divide its
- * cores, and ranks with the same list divide its GPUs. */
+/* The cores and the GPUs that a rank got from its launcher. Ranks with the same ones divide them. GPUs are compared by
+ * UUID, since under Slurm's control groups each rank calls its own GPU 0. */
 struct allocation {
     cpu_set_t cores;
-    char gpus[256];
+    uint64_t gpus;
 };
 
 static starcg_status share_host(const starcg_ranks *host)
 {
-    const char *const visible = environment_value("CUDA_VISIBLE_DEVICES");
-    struct allocation own = {.gpus = ""}, *all = NULL;
+    struct allocation own = {.gpus = host->all.size > 1 ? cuda_gpus_identity() : 0}, *all = NULL;
     struct host_share share = {.ranks = host->all.size};
     sched_getaffinity(0, sizeof own.cores, &own.cores);
-    snprintf(own.gpus, sizeof own.gpus, "%s", visible != NULL ? visible : "");
     const starcg_status status = ranks_gather(host, &own, sizeof own, (void **)&all);
     for (int32_t rank = 0; status == STARCG_OK && rank < host->all.size; rank++) {
-        const bool same_cores = CPU_EQUAL(&all[rank].cores, &own.cores),
-                   same_gpus = strcmp(all[rank].gpus, own.gpus) == 0;
+        const bool same_cores = CPU_EQUAL(&all[rank].cores, &own.cores), same_gpus = all[rank].gpus == own.gpus;
         share.cores.count += same_cores;
         share.cores.index += same_cores && rank < host->all.rank;
         share.gpus.count += same_gpus;

@@ -15,7 +15,8 @@
 #include "runtime/starpu/runtime.h"
 #include "runtime/starpu/worker_binding.h"
 
-static struct topology found = {.cores = 1, .threads_per_core = 1, .numa_nodes = 1, .cache_bytes = 1 << 20};
+static struct topology found = {
+    .cores = 1, .threads_per_core = 1, .numa_nodes = 1, .all_cores = 1, .all_numa_nodes = 1, .cache_bytes = 1 << 20};
 static struct allowed_cores allowed;
 
 static struct {
@@ -81,6 +82,9 @@ static void read_topology(void)
         found.threads_per_core = (int32_t)max64(1, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU) /
                                                        max64(1, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE)));
         found.numa_nodes = count_usable(topology, usable, HWLOC_OBJ_NUMANODE);
+        found.all_cores =
+            (int32_t)hwloc_get_nbobjs_by_depth(topology, hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE));
+        found.all_numa_nodes = (int32_t)max64(1, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE));
         found.memory_bytes = (int64_t)hwloc_get_root_obj(topology)->total_memory;
         const struct hwloc_obj *const cache = hwloc_get_obj_by_type(topology, HWLOC_OBJ_L2CACHE, 0);
         if (cache != NULL && cache->attr->cache.size > 0)

@@ -11,7 +11,8 @@ struct topology {
     bool restricted;  /* an affinity mask or a CPU quota allows fewer cores than the machine has */
     bool among_ranks; /* the process is an MPI rank, and so needs a thread for its messages */
     int32_t threads_per_core, numa_nodes;
-    int64_t cache_bytes; /* a core's L2 */
+    int32_t all_cores, all_numa_nodes; /* also those outside the affinity mask */
+    int64_t cache_bytes;               /* a core's L2 */
     int64_t memory_bytes;
 };
 

@@ -91,7 +91,7 @@ static void load_once(struct forecast_model *model)
     model->is_sound = load_stored(model);
 }
 
-struct forecast forecast_for(struct forecast_model *model, struct workload workload)
+struct forecast forecast_for(struct forecast_model *model, struct task_work workload)
 {
     const enum worker_kind kind = workload.kind;
     const double typical =

@@ -24,7 +24,7 @@ struct forecast_model {
 void forecast_model_init(struct forecast_model *model, const char *symbol);
 
 /* What one worker has to do for a task. */
-struct workload {
+struct task_work {
     enum worker_kind kind;
     double bytes, steps;
 };
@@ -35,7 +35,7 @@ struct forecast {
 };
 
 /* StarPU must be running, here and below. */
-struct forecast forecast_for(struct forecast_model *model, struct workload workload);
+struct forecast forecast_for(struct forecast_model *model, struct task_work workload);
 
 /* Adds a task's timing on that worker. StarPU stores it when it stops. */
 void forecast_learn(struct forecast_model *model, int32_t worker, struct timing timing);

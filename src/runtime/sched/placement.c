@@ -10,9 +10,13 @@
 #include "runtime/machine/load.h"
 #include "runtime/machine/machine.h"
 #include "runtime/sched/workers.h"
+#include "runtime/starpu/cuda_driver.h"
 
 /* A block may exceed the GPU memory that it was sized for by this factor, which usable_gpu_bytes holds in reserve. */
 static const double MEMORY_SLACK = 1.03;
+
+/* A GPU that can hold less of the system than this would gain too little to repay the further tasks. */
+static const double WORTH_SHARING = 0.2;
 
 enum { SPARE_BLOCKS = 2 };
 
@@ -197,33 +201,57 @@ void placement_set_in_use(struct placement *placement, bool in_use)
     load_add_solves(false, placement->choice.device != DEVICE_CUDA ? change : 0);
 }
 
+/* On failure, the runtime is not held. */
+static starcg_status start_workers(const struct cost_model *cost, struct placement *placement,
+                                   struct worker_set *workers)
+{
+    struct gpu_request request = {cost->memory, placement->choice.device != DEVICE_CPU, ""};
+    TRY(workers_acquire(placement->choice.workers, &request));
+    cuda_go_home();
+    if (*request.passed_over != '\0')
+        snprintf(placement->warning, sizeof placement->warning, "%s", request.passed_over);
+    const starcg_status status = find_workers(placement->choice.device, workers);
+    if (status != STARCG_OK)
+        runtime_release();
+    return status;
+}
+
+/* Starts again if auto's GPU proves unusable or too small, since StarPU cannot add workers while it runs. */
+static starcg_status start_fit_workers(const struct cost_model *cost, struct placement *placement,
+                                       struct worker_set *workers)
+{
+    struct choice *const choice = &placement->choice;
+    const starcg_status status = start_workers(cost, placement, workers);
+    const bool insists = environment_count("STARPU_NCUDA", 0) > 0;
+    if (!choice->may_spill || (status == STARCG_OK ? cost->memory <= workers->room[0] * workers->gpus : insists))
+        return status;
+    if (status != STARCG_OK) {
+        snprintf(placement->warning, sizeof placement->warning, "%s", starcg_last_error());
+    } else {
+        runtime_release();
+        snprintf(placement->warning, sizeof placement->warning,
+                 "the GPU has room for only %.3g GB, and the system needs %.3g GB", workers->room[0] / 1e9,
+                 cost->memory / 1e9);
+    }
+    if (status == STARCG_OK && (insists || workers->room[0] >= WORTH_SHARING * cost->memory)) {
+        *placement->warning = '\0';
+        choose_to_spill(cost, workers->room[0], choice);
+    } else {
+        *choice = (struct choice){DEVICE_CPU, {ALL_WORKERS, 0}, false, "the GPU cannot be used"};
+    }
+    return start_workers(cost, placement, workers);
+}
+
 starcg_status placement_create(enum device_choice asked_device, int64_t asked_blocks, const struct cost_model *cost,
                                struct placement *placement)
 {
-    struct choice *const choice = &placement->choice;
     struct worker_set workers;
     *placement = (struct placement){.blocks = 0};
     TRY(machine_choose_simd());
-    TRY(choose_device(asked_device, cost, choice));
-    TRY(machine_acquire_workers(choice->workers));
-    starcg_status status = find_workers(choice->device, &workers);
-    const bool unusable = status != STARCG_OK && choice->may_spill && environment_count("STARPU_NCUDA", 0) == 0,
-               too_full = status == STARCG_OK && choice->may_spill && cost->memory > workers.room[0] * workers.gpus;
-    if (unusable) {
-        snprintf(placement->warning, sizeof placement->warning, "%s", starcg_last_error());
-        *choice = (struct choice){DEVICE_CPU, {ALL_WORKERS, 0}, false, "the GPU cannot be used"};
-    } else if (too_full) {
-        choose_to_spill(cost, workers.room[0], choice);
-    }
-    if (unusable || too_full) {
-        runtime_release(); /* StarPU cannot add workers while it runs */
-        TRY(machine_acquire_workers(choice->workers));
-        status = find_workers(choice->device, &workers);
-    }
-    if (status == STARCG_OK) {
-        placement->latitude = latitude_of(asked_device, cost, &workers);
-        status = place_blocks(asked_blocks, cost, &workers, placement);
-    }
+    TRY(choose_device(asked_device, cost, &placement->choice));
+    TRY(start_fit_workers(cost, placement, &workers));
+    placement->latitude = latitude_of(asked_device, cost, &workers);
+    const starcg_status status = place_blocks(asked_blocks, cost, &workers, placement);
     if (*placement->warning == '\0')
         snprintf(placement->warning, sizeof placement->warning, "%s", environment_warning());
     if (status != STARCG_OK) {

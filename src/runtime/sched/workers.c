@@ -7,6 +7,8 @@
 #include "base/integers.h"
 #include "base/overlay.h"
 #include "base/threads.h"
+#include "cuda/device.h"
+#include "runtime/machine/gpus.h"
 #include "runtime/machine/machine.h"
 #include "runtime/starpu/cuda_driver.h"
 #include "runtime/starpu/worker_yield.h"
@@ -22,13 +24,27 @@ enum { THREADS_OF_A_GPU = 4 };
 /* The calls of starcg_init that starcg_finalize has not yet matched. Each holds a reference to StarPU. */
 static _Atomic int32_t open_inits;
 
-static void use_own_gpus(struct starpu_conf *conf)
+static struct machine_shape shape_for_starpu(void)
 {
-    const struct gpu_share own = machine_gpus();
-    conf->ncuda = conf->ncuda < 0 ? own.count : (int32_t)min64(conf->ncuda, own.count);
+    const struct topology *const topology = machine_topology();
+    return (struct machine_shape){topology->all_cores, (int32_t)min64(topology->all_numa_nodes, STARPU_MAXNUMANODES),
+                                  (int32_t)min64(gpu_count(), STARPU_MAXCUDADEVS)};
+}
+
+static starcg_status use_sound_gpus(struct gpu_request *request, struct starpu_conf *conf)
+{
+    const struct gpu_list list = gpus_pick(conf->ncuda, request->bytes);
+    snprintf(request->passed_over, sizeof request->passed_over, "%s", list.passed_over);
+    if (list.count == 0 && (request->required || conf->ncpus == 0))
+        return FAIL(STARCG_DEVICE_ERROR, "%s", list.passed_over);
+    conf->ncuda = list.count;
     conf->use_explicit_workers_cuda_gpuid = 1;
-    for (int32_t i = 0; i < conf->ncuda; i++)
-        conf->workers_cuda_gpuid[i] = (unsigned)(own.first + i);
+    for (int32_t i = 0; i < list.count; i++)
+        conf->workers_cuda_gpuid[i] = (unsigned)list.ids[i];
+    cuda_set_home_gpu(list.count > 0 ? list.ids[0] : 0);
+    if (list.count > 0)
+        gpu_choose(list.ids[0]);
+    return STARCG_OK;
 }
 
 /* Starts fewer CPU workers if there are not threads for all. */
@@ -60,7 +76,7 @@ static void use_default_policy(struct starpu_conf *conf)
         overlay_set("STARPU_SCHED", "");
 }
 
-static starcg_status configure_workers(struct starpu_conf *conf)
+static starcg_status configure_workers(void *request, struct starpu_conf *conf)
 {
     const struct topology *const topology = machine_topology();
     const int32_t threads = environment_count("STARPU_NTHREADS_PER_CORE", 1);
@@ -68,8 +84,8 @@ static starcg_status configure_workers(struct starpu_conf *conf)
     if (threads > topology->threads_per_core)
         return FAIL(STARCG_INVALID, "STARPU_NTHREADS_PER_CORE must be at most %d here, not '%d'",
                     topology->threads_per_core, threads);
-    if (topology->among_ranks && conf->ncuda != 0 && environment_value("STARPU_WORKERS_CUDAID") == NULL)
-        use_own_gpus(conf);
+    if (conf->ncuda != 0)
+        TRY(use_sound_gpus(request, conf));
     if (conf->ncpus < 0 && conf->reserve_ncpus < 0 &&
         topology->cores > (topology->among_ranks ? FEW_CORES_AMONG_RANKS : FEW_CORES))
         conf->reserve_ncpus = 1;
@@ -89,10 +105,10 @@ static void adjust_started_workers(void)
         workers_start_yielding();
 }
 
-starcg_status machine_acquire_workers(struct worker_counts counts)
+starcg_status workers_acquire(struct worker_counts counts, struct gpu_request *request)
 {
-    static const struct start_hooks hooks = {configure_workers, adjust_started_workers};
-    return runtime_acquire_with(counts, &hooks);
+    return runtime_acquire(counts,
+                           &(struct start_hooks){shape_for_starpu, configure_workers, adjust_started_workers, request});
 }
 
 starcg_status starcg_init(int32_t cores, int32_t gpus)
@@ -106,7 +122,8 @@ starcg_status starcg_init(int32_t cores, int32_t gpus)
         return FAIL(STARCG_INVALID, "%d GPUs were asked for, but there are %d", gpus, cuda_usable_gpus());
     TRY(environment_read(&asked));
     TRY(machine_choose_simd());
-    TRY(machine_acquire_workers((struct worker_counts){cores, WITH_CUDA ? gpus : 0}));
+    TRY(workers_acquire((struct worker_counts){cores, WITH_CUDA ? gpus : 0},
+                        &(struct gpu_request){.required = gpus > 0}));
     runtime_leave();
     open_inits++;
     return STARCG_OK;

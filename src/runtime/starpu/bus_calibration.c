@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "cuda/device.h"
+#include "runtime/starpu/bus_files.h"
 #include "runtime/starpu/cuda_driver.h"
 #include "runtime/starpu/environment.h"
 
@@ -51,7 +52,7 @@ static starcg_status run_calibrator(const char *path)
 starcg_status calibrate_bus_in_child(bool *calibrated)
 {
     const char *const chosen = getenv("STARCG_CALIBRATOR");
-    *calibrated = cuda_is_lost() ? gpu_count() > 0 : cuda_is_in_use();
+    *calibrated = bus_may_be_measured() && (cuda_is_lost() ? gpu_count() > 0 : cuda_is_in_use());
     if (*calibrated && !started_before)
         TRY(run_calibrator(chosen != NULL ? chosen : CALIBRATOR_PATH));
     started_before = true;

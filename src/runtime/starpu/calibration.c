@@ -15,8 +15,6 @@
 
 #include "base/error.h"
 #include "base/overlay.h"
-#include "cuda/device.h"
-#include "runtime/starpu/cuda_driver.h"
 #include "runtime/starpu/environment.h"
 #include "runtime/starpu/samples.h"
 
@@ -31,6 +29,7 @@ static const char *const variables[] = {"STARPU_PERF_MODEL_DIR", "XDG_CACHE_HOME
 /* The names that StarPU gives this machine's files. */
 struct host {
     char models[HOST_SIZE], bus[HOST_SIZE];
+    struct machine_shape shape;
 };
 
 static const char *first_set(const char *const *names, const char *otherwise)
@@ -41,22 +40,16 @@ static const char *first_set(const char *const *names, const char *otherwise)
     return otherwise;
 }
 
-/* A process that the driver shows no GPU, such as the child of a fork, would replace the bus calibration of those that
- * see them, and each would measure again in turn. So it gets files of its own. */
-static struct host name_host(void)
+/* StarPU reads the name of the bus's files as it starts, and that of the models later. */
+static struct host name_host(struct machine_shape shape)
 {
     const char *const chosen = environment_value("STARPU_HOSTNAME");
-    const bool apart = WITH_CUDA && (cuda_is_installed() || cuda_has_device_file()) && gpu_count() == 0;
-    struct host host = {"", ""};
+    struct host host = {"", "", shape};
     snprintf(host.models, HOST_SIZE, "%s", chosen != NULL ? chosen : "");
     if (chosen == NULL && gethostname(host.models, HOST_SIZE - 1) == 0)
         host.models[strcspn(host.models, ".")] = '\0';
-    if (apart) {
-        snprintf(host.bus, HOST_SIZE, "%.55s-nogpu", host.models);
-        overlay_set("STARPU_HOSTNAME", host.bus);
-    } else {
-        memcpy(host.bus, host.models, HOST_SIZE);
-    }
+    snprintf(host.bus, HOST_SIZE, "%.24s-%dc%dn%dg", host.models, shape.cores, shape.numa_nodes, shape.gpus);
+    overlay_set("STARPU_HOSTNAME", host.bus);
     return host;
 }
 
@@ -101,8 +94,8 @@ static bool may_write_files(void)
     return getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur >= LARGEST_FILE;
 }
 
-/* Locks a sampling folder, and returns whether StarPU can work in it. The lock is exclusive if the bus has yet to be
- * calibrated. */
+/* Locks a sampling folder, and returns whether StarPU can work in it. The lock is exclusive if the bus's files are to
+ * be written. */
 static bool take_folder(const char *sampling, const struct host *host, struct calibration *calibration)
 {
     const int models = strlen(sampling) <= LONGEST_FOLDER ? open_writable(sampling, MODEL_FOLDER) : -1;
@@ -110,10 +103,10 @@ static bool take_folder(const char *sampling, const struct host *host, struct ca
         return false;
     const int lock = calibration->lock;
     flock(lock, LOCK_SH);
-    calibration->bus_is_due = !bus_is_sound(lock, host->bus);
-    if (calibration->bus_is_due) {
+    if (!bus_is_sound(lock, host->bus) || environment_count("STARPU_BUS_CALIBRATE", 0) > 0) {
         flock(lock, LOCK_EX);
-        if (!bus_is_sound(lock, host->bus) && !(may_write_files() && bus_forget(lock, host->bus)))
+        if (!bus_is_sound(lock, host->bus) &&
+            !(may_write_files() && bus_forget(lock, host->bus) && bus_write_nominal(lock, host->bus, host->shape)))
             return false;
     }
     return remove_damaged_models(sampling, host->models);
@@ -152,10 +145,10 @@ static bool take_temporary(const char *parent, const struct host *host, struct c
     return true;
 }
 
-starcg_status calibration_prepare(struct calibration *calibration)
+starcg_status calibration_prepare(struct machine_shape shape, struct calibration *calibration)
 {
     const char *const chosen = environment_value(variables[0]);
-    const struct host names = name_host(), *const host = &names;
+    const struct host names = name_host(shape), *const host = &names;
     char home[PATH_MAX];
     *calibration = (struct calibration){.lock = -1};
     if (getenv("STARPU_PERF_MODEL_PATH") != NULL) /* StarPU cuts the value up in place, so it gets a copy */

@@ -13,7 +13,9 @@ struct caller {
 
 static inline struct caller caller_borrow(void)
 {
-    return (struct caller){cuda_current_context(), bind_to_share()};
+    const struct caller caller = {cuda_current_context(), bind_to_share()};
+    cuda_go_home();
+    return caller;
 }
 
 static inline void caller_restore(const struct caller *caller)

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <starpu_config.h>
 #include <unistd.h>
 
 #include "cuda/device.h"
@@ -9,9 +10,12 @@
 /* Values of CUresult. */
 enum { DRIVER_SUCCESS = 0, DRIVER_NOT_INITIALIZED = 3 };
 
+enum { UUID_BYTES = 16 };
+
 static struct {
     int (*init)(unsigned flags);
     int (*get_count)(int *count);
+    int (*get_uuid)(unsigned char (*uuid)[UUID_BYTES], int device);
     int (*get_state)(int device, unsigned *flags, int *active);
     int (*get_current)(void **context);
     int (*set_current)(void *context);
@@ -27,6 +31,7 @@ static void load_driver(void)
         return;
     *(void **)&driver.init = dlsym(library, "cuInit");
     *(void **)&driver.get_count = dlsym(library, "cuDeviceGetCount");
+    *(void **)&driver.get_uuid = dlsym(library, "cuDeviceGetUuid_v2"); /* which tells a GPU's MIG instances apart */
     *(void **)&driver.get_state = dlsym(library, "cuDevicePrimaryCtxGetState");
     *(void **)&driver.get_current = dlsym(library, "cuCtxGetCurrent");
     *(void **)&driver.set_current = dlsym(library, "cuCtxSetCurrent");
@@ -62,18 +67,38 @@ bool cuda_is_lost(void)
 
 int32_t cuda_usable_gpus(void)
 {
-    return cuda_is_lost() ? 0 : gpu_count();
+    return cuda_is_lost() ? 0 : (int32_t)min64(gpu_count(), STARPU_MAXCUDADEVS);
+}
+
+bool cuda_gpu_is_open(int32_t gpu)
+{
+    int active = 0;
+    unsigned flags = 0;
+    return cuda_is_installed() && driver.get_state(gpu, &flags, &active) == DRIVER_SUCCESS && active != 0;
 }
 
 bool cuda_is_in_use(void)
 {
-    int active = 0, count = 0;
-    unsigned flags = 0;
+    int count = 0;
     if (!cuda_is_installed() || driver.get_count(&count) != DRIVER_SUCCESS)
         return false;
-    for (int device = 0; device < count && !active; device++)
-        driver.get_state(device, &flags, &active);
-    return active != 0;
+    while (count > 0 && !cuda_gpu_is_open(count - 1))
+        count--;
+    return count > 0;
+}
+
+/* FNV-1a. */
+uint64_t cuda_gpus_identity(void)
+{
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (int32_t gpu = 0; gpu < cuda_usable_gpus(); gpu++) {
+        unsigned char uuid[UUID_BYTES] = {0};
+        if (driver.get_uuid != NULL)
+            driver.get_uuid(&uuid, gpu);
+        for (int32_t i = 0; i < UUID_BYTES; i++)
+            hash = (hash ^ uuid[i]) * 0x100000001b3U;
+    }
+    return hash;
 }
 
 void *cuda_current_context(void)
@@ -87,4 +112,25 @@ void cuda_restore_context(void *context)
 {
     if (cuda_current_context() != context)
         driver.set_current(context);
+}
+
+void *cuda_enter_gpu(int32_t gpu)
+{
+    void *const previous = cuda_current_context();
+    gpu_choose(gpu);
+    return previous;
+}
+
+static _Atomic int32_t home_gpu;
+
+void cuda_set_home_gpu(int32_t gpu)
+{
+    home_gpu = gpu;
+}
+
+void cuda_go_home(void)
+{
+    const int32_t gpu = home_gpu;
+    if (gpu > 0 && !is_known_to_be_lost() && cuda_current_context() == NULL)
+        gpu_choose(gpu);
 }

@@ -2,6 +2,7 @@
 
 #include <hwloc.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/overlay.h"
@@ -10,6 +11,9 @@ void discovery_limit(bool locates_gpus)
 {
     static hwloc_topology_t anchor; /* hwloc unloads its plug-ins with the last topology */
     char components[128];
+    if (getenv("HWLOC_SYNTHETIC") != NULL ||
+        getenv("HWLOC_XMLFILE") != NULL) /* a list of components would override them */
+        return;
     if (anchor == NULL && hwloc_topology_init(&anchor) != 0)
         anchor = NULL;
     /* The x86 component visits every core, and only annotates what the kernel has described. */

@@ -69,7 +69,7 @@ bool runtime_running(struct worker_counts *counts)
     return running;
 }
 
-static starcg_status init_starpu(struct worker_counts counts, const struct start_hooks *hooks, bool bus_is_due)
+static starcg_status init_starpu(struct worker_counts counts, const struct start_hooks *hooks)
 {
     struct starpu_conf conf;
     bool calibrated = false;
@@ -87,9 +87,8 @@ static starcg_status init_starpu(struct worker_counts counts, const struct start
     conf.ncuda = cuda_usable_gpus() > 0 ? conf.ncuda : 0;
     if (cuda_is_lost()) /* StarPU remembers the parent's GPU workers, and would ask CUDA for pinned memory */
         overlay_set("STARPU_DISABLE_PINNING", "1");
-    if (hooks != NULL)
-        TRY(hooks->configure(&conf));
-    discovery_limit(cuda_usable_gpus() > 0 && (conf.ncuda != 0 || bus_is_due || conf.bus_calibrate > 0));
+    TRY(hooks->configure(hooks->context, &conf));
+    discovery_limit(cuda_usable_gpus() > 0 && (conf.ncuda != 0 || conf.bus_calibrate > 0));
     const int result = starpu_init(&conf);
     if (result == -ENODEV)
         return FAIL(STARCG_DEVICE_ERROR, "StarPU found no worker to start; see STARPU_NCPU and STARPU_NCUDA");
@@ -101,8 +100,7 @@ static starcg_status init_starpu(struct worker_counts counts, const struct start
                     "STARPU_SCHED is '%s', but STARPU_SCHED_LIB names no library that loads and has such a policy",
                     policy_asked());
     }
-    if (hooks != NULL)
-        hooks->started();
+    hooks->started();
     if (!starpu_profiling_status_get()) /* for the workers' busy time */
         starpu_profiling_status_set(STARPU_PROFILING_ENABLE);
     return STARCG_OK;
@@ -114,9 +112,9 @@ static starcg_status start_starpu(struct worker_counts counts, const struct star
     TRY(overlay_begin());
     const struct caller caller = caller_borrow();
     warnings_hide();
-    starcg_status status = calibration_prepare(&calibration);
+    starcg_status status = calibration_prepare(hooks->shape(), &calibration);
     if (status == STARCG_OK)
-        status = init_starpu(counts, hooks, calibration.bus_is_due);
+        status = init_starpu(counts, hooks);
     calibration_release(&calibration);
     warnings_unhide();
     caller_restore(&caller);
@@ -128,6 +126,7 @@ static void stop_starpu(void)
 {
     workers_stop_yielding();
     starpu_shutdown();
+    cuda_set_home_gpu(0);
 }
 
 static void end_lingering(void)
@@ -161,7 +160,7 @@ static void become_idle(void)
         starpu_pause();
 }
 
-starcg_status runtime_acquire_with(struct worker_counts counts, const struct start_hooks *hooks)
+starcg_status runtime_acquire(struct worker_counts counts, const struct start_hooks *hooks)
 {
     starcg_status status = STARCG_OK;
     TRY(runtime_check_process());
@@ -197,6 +196,11 @@ static void drop_last_reference(void)
         caller_restore(&caller);
         runtime.lingering = false;
     }
+}
+
+void runtime_hold(void)
+{
+    runtime_acquire((struct worker_counts){ALL_WORKERS, ALL_WORKERS}, NULL);
 }
 
 void runtime_release(void)

@@ -4,6 +4,7 @@
 #ifndef STARCG_RUNTIME_STARPU_RUNTIME_H
 #define STARCG_RUNTIME_STARPU_RUNTIME_H
 
+#include "runtime/starpu/bus_files.h"
 #include "runtime/starpu/environment.h"
 #include "runtime/starpu/policies.h"
 
@@ -20,27 +21,20 @@ bool runtime_running(struct worker_counts *counts);
 
 struct starpu_conf;
 
-/* Lets the caller fit StarPU's workers to the machine. Both run under the runtime's lock, so they must not call the
+/* Lets the caller fit StarPU's workers to the machine. They run under the runtime's lock, so they must not call the
  * functions of this header. */
 struct start_hooks {
-    starcg_status (*configure)(struct starpu_conf *conf); /* just before starpu_init */
-    void (*started)(void);                                /* once it has succeeded */
+    struct machine_shape (*shape)(void);
+    starcg_status (*configure)(void *context, struct starpu_conf *conf); /* just before starpu_init */
+    void (*started)(void);                                               /* once it has succeeded */
+    void *context;
 };
 
-/* Takes a reference to StarPU, and enters it. The arguments matter only if this starts StarPU; `hooks` may be NULL. */
-starcg_status runtime_acquire_with(struct worker_counts counts, const struct start_hooks *hooks);
-
-/* The same with StarPU's own view of the machine. machine_acquire_workers also respects quotas and other ranks. */
-static inline starcg_status runtime_acquire(struct worker_counts counts)
-{
-    return runtime_acquire_with(counts, NULL);
-}
+/* Takes a reference to StarPU, and enters it. The arguments matter only if this starts StarPU. */
+starcg_status runtime_acquire(struct worker_counts counts, const struct start_hooks *hooks);
 
 /* Takes a further reference and enters StarPU, which must be running. */
-static inline void runtime_hold(void)
-{
-    runtime_acquire((struct worker_counts){ALL_WORKERS, ALL_WORKERS});
-}
+void runtime_hold(void);
 
 /* Leaves StarPU and drops a reference. The caller must have entered it. */
 void runtime_release(void);

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "runtime/starpu/cuda_driver.h"
 #include "runtime/starpu/runtime.h"
 
 struct binding {
@@ -20,6 +21,7 @@ static void bind_worker(void *argument)
     const struct binding *const binding = argument;
     const struct allowed_cores *const allowed = binding->allowed;
     const int worker = starpu_worker_get_id();
+    cuda_go_home(); /* a core's worker allocates pinned memory */
     if (allowed != NULL)
         sched_setaffinity(0, sizeof(cpu_set_t),
                           binding->by_node ? &allowed->near[worker % allowed->count] : &allowed->mask);
@@ -37,9 +39,9 @@ static void bind_once(struct binding binding)
 
 void workers_bind(const struct allowed_cores *allowed, bool by_node)
 {
-    if (allowed->count > 0 && !environment_value("STARPU_WORKERS_CPUID") &&
-        !environment_value("STARPU_WORKERS_COREID") && !environment_value("STARPU_WORKERS_NOBIND"))
-        bind_once((struct binding){allowed, by_node});
+    const bool chosen = environment_value("STARPU_WORKERS_CPUID") || environment_value("STARPU_WORKERS_COREID") ||
+                        environment_value("STARPU_WORKERS_NOBIND");
+    bind_once((struct binding){chosen || allowed->count == 0 ? NULL : allowed, by_node});
 }
 
 const cpu_set_t *worker_cores(int32_t worker)
