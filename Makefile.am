@@ -19,9 +19,9 @@ doc_DATA = LICENSE README.md
 pagedir = $(docdir)/docs
 dist_page_DATA = \
     docs/adding-a-codelet.md docs/api.md docs/architecture.md docs/command-line.md docs/distributed.md docs/files.md \
-    docs/fortran.md docs/installing.md docs/methods.md docs/migrating.md docs/operations.md docs/performance.md \
-    docs/petsc.md docs/preconditioners.md docs/python.md docs/scheduling.md docs/speed-ups.svg docs/stopping.md \
-    docs/tuning.md
+    docs/fortran.md docs/installing.md docs/methods.md docs/migrating.md docs/multigrid.md docs/operations.md \
+    docs/performance.md docs/petsc.md docs/preconditioners.md docs/python.md docs/scheduling.md docs/speed-ups.svg \
+    docs/stopping.md docs/tuning.md
 nobase_dist_doc_DATA = \
     examples/check.h examples/cmake/CMakeLists.txt examples/csr.c examples/csr.f90 examples/matrix_free.c \
     examples/plugin/Makefile examples/plugin/l1.c examples/plugin/l1.h examples/plugin/l1_cuda.cu \
@@ -235,6 +235,12 @@ tests_runtime_loading_test_DEPENDENCIES = libstarcg.la examples/plugin/l1.la
 if WITH_MPI
 check_PROGRAMS += tests/comm/distributed tests/comm/guest examples/ranks
 endif
+
+if WITH_CUDA
+check_LTLIBRARIES += tests/libcuda.la
+endif
+tests_libcuda_la_SOURCES = tests/support/stand_in_cuda.c
+tests_libcuda_la_LDFLAGS = -version-number 1 -rpath /nowhere
 
 TEST_EXTENSIONS = .test .py
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh

@@ -31,4 +31,4 @@ test_programs += \
     tests/runtime/parallel_task.test tests/runtime/policy.test tests/runtime/rewrites.test \
     tests/runtime/task_builder.test
 test_scripts += \
-    tests/runtime/schedulers.py tests/runtime/traces.py
+    tests/runtime/machines.py tests/runtime/schedulers.py tests/runtime/traces.py
