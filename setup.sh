@@ -110,6 +110,13 @@ has_fast_blas() {
     ! have dpkg || [[ $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) =~ lib(openblas|flexiblas|mkl_rt) ]]
 }
 
+# The compute capabilities of this machine's GPUs. Without any, the oldest that starcg supports: a newer GPU compiles that at its first start.
+own_capabilities() {
+    local found
+    found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | sed -n 's/^\([0-9]*\)\.\([0-9]\)$/\1\2/p' | sort -nu | paste -sd ,) || true
+    echo "${found:-75}"
+}
+
 provide_packages() {
     local missing=()
     have "${CC:-cc}" && compiles stdio.h || missing+=(gcc libc6-dev)
@@ -240,11 +247,11 @@ main() {
         return
     fi
     provide_starpu "$build_dir/starpu"
-    build_starcg "$build_dir"
+    build_starcg "$build_dir" ${cuda_dir:+"--with-cuda-arch=$(own_capabilities)"}
     exec 9>&-
     if [[ $action == check ]]; then
         step "building the tests" "$build_dir/make.log" make -C "$build_dir" -j "$jobs" check TESTS= || exit 1
-        exec make -C "$build_dir" --no-print-directory check # one at a time, since each test takes all cores
+        exec make -C "$build_dir" --no-print-directory -j "$((jobs > 1 ? 2 : 1))" check # no more, since a test may take all cores
     fi
     if ((${#operands[@]} == 0)); then
         operands=(solve gen:poisson7:64)

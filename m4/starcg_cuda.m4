@@ -5,7 +5,7 @@ AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@], [require CUDA, fr
 AC_ARG_WITH([cuda-arch],
             [AS_HELP_STRING([--with-cuda-arch=LIST],
                             [compute capabilities to compile for, such as 80,90; newer GPUs compile the last at
-                             start-up (default: those of 70,75,80,90 that nvcc knows)])])
+                             start-up (default: each generation from 75 on that nvcc knows)])])
 AC_ARG_VAR([NVCC], [CUDA compiler])
 AC_ARG_VAR([NVCCFLAGS], [CUDA compiler flags])
 : ${NVCCFLAGS="-O3"}
@@ -31,9 +31,8 @@ AC_SUBST([have_cuda])
 AC_DEFUN([STARCG_CUDA_TOOLKIT], [
 cuda_archs=`echo "$with_cuda_arch" | sed 's/sm_//g; s/[[,;]]/ /g'`
 AS_IF([test -z "$cuda_archs"], [
-    for arch in 70 75 80 90; do
-        "$NVCC" --list-gpu-arch 2>/dev/null | grep "^compute_$arch\$" >/dev/null && cuda_archs="$cuda_archs $arch"
-    done
+    # A GPU runs the code of its generation's first capability.
+    cuda_archs=`"$NVCC" --list-gpu-arch 2>/dev/null | sed -n 's/^compute_\(75\)$/\1/p; s/^compute_\(@<:@89@:>@0\)$/\1/p; s/^compute_\(1@<:@0-9@:>@0\)$/\1/p' | sort -n`
 ])
 cuda_archs=`echo $cuda_archs`
 for arch in $cuda_archs; do
@@ -52,12 +51,13 @@ done
 CUDA_LIBS="${cuda_libdir:+-L$cuda_libdir} -lcudart -lstdc++"
 
 AC_MSG_CHECKING([whether $NVCC compiles and links for $cuda_archs])
-echo '__global__ void k() {} int main() { k<<<1, 1>>>(); }' >conftest.cu
+# The kernels need __grid_constant__: CUDA 11.7, and compute capability 70.
+echo '__global__ void k(const __grid_constant__ int i) {} int main() { k<<<1, 1>>>(0); }' >conftest.cu
 AS_IF(["$NVCC" -std=c++17 $NVCCFLAGS $CUDA_ARCH_FLAGS -Xcompiler -fPIC -c conftest.cu -o conftest.o >&AS_MESSAGE_LOG_FD 2>&1 &&
        $CC $CFLAGS $LDFLAGS conftest.o $CUDA_LIBS -o conftest >&AS_MESSAGE_LOG_FD 2>&1],
       [have_cuda=yes cuda_summary="yes, for compute capabilities $cuda_archs"
        STARCG_RPATH([$cuda_libdir])],
-      [cuda_summary="no: $NVCC does not work for compute capabilities $cuda_archs; see config.log"])
+      [cuda_summary="no: $NVCC does not work for compute capabilities $cuda_archs; CUDA 11.7 and capability 70 are the least; see config.log"])
 AC_MSG_RESULT([$have_cuda])
 rm -f conftest.cu conftest.o conftest
 ])

@@ -93,11 +93,11 @@ choose_starpu_flags() {
     starpu_flags=("--prefix=$1" "--libdir=$1/lib" --enable-maxcpus=256 --enable-maxnumanodes=8 --disable-opencl --disable-hip
         --disable-fortran --disable-build-doc --disable-build-examples --disable-build-tests
         --disable-starpufft --disable-socl --disable-starpupy --disable-mlr --enable-blas-lib=none --disable-static
-        --disable-dependency-tracking)
+        --disable-dependency-tracking "CFLAGS=${CFLAGS:--O2} -std=gnu17") # 1.4.7 is not valid C23
     if [[ -n ${cuda_dir:-} ]]; then
         lib=$cuda_dir/lib64
         [[ -d $lib ]] || lib=$cuda_dir/lib
-        starpu_flags+=(--enable-cuda "--with-cuda-dir=$cuda_dir" "NVCC=$cuda_dir/bin/nvcc"
+        starpu_flags+=(--enable-cuda --enable-maxcudadev=16 "--with-cuda-dir=$cuda_dir" "NVCC=$cuda_dir/bin/nvcc"
             "CPPFLAGS=-DDISABLE_CUSPARSE_DEPRECATED ${CPPFLAGS:-}" "LDFLAGS=-Wl,-rpath,$lib ${LDFLAGS:-}")
     else
         starpu_flags+=(--disable-cuda)
