@@ -29,8 +29,8 @@ static const struct device_costs CORE = {.rate = 9e9,
                                          .latency = 2e-6,
                                          .cycle_latency = 60e-6,
                                          .bus_rate = INFINITY,
-                                         .chebyshev = {1e-3, 0.1e-6, 25e-9},
-                                         .ic = {1e-3, 0.2e-6, 80e-9},
+                                         .chebyshev = {3e-3, 0.1e-6, 25e-9},
+                                         .ic = {3e-3, 0.2e-6, 80e-9},
                                          .amg = {6e-3, 0.8e-6, 130e-9},
                                          .modes_entry = 30e-9};
 
@@ -47,6 +47,8 @@ static const struct device_costs GPU = {.rate = 2.2e12,
 
 /* On n cores, an iteration and a setup are these powers of n faster, and each exchange between blocks has a latency. */
 static const double ITERATION_GAIN = 0.7, SETUP_GAIN = 0.45, EXCHANGE = 15e-6;
+/* A system stays on one core unless all of them take less than this share of its time. */
+static const double WORTH_SHARING = 0.6;
 enum { JACOBI_EXCHANGES = 2, CYCLE_EXCHANGES = 40 };
 
 /* Traffic, in passes over the packed matrix and over a vector, or in bytes for each entry. */
@@ -71,26 +73,6 @@ struct workload {
     double real_size;      /* over that of a double */
 };
 
-static struct workload workload_of(const starcg_solver *solver, int32_t columns)
-{
-    const struct setup *const setup = &solver->setup;
-    const struct csr *const source = &source_matrix(solver)->csr;
-    const bool on_gpu = setup->placement.first_gpu >= 0;
-    struct worker_counts workers = {1, 0};
-    runtime_running(&workers);
-    struct workload work = {.device = on_gpu ? &GPU : &CORE,
-                            .cores = on_gpu ? 1 : (double)max64(1, min64(workers.cpus, setup->placement.blocks)),
-                            .rows = (double)own_rows(solver->matrix),
-                            .entries =
-                                source->starts != NULL ? (double)(source->starts[source->rows] * source->parts) : 0,
-                            .matrix = setup->automatic.packed_bytes,
-                            .real_size = (double)type_real_size(setup->type) / sizeof(double)};
-    work.vector = work.rows * columns * (double)type_size(setup->type);
-    if (work.matrix == 0)
-        work.matrix = work.entries * (double)(type_real_size(setup->type) + sizeof(int32_t));
-    return work;
-}
-
 static double seconds_to_stream(const struct workload *work, double bytes, int32_t exchanges)
 {
     const bool cached = work->matrix + RESIDENT_VECTORS * work->vector <= work->device->cache * work->cores;
@@ -107,6 +89,30 @@ static double jacobi_iteration(const struct workload *work)
 {
     return work->device->latency +
            seconds_to_stream(work, work->matrix + JACOBI_VECTORS * work->vector, JACOBI_EXCHANGES);
+}
+
+/* The blocks and the policy play no part, so they change neither the choice nor, as a rule, the bits. */
+static struct workload workload_of(const starcg_solver *solver, int32_t columns)
+{
+    const struct setup *const setup = &solver->setup;
+    const struct csr *const source = &source_matrix(solver)->csr;
+    const bool on_gpu = setup->placement.first_gpu >= 0;
+    struct worker_counts workers = {1, 0};
+    runtime_running(&workers);
+    struct workload work = {.device = on_gpu ? &GPU : &CORE,
+                            .cores = 1,
+                            .rows = (double)own_rows(solver->matrix),
+                            .entries =
+                                source->starts != NULL ? (double)(source->starts[source->rows] * source->parts) : 0,
+                            .matrix = setup->automatic.packed_bytes,
+                            .real_size = (double)type_real_size(setup->type) / sizeof(double)};
+    work.vector = work.rows * columns * (double)type_size(setup->type);
+    if (work.matrix == 0)
+        work.matrix = work.entries * (double)(type_real_size(setup->type) + sizeof(int32_t));
+    struct workload shared = work;
+    shared.cores = workers.cpus;
+    return !on_gpu && workers.cpus > 1 && jacobi_iteration(&shared) < WORTH_SHARING * jacobi_iteration(&work) ? shared
+                                                                                                              : work;
 }
 
 static bool is_in_use(const starcg_solver *solver, const struct precond_type *precond)

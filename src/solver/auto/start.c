@@ -45,7 +45,7 @@ static void weigh_by_rows(starcg_solver *solver, int64_t columns)
     setup->precond = verdict.best;
     if (verdict.best != &precond_jacobi)
         add_to_account(solver,
-                       "began with %s, predicted to be %.1f times as fast as the %.0f or more iterations of "
+                       "began with %s, predicted to be %.1f times as fast as some %.0f iterations of "
                        "jacobi on this mesh",
                        verdict.best->name, verdict.gain, iterations);
     else
