@@ -79,7 +79,8 @@ static bool keeps_setup_for_successor(const starcg_solver *solver, const starcg_
 static starcg_status take_matrix(starcg_solver *solver, starcg_status status, struct examined_matrix *examined,
                                  bool is_successor, starcg_keep keep)
 {
-    if ((status = ranks_conclude(ranks_of(solver), AFTER_CALL, status)) == STARCG_OK) {
+    status = ranks_conclude(ranks_of(solver), AFTER_CALL, status);
+    if (status == STARCG_OK && examined->matrix != NULL) {
         const bool kept =
             keeps_setup(solver, examined) && (!is_successor || keeps_setup_for_successor(solver, examined->matrix));
         const bool new_pattern =

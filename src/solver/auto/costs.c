@@ -53,7 +53,7 @@ enum { JACOBI_EXCHANGES = 2, CYCLE_EXCHANGES = 40 };
 
 /* Traffic, in passes over the packed matrix and over a vector, or in bytes for each entry. */
 static const double JACOBI_VECTORS = 11, RESIDENT_VECTORS = 5;
-static const double SWEEP_MATRIX = 0.6, SWEEP_VECTORS = 1.75;
+static const double SWEEP_MATRIX = 0.6, SWEEP_VECTORS = 4.5, STENCIL_SWEEP_VECTORS = 1.75;
 static const double IC_ENTRY = 38, IC_VECTORS = 10;
 static const double CYCLE_MATRIX = 3.5, CYCLE_VECTORS = 37, COARSE_ENTRY = 80;
 
@@ -146,8 +146,10 @@ static struct costs amg_costs(const starcg_solver *solver, const struct workload
 
 static struct costs chebyshev_costs(const starcg_solver *solver, const struct workload *work)
 {
-    const int32_t sweeps = is_constant(source_diagonal(solver)) ? STENCIL_SWEEPS : SWEEPS;
-    const double bytes = sweeps * (SWEEP_MATRIX * work->matrix + SWEEP_VECTORS * work->vector) / work->real_size;
+    const bool stencil = is_constant(source_diagonal(solver));
+    const int32_t sweeps = stencil ? STENCIL_SWEEPS : SWEEPS;
+    const double vectors = stencil ? STENCIL_SWEEP_VECTORS : SWEEP_VECTORS;
+    const double bytes = sweeps * (SWEEP_MATRIX * work->matrix + vectors * work->vector) / work->real_size;
     return (struct costs){seconds_to_set_up(work, work->device->chebyshev),
                           jacobi_iteration(work) + seconds_to_stream(work, bytes, sweeps)};
 }

@@ -69,6 +69,7 @@ static struct verdict weigh_group(const struct group *group, double remaining, d
         weigh(solver, &(struct prospect){columns_of(group), remaining, whole,
                                          later_solves(solver, columns_of(group), columns_left)});
     solver->setup_seconds += seconds_now() - start;
+    describe_preconditioner(&solver->setup);
     return verdict;
 }
 
