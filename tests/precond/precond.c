@@ -1,12 +1,18 @@
 /* The built-in preconditioners as operators, and what they keep when the values change. */
 #include <math.h>
 
+#include "precond/cholesky/loader.h"
 #include "solver/solver.h"
 #include "sparse/array.h"
 #include "tests/support/laplacians.h"
 #include "tests/support/solving.h"
 
 enum { MOST_ROWS = 27000 };
+
+static bool is_available(const struct precond_type *precond)
+{
+    return !precond->direct || cholesky_module_exists();
+}
 
 /* z = M r, in complex double whatever the solver's type. */
 static void apply(starcg_solver *solver, starcg_type type, const double complex *r, double complex *z)
@@ -75,6 +81,8 @@ static bool all_have_their_properties(const char *device)
         starcg_solver *const solver = SOLVER(matrix, "device", device, "blocks", type % 3 == 0 ? "3" : "auto");
         MUST(starcg_init(strcmp(device, "cuda") == 0 ? 0 : 2, strcmp(device, "cpu") != 0));
         for (int32_t i = 0; precond_at(i) != NULL; i++) {
+            if (!is_available(precond_at(i)))
+                continue;
             MUST(starcg_solver_set(solver, "precond", precond_at(i)->name));
             EXPECT(is_hermitian_and_positive(solver, type) && is_linear(solver, type));
             if (precond_at(i) != &precond_amg)
@@ -111,6 +119,8 @@ static bool approximate_the_inverse(const char *device)
         MUST(starcg_matrix_from_coo(N, N, 2 * (int64_t)N, rows, columns, STARCG_DOUBLE, values, STARCG_ONE_TRIANGLE,
                                     &matrix));
         for (int32_t i = 0; precond_at(i) != NULL; i++) {
+            if (!is_available(precond_at(i)))
+                continue;
             starcg_solver *const solver =
                 SOLVER(matrix, "device", device, "precond", precond_at(i)->name, "reorder", "rcm");
             const bool none = precond_at(i) == &precond_none, exact = none || precond_at(i) == &precond_jacobi;

@@ -240,25 +240,37 @@ def a_bad_system_gets_its_diagnosis():
         assert solve(write_matrix("a.mtx", chain(900, 1.9)), kind, code=1)["status"].startswith("indefinite"), kind
 
 
+def automatic(matrix, *flags, **more):
+    """On one core and without cholesky, so that the choice is the same everywhere."""
+    return solve(matrix, "auto", "--device", "cpu", *flags, env={"STARPU_NCPU": "1", "STARCG_CHOLMOD": "absent.so"}, **more)
+
+
 @test
-def auto_follows_its_rule():
-    report("convert", "gen:elasticity:6", "solid.npz")
-    for matrix, flags, kind in [("gen:poisson5:300", "", "amg"), ("gen:poisson5:80", "", "jacobi"), ("gen:poisson5:150", "", "chebyshev"),
-                                ("gen:diffusion7:44", "", "amg"),
-                                ("gen:poisson7:44", "", "jacobi"), ("solid.npz", "", "ic"), ("gen:elasticity:6", "", "jacobi"),
-                                ("gen:poisson5:300", "--reproducible", "jacobi"), ("gen:poisson5:300", "--iterations 5", "jacobi"),
+def auto_starts_by_the_size_of_the_mesh():
+    for matrix, flags, kind in [("gen:poisson5:30", "", "jacobi"), ("gen:poisson5:150", "", "chebyshev"), ("gen:diffusion7:44", "", "amg"),
+                                ("gen:diffusion7:16", "", "jacobi"), ("gen:diffusion7:24", "--expected-solves 50", "amg"),
+                                ("gen:elasticity:4", "", "jacobi"),
+                                ("gen:diffusion7:44", "--reproducible", "jacobi"), ("gen:diffusion7:44", "--iterations 5", "jacobi"),
                                 (write_matrix("easy.mtx", chain(20000, 2.1)), "", "jacobi"),
                                 (write_matrix("network.mtx", random_graph(random.Random(1))), "", "jacobi")]:
-        answer = solve(matrix, "auto", "--device", "cpu", *flags.split())
-        assert answer["preconditioner"] == kind and f"preconditioner {kind}: " in answer["preconditioning"], (matrix, flags)
-    shown = run("solve", "gen:poisson5:300", "--device", "cpu", "--verbose").stdout.decode()
-    assert "preconditioner amg: " in shown and "level 2" in shown and "operator complexity" in shown
+        answer = automatic(matrix, *flags.split())
+        assert answer["preconditioner"] == kind and f"preconditioner {kind}: " in answer["preconditioning"], (matrix, flags, answer)
+        assert "moved" not in answer["preconditioning"], (matrix, flags, answer["preconditioning"])
+    shown = run("solve", "gen:diffusion7:64", "--device", "cpu", "--verbose", env={"STARPU_NCPU": "1"}).stdout.decode()
+    assert "preconditioner amg: began with amg" in shown and "level 2" in shown and "operator complexity" in shown
+
+
+@test
+def auto_honours_the_unknowns_of_a_node():
+    report("convert", "gen:elasticity:10", "solid.npz")
+    answer = automatic("solid.npz", "--dofs-per-node", "3", "--expected-solves", "50")
+    assert answer["preconditioner"] == "amg" and answer["levels"] == solve("solid.npz", "amg", "--dofs-per-node", "3")["levels"]
 
 
 def like_jacobi(matrix, b, failure, *flags):
-    system = [write_matrix("a.mtx", matrix), "-b", write_vectors("b.mtx", b), "--device", "cpu", *flags]
-    plain = solve(system[0], "jacobi", *system[1:], "-o", "plain.mtx")
-    answer = solve(system[0], "auto", *system[1:], "-o", "x.mtx")
+    system = [write_matrix("a.mtx", matrix), "-b", write_vectors("b.mtx", b), *flags]
+    plain = solve(system[0], "jacobi", *system[1:], "--device", "cpu", "-o", "plain.mtx")
+    answer = automatic(system[0], *system[1:], "-o", "x.mtx")
     assert answer["preconditioner"] == "jacobi" and answer["levels"] == [] and failure in answer["warnings"][0], answer["warnings"]
     assert answer["status"] == plain["status"] and answer["iterations"] >= plain["iterations"] and read("x.mtx") == read("plain.mtx")
 
@@ -273,9 +285,9 @@ def auto_falls_back_and_then_ends_as_jacobi_would():
 
 @test
 def auto_keeps_its_choice_when_the_system_is_at_fault():
-    answer = solve("gen:poisson5:300", "auto", "--device", "cpu", "--rtol", "1e-16", code=1)
+    answer = automatic("gen:poisson5:300", "--rtol", "1e-16", code=1)
     assert answer["status"] == "stagnated" and answer["relative_residual"] < 1e-10 and answer["preconditioner"] == "amg"
-    answer = solve(write_matrix("a.mtx", plane(60)), "auto", "--device", "cpu", code=1)
+    answer = automatic(write_matrix("a.mtx", plane(60)), "--expected-solves", "50", code=1)
     assert answer["status"] == "inconsistent" and answer["preconditioner"] == "amg" and answer["warnings"] == []
 
 
