@@ -35,9 +35,9 @@ def on_each_device(function):
         add_test(f"{function.__name__.replace('_', ' ')}, on {device}", run_on, device)
 
 
-def solve(matrix, b, *flags, code=0):
+def solve(matrix, b, *flags, code=0, **more):
     columns = b if isinstance(b[0], list) else [b]
-    answer = report("solve", write_matrix("a.mtx", matrix), "-b", write_vectors("b.mtx", *columns), "-o", "x.mtx", *flags, code=code)
+    answer = report("solve", write_matrix("a.mtx", matrix), "-b", write_vectors("b.mtx", *columns), "-o", "x.mtx", *flags, code=code, **more)
     return answer, read_vector("x.mtx")
 
 
@@ -342,7 +342,7 @@ def auto_keeps_multigrid_while_the_energy_falls():
     """The residual of a beam stays above that of x = 0 for thousands of iterations."""
     matrix, b = beam(1500), [0.0] * 2998 + [1.0, 0.0]
     answer, _ = solve(matrix, b, "--near-nullspace", write_vectors("modes.mtx", [0.0] * 3000), "--dofs-per-node", "2", "--device", "cpu",
-                      "--blocks", "1", "--max-iter", "3500", code=1)
+                      "--blocks", "1", "--max-iter", "3500", code=1, env={"STARCG_CHOLMOD": "absent.so"})
     assert answer["preconditioner"] == "amg" and answer["warnings"] == [] and answer["relative_residual"] > 1
 
 

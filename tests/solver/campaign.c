@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "cuda/device.h"
+#include "precond/cholesky/loader.h"
 #include "tests/support/hard_systems.h"
 #include "tests/support/solving.h"
 
@@ -72,18 +73,15 @@ static bool is_near(double estimate, double error)
 }
 
 /* A singular matrix that has been rounded is regular, so there the estimate may be that of the whole error. */
-static void run_case(int64_t seed, bool verbose, struct tally *tally)
+static void run_case(int64_t seed, const char *precond, bool verbose, struct tally *tally)
 {
-    static const char *const preconds[] = {"auto", "none", "jacobi", "chebyshev", "ic", "amg"}, *const rtols[] = {
-                                                                                                    "1e-8", "1e-8",
-                                                                                                    "1e-8", "1e-10",
-                                                                                                    "1e-6", "1e-4"};
+    static const char *const rtols[] = {"1e-8", "1e-8", "1e-8", "1e-10", "1e-6", "1e-4"};
     static struct hard_system system;
     starcg_solver *solver = NULL;
     random_seed((uint64_t)seed + 1);
     make_hard_system((enum family)(seed % FAMILIES), &system);
     const bool single = random_below(10) == 0;
-    struct attempt attempt = {.precond = preconds[seed / FAMILIES % 6],
+    struct attempt attempt = {.precond = precond,
                               .rtol = single ? "1e-4" : rtols[random_below(6)],
                               .precision = single ? "single" : "double",
                               .device = gpu_count() > 0 && seed / FAMILIES % GPU_SHARE == 5 ? "cuda" : "cpu"};
@@ -113,13 +111,18 @@ static void run_case(int64_t seed, bool verbose, struct tally *tally)
 
 int main(int argc, char **argv)
 {
+    static const char *const preconds[] = {"auto", "none", "jacobi", "chebyshev", "ic", "amg"};
     const int64_t count = argc > 1 ? strtoll(argv[1], NULL, 10) : QUICK_COUNT,
                   first = argc > 2 ? strtoll(argv[2], NULL, 10) : 0;
     struct tally tallies[FAMILIES] = {0};
     int64_t converged = 0, estimated_well = 0, by_error_test = 0;
     MUST(starcg_init(1, gpu_count() > 0));
-    for (int64_t seed = first; seed < first + count; seed++)
-        run_case(seed, argc > 2, &tallies[seed % FAMILIES]);
+    for (int64_t seed = first; seed < first + count; seed++) {
+        const int64_t turn = seed / FAMILIES % 6;
+        run_case(seed, preconds[turn], argc > 2, &tallies[seed % FAMILIES]);
+        if (turn == 0 && cholesky_module_exists())
+            run_case(seed, "cholesky", argc > 2, &tallies[seed % FAMILIES]);
+    }
     for (int32_t family = 0; family < FAMILIES; family++) {
         const struct tally *const tally = &tallies[family];
         const char *const name = family_name((enum family)family);

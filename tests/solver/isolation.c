@@ -77,7 +77,7 @@ static bool uses(starcg_solver *solver, const char *preconditioner)
 
 static bool auto_chooses_again_after_timing(void)
 {
-    starcg_solver *const solver = SOLVER(matrix, "device", "cpu", "iterations", "3");
+    starcg_solver *const solver = SOLVER(matrix, "device", "cpu", "iterations", "3", "expected-solves", "5");
     EXPECT(uses(solver, "jacobi"));
     MUST(starcg_solver_set(solver, "iterations", "off"));
     EXPECT(uses(solver, "amg"));

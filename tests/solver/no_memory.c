@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "precond/cholesky/loader.h"
 #include "tests/support/failing.h"
 #include "tests/support/solving.h"
 
@@ -98,6 +99,10 @@ int main(void)
     tap_result(survives("grid:4", "2", "double", "auto"), "the grid operator");
     tap_result(survives("grid:4:order8", "2", "double", "amg"), "the grid operator's preconditioning matrix");
     tap_result(survives("gen:poisson5:17", "2", "double", "amg"), "multigrid");
+    if (cholesky_module_exists())
+        tap_result(survives("gen:elasticity:3", "2", "double", "cholesky"), "a Cholesky factor");
+    else
+        tap_skip("a Cholesky factor", "built without CHOLMOD");
     tap_result(survives("gen:poisson5:3", "2", "double", "ic"), "incomplete Cholesky");
     starcg_matrix_free(matrix);
     MUST(starcg_finalize() || rmdir(folder));

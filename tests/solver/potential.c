@@ -169,7 +169,7 @@ static bool refuses_bad_input(void)
     EXPECT(refused(starcg_solver_update_potential(solver, bad, STARCG_KEEP_NOTHING), "point 7"));
     bad[6] = 1e60;
     EXPECT(refused(starcg_solver_update_potential(solver, bad, STARCG_KEEP_NOTHING), "single precision"));
-    EXPECT(refused(starcg_solver_update_potential(solver, second, (starcg_keep)3), "keep"));
+    EXPECT(refused(starcg_solver_update_potential(solver, second, (starcg_keep)4), "keep"));
     EXPECT(refused(starcg_solver_update_potential(NULL, second, STARCG_KEEP_NOTHING), "NULL"));
     EXPECT(number(solver, "iterations", 0) > 0);
     solve(solver, after);
