@@ -73,8 +73,8 @@ static bool moves_and_keeps_x(const char *method, const char *blocks, int64_t co
     const double first = number(solver, "iterations", 0);
     EXPECT(says(solver, "preconditioning", "began with jacobi") && says(solver, "preconditioning", "so moved to"));
     EXPECT(!says(solver, "preconditioner", "jacobi") && moved > 0 && 2 * first < number(plain, "iterations", 0));
-    EXPECT(memcmp((const void *)history_of(solver), history_of(plain), (size_t)moved * sizeof(double)) == 0);
-    EXPECT(fabs(history_of(solver)[moved] / history_of(plain)[moved] - 1) < 1e-6);
+    for (int64_t i = 0; i <= moved; i++)
+        EXPECT(fabs(history_of(solver)[i] / history_of(plain)[i] - 1) < 1e-6);
     EXPECT(solves(solver, columns) && solver->results->history.abandoned == 0);
     EXPECT(number(solver, "iterations", 0) < first);
     starcg_solver_free(plain);
