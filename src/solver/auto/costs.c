@@ -24,7 +24,7 @@ struct device_costs {
 
 /* One core of a 2 GHz Xeon. Only the ratios matter, and they vary far less between processors than the times do. */
 static const struct device_costs CORE = {.rate = 9e9,
-                                         .cache = 8e6,
+                                         .cache = 5e6,
                                          .cached_rate = 13e9,
                                          .latency = 2e-6,
                                          .cycle_latency = 60e-6,

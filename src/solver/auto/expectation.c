@@ -10,7 +10,7 @@ static const double ANNULLING_SHARE = 1.0 / 3, DIFFUSIVE_SHARE = 0.5, STIFF_SHAR
 /* All counts are for this tolerance, and grow with the digits. */
 static const double USUAL_RTOL = 1e-8;
 
-/* Where the rows annul constants, Jacobi needs so many iterations for each point along the side of the mesh: with a
+/* For an elliptic operator, Jacobi needs so many iterations for each point along the side of the mesh: with a
  * constant diagonal, with varying coefficients, and where the rows are far from diagonally dominant. */
 static const double UNIFORM_PER_SIDE = 2.5, VARYING_PER_SIDE = 10, STIFF_PER_SIDE = 30;
 
@@ -22,7 +22,7 @@ static const double AMG_DIFFUSIVE = 20, AMG_WITH_MODES = 30, AMG_BY_NODES = 40, 
 static const double AMG_SHARE = 0.25, AMG_PER_ROOT = 10;
 
 /* Jacobi's iterations for each of these. */
-static const double CHEBYSHEV_GAIN = 2.7, STENCIL_CHEBYSHEV_GAIN = 6, IC_GAIN = 3.2, STIFF_IC_GAIN = 6;
+static const double CHEBYSHEV_GAIN = 2.7, STENCIL_CHEBYSHEV_GAIN = 6, IC_GAIN = 3.2, STIFF_IC_GAIN = 4.5;
 
 /* An iteration, the error estimate's use of the factor, and now and then a second iteration. A factor of another matrix
  * than A is about as good as multigrid at its best. */
@@ -32,7 +32,8 @@ void take_profile(starcg_solver *solver)
 {
     struct auto_state *const state = &solver->setup.automatic;
     state->profile = profile_of(source_matrix(solver), source_diagonal(solver)->values);
-    state->side = state->profile.annulling >= ANNULLING_SHARE ? estimate_side(source_matrix(solver)) : 0;
+    const bool elliptic = state->profile.annulling >= ANNULLING_SHARE || state->profile.stiff >= STIFF_SHARE;
+    state->side = elliptic ? estimate_side(source_matrix(solver)) : 0;
 }
 
 static double share_of_digits(const starcg_solver *solver)

@@ -8,7 +8,7 @@
 /* Looks at a sample of the rows, for the functions below. */
 void take_profile(starcg_solver *solver);
 
-/* About the least that Jacobi will need, from the size of the mesh; 0 if the rows do not show that. */
+/* A low estimate of what Jacobi will need, from the size of the mesh; 0 if the rows do not show that. */
 double least_jacobi_iterations(const starcg_solver *solver);
 
 /* The iterations of the setup's own preconditioner, if the size of the mesh gives them closely; else 0. */

@@ -35,7 +35,7 @@ struct auto_state {
     bool may_move;     /* to a stronger preconditioner */
     uint32_t excluded; /* a bit for each place in the registry that cannot be built */
     struct profile profile;
-    double side; /* as in profile.h; 0 unless the rows annul constants */
+    double side; /* as in profile.h; 0 unless the rows are those of an elliptic operator */
     struct factor_outlook factor;
     char account[560]; /* of what was tried, and why */
 };
