@@ -262,7 +262,7 @@ def auto_starts_by_the_size_of_the_mesh():
 
 @test
 def auto_honours_the_unknowns_of_a_node():
-    report("convert", "gen:elasticity:10", "solid.npz")
+    report("convert", "gen:elasticity:20", "solid.npz")
     answer = automatic("solid.npz", "--dofs-per-node", "3", "--expected-solves", "50")
     assert answer["preconditioner"] == "amg" and answer["levels"] == solve("solid.npz", "amg", "--dofs-per-node", "3")["levels"]
 

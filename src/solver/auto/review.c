@@ -13,7 +13,7 @@
 
 /* The first checkpoint comes when the run has cost this share of the cheapest way out, and each later one after this
  * many times the iterations. */
-static const double FIRST_SHARE = 0.12, SPACING = 1.35;
+static const double FIRST_SHARE = 0.17, SPACING = 1.35;
 
 /* A plateau may end at any time, so a forecast is believed only up to so many times the iterations so far. */
 static const double FARTHEST = 6;

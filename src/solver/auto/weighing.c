@@ -114,14 +114,22 @@ struct verdict weigh(starcg_solver *solver, const struct prospect *prospect)
     return verdict;
 }
 
-/* Chebyshev's and ic's setups are short, but they gain only on a run of some length. */
+/* Chebyshev and ic save only a share of the iterations, which may not make up for their dearer ones. */
+static bool gains_on_a_long_run(const starcg_solver *solver, const struct precond_type *precond, int32_t columns)
+{
+    enum { LONG_RUN = 1000000 };
+    return precond->multilevel || precond->direct ||
+           least_gain(precond) * seconds_with(solver, precond, &(struct prospect){columns, LONG_RUN, LONG_RUN, 0}) <
+               LONG_RUN * costs_of(solver, solver->setup.precond, columns).iteration;
+}
+
 double least_rival_seconds(const starcg_solver *solver, int32_t columns)
 {
     enum { SHORT_RUN = 100 };
     const struct prospect prospect = {columns, SHORT_RUN, SHORT_RUN, 0};
     double least = seconds_if_renewed(solver, columns, 1);
     for (int32_t rung = 0; rung < RUNGS; rung++)
-        if (is_candidate(solver, LADDER[rung], columns))
+        if (is_candidate(solver, LADDER[rung], columns) && gains_on_a_long_run(solver, LADDER[rung], columns))
             least = fmin(least, seconds_with(solver, LADDER[rung], &prospect));
     return least;
 }
