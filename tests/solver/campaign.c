@@ -114,14 +114,14 @@ int main(int argc, char **argv)
     static const char *const preconds[] = {"auto", "none", "jacobi", "chebyshev", "ic", "amg"};
     const int64_t count = argc > 1 ? strtoll(argv[1], NULL, 10) : QUICK_COUNT,
                   first = argc > 2 ? strtoll(argv[2], NULL, 10) : 0;
-    struct tally tallies[FAMILIES] = {0};
+    struct tally tallies[FAMILIES] = {0}, direct = {0};
     int64_t converged = 0, estimated_well = 0, by_error_test = 0;
     MUST(starcg_init(1, gpu_count() > 0));
     for (int64_t seed = first; seed < first + count; seed++) {
         const int64_t turn = seed / FAMILIES % 6;
         run_case(seed, preconds[turn], argc > 2, &tallies[seed % FAMILIES]);
         if (turn == 0 && cholesky_module_exists())
-            run_case(seed, "cholesky", argc > 2, &tallies[seed % FAMILIES]);
+            run_case(seed, "cholesky", argc > 2, &direct);
     }
     for (int32_t family = 0; family < FAMILIES; family++) {
         const struct tally *const tally = &tallies[family];
@@ -137,6 +137,12 @@ int main(int argc, char **argv)
         estimated_well += tally->estimated_well;
         by_error_test += tally->by_error_test;
     }
+    if (cholesky_module_exists())
+        tap_result(direct.wrong_x + direct.wrong_cause == 0 && direct.outcomes[STARCG_CONVERGED] > 0,
+                   "cholesky, on a sixth of them again: %lld converged, and no x or cause is wrong",
+                   (long long)direct.outcomes[STARCG_CONVERGED]);
+    else
+        tap_skip("cholesky", "built without CHOLMOD");
     tap_result(2 * converged > count && 10 * by_error_test > converged,
                "%lld converged, and the error test decided %lld", (long long)converged, (long long)by_error_test);
     tap_result(100 * estimated_well >= 95 * converged, "the estimate is within a factor of 10 in %lld of those",
