@@ -50,7 +50,7 @@ static void weigh_by_rows(starcg_solver *solver, int64_t columns)
                        verdict.best->name, verdict.gain, iterations);
     else
         add_to_account(solver, "began with jacobi, since %s",
-                       iterations > 0 ? "the mesh is too small to promise that a setup would pay"
+                       iterations > 0 ? "no setup is yet predicted to pay on this mesh"
                                       : "the rows do not show how many iterations it needs");
 }
 
