@@ -13,7 +13,7 @@
 
 /* The first checkpoint comes when the run has cost this share of the cheapest way out, and each later one after this
  * many times the iterations. */
-static const double FIRST_SHARE = 0.12, SPACING = 1.35;
+static const double FIRST_SHARE = 0.17, SPACING = 1.35;
 
 /* A plateau may end at any time, so a forecast is believed only up to so many times the iterations so far. */
 static const double FARTHEST = 6;
@@ -69,6 +69,7 @@ static struct verdict weigh_group(const struct group *group, double remaining, d
         weigh(solver, &(struct prospect){columns_of(group), remaining, whole,
                                          later_solves(solver, columns_of(group), columns_left)});
     solver->setup_seconds += seconds_now() - start;
+    describe_preconditioner(&solver->setup);
     return verdict;
 }
 

@@ -45,12 +45,12 @@ static void weigh_by_rows(starcg_solver *solver, int64_t columns)
     setup->precond = verdict.best;
     if (verdict.best != &precond_jacobi)
         add_to_account(solver,
-                       "began with %s, predicted to be %.1f times as fast as the %.0f or more iterations of "
+                       "began with %s, predicted to be %.1f times as fast as some %.0f iterations of "
                        "jacobi on this mesh",
                        verdict.best->name, verdict.gain, iterations);
     else
         add_to_account(solver, "began with jacobi, since %s",
-                       iterations > 0 ? "the mesh is too small to promise that a setup would pay"
+                       iterations > 0 ? "no setup is yet predicted to pay on this mesh"
                                       : "the rows do not show how many iterations it needs");
 }
 
