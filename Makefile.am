@@ -247,6 +247,7 @@ TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-d
 PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B
 AM_TESTS_ENVIRONMENT = export STARCG='$(abs_builddir)/starcg' STARCG_CALIBRATOR='$(abs_builddir)/calibrator' \
+    STARCG_CHOLMOD='$(abs_builddir)/.libs/cholmod.so' \
     PYTHONPATH='$(abs_srcdir)/tests' MPIEXEC='$(MPIEXEC)' \
     WITH_LIBARCHIVE=$(with_libarchive) MATIO_LIBRARY='$(MATIO_LIBRARY)' STARPU_PERF_MODEL_DIR='$(abs_builddir)/tests/sampling';
 

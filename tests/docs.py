@@ -35,6 +35,8 @@ def works(line):
         done = launch(2, STARCG, *words[start:])
     else:
         done = run(*words[start:], env=dict(word.split("=") for word in words[:start - 1]))
+    if "cholesky needs the module" in done.stderr:
+        raise Skip("no CHOLMOD")
     assert done.returncode == 0, done.stderr
 
 

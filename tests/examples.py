@@ -168,7 +168,7 @@ def bad_plugins_are_refused():
     system = ["solve", "gen:poisson5:3", "--plugin"]
     refused([*system, write("junk.so", "junk")], "--plugin", "junk.so")
     refused([*system, f"{BUILD}/.libs/libstarcg.so"], "does not define starcg_plugin")
-    refused([*system, PLUGIN, "--precond", "l2"], "amg|l1")
+    refused([*system, PLUGIN, "--precond", "l2"], "cholesky|l1")
     refused([*system, PLUGIN, "--plugin", PLUGIN], "'l1' already")
     refused([*system, PLUGIN, "--precision", "single"], "'l1' does not take")
 

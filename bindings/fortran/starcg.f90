@@ -14,6 +14,7 @@ module starcg
 
     ! The values of `keep`.
     integer, parameter, public :: starcg_keep_nothing = 0, starcg_keep_preconditioner = 1, starcg_keep_aggregates = 2
+    integer, parameter, public :: starcg_keep_auto = 3
 
     integer(c_int), parameter :: real_type = 1, complex_type = 3
     integer(c_int32_t), parameter :: one_based = 1, index_64 = 2, triangle_flag = 4, use_guess = 1

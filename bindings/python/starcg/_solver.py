@@ -17,7 +17,8 @@ from starcg._system import Preconditioning, System
 
 Callback = Callable[[Array], object]
 
-_KEEP = {"nothing": lib.STARCG_KEEP_NOTHING, "aggregates": lib.STARCG_KEEP_AGGREGATES, "preconditioner": lib.STARCG_KEEP_PRECONDITIONER}
+_KEEP = {"nothing": lib.STARCG_KEEP_NOTHING, "aggregates": lib.STARCG_KEEP_AGGREGATES, "preconditioner": lib.STARCG_KEEP_PRECONDITIONER,
+         "auto": lib.STARCG_KEEP_AUTO}
 
 
 def _start(b: Array, x0: Any) -> Array:
@@ -139,7 +140,7 @@ class Solver:
                 check(lib.starcg_solver_set(self._open().handle, name, value), keyword)
                 self._options[keyword] = options[keyword]
 
-    def update(self, A: Any, keep: Literal["nothing", "aggregates", "preconditioner"] = "nothing") -> None:
+    def update(self, A: Any, keep: Literal["nothing", "aggregates", "preconditioner", "auto"] = "nothing") -> None:
         """Replaces the matrix. If it is refused, the old one stays.
 
         With the old pattern, format and dtype, only the values are replaced, and `keep` says how much of the preconditioner stays.
