@@ -18,6 +18,8 @@ bool is_small(const starcg_solver *solver)
     return solver->matrix->distribution.total_entries <= SMALL_ENTRIES;
 }
 
+/* In single precision, a diagonal that spans more than its digits is a sign too. In double, that is usually a penalty.
+ */
 static bool shows_ill_conditioning(const struct group *group, int32_t i)
 {
     const starcg_solver *const solver = group->solver;
@@ -25,7 +27,9 @@ static bool shows_ill_conditioning(const struct group *group, int32_t i)
     const double least = fabs(solver_scale(solver)) * solver->diagonal.smallest,
                  typical =
                      least * sqrt(fmin(solver->diagonal.largest / solver->diagonal.smallest, 1e4)); /* not a penalty */
-    return error->growth * typical > LARGE_GROWTH || estimate_is_weak(error) ||
+    const bool beyond_single =
+        type_is_single(solver->setup.type) && FLT_EPSILON * solver->diagonal.largest > solver->diagonal.smallest;
+    return beyond_single || error->growth * typical > LARGE_GROWTH || estimate_is_weak(error) ||
            group->runs[i].iterations > LONG_DELAY * total_rows(solver->matrix) ||
            (!solver->setup.krylov.m->facts.pointwise &&
             (error->contrast > HIGH_CONTRAST || 10 * error->at_most > error->target));

@@ -11,6 +11,9 @@
 
 enum { QUICK_COUNT = 360, GPU_SHARE = 15 };
 
+/* In single precision, its units hide a weakly held part from Jacobi's estimate. */
+enum { MIXED_UNITS_SEED = 466 };
+
 struct attempt {
     const char *precond, *rtol, *precision, *device;
     starcg_outcome outcome;
@@ -123,6 +126,7 @@ int main(int argc, char **argv)
         if (turn == 0 && cholesky_module_exists())
             run_case(seed, "cholesky", argc > 2, &direct);
     }
+    run_case(MIXED_UNITS_SEED, "jacobi", false, &tallies[MIXED_UNITS_SEED % FAMILIES]);
     for (int32_t family = 0; family < FAMILIES; family++) {
         const struct tally *const tally = &tallies[family];
         const char *const name = family_name((enum family)family);
