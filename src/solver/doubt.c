@@ -18,8 +18,15 @@ bool is_small(const starcg_solver *solver)
     return solver->matrix->distribution.total_entries <= SMALL_ENTRIES;
 }
 
-/* In single precision, a diagonal that spans more than its digits is a sign too. In double, that is usually a penalty.
- */
+/* A wide diagonal alone is usually a harmless penalty. It is a sign of soft modes if the smallest Ritz value allows
+ * more than the target, or if it spans more digits than single precision has. */
+static bool has_suspect_diagonal(const starcg_solver *solver, const struct error_test *error)
+{
+    const double span = solver->diagonal.largest / solver->diagonal.smallest;
+    return (span > WIDE_DIAGONAL && error->at_most > error->target) ||
+           (type_is_single(solver->setup.type) && FLT_EPSILON * span > 1);
+}
+
 static bool shows_ill_conditioning(const struct group *group, int32_t i)
 {
     const starcg_solver *const solver = group->solver;
@@ -27,9 +34,7 @@ static bool shows_ill_conditioning(const struct group *group, int32_t i)
     const double least = fabs(solver_scale(solver)) * solver->diagonal.smallest,
                  typical =
                      least * sqrt(fmin(solver->diagonal.largest / solver->diagonal.smallest, 1e4)); /* not a penalty */
-    const bool beyond_single =
-        type_is_single(solver->setup.type) && FLT_EPSILON * solver->diagonal.largest > solver->diagonal.smallest;
-    return beyond_single || error->growth * typical > LARGE_GROWTH || estimate_is_weak(error) ||
+    return has_suspect_diagonal(solver, error) || error->growth * typical > LARGE_GROWTH || estimate_is_weak(error) ||
            group->runs[i].iterations > LONG_DELAY * total_rows(solver->matrix) ||
            (!solver->setup.krylov.m->facts.pointwise &&
             (error->contrast > HIGH_CONTRAST || 10 * error->at_most > error->target));

@@ -11,8 +11,9 @@
 
 enum { QUICK_COUNT = 360, GPU_SHARE = 15 };
 
-/* In single precision, its units hide a weakly held part from Jacobi's estimate. */
-enum { MIXED_UNITS_SEED = 466 };
+/* Systems whose soft modes hide from Jacobi's estimate: behind mixed units in single precision, and behind inclined
+ * penalty springs. */
+static const int64_t HARD_FOR_JACOBI[] = {466, 2058};
 
 struct attempt {
     const char *precond, *rtol, *precision, *device;
@@ -126,7 +127,8 @@ int main(int argc, char **argv)
         if (turn == 0 && cholesky_module_exists())
             run_case(seed, "cholesky", argc > 2, &direct);
     }
-    run_case(MIXED_UNITS_SEED, "jacobi", false, &tallies[MIXED_UNITS_SEED % FAMILIES]);
+    for (size_t i = 0; i < sizeof HARD_FOR_JACOBI / sizeof *HARD_FOR_JACOBI; i++)
+        run_case(HARD_FOR_JACOBI[i], "jacobi", false, &tallies[HARD_FOR_JACOBI[i] % FAMILIES]);
     for (int32_t family = 0; family < FAMILIES; family++) {
         const struct tally *const tally = &tallies[family];
         const char *const name = family_name((enum family)family);
