@@ -64,7 +64,9 @@ def variables_that_starpu_cannot_read_are_refused():
     for name, value in [("NCPU", "abc"), ("NCUDA", "-1"), ("CALIBRATE", "yes"), ("LIMIT_CUDA_MEM", "4G"), ("SILENT", "true"),
                         ("SCHED_BETA", "high"), ("WORKERS_CPUID", "all"), ("SCHED", "dmdaa"), ("DISABLE_KERNELS", "1"),
                         ("NTHREADS_PER_CORE", ""), ("NTHREADS_PER_CORE", "64"), ("NWORKER_PER_CUDA", ""), ("NWORKER_PER_CUDA", "0"),
-                        ("WORKERS_CPUID", ""), ("WORKERS_CUDAID", ""), ("MIN_PRIO", "-5"), ("ENABLE_MAP", "yes"), ("MPI_CACHE", "on")]:
+                        ("WORKERS_CPUID", ""), ("WORKERS_CUDAID", ""), ("MIN_PRIO", "-5"), ("ENABLE_MAP", "yes"), ("MPI_CACHE", "on"),
+                        ("HOSTNAME", "a/b"), ("MAIN_THREAD_CPUID", "100000"), ("MAIN_THREAD_COREID", "100000"), ("MPI_HOSTNAMES", "a b"),
+                        ("WORKER_STATS_FILE", "absent/stats"), ("RAND_SEED", "x"), ("HETEROPRIO_URT_URT_MULTIPLIER", "x")]:
         refused(SOLVE, f"STARPU_{name}", f"'{value}'", env={f"STARPU_{name}": value})
     report(*SOLVE, env={"STARPU_NCPU": "", "STARPU_SCHED": "", "STARPU_CALIBRATE": ""})
 

@@ -76,14 +76,28 @@ static void use_default_policy(struct starpu_conf *conf)
         overlay_set("STARPU_SCHED", "");
 }
 
+static starcg_status check_at_most(const char *variable, int32_t most)
+{
+    const int32_t value = environment_count(variable, 0);
+    return value <= most ? STARCG_OK
+                         : FAIL(STARCG_INVALID, "%s must be at most %d here, not '%d'", variable, most, value);
+}
+
+static starcg_status check_against_topology(const struct topology *topology)
+{
+    const int32_t threads = topology->all_cores * topology->threads_per_core;
+    TRY(check_at_most("STARPU_NTHREADS_PER_CORE", topology->threads_per_core));
+    TRY(check_at_most("STARPU_MAIN_THREAD_COREID", topology->all_cores - 1));
+    TRY(check_at_most("STARPU_MPI_THREAD_COREID", topology->all_cores - 1));
+    TRY(check_at_most("STARPU_MAIN_THREAD_CPUID", threads - 1));
+    return check_at_most("STARPU_MPI_THREAD_CPUID", threads - 1);
+}
+
 static starcg_status configure_workers(void *request, struct starpu_conf *conf)
 {
     const struct topology *const topology = machine_topology();
-    const int32_t threads = environment_count("STARPU_NTHREADS_PER_CORE", 1);
+    TRY(check_against_topology(topology));
     use_default_policy(conf);
-    if (threads > topology->threads_per_core)
-        return FAIL(STARCG_INVALID, "STARPU_NTHREADS_PER_CORE must be at most %d here, not '%d'",
-                    topology->threads_per_core, threads);
     if (conf->ncuda != 0)
         TRY(use_sound_gpus(request, conf));
     if (conf->ncpus < 0 && conf->reserve_ncpus < 0 &&

@@ -1,6 +1,10 @@
 #include "runtime/starpu/environment.h"
 
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
 #include <starpu.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -25,8 +29,14 @@ static const char COUNTS[] =
     "SCHED_SORTED_ABOVE|SCHED_SORTED_BELOW|SYNTHESIZE_ARITY_COMBINED_WORKER|TASK_BREAK_ON_EXEC|TASK_BREAK_ON_POP|"
     "TASK_BREAK_ON_PUSH|TASK_BREAK_ON_SCHED|MPI_CACHE|MPI_CACHE_STATS|MPI_COOP_SENDS|MPI_DRIVER_CALL_FREQUENCY|"
     "MPI_DRIVER_TASK_FREQUENCY|MPI_EARLYDATA_ALLOCATE|MPI_GPUDIRECT|MPI_MEM_THROTTLE|MPI_NDETACHED_SEND|MPI_NOBIND|"
-    "MPI_NREADY_PROCESS|MPI_PRIORITIES|MPI_RECV_WAIT_FINALIZE|MPI_STATS|MPI_THREAD_MULTIPLE_SEND";
-static const char REALS[] = "SCHED_ALPHA|SCHED_BETA|SCHED_GAMMA|IDLE_POWER|EXP_LEN_THRESHOLD";
+    "MPI_NREADY_PROCESS|MPI_PRIORITIES|MPI_RECV_WAIT_FINALIZE|MPI_STATS|MPI_THREAD_MULTIPLE_SEND|"
+    "AUTOHETEROPRIO_FREEZE_GATHERING|AUTOHETEROPRIO_ORDERING_INTERVAL|AUTOHETEROPRIO_PRINT_AFTER_ORDERING|"
+    "AUTOHETEROPRIO_PRINT_DATA_ON_UPDATE|AUTOHETEROPRIO_PRIORITY_ORDERING_POLICY|AUTOHETEROPRIO_TIME_ESTIMATION_POLICY|"
+    "HETEROPRIO_CODELET_GROUPING_STRATEGY|HETEROPRIO_USE_AUTO_CALIBRATION|HETEROPRIO_USE_LA|CHECK_ENTIRE_PLATFORM|"
+    "ENERGY_PROFILING|RAND_SEED|SCHED_GRAPH_TEST_DESCENDANTS|MPI_DEBUG_LEVEL_MAX|MPI_DEBUG_LEVEL_MIN|MPI_FAKE_RANK|"
+    "MPI_FAKE_SIZE|MPI_REDUX_ARITY_THRESHOLD|MPI_TRACE_SYNC_CLOCKS|LIMIT_OPENCL_MEM|OPENCL_ON_CPUS|OPENCL_ONLY_ON_CPUS|"
+    "OPENCL_PIPELINE|TCPIP_MS_SLAVES";
+static const char REALS[] = "SCHED_ALPHA|SCHED_BETA|SCHED_GAMMA|IDLE_POWER|EXP_LEN_THRESHOLD|WINDOW_TIME_SIZE";
 static const char LISTS[] = "WORKERS_CPUID|WORKERS_COREID|WORKERS_CUDAID";
 
 /* StarPU reads an empty count as 0, and asserts that these are more. */
@@ -36,6 +46,33 @@ const char *environment_value(const char *name)
 {
     const char *const text = getenv(name);
     return text != NULL && *text != '\0' ? text : NULL;
+}
+
+static bool is_real(const char *name)
+{
+    return find_choice(REALS, name) >= 0 ||
+           (strncmp(name, "HETEROPRIO_", strlen("HETEROPRIO_")) == 0 &&
+            (strstr(name, "_MULTIPLIER") || strstr(name, "_OFFSET") || strstr(name, "_SELECTIVITY")));
+}
+
+static bool can_be_written(const char *path)
+{
+    char folder[PATH_MAX];
+    struct stat about;
+    snprintf(folder, sizeof folder, "%s", path);
+    if (stat(path, &about) == 0)
+        return !S_ISDIR(about.st_mode) && access(path, W_OK) == 0;
+    return errno == ENOENT && access(dirname(folder), W_OK | X_OK) == 0;
+}
+
+/* What a variable that holds text must be, if it is not; else NULL. */
+static const char *check_text(const char *name, const char *text)
+{
+    if (find_choice("BUS_STATS_FILE|WORKER_STATS_FILE", name) >= 0 && !can_be_written(text))
+        return "a file that can be written";
+    if (strcmp(name, "HOSTNAME") == 0 && strchr(text, '/') != NULL)
+        return "a name without a slash";
+    return strcmp(name, "MPI_HOSTNAMES") == 0 ? "unset, since StarPU starts before its MPI layer" : NULL;
 }
 
 /* One entry of the environment, NAME=VALUE. */
@@ -49,11 +86,11 @@ static starcg_status check_variable(const char *entry)
         return STARCG_OK;
     if (entry[length] == '\0' && find_choice(POSITIVE, name) < 0 && find_choice(LISTS, name) < 0)
         return STARCG_OK;
-    const char *const text = entry + length, *wanted = NULL;
+    const char *const text = entry + length, *wanted = check_text(name, text);
     if (find_choice(COUNTS, name) >= 0 && !(parse_integer(text, &count) && count >= 0 && count <= INT32_MAX))
         wanted = strstr(name, "LIMIT") && strstr(name, "_MEM") ? "a whole number of MiB"
                                                                : "a whole number that is 0 or more";
-    if (find_choice(REALS, name) >= 0 && !parse_real(text, &real))
+    if (is_real(name) && !parse_real(text, &real))
         wanted = "a number";
     if (find_choice(LISTS, name) >= 0 &&
         (text[strspn(text, "0123456789 ,-")] != '\0' || *text == '-' || strpbrk(text, "0123456789") == NULL))

@@ -73,8 +73,6 @@ static starcg_status init_starpu(struct worker_counts counts, const struct start
 {
     struct starpu_conf conf;
     bool calibrated = false;
-    struct worker_counts asked;
-    TRY(environment_read(&asked));
     TRY(calibrate_bus_in_child(&calibrated));
     starpu_conf_init(&conf);
     conf.precedence_over_environment_variables =
@@ -82,9 +80,8 @@ static starcg_status init_starpu(struct worker_counts counts, const struct start
     conf.bus_calibrate = calibrated ? 0 : conf.bus_calibrate;
     conf.catch_signals = 0;
     conf.nopencl = 0;
-    conf.ncpus = asked.cpus != ALL_WORKERS ? asked.cpus : counts.cpus;
-    conf.ncuda = asked.gpus != ALL_WORKERS ? asked.gpus : counts.gpus;
-    conf.ncuda = cuda_usable_gpus() > 0 ? conf.ncuda : 0;
+    conf.ncpus = counts.cpus;
+    conf.ncuda = cuda_usable_gpus() > 0 ? counts.gpus : 0;
     if (cuda_is_lost()) /* StarPU remembers the parent's GPU workers, and would ask CUDA for pinned memory */
         overlay_set("STARPU_DISABLE_PINNING", "1");
     TRY(hooks->configure(hooks->context, &conf));
@@ -109,6 +106,10 @@ static starcg_status init_starpu(struct worker_counts counts, const struct start
 static starcg_status start_starpu(struct worker_counts counts, const struct start_hooks *hooks)
 {
     struct calibration calibration;
+    struct worker_counts asked;
+    TRY(environment_read(&asked));
+    counts.cpus = asked.cpus != ALL_WORKERS ? asked.cpus : counts.cpus;
+    counts.gpus = asked.gpus != ALL_WORKERS ? asked.gpus : counts.gpus;
     TRY(overlay_begin());
     const struct caller caller = caller_borrow();
     warnings_hide();
