@@ -21,7 +21,7 @@ def a_home_that_cannot_be_written_is_replaced():
     write("file", "")
     for env in (own_home("file/home"), own_home("/".join(["long" * 30] * 2)), {**own_home("."), "STARPU_PERF_MODEL_DIR": "/proc/none"}):
         report(*SOLVE, env={**env, "STARPU_SCHED": "dmda"})
-        assert glob.glob(f"starcg-{os.geteuid()}/bus/*.config")
+        assert glob.glob(f"starcg-{os.geteuid()}/starcg-*/bus/*.config")
 
 
 @test
@@ -36,7 +36,7 @@ def damaged_calibration_files_are_replaced():
     env, rng = {**own_home("."), "STARPU_SCHED": "dmda", "STARPU_CALIBRATE": "1"}, random.Random(9)
     report(*SOLVE, env=env)
     models = glob.glob(".starpu/sampling/codelets/*/starcg_*")
-    bus = [path for path in glob.glob(".starpu/sampling/bus/*") if "xml" not in path]
+    bus = [path for path in glob.glob(".starpu/sampling/starcg-*/bus/*") if "xml" not in path]
     assert models and len(bus) == 4
     for path in bus + models:
         os.link(path, "kept")

@@ -36,14 +36,14 @@ def gpu_workers(done):
 def the_cores_touch_no_gpu_even_at_the_first_start():
     for states in ("oooo", "ffff"):
         assert report(*SOLVE[:-1], "--device", "cpu", env=node(states))["device"] == "cpu" and opened() == set()
-    assert b"Nominal" in read(*glob.glob("bus/*4g.bandwidth"))
+    assert b"Nominal" in read(*glob.glob("starcg-*4g/bus/*.bandwidth"))
 
 
 @test
 def no_shape_of_job_measures_the_bus():
     for states, layout in (("o", "numa:4 core:2 pu:1"), ("oo", "numa:1 core:2 pu:1"), ("", "numa:2 core:3 pu:2")):
         report(*SOLVE[:-1], "--device", "cpu", env=node(states, HWLOC_SYNTHETIC=layout))
-    files = glob.glob("bus/*.bandwidth")
+    files = glob.glob("starcg-*/bus/*.bandwidth")
     assert len(files) == 3 and all(b"Nominal" in read(path) for path in files) and opened() == set()
 
 
@@ -52,7 +52,7 @@ def the_bus_is_measured_on_request_and_then_kept():
     env = {"STARPU_PERF_MODEL_DIR": os.getcwd(), "XDG_CACHE_HOME": os.getcwd()}
     for asked in ("1", "0"):
         report(*SOLVE[:-1], env={**env, "STARPU_BUS_CALIBRATE": asked})
-        assert b"Nominal" not in read(*glob.glob("bus/*.bandwidth"))
+        assert b"Nominal" not in read(*glob.glob("starcg-*/bus/*.bandwidth"))
 
 
 def unusable(state, words):

@@ -21,14 +21,10 @@
 enum { ROOM_NEEDED = 1 << 20, LARGEST_FILE = 1 << 12, HOST_SIZE = 64 };
 
 /* StarPU cuts its paths off at 256 bytes, and adds the host's name and an extension to the folder. */
-enum { LONGEST_FOLDER = 170 };
+enum { LONGEST_FOLDER = 150 };
 
-/* StarPU writes its sampling folder where the first variable says, and also reads one under the second. */
-static const char *const variables[] = {"STARPU_PERF_MODEL_DIR", "XDG_CACHE_HOME"};
-
-/* The names that StarPU gives this machine's files. */
 struct host {
-    char models[HOST_SIZE], bus[HOST_SIZE];
+    char name[HOST_SIZE]; /* in StarPU's files */
     struct machine_shape shape;
 };
 
@@ -40,16 +36,13 @@ static const char *first_set(const char *const *names, const char *otherwise)
     return otherwise;
 }
 
-/* StarPU reads the name of the bus's files as it starts, and that of the models later. */
 static struct host name_host(struct machine_shape shape)
 {
     const char *const chosen = environment_value("STARPU_HOSTNAME");
-    struct host host = {"", "", shape};
-    snprintf(host.models, HOST_SIZE, "%s", chosen != NULL ? chosen : "");
-    if (chosen == NULL && gethostname(host.models, HOST_SIZE - 1) == 0)
-        host.models[strcspn(host.models, ".")] = '\0';
-    snprintf(host.bus, HOST_SIZE, "%.24s-%dc%dn%dg", host.models, shape.cores, shape.numa_nodes, shape.gpus);
-    overlay_set("STARPU_HOSTNAME", host.bus);
+    struct host host = {"", shape};
+    snprintf(host.name, HOST_SIZE, "%s", chosen != NULL ? chosen : "");
+    if (chosen == NULL && gethostname(host.name, HOST_SIZE - 1) == 0)
+        host.name[strcspn(host.name, ".")] = '\0';
     return host;
 }
 
@@ -94,36 +87,33 @@ static bool may_write_files(void)
     return getrlimit(RLIMIT_FSIZE, &size) != 0 || size.rlim_cur >= LARGEST_FILE;
 }
 
+/* StarPU is given a subfolder for the machine's shape, with its own bus files and a link to the common models. */
+static bool open_shape_folder(const char *sampling, struct machine_shape shape, struct calibration *calibration)
+{
+    char link[PATH_MAX];
+    snprintf(calibration->folder, sizeof calibration->folder, "%.*s/starcg-%dc%dn%dg", LONGEST_FOLDER, sampling,
+             shape.cores, shape.numa_nodes, shape.gpus);
+    snprintf(link, sizeof link, "%s/codelets", calibration->folder);
+    return (calibration->lock = open_writable(calibration->folder, "bus")) >= 0 &&
+           (symlink("../codelets", link) == 0 || errno == EEXIST);
+}
+
 /* Locks a sampling folder, and returns whether StarPU can work in it. The lock is exclusive if the bus's files are to
  * be written. */
 static bool take_folder(const char *sampling, const struct host *host, struct calibration *calibration)
 {
     const int models = strlen(sampling) <= LONGEST_FOLDER ? open_writable(sampling, MODEL_FOLDER) : -1;
-    if (models < 0 || close(models) != 0 || (calibration->lock = open_writable(sampling, "bus")) < 0)
+    if (models < 0 || close(models) != 0 || !open_shape_folder(sampling, host->shape, calibration))
         return false;
     const int lock = calibration->lock;
     flock(lock, LOCK_SH);
-    if (!bus_is_sound(lock, host->bus) || environment_count("STARPU_BUS_CALIBRATE", 0) > 0) {
+    if (!bus_is_sound(lock, host->name) || environment_count("STARPU_BUS_CALIBRATE", 0) > 0) {
         flock(lock, LOCK_EX);
-        if (!bus_is_sound(lock, host->bus) &&
-            !(may_write_files() && bus_forget(lock, host->bus) && bus_write_nominal(lock, host->bus, host->shape)))
+        if (!bus_is_sound(lock, host->name) &&
+            !(may_write_files() && bus_forget(lock, host->name) && bus_write_nominal(lock, host->name, host->shape)))
             return false;
     }
-    return remove_damaged_models(sampling, host->models);
-}
-
-/* With STARPU_PERF_MODEL_DIR set, StarPU still reads the default sampling folder for files that it lacks. So damaged
- * files must be removed there too. */
-static bool clean_default_folder(const char *sampling, const struct host *host)
-{
-    char path[PATH_MAX];
-    const int bus = snprintf(path, sizeof path, "%s/bus", sampling) < (int)sizeof path
-                        ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-                        : -1;
-    const bool sound = bus < 0 || bus_is_sound(bus, host->bus) || bus_forget(bus, host->bus);
-    if (bus >= 0)
-        close(bus);
-    return sound && remove_damaged_models(sampling, host->models);
+    return remove_damaged_models(sampling, host->name);
 }
 
 /* Falls back to a sampling folder under `parent`. Its name is fixed for each user, so that calibrations persist; nobody
@@ -140,26 +130,28 @@ static bool take_temporary(const char *parent, const struct host *host, struct c
     if (lstat(folder, &about) != 0 || !S_ISDIR(about.st_mode) || about.st_uid != geteuid() ||
         about.st_mode & (S_IWGRP | S_IWOTH) || !take_folder(folder, host, calibration))
         return false;
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
-        overlay_set(variables[i], folder);
+    overlay_set("XDG_CACHE_HOME", folder); /* in place of the default folder, which StarPU also reads */
     return true;
 }
 
 starcg_status calibration_prepare(struct machine_shape shape, struct calibration *calibration)
 {
-    const char *const chosen = environment_value(variables[0]);
+    const char *const chosen = environment_value("STARPU_PERF_MODEL_DIR");
     const struct host names = name_host(shape), *const host = &names;
     char home[PATH_MAX];
     *calibration = (struct calibration){.lock = -1};
     if (getenv("STARPU_PERF_MODEL_PATH") != NULL) /* StarPU cuts the value up in place, so it gets a copy */
         overlay_set("STARPU_PERF_MODEL_PATH", getenv("STARPU_PERF_MODEL_PATH"));
-    snprintf(home, sizeof home, "%s/.starpu/sampling",
-             first_set((const char *[]){variables[1], "STARPU_HOME", "HOME", "TMPDIR", "TEMP", "TMP", NULL}, "/tmp"));
-    if ((take_folder(chosen != NULL ? chosen : home, host, calibration) &&
-         (chosen == NULL || clean_default_folder(home, host))) ||
+    snprintf(
+        home, sizeof home, "%s/.starpu/sampling",
+        first_set((const char *[]){"XDG_CACHE_HOME", "STARPU_HOME", "HOME", "TMPDIR", "TEMP", "TMP", NULL}, "/tmp"));
+    /* StarPU reads the default folder too, for the models that it lacks. */
+    if ((take_folder(chosen != NULL ? chosen : home, host, calibration) && remove_damaged_models(home, host->name)) ||
         take_temporary(environment_value("TMPDIR"), host, calibration) || take_temporary("/tmp", host, calibration) ||
-        take_temporary("/dev/shm", host, calibration))
+        take_temporary("/dev/shm", host, calibration)) {
+        overlay_set("STARPU_PERF_MODEL_DIR", calibration->folder);
         return STARCG_OK;
+    }
     return FAIL(STARCG_IO_ERROR,
                 "StarPU needs a folder for its measurements, but neither %s nor a temporary one can be "
                 "written; name one in STARPU_PERF_MODEL_DIR",

@@ -7,7 +7,8 @@
 #include "starcg.h"
 
 struct calibration {
-    int lock; /* keeps other starcg processes from taking half-written files for damaged ones */
+    int lock;         /* keeps other starcg processes from taking half-written files for damaged ones */
+    char folder[256]; /* that StarPU is given */
 };
 
 /* Call within an overlay (base/overlay.h), before StarPU starts. Removes this host's damaged files, and writes those of
