@@ -21,7 +21,7 @@ static const double WORTH_SHARING = 0.2;
 enum { SPARE_BLOCKS = 2 };
 
 /* The StarPU workers that may own blocks: one for each GPU, and then those of the cores. */
-struct worker_set {
+struct owner_list {
     int workers[STARPU_NMAXWORKERS];
     int32_t gpus, size;
     double room[STARPU_NMAXWORKERS]; /* the usable bytes of each GPU */
@@ -55,7 +55,7 @@ static starcg_status check_gpu(int worker, double *room)
 }
 #endif
 
-static bool has_gpu_of(const struct worker_set *workers, int worker)
+static bool has_gpu_of(const struct owner_list *workers, int worker)
 {
     for (int32_t gpu = 0; gpu < workers->gpus; gpu++)
         if (starpu_worker_get_devid(workers->workers[gpu]) == starpu_worker_get_devid(worker))
@@ -63,9 +63,9 @@ static bool has_gpu_of(const struct worker_set *workers, int worker)
     return false;
 }
 
-static starcg_status find_workers(enum device_choice device, struct worker_set *workers)
+static starcg_status find_workers(enum device_choice device, struct owner_list *workers)
 {
-    *workers = (struct worker_set){.size = 0};
+    *workers = (struct owner_list){.size = 0};
     for (int worker = 0; device != DEVICE_CPU && worker < (int)starpu_worker_get_count(); worker++)
         if (starpu_worker_get_type(worker) == STARPU_CUDA_WORKER && !has_gpu_of(workers, worker))
             workers->workers[workers->gpus++] = worker;
@@ -84,13 +84,13 @@ static starcg_status find_workers(enum device_choice device, struct worker_set *
 
 /* A GPU's fraction of the work. It is proportional to the GPU's speed, but limited by its memory if there are cores to
  * take the rest. */
-static double gpu_share(const struct worker_set *workers, int32_t gpu, bool with_cores, const struct cost_model *cost)
+static double gpu_share(const struct owner_list *workers, int32_t gpu, bool with_cores, const struct cost_model *cost)
 {
     const double by_speed = GPU_ADVANTAGE / (double)(GPU_ADVANTAGE * workers->gpus + with_cores);
     return with_cores ? fmin(by_speed, fmax(workers->room[gpu] / cost->memory, 1e-6)) : by_speed;
 }
 
-static double share_of_cores(const struct worker_set *workers, const struct cost_model *cost)
+static double share_of_cores(const struct owner_list *workers, const struct cost_model *cost)
 {
     double share = 1;
     for (int32_t gpu = 0; gpu < workers->gpus; gpu++)
@@ -98,7 +98,7 @@ static double share_of_cores(const struct worker_set *workers, const struct cost
     return share;
 }
 
-static void count_blocks(int64_t asked_blocks, const struct cost_model *cost, const struct worker_set *workers,
+static void count_blocks(int64_t asked_blocks, const struct cost_model *cost, const struct owner_list *workers,
                          struct placement *placement)
 {
     const int32_t cores = workers->size - workers->gpus;
@@ -119,7 +119,7 @@ static void count_blocks(int64_t asked_blocks, const struct cost_model *cost, co
 
 /* Each worker owns a contiguous range of blocks. Solvers that are made while others solve begin with different cores.
  */
-static void assign_blocks(const struct cost_model *cost, const struct worker_set *workers, struct placement *placement)
+static void assign_blocks(const struct cost_model *cost, const struct owner_list *workers, struct placement *placement)
 {
     static _Atomic uint32_t next_core;
     const int32_t members = (int32_t)min64(workers->size, placement->blocks), cores = members - workers->gpus,
@@ -143,7 +143,7 @@ static void assign_blocks(const struct cost_model *cost, const struct worker_set
 /* A blind policy would hand a GPU's batch to a core that is a hundred times slower, so it chooses among the workers of
  * the owner's kind only. */
 static enum latitude latitude_of(enum device_choice asked_device, const struct cost_model *cost,
-                                 const struct worker_set *workers)
+                                 const struct owner_list *workers)
 {
     double least_room = INFINITY;
     for (int32_t gpu = 0; gpu < workers->gpus; gpu++)
@@ -177,7 +177,7 @@ static starcg_status check_room(const struct cost_model *cost, const struct plac
     return STARCG_OK;
 }
 
-static starcg_status place_blocks(int64_t asked_blocks, const struct cost_model *cost, const struct worker_set *workers,
+static starcg_status place_blocks(int64_t asked_blocks, const struct cost_model *cost, const struct owner_list *workers,
                                   struct placement *placement)
 {
     placement->fits_gpus = workers->gpus > 0 && cost->memory <= workers->room[0] * workers->gpus;
@@ -203,7 +203,7 @@ void placement_set_in_use(struct placement *placement, bool in_use)
 
 /* On failure, the runtime is not held. */
 static starcg_status start_workers(const struct cost_model *cost, struct placement *placement,
-                                   struct worker_set *workers)
+                                   struct owner_list *workers)
 {
     struct gpu_request request = {cost->memory, placement->choice.device != DEVICE_CPU, ""};
     TRY(workers_acquire(placement->choice.workers, &request));
@@ -218,7 +218,7 @@ static starcg_status start_workers(const struct cost_model *cost, struct placeme
 
 /* Starts again if auto's GPU proves unusable or too small, since StarPU cannot add workers while it runs. */
 static starcg_status start_fit_workers(const struct cost_model *cost, struct placement *placement,
-                                       struct worker_set *workers)
+                                       struct owner_list *workers)
 {
     struct choice *const choice = &placement->choice;
     const starcg_status status = start_workers(cost, placement, workers);
@@ -245,7 +245,7 @@ static starcg_status start_fit_workers(const struct cost_model *cost, struct pla
 starcg_status placement_create(enum device_choice asked_device, int64_t asked_blocks, const struct cost_model *cost,
                                struct placement *placement)
 {
-    struct worker_set workers;
+    struct owner_list workers;
     *placement = (struct placement){.blocks = 0};
     TRY(machine_choose_simd());
     TRY(choose_device(asked_device, cost, &placement->choice));
