@@ -91,7 +91,9 @@ def two_workers_on_a_gpu_count_its_memory_once():
 @test
 def blind_policies_keep_a_gpus_batches_there_and_others_are_offered_the_cores():
     for policy in ("starcg", "lws", "eager", "dmda"):
-        answer = json.loads(run(*WORTH_A_GPU, "--json", env=node("o", STARPU_SCHED=policy)).stdout)
+        done = run(*WORTH_A_GPU, "--json", env=node("o", STARPU_SCHED=policy, STARPU_SILENT="0"))
+        answer = json.loads(done.stdout)
+        assert "no bus performance model" not in done.stderr, done.stderr
         kinds = {worker["kind"] for worker in answer["workers"]}
         busy = {worker["kind"] for worker in answer["workers"] if worker["tasks"]}
         assert answer["blocks"] == 1 and ("cpu" in kinds) == (policy != "starcg") and (busy == {"cuda"} or policy == "dmda")

@@ -13,9 +13,10 @@ static const double NOMINAL_LATENCY = 10, NOMINAL_BANDWIDTH = 20000;
 /* More than any StarPU has kinds of device. */
 enum { OTHER_KINDS = 12 };
 
+/* StarPU drops the last column of a matrix that is smaller than its own, so this has one to spare. */
 static void put_matrix(FILE *file, struct machine_shape shape, double value)
 {
-    const int32_t nodes = shape.numa_nodes + shape.gpus;
+    const int32_t nodes = shape.numa_nodes + shape.gpus + 1;
     fputs("# Nominal, not measured\n", file);
     for (int32_t at = 0; at < nodes * nodes; at++)
         fprintf(file, "%.0f\t%s", at / nodes == at % nodes ? 0 : value, at % nodes == nodes - 1 ? "\n" : "");
