@@ -163,7 +163,7 @@ def what_the_gpu_cannot_hold_goes_to_the_cores():
     for flags, env in [(["--device", "hybrid"], limit), ([], {**limit, "STARPU_NCUDA": "1"})]:
         answer = report(*system, *flags, "-o", "x.npy", env=env)
         assert answer["device"] == "hybrid" and ran(answer) == {"cpu", "cuda"} and read("x.npy") == read("whole.npy")
-        assert 0 < answer["bus_bytes"] < whole["bus_bytes"] + 60 * 3 * 8 * 130**2  # b, x, and a plane each way
+        assert 0 < answer["bus_bytes"] < whole["bus_bytes"] + 60 * 4 * 8 * 130**2  # b and x; the GPU's boundary of one plane, and its neighbour's of two
 
 
 main()
