@@ -63,17 +63,20 @@ static void move_home(const char *name)
     setenv("XDG_CACHE_HOME", path, 1);
 }
 
-/* With STARPU_SILENT=0 the same start does print, which shows that there was something to hide. StarPU 1.4 warns of the
- * absent folders even when it is silent. */
+/* With STARPU_SILENT=0, two workers on one core draw a warning, which shows that there was something to hide.
+ * StarPU 1.4 warns of the absent folders even when it is silent. */
 static bool prints_nothing(const char *device)
 {
-    static bool has_calibrated;
-    if (!has_calibrated) {
+    if (strcmp(device, "cpu") == 0) {
         move_home("loud");
-        setenv("STARPU_SILENT", "0", 1);
-        EXPECT(strstr(printed_by(solves_twice, device), "[starpu]") != NULL);
+        MUST(setenv("STARPU_NCPU", "2", 1) || setenv("STARPU_WORKERS_CPUID", "0 0", 1) ||
+             setenv("STARPU_SILENT", "0", 1));
+        const bool loud = strstr(printed_by(solves_twice, device), "[starpu]") != NULL;
         move_home("silent");
-        has_calibrated = true;
+        unsetenv("STARPU_SILENT");
+        const bool silent = *printed_by(solves_twice, device) == '\0';
+        MUST(unsetenv("STARPU_NCPU") || unsetenv("STARPU_WORKERS_CPUID"));
+        EXPECT(loud && silent);
     }
     unsetenv("STARPU_SILENT");
     setenv("STARPU_PERF_MODEL_PATH", "/absent:/missing", 1);
