@@ -137,7 +137,7 @@ static starcg_status submit_and_watch(struct krylov *k, const struct krylov_meth
 starcg_status krylov_iterate(struct krylov *k, const struct krylov_method *method, struct column_run *runs,
                              struct monitor *monitor)
 {
-    int64_t before[MAX_COLUMNS];
+    int64_t before[MAX_COLUMNS] = {0};
     struct method_run run = {.first_turn = k->turn};
     for (int32_t column = 0; column < k->layout.columns; column++)
         before[column] = runs[column].iterations;

@@ -25,21 +25,25 @@ static void add_candidate(struct gpu_list *list, long gpu)
 }
 
 /* StarPU's lists hold numbers and ranges, such as "0,2-3". */
+static void add_named_candidates(struct gpu_list *list, const char *text)
+{
+    for (char *end; *(text += strspn(text, " ,-")) != '\0'; text = end) {
+        const long first = strtol(text, &end, 10), last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+        add_candidate(list, first);
+        for (long gpu = first; gpu < last && gpu < MOST_GPUS; gpu++)
+            add_candidate(list, gpu + 1);
+    }
+}
+
 static struct gpu_list list_candidates(void)
 {
-    const char *text = environment_value("STARPU_WORKERS_CUDAID");
+    const char *const named = environment_value("STARPU_WORKERS_CUDAID");
     const struct gpu_share own = machine_gpus();
     struct gpu_list list = {.count = 0};
-    for (int32_t i = 0; text == NULL && i < own.count; i++)
+    if (named != NULL)
+        add_named_candidates(&list, named);
+    for (int32_t i = 0; named == NULL && i < own.count; i++)
         add_candidate(&list, own.first + i);
-    while (text != NULL && *(text += strspn(text, " ,-")) != '\0') {
-        char *end = NULL;
-        const long first = strtol(text, &end, 10), last = *end == '-' ? strtol(end + 1, &end, 10) : first;
-        add_candidate(&list, first);
-        for (long gpu = first; gpu < last && gpu < MOST_GPUS; gpu++)
-            add_candidate(&list, gpu + 1);
-        text = end;
-    }
     return list;
 }
 

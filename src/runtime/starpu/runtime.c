@@ -175,8 +175,9 @@ starcg_status runtime_acquire(struct worker_counts counts, const struct start_ho
         runtime.signature = signature;
         runtime.generation++;
         runtime.kept_awake = false;
-        runtime.started_here = !starpu_is_initialized();
-        status = runtime.started_here ? start_starpu(counts, hooks) : STARCG_OK;
+        const bool starts = hooks != NULL && !starpu_is_initialized();
+        runtime.started_here = starts;
+        status = starts ? start_starpu(counts, hooks) : STARCG_OK;
         runtime.active = status == STARCG_OK;
     }
     runtime.owners += status == STARCG_OK;
