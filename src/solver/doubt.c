@@ -18,12 +18,12 @@ bool is_small(const starcg_solver *solver)
     return solver->matrix->distribution.total_entries <= SMALL_ENTRIES;
 }
 
-/* A wide diagonal alone is usually a harmless penalty. It is a sign of soft modes if the smallest Ritz value allows
- * more than the target, or if it spans more digits than single precision has. */
+/* A wide diagonal alone is usually a harmless penalty. It is a sign of soft modes if it spans more digits than single
+ * precision has, or if the smallest Ritz value allows more than the target and no weakly held rows account for that. */
 static bool has_suspect_diagonal(const starcg_solver *solver, const struct error_test *error)
 {
     const double span = solver->diagonal.largest / solver->diagonal.smallest;
-    return (span > WIDE_DIAGONAL && error->at_most > error->target) ||
+    return (span > WIDE_DIAGONAL && error->contrast == 0 && error->at_most > error->target) ||
            (type_is_single(solver->setup.type) && FLT_EPSILON * span > 1);
 }
 
