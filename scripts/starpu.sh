@@ -107,7 +107,11 @@ choose_starpu_flags() {
     else
         starpu_flags+=(--disable-mpi)
     fi
-    [[ ${fxt_choice:-} != yes ]] || starpu_flags+=(--with-fxt)
+    if [[ ${fxt_choice:-} == yes ]]; then
+        starpu_flags+=(--with-fxt)
+    else
+        starpu_flags+=(--without-fxt) # StarPU would link any FxT that it finds
+    fi
     read -ra extra <<<"${STARPU_CONFIGURE_FLAGS:-}"
     starpu_flags+=(${extra[@]+"${extra[@]}"})
 }
