@@ -72,7 +72,7 @@ static bool is_linear(starcg_solver *solver, starcg_type type)
     return true;
 }
 
-/* The larger matrix has levels that are visited twice, and a hub that is too long for a GPU's setup. */
+/* The larger matrix has levels that are visited twice, and a hub, whose product a GPU's setup forms apart. */
 static bool all_have_their_properties(const char *device)
 {
     random_seed(3);
@@ -89,7 +89,7 @@ static bool all_have_their_properties(const char *device)
                 continue;
             const struct linop_facts *const facts = &solver->setup.m->facts;
             EXPECT(type != STARCG_DOUBLE || facts->level_count >= 4);
-            EXPECT((strstr(facts->note, "GPU") != NULL) == (strcmp(device, "cpu") != 0 && type != STARCG_DOUBLE));
+            EXPECT((strstr(facts->note, "GPU") != NULL) == (strcmp(device, "cpu") != 0));
         }
         starcg_solver_free(solver);
         starcg_matrix_free(matrix);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "precond/cholesky/loader.h"
 #include "solver/auto/weighing.h"
 #include "tests/support/solving.h"
 
@@ -99,6 +100,14 @@ static bool batches_do_not_change_the_choice(void)
     return true;
 }
 
+static double all_tasks(const starcg_solver *solver)
+{
+    double tasks = 0;
+    for (int64_t worker = 0; worker < (int64_t)number(solver, "workers", 0); worker++)
+        tasks += number(solver, "worker_tasks", worker);
+    return tasks;
+}
+
 /* A checkpoint ends a batch early, which shows in the number of tasks. */
 static bool checkpoints_leave_the_bits_alone(void)
 {
@@ -109,7 +118,7 @@ static bool checkpoints_leave_the_bits_alone(void)
     EXPECT(solves(plain, COLUMNS));
     memcpy(expected, x, sizeof x);
     EXPECT(solves(solver, COLUMNS) && says(solver, "preconditioner", "jacobi"));
-    EXPECT(number(solver, "worker_tasks", 0) > number(plain, "worker_tasks", 0));
+    EXPECT(all_tasks(solver) > all_tasks(plain));
     EXPECT(memcmp((const void *)expected, x, sizeof x) == 0);
     starcg_solver_free(plain);
     starcg_solver_free(solver);
@@ -117,6 +126,7 @@ static bool checkpoints_leave_the_bits_alone(void)
     return true;
 }
 
+/* On this system only a factor is faster than Jacobi. */
 static bool many_solves_repay_a_setup(void)
 {
     starcg_matrix *const matrix = disguised_laplacian(0.05);
@@ -191,7 +201,10 @@ int main(void)
     tap_result(moves_and_keeps_x("flexible-cg", "1", COLUMNS), "and with flexible CG, on three columns");
     tap_result(batches_do_not_change_the_choice(), "batches do not change the choice");
     tap_result(checkpoints_leave_the_bits_alone(), "a run that stays has Jacobi's bits");
-    tap_result(many_solves_repay_a_setup(), "many solves repay a setup, whether they are announced or not");
+    if (cholesky_module_exists())
+        tap_result(many_solves_repay_a_setup(), "many solves repay a setup, whether they are announced or not");
+    else
+        tap_skip("many solves repay a setup", "built without CHOLMOD");
     tap_result(limits_and_interrupts_keep_their_outcome(), "limits and interrupts keep their outcome");
     on_each_device("a run moves to multigrid", moves_to_multigrid);
     MUST(starcg_finalize());

@@ -275,7 +275,7 @@ static starcg_status build_levels(const struct level_setup *setup, const struct 
     return setup->host->status;
 }
 
-/* A GPU may decline the setup, for want of memory or because of very long rows. The cores then start afresh. */
+/* A GPU may decline the setup, for want of memory. The cores then start afresh. */
 static starcg_status build(struct level_setup setup, const struct near_nullspace *near_nullspace)
 {
     const struct linop_source *const source = setup.source;
