@@ -37,14 +37,6 @@ static starcg_solver *solver_for(starcg_matrix *system, starcg_operation operati
     return solver_with(system, &operation, (const char *const[]){"device", device, "blocks", blocks, NULL});
 }
 
-static double all_tasks(const starcg_solver *solver)
-{
-    double tasks = 0;
-    for (int64_t worker = 0; worker < (int64_t)number(solver, "workers", 0); worker++)
-        tasks += number(solver, "worker_tasks", worker);
-    return tasks;
-}
-
 /* ---- One starcg_spmv, by the inverse diagonal ---- */
 
 static starcg_status setup_sparse(void *data, starcg_context *context, void **state)

@@ -96,14 +96,6 @@ static starcg_solver *scaled_solver(struct user_scaling *scaling, const char *de
                        (const char *const[]){"device", device, "blocks", blocks, "batch", "4", NULL});
 }
 
-static double all_tasks(const starcg_solver *solver)
-{
-    double tasks = 0;
-    for (int64_t worker = 0; worker < (int64_t)number(solver, "workers", 0); worker++)
-        tasks += number(solver, "worker_tasks", worker);
-    return tasks;
-}
-
 /* A power of two changes no bit of unpreconditioned CG. A negative factor shows that the new argument arrived. */
 static bool check_scaling(starcg_solver *solver, struct user_scaling *scaling, bool merges)
 {

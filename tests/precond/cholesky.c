@@ -64,14 +64,6 @@ static bool is_the_inverse(const char *device)
     return true;
 }
 
-static double tasks_of(const starcg_solver *solver)
-{
-    double tasks = 0;
-    for (int64_t worker = 0; worker < (int64_t)number(solver, "workers", 0); worker++)
-        tasks += number(solver, "worker_tasks", worker);
-    return tasks;
-}
-
 /* This is how a solver on a GPU uses the factor. The factor is that of other values, so that CG takes several
  * iterations; and the second column is zero, so that it is skipped. */
 static bool the_calling_thread_gives_the_same_bits(void)
@@ -90,7 +82,7 @@ static bool the_calling_thread_gives_the_same_bits(void)
             if (on_caller)
                 cholesky_of(solver)->on_caller = true;
             MUST(starcg_solve(solver, STARCG_DOUBLE, COLUMNS, b, MOST_ROWS, x[on_caller], MOST_ROWS, 0));
-            tasks[on_caller] = tasks_of(solver);
+            tasks[on_caller] = all_tasks(solver);
         }
         EXPECT(number(solver, "iterations", 0) > 5 && (several || tasks[1] > tasks[0]));
         EXPECT(memcmp((const void *)x[0], (const void *)x[1], sizeof x[0]) == 0);

@@ -100,14 +100,6 @@ static bool batches_do_not_change_the_choice(void)
     return true;
 }
 
-static double all_tasks(const starcg_solver *solver)
-{
-    double tasks = 0;
-    for (int64_t worker = 0; worker < (int64_t)number(solver, "workers", 0); worker++)
-        tasks += number(solver, "worker_tasks", worker);
-    return tasks;
-}
-
 /* A checkpoint ends a batch early, which shows in the number of tasks. */
 static bool checkpoints_leave_the_bits_alone(void)
 {

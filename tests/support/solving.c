@@ -25,6 +25,14 @@ double number(const starcg_solver *solver, const char *name, int64_t index)
     return value;
 }
 
+double all_tasks(const starcg_solver *solver)
+{
+    double tasks = 0;
+    for (int64_t worker = 0; worker < (int64_t)number(solver, "workers", 0); worker++)
+        tasks += number(solver, "worker_tasks", worker);
+    return tasks;
+}
+
 double real_residual(const starcg_matrix *matrix, const double *b, const double *x)
 {
     double rr = 0, bb = 0;

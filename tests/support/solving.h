@@ -12,6 +12,9 @@ starcg_solver *solver_with(starcg_matrix *matrix, const starcg_operation *precon
 
 double number(const starcg_solver *solver, const char *name, int64_t index);
 
+/* The tasks of the last solve, over all workers. */
+double all_tasks(const starcg_solver *solver);
+
 /* |b - A x| / |b| in double, for a real matrix. */
 double real_residual(const starcg_matrix *matrix, const double *b, const double *x);
 
