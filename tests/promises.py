@@ -46,8 +46,7 @@ def json_keys():
     check("key solve", keys(report("solve", "gen:poisson5:30", "--precond", "amg", "--max-iter", "1", code=1)))
     check("key info", keys(report("info", "gen:poisson5:3")))
     check("key convert", keys(report("convert", "gen:poisson5:3", "a.mtx")))
-    tuned = report("tune", "gen:poisson5:3", "--device", "cpu", "--blocks", "1", "--budget", "1")
-    check("key tune", keys(tuned) - {"trials.message"})  # only a trial that failed has one
+    check("key tune", keys(report("tune", "gen:poisson5:3", "--device", "cpu", "--blocks", "1", "--budget", "1")))
     check("key machine", set(report("machine")))
     check("key error", keys(report("info", write("a.mtx", "?"), code=2)))
 
