@@ -12,4 +12,5 @@ sparse_sources = \
     src/sparse/sort_rows.c src/sparse/sort_rows.h src/sparse/survey.c src/sparse/survey.h src/sparse/symmetry.c \
     src/sparse/symmetry.h
 test_programs += \
-    tests/sparse/borrow.test tests/sparse/holds.test tests/sparse/import.test tests/sparse/ordering.test
+    tests/sparse/borrow.test tests/sparse/holds.test tests/sparse/import.test tests/sparse/ordering.test \
+    tests/sparse/symmetry.test

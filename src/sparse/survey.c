@@ -184,13 +184,15 @@ static starcg_status survey_signs(const starcg_matrix *matrix, struct diagonal *
                          sizeof diagonal->not_definite);
 }
 
-/* For a real matrix, the one test stands for both. */
-static starcg_status survey_mirror(const starcg_matrix *matrix, bool conjugate, struct diagonal *diagonal)
+/* For a real matrix, the one test stands for both. If the rank's own square is known to pass, only its borders are
+ * tested. */
+static starcg_status survey_mirror(const starcg_matrix *matrix, bool conjugate, bool square_passes,
+                                   struct diagonal *diagonal)
 {
     const struct mirror_test test = {conjugate, diagonal->values, diagonal->dirichlet};
     const uint32_t property = matrix->csr.parts == 1 ? HERMITIAN | SYMMETRIC : conjugate ? HERMITIAN : SYMMETRIC;
     struct asymmetry fault = {.found = false};
-    if (!conjugate || !diagonal->exactly_hermitian)
+    if (!square_passes)
         fault = first_asymmetry(&matrix->csr, map_of(matrix), test);
     TRY(find_border_asymmetry(&matrix->csr, map_of(matrix), test, &fault));
     return note_property(
@@ -237,7 +239,7 @@ static starcg_status survey_closely(const starcg_matrix *matrix, struct diagonal
         forget_dirichlet_rows(diagonal);
     if (!(diagonal->properties & DEFINITE))
         TRY(set_pivots(matrix, false, diagonal));
-    TRY(survey_mirror(matrix, true, diagonal));
+    TRY(survey_mirror(matrix, true, diagonal->exactly_hermitian, diagonal));
     return diagonal->properties & HERMITIAN || matrix->csr.parts == 1 ? STARCG_OK : set_pivots(matrix, false, diagonal);
 }
 
@@ -256,14 +258,15 @@ starcg_status survey_matrix(const starcg_matrix *matrix, struct diagonal *diagon
     if (diagonal->values == NULL)
         return STARCG_NO_MEMORY;
     TRY(index_map_share(map_of(matrix), diagonal->values, 1, sizeof(double)));
-    diagonal->exactly_hermitian = is_exactly_hermitian_block(&matrix->csr, own_range(matrix));
-    TRY(survey_mirror(matrix, true, diagonal));
+    const enum mirror_match match = match_mirror_images(&matrix->csr, own_range(matrix), diagonal->values);
+    diagonal->exactly_hermitian = match == MATCH_EXACT;
+    TRY(survey_mirror(matrix, true, match != MATCH_IN_DOUBT, diagonal));
     if (diagonal->properties & HERMITIAN)
         TRY(survey_signs(matrix, diagonal));
     if (missing_property(diagonal, HERMITIAN_DEFINITE) != NULL)
         TRY(survey_closely(matrix, diagonal));
     if (matrix->csr.parts == 2)
-        TRY(survey_mirror(matrix, false, diagonal));
+        TRY(survey_mirror(matrix, false, false, diagonal));
     else
         memcpy(diagonal->not_symmetric, diagonal->not_hermitian, sizeof diagonal->not_symmetric);
     if ((diagonal->properties & (HERMITIAN | SYMMETRIC)) == SYMMETRIC) {

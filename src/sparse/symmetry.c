@@ -1,9 +1,11 @@
 #include "sparse/symmetry.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/resources.h"
 
 /* Asymmetry is rounding up to the first of these times the geometric mean of the two diagonal entries. Up to the second
  * times the smaller of them, as assembly in single precision or printing leaves, it is too slight to hinder CG. */
@@ -59,12 +61,18 @@ static struct end end_at(const struct search *search, int64_t row)
     return (struct end){search->test.diagonal[row], search->test.dirichlet != NULL && search->test.dirichlet[row]};
 }
 
+/* A quick test that suffices for `matches`. It is false for a gap that is not a number. */
+static inline bool is_slight(double gap, double first_diagonal, double second_diagonal)
+{
+    return (gap <= SLIGHT * fabs(first_diagonal)) & (gap <= SLIGHT * fabs(second_diagonal));
+}
+
 /* Also false for what is not finite, whose difference from anything is never small. */
 static inline bool matches(const struct search *search, starcg_scalar value, starcg_scalar image, struct end row,
                            struct end column, bool on_diagonal)
 {
     const double re = value.re - image.re, im = value.im + (search->test.conjugate ? image.im : -image.im);
-    return (re == 0 && im == 0) ||
+    return (re == 0 && im == 0) || is_slight(fabs(re) + fabs(im), row.diagonal, column.diagonal) ||
            (!on_diagonal && isfinite(re) && isfinite(im) && (row.dirichlet || column.dirichlet)) ||
            hypot(re, im) <= fmax(ROUNDING * sqrt(fabs(row.diagonal)) * sqrt(fabs(column.diagonal)),
                                  SLIGHT * fmin(fabs(row.diagonal), fabs(column.diagonal)));
@@ -139,46 +147,93 @@ starcg_status find_border_asymmetry(const struct csr *matrix, const struct index
     return status;
 }
 
+/* Rows with fewer entries than this are quick to search, and need no record of their next image. */
+enum { LONG_ROWS = 10, ROWS_AHEAD = 2 };
+
 struct comparison {
     const struct csr *matrix;
     struct range own;
-    _Atomic bool differs;
-    _Atomic int64_t surplus; /* of entries below the diagonal over those above */
+    const double *diagonal; /* NULL if only an exact match counts */
+    int32_t *next_images;   /* for each row, the entries that are known to precede its next image; or NULL */
+    _Atomic bool inexact, differs;
+    _Atomic int64_t surplus; /* of entries below the diagonal over the images that were found */
 };
 
-/* Compares the entries from the diagonal on with their images, each of which is likely to lie as far from the end of
- * its row as the entry does from the start of its own. */
+/* A thread takes its rows in order, so it meets the images within a later row of its own in order too. Elsewhere, an
+ * image is likely to lie as far from the start of its row as the entry does from the end of its own. */
+static inline int64_t find_image(const struct csr *matrix, int32_t *next_images, int64_t end, int64_t row, int64_t at)
+{
+    const int64_t column = matrix->columns[at], start = matrix->starts[column];
+    if (next_images == NULL || column >= end)
+        return find_near(matrix, column, row, start + matrix->starts[row + 1] - 1 - at);
+    const int64_t image = find_near(matrix, column, row, start + next_images[column]);
+    next_images[column] = image >= 0 ? (int32_t)(image + 1 - start) : next_images[column];
+    return image;
+}
+
+/* On an unstructured mesh, each image is a cache miss. GCC drops the call of a function that only prefetches. */
+__attribute__((always_inline)) static inline void prefetch_images(const struct csr *matrix, const int32_t *next_images,
+                                                                  int64_t end, int64_t row)
+{
+    for (int64_t at = matrix->starts[row + 1] - 1; at >= matrix->starts[row] && matrix->columns[at] > row; at--) {
+        const int64_t column = matrix->columns[at],
+                      image = matrix->starts[column] + (column < end ? next_images[column] : 0);
+        __builtin_prefetch(matrix->columns + image);
+        __builtin_prefetch(matrix->values + image * matrix->parts);
+    }
+}
+
+/* Compares the entries from the diagonal on with their images. */
 static void compare_mirrors(void *context, int64_t begin, int64_t end)
 {
     struct comparison *const comparison = context;
     const struct csr matrix = *comparison->matrix;
     const struct range own = comparison->own;
+    const double *const diagonal = comparison->diagonal;
     int64_t surplus = 0;
-    bool differs = comparison->differs;
-    for (int64_t row = begin; row < end && !differs; row++) {
+    bool inexact = false, differs = false;
+    for (int64_t row = begin; row < end && !differs && !comparison->differs; row++) {
         int64_t first = matrix.starts[row], at = matrix.starts[row + 1] - 1;
+        if (comparison->next_images != NULL && row + ROWS_AHEAD < end)
+            prefetch_images(&matrix, comparison->next_images, end, row + ROWS_AHEAD);
         while (first <= at && matrix.columns[first] < own.begin)
             first++;
         while (at >= first && matrix.columns[at] >= own.end)
             at--;
-        for (; at >= first && matrix.columns[at] >= row && !differs; at--) {
+        for (; at >= first && matrix.columns[at] >= row; at--) {
             const int64_t column = matrix.columns[at],
-                          image =
-                              find_near(&matrix, column, row, matrix.starts[column] + matrix.starts[row + 1] - 1 - at);
-            differs = image < 0 || csr_value(&matrix, at).re - csr_value(&matrix, image).re != 0 ||
-                      csr_value(&matrix, at).im + csr_value(&matrix, image).im != 0;
-            surplus -= column > row;
+                          image = find_image(&matrix, comparison->next_images, end, row, at);
+            const starcg_scalar value = csr_value(&matrix, at),
+                                other = image >= 0 ? csr_value(&matrix, image) : (starcg_scalar){0, 0};
+            const double gap = fabs(value.re - other.re) + fabs(value.im + other.im);
+            inexact = inexact || gap != 0 || image < 0;
+            if (inexact && (diagonal == NULL || !is_slight(gap, diagonal[row], diagonal[column])))
+                differs = true;
+            surplus -= column > row && image >= 0;
         }
         surplus += at + 1 - first;
     }
     comparison->surplus += surplus;
+    if (inexact)
+        comparison->inexact = true;
     if (differs)
         comparison->differs = true;
 }
 
-bool is_exactly_hermitian_block(const struct csr *matrix, struct range own)
+enum mirror_match match_mirror_images(const struct csr *matrix, struct range own, const double *diagonal)
 {
-    struct comparison comparison = {matrix, own, matrix->rows != matrix->cols, 0};
-    parallel_for(matrix->rows, ROW_GRAIN, compare_mirrors, &comparison);
-    return !comparison.differs && comparison.surplus == 0;
+    if (matrix->rows != matrix->cols)
+        return MATCH_IN_DOUBT;
+    const bool has_long_rows = matrix->starts[matrix->rows] >= LONG_ROWS * matrix->rows;
+    struct comparison comparison = {.matrix = matrix,
+                                    .own = own,
+                                    .diagonal = diagonal,
+                                    .next_images =
+                                        has_long_rows ? allocate_zeroed(matrix->rows, sizeof(int32_t)) : NULL};
+    parallel_for(matrix->rows, max64(ROW_GRAIN, divide_up(matrix->rows, 2 * usable_threads() - 1)), compare_mirrors,
+                 &comparison);
+    free(comparison.next_images);
+    return comparison.differs || comparison.surplus != 0 ? MATCH_IN_DOUBT
+           : comparison.inexact                          ? MATCH_CLOSE
+                                                         : MATCH_EXACT;
 }

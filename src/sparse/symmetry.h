@@ -30,13 +30,17 @@ struct asymmetry first_asymmetry(const struct csr *matrix, const struct index_ma
 starcg_status find_border_asymmetry(const struct csr *matrix, const struct index_map *map, struct mirror_test test,
                                     struct asymmetry *asymmetry);
 
-/* In its values and in which entries are stored, and finite; of the rank's own rows and columns. */
-bool is_exactly_hermitian_block(const struct csr *matrix, struct range own);
+/* Exact means in the values, which are finite, and in which entries are stored. Close means that first_asymmetry would
+ * find nothing under a conjugating test with the same diagonal. */
+enum mirror_match { MATCH_IN_DOUBT, MATCH_CLOSE, MATCH_EXACT };
 
-/* The same for all rows and columns. */
+/* One quick pass over the rank's own rows and columns, against the conjugate transpose. With a NULL diagonal, all but
+ * an exact match is in doubt. */
+enum mirror_match match_mirror_images(const struct csr *matrix, struct range own, const double *diagonal);
+
 static inline bool is_exactly_hermitian(const struct csr *matrix)
 {
-    return is_exactly_hermitian_block(matrix, (struct range){0, matrix->rows});
+    return match_mirror_images(matrix, (struct range){0, matrix->rows}, NULL) == MATCH_EXACT;
 }
 
 #endif
