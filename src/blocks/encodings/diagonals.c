@@ -18,12 +18,20 @@ static bool is_banded(const struct packer *packer, int64_t first)
     return !differs && columns[0] >= own.begin && columns[LANES * width - 1] < own.end;
 }
 
-/* Merges the rows' entries into diagonals. Gives their number, or -1 if that would exceed `most`. */
+/* A diagonal's codes are consecutive, and either all ghosts or none. */
+static bool continues(struct sell_diagonal diagonal, const struct ghosts *ghosts, int32_t column, int32_t lane)
+{
+    const int64_t code = column_code(ghosts, column), own = ghosts->own.end - ghosts->own.begin;
+    return diagonal.first == code - lane && holds_ghosts(diagonal, own) == (code >= own);
+}
+
+/* Merges the rows' entries into diagonals. Gives their number, or -1 if that would exceed `most`. The rows are merged
+ * one by one, so an unstructured mesh is ruled out after two or three. */
 static int32_t merge_rows(const struct packer *packer, int64_t first, int32_t rows, int32_t most,
                           struct sell_diagonal *diagonals)
 {
     const struct ghosts *const ghosts = packer->source->ghosts;
-    const int64_t *const starts = packer->source->matrix->starts + first, own = ghosts->own.end - ghosts->own.begin;
+    const int64_t *const starts = packer->source->matrix->starts + first;
     const int32_t *const columns = packer->source->matrix->columns;
     int32_t count = 0;
     if (rows == LANES && is_banded(packer, first)) {
@@ -31,35 +39,28 @@ static int32_t merge_rows(const struct packer *packer, int64_t first, int32_t ro
             diagonals[count++] = (struct sell_diagonal){column_code(ghosts, columns[at]), UINT32_MAX};
         return count;
     }
-    int64_t next[LANES];
-    int32_t offsets[LANES]; /* of each lane's next entry; INT32_MAX past its last */
-    for (int32_t lane = 0; lane < LANES; lane++) {
-        next[lane] = lane < rows ? starts[lane] : 0;
-        offsets[lane] = lane < rows && next[lane] < starts[lane + 1] ? columns[next[lane]] - lane : INT32_MAX;
-    }
-    for (;; count++) {
-        int32_t least = INT32_MAX;
-        for (int32_t lane = 0; lane < LANES; lane++)
-            least = offsets[lane] < least ? offsets[lane] : least;
-        if (least == INT32_MAX || count == most)
-            return least == INT32_MAX ? count : -1;
-        struct sell_diagonal diagonal = {0, 0};
-        bool is_ghost = false;
-        for (int32_t lane = 0; lane < rows; lane++) {
-            if (offsets[lane] != least)
-                continue;
-            const int32_t code = column_code(ghosts, least + lane);
-            if (diagonal.mask == 0) {
-                diagonal.first = code - lane;
-                is_ghost = code >= own;
-            } else if (code - lane != diagonal.first || (code >= own) != is_ghost) {
-                continue;
+    int32_t offsets[MAX_WIDTH + 1]; /* of the diagonals, in the matrix's columns; then INT32_MAX */
+    offsets[0] = INT32_MAX;
+    for (int32_t lane = 0; lane < rows; lane++)
+        for (int64_t at = starts[lane], j = 0; at < starts[lane + 1]; at++, j++) {
+            const int32_t offset = columns[at] - lane;
+            while (offsets[j] < offset ||
+                   (ghosts->count > 0 && offsets[j] == offset && !continues(diagonals[j], ghosts, columns[at], lane)))
+                j++;
+            if (offsets[j] != offset) {
+                if (count == most)
+                    return -1;
+                for (int32_t moved = count++; moved > j; moved--) {
+                    offsets[moved] = offsets[moved - 1];
+                    diagonals[moved] = diagonals[moved - 1];
+                }
+                offsets[j] = offset;
+                offsets[count] = INT32_MAX;
+                diagonals[j] = (struct sell_diagonal){column_code(ghosts, columns[at]) - lane, 0};
             }
-            diagonal.mask |= 1U << lane;
-            offsets[lane] = ++next[lane] < starts[lane + 1] ? columns[next[lane]] - lane : INT32_MAX;
+            diagonals[j].mask |= 1U << lane;
         }
-        diagonals[count] = diagonal;
-    }
+    return count;
 }
 
 bool find_diagonals(const struct packer *packer, int64_t first, int32_t rows, struct diagonals *diagonals)
