@@ -56,6 +56,7 @@ struct search {
     double level;      /* the width of the paths that are being followed */
     double last_level; /* the one before, down to which all entries are joined */
     double *pending;   /* for each owned row, its strongest entry below that; 0 once it has reached the ground */
+    double *row_sums;  /* for each owned row */
     _Atomic double next_level;
 
     double *values; /* of the holds; 0 where a row is firmly held */
@@ -256,8 +257,10 @@ static starcg_status search_clusters(struct search *search)
 static void start_paths(void *context, int64_t begin, int64_t end)
 {
     const struct search *const search = context;
-    for (int64_t i = begin; i < end; i++)
+    for (int64_t i = begin; i < end; i++) {
         search->pending[i] = diagonal_at(search, search->own.begin + i);
+        search->row_sums[i] = row_sum(search, (int32_t)(search->own.begin + i));
+    }
 }
 
 /* Joins the entries and row sums that reach the level. A row that has none waiting is not read. */
@@ -269,7 +272,7 @@ static void widen_paths(void *context, int64_t begin, int64_t end)
         const int32_t row = (int32_t)(search->own.begin + i);
         if (search->pending[i] < search->level)
             continue;
-        const double sum = row_sum(search, row);
+        const double sum = search->row_sums[i];
         double below = sum < search->level ? larger(sum, DBL_MIN) : DBL_MIN;
         int32_t root = root_of(&search->components, row);
         if (sum >= search->level)
@@ -308,7 +311,9 @@ static starcg_status search_paths(struct search *search)
     const struct index_map *const map = search->components.map;
     components_free(&search->components);
     TRY(components_create(map, &search->components));
-    if ((search->pending = allocate(map->own, sizeof *search->pending)) == NULL)
+    search->pending = allocate(map->own, sizeof *search->pending);
+    search->row_sums = allocate(map->own, sizeof *search->row_sums);
+    if (search->pending == NULL || search->row_sums == NULL)
         return STARCG_NO_MEMORY;
     each_own_row(search, start_paths);
     search->level = INFINITY;
@@ -352,6 +357,7 @@ static starcg_status find_above(const starcg_matrix *matrix, const struct diagon
         free((void *)search.traits[trait]);
     free((void *)search.joined);
     free(search.pending);
+    free(search.row_sums);
     if (status != STARCG_OK || holds->contrast == 0)
         holds_free(holds);
     for (int64_t row = 0; holds->values != NULL && row < own_rows(matrix); row++)
