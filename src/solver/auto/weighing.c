@@ -15,7 +15,8 @@ static const struct precond_type *const LADDER[] = {&precond_jacobi, &precond_ch
 enum { RUNGS = sizeof LADDER / sizeof(void *) };
 
 /* A move blocks the way back, so it must be predicted to gain this much. The gains of chebyshev and ic vary the most
- * from matrix to matrix. */
+ * from matrix to matrix. So does the cost of a multigrid cycle, and leaving a hierarchy also starts a costly inquiry.
+ */
 static const double LEAST_GAIN = 1.05, LEAST_UNSURE_GAIN = 1.3;
 
 void exclude(starcg_solver *solver, const struct precond_type *precond)
@@ -75,9 +76,9 @@ static double seconds_with(const starcg_solver *solver, const struct precond_typ
     return costs.setup + iterations * costs.iteration;
 }
 
-static double least_gain(const struct precond_type *precond)
+static double least_gain(const starcg_solver *solver, const struct precond_type *next)
 {
-    return precond->multilevel || precond->direct ? LEAST_GAIN : LEAST_UNSURE_GAIN;
+    return (next->multilevel || next->direct) && !solver->setup.precond->multilevel ? LEAST_GAIN : LEAST_UNSURE_GAIN;
 }
 
 /* Says whether the factor can be had, with its order known. */
@@ -103,12 +104,12 @@ struct verdict weigh(starcg_solver *solver, const struct prospect *prospect)
     for (int32_t rung = 0; rung < RUNGS; rung++) {
         const struct precond_type *const next = LADDER[rung];
         if (!is_candidate(solver, next, prospect->columns) ||
-            (next->direct && !look_into_factor(solver, prospect, mark / least_gain(next))))
+            (next->direct && !look_into_factor(solver, prospect, mark / least_gain(solver, next))))
             continue;
         const double seconds = seconds_with(solver, next, prospect);
-        if (seconds * least_gain(next) < mark) {
+        if (seconds * least_gain(solver, next) < mark) {
             verdict = (struct verdict){next, staying / seconds};
-            mark = seconds * least_gain(next);
+            mark = seconds * least_gain(solver, next);
         }
     }
     return verdict;
@@ -119,7 +120,8 @@ static bool gains_on_a_long_run(const starcg_solver *solver, const struct precon
 {
     enum { LONG_RUN = 1000000 };
     return precond->multilevel || precond->direct ||
-           least_gain(precond) * seconds_with(solver, precond, &(struct prospect){columns, LONG_RUN, LONG_RUN, 0}) <
+           least_gain(solver, precond) *
+                   seconds_with(solver, precond, &(struct prospect){columns, LONG_RUN, LONG_RUN, 0}) <
                LONG_RUN * costs_of(solver, solver->setup.precond, columns).iteration;
 }
 
