@@ -7,7 +7,10 @@ starcg_mpi=no
 mpi_summary="no (--without-mpi)"
 AS_IF([test "$with_mpi" != no], [
     AC_PATH_PROG([MPICC], [mpicc])
-    AC_PATH_PROGS([MPIEXEC], [mpiexec mpirun])
+    dnl The launcher must be the same MPI's: the one beside the wrapper, with its suffix, as in mpicc.mpich.
+    mpi_suffix=`basename "$MPICC" | sed -n 's/^mpicc//p'`
+    AC_PATH_PROGS([MPIEXEC], [mpiexec$mpi_suffix mpirun$mpi_suffix mpiexec mpirun], [],
+                  [`dirname "$MPICC"`$PATH_SEPARATOR$PATH])
     AS_IF([test -z "$MPICC"], [mpi_summary="no (found no mpicc; Debian: libopenmpi-dev)"],
           dnl 1.3 waits for all of MPI_COMM_WORLD when it stops, which would hang after one rank's failure.
           [test "$series" = 1.3], [mpi_summary="no (it needs StarPU 1.4)"],
