@@ -12,6 +12,9 @@
 #elif defined(__AVX2__) && defined(__FMA__)
 #include <immintrin.h>
 #define VEC_BYTES 32
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#define VEC_BYTES 16
 #else
 #define VEC_BYTES 16
 #endif
@@ -140,6 +143,10 @@ ALWAYS_INLINE vec vec_fma(vec a, vec b, vec c)
     return _mm256_fmadd_pd(a, b, c);
 #elif VEC_BYTES == 32
     return _mm256_fmadd_ps(a, b, c);
+#elif defined(__aarch64__) && IS_DOUBLE
+    return vfmaq_f64(c, a, b);
+#elif defined(__aarch64__)
+    return vfmaq_f32(c, a, b);
 #else
     for (int32_t i = 0; i < VEC_REALS; i++)
         c[i] = real_fma(a[i], b[i], c[i]);

@@ -20,7 +20,7 @@ AS_IF([test "$have_x86_kernels" = yes], [
     AVX512_CFLAGS="-mavx512f -mfma"
     STARCG_TRY_FLAGS([-mprefer-vector-width=512], [AVX512_CFLAGS="$AVX512_CFLAGS -mprefer-vector-width=512"])
     simd_summary="portable, AVX2 and AVX-512, chosen at run time"
-], [simd_summary=portable])
+], [AS_CASE([$host_cpu], [aarch64*], [simd_summary="portable, with NEON"], [simd_summary=portable])])
 AM_CONDITIONAL([X86_KERNELS], [test "$have_x86_kernels" = yes])
 AC_SUBST([AVX2_CFLAGS])
 AC_SUBST([AVX512_CFLAGS])
