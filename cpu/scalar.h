@@ -22,11 +22,14 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-/* Before a loop whose iterations do not depend on each other. Unlike `omp simd`, it lets structs stay in registers. */
+/* INDEPENDENT stands before a loop whose iterations do not depend on each other. Unlike `omp simd`, it lets structs
+ * stay in registers. UNROLLED stands before a short loop of a fixed length. */
 #ifdef __clang__
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#define UNROLLED _Pragma("unroll")
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
+#define UNROLLED _Pragma("GCC unroll 32")
 #endif
 
 #if IS_DOUBLE

@@ -30,8 +30,6 @@ enum {
     VEC_WORDS = VEC_BYTES / sizeof(int32_t),
 };
 
-#define UNROLLED _Pragma("GCC unroll 32")
-
 ALWAYS_INLINE vec vec_load(const real *from)
 {
     vec v;

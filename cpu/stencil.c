@@ -10,17 +10,17 @@ ALWAYS_INLINE void sweep_line(int32_t radius, real weights[AXES][MAX_RADIUS], co
 {
     INDEPENDENT
     for (int64_t i = 0; i < length; i++)
-#pragma GCC unroll 2
-        for (int32_t part = 0; part < PARTS; part++) {
-            const int64_t at = i * PARTS + part;
-            real sum = centre[i] * u[at];
-#pragma GCC unroll 3
-            for (int32_t axis = 0; axis < AXES; axis++)
-#pragma GCC unroll 4
-                for (int32_t d = 1; d <= radius; d++)
-                    sum = real_fma(weights[axis][d - 1], u[at - d * strides[axis]] + u[at + d * strides[axis]], sum);
-            y[at] = sum;
-        }
+        UNROLLED
+    for (int32_t part = 0; part < PARTS; part++) {
+        const int64_t at = i * PARTS + part;
+        real sum = centre[i] * u[at];
+        UNROLLED
+        for (int32_t axis = 0; axis < AXES; axis++)
+            UNROLLED
+        for (int32_t d = 1; d <= radius; d++)
+            sum = real_fma(weights[axis][d - 1], u[at - d * strides[axis]] + u[at + d * strides[axis]], sum);
+        y[at] = sum;
+    }
 }
 
 /* The radius is a constant in each copy, so that the loops over the stencil unroll. */

@@ -16,12 +16,15 @@ STARCG_TRY_FLAGS([-std=c11 -ffp-contract=off -fopenmp-simd], [],
 STARCG_TRY_FLAGS([-mavx2 -mavx512f -mfma], [have_x86_kernels=yes], [have_x86_kernels=no])
 AS_IF([test "$have_x86_kernels" = yes], [
     AC_DEFINE([HAVE_X86_KERNELS], [1], [Defined if the AVX2 and AVX-512 kernels are compiled in.])
+    dnl Without AVX2, a fused multiply-add is a library call, and Clang warns of each loop that it keeps scalar.
+    STARCG_TRY_FLAGS([-Wpass-failed], [PORTABLE_CFLAGS=-Wno-pass-failed])
     AVX2_CFLAGS="-mavx2 -mfma"
     AVX512_CFLAGS="-mavx512f -mfma"
     STARCG_TRY_FLAGS([-mprefer-vector-width=512], [AVX512_CFLAGS="$AVX512_CFLAGS -mprefer-vector-width=512"])
     simd_summary="portable, AVX2 and AVX-512, chosen at run time"
 ], [AS_CASE([$host_cpu], [aarch64*], [simd_summary="portable, with NEON"], [simd_summary=portable])])
 AM_CONDITIONAL([X86_KERNELS], [test "$have_x86_kernels" = yes])
+AC_SUBST([PORTABLE_CFLAGS])
 AC_SUBST([AVX2_CFLAGS])
 AC_SUBST([AVX512_CFLAGS])
 ])

@@ -112,6 +112,8 @@ choose_starpu_flags() {
     else
         starpu_flags+=(--without-fxt) # StarPU would link any FxT that it finds
     fi
+    # libtool does not link Clang's OpenMP runtime, which only these need.
+    [[ $(${CC:-cc} --version 2>&1) != *clang* ]] || starpu_flags+=(--disable-parallel-worker)
     read -ra extra <<<"${STARPU_CONFIGURE_FLAGS:-}"
     starpu_flags+=(${extra[@]+"${extra[@]}"})
 }

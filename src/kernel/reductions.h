@@ -60,8 +60,8 @@ SHARED_FUNCTION void put_real(const starcg_reduce_job *job, int64_t at, double v
 
 /* A NaN in either operand propagates. */
 REAL_COMBINATION(real_sum, a + b)
-REAL_COMBINATION(real_min, (b < a) | (b != b) ? b : a)
-REAL_COMBINATION(real_max, (b > a) | (b != b) ? b : a)
+REAL_COMBINATION(real_min, ((b < a) | (b != b)) ? b : a)
+REAL_COMBINATION(real_max, ((b > a) | (b != b)) ? b : a)
 INTEGER_COMBINATION(integer_sum, (int64_t)((uint64_t)a + (uint64_t)b))
 INTEGER_COMBINATION(integer_min, b < a ? b : a)
 INTEGER_COMBINATION(integer_max, b > a ? b : a)
@@ -102,7 +102,7 @@ SHARED_FUNCTION squares square_of(double x)
 {
     const bool small = fabs(x)<0x1p-480, large = fabs(x)> 0x1p480;
     const double scaled = x * (small ? 0x1p600 : large ? 0x1p-600 : 1), square = scaled * scaled;
-    const squares made = {small ? square : 0, small | large ? 0 : square, large ? square : 0};
+    const squares made = {small ? square : 0, (small | large) ? 0 : square, large ? square : 0};
     return made;
 }
 
