@@ -68,6 +68,7 @@ static enum exit_code time_warm_solves(starcg_solver *solver, const struct vecto
         double done = 1;
         STEP(solve_for(solver, vectors, seconds / (FEWEST_SOLVES + 1)));
         trial->iterations = whole_iterations(solver, vectors->columns, &done, &trial->unsolved);
+        trial->extrapolated = trial->iterations > done;
         times[trial->solves++] = solver_number(solver, "solve_seconds", 0) / done;
     }
     qsort(times, (size_t)trial->solves, sizeof *times, ascending);

@@ -19,6 +19,7 @@ struct trial {
     int32_t blocks, cores;
     bool has_gpu;
     bool unsolved;            /* a solve ended, but not by converging */
+    bool extrapolated;        /* the last solve was stopped early */
     double start_seconds;     /* StarPU and the setup */
     double iteration_seconds; /* the median of the warm solves */
     double iteration_spread;  /* their range, relative to that */

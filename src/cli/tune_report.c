@@ -72,15 +72,17 @@ static void print_table(const struct tuning *tuning, const char *command)
 {
     puts("trial  scheduler  device  blocks  preconditioner  iterations  us/iteration  spread  start, s  total, s");
     for (const struct trial *trial = tuning->trials; trial < tuning->trials + tuning->count; trial++) {
+        char iterations[32];
+        snprintf(iterations, sizeof iterations, "%s%.0f", trial->extrapolated ? "~" : "", trial->iterations);
         printf("%5d  %-10s ", (int32_t)(trial - tuning->trials) + 1, scheduler_of(trial));
         if (isinf(total_seconds(tuning, trial)))
             printf("%-15s %-15s failed: %s\n", or_auto(trial->setting.device), or_auto(trial->setting.preconditioner),
                    trial->code != EXIT_SOLVED ? trial->message : "it did not converge");
         else
-            printf("%-7s %6d  %-15s %10.0f %13.1f %6.0f%% %9.3f %9.3f%s%s\n", trial->device, trial->blocks,
-                   trial->preconditioner, trial->iterations, 1e6 * trial->iteration_seconds,
-                   100 * trial->iteration_spread, trial->start_seconds, total_seconds(tuning, trial),
-                   trial == tuning->trials ? "  default" : "", trial == tuning->best ? "  best" : "");
+            printf("%-7s %6d  %-15s %10s %13.1f %6.0f%% %9.3f %9.3f%s%s\n", trial->device, trial->blocks,
+                   trial->preconditioner, iterations, 1e6 * trial->iteration_seconds, 100 * trial->iteration_spread,
+                   trial->start_seconds, total_seconds(tuning, trial), trial == tuning->trials ? "  default" : "",
+                   trial == tuning->best ? "  best" : "");
     }
     if (tuning->skipped > 0)
         printf("%d more did not fit the --budget.\n", tuning->skipped);
