@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Times a warm call from Python beside one from C, and whole solves beside SciPy's and PyAMG's. Run it in the build
-directory, through `make bench-python`. docs/python.md has the method."""
+directory, through `make bench-python`. docs/performance.md has the method."""
 from __future__ import annotations
 
 import argparse

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Times ranks on one host against one process with as many workers. Run it in the build directory, through
-`make bench-ranks`. docs/distributed.md has the method."""
+`make bench-ranks`. docs/performance.md has the method."""
 from __future__ import annotations
 
 import argparse

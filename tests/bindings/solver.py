@@ -24,7 +24,7 @@ from support.systems import dominant, error_of, numbers, poisson
 
 @test
 def the_manual_runs():
-    assert run_manual(with_torch=False) >= 3
+    assert run_manual(with_torch=False) >= 6
 
 
 @test

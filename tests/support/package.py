@@ -1,4 +1,5 @@
 """For tests of the Python package: an installed one if there is one, else the one in the build directory."""
+import glob
 import importlib.util
 import os
 import re
@@ -29,8 +30,11 @@ def raises(kind, *words):
 
 
 def run_manual(with_torch):
-    """Runs the page's examples, in order and in one namespace, and returns how many there were."""
-    examples = re.findall(r"```python\n(.*?)```", read(f"{SOURCE}/docs/python.md").decode(), re.DOTALL)
-    chosen = [example for example in examples if ("import torch" in example) == with_torch]
-    exec("\n".join(chosen), {})  # noqa: S102
-    return len(chosen)
+    """Runs the examples of each page, in order and in one namespace, and returns how many there were."""
+    count = 0
+    for page in [f"{SOURCE}/README.md", *sorted(glob.glob(f"{SOURCE}/docs/*.md"))]:
+        examples = re.findall(r"```python\n(.*?)```", read(page).decode(), re.DOTALL)
+        chosen = [example for example in examples if ("import torch" in example) == with_torch]
+        exec("\n".join(chosen), {})  # noqa: S102
+        count += len(chosen)
+    return count
