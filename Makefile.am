@@ -18,13 +18,18 @@ dist_man1_MANS = docs/starcg.1
 doc_DATA = LICENSE README.md
 pagedir = $(docdir)/docs
 dist_page_DATA = \
-    docs/adding-a-codelet.md docs/api.md docs/architecture.md docs/command-line.md docs/distributed.md docs/files.md \
-    docs/fortran.md docs/installing.md docs/methods.md docs/migrating.md docs/multigrid.md docs/operations.md \
-    docs/performance.md docs/petsc.md docs/preconditioners.md docs/python.md docs/scheduling.md docs/speed-ups.svg \
-    docs/stopping.md docs/tuning.md
+    docs/adding-a-codelet.md docs/api.md docs/architecture.md docs/command-line.md docs/distributed.md \
+    docs/environment.md docs/files.md docs/fortran.md docs/grid-operator.md docs/installing.md docs/many-solves.md \
+    docs/methods.md docs/migrating.md docs/multigrid.md docs/not-converging.md docs/operations.md docs/performance.md \
+    docs/petsc.md docs/preconditioners.md docs/python.md docs/ranks.md docs/scheduling.md docs/stopping.md \
+    docs/terms.md docs/tuning.md docs/tutorial.md
+picturedir = $(pagedir)/pictures
+dist_picture_DATA = \
+    docs/pictures/time-to-solution.svg docs/pictures/tutorial-amg.svg docs/pictures/tutorial-default.svg \
+    docs/pictures/tutorial-dmda.svg docs/pictures/tutorial-jacobi.svg
 nobase_dist_doc_DATA = \
-    examples/check.h examples/cmake/CMakeLists.txt examples/csr.c examples/csr.f90 examples/matrix_free.c \
-    examples/plugin/Makefile examples/plugin/l1.c examples/plugin/l1.h examples/plugin/l1_cuda.cu \
+    examples/check.h examples/cmake/CMakeLists.txt examples/csr.c examples/csr.f90 examples/heat_sink.py \
+    examples/matrix_free.c examples/plugin/Makefile examples/plugin/l1.c examples/plugin/l1.h examples/plugin/l1_cuda.cu \
     examples/plugin/squared.c examples/plugin/two_jacobi.c examples/policy/round_robin.c examples/ranks.c \
     examples/reduction.c examples/reduction_cuda.cu examples/sweep.c examples/time_stepping.c
 completiondir = $(datadir)/bash-completion/completions
@@ -67,7 +72,7 @@ test_scripts = \
     tests/bindings/autograd.py tests/bindings/fortran.py tests/bindings/petsc.py tests/bindings/scipy_suite.py \
     tests/bindings/solver.py tests/bindings/stand_ins.py tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py \
     tests/cli/signals.py tests/cli/terminal.py tests/cli/tune.py tests/docs.py tests/examples.py tests/layers.py \
-    tests/promises.py tests/setup.py
+    tests/promises.py tests/setup.py tests/tutorial.py
 
 include src/base/Makefile.inc
 include src/blocks/Makefile.inc
@@ -83,7 +88,7 @@ include src/sparse/Makefile.inc
 
 # ---- CPU kernels: compiled once for each SIMD level and element type ----
 
-portable_flags = $(AM_CFLAGS) -DKERNEL_LEVEL=portable
+portable_flags = $(AM_CFLAGS) $(PORTABLE_CFLAGS) -DKERNEL_LEVEL=portable
 avx2_flags = $(AM_CFLAGS) $(AVX2_CFLAGS) -DKERNEL_LEVEL=avx2
 avx512_flags = $(AM_CFLAGS) $(AVX512_CFLAGS) -DKERNEL_LEVEL=avx512
 

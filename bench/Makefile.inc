@@ -15,8 +15,8 @@ bench_triad_SOURCES = bench/triad.c
 bench_triad_LDADD = libinternal.la
 bench_vendor_SOURCES = bench/vendor.c bench/vendor_ic.c bench/vendor_ic.h $(cuda_peer_sources)
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
-EXTRA_DIST += bench/chart.py bench/formats.py bench/iterations.py bench/methods.py bench/operations.py bench/placement.py \
-    bench/from_python.py bench/ranks.py bench/reading.py bench/scheduling.py bench/solutions.py
+EXTRA_DIST += bench/chart.py bench/draw_trace.py bench/formats.py bench/iterations.py bench/methods.py bench/operations.py \
+    bench/from_python.py bench/placement.py bench/ranks.py bench/reading.py bench/scheduling.py bench/solutions.py
 EXTRA_DIST += bench/field/field.py bench/field/hypre-h100.csv bench/field/meshes/make.py bench/field/peers.py \
     bench/field/race.py bench/field/score.py
 CLEANFILES = $(EXTRA_PROGRAMS) $(made_for_bindings)

@@ -3,6 +3,8 @@ import glob
 import os
 import re
 import shlex
+import subprocess
+import sys
 
 from support.harness import SOURCE, STARCG, Skip, add_test, launch, main, read, run, test, write, write_vectors
 from support.samples import REAL, B, harwell, lower
@@ -13,7 +15,7 @@ HELP = "".join(run(*command, "--help").stdout.decode() for command in ([], ["sol
 PLUGINS = f"{os.path.dirname(STARCG)}/examples/plugin/.libs"
 
 
-def make_file(name):
+def make_file(name, is_guess):
     """Whatever an example reads. Every matrix has the same size."""
     stem = name.split(".")[0]
     if name == "A.rsa":
@@ -22,15 +24,15 @@ def make_file(name):
         done = run("convert", "gen:elasticity:3", *(["other.mtx", "--coordinates"] if stem == "nodes" else []), name)
         if "libarchive" in done.stderr:
             raise Skip("no libarchive")
-    elif stem in ("b", "f", "modes"):
+    elif stem in ("b", "f", "modes") or is_guess:
         assert run("convert", write_vectors("other.mtx", [1.0] * 81), name).returncode == 0
 
 
 def works(line):
     words = [f"{PLUGINS}/{word}" if word.endswith(".so") else word for word in shlex.split(line.split(" > ")[0], comments=True)]
     start = words.index("starcg") + 1
-    for word in words[start:]:
-        make_file(word)
+    for before, word in zip(words[start - 1:], words[start:]):
+        make_file(word, is_guess=before == "-x")
     if start > 1 and words[0] in ("mpirun", "srun"):
         done = launch(2, STARCG, *words[start:])
     else:
@@ -42,15 +44,20 @@ def works(line):
 
 EXAMPLE = r"^(?: +|\$ |)((?:(?:mpirun|srun) .*|[A-Z_]+=\S+ )?starcg (?:solve|info|convert|tune|machine)\b.*)"
 LINES = {line for text in [*PAGES.values(), MAN, HELP] for line in re.findall(EXAMPLE, text.replace("./setup.sh run ", "starcg "), re.MULTILINE)}
-for example in sorted(line for line in LINES if "MATRIX" not in line and "[" not in line):
+# tests/tutorial.py runs the commands on sink.mtx.
+for example in sorted(line for line in LINES if not any(word in line for word in ("MATRIX", "[", "sink.mtx"))):
     add_test(example.split("#")[0].strip(), works, example)
 
 
 @test
-def the_readme_shows_real_output():
-    command, shown = re.search(r"\$ starcg (.*)\n((?:.*\n)*?)```", PAGES[f"{SOURCE}/README.md"]).groups()
-    found = run(*command.split(), "--device", "cpu").stdout.decode().splitlines()
-    assert found[:-2] == shown.splitlines()[:-2] and [line[:11] for line in found] == [line[:11] for line in shown.splitlines()]
+def the_chart_shows_the_present_figures():
+    drawn = subprocess.run([sys.executable, f"{SOURCE}/bench/chart.py", f"{SOURCE}/docs/performance.md"], capture_output=True, check=True)
+    assert drawn.stdout == read(f"{SOURCE}/docs/pictures/time-to-solution.svg")
+
+
+@test
+def the_readme_leads_to_every_page():
+    assert not [path for path in PAGES if "/docs/" in path[len(SOURCE):] and f"({path[len(SOURCE) + 1:]})" not in PAGES[f"{SOURCE}/README.md"]]
 
 
 @test
