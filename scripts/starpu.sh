@@ -70,10 +70,17 @@ fetch_starpu() {
     mv "$3.part" "$3"
 }
 
+# StarPU-MPI's thread polls without a pause, and starves a worker on the same core. Only Open MPI can be told to yield by itself.
+make_mpi_thread_yield() {
+    local yield='STARPU_PTHREAD_MUTEX_UNLOCK(\&progress_mutex); sched_yield(); STARPU_PTHREAD_MUTEX_LOCK(\&progress_mutex);'
+    sed -i "s/^\s*_starpu_mpi_test_detached_requests();/#ifndef OPEN_MPI\n$yield\n#endif\n&/" "$1/mpi/src/mpi/starpu_mpi_mpi.c"
+}
+
 # unpack_starpu TARBALL DIR
 unpack_starpu() {
     local drivers=$2/src/drivers/cuda
     rm -rf "$2" && mkdir -p "$2" && tar -xf "$1" -C "$2" --strip-components=1 --no-same-owner || return 1
+    [[ -z ${mpicc:-} ]] || make_mpi_thread_yield "$2" || return 1
     [[ -n ${cuda_dir:-} ]] || return 0
     cp "${source_dir:?}/scripts/starpu-cuda.h" "$drivers/starcg_cuda.h"
     # CUDA 13 has no cudaDeviceProp.computeMode.
