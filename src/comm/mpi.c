@@ -172,8 +172,16 @@ starcg_status transport_start(int64_t *handle)
     return STARCG_OK;
 }
 
+/* In MPICH's MPI_Finalize over UCX and TCP, a rank asks its peers to acknowledge its last messages, and stops answering
+ * once they have. A peer that answered from an earlier call is then never answered itself. So all ranks first leave
+ * their last call. */
 void transport_stop(void)
 {
+#ifdef MPICH
+    enum { LEAVING_NS = 50000000 };
+    MPI_Barrier(MPI_COMM_WORLD);
+    nanosleep(&(struct timespec){0, LEAVING_NS}, NULL);
+#endif
     MPI_Finalize();
 }
 
