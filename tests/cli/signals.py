@@ -123,17 +123,18 @@ add_test("a first signal lets a write finish, and a fatal one leaves the old fil
 add_test("likewise on a file system without unnamed files", signals_during_a_write, like_nfs, signal.SIGUSR1)
 
 
-def children_of(pid):
+def descendants_of(pid):
     for name in glob.glob("/proc/[0-9]*/stat"):
         with contextlib.suppress(OSError):
             if int(read(name).rsplit(b")", 1)[1].split()[1]) == pid:
                 yield int(name.split("/")[2])
+                yield from descendants_of(int(name.split("/")[2]))
 
 
 def stop_launcher(command, ready, grace):
     with tempfile.TemporaryDirectory() as own, started([MPIEXEC, "-n", "2", *command], stdin=subprocess.DEVNULL, env={
             **os.environ, **MPI_SETTINGS, "TMPDIR": own, "OMPI_MCA_odls_base_sigkill_timeout": grace}) as launcher:
-        wait_until(launcher, lambda: any(map(ready, children_of(launcher.pid))))
+        wait_until(launcher, lambda: any(map(ready, descendants_of(launcher.pid))))
         launcher.terminate()
         launcher.communicate(timeout=200)
 

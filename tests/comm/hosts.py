@@ -10,6 +10,7 @@ import time
 from support.harness import MPI_SETTINGS, MPIEXEC, STARCG, Skip, add_test, chain, main, need_mpi, read, report, test, write, write_matrix
 
 ADDRESSES = ("192.0.2.1", "192.0.2.2")  # reserved for examples, and known only inside the namespaces
+NAMESPACES = ("--net", "--uts", "--mount")
 
 
 def wait_until(condition, seconds):
@@ -23,15 +24,17 @@ class Host:
     """It lasts as long as a process that waits for its standard input to close."""
 
     def __init__(self, name, start):
-        self.holder = subprocess.Popen([*start, "--net", "--uts", "sh", "-c", f"hostname {name} && echo up && exec cat"],
+        # MPICH looks for the cable in /sys, which shows the network of whoever mounted it.
+        script = f"mount -t sysfs none /sys 2>/dev/null; hostname {name} && echo up && exec cat"
+        self.holder = subprocess.Popen([*start, *NAMESPACES, "sh", "-c", script],
                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         answer = self.holder.stdout.readline().decode().strip()
         if answer != "up":
             raise Skip(f"this kernel gives no namespaces: {answer}")
-        self.enter = ["nsenter", "--target", str(self.holder.pid), "--user", "--preserve-credentials", "--net", "--uts"]
+        self.enter = ["nsenter", "--target", str(self.holder.pid), "--user", "--preserve-credentials", "--wd", *NAMESPACES]
 
     def ip(self, words):
-        subprocess.run([*self.enter, "ip", *words.split()], check=True)
+        return subprocess.check_output([*self.enter, "ip", *words.split()], text=True)
 
     def bytes_received(self):
         lines = read(f"/proc/{self.holder.pid}/net/dev").decode().splitlines()
@@ -58,9 +61,10 @@ def two_hosts():
         host.ip(f"address add {address}/24 dev cable")
         host.ip("link set cable up")
         host.ip("link set lo up")
+    wait_until(lambda: all("state UP" in host.ip("link show cable") for host in (first, second)), 10)
     # In place of ssh. It gets options, the host, and a command for that host's shell.
     write("remote", f'#!/bin/sh\nuntil [ "$1" = {ADDRESSES[1]} ]; do shift; done\nshift\n'
-          f'exec nsenter --target {second.holder.pid} --net --uts sh -c "$*"\n')
+          f'exec nsenter --target {second.holder.pid} --wd {" ".join(NAMESPACES)} sh -c "$*"\n')
     os.chmod("remote", 0o700)
     try:
         yield first, second
@@ -74,7 +78,8 @@ def two_hosts():
 def start_solve(first, ranks_each, *arguments):
     remote = os.path.abspath("remote")
     open_mpi = {"OMPI_MCA_plm_rsh_agent": remote, "PRTE_MCA_plm_ssh_agent": remote, "OMPI_MCA_btl": "tcp,self"}
-    mpich = {"HYDRA_LAUNCHER": "rsh", "HYDRA_LAUNCHER_EXEC": remote, "HYDRA_IFACE": "cable", "UCX_TLS": "tcp,self"}
+    mpich = {"HYDRA_LAUNCHER": "rsh", "HYDRA_LAUNCHER_EXEC": remote, "HYDRA_IFACE": "cable", "UCX_TLS": "tcp,self",
+             "UCX_NET_DEVICES": "cable"}
     hosts = ",".join(f"{address}:{ranks_each}" for address in ADDRESSES)
     return subprocess.Popen([*first.enter, MPIEXEC, "-host", hosts, "-n", str(2 * ranks_each), STARCG, "solve", *arguments],
                             env={**os.environ, **MPI_SETTINGS, **open_mpi, **mpich, "TMPDIR": os.getcwd()},

@@ -100,7 +100,9 @@ def need_mpi():
 def launch(ranks, *command, stdin=b"", env=None):
     need_mpi()
     with tempfile.TemporaryDirectory() as own:  # launchers that share one race to remove it
-        done = subprocess.run([MPIEXEC, "-n", str(ranks), *command], input=stdin, capture_output=True, check=False,
+        if stdin:  # MPICH's launcher forwards only a little
+            command = ["sh", "-c", 'cat "$0" | "$@"', write(f"{own}/input", stdin), *command]
+        done = subprocess.run([MPIEXEC, "-n", str(ranks), *command], input=b"", capture_output=True, check=False,
                               env={**os.environ, **MPI_SETTINGS, "TMPDIR": own, **(env or {})}, timeout=300)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode(errors="replace")
     return done
