@@ -59,17 +59,18 @@ use_mpich() {
 
 # The libraries are unpacked into a folder, so the system's packages stay as they are.
 use_aarch64() {
-    local sysroot=$build_dir/sysroot target=aarch64-linux-gnu
+    local sysroot=$build_dir/sysroot target=aarch64-linux-gnu link
     provide $target-g++ g++-$target
     provide qemu-aarch64 qemu-user
     provide mmdebstrap mmdebstrap
     [[ -d $sysroot/usr/include/hwloc ]] || step "unpacking Debian's libraries for AArch64" "$build_dir/packages.log" \
         mmdebstrap --variant=extract --architectures=arm64 --include=libhwloc-dev,libstdc++6,zlib1g-dev,libarchive-dev,libmetis-dev \
         "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" "$sysroot" "$(debian_mirrors | head -n 1)"
+    find "$sysroot/usr/lib/$target" -lname '/*' | while read -r link; do ln -sfr "$sysroot$(readlink "$link")" "$link"; done
     export CC="$target-gcc --sysroot=$sysroot" CXX="$target-g++ --sysroot=$sysroot" QEMU_LD_PREFIX=$sysroot
     export PKG_CONFIG_LIBDIR=$sysroot/usr/lib/$target/pkgconfig
     STARPU_CONFIGURE_FLAGS+=" --host=$target" STARCG_CONFIGURE_FLAGS+=" --host=$target"
-    "$sysroot/usr/lib/$target/ld-linux-aarch64.so.1" --version >/dev/null 2>&1 || emulate_privately
+    "$(find "$sysroot" -type f -name ld-linux-aarch64.so.1)" --version >/dev/null 2>&1 || emulate_privately
 }
 
 # Tests start programs of their own, so the kernel must hand AArch64's to QEMU. From Linux 6.7 on, a user namespace may have its own
