@@ -111,7 +111,7 @@ def killing_a_rank_ends_the_job(victim):
         os.kill(hosts[victim].ranks()[0], signal.SIGKILL)
         said = "".join(job.communicate(timeout=15))
         wait_until(lambda: not hosts[0].ranks() + hosts[1].ranks(), 5)
-        assert job.returncode != 0 and "signal 9" in said, said
+        assert job.returncode != 0 and ("signal 9" in said or "EXIT CODE: 9" in said), said  # Open MPI's words, or MPICH's
 
 
 add_test("killing the first rank ends the job, with a message", killing_a_rank_ends_the_job, 0)
