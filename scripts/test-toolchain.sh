@@ -31,7 +31,8 @@ wrap() {
     chmod +x "$build_dir/bin/$1"
 }
 
-# conda-forge's compiler has an old C library of its own, which the system's libraries do not link with.
+# conda-forge's compiler has an old C library of its own, which the system's libraries do not link with. So it gets
+# the system's C library and linker, and keeps only its assembler.
 use_gcc_15() {
     local prefix=$build_dir/gcc-15 multiarch driver
     export CC=gcc-15 CXX=g++-15
@@ -40,9 +41,10 @@ use_gcc_15() {
     [[ -d $prefix ]] || step "installing GCC 15" "$build_dir/packages.log" \
         micromamba create -y -p "$prefix" -c conda-forge 'gxx_impl_linux-64=15'
     multiarch=$(gcc -print-multiarch)
+    wrap as "$prefix/bin/x86_64-conda-linux-gnu-as"
     for driver in gcc g++; do
-        wrap "$driver-15" "$prefix/bin/x86_64-conda-linux-gnu-$driver" --sysroot=/ -B/usr/bin "-B/usr/lib/$multiarch" \
-            -idirafter "/usr/include/$multiarch"
+        wrap "$driver-15" "$prefix/bin/x86_64-conda-linux-gnu-$driver" --sysroot=/ "-B$build_dir/bin" -B/usr/bin \
+            "-B/usr/lib/$multiarch" -idirafter "/usr/include/$multiarch"
     done
 }
 
@@ -88,6 +90,7 @@ END
 
 (($#)) || { usage >&2 && exit 2; }
 build_dir=$(realpath -m "${STARCG_BUILD_DIR:-$source_dir/build$(printf -- '-%s' "$@")}")
+rm -rf "${build_dir:?}/bin"
 mkdir -p "$build_dir/bin"
 PATH=$build_dir/bin:$PATH mpi_option=--without-mpi launcher=()
 # Naming StarPU's flags makes setup.sh build it too.
