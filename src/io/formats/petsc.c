@@ -119,8 +119,10 @@ static bool holds_floats(const struct object *object, struct share share)
     uint64_t seen[CONVINCING / DISTINCT_BITS];
     int32_t evidence = 0, distinct = 0;
     double largest = 0;
-    for (int64_t i = 0; i < count; i += 2)
-        largest = fmax(largest, fabs(binary_real(floats, i)));
+    for (int64_t i = 0; i < count; i += 2) {
+        const double size = fabs(binary_real(floats, i));
+        largest = size > largest ? size : largest; /* fmax here crashes GCC 12's vectoriser for AArch64 */
+    }
     for (int64_t i = 1; i < count; i += 2) {
         const uint64_t bits = binary_bits(floats, i) & INT32_MAX;
         const double size = fabs(binary_real(floats, i));
