@@ -236,7 +236,7 @@ tests_comm_guest_LDADD = libstarcg.la $(MPI_LIBS)
 tests_runtime_loading_test_SOURCES = tests/runtime/loading.c
 tests_runtime_loading_test_CPPFLAGS = $(AM_CPPFLAGS) -DBUILD_FOLDER='"$(abs_builddir)"'
 tests_runtime_loading_test_LDADD =
-tests_runtime_loading_test_DEPENDENCIES = libstarcg.la examples/plugin/l1.la
+tests_runtime_loading_test_DEPENDENCIES = libstarcg.la examples/policy/round_robin.la
 if WITH_MPI
 check_PROGRAMS += tests/comm/distributed tests/comm/guest examples/ranks
 endif

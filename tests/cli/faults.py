@@ -6,7 +6,7 @@ import resource
 import subprocess
 import time
 
-from support.harness import STARCG, Skip, machine, main, read, refused, report, run, test, write
+from support.harness import STARCG, Skip, machine, main, need_real_processor, read, refused, report, run, test, write
 
 SOLVE = ["solve", "gen:poisson5:20", "--device", "cpu"]
 
@@ -98,6 +98,7 @@ def a_problem_too_large_for_memory_says_what_it_needs():
 def a_tight_address_space_is_an_error_or_an_answer_but_never_an_abort():
     def limited(mib, *arguments):
         return run(*arguments, env=own_home("."), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (int(mib * 2**20),) * 2))
+    need_real_processor("the limit would bind the emulator")
     report(*SOLVE, env=own_home("."))
     # The least that loads the program; none under ASan, which maps terabytes. tests/runtime/guest.c covers that build.
     for least in [mib for mib in range(16, 400, 8) if limited(mib, "--version").returncode == 0][:1]:

@@ -209,7 +209,9 @@ int main(void)
 #ifdef __SANITIZE_ADDRESS__ /* its allocator's locks do not survive a fork beside a busy thread */
     (void)forks_beside_a_solving_thread;
 #else
-    tap_result(forks_beside_a_solving_thread(), "no child hangs while another thread starts and stops StarPU");
+    const char *const title = "no child hangs while another thread starts and stops StarPU";
+    if (!tap_skip_if_emulated(title, "QEMU aborts when the child of a threaded program makes a thread"))
+        tap_result(forks_beside_a_solving_thread(), "%s", title);
 #endif
     starcg_matrix_free(matrix);
     return tap_done();

@@ -332,7 +332,9 @@ int main(void)
     else
         tap_skip("the thread's CUDA context stays current", "no GPU");
     tap_result(a_failed_write_raises_no_signal(), "a closed pipe and a file size limit are errors, not signals");
-    tap_result(survives_a_lack_of_threads(), "too few threads mean fewer workers, or an error");
+    const char *const title = "too few threads mean fewer workers, or an error";
+    if (!tap_skip_if_emulated(title, "QEMU ignores a program's limits on its memory"))
+        tap_result(survives_a_lack_of_threads(), "%s", title);
     tap_result(restarts_are_light(), "a restart loads no library and lists no I/O device");
     tap_result(restarts_leak_little(), "hwloc leaks nothing at a restart");
     starcg_matrix_free(tiny);

@@ -123,10 +123,10 @@ static bool new_settings_restart(void)
     return unsetenv("STARPU_NCPU") == 0 && solved && restarted;
 }
 
-/* A plug-in links StarPU. It stays loaded, so this comes last. */
+/* A policy links StarPU. It stays loaded, so this comes last. */
 static bool another_user_of_starpu_ends_lingering(void)
 {
-    void *const plugin = dlopen(BUILD_FOLDER "/examples/plugin/.libs/l1.so", RTLD_NOW | RTLD_LOCAL);
+    void *const plugin = dlopen(BUILD_FOLDER "/examples/policy/.libs/round_robin.so", RTLD_NOW | RTLD_LOCAL);
     int (*is_running)(void) = NULL;
     if (plugin == NULL)
         return false;
@@ -149,6 +149,10 @@ int main(void)
     const size_t count = sizeof tests / sizeof *tests;
     printf("1..%zu\n", count);
     for (size_t i = 0; i < count; i++)
-        printf("%sok %zu - %s\n", tests[i].passes() ? "" : "not ", i + 1, tests[i].title);
+        if (tests[i].passes == a_child_solves && getenv("QEMU_LD_PREFIX") != NULL)
+            printf("ok %zu - %s # SKIP the processor is emulated, and QEMU aborts in such a child\n", i + 1,
+                   tests[i].title);
+        else
+            printf("%sok %zu - %s\n", tests[i].passes() ? "" : "not ", i + 1, tests[i].title);
     return 0;
 }

@@ -84,6 +84,12 @@ def need_gpu():
         raise Skip("no GPU")
 
 
+def need_real_processor(reason):
+    """scripts/test-toolchain.sh sets the variable."""
+    if "QEMU_LD_PREFIX" in os.environ:
+        raise Skip(f"the processor is emulated, and {reason}")
+
+
 MPIEXEC = os.environ.get("MPIEXEC", shutil.which("mpiexec"))
 
 # Open MPI's: as root in a container, on few cores, and with no wait before it ends a job that has failed.

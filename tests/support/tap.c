@@ -31,6 +31,14 @@ void tap_skip(const char *what, const char *why)
     tap_result(true, "%s # SKIP %s", what, why);
 }
 
+bool tap_skip_if_emulated(const char *what, const char *why)
+{
+    const bool emulated = getenv("QEMU_LD_PREFIX") != NULL;
+    if (emulated)
+        tap_result(true, "%s # SKIP the processor is emulated, and %s", what, why);
+    return emulated;
+}
+
 void tap_note(const char *format, ...)
 {
     va_list arguments;

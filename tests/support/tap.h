@@ -9,6 +9,9 @@ void tap_result(bool passed, const char *format, ...) __attribute__((format(prin
 void tap_skip(const char *what, const char *why);
 void tap_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Skips the test if the processor is emulated, and says whether it did. scripts/test-toolchain.sh emulates one. */
+bool tap_skip_if_emulated(const char *what, const char *why);
+
 /* Prints the plan; gives main's result. */
 int tap_done(void);
 
