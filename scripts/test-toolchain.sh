@@ -63,15 +63,19 @@ use_mpich() {
 use_aarch64() {
     local sysroot=$build_dir/sysroot target=aarch64-linux-gnu link
     provide $target-g++ g++-$target
+    provide $target-gfortran gfortran-$target
     provide qemu-aarch64 qemu-user
     provide mmdebstrap mmdebstrap
     [[ -d $sysroot/usr/include/hwloc ]] || step "unpacking Debian's libraries for AArch64" "$build_dir/packages.log" \
-        mmdebstrap --variant=extract --architectures=arm64 --include=libhwloc-dev,libstdc++6,zlib1g-dev,libarchive-dev,libmetis-dev \
+        mmdebstrap --variant=extract --architectures=arm64 \
+        --include=libgfortran5,libgomp1,libhwloc-dev,libstdc++6,zlib1g-dev,libarchive-dev,libmetis-dev \
         "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" "$sysroot" "$(debian_mirrors | head -n 1)"
     find "$sysroot/usr/lib/$target" -lname '/*' | while read -r link; do ln -sfr "$sysroot$(readlink "$link")" "$link"; done
     export CC="$target-gcc --sysroot=$sysroot" CXX="$target-g++ --sysroot=$sysroot" QEMU_LD_PREFIX=$sysroot
+    wrap gfortran $target-gfortran "--sysroot=$sysroot" "-Wl,-rpath-link,$build_dir/starpu/lib"
     export PKG_CONFIG_LIBDIR=$sysroot/usr/lib/$target/pkgconfig
-    STARPU_CONFIGURE_FLAGS+=" --host=$target" STARCG_CONFIGURE_FLAGS+=" --host=$target"
+    STARPU_CONFIGURE_FLAGS+=" --host=$target"
+    STARCG_CONFIGURE_FLAGS+=" --host=$target LDFLAGS=-Wl,-rpath-link,$build_dir/starpu/lib:$build_dir/.libs"
     "$(find "$sysroot" -type f -name ld-linux-aarch64.so.1)" --version >/dev/null 2>&1 || emulate_privately
 }
 
@@ -96,10 +100,11 @@ PATH=$build_dir/bin:$PATH mpi_option=--without-mpi launcher=()
 # Naming StarPU's flags makes setup.sh build it too.
 export STARCG_BUILD_DIR=$build_dir STARPU_CONFIGURE_FLAGS="--disable-glpk ${STARPU_CONFIGURE_FLAGS:-}"
 export STARCG_CONFIGURE_FLAGS="--without-petsc CFLAGS=-O3 ${STARCG_CONFIGURE_FLAGS:-}"
+[[ -z ${TESTS:-} ]] || export MAKEFLAGS="TESTS=${TESTS// /\\ }"
 for part; do
     case $part in
     gcc-15 | clang | mpich | aarch64) "use_${part/-/_}" ;;
     *) usage >&2 && exit 2 ;;
     esac
 done
-MAKEFLAGS=${TESTS:+-e} exec "${launcher[@]}" "$source_dir/setup.sh" check --without-cuda "$mpi_option"
+exec "${launcher[@]}" "$source_dir/setup.sh" check --without-cuda "$mpi_option"
