@@ -1,14 +1,19 @@
 #!/usr/bin/env bash
 # usage: installed.sh EXAMPLES BINDIR PKGCONFIGDIR
 # Builds copies of the examples against an installed starcg with pkg-config alone, and with CMake, and runs them on each device.
+# Where the installed manual gives the command, that text is what runs.
 set -euo pipefail
 starcg=$2/starcg
 export PKG_CONFIG_PATH=$3${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-cp -r "$1"/*.[ch] "$1"/{csr.f90,cmake,plugin} "$copy"
+cp -r "$1"/*.[ch] "$1"/{csr.f90,cmake,policy/round_robin.c} "$copy"
 cd "$copy"
 chmod -R u+w .
+manual=$1/../docs prefix=$2/..
+
+# sample PAGE PATTERN: prints the page's commands that start with the pattern, for this installation.
+sample() { grep -E "^ *($2)" "$manual/$1" | sed "s|PREFIX|$prefix|"; }
 
 read -ra flags <<<"$(pkg-config --cflags --libs starcg)"
 cc csr.c "${flags[@]}" -o csr
@@ -16,13 +21,13 @@ cc csr.c "${flags[@]}" -o csr
 cc time_stepping.c "${flags[@]}" -lm -o time_stepping
 ./time_stepping >/dev/null
 if command -v gfortran >/dev/null; then
-    gfortran "$(pkg-config --variable=includedir starcg)/starcg/starcg.f90" csr.f90 "${flags[@]}" -o csr_fortran
+    sh -ec "$(sample fortran.md 'gfortran ') -o csr_fortran"
     [[ $(./csr_fortran) == "converged: x = 1.000 2.000 3.000 4.000" ]]
 else
     echo "no gfortran: skipping the Fortran example"
 fi
 if command -v cmake >/dev/null; then
-    cmake -S cmake -B made -DCMAKE_PREFIX_PATH="$2/.." >/dev/null
+    cmake -S cmake -B made -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
     env -u MAKEFLAGS cmake --build made >/dev/null
     [[ $(made/csr) == "$(./csr)" && (! -e csr_fortran || $(made/csr_fortran) == "$(./csr_fortran)") ]]
 else
@@ -37,7 +42,14 @@ cc matrix_free.c "${flags[@]}" -o matrix_free
 cc reduction.c "${flags[@]}" -o reduction
 [[ $(./reduction) == "9000 above"* ]]
 
-env -u MAKEFLAGS make -s -B -C plugin
+if [[ $(pkg-config --print-requires starcg-starpu) == *starpu-1.4* ]]; then
+    report=$(sh -ec "$(sample scheduling.md 'cc |export '); \"\$0\" solve gen:poisson7:20 --json" "$starcg")
+    [[ $report == *'"scheduler": "round-robin"'* ]]
+else
+    echo "StarPU 1.3 loads no policy: skipping that example"
+fi
+
+(cd "$1/.." && env -u MAKEFLAGS HOME="$copy" sh -ec "$(sample adding-a-codelet.md 'cp |PKG_CONFIG_PATH=')") >/dev/null
 devices=(cpu)
 [[ $("$starcg" machine) != *"GPU 0"* ]] || devices+=(cuda)
 for device in "${devices[@]}"; do

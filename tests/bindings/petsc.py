@@ -6,7 +6,7 @@ import re
 import subprocess
 import tempfile
 
-from support.harness import MPI_SETTINGS, SOURCE, STARCG, Skip, add_test, launch, main, test
+from support.harness import MPI_SETTINGS, SOURCE, STARCG, Skip, add_test, launch, main, read, test
 
 PLUGIN = os.path.join(os.path.dirname(STARCG), "bindings/petsc/.libs/libstarcg_petsc.so")
 ROLES = {"pc": "-ksp_type cg -pc_type starcg", "ksp": "-ksp_type starcg"}
@@ -70,6 +70,14 @@ for each in ROLES:
             add_test(f"as the {each} it follows an {matrix} matrix on {count} ranks", follows_the_operator, each, matrix, count)
         for tutorial in (("ex2", "-m 30 -n 30"), ("ex45", "-da_refine 1")):
             add_test(f"as the {each} it solves {tutorial[0]} on {count} ranks", tutorial_gives_its_usual_answer, *tutorial, each, count)
+
+
+@test
+def the_manuals_commands_run():
+    commands = re.findall(r"^    (?:mpirun -n (\d+) )?\./(\w+) -dll_append \S+ (.*)", read(f"{SOURCE}/docs/petsc.md").decode(), re.MULTILINE)
+    assert len(commands) == 2
+    for ranks, name, options in commands:
+        assert float(re.search(r"Norm of error (\S+)", output(name, options, int(ranks or 1)))[1]) < 1e-2
 
 
 @test
