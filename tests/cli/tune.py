@@ -37,6 +37,12 @@ def tune_compares_settings_within_its_budget():
 
 
 @test
+def iterations_that_were_extrapolated_are_marked():
+    done = run("tune", "gen:diffusion7:40", "--budget", "0.001", "--precond", "jacobi", "--device", "cpu")
+    assert done.stdout.decode().splitlines()[1].split()[5].startswith("~")
+
+
+@test
 def a_preconditioner_that_does_not_converge_is_never_recommended():
     answer = report("tune", MATRIX, "--budget", "60", "--quiet", "--max-iter", "25", "--device", "cpu", "--blocks", "1", "--reproducible")
     assert "did not converge" in next(trial for trial in answer["trials"] if trial["preconditioner"] == "chebyshev")["message"]
