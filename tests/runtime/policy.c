@@ -9,58 +9,83 @@
 #include "starcg/codelet.h"
 #include "tests/support/solving.h"
 
-enum { WORKERS = 2, TRIES = 200 };
+enum { WORKERS = 2 };
 
-static _Atomic int32_t ran_on, blocker;
-static _Atomic bool blocking;
+static atomic_bool held[WORKERS];
+static _Atomic int32_t holding, started;
 
-static void note_worker(void *buffers[], void *argument)
+struct run {
+    struct owner owner;
+    _Atomic int32_t worker, turn;
+};
+
+static void hold(void *buffers[], void *argument)
 {
     (void)buffers, (void)argument;
-    ran_on = starpu_worker_get_id();
-}
-
-static void block(void *buffers[], void *argument)
-{
-    (void)buffers, (void)argument;
-    blocker = starpu_worker_get_id();
-    while (blocking)
+    holding++;
+    while (held[starpu_worker_get_id()])
         usleep(100);
 }
 
-static int32_t run_for(struct owner *owner)
+/* Keeps both workers in a task, so that the tests do not depend on which one wakes first. */
+static void hold_workers(void)
 {
-    static struct starpu_codelet codelet = {.cpu_funcs = {note_worker}};
-    ran_on = -1;
-    MUST(task_submit(&(struct task_spec){.codelet = &codelet}, (struct task_route){.owner = owner}));
-    while (ran_on < 0)
-        usleep(100);
-    return ran_on;
+    static struct starpu_codelet codelet = {.cpu_funcs = {hold}};
+    holding = started = 0;
+    held[0] = held[1] = true;
+    for (int32_t worker = 0; worker < WORKERS; worker++) {
+        MUST(task_submit(&(struct task_spec){.codelet = &codelet}, (struct task_route){0}));
+        while (holding <= worker)
+            usleep(100);
+    }
 }
 
-/* A busy machine may make any owner late, so this asks only that each worker gets more tasks by owning them. */
+static void release_workers(int32_t first, int32_t tasks)
+{
+    held[first] = false;
+    while (started < tasks)
+        usleep(100);
+    held[1 - first] = false;
+    starpu_task_wait_for_all();
+}
+
+static void note_run(void *buffers[], void *argument)
+{
+    (void)buffers;
+    struct run *const run = argument;
+    run->worker = starpu_worker_get_id();
+    run->turn = started++;
+}
+
+static void submit(struct run *run)
+{
+    static struct starpu_codelet codelet = {.cpu_funcs = {note_run}};
+    MUST(task_submit(&(struct task_spec){.codelet = &codelet, .argument = run},
+                     (struct task_route){.owner = &run->owner}));
+}
+
+/* A worker takes its own task first, whether the other's is older or newer. */
 static bool the_owner_computes(void)
 {
-    int32_t on_second[WORKERS] = {0};
-    for (int32_t i = 0; i < WORKERS * TRIES; i++)
-        on_second[i % WORKERS] += run_for(&(struct owner){i % WORKERS, false});
-    EXPECT(on_second[1] - on_second[0] > TRIES / 4);
+    for (int32_t i = 0; i < WORKERS * WORKERS; i++) {
+        const int32_t worker = i % WORKERS, older = i / WORKERS;
+        struct run runs[WORKERS] = {{.owner.worker = 0}, {.owner.worker = 1}};
+        hold_workers();
+        submit(&runs[older]);
+        submit(&runs[1 - older]);
+        release_workers(worker, WORKERS);
+        EXPECT(runs[worker].worker == worker && runs[worker].turn == 0);
+    }
     return true;
 }
 
 static bool a_late_owner_is_robbed(bool follows_thief)
 {
-    static struct starpu_codelet codelet = {.cpu_funcs = {block}};
-    blocking = true;
-    blocker = -1;
-    MUST(task_submit(&(struct task_spec){.codelet = &codelet}, (struct task_route){0}));
-    while (blocker < 0)
-        usleep(100);
-    struct owner owner = {blocker, follows_thief};
-    const int32_t thief = run_for(&owner);
-    blocking = false;
-    starpu_task_wait_for_all();
-    EXPECT(thief == 1 - blocker && owner.worker == (follows_thief ? thief : blocker));
+    struct run run = {.owner = {0, follows_thief}};
+    hold_workers();
+    submit(&run);
+    release_workers(1, 1);
+    EXPECT(run.worker == 1 && run.owner.worker == (follows_thief ? 1 : 0));
     return true;
 }
 
