@@ -44,6 +44,7 @@ static int32_t merge_rows(const struct packer *packer, int64_t first, int32_t ro
     for (int32_t lane = 0; lane < rows; lane++)
         for (int64_t at = starts[lane], j = 0; at < starts[lane + 1]; at++, j++) {
             const int32_t offset = columns[at] - lane;
+            /* NOLINTNEXTLINE(clang-analyzer-core.*): no column is INT32_MAX, so j stays within the count */
             while (offsets[j] < offset ||
                    (ghosts->count > 0 && offsets[j] == offset && !continues(diagonals[j], ghosts, columns[at], lane)))
                 j++;
