@@ -1,5 +1,6 @@
 """What --trace and --graph show of a solve."""
 import json
+import os
 import re
 
 from support.harness import main, need_gpu, read, refused, report, test
@@ -44,6 +45,25 @@ def iterations_and_empty_runs_are_named():
         empty = [event for event in of(events, "task") if event["name"].endswith(" (empty)")]
         assert empty and all(event["args"]["iterations"] == 0 < event["args"]["empty_runs"] for event in empty), flags
         assert max(event["ts"] for event in empty) > iterations[-1]["ts"]
+
+
+@test
+def a_team_member_that_comes_late_does_not_prolong_its_iteration():
+    """Three workers share one core, so members often start after their leader has finished. A run may also call none."""
+    allowed, members = os.sched_getaffinity(0), 0
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        traces = [traced(*SOLVE, "--device", "cpu", "--precond", "amg", "--blocks", "3", env={"STARPU_NCPU": "3"})[1] for _ in range(5)]
+    finally:
+        os.sched_setaffinity(0, allowed)
+    for events in traces:
+        tasks = [task for task in of(events, "task") if "first_iteration" in task["args"]]
+        leaders = [task for task in tasks if task["name"] != "starcg_team_member"]
+        members += len(tasks) - len(leaders)
+        for number, iteration in enumerate(of(events, "iteration"), 1):
+            end = max(task["ts"] + task["dur"] for task in leaders if task["args"]["first_iteration"] <= number)
+            assert iteration["ts"] + iteration["dur"] <= end + 0.01, number
+    assert members > 0
 
 
 @test

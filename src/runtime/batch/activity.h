@@ -32,6 +32,7 @@ struct event {
     const char *name;
     double start, end;
     struct turns turns;
+    bool is_member;              /* of a parallel task's team: it may run long after its turns are over */
     struct timing_sample sample; /* a transfer has only the bytes */
 };
 

@@ -113,7 +113,8 @@ static int put_trace(FILE *file, const void *content)
 static void widen_interval(const struct trace *trace, const struct event *event)
 {
     int64_t iteration = 0;
-    if (event->turns.count != 1 || activity_iterations(trace->activity, event->turns, &iteration) == 0)
+    if (event->is_member || event->turns.count != 1 ||
+        activity_iterations(trace->activity, event->turns, &iteration) == 0)
         return;
     struct interval *const interval = &trace->intervals[trace->run_starts[event->turns.run] + event->turns.first -
                                                         trace->activity->runs[event->turns.run].first_turn];

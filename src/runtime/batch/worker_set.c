@@ -49,9 +49,9 @@ static void recruit(void *context, struct owner *owner, const struct task_spec *
     const struct block *block = set->first;
     while (block->worker != owner->worker)
         block++;
-    submit(
-        set, owner, spec,
-        (struct batch_note){.event = {.block = (int32_t)(block - set->builder->blocks), .turns = leader->event.turns}});
+    const struct event event = {
+        .block = (int32_t)(block - set->builder->blocks), .turns = leader->event.turns, .is_member = true};
+    submit(set, owner, spec, (struct batch_note){.event = event});
 }
 
 static struct batch_note note_for(const struct block *block, int64_t first_turn, int64_t turns)
