@@ -5,11 +5,16 @@
 
 _Atomic int64_t countdown = INT64_MAX;
 
-/* Twice in a row, since a preconditioner's setup tries again. */
+/* The setup's engine tries an allocation twice, so the thread that failed also fails in its next one. */
 static bool fails_now(void)
 {
+    static _Thread_local char thread;
+    static char *_Atomic failed_thread;
+    char *self = &thread;
     const int64_t left = countdown--;
-    if (left != 0 && left != -1)
+    if (left == 0)
+        failed_thread = self;
+    else if (left > 0 || !atomic_compare_exchange_strong(&failed_thread, &self, NULL))
         return false;
     set_error("out of memory: as planned");
     return true;
