@@ -156,7 +156,7 @@ libinternal_la_SOURCES = $(codelets) cpu/level.c cpu/recurrences.c $(cpu_headers
     $(base_sources) $(blocks_sources) $(comm_sources) $(io_sources) $(krylov_sources) \
     $(linop_sources) $(precond_sources) $(amg_sources) $(runtime_sources) $(solver_sources) $(sparse_sources)
 if WITH_CUDA
-libinternal_la_SOURCES += $(cuda_kernels) $(cuda_setup) cuda/device.cu src/precond/amg/on_gpu.c
+libinternal_la_SOURCES += $(cuda_kernels) $(cuda_setup) cuda/device.cu src/sparse/engine/on_gpu.c
 else
 libinternal_la_SOURCES += cuda/no_device.c
 endif

@@ -4,10 +4,10 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "blocks/first_touch.h"
-#include "precond/amg/engine.h"
 #include "precond/registry.h"
 #include "precond/triangle.h"
 #include "runtime/starpu/runtime.h"
+#include "sparse/engine/engine.h"
 #include "sparse/ordering.h"
 
 /* Against its diagonal, a smaller pivot is a breakdown. The shift then starts here, and is doubled until there is none.

@@ -5,12 +5,11 @@ amg_sources = \
     src/precond/amg/border.h src/precond/amg/classical.c src/precond/amg/classical.h src/precond/amg/coarsen.c \
     src/precond/amg/coarsen.h src/precond/amg/coordinates.c src/precond/amg/coordinates.h src/precond/amg/cycle.c \
     src/precond/amg/cycle.h src/precond/amg/direct.c src/precond/amg/direct.h src/precond/amg/distributed.c \
-    src/precond/amg/distributed.h src/precond/amg/engine.c src/precond/amg/engine.h src/precond/amg/field_cycle.c \
-    src/precond/amg/field_cycle.h src/precond/amg/galerkin.c src/precond/amg/hierarchy.c src/precond/amg/hierarchy.h \
-    src/precond/amg/near_nullspace.c src/precond/amg/near_nullspace.h src/precond/amg/node_size.c \
-    src/precond/amg/node_size.h src/precond/amg/on_cores.c src/precond/amg/options.h src/precond/amg/packing.c \
-    src/precond/amg/packing.h src/precond/amg/padding.c src/precond/amg/padding.h src/precond/amg/smoother.c \
-    src/precond/amg/smoother.h src/precond/amg/sorted_product.c src/precond/amg/spectrum.c src/precond/amg/spectrum.h \
+    src/precond/amg/distributed.h src/precond/amg/field_cycle.c src/precond/amg/field_cycle.h \
+    src/precond/amg/hierarchy.c src/precond/amg/hierarchy.h src/precond/amg/near_nullspace.c \
+    src/precond/amg/near_nullspace.h src/precond/amg/node_size.c src/precond/amg/node_size.h src/precond/amg/options.h \
+    src/precond/amg/packing.c src/precond/amg/packing.h src/precond/amg/padding.c src/precond/amg/padding.h \
+    src/precond/amg/smoother.c src/precond/amg/smoother.h src/precond/amg/spectrum.c src/precond/amg/spectrum.h \
     src/precond/amg/strategy.c src/precond/amg/strategy.h
 cuda_setup = \
     cuda/setup/passes.cu cuda/setup/product.cu cuda/setup/slicing.cu cuda/setup/sorting.cu

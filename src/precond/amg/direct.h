@@ -2,7 +2,7 @@
 #ifndef STARCG_PRECOND_AMG_DIRECT_H
 #define STARCG_PRECOND_AMG_DIRECT_H
 
-#include "precond/amg/engine.h"
+#include "sparse/engine/engine.h"
 
 /* Computes on the host the inverse G of the Cholesky factor of scale A, so that A's inverse is applied as G^H G. Unlike
  * an explicit inverse, that product stays positive definite when G is rounded.

@@ -4,7 +4,7 @@
 #define STARCG_PRECOND_AMG_DISTRIBUTED_H
 
 #include "comm/index_map.h"
-#include "precond/amg/engine.h"
+#include "sparse/engine/engine.h"
 
 /* The layout of an array over an index map: one element for each `run` local indices, such as one for each node. */
 struct view {

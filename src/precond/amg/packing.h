@@ -3,7 +3,7 @@
 #define STARCG_PRECOND_AMG_PACKING_H
 
 #include "blocks/block_matrix.h"
-#include "precond/amg/engine.h"
+#include "sparse/engine/engine.h"
 
 struct packing_order {
     const struct task_builder *builder;

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/resources.h"
-#include "precond/amg/engine.h"
+#include "sparse/engine/engine.h"
 
 #define INLINE static inline __attribute__((always_inline))
 

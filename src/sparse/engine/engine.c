@@ -1,4 +1,4 @@
-#include "precond/amg/engine.h"
+#include "sparse/engine/engine.h"
 
 #include <stdlib.h>
 #include <string.h>

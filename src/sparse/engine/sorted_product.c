@@ -1,5 +1,5 @@
 /* A sparse matrix-matrix product by expansion, sorting and compression (Bell, Dalton and Olson, 2012). */
-#include "precond/amg/engine.h"
+#include "sparse/engine/engine.h"
 
 /* Turns the counts in call.offsets into offsets, and fills the new matrix by `pass`. */
 static struct rows regroup(struct engine *engine, struct regrouping call, enum pass pass, int64_t cols)

@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "cuda/device.h"
 #include "cuda/setup/setup.h"
-#include "precond/amg/engine.h"
 #include "runtime/starpu/cuda_driver.h"
+#include "sparse/engine/engine.h"
 
 static void check(struct engine *engine, const char *fault)
 {

@@ -1,8 +1,8 @@
 /* An engine runs multigrid's setup on one device: all CPU cores, or a GPU. It owns an arena of memory, which
  * engine_free releases at once. Errors are sticky: after the first, which `status` keeps, every call does nothing and
  * gives null or zero. */
-#ifndef STARCG_PRECOND_AMG_ENGINE_H
-#define STARCG_PRECOND_AMG_ENGINE_H
+#ifndef STARCG_SPARSE_ENGINE_ENGINE_H
+#define STARCG_SPARSE_ENGINE_ENGINE_H
 
 #include "kernel/setup/passes.h"
 #include "runtime/data/staged_copy.h"

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/resources.h"
-#include "precond/amg/engine.h"
+#include "sparse/engine/engine.h"
 
 enum { PASS_GRAIN = 4096, STRIPE_ENTRIES = 1 << 17 };
 
