@@ -143,7 +143,7 @@ SUFFIXES = .cu
 
 host_krylov_headers = %/history.h %/krylov.h %/method.h %/operations.h %/pause.h %/run.h
 recurrence_headers = $(filter-out $(host_krylov_headers),$(filter %.h,$(krylov_sources)))
-$(cuda_kernels:.cu=.lo) cuda/device.lo: $(recurrence_headers) $(cuda_headers) $(kernel_headers) $(include_HEADERS) $(pkginclude_HEADERS)
+$(cuda_kernels:.cu=.lo) cuda/device.lo cuda/memory.lo: $(recurrence_headers) $(cuda_headers) $(kernel_headers) $(include_HEADERS) $(pkginclude_HEADERS)
 
 $(cuda_setup:.cu=.lo): $(cuda_headers) $(kernel_headers) $(setup_headers) $(include_HEADERS)
 
@@ -156,9 +156,9 @@ libinternal_la_SOURCES = $(codelets) cpu/level.c cpu/recurrences.c $(cpu_headers
     $(base_sources) $(blocks_sources) $(comm_sources) $(io_sources) $(krylov_sources) \
     $(linop_sources) $(precond_sources) $(amg_sources) $(runtime_sources) $(solver_sources) $(sparse_sources)
 if WITH_CUDA
-libinternal_la_SOURCES += $(cuda_kernels) $(cuda_setup) cuda/device.cu src/sparse/engine/on_gpu.c
+libinternal_la_SOURCES += $(cuda_kernels) $(cuda_setup) cuda/device.cu cuda/memory.cu
 else
-libinternal_la_SOURCES += cuda/no_device.c
+libinternal_la_SOURCES += cuda/no_device.c cuda/setup/no_device.c
 endif
 if WITH_MPI
 libinternal_la_SOURCES += src/comm/funnel.c src/comm/funnel.h src/comm/mpi.c

@@ -28,12 +28,6 @@ bool gpu_describe(int32_t device, char *name, size_t name_size, size_t *bytes)
     return true;
 }
 
-size_t gpu_free_memory(void)
-{
-    size_t available = 0, total = 0;
-    return cudaMemGetInfo(&available, &total) == cudaSuccess ? available : 0;
-}
-
 void gpu_choose(int32_t gpu)
 {
     cudaSetDevice(gpu);
@@ -52,44 +46,6 @@ void gpu_close(void)
     cudaGetLastError();
 }
 
-static void *unless_failed(cudaError_t error, void *const &memory)
-{
-    if (error == cudaSuccess)
-        return memory;
-    cudaGetLastError();
-    return nullptr;
-}
-
-void *gpu_allocate(size_t bytes)
-{
-    void *memory = nullptr;
-    return unless_failed(cudaMalloc(&memory, bytes), memory);
-}
-
-void *gpu_allocate_pinned(size_t bytes)
-{
-    void *memory = nullptr;
-    return unless_failed(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable), memory);
-}
-
-void gpu_free_pinned(void *memory)
-{
-    cudaFreeHost(memory);
-}
-
-const char *gpu_copy(void *to, const void *from, size_t bytes)
-{
-    if (bytes > 0)
-        cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread);
-    cudaStreamSynchronize(cudaStreamPerThread);
-    return gpu_take_error();
-}
-
-void gpu_free(void *memory)
-{
-    cudaFree(memory);
-}
-
 const char *gpu_check_kernels(void)
 {
     cudaFuncAttributes attributes;
@@ -106,6 +62,12 @@ const char *gpu_take_error(void)
 void gpu_wait(gpu_stream stream)
 {
     cudaStreamSynchronize(stream);
+}
+
+const char *gpu_wait_for_program(void)
+{
+    cudaStreamSynchronize(cudaStreamLegacy);
+    return gpu_take_error();
 }
 
 struct gpu_graph {

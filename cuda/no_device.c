@@ -15,6 +15,22 @@ bool gpu_describe(int32_t device, char *name, size_t name_size, size_t *bytes)
     return false;
 }
 
+void gpu_keep_memory(bool keep)
+{
+    (void)keep;
+}
+
+int32_t gpu_holding(const void *memory)
+{
+    (void)memory;
+    return -1;
+}
+
+const char *gpu_wait_for_program(void)
+{
+    return gpu_check_kernels();
+}
+
 void gpu_free(void *memory)
 {
     (void)memory;
@@ -43,6 +59,16 @@ void gpu_close(void)
 const char *gpu_check_kernels(void)
 {
     return "this starcg was built without CUDA";
+}
+
+void *gpu_allocate(size_t bytes)
+{
+    return gpu_allocate_pinned(bytes);
+}
+
+void *gpu_allocate_zeroed(size_t bytes)
+{
+    return gpu_allocate_pinned(bytes);
 }
 
 void *gpu_allocate_pinned(size_t bytes)

@@ -40,7 +40,7 @@ starcg_status prepare_blocks(const struct task_builder *builder, int32_t blocks,
     int32_t on_cores = 0;
     for (int32_t block = 0; builder != NULL && block < blocks; block++)
         on_cores += builder_cores(builder, block) != NULL;
-    const bool first_touch = on_cores > 1 && 2 * on_cores >= usable_threads();
+    const bool first_touch = on_cores > 1 && 2 * on_cores >= parallel_threads();
     for (int32_t block = 0; block < blocks; block++)
         if (!first_touch || builder_cores(builder, block) == NULL)
             TRY(function(context, block));

@@ -1,84 +1,139 @@
 #include "blocks/transfer.h"
 
-#include <math.h>
-
 #include "base/error.h"
-#include "base/parallel.h"
-#include "sparse/ordering.h"
-#include "starcg/operations.h"
+#include "sparse/engine/engine.h"
 
-enum { COPY_GRAIN = 1 << 18 };
-
-struct factor factor_of(int32_t exponent, bool negative)
-{
-    return (struct factor){ldexp(negative ? -1 : 1, exponent / 2), ldexp(1, exponent - exponent / 2)};
-}
-
-struct copy {
-    starcg_type from_type, to_type;
-    const void *from;
-    void *to; /* for copy_range, NULL only to measure */
-    struct factor factor;
-    const int32_t *from_places, *to_places; /* of each element, or NULL for its own */
-    _Atomic double largest;                 /* of what was read */
+/* One column of one block, on its way from or to the caller's vector. */
+struct passage {
+    const struct vector_layout *layout;
+    int32_t block, column;
+    starpu_data_handle_t handle;
+    starcg_type type; /* the caller's */
+    const struct caller_vector *vector;
+    bool loads;
 };
 
-static double larger(double largest, double value)
+static int64_t first_row(const struct passage *passage)
 {
-    return fabs(value) <= largest ? largest : isnan(value) ? INFINITY : fabs(value);
+    return passage->layout->partition->starts[passage->block];
 }
 
-static void copy_range(void *context, int64_t begin, int64_t end)
+static int64_t row_count(const struct passage *passage)
 {
-    struct copy *const copy = context;
-    const starcg_type from_type = copy->from_type, to_type = copy->to_type;
-    const void *const from = copy->from;
-    void *const to = copy->to;
-    const struct factor factor = copy->factor;
-    const int32_t *const from_places = copy->from_places, *const to_places = copy->to_places;
-    double largest = 0;
-    for (int64_t i = begin; i < end; i++) {
-        const starcg_scalar value = vector_element(from_type, from, original_row(from_places, i));
-        largest = larger(larger(largest, value.re), value.im);
-        if (to != NULL)
-            set_vector_element(to_type, to, original_row(to_places, i), scaled(value, factor));
-    }
-    atomic_raise(&copy->largest, largest);
+    return block_rows(passage->layout->partition, passage->block);
 }
 
-static void *element_at(void *vector, starcg_type type, int64_t index)
+static enum starpu_data_access_mode block_mode(const struct passage *passage)
 {
-    return (char *)vector + (size_t)index * type_size(type);
+    return !passage->loads ? STARPU_R : passage->column == 0 ? STARPU_W : STARPU_RW;
 }
 
-/* Raises *largest to the largest magnitude in a part of a handle, wherever that lies. */
-static starcg_status measure_part(starcg_type type, struct part part, int64_t rows, double *largest)
+/* `own` is the block's column. `callers` is the whole vector if there are `places`, and else the block's part of it. */
+static struct moving_vector move_of(const struct passage *passage, void *own, void *callers, const int32_t *places)
 {
-    const starcg_type real = real_type(type);
-    double found = 0;
-    starpu_data_handle_t result = NULL;
-    starpu_variable_data_register(&result, STARPU_MAIN_RAM, (uintptr_t)&found, type_size(real));
-    const starcg_status status = starcg_reduce(
-        STARCG_MAX_MAGNITUDE, type, &(starcg_span){.first = part.first, .length = rows}, part.handle, result, 0);
-    starpu_data_unregister(result);
-    float single = 0;
-    memcpy(&single, &found, sizeof single);
-    *largest = larger(*largest, real == STARCG_FLOAT ? single : found);
-    return status != STARCG_OK ? status : fault_take_unowned();
+    const starcg_type type = passage->layout->type;
+    const struct factor factor = passage->vector->factor;
+    return passage->loads ? (struct moving_vector){passage->type, type, callers, own, factor, places, NULL, NULL}
+                          : (struct moving_vector){type, passage->type, own, callers, factor, NULL, places, NULL};
 }
 
-starcg_status measure_vector(starcg_type type, const struct caller_vector *vector, int64_t rows, double *largest)
+static void *callers_part(const struct passage *passage, void *elements)
 {
-    *largest = 0;
-    if (vector->handle != NULL)
-        return measure_part(type, (struct part){vector->handle, vector->first}, rows, largest);
-    struct copy copy = {.from_type = type, .from = vector->elements};
-    parallel_for(rows, COPY_GRAIN, copy_range, &copy);
-    *largest = copy.largest;
-    return STARCG_OK;
+    return elements == NULL || passage->layout->order != NULL ? elements
+                                                              : element_at(elements, passage->type, first_row(passage));
 }
 
-/* to = factor from, on the block's worker. */
+static const int32_t *places_of(const struct passage *passage)
+{
+    return passage->layout->order != NULL ? passage->layout->order + first_row(passage) : NULL;
+}
+
+static double pass_on_host(const struct passage *passage, void *callers)
+{
+    const int64_t rows = row_count(passage);
+    void *const own =
+        element_at(data_acquire(passage->handle, block_mode(passage)), passage->layout->type, passage->column * rows);
+    const double largest = move_on_host(move_of(passage, own, callers, places_of(passage)), rows);
+    starpu_data_release(passage->handle);
+    return largest;
+}
+
+/* A host's vector crosses the bus as it is, and is scaled and permuted on the GPU. */
+static starcg_status pass_on_gpu(const struct passage *passage, int32_t worker, double *largest)
+{
+    struct task_builder *const builder = passage->layout->builder;
+    const int64_t rows = row_count(passage);
+    const size_t size = type_size(passage->type), bytes = (size_t)rows * size;
+    void *const callers = callers_part(passage, passage->vector->elements);
+    const bool crosses = callers != NULL && !passage->vector->on_gpu;
+    struct engine engine = engine_on_worker(worker, INFINITY);
+    void *const near = crosses ? engine_take(&engine, rows, size) : callers;
+    const int32_t *const places =
+        callers != NULL ? engine_import(&engine, places_of(passage), rows, sizeof *places) : NULL;
+    double *const found = passage->loads ? NULL : engine_take_zeroed(&engine, 1, sizeof *found);
+    if (!engine_works(&engine))
+        return engine_close(&engine);
+    void *const own = data_acquire_on_gpu(passage->handle, worker, block_mode(passage));
+    struct vector_move call = {
+        move_of(passage, element_at(own, passage->layout->type, passage->column * rows), near, places), rows};
+    const double start = starpu_timing_now();
+    call.vector.largest = found;
+    engine_copy_in(&engine, near, callers, crosses && passage->loads ? bytes : 0);
+    engine_run(&engine, PASS_move_elements, &call, move_items(rows));
+    engine_copy_out(&engine, largest, found, passage->loads ? 0 : sizeof *found);
+    engine_copy_out(&engine, callers, near, crosses && !passage->loads ? bytes : 0);
+    const starcg_status status = engine_close(&engine);
+    data_release_on_gpu(passage->handle, worker);
+    if (crosses)
+        builder_note_transfer(builder, (struct transfer){(int64_t)bytes, start, passage->loads});
+    return status;
+}
+
+/* The worker of the block, if its GPU can do the passage; else negative. A permuted block needs all of a host's
+ * vector. */
+static int32_t passing_worker(const struct passage *passage)
+{
+    const struct caller_vector *const vector = passage->vector;
+    const int32_t worker = builder_gpu_worker(passage->layout->builder, passage->block);
+    if (worker < 0 || vector->handle != NULL)
+        return -1;
+    if (vector->on_gpu)
+        return starpu_worker_get_devid(worker) == vector->gpu ? worker : -1;
+    return passage->layout->order == NULL || passage->layout->partition->blocks == 1 ? worker : -1;
+}
+
+/* Sets *largest to the largest magnitude that it stored. If the GPU has no room to spare, the host does it. */
+static starcg_status pass_column(const struct passage *passage, double *largest)
+{
+    const struct partition *const partition = passage->layout->partition;
+    const int32_t worker = passing_worker(passage);
+    struct open_vector open;
+    starcg_status status = worker >= 0 ? pass_on_gpu(passage, worker, largest) : STARCG_NO_MEMORY;
+    if (status != STARCG_NO_MEMORY)
+        return status;
+    const bool whole = passage->layout->order != NULL;
+    struct caller_vector part = *passage->vector;
+    part.elements = callers_part(passage, part.elements);
+    part.first += whole ? 0 : first_row(passage);
+    status = open_vector(passage->type, &part, whole ? partition->starts[partition->blocks] : row_count(passage),
+                         passage->loads ? STARPU_R : STARPU_RW, &open);
+    if (status == STARCG_OK)
+        *largest = pass_on_host(passage, open.elements);
+    return close_vector(&open, status);
+}
+
+/* A handle in an unchanged order needs only steps, on the block's worker. */
+static bool goes_by_steps(const struct vector_layout *layout, const struct caller_vector *vector)
+{
+    return vector->handle != NULL && layout->order == NULL;
+}
+
+static bool goes_by_passage(const struct vector_layout *layout, const struct caller_vector *vector)
+{
+    return (vector->elements != NULL || vector->handle != NULL) && !goes_by_steps(layout, vector);
+}
+
+/* to = factor from. */
 static void copy_part(const struct vector_layout *layout, int32_t block, struct part from, struct part to,
                       struct factor factor)
 {
@@ -92,110 +147,34 @@ static void copy_part(const struct vector_layout *layout, int32_t block, struct 
         submit_axpby(target, (struct linear){{factor.second, 0}, {0, 0}}, to, to);
 }
 
-/* The elements of a vector that go through host memory: all but a handle's in an unchanged order. */
-static bool goes_by_host(const struct vector_layout *layout, const struct caller_vector *vector)
+static starcg_status load_block(const struct vector_layout *layout, int32_t block, starcg_type type,
+                                const struct caller_vector *vectors, starpu_data_handle_t handle)
 {
-    return vector->elements != NULL || (vector->handle != NULL && layout->order != NULL);
-}
-
-static void *open_for(starcg_type type, const struct caller_vector *vector, enum starpu_data_access_mode mode)
-{
-    return vector->handle != NULL ? element_at(data_acquire(vector->handle, mode), type, vector->first)
-                                  : vector->elements;
-}
-
-/* The copy's side that is null stands for a piece of a block's column; with both, the piece is zeroed. */
-static void copy_piece(void *context, void *piece, int64_t first, int64_t count)
-{
-    struct copy *const whole = context;
-    struct copy part = {whole->from_type, whole->to_type, piece, piece, whole->factor, NULL, NULL, 0};
-    if (whole->from != NULL) {
-        part.from_places = whole->from_places != NULL ? whole->from_places + first : NULL;
-        part.from = element_at((void *)whole->from, whole->from_type, part.from_places != NULL ? 0 : first);
-    } else if (whole->to != NULL) {
-        part.to_places = whole->to_places != NULL ? whole->to_places + first : NULL;
-        part.to = element_at(whole->to, whole->to_type, part.to_places != NULL ? 0 : first);
-    } else {
-        memset(piece, 0, (size_t)count * type_size(whole->to_type));
-        return;
-    }
-    copy_range(&part, 0, count);
-    atomic_raise(&whole->largest, part.largest);
-}
-
-struct column_copy {
-    struct copy *copy;
-    void *elements;
-    starcg_type type;
-};
-
-static void copy_on_host(void *context, int64_t begin, int64_t end)
-{
-    const struct column_copy *const column = context;
-    copy_piece(column->copy, element_at(column->elements, column->type, begin), begin, end - begin);
-}
-
-/* Does such a copy: straight to or from the block's GPU if it is large, and else in host memory. */
-static void copy_column(const struct vector_layout *layout, int32_t block, starpu_data_handle_t handle, int32_t column,
-                        struct copy *copy)
-{
-    const enum starpu_data_access_mode mode = copy->to != NULL ? STARPU_R : column == 0 ? STARPU_W : STARPU_RW;
-    const int64_t rows = block_rows(layout->partition, block);
-    const int32_t worker = builder_gpu_worker(layout->builder, block);
-    const size_t size = type_size(layout->type);
-    struct staging_area *const staging = builder_staging(layout->builder);
-    if (worker >= 0 && staged_copy_pays(staging, starpu_worker_get_devid(worker), (size_t)rows * size)) {
-        builder_copy_staged(
-            layout->builder, block, handle, mode, column * rows,
-            (struct staged_copy){
-                .count = rows, .size = size, .to_gpu = mode != STARPU_R, .function = copy_piece, .context = copy});
-        return;
-    }
-    struct column_copy own = {copy, element_at(data_acquire(handle, mode), layout->type, column * rows), layout->type};
-    parallel_for(rows, COPY_GRAIN, copy_on_host, &own);
-    starpu_data_release(handle);
-}
-
-static void load_block(const struct vector_layout *layout, int32_t block, starcg_type type,
-                       const struct caller_vector *vectors, starpu_data_handle_t handle)
-{
-    const int64_t first = layout->partition->starts[block];
-    const int32_t *const places = layout->order != NULL ? layout->order + first : NULL;
-    for (int32_t column = 0; column < layout->columns; column++) {
-        const struct caller_vector *const vector = &vectors[column];
-        const void *const from = goes_by_host(layout, vector)
-                                     ? element_at(open_for(type, vector, STARPU_R), type, places != NULL ? 0 : first)
-                                     : NULL;
-        copy_column(layout, block, handle, column,
-                    &(struct copy){type, layout->type, from, NULL, vector->factor, places, NULL, 0});
-        if (from != NULL)
-            close_vector(vector);
-    }
-}
-
-static bool any_on_host(const struct vector_layout *layout, const struct caller_vector *vectors)
-{
-    bool found = false;
+    static const struct caller_vector zeros;
+    const int64_t first = layout->partition->starts[block], rows = block_rows(layout->partition, block);
+    bool passes = false;
+    double largest = 0;
     for (int32_t column = 0; column < layout->columns; column++)
-        found = found || goes_by_host(layout, &vectors[column]);
-    return found;
+        passes = passes || (rows > 0 && goes_by_passage(layout, &vectors[column]));
+    if (!passes)
+        submit_fill(block_target(layout, block), 0, 0, handle);
+    for (int32_t column = 0; passes && column < layout->columns; column++)
+        TRY(pass_column(&(struct passage){layout, block, column, handle, type,
+                                          goes_by_passage(layout, &vectors[column]) ? &vectors[column] : &zeros, true},
+                        &largest));
+    for (int32_t column = 0; column < layout->columns; column++)
+        if (goes_by_steps(layout, &vectors[column]))
+            copy_part(layout, block, (struct part){vectors[column].handle, vectors[column].first + first},
+                      (struct part){handle, column * rows}, vectors[column].factor);
+    return STARCG_OK;
 }
 
 starcg_status load_vectors(const struct vector_layout *layout, starcg_type type, const struct caller_vector *vectors,
                            block_vector blocks)
 {
     TRY(builder_flush(layout->builder));
-    for (int32_t block = 0; block < layout->partition->blocks; block++) {
-        const int64_t first = layout->partition->starts[block], rows = block_rows(layout->partition, block);
-        if (rows > 0 && any_on_host(layout, vectors))
-            load_block(layout, block, type, vectors, blocks[block]);
-        else
-            submit_fill(block_target(layout, block), 0, 0, blocks[block]);
-        for (int32_t column = 0; column < layout->columns; column++)
-            if (vectors[column].handle != NULL && !goes_by_host(layout, &vectors[column]))
-                copy_part(layout, block, (struct part){vectors[column].handle, vectors[column].first + first},
-                          (struct part){blocks[block], column * rows}, vectors[column].factor);
-    }
+    for (int32_t block = 0; block < layout->partition->blocks; block++)
+        TRY(load_block(layout, block, type, vectors, blocks[block]));
     return builder_flush(layout->builder);
 }
 
@@ -206,18 +185,15 @@ static starcg_status store_block(const struct vector_layout *layout, int32_t blo
     const int64_t first = layout->partition->starts[block], rows = block_rows(layout->partition, block);
     for (int32_t column = 0; column < layout->columns; column++) {
         const struct caller_vector *const vector = &vectors[column];
-        const struct part from = {handle, column * rows};
-        if (goes_by_host(layout, vector)) {
-            const int32_t *const places = layout->order != NULL ? layout->order + first : NULL;
-            void *const to = element_at(open_for(type, vector, STARPU_RW), type, places != NULL ? 0 : first);
-            struct copy copy = {layout->type, type, NULL, to, vector->factor, NULL, places, 0};
-            copy_column(layout, block, handle, column, &copy);
-            largest[column] = fmax(largest[column], copy.largest);
-            close_vector(vector);
-        } else if (vector->handle != NULL) {
-            TRY(measure_part(type, from, rows, &largest[column]));
-            copy_part(layout, block, from, (struct part){vector->handle, vector->first + first}, vector->factor);
+        double found = 0;
+        if (goes_by_passage(layout, vector)) {
+            TRY(pass_column(&(struct passage){layout, block, column, handle, type, vector, false}, &found));
+        } else if (goes_by_steps(layout, vector)) {
+            TRY(measure_vector(type, &(struct caller_vector){.handle = handle, .first = column * rows}, rows, &found));
+            copy_part(layout, block, (struct part){handle, column * rows},
+                      (struct part){vector->handle, vector->first + first}, vector->factor);
         }
+        largest[column] = fmax(largest[column], found);
     }
     return STARCG_OK;
 }
@@ -237,15 +213,4 @@ starcg_status store_vectors(const struct vector_layout *layout, block_vector blo
             largest[column] == 0 || (type_is_single(type) ? size >= FLT_MIN && size <= FLT_MAX : isnormal(size));
     }
     return builder_flush(layout->builder);
-}
-
-const void *open_vector(starcg_type type, const struct caller_vector *vector)
-{
-    return open_for(type, vector, STARPU_R);
-}
-
-void close_vector(const struct caller_vector *vector)
-{
-    if (vector->handle != NULL)
-        starpu_data_release(vector->handle);
 }

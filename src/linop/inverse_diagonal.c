@@ -5,7 +5,7 @@
 #include "blocks/first_touch.h"
 #include "sparse/ordering.h"
 
-struct inversion {
+struct block_inversion {
     const struct vector_layout *layout;
     const double *diagonal;
     double scale;
@@ -16,7 +16,7 @@ struct inversion {
 
 static void invert(void *context, int64_t begin, int64_t end)
 {
-    const struct inversion inversion = *(const struct inversion *)context;
+    const struct block_inversion inversion = *(const struct block_inversion *)context;
     const int64_t first = inversion.layout->partition->starts[inversion.block];
     for (int64_t i = begin; i < end; i++)
         set_vector_element(
@@ -27,7 +27,7 @@ static void invert(void *context, int64_t begin, int64_t end)
 
 static starcg_status invert_block(void *context, int32_t block)
 {
-    struct inversion inversion = *(const struct inversion *)context;
+    struct block_inversion inversion = *(const struct block_inversion *)context;
     const int64_t rows = block_rows(inversion.layout->partition, block);
     inversion.block = block;
     inversion.inverse_diagonal[block] = allocate(rows, type_size(inversion.type));
@@ -41,7 +41,7 @@ block_vector inverse_diagonal_create(struct pool *pool, const struct vector_layo
                                      double scale)
 {
     const int32_t blocks = layout->partition->blocks;
-    struct inversion inversion = {
+    struct block_inversion inversion = {
         layout, diagonal, scale, real_type(layout->type), allocate_zeroed(blocks, sizeof(void *)), 0};
     block_vector inverse_diagonal = inversion.inverse_diagonal != NULL ? pool_handles(pool, blocks) : NULL;
     if (pool->status == STARCG_OK)

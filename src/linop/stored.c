@@ -18,7 +18,7 @@ void shared_matrix_release(struct shared_matrix *shared)
     free(shared);
 }
 
-/* The packing runs on threads of its own, so StarPU's workers rest meanwhile. */
+/* StarPU's workers rest between the packing's loops. */
 static starcg_status setup(struct linop *op, const struct linop_source *source)
 {
     struct stored_operator *const stored = op->stored = (struct stored_operator *)op;

@@ -45,6 +45,7 @@ void solver_clear_results(starcg_solver *solver)
         history_free(&solver->results[--solver->columns].history);
     free(solver->results);
     solver->results = NULL;
+    solver->activity.setup.count = 0;
 }
 
 void starcg_solver_free(starcg_solver *solver)

@@ -62,14 +62,19 @@ starcg_status exact_residual(const starcg_solver *solver, starcg_type type, cons
     double totals[3] = {0, 0, 0};
     if (residual.parts == NULL)
         return STARCG_NO_MEMORY;
-    residual.b = open_vector(type, b);
-    const void *const own_x = open_vector(type, x);
-    starcg_status status = ghosted_vector(map_of(solver->matrix), type, own_x, &whole_x);
+    struct open_vector own_b, own_x = {.vector = &(struct caller_vector){0}};
+    starcg_status status = open_vector(type, b, rows, STARPU_R, &own_b);
+    if (status == STARCG_OK)
+        status = open_vector(type, x, rows, STARPU_R, &own_x);
+    if (status == STARCG_OK)
+        status = ghosted_vector(map_of(solver->matrix), type, own_x.elements, &whole_x);
+    residual.b = own_b.elements;
     residual.x = whole_x;
     if (status == STARCG_OK)
         parallel_for(rows, ROW_GRAIN, sum_range, &residual);
-    close_vector(b);
-    close_vector(x);
+    if (whole_x != own_x.elements)
+        free(whole_x);
+    status = close_vector(&own_x, close_vector(&own_b, status));
     for (int64_t range = 0; status == STARCG_OK && range < ranges; range++) {
         totals[0] += residual.parts[range].plain;
         totals[1] += residual.parts[range].scaled;
@@ -78,8 +83,6 @@ starcg_status exact_residual(const starcg_solver *solver, starcg_type type, cons
     if (status == STARCG_OK)
         status = ranks_combine(ranks_of(solver), totals, 3, COMBINE_SUM);
     *squares = (struct residual_squares){totals[0], totals[1], totals[2]};
-    if (whole_x != own_x)
-        free(whole_x);
     free(residual.parts);
     return status;
 }

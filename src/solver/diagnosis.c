@@ -17,10 +17,11 @@ static starcg_status find_floating(const struct group *group, int32_t i, double 
     *part = (struct floating_part){0, 0};
     if (solver->matrix->matrix_free != NULL || !(solver->diagonal.properties & (HERMITIAN | SYMMETRIC)))
         return STARCG_OK;
-    const starcg_status status =
-        find_floating_part(solver->matrix, rounding, group->type, open_vector(group->type, &group->b[i]), part);
-    close_vector(&group->b[i]);
-    return status;
+    struct open_vector b;
+    starcg_status status = open_vector(group->type, &group->b[i], own_rows(solver->matrix), STARPU_R, &b);
+    if (status == STARCG_OK)
+        status = find_floating_part(solver->matrix, rounding, group->type, b.elements, part);
+    return close_vector(&b, status);
 }
 
 starcg_status find_singularity(const struct group *group, int32_t i, struct singularity *singularity)

@@ -5,6 +5,7 @@
 #include "linop/inverse_diagonal.h"
 #include "linop/stored.h"
 #include "precond/cholesky.h"
+#include "runtime/batch/setup_tasks.h"
 #include "solver/auto/weighing.h"
 #include "solver/batching.h"
 #include "solver/default_source.h"
@@ -109,7 +110,10 @@ static starcg_status build_preconditioner(starcg_solver *solver, const struct pr
     }
     if (precond == &precond_cholesky && *op == NULL)
         TRY(cholesky_with_order(&setup->automatic.factor.order, op));
-    return IN_PHASE(solver, SETUP_PRECONDITIONER, linop_setup(precond->does, &source, op));
+    setup_tasks_begin();
+    const starcg_status status = IN_PHASE(solver, SETUP_PRECONDITIONER, linop_setup(precond->does, &source, op));
+    setup_tasks_end();
+    return status;
 }
 
 /* If auto's choice cannot be built, Jacobi stands in, and a review may move on from there. */

@@ -2,10 +2,10 @@
 #ifndef STARCG_SOLVER_PHASES_H
 #define STARCG_SOLVER_PHASES_H
 
-#include "base/clock.h"
 #include "starcg.h"
 
 enum setup_phase {
+    SETUP_UPLOAD,
     SETUP_CHECKS,
     SETUP_WEAK_ROWS,
     SETUP_ORDERING,
@@ -17,26 +17,19 @@ enum setup_phase {
 };
 
 /* Empty past the last. */
-static inline const char *phase_name(int64_t phase)
-{
-    static const char *const names[SETUP_PHASES] = {"checks", "weak_rows",      "ordering", "choice",
-                                                    "matrix", "preconditioner", "other"};
-    return phase >= 0 && phase < SETUP_PHASES ? names[phase] : "";
-}
+const char *phase_name(int64_t phase);
 
 /* It starts zeroed. */
 struct phase_clock {
     double start, seconds[SETUP_OTHER];
 };
 
-static inline starcg_status phase_end(struct phase_clock *clock, enum setup_phase phase, starcg_status status)
-{
-    clock->seconds[phase] += seconds_now() - clock->start;
-    return status;
-}
+void phase_begin(starcg_solver *solver, enum setup_phase phase);
 
-/* Makes a call that returns a status, and counts its time for the solver's phase. */
-#define IN_PHASE(solver, phase, call)                                                                                  \
-    ((solver)->phases.start = seconds_now(), phase_end(&(solver)->phases, phase, call))
+/* Passes the status on. */
+starcg_status phase_end(starcg_solver *solver, enum setup_phase phase, starcg_status status);
+
+/* Makes a call that returns a status. Its time counts for the solver's phase, after which a trace names its tasks. */
+#define IN_PHASE(solver, phase, call) (phase_begin(solver, phase), phase_end(solver, phase, call))
 
 #endif

@@ -76,13 +76,14 @@ enum { WIDE_SPAN = 256, WIDEST_SPAN = 1200, LARGEST_B = 480 };
 static starcg_status measure_quotients(const starcg_solver *solver, starcg_type type, const struct caller_vector *b,
                                        double *exponent)
 {
-    const void *const elements = open_vector(type, b);
+    struct open_vector open;
+    const starcg_status status = open_vector(type, b, own_rows(solver->matrix), STARPU_R, &open);
     *exponent = -INFINITY;
-    for (int64_t row = 0; row < own_rows(solver->matrix); row++) {
-        const starcg_scalar value = vector_element(type, elements, row);
+    for (int64_t row = 0; status == STARCG_OK && row < own_rows(solver->matrix); row++) {
+        const starcg_scalar value = vector_element(type, open.elements, row);
         *exponent = fmax(*exponent, logb(fmax(fabs(value.re), fabs(value.im))) - logb(own_diagonal(solver)[row]));
     }
-    close_vector(b);
+    TRY(close_vector(&open, status));
     *exponent += solver_exponent(solver);
     return ranks_combine(ranks_of(solver), exponent, 1, COMBINE_MAX);
 }

@@ -16,8 +16,8 @@
 static struct caller_vector column_of(starcg_type type, struct columns all, int64_t column, struct factor factor)
 {
     const int64_t first = column * all.stride;
-    return (struct caller_vector){all.elements != NULL ? (char *)all.elements + (size_t)first * type_size(type) : NULL,
-                                  all.handle, first, factor};
+    return (struct caller_vector){
+        all.elements != NULL ? element_at(all.elements, type, first) : NULL, all.handle, first, factor, false, 0};
 }
 
 static starcg_status check_finite(const starcg_solver *solver, starcg_type type, struct columns all, const char *name,
@@ -27,12 +27,14 @@ static starcg_status check_finite(const starcg_solver *solver, starcg_type type,
     TRY(measure_vector(type, &vector, own_rows(solver->matrix), largest));
     if (isfinite(*largest))
         return STARCG_OK;
-    const void *const elements = open_vector(type, &vector);
+    struct open_vector open;
+    const starcg_status status = open_vector(type, &vector, own_rows(solver->matrix), STARPU_R, &open);
     int64_t row = 0;
-    while (row + 1 < own_rows(solver->matrix) &&
-           isfinite(hypot(vector_element(type, elements, row).re / 2, vector_element(type, elements, row).im / 2)))
+    while (status == STARCG_OK && row + 1 < own_rows(solver->matrix) &&
+           isfinite(
+               hypot(vector_element(type, open.elements, row).re / 2, vector_element(type, open.elements, row).im / 2)))
         row++;
-    close_vector(&vector);
+    TRY(close_vector(&open, status));
     return FAIL(STARCG_INVALID, "%s is not finite in row %" PRId64 " of column %" PRId64, name,
                 map_of(solver->matrix)->first + row + 1, column + 1);
 }
@@ -55,8 +57,11 @@ static starcg_status check_loads(const starcg_solver *solver, const struct syste
     starcg_status status = STARCG_OK;
     for (int64_t column = 0; solver->unfilled != NULL && status == STARCG_OK && column < system->columns; column++) {
         const struct caller_vector b = column_of(system->type, system->b, column, factor_of(0, false));
-        status = check_empty_rows(solver->unfilled, system->type, open_vector(system->type, &b), column);
-        close_vector(&b);
+        struct open_vector open;
+        status = open_vector(system->type, &b, own_rows(solver->matrix), STARPU_R, &open);
+        if (status == STARCG_OK)
+            status = check_empty_rows(solver->unfilled, system->type, open.elements, column);
+        status = close_vector(&open, status);
     }
     return status;
 }

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "base/resources.h"
 #include "sparse/sort_rows.h"
 
 starcg_status triplets_add(struct triplets *triplets, int64_t row, int64_t column, starcg_scalar value)
@@ -127,7 +126,7 @@ static starcg_status fill_rows(struct assembly *assembly)
 {
     struct csr *const matrix = assembly->matrix;
     const int64_t stretches = divide_up(assembly->triplets->count, STRETCH);
-    const int64_t share = max64(1, matrix->rows / (stretches > STRETCH_GRAIN ? usable_threads() : 1));
+    const int64_t share = max64(1, matrix->rows / (stretches > STRETCH_GRAIN ? parallel_threads() : 1));
     assembly->stretches = allocate(stretches, sizeof *assembly->stretches);
     if (assembly->stretches == NULL)
         return STARCG_NO_MEMORY;

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/resources.h"
+#include "kernel/setup/rows.h"
 
 starcg_status csr_create(int64_t rows, int64_t cols, int32_t parts, struct csr *matrix)
 {
@@ -50,10 +51,7 @@ starcg_status csr_check_on_host(const struct csr *matrix)
 
 int64_t csr_find(const struct csr *matrix, int64_t row, int64_t column)
 {
-    int64_t low = matrix->starts[row], count = matrix->starts[row + 1] - low;
-    for (; count > 1; count -= count / 2)
-        low += matrix->columns[low + count / 2] <= column ? count / 2 : 0;
-    return count == 1 && matrix->columns[low] == column ? low : -1;
+    return find_entry(matrix->starts, matrix->columns, row, column);
 }
 
 starcg_scalar csr_entry(const struct csr *matrix, int64_t row, int64_t column)
@@ -78,7 +76,7 @@ struct compensated {
 };
 
 /* Adds a product, and the rounding errors of both operations to `error` (Ogita, Rump and Oishi, 2005). */
-static void add_product(struct compensated *total, double first, double second)
+static void add_exactly(struct compensated *total, double first, double second)
 {
     const double product = first * second, sum = total->sum + product, added = sum - total->sum;
     total->error += fma(first, second, -product) + ((total->sum - (sum - added)) + (product - added));
@@ -90,12 +88,12 @@ starcg_scalar csr_row_residual(const struct csr *matrix, int64_t row, starcg_typ
     struct compensated re = {b.re, 0}, im = {b.im, 0};
     for (int64_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++) {
         const starcg_scalar a = csr_value(matrix, at), element = vector_element(type, x, matrix->columns[at]);
-        add_product(&re, -a.re, element.re);
+        add_exactly(&re, -a.re, element.re);
         if (!type_is_complex(type))
             continue;
-        add_product(&re, a.im, element.im);
-        add_product(&im, -a.re, element.im);
-        add_product(&im, -a.im, element.re);
+        add_exactly(&re, a.im, element.im);
+        add_exactly(&im, -a.re, element.im);
+        add_exactly(&im, -a.im, element.re);
     }
     return (starcg_scalar){re.sum + re.error, im.sum + im.error};
 }

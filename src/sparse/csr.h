@@ -2,7 +2,7 @@
 #ifndef STARCG_SPARSE_CSR_H
 #define STARCG_SPARSE_CSR_H
 
-#include "kernel/kernel.h"
+#include "kernel/elements.h"
 
 struct range {
     int64_t begin, end;
@@ -52,32 +52,6 @@ int64_t csr_find(const struct csr *matrix, int64_t row, int64_t column);
 
 /* The value of an entry, which is zero if it is not stored. */
 starcg_scalar csr_entry(const struct csr *matrix, int64_t row, int64_t column);
-
-/* Element i of a caller's vector. */
-static inline starcg_scalar vector_element(starcg_type type, const void *vector, int64_t i)
-{
-    const float *const single = vector;
-    const double *const full = vector;
-    switch (type) {
-    case STARCG_FLOAT: return (starcg_scalar){single[i], 0};
-    case STARCG_DOUBLE: return (starcg_scalar){full[i], 0};
-    case STARCG_COMPLEX_FLOAT: return (starcg_scalar){single[2 * i], single[2 * i + 1]};
-    default: return (starcg_scalar){full[2 * i], full[2 * i + 1]};
-    }
-}
-
-/* Sets element i, rounded to the type. */
-static inline void set_vector_element(starcg_type type, void *vector, int64_t i, starcg_scalar value)
-{
-    float *const single = vector;
-    double *const full = vector;
-    switch (type) {
-    case STARCG_FLOAT: single[i] = (float)value.re; break;
-    case STARCG_DOUBLE: full[i] = value.re; break;
-    case STARCG_COMPLEX_FLOAT: single[2 * i] = (float)value.re, single[2 * i + 1] = (float)value.im; break;
-    default: full[2 * i] = value.re, full[2 * i + 1] = value.im;
-    }
-}
 
 static inline void csr_put(struct csr *matrix, int64_t at, int32_t column, starcg_scalar value)
 {

@@ -15,7 +15,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "base/resources.h"
 #include "sparse/components.h"
 #include "sparse/curvature.h"
 #include "sparse/floating.h"
@@ -111,7 +110,7 @@ static void note_hold(struct search *search, int32_t row, double hold)
 static void each_own_row(struct search *search, range_function *function)
 {
     const int64_t rows = search->own.end - search->own.begin;
-    parallel_for(rows, max64(ROW_GRAIN, divide_up(rows, 2 * (int64_t)usable_threads())), function, search);
+    parallel_for(rows, max64(ROW_GRAIN, divide_up(rows, 2 * (int64_t)parallel_threads())), function, search);
 }
 
 /* ---- Clusters ---- */

@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "base/resources.h"
 
 /* Asymmetry is rounding up to the first of these times the geometric mean of the two diagonal entries. Up to the second
  * times the smaller of them, as assembly in single precision or printing leaves, it is too slight to hinder CG. */
@@ -230,7 +229,7 @@ enum mirror_match match_mirror_images(const struct csr *matrix, struct range own
                                     .diagonal = diagonal,
                                     .next_images =
                                         has_long_rows ? allocate_zeroed(matrix->rows, sizeof(int32_t)) : NULL};
-    parallel_for(matrix->rows, max64(ROW_GRAIN, divide_up(matrix->rows, 2 * usable_threads() - 1)), compare_mirrors,
+    parallel_for(matrix->rows, max64(ROW_GRAIN, divide_up(matrix->rows, 2 * parallel_threads() - 1)), compare_mirrors,
                  &comparison);
     free(comparison.next_images);
     return comparison.differs || comparison.surplus != 0 ? MATCH_IN_DOUBT

@@ -160,14 +160,12 @@ static void try_matrix(const char *name, starcg_matrix *matrix, enum amg_coarsen
         tap_skip(name, "no GPU");
 #if WITH_CUDA
     if (gpu_count() > 0) {
-        struct staging_area staging = {0};
-        struct engine gpu = engine_on_gpu(0, INFINITY, &staging);
+        struct engine gpu = engine_on_gpu(0, INFINITY);
         compute(&gpu, &cores, &matrix->csr, &second);
         tap_result(is_right(&matrix->csr, &second, expected) &&
                        memcmp(first.points.of_nodes, second.points.of_nodes, ROWS * sizeof(int32_t)) == 0,
                    "%s, on a GPU with the same coarse points", name);
-        engine_free(&gpu);
-        engine_leave_gpu(&gpu);
+        MUST(engine_close(&gpu));
     }
 #endif
     aggregates_free(&first.points);

@@ -172,14 +172,12 @@ static void try_matrix(const char *name, starcg_matrix *matrix, int32_t node_siz
         tap_skip(name, "no GPU");
 #if WITH_CUDA
     if (gpu_count() > 0) {
-        struct staging_area staging = {0};
-        struct engine gpu = engine_on_gpu(0, INFINITY, &staging);
+        struct engine gpu = engine_on_gpu(0, INFINITY);
         step_down(&gpu, &cores, &second);
         const size_t bytes = (size_t)(matrix->csr.rows / node_size) * sizeof(int32_t);
         tap_result(is_right(&second) && memcmp(first.aggregates.of_nodes, second.aggregates.of_nodes, bytes) == 0,
                    "%s, on a GPU with the same aggregates", name);
-        engine_free(&gpu);
-        engine_leave_gpu(&gpu);
+        MUST(engine_close(&gpu));
     }
 #endif
     aggregates_free(&first.aggregates);

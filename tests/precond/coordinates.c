@@ -136,11 +136,9 @@ static void try_model(const char *name, const starcg_matrix *solid, uint32_t rem
         tap_skip(name, "no GPU");
 #if WITH_CUDA
     if (gpu_count() > 0) {
-        struct staging_area staging = {0};
-        struct engine gpu = engine_on_gpu(0, INFINITY, &staging);
+        struct engine gpu = engine_on_gpu(0, INFINITY);
         tap_result(is_right(&model, compute(&gpu, &cores, &model), coupled), "%s, on a GPU", name);
-        engine_free(&gpu);
-        engine_leave_gpu(&gpu);
+        MUST(engine_close(&gpu));
     }
 #endif
     engine_free(&cores);

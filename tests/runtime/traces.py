@@ -3,7 +3,7 @@ import json
 import os
 import re
 
-from support.harness import main, need_gpu, read, refused, report, test
+from support.harness import Skip, main, need_gpu, read, refused, report, test
 
 SOLVE = ["solve", "gen:diffusion7:24", "--precond", "jacobi"]
 
@@ -33,6 +33,33 @@ def the_trace_has_every_task_and_operation():
                     if event["name"] == "starcg_spmv" and "first_iteration" in event["args"]]
         assert sorted(products) == [(iteration, block) for iteration in range(1, 10) for block in range(3)]
     refused([*SOLVE, "--trace", "absent/t.json"], "absent/t.json")
+
+
+def check_setup_tasks(answer, events, kind):
+    threads = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
+    phases, tasks = of(events, "phase"), of(events, "setup_task")
+    assert {"matrix", "preconditioner"} <= {phase["name"] for phase in phases} <= set(answer["setup_phases"])
+    assert "starcg_setup_preconditioner" in {task["name"] for task in tasks}
+    for task in tasks:
+        assert any(task["name"] == "starcg_setup_" + phase["name"] and task["ts"] < phase["ts"] + phase["dur"] and phase["ts"] < task["ts"] + task["dur"]
+                   for phase in phases), task
+    assert {threads[task["tid"]] for task in tasks} & {worker["name"] + " setup" for worker in answer["workers"] if worker["kind"] == kind}
+
+
+@test
+def the_workers_take_part_in_the_setup():
+    system = ["solve", "gen:diffusion7:64", "--precond", "amg", "--device", "cpu"]
+    assert of(traced(*system, env={"STARPU_NCPU": "1"})[1], "setup_task") == []
+    if len(os.sched_getaffinity(0)) < 2:
+        raise Skip("there is one core")
+    for env in ({}, {"STARPU_SCHED": "lws"}):
+        check_setup_tasks(*traced(*system, env={"STARPU_NCPU": "2", **env}), "cpu")
+
+
+@test
+def the_setup_on_a_gpu_is_made_of_tasks():
+    need_gpu()
+    check_setup_tasks(*traced("solve", "gen:diffusion7:64", "--precond", "amg", "--device", "cuda"), "cuda")
 
 
 @test

@@ -208,7 +208,7 @@ starcg_status read_records(struct input *input, const struct layout *layout, str
     struct span ahead;
     TRY(make_room_ahead(&pipeline));
     TRY(input_peek(input, PIECE_BYTES, &ahead));
-    parallel_for(span_length(ahead) < PIECE_BYTES ? 1 : usable_threads(), 1, work, &pipeline);
+    parallel_for(span_length(ahead) < PIECE_BYTES ? 1 : parallel_threads(), 1, work, &pipeline);
     if (pipeline.status != STARCG_OK)
         return FAIL(pipeline.status, "%s", pipeline.message);
     TRY(entry_sink_drain(pipeline.sink, records, pipeline.numbers, true));

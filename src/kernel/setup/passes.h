@@ -7,10 +7,14 @@
 #include "kernel/setup/prolongation.h"
 #include "kernel/setup/sorted_product.h"
 #include "kernel/setup/survey.h"
+#include "kernel/setup/vectors.h"
 
 /* clang-format off */
 #define EACH_PASS(X) \
     X(fold_numbers, folding) \
+    X(move_elements, vector_move) \
+    X(invert_element, inversion) \
+    X(square_residual, row_residuals) \
     X(find_diagonal, strength) \
     X(measure_row_strength, strength) \
     X(start_lanczos, lanczos) \

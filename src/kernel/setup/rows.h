@@ -1,15 +1,15 @@
-/* CSR matrices in the memory of the device that builds a multigrid hierarchy, and arithmetic on their values.
+/* CSR matrices in the memory of the device that does a setup, and arithmetic on their values.
  *
- * This folder holds the passes of multigrid's setup. A pass is a function that is applied to every row, node or
- * aggregate, and whose result does not depend on the order of these calls, so they can run in parallel. The cores and a
- * GPU run the same passes, in double precision. */
+ * This folder holds the passes of a setup. A pass is a function that is applied to every entry, row, node or aggregate,
+ * and whose result does not depend on the order of these calls, so they can run in parallel. The cores and a GPU run
+ * the same passes, in double precision. */
 #ifndef STARCG_KERNEL_SETUP_ROWS_H
 #define STARCG_KERNEL_SETUP_ROWS_H
 
 #include <float.h>
 #include <math.h>
 
-#include "kernel/kernel.h"
+#include "kernel/elements.h"
 
 /* A CSR matrix with ascending columns in each row. Only the input of an adjoint may have null `values`, for a pattern,
  * or null `starts`, for one entry in each row. */
@@ -27,10 +27,22 @@ SHARED_FUNCTION int64_t row_start(const struct rows *rows, int64_t row)
     return rows->starts != NULL ? rows->starts[row] : row;
 }
 
-SHARED_FUNCTION starcg_scalar number_of(double re, double im)
+/* The row that an entry is in. A pass over entries needs this, and is as fast on a graph with hubs as on a mesh. */
+SHARED_FUNCTION int64_t row_holding(const struct rows *rows, int64_t at)
 {
-    const starcg_scalar number = {re, im};
-    return number;
+    int64_t low = 0;
+    for (int64_t count = rows->count; count > 1; count -= count / 2)
+        low += rows->starts[low + count / 2] <= at ? count / 2 : 0;
+    return low;
+}
+
+/* The position of an entry, or -1 if it is not stored. */
+SHARED_FUNCTION int64_t find_entry(const int64_t *starts, const int32_t *columns, int64_t row, int64_t column)
+{
+    int64_t low = starts[row], count = starts[row + 1] - low;
+    for (; count > 1; count -= count / 2)
+        low += columns[low + count / 2] <= column ? count / 2 : 0;
+    return count == 1 && columns[low] == column ? low : -1;
 }
 
 SHARED_FUNCTION starcg_scalar number_at(const double *numbers, int64_t at, int32_t parts)

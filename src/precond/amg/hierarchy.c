@@ -281,15 +281,13 @@ static starcg_status build(struct level_setup setup, const struct near_nullspace
     const struct linop_source *const source = setup.source;
     struct engine cores = engine_on_cores();
     setup.host = &cores;
-#if WITH_CUDA
     if (source->gpu_worker >= 0 && source->matrix->csr.rows > direct_rows(source)) {
-        struct engine gpu = engine_on_gpu(starpu_worker_get_devid(source->gpu_worker), source->gpu_room,
-                                          builder_staging(source->layout.builder));
+        struct engine gpu = engine_on_worker(source->gpu_worker, source->gpu_room);
         const starcg_type type = setup.hierarchy->type;
         const bool reused = setup.hierarchy->aggregates->of_nodes != NULL;
         setup.engine = &gpu;
         const starcg_status status = build_levels(&setup, near_nullspace);
-        engine_leave_gpu(&gpu);
+        engine_close(&gpu);
         setup.hierarchy->built_on_gpu = true;
         if (gpu.status != STARCG_NO_MEMORY)
             return status;
@@ -299,8 +297,6 @@ static starcg_status build(struct level_setup setup, const struct near_nullspace
         setup.hierarchy->type = type;
         cores = engine_on_cores();
     }
-#endif
-    (void)source;
     setup.engine = &cores;
     return build_levels(&setup, near_nullspace);
 }
@@ -324,7 +320,7 @@ static starcg_status narrow_values(const struct linop_source *source, struct hie
     return hierarchy->pool.status != STARCG_OK ? hierarchy->pool.status : builder_flush(source->layout.builder);
 }
 
-/* The setup runs on threads of its own, so StarPU's workers rest meanwhile. */
+/* Workers that would spin rest between the setup's tasks. */
 starcg_status hierarchy_create(const struct linop_source *source, bool coarsened, struct hierarchy *hierarchy)
 {
     const starcg_type type = source->layout.type;

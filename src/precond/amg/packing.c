@@ -23,7 +23,7 @@ static void pack_on_gpu(struct engine *engine, struct engine *host, const struct
     call.packed = engine_take_for_good(engine, (size_t)call.layout.bytes);
     if (call.packed != NULL) {
         cuda_slice_rows(&call);
-        engine_wait_for_gpu(engine);
+        engine_wait(engine);
         engine_fail(host, block_matrix_adopt(order->rows, order->cols, &call.layout,
                                              (struct gpu_memory){call.packed, order->gpu_worker}, blocked));
     }

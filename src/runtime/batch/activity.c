@@ -11,7 +11,10 @@ enum { MOST_OPERATIONS = 50000, MOST_SAMPLES = 200 };
 starcg_status activity_begin(struct activity *activity)
 {
     const int32_t count = (int32_t)starpu_worker_get_count();
+    const struct event_list setup = activity->setup;
+    activity->setup.events = NULL;
     activity_free(activity);
+    activity->setup = setup;
     activity->workers = allocate(count, sizeof *activity->workers);
     if (activity->workers == NULL)
         return STARCG_NO_MEMORY;
@@ -58,17 +61,28 @@ void activity_note_operation(struct activity *activity, struct event event)
     add_event(activity, &activity->workers[starpu_worker_get_id()].list, event);
 }
 
-void activity_note_transfer(void *activity, struct transfer transfer)
+/* For a list that several threads add to. */
+static void add_shared_event(struct activity *activity, struct event_list *list, struct event event)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    add_event(activity, &((struct activity *)activity)->transfers,
-              (struct event){.kind = EVENT_TRANSFER,
-                             .name = transfer.to_gpu ? "transfer to the GPU" : "transfer to the host",
-                             .start = transfer.start,
-                             .end = starpu_timing_now(),
-                             .sample.bytes = (double)transfer.bytes});
+    event.end = starpu_timing_now();
+    add_event(activity, list, event);
     pthread_mutex_unlock(&lock);
+}
+
+void activity_note_setup(struct activity *activity, const char *name, int32_t worker, double start)
+{
+    add_shared_event(activity, &activity->setup, (struct event){.block = worker, .name = name, .start = start});
+}
+
+void activity_note_transfer(void *activity, struct transfer transfer)
+{
+    add_shared_event(activity, &((struct activity *)activity)->transfers,
+                     (struct event){.kind = EVENT_TRANSFER,
+                                    .name = transfer.to_gpu ? "transfer to the GPU" : "transfer to the host",
+                                    .start = transfer.start,
+                                    .sample.bytes = (double)transfer.bytes});
 }
 
 void activity_note_run(struct activity *activity, struct method_run run)
@@ -117,6 +131,7 @@ void activity_free(struct activity *activity)
     free(activity->workers);
     free(activity->runs);
     free(activity->transfers.events);
+    free(activity->setup.events);
     task_graph_free(&activity->graph);
     *activity = (struct activity){.tracing = activity->tracing};
 }

@@ -64,10 +64,11 @@ struct activity {
     /* These are only for a trace. */
     int64_t operations; /* that were timed, or will be */
     struct event_list transfers;
+    struct event_list setup; /* an event's block is its worker, or negative for a phase on the calling thread */
     struct task_graph graph;
 };
 
-/* Forgets the last record and begins one. No task may be running. */
+/* Forgets the last record, apart from its setup, and begins one. No task may be running. */
 starcg_status activity_begin(struct activity *activity);
 
 /* From a task's callback. It fills in the name and the times. */
@@ -75,6 +76,9 @@ void activity_note_task(struct activity *activity, struct event event);
 
 /* From a task's function. */
 void activity_note_operation(struct activity *activity, struct event event);
+
+/* For a trace, notes a part of the setup that ends now. From any thread. */
+void activity_note_setup(struct activity *activity, const char *name, int32_t worker, double start);
 
 /* A transfer_listener. */
 void activity_note_transfer(void *activity, struct transfer transfer);

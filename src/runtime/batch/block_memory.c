@@ -3,12 +3,9 @@
 #include "runtime/data/pool.h"
 #include "runtime/starpu/worker_binding.h"
 
-void builder_copy_staged(struct task_builder *builder, int32_t block, starpu_data_handle_t handle,
-                         enum starpu_data_access_mode mode, int64_t first, struct staged_copy copy)
+void builder_note_transfer(const struct task_builder *builder, struct transfer transfer)
 {
-    data_charge_to(handle, builder->account);
-    fault_note(&builder->fault,
-               data_copy_staged(handle, mode, builder->blocks[block].worker, first, &builder->staging, copy));
+    account_charge(builder->account, transfer);
 }
 
 void builder_upload(const struct task_builder *builder, int32_t block, starpu_data_handle_t handle)
@@ -23,11 +20,6 @@ void builder_upload(const struct task_builder *builder, int32_t block, starpu_da
 int32_t builder_gpu_worker(const struct task_builder *builder, int32_t block)
 {
     return worker_device(builder->blocks[block].worker) == STARPU_CUDA ? builder->blocks[block].worker : -1;
-}
-
-struct staging_area *builder_staging(struct task_builder *builder)
-{
-    return &builder->staging;
 }
 
 const cpu_set_t *builder_cores(const struct task_builder *builder, int32_t block)

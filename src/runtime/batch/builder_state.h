@@ -45,7 +45,6 @@ struct task_builder {
     struct activity *activity;
     _Atomic uint32_t rewrites; /* since the record began */
     int32_t account;           /* for the bytes that cross the bus */
-    struct staging_area staging;
 
     const starcg_ranks *ranks;
     int64_t tag_ranges;

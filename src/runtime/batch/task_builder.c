@@ -316,7 +316,6 @@ void builder_free(struct task_builder *builder)
     builder_record(builder, NULL);
     if (is_distributed(builder))
         transport_detach(builder->ranks->all);
-    staging_area_free(&builder->staging);
     for (int32_t set = 0; set < builder->set_count; set++)
         free(builder->sets[set].parallel);
     pthread_mutex_destroy(&builder->lock);

@@ -7,7 +7,6 @@
 
 #include "comm/ranks.h"
 #include "runtime/batch/step_queue.h"
-#include "runtime/data/staged_copy.h"
 #include "runtime/sched/placement.h"
 
 struct task_builder;
@@ -89,17 +88,14 @@ starcg_status builder_check_fault(const struct task_builder *builder);
 void builder_begin_count(struct task_builder *builder);
 double builder_end_count(struct task_builder *builder);
 
-/* Carries part of a handle to or from the block's GPU; see data_copy_staged. */
-void builder_copy_staged(struct task_builder *builder, int32_t block, starpu_data_handle_t handle,
-                         enum starpu_data_access_mode mode, int64_t first, struct staged_copy copy);
+/* Counts a copy across the bus that StarPU did not make. */
+void builder_note_transfer(const struct task_builder *builder, struct transfer transfer);
 
 /* Copies a handle to the memory of the block's owner now. */
 void builder_upload(const struct task_builder *builder, int32_t block, starpu_data_handle_t handle);
 
 /* The block's worker, if that is a GPU's; else negative. */
 int32_t builder_gpu_worker(const struct task_builder *builder, int32_t block);
-
-struct staging_area *builder_staging(struct task_builder *builder);
 
 /* Where the block's worker runs; NULL unless that is a CPU worker and there are several blocks. */
 const cpu_set_t *builder_cores(const struct task_builder *builder, int32_t block);

@@ -7,7 +7,14 @@
 #include "base/memory.h"
 #include "base/output.h"
 
-enum { ITERATION_TRACK = 1, FIRST_WORKER_TRACK = 2, TRANSFER_TRACK = 1000, FIRST_OPERATION_TRACK = 1001 };
+enum {
+    ITERATION_TRACK = 1,
+    FIRST_WORKER_TRACK = 2,
+    SETUP_TRACK = 999,
+    TRANSFER_TRACK = 1000,
+    FIRST_OPERATION_TRACK = 1001,
+    FIRST_SETUP_TRACK = 2000
+};
 
 /* When an iteration began and ended. Only a task or an operation of that one iteration tells. */
 struct interval {
@@ -63,8 +70,9 @@ static void put_work(FILE *file, const struct activity *activity, int32_t worker
 static void put_worker(FILE *file, const struct activity *activity, int32_t id)
 {
     const struct worker_activity *const worker = &activity->workers[id];
-    put_track(file, FIRST_WORKER_TRACK + id, 2 * id + 2, worker->name, "");
-    put_track(file, FIRST_OPERATION_TRACK + id, 2 * id + 3, worker->name, " operations");
+    put_track(file, FIRST_WORKER_TRACK + id, 3 * id + 2, worker->name, "");
+    put_track(file, FIRST_OPERATION_TRACK + id, 3 * id + 3, worker->name, " operations");
+    put_track(file, FIRST_SETUP_TRACK + id, 3 * id + 4, worker->name, " setup");
     for (int64_t i = 0; i < worker->list.count; i++)
         put_work(file, activity, id, &worker->list.events[i]);
 }
@@ -96,12 +104,28 @@ static void put_transfers(FILE *file, const struct event_list *list)
     }
 }
 
+static void put_setup(FILE *file, const struct event_list *list)
+{
+    if (list->count > 0)
+        put_track(file, SETUP_TRACK, -1, "setup", "");
+    for (int64_t i = 0; i < list->count; i++) {
+        const struct event *const event = &list->events[i];
+        const bool is_task = event->block >= 0;
+        char name[64];
+        snprintf(name, sizeof name, "%s%s", is_task ? "starcg_setup_" : "", event->name);
+        open_event(file, is_task ? FIRST_SETUP_TRACK + event->block : SETUP_TRACK, is_task ? "setup_task" : "phase",
+                   name, event->start, event->end);
+        fputs("}}", file);
+    }
+}
+
 static int put_trace(FILE *file, const void *content)
 {
     const struct trace *const trace = content;
     fputs("{\"traceEvents\": [\n{\"ph\": \"M\", \"pid\": 1, \"name\": \"process_name\", \"args\": {\"name\": "
           "\"starcg\"}}",
           file);
+    put_setup(file, &trace->activity->setup);
     put_iterations(file, trace);
     put_transfers(file, &trace->activity->transfers);
     for (int32_t id = 0; id < trace->activity->worker_count; id++)

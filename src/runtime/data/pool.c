@@ -196,17 +196,14 @@ void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mod
     return starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);
 }
 
-const char *data_copy_staged(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker,
-                             int64_t first, const struct staging_area *staging, struct staged_copy copy)
+void *data_acquire_on_gpu(starpu_data_handle_t handle, int32_t worker, enum starpu_data_access_mode mode)
 {
-    const int node = (int)starpu_worker_get_memory_node((unsigned)worker);
-    starpu_data_acquire_on_node(handle, node, mode);
-    copy.gpu = starpu_worker_get_devid(worker);
-    copy.array = (char *)starpu_data_handle_to_pointer(handle, (unsigned)node) + (size_t)first * copy.size;
-    const struct starpu_vector_interface *const vector = starpu_data_get_interface_on_node(handle, (unsigned)node);
-    const struct transfer transfer = {copy.count * (int64_t)copy.size, starpu_timing_now(), copy.to_gpu};
-    const char *const fault = staged_copy_run(staging, &copy);
-    account_charge((int32_t)vector->slice_base, transfer);
-    starpu_data_release_on_node(handle, node);
-    return fault;
+    const unsigned node = starpu_worker_get_memory_node((unsigned)worker);
+    starpu_data_acquire_on_node(handle, (int)node, mode);
+    return starpu_data_handle_to_pointer(handle, node);
+}
+
+void data_release_on_gpu(starpu_data_handle_t handle, int32_t worker)
+{
+    starpu_data_release_on_node(handle, (int)starpu_worker_get_memory_node((unsigned)worker));
 }

@@ -4,7 +4,7 @@
 
 #include <starpu.h>
 
-#include "runtime/data/staged_copy.h"
+#include "kernel/kernel.h"
 
 struct pool {
     struct pool_entry *entries;
@@ -25,7 +25,7 @@ starpu_data_handle_t pool_letter(struct pool *pool, int64_t count, size_t size);
 /* Takes over memory from allocate(), even on failure. Tasks may only read it, so they carry no dependency on it. */
 starpu_data_handle_t pool_constant(struct pool *pool, void *memory, int64_t count, size_t size);
 
-/* From cudaMalloc, on a worker's GPU. */
+/* From gpu_allocate, on a worker's GPU. */
 struct gpu_memory {
     void *address;
     int32_t worker;
@@ -55,9 +55,8 @@ void data_charge_to(starpu_data_handle_t handle, int32_t account);
 /* The handle's elements in host memory, once the tasks before are done. Follow with starpu_data_release. */
 void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mode);
 
-/* Carries part of a handle to or from a worker's GPU, from element `first` on, once the tasks before are done. It
- * fills in the copy's GPU and array. Gives NULL, or the text of a failure. */
-const char *data_copy_staged(starpu_data_handle_t handle, enum starpu_data_access_mode mode, int32_t worker,
-                             int64_t first, const struct staging_area *staging, struct staged_copy copy);
+/* The same in the memory of a worker's GPU. */
+void *data_acquire_on_gpu(starpu_data_handle_t handle, int32_t worker, enum starpu_data_access_mode mode);
+void data_release_on_gpu(starpu_data_handle_t handle, int32_t worker);
 
 #endif

@@ -7,17 +7,20 @@
 
 #include "base/error.h"
 #include "base/overlay.h"
+#include "cuda/device.h"
 #include "runtime/starpu/bus_calibration.h"
 #include "runtime/starpu/calibration.h"
 #include "runtime/starpu/caller.h"
 #include "runtime/starpu/discovery.h"
 #include "runtime/starpu/linger.h"
+#include "runtime/starpu/staged_copy.h"
 #include "runtime/starpu/warnings.h"
 #include "runtime/starpu/worker_yield.h"
 
 static struct {
     pthread_mutex_t lock;
-    int32_t owners, active;
+    _Atomic int32_t owners;
+    int32_t active;
     _Atomic int64_t generation;
     bool started_here, kept_awake;
     atomic_bool lingering; /* StarPU has no owner, and is paused or just stopping */
@@ -161,6 +164,12 @@ static void become_idle(void)
         starpu_pause();
 }
 
+static void keep_gpu_resources(bool keep)
+{
+    gpu_keep_memory(keep);
+    staging_allow(keep);
+}
+
 starcg_status runtime_acquire(struct worker_counts counts, const struct start_hooks *hooks)
 {
     starcg_status status = STARCG_OK;
@@ -180,7 +189,8 @@ starcg_status runtime_acquire(struct worker_counts counts, const struct start_ho
         status = starts ? start_starpu(counts, hooks) : STARCG_OK;
         runtime.active = status == STARCG_OK;
     }
-    runtime.owners += status == STARCG_OK;
+    if (status == STARCG_OK && runtime.owners++ == 0)
+        keep_gpu_resources(true);
     pthread_mutex_unlock(&runtime.lock);
     return status;
 }
@@ -205,10 +215,31 @@ void runtime_hold(void)
     runtime_acquire((struct worker_counts){ALL_WORKERS, ALL_WORKERS}, NULL);
 }
 
+bool runtime_is_held(void)
+{
+    return !runtime.inherited && runtime.owners > 0;
+}
+
+bool runtime_join(void)
+{
+    if (!runtime_is_held())
+        return false;
+    pthread_mutex_lock(&runtime.lock);
+    const bool joins = runtime.owners > 0;
+    if (joins) {
+        runtime.owners++;
+        become_active();
+    }
+    pthread_mutex_unlock(&runtime.lock);
+    return joins;
+}
+
 void runtime_release(void)
 {
     pthread_mutex_lock(&runtime.lock);
-    if (--runtime.owners > 0)
+    if (--runtime.owners == 0)
+        keep_gpu_resources(false);
+    if (runtime.owners > 0)
         become_idle();
     else if (runtime.started_here)
         drop_last_reference();

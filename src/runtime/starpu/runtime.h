@@ -36,6 +36,11 @@ starcg_status runtime_acquire(struct worker_counts counts, const struct start_ho
 /* Takes a further reference and enters StarPU, which must be running. */
 void runtime_hold(void);
 
+/* Whether anybody holds a reference. The second function then takes a further one, and enters StarPU. Both may be
+ * called in the child of a fork. */
+bool runtime_is_held(void);
+bool runtime_join(void);
+
 /* Leaves StarPU and drops a reference. The caller must have entered it. */
 void runtime_release(void);
 

@@ -33,7 +33,7 @@ const char *weigh_offered_matrix(starcg_solver *solver, int32_t columns)
         return "the matrix is matrix-free";
     if (on_gpu ? side < GPU_SIDE || own_rows(solver->matrix) < GPU_ROWS : side < CPU_SIDE)
         return "the system is too small to repay multigrid's setup";
-    runtime_leave(); /* the assembly runs on threads of its own */
+    runtime_leave(); /* the workers rest between the assembly's loops */
     const starcg_status status = adopt_default_source(solver);
     runtime_enter();
     const char *const obstacle =

@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "runtime/batch/setup_tasks.h"
+#include "runtime/starpu/cuda_driver.h"
 
 /* Allocation is slow on both devices, so the arena reuses a free buffer of up to this many times the requested size. */
 enum { WASTE = 4 };
@@ -20,9 +22,44 @@ void engine_fail(struct engine *engine, starcg_status status)
     engine->status = engine_works(engine) ? status : engine->status;
 }
 
+void engine_wait(struct engine *engine)
+{
+    if (engine->does->wait != NULL)
+        engine->does->wait(engine);
+}
+
+struct job {
+    struct engine *engine;
+    void (*function)(struct engine *engine, void *context);
+    void *context;
+};
+
+static void run_job(void *context)
+{
+    const struct job *const job = context;
+    job->function(job->engine, job->context);
+    engine_wait(job->engine);
+}
+
+/* Each thread has a stream of its own, so the work of one is waited for before the other goes on. */
+void engine_do(struct engine *engine, void (*function)(struct engine *engine, void *context), void *context)
+{
+    const int32_t worker = engine->worker;
+    if (worker < 0) {
+        function(engine, context);
+        return;
+    }
+    engine_wait(engine);
+    engine->worker = -1; /* within the task, there are no further ones */
+    engine_fail(engine, run_on_gpu_worker(worker, run_job, &(struct job){engine, function, context}));
+    engine->worker = worker;
+}
+
 static void release_holdings(struct engine *engine, bool all)
 {
     int64_t kept = 0;
+    if (engine->count > 0)
+        engine_wait(engine);
     for (int64_t i = 0; i < engine->count; i++) {
         const struct holding holding = engine->holdings[i];
         if (holding.in_use && !all) {
@@ -35,18 +72,34 @@ static void release_holdings(struct engine *engine, bool all)
     engine->count = kept;
 }
 
-void *engine_take_for_good(struct engine *engine, size_t bytes)
+static void *take_new(struct engine *engine, size_t bytes, bool zeroed)
 {
     void *memory = NULL;
     for (int32_t attempt = 0; attempt < 2 && memory == NULL && engine_works(engine); attempt++) {
         if (attempt > 0)
             release_holdings(engine, false);
-        memory = (double)bytes <= engine->room ? engine->does->allocate(bytes) : NULL;
+        memory = (double)bytes <= engine->room ? engine->does->allocate(bytes, zeroed) : NULL;
     }
     if (memory == NULL && engine_works(engine))
-        engine->status = FAIL(STARCG_NO_MEMORY, "out of memory: the preconditioner's setup could not get %.3g GB more",
-                              (double)bytes / 1e9);
+        engine->status = FAIL(STARCG_NO_MEMORY, "out of memory: %s could not get %.3g GB more",
+                              engine->gpu >= 0 ? "the GPU" : "the setup", (double)bytes / 1e9);
     engine->room -= memory != NULL ? (double)bytes : 0;
+    return memory;
+}
+
+void *engine_take_for_good(struct engine *engine, size_t bytes)
+{
+    return take_new(engine, bytes, false);
+}
+
+static void *add_holding(struct engine *engine, size_t bytes, bool zeroed)
+{
+    if (engine_works(engine) &&
+        !reserve(&engine->holdings, &engine->capacity, engine->count + 1, sizeof *engine->holdings))
+        engine->status = STARCG_NO_MEMORY;
+    void *const memory = take_new(engine, bytes, zeroed);
+    if (memory != NULL)
+        engine->holdings[engine->count++] = (struct holding){memory, bytes, true};
     return memory;
 }
 
@@ -54,21 +107,20 @@ void *engine_take(struct engine *engine, int64_t count, size_t size)
 {
     const size_t bytes = (size_t)count * size + ENGINE_SLACK;
     struct holding *best = NULL;
-    if (engine_works(engine) && !reserve(&engine->holdings, &engine->capacity, engine->count + 1, sizeof *best))
-        engine->status = STARCG_NO_MEMORY;
-    if (!engine_works(engine))
-        return NULL;
-    for (struct holding *each = engine->holdings; each < engine->holdings + engine->count; each++)
+    for (int64_t i = 0; engine_works(engine) && i < engine->count; i++) {
+        struct holding *const each = &engine->holdings[i];
         if (!each->in_use && each->bytes >= bytes && (best == NULL || each->bytes < best->bytes))
             best = each;
-    if (best != NULL && best->bytes <= WASTE * bytes + LARGE_ALLOCATION) {
-        best->in_use = true;
-        return best->memory;
     }
-    void *const memory = engine_take_for_good(engine, bytes);
-    if (memory != NULL)
-        engine->holdings[engine->count++] = (struct holding){memory, bytes, true};
-    return memory;
+    if (best == NULL || best->bytes > WASTE * bytes + LARGE_ALLOCATION)
+        return add_holding(engine, bytes, false);
+    best->in_use = true;
+    return best->memory;
+}
+
+void *engine_take_zeroed(struct engine *engine, int64_t count, size_t size)
+{
+    return add_holding(engine, (size_t)count * size + ENGINE_SLACK, true);
 }
 
 void engine_give(struct engine *engine, const void *memory)
@@ -90,6 +142,16 @@ void engine_free(struct engine *engine)
     free(engine->holdings);
     engine->holdings = NULL;
     engine->capacity = 0;
+}
+
+starcg_status engine_close(struct engine *engine)
+{
+    if (engine->count == 0)
+        engine_wait(engine);
+    engine_free(engine);
+    if (engine->gpu >= 0)
+        cuda_restore_context(engine->previous_context);
+    return engine->status;
 }
 
 void engine_copy_in(struct engine *engine, void *to, const void *from, size_t bytes)
@@ -149,7 +211,13 @@ struct csr engine_export_rows(struct engine *engine, struct engine *host, const 
 void engine_run(struct engine *engine, enum pass pass, const void *call, int64_t count)
 {
     if (engine_works(engine) && count > 0)
-        engine->does->run(pass, call, count);
+        engine->does->run(engine, pass, call, count);
+}
+
+void engine_prefix_sum(struct engine *engine, int64_t *lengths, int64_t count)
+{
+    if (engine_works(engine))
+        engine->does->scan(engine, lengths, count);
 }
 
 int64_t engine_scan(struct engine *engine, int64_t *lengths, int64_t count)

@@ -1,20 +1,20 @@
-/* An engine runs multigrid's setup on one device: all CPU cores, or a GPU. It owns an arena of memory, which
+/* An engine runs the passes of kernel/setup/ on one device: all CPU cores, or a GPU. It owns an arena of memory, which
  * engine_free releases at once. Errors are sticky: after the first, which `status` keeps, every call does nothing and
  * gives null or zero. */
 #ifndef STARCG_SPARSE_ENGINE_ENGINE_H
 #define STARCG_SPARSE_ENGINE_ENGINE_H
 
 #include "kernel/setup/passes.h"
-#include "runtime/data/staged_copy.h"
 #include "sparse/csr.h"
 
 struct engine;
 
 struct engine_functions {
-    void *(*allocate)(size_t bytes); /* NULL if there is no room */
+    void *(*allocate)(size_t bytes, bool zeroed); /* NULL if there is no room */
     void (*release)(void *memory);
     void (*copy)(struct engine *engine, void *to, const void *from, size_t bytes, bool from_host);
-    void (*run)(enum pass pass, const void *call, int64_t count);
+    void (*wait)(struct engine *engine);
+    void (*run)(const struct engine *engine, enum pass pass, const void *call, int64_t count);
     void (*scan)(struct engine *engine, int64_t *lengths, int64_t count);
     struct rows (*adjoint)(struct engine *engine, const struct rows *rows);
     struct rows (*galerkin)(struct engine *engine, const struct galerkin *call);
@@ -24,8 +24,9 @@ struct engine {
     const struct engine_functions *does;
     int32_t gpu; /* the CUDA device; negative for the CPU */
     void *previous_context;
-    struct staging_area *staging;
-    double room; /* the bytes that it may still allocate */
+    int32_t worker; /* StarPU's, whose tasks may run on that GPU; negative for none */
+    int64_t grain;  /* the items of a pass that a core takes at a time */
+    double room;    /* the bytes that it may still allocate */
     starcg_status status;
     struct holding *holdings;
     int64_t count, capacity;
@@ -33,10 +34,20 @@ struct engine {
 
 struct engine engine_on_cores(void);
 
-/* Makes the GPU this thread's current device until engine_leave_gpu. Call engine_free before that. */
-struct engine engine_on_gpu(int32_t gpu, double room, struct staging_area *staging);
-void engine_wait_for_gpu(struct engine *engine);
-void engine_leave_gpu(const struct engine *engine);
+/* Makes the GPU this thread's current device until engine_close. */
+struct engine engine_on_gpu(int32_t gpu, double room);
+
+/* The same for the GPU of one of StarPU's workers. */
+struct engine engine_on_worker(int32_t worker, double room);
+
+/* Waits for the engine's work, frees its arena, and gives its status. */
+starcg_status engine_close(struct engine *engine);
+
+/* Waits for the passes so far. */
+void engine_wait(struct engine *engine);
+
+/* Calls a function that works with the engine, and never with StarPU: in a task, if the engine has a worker. */
+void engine_do(struct engine *engine, void (*function)(struct engine *engine, void *context), void *context);
 
 static inline bool engine_works(const struct engine *engine)
 {
@@ -50,6 +61,9 @@ enum { ENGINE_SLACK = 64 };
 
 /* Allocates from the arena. The memory is uninitialised, and ENGINE_SLACK bytes beyond its end may be read. */
 void *engine_take(struct engine *engine, int64_t count, size_t size);
+
+/* The same, zeroed. On the cores, pages that are never written cost nothing. */
+void *engine_take_zeroed(struct engine *engine, int64_t count, size_t size);
 
 /* Returns memory to the arena for reuse. A pointer from elsewhere is ignored. */
 void engine_give(struct engine *engine, const void *memory);
@@ -76,6 +90,9 @@ void engine_run(struct engine *engine, enum pass pass, const void *call, int64_t
 
 /* Exclusive prefix sum in place: turns `count` lengths into starts. It appends the total, and gives it. */
 int64_t engine_scan(struct engine *engine, int64_t *lengths, int64_t count);
+
+/* The same without waiting for the total. */
+void engine_prefix_sum(struct engine *engine, int64_t *lengths, int64_t count);
 
 /* The sum or the maximum of an array. The order of operations depends only on `count`, so all devices give the same
  * bits. */

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "base/resources.h"
 #include "sparse/engine/engine.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -250,7 +249,7 @@ struct rows galerkin_on_cores(struct engine *engine, const struct galerkin *call
                       .piece_count = 1 + call->r.entries / PIECE_ENTRIES};
     job.pieces = engine_works(engine) ? allocate_zeroed(job.piece_count, sizeof *job.pieces) : NULL;
     if (job.pieces != NULL)
-        parallel_for(min64(usable_threads(), job.piece_count), 1, take_pieces, &job);
+        parallel_for(min64(parallel_threads(), job.piece_count), 1, take_pieces, &job);
     if (job.pieces == NULL || job.failed)
         engine_fail(engine, FAIL(STARCG_NO_MEMORY, "out of memory for a coarse matrix"));
     const bool fits = job.entries <= call->most_entries;

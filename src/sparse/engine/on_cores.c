@@ -1,17 +1,16 @@
-/* The CPU engine. It runs on threads of its own, outside StarPU. */
+/* The CPU engine, on parallel loops. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "base/resources.h"
 #include "sparse/engine/engine.h"
 
 enum { PASS_GRAIN = 4096, STRIPE_ENTRIES = 1 << 17 };
 
-static void *allocate_bytes(size_t bytes)
+static void *allocate_bytes(size_t bytes, bool zeroed)
 {
-    return allocate(1, bytes);
+    return zeroed ? allocate_zeroed(1, bytes) : allocate(1, bytes);
 }
 
 static void copy(struct engine *engine, void *to, const void *from, size_t bytes, bool from_host)
@@ -30,11 +29,11 @@ static void copy(struct engine *engine, void *to, const void *from, size_t bytes
     }
 EACH_PASS(PASS_OVER_RANGE)
 
-static void run(enum pass pass, const void *call, int64_t count)
+static void run(const struct engine *engine, enum pass pass, const void *call, int64_t count)
 {
 #define RANGE_FUNCTION(name, type) name##_range,
     static range_function *const functions[PASSES] = {EACH_PASS(RANGE_FUNCTION)};
-    parallel_for(count, PASS_GRAIN, functions[pass], (void *)call);
+    parallel_for(count, engine->grain, functions[pass], (void *)call);
 }
 
 static void scan(struct engine *engine, int64_t *lengths, int64_t count)
@@ -100,7 +99,7 @@ static void fill_stripe(void *context, int64_t stripe, int64_t end)
 
 static struct rows adjoint(struct engine *engine, const struct rows *rows)
 {
-    const int64_t stripes = min64(usable_threads(), 1 + rows->entries / max64(STRIPE_ENTRIES, rows->cols));
+    const int64_t stripes = min64(parallel_threads(), 1 + rows->entries / max64(STRIPE_ENTRIES, rows->cols));
     struct transposition job = {rows, engine_start_rows(engine, rows->cols, rows->count, rows->parts), stripes,
                                 engine_take(engine, stripes * rows->cols, sizeof(int32_t))};
     if (engine_works(engine)) {
@@ -116,7 +115,7 @@ static struct rows adjoint(struct engine *engine, const struct rows *rows)
 
 struct engine engine_on_cores(void)
 {
-    static const struct engine_functions functions = {allocate_bytes,   free, copy, run, scan, adjoint,
+    static const struct engine_functions functions = {allocate_bytes,   free, copy, NULL, run, scan, adjoint,
                                                       galerkin_on_cores};
-    return (struct engine){.does = &functions, .gpu = -1, .room = INFINITY};
+    return (struct engine){.does = &functions, .gpu = -1, .worker = -1, .grain = PASS_GRAIN, .room = INFINITY};
 }

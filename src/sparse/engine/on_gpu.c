@@ -1,44 +1,39 @@
-/* The GPU engine, driven from the calling thread. It reports a matrix that it cannot handle as STARCG_NO_MEMORY, on
- * which the setup starts again on the CPU. */
-#include <string.h>
+/* The GPU engine, on the default stream of the thread that drives it. It reports a matrix that it cannot handle as
+ * STARCG_NO_MEMORY, on which its caller starts again on the CPU. */
+#include <starpu.h>
 
 #include "base/error.h"
 #include "cuda/device.h"
 #include "cuda/setup/setup.h"
 #include "runtime/starpu/cuda_driver.h"
+#include "runtime/starpu/staged_copy.h"
 #include "sparse/engine/engine.h"
 
 static void check(struct engine *engine, const char *fault)
 {
     if (fault != NULL && engine_works(engine))
-        engine->status = FAIL(STARCG_DEVICE_ERROR, "the GPU failed in the preconditioner's setup: %s", fault);
+        engine->status = FAIL(STARCG_DEVICE_ERROR, "the GPU failed: %s", fault);
 }
 
-void engine_wait_for_gpu(struct engine *engine)
+static void *allocate_bytes(size_t bytes, bool zeroed)
 {
-    check(engine, gpu_copy(NULL, NULL, 0));
-}
-
-static void fill_piece(void *host, void *piece, int64_t first, int64_t count)
-{
-    memcpy(piece, (const char *)host + first, (size_t)count);
-}
-
-static void empty_piece(void *host, void *piece, int64_t first, int64_t count)
-{
-    memcpy((char *)host + first, piece, (size_t)count);
+    return zeroed ? gpu_allocate_zeroed(bytes) : gpu_allocate(bytes);
 }
 
 static void copy(struct engine *engine, void *to, const void *from, size_t bytes, bool to_gpu)
 {
-    void *const source = (void *)from;
-    const struct staged_copy copy = {
-        engine->gpu,         to_gpu ? to : source, (int64_t)bytes, 1, to_gpu, to_gpu ? fill_piece : empty_piece,
-        to_gpu ? source : to};
-    const bool large = staged_copy_pays(engine->staging, engine->gpu, bytes);
-    if (large)
-        engine_wait_for_gpu(engine);
-    check(engine, large ? staged_copy_run(engine->staging, &copy) : gpu_copy(to, from, bytes));
+    check(engine, staged_copy((struct bus_copy){engine->gpu, to, from, bytes, to_gpu}));
+}
+
+static void wait_for_stream(struct engine *engine)
+{
+    check(engine, gpu_copy(NULL, NULL, 0));
+}
+
+static void run(const struct engine *engine, enum pass pass, const void *call, int64_t count)
+{
+    (void)engine;
+    cuda_run_pass(pass, call, count);
 }
 
 static void scan(struct engine *engine, int64_t *lengths, int64_t count)
@@ -100,15 +95,17 @@ static struct rows galerkin(struct engine *engine, const struct galerkin *call)
     return coarse;
 }
 
-struct engine engine_on_gpu(int32_t gpu, double room, struct staging_area *staging)
+struct engine engine_on_gpu(int32_t gpu, double room)
 {
-    static const struct engine_functions functions = {gpu_allocate, gpu_free, copy,    cuda_run_pass,
-                                                      scan,         adjoint,  galerkin};
+    static const struct engine_functions functions = {allocate_bytes, gpu_free, copy,    wait_for_stream, run,
+                                                      scan,           adjoint,  galerkin};
     return (struct engine){
-        .does = &functions, .gpu = gpu, .previous_context = cuda_enter_gpu(gpu), .staging = staging, .room = room};
+        .does = &functions, .gpu = gpu, .previous_context = cuda_enter_gpu(gpu), .worker = -1, .room = room};
 }
 
-void engine_leave_gpu(const struct engine *engine)
+struct engine engine_on_worker(int32_t worker, double room)
 {
-    cuda_restore_context(engine->previous_context);
+    struct engine engine = engine_on_gpu(starpu_worker_get_devid(worker), room);
+    engine.worker = worker;
+    return engine;
 }
