@@ -120,7 +120,12 @@ enum {
 
     /* The caller keeps the indices and values alive and unchanged until the matrix and its solvers are freed, so they
      * need not be copied. docs/api.md says which arrays are then used in place. */
-    STARCG_BORROW = 16
+    STARCG_BORROW = 16,
+
+    /* Also a flag of starcg_solve: all arrays are in the memory of one GPU. The call waits for CUDA's legacy default
+     * stream, and so for every blocking one; finish the work of any other stream first. When it returns, x is complete
+     * and the inputs have been read. docs/api.md says what stays on the GPU. */
+    STARCG_ON_DEVICE = 32
 };
 
 /* From compressed rows. Here and below, entries may be in any order, and duplicates are summed. */

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "kernel/setup/rows.h"
+#include "sparse/row_sample.h"
 
 enum { SAMPLE = 500, BALLS = 3, BALL = 4096, INNER_SHARE = 8 };
 
@@ -22,17 +23,20 @@ static double skew_of(const starcg_matrix *matrix)
     return squares > 0 ? squares * (double)rows / pow((double)(starts[rows] - starts[0]), 2) : 1;
 }
 
-struct profile profile_of(const starcg_matrix *matrix, const double *diagonal)
+starcg_status find_profile(const starcg_matrix *matrix, const double *diagonal, struct profile *profile)
 {
-    const int64_t rows = own_rows(matrix), count = min64(SAMPLE, rows);
+    int32_t rows[SAMPLE];
+    const int64_t count = spread_rows(matrix, SAMPLE, rows);
     int64_t annulling = 0, diffusive = 0, stiff = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t row = own_range(matrix).begin + i * rows / count + scrambled(i) % (rows / count);
+    struct row_sample sample;
+    const starcg_status status = sample_rows(matrix, rows, count, &sample);
+    for (int64_t i = 0; status == STARCG_OK && i < count; i++) {
+        const int64_t row = rows[i];
         double sum = 0, strengths = 0, negative = 0;
-        for (int64_t at = matrix->csr.starts[row]; at < matrix->csr.starts[row + 1]; at++) {
-            const starcg_scalar value = csr_value(&matrix->csr, at);
-            const double size = matrix->csr.columns[at] != row ? hypot(value.re, value.im) / fabs(diagonal[row]) : 0,
-                         strength = size * sqrt(fabs(diagonal[row] / diagonal[matrix->csr.columns[at]]));
+        for (int64_t at = sampled_entries(&sample, i).begin; at < sampled_entries(&sample, i).end; at++) {
+            const starcg_scalar value = csr_value(&sample.csr, at);
+            const double size = sample.csr.columns[at] != row ? hypot(value.re, value.im) / fabs(diagonal[row]) : 0,
+                         strength = size * sqrt(fabs(diagonal[row] / diagonal[sample.csr.columns[at]]));
             sum += value.re / diagonal[row];
             strengths += strength;
             negative += value.re / diagonal[row] < 0 ? strength : 0;
@@ -41,8 +45,10 @@ struct profile profile_of(const starcg_matrix *matrix, const double *diagonal)
         diffusive += negative > NEARLY_ALL * strengths;
         stiff += strengths > 2 && 4 * negative > strengths;
     }
-    return (struct profile){(double)annulling / (double)count, (double)diffusive / (double)count,
-                            (double)stiff / (double)count, skew_of(matrix)};
+    row_sample_free(&sample);
+    *profile = (struct profile){(double)annulling / (double)count, (double)diffusive / (double)count,
+                                (double)stiff / (double)count, skew_of(matrix)};
+    return status;
 }
 
 /* Searches breadth first for up to `size` rows, which it marks. The radius of a ball counts its last shell in part. */
@@ -68,7 +74,8 @@ static double side_around(const starcg_matrix *matrix, int32_t centre, int32_t s
 double estimate_side(const starcg_matrix *matrix)
 {
     const int32_t size = (int32_t)min64(BALL, own_rows(matrix) / 4);
-    uint8_t *const marks = size >= INNER_SHARE ? allocate_zeroed(matrix->csr.rows, sizeof *marks) : NULL;
+    uint8_t *const marks =
+        size >= INNER_SHARE && matrix->on_gpu == NULL ? allocate_zeroed(matrix->csr.rows, sizeof *marks) : NULL;
     double sides[BALLS] = {0};
     for (int32_t i = 0; marks != NULL && i < BALLS; i++)
         sides[i] = side_around(matrix, (int32_t)(own_range(matrix).begin + scrambled(i) % own_rows(matrix)), size,

@@ -13,10 +13,11 @@ struct profile {
         skew; /* the mean square of the rows' lengths over their squared mean: near 1 on a mesh, and large with hubs */
 };
 
-struct profile profile_of(const starcg_matrix *matrix, const double *diagonal);
+starcg_status find_profile(const starcg_matrix *matrix, const double *diagonal, struct profile *profile);
 
 /* About the steps from the middle of the matrix's graph to its edge, were it to go on growing as it does around a few
- * rows: near N for a grid of N points a side, and small for a network with short cuts. It is 0 if memory ran out. */
+ * rows: near N for a grid of N points a side, and small for a network with short cuts. It is 0 if memory ran out, and
+ * for a matrix that was given on a GPU, where the search would cost as much as a setup. */
 double estimate_side(const starcg_matrix *matrix);
 
 #endif

@@ -123,7 +123,7 @@ static starcg_status examine_preconditioning(const starcg_solver *solver, const 
                               "the preconditioning matrix must have %" PRId64 " rows, as the matrix has, not %" PRId64,
                               own_rows(solver->matrix), own_rows(matrix))
                        : STARCG_OK));
-    TRY(survey_matrix(matrix, diagonal));
+    TRY(survey_matrix(matrix, NULL, diagonal));
     const char *const reason = missing_property(diagonal, HERMITIAN_DEFINITE);
     return reason == NULL
                ? STARCG_OK

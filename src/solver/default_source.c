@@ -14,7 +14,7 @@ starcg_status adopt_default_source(starcg_solver *solver)
     solver->has_default_source = true;
     starcg_status status = own->does->assemble_preconditioning(own->operation.given.data, &solver->preconditioning);
     if (status == STARCG_OK)
-        status = survey_matrix(solver->preconditioning, &solver->preconditioning_diagonal);
+        status = survey_matrix(solver->preconditioning, NULL, &solver->preconditioning_diagonal);
     if (status != STARCG_OK)
         drop_default_source(solver);
     return status;

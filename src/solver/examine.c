@@ -8,7 +8,7 @@
 static starcg_status survey_stored(struct examined_matrix *examined)
 {
     starcg_matrix *filled = NULL;
-    TRY(survey_matrix(examined->matrix, &examined->diagonal));
+    TRY(survey_matrix(examined->matrix, NULL, &examined->diagonal));
     if (!(examined->diagonal.properties & DEFINITE))
         TRY(fill_empty_rows(examined->matrix, &filled));
     if (filled == NULL)
@@ -16,7 +16,7 @@ static starcg_status survey_stored(struct examined_matrix *examined)
     examined->unfilled = examined->matrix;
     examined->matrix = filled;
     diagonal_free(&examined->diagonal);
-    return survey_matrix(filled, &examined->diagonal);
+    return survey_matrix(filled, NULL, &examined->diagonal);
 }
 
 starcg_status examine_matrix(const starcg_solver *solver, starcg_matrix *matrix, struct examined_matrix *examined)

@@ -138,7 +138,7 @@ starcg_status know_holds(starcg_solver *solver)
     const double start = seconds_now();
     const starcg_status status = ranks_conclude(
         ranks_of(solver), AFTER_ATTEMPT,
-        IN_PHASE(solver, SETUP_WEAK_ROWS, find_holds(solver->matrix, &solver->diagonal, &solver->holds)));
+        IN_PHASE(solver, SETUP_WEAK_ROWS, find_holds(solver->matrix, &solver->diagonal, NULL, -1, &solver->holds)));
     if (status != STARCG_OK)
         holds_free(&solver->holds);
     solver->setup_seconds += seconds_now() - start;

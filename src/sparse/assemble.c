@@ -36,6 +36,9 @@ static bool is_mirrored(enum mirror mirror, struct position at)
  * range of each stretch of triplets, so that a thread can skip the stretches that miss its rows. */
 enum { STRETCH = 1 << 10, LOOK_AHEAD = 24, STRETCH_GRAIN = 64 };
 
+/* A huge page of doubles, so that one thread touches each. */
+enum { VALUE_GRAIN = 1 << 18 };
+
 struct stretch {
     int32_t first_row, last_row;
 };
@@ -184,10 +187,33 @@ static void put_by_columns(struct csr *matrix, starcg_type type, const void *val
             add_to(matrix, csr_find(matrix, matrix->columns[at], column), vector_element(type, values, at));
 }
 
+struct value_copy {
+    starcg_type type;
+    const void *from;
+    const struct csr *to;
+};
+
+static void copy_values(void *context, int64_t begin, int64_t end)
+{
+    const struct value_copy copy = *(const struct value_copy *)context;
+    const int32_t parts = copy.to->parts;
+    if (!type_is_single(copy.type))
+        memcpy(copy.to->values + begin * parts, (const double *)copy.from + begin * parts,
+               (size_t)(end - begin) * type_size(copy.type));
+    for (int64_t i = begin * parts; type_is_single(copy.type) && i < end * parts; i++)
+        copy.to->values[i] = ((const float *)copy.from)[i];
+}
+
+void csr_copy_values(const struct csr *matrix, starcg_type type, const void *values)
+{
+    parallel_for(matrix->starts[matrix->rows], VALUE_GRAIN, copy_values, &(struct value_copy){type, values, matrix});
+}
+
 starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count, const void *values,
                          starcg_matrix **renewed)
 {
     TRY(matrix_check_stored(matrix));
+    TRY(matrix_fetch(matrix));
     const struct assembly_record record = matrix->assembly;
     const int32_t parts = matrix->csr.parts;
     const int64_t wanted = record.origins != NULL ? record.count : matrix->csr.starts[matrix->csr.rows];
@@ -201,15 +227,18 @@ starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count,
                     count);
     TRY(matrix_share_pattern(matrix, renewed));
     struct csr *const made = &(*renewed)->csr;
-    if (record.by_columns) {
-        put_by_columns(made, type, values);
+    if (record.origins == NULL && !record.by_columns) {
+        csr_copy_values(made, type, values);
         return STARCG_OK;
     }
-    for (int64_t i = 0; i < count; i++) {
-        const struct position at = record.origins != NULL ? record.origins[i] : (struct position){0, 0};
+    memset(made->values, 0, (size_t)(made->starts[made->rows] * parts) * sizeof *made->values);
+    if (record.by_columns)
+        put_by_columns(made, type, values);
+    for (int64_t i = 0; record.origins != NULL && i < count; i++) {
+        const struct position at = record.origins[i];
         const starcg_scalar value = vector_element(type, values, i);
         if (at.row != NO_ROW)
-            add_to(made, record.origins != NULL ? csr_find(made, at.row, at.column) : i, value);
+            add_to(made, csr_find(made, at.row, at.column), value);
         if (is_mirrored(record.mirror, at))
             add_to(made, csr_find(made, at.column, at.row), mirrored(record.mirror, value));
     }

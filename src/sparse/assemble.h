@@ -30,4 +30,7 @@ starcg_status assemble_csr(const struct triplets *triplets, struct csr *matrix);
 starcg_status reassemble(starcg_matrix *matrix, starcg_type type, int64_t count, const void *values,
                          starcg_matrix **renewed);
 
+/* Sets all values from an array in the matrix's own order. */
+void csr_copy_values(const struct csr *matrix, starcg_type type, const void *values);
+
 #endif

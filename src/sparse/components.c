@@ -3,35 +3,10 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "kernel/kernel.h"
-
-starcg_status components_create(const struct index_map *map, struct components *components)
-{
-    *components = (struct components){map, allocate_zeroed(map->count + 1, sizeof *components->above)};
-    return components->above != NULL ? STARCG_OK : STARCG_NO_MEMORY;
-}
-
-void components_free(struct components *components)
-{
-    free((void *)components->above);
-}
-
-void components_join(const struct components *components, int32_t first, int32_t second)
-{
-    for (;;) {
-        first = root_of(components, first);
-        second = root_of(components, second);
-        int32_t none = 0;
-        if (first == second ||
-            atomic_compare_exchange_weak(&components->above[min64(first, second)], &none, abs(first - second)))
-            return;
-    }
-}
 
 /* Each round takes the values across one boundary between ranks. */
-starcg_status components_spread(const struct components *components, _Atomic double *values)
+starcg_status components_spread(const struct components *components, const struct index_map *map, double *values)
 {
-    const struct index_map *const map = components->map;
     if (rank_count(map->ranks) == 1)
         return STARCG_OK;
     double *const shared = allocate(map->count, sizeof *shared);
@@ -53,19 +28,19 @@ starcg_status components_spread(const struct components *components, _Atomic dou
     return status;
 }
 
-starcg_status components_spread_ground(const struct components *components)
+starcg_status components_spread_ground(const struct components *components, const struct index_map *map)
 {
-    const int32_t ground = ground_of(components);
-    if (rank_count(components->map->ranks) == 1)
+    const int32_t ground = components->ground;
+    if (rank_count(map->ranks) == 1)
         return STARCG_OK;
-    _Atomic double *const grounded = allocate_zeroed(ground + 1, sizeof *grounded);
+    double *const grounded = allocate_zeroed(ground + 1, sizeof *grounded);
     if (grounded == NULL)
         return STARCG_NO_MEMORY;
     grounded[ground] = 1;
-    const starcg_status status = components_spread(components, grounded);
+    const starcg_status status = components_spread(components, map, grounded);
     for (int32_t vertex = 0; vertex < ground; vertex++)
         if (grounded[vertex] > 0)
             components_join(components, vertex, ground);
-    free((void *)grounded);
+    free(grounded);
     return status;
 }

@@ -12,7 +12,7 @@
 
 starcg_status csr_create(int64_t rows, int64_t cols, int32_t parts, struct csr *matrix)
 {
-    *matrix = (struct csr){.rows = rows, .cols = cols, .parts = parts, .node = HOST_NODE};
+    *matrix = (struct csr){.rows = rows, .cols = cols, .parts = parts};
     if (rows > INT32_MAX || cols > INT32_MAX)
         return FAIL(STARCG_INVALID, "a matrix may have %d rows and columns, not %" PRId64, INT32_MAX,
                     max64(rows, cols));
@@ -24,6 +24,11 @@ starcg_status csr_allocate_entries(struct csr *matrix)
 {
     for (int64_t row = 0; row < matrix->rows; row++)
         matrix->starts[row + 1] += matrix->starts[row];
+    return csr_allocate_arrays(matrix);
+}
+
+starcg_status csr_allocate_arrays(struct csr *matrix)
+{
     if (!matrix->borrows_values)
         TRY(check_memory(csr_bytes(0, (double)matrix->starts[matrix->rows], matrix->parts), "the matrix"));
     if (!matrix->borrows_columns)
@@ -39,14 +44,6 @@ void csr_free(struct csr *matrix)
     free(matrix->borrows_columns ? NULL : matrix->columns);
     free(matrix->borrows_values ? NULL : matrix->values);
     *matrix = (struct csr){0};
-}
-
-starcg_status csr_check_on_host(const struct csr *matrix)
-{
-    return matrix->node == HOST_NODE
-               ? STARCG_OK
-               : FAIL(STARCG_INVALID, "the matrix is on memory node %u, but this needs it in host memory",
-                      matrix->node);
 }
 
 int64_t csr_find(const struct csr *matrix, int64_t row, int64_t column)

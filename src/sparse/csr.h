@@ -8,15 +8,10 @@ struct range {
     int64_t begin, end;
 };
 
-/* STARPU_MAIN_RAM. */
-enum { HOST_NODE = 0 };
-
-/* A copy of this struct is a view of the same arrays. Functions that take one read the arrays on the host, unless they
- * say otherwise; each public function calls csr_check_on_host once, before it reaches any of them. */
+/* In host memory. A copy of this struct is a view of the same arrays. */
 struct csr {
     int64_t rows, cols; /* at most INT32_MAX */
     int32_t parts;      /* doubles in a value: 2 if complex */
-    uint32_t node;      /* the StarPU memory node that holds the three arrays */
     int64_t *starts;
     int32_t *columns;
     double *values;
@@ -29,11 +24,11 @@ starcg_status csr_create(int64_t rows, int64_t cols, int32_t parts, struct csr *
 
 starcg_status csr_allocate_entries(struct csr *matrix);
 
+/* The same for a matrix whose starts are final. */
+starcg_status csr_allocate_arrays(struct csr *matrix);
+
 /* Frees the arrays, and zeroes the struct. */
 void csr_free(struct csr *matrix);
-
-/* Refuses a matrix whose arrays the host cannot read. */
-starcg_status csr_check_on_host(const struct csr *matrix);
 
 /* The bytes of a matrix of this size. */
 static inline double csr_bytes(double rows, double entries, int32_t parts)

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "sparse/distribute.h"
+#include "sparse/row_sample.h"
 
 enum { FEWEST_DIGITS = 4, MOST_DIGITS = 12, SAMPLED_ROWS = 256 };
 
@@ -22,6 +23,7 @@ starcg_status measure_curvature(const starcg_matrix *matrix, const struct diagon
     const double unit = 1 / sqrt(sqrt(diagonal->smallest) * sqrt(diagonal->largest)); /* keeps the sums in range */
     double sums[SUMS] = {0};
     void *whole = NULL;
+    TRY(matrix_fetch(matrix));
     const starcg_status status = ghosted_vector(map_of(matrix), type, p, &whole);
     for (int64_t row = own_range(matrix).begin; status == STARCG_OK && row < own_range(matrix).end; row++) {
         const starcg_scalar own = vector_element(type, whole, row),
@@ -58,16 +60,23 @@ static int32_t digits_of(double value)
 starcg_status find_rounding_of_entries(const starcg_matrix *matrix, double *rounding)
 {
     enum { DIGITS, NOT_FLOAT, FACTS };
-    const struct csr *const csr = &matrix->csr;
+    const struct index_map *const map = map_of(matrix);
     const int64_t stride = total_rows(matrix) / SAMPLED_ROWS | 1;
+    int32_t rows[2 * SAMPLED_ROWS] = {0}, count = 0;
     double facts[FACTS] = {0};
-    for (int64_t row = own_range(matrix).begin; row < own_range(matrix).end; row++)
-        for (int64_t at = csr->starts[row] * csr->parts;
-             global_index(map_of(matrix), row) % stride == 0 && at < csr->starts[row + 1] * csr->parts; at++) {
-            const double value = csr->values[at];
+    struct row_sample sample;
+    for (int64_t row = (stride - map->first % stride) % stride; row < map->own; row += stride)
+        rows[count++] = (int32_t)(map->below + row);
+    const starcg_status status = sample_rows(matrix, rows, count, &sample);
+    for (int32_t i = 0; status == STARCG_OK && i < count; i++)
+        for (int64_t at = sampled_entries(&sample, i).begin * sample.csr.parts;
+             at < sampled_entries(&sample, i).end * sample.csr.parts; at++) {
+            const double value = sample.csr.values[at];
             facts[DIGITS] = fmax(facts[DIGITS], digits_of(value));
             facts[NOT_FLOAT] = facts[NOT_FLOAT] > 0 || fabs(value) > FLT_MAX || (float)value != value;
         }
+    row_sample_free(&sample);
+    TRY(status);
     TRY(ranks_combine(map_of(matrix)->ranks, facts, FACTS, COMBINE_MAX));
     *rounding = facts[DIGITS] < FEWEST_DIGITS ? 0
                                               : fmax(facts[DIGITS] <= MOST_DIGITS ? 5 * pow(10, -facts[DIGITS]) : 0,

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "sparse/array.h"
+#include "sparse/gpu_rows.h"
 #include "sparse/symmetry.h"
 
 static double frobenius_norm(const struct csr *matrix)
@@ -30,6 +31,15 @@ static starcg_status is_symmetric(const starcg_matrix *matrix, double *value)
     return STARCG_OK;
 }
 
+static starcg_status is_symmetric_on_gpu(const struct gpu_rows *rows, double *value)
+{
+    int64_t fault = -1;
+    bool exact = false;
+    TRY(gpu_rows_compare_mirrors(rows, true, &fault, &exact));
+    *value = fault < 0;
+    return STARCG_OK;
+}
+
 /* The least (sign 1) or greatest (sign -1) row length or diagonal entry; 0 if there is none. */
 static double extreme(const struct csr *matrix, bool of_diagonal, double sign)
 {
@@ -49,6 +59,8 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
     const int32_t range = find_choice("min_row_length|max_row_length|min_diagonal|max_diagonal", name);
     const struct csr *const csr = &matrix->csr;
     const struct attachments *const attached = &matrix->attachments;
+    if (strcmp(name, "symmetric") == 0 && matrix->is_only_on_gpu && csr->rows == csr->cols)
+        return is_symmetric_on_gpu(matrix->on_gpu, value);
     if (find_choice("rows|cols|first_row|own_rows|complex|matrix_free|rhs_columns|coordinate_columns|"
                     "rhs_unclear|dofs_per_node",
                     name) < 0)
@@ -59,7 +71,7 @@ starcg_status starcg_matrix_number(const starcg_matrix *matrix, const char *name
         *value = range >= 0 ? extreme(csr, range >= 2, range % 2 ? -1 : 1) : frobenius_norm(csr);
         return STARCG_OK;
     }
-    const int64_t entries = csr->starts != NULL && csr->node == HOST_NODE ? csr->starts[csr->rows] : 0;
+    const int64_t entries = csr->starts != NULL ? csr->starts[csr->rows] : 0;
     const struct named_number table[] = {
         {"rows", (double)total_rows(matrix)},
         {"cols", (double)(matrix->distribution.collective ? total_rows(matrix) : csr->cols)},

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "sparse/components.h"
 
@@ -28,21 +29,20 @@ static void join_rows(void *context, int64_t begin, int64_t end)
                 components_join(&search->components, row, matrix->columns[at]);
         }
         if (hypot(sum.re, sum.im) > search->rounding * size)
-            components_join(&search->components, row, ground_of(&search->components));
+            components_join(&search->components, row, search->components.ground);
     }
 }
 
-static starcg_status add_up_load(const struct components *components, starcg_type type, const void *b,
-                                 struct floating_part *part)
+static starcg_status add_up_load(const struct components *components, const struct index_map *map, starcg_type type,
+                                 const void *b, struct floating_part *part)
 {
     enum { ROWS, RE, IM, SQUARE, SUMS };
-    const struct index_map *const map = components->map;
     double sums[SUMS] = {0}, largest = 0;
     for (int64_t row = 0; row < map->own; row++)
         largest = fmax(largest, fmax(fabs(vector_element(type, b, row).re), fabs(vector_element(type, b, row).im)));
     TRY(ranks_combine(map->ranks, &largest, 1, COMBINE_MAX));
     for (int64_t row = 0; row < map->own; row++) {
-        const double floats = root_of(components, (int32_t)(map->below + row)) != ground_of(components),
+        const double floats = root_of(components, (int32_t)(map->below + row)) != components->ground,
                      re = largest > 0 ? vector_element(type, b, row).re / largest : 0,
                      im = largest > 0 ? vector_element(type, b, row).im / largest : 0;
         sums[ROWS] += floats;
@@ -59,14 +59,17 @@ static starcg_status add_up_load(const struct components *components, starcg_typ
 starcg_status find_floating_part(const starcg_matrix *matrix, double rounding, starcg_type type, const void *b,
                                  struct floating_part *part)
 {
-    struct search search = {.matrix = &matrix->csr, .rounding = fmax(rounding, ROW_SUM_ROUNDING)};
-    starcg_status status = components_create(map_of(matrix), &search.components);
-    if (status == STARCG_OK) {
-        parallel_for(matrix->csr.rows, ROW_GRAIN, join_rows, &search);
-        status = components_spread_ground(&search.components);
-    }
+    const struct index_map *const map = map_of(matrix);
+    TRY(matrix_fetch(matrix));
+    struct search search = {&matrix->csr,
+                            fmax(rounding, ROW_SUM_ROUNDING),
+                            {allocate_zeroed(map->count + 1, sizeof(int32_t)), (int32_t)map->count}};
+    if (search.components.above == NULL)
+        return STARCG_NO_MEMORY;
+    parallel_for(matrix->csr.rows, ROW_GRAIN, join_rows, &search);
+    starcg_status status = components_spread_ground(&search.components, map);
     if (status == STARCG_OK)
-        status = add_up_load(&search.components, type, b, part);
-    components_free(&search.components);
+        status = add_up_load(&search.components, map, type, b, part);
+    free(search.components.above);
     return status;
 }

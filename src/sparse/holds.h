@@ -14,9 +14,11 @@ struct holds {
     double *values;  /* for each owned row, and infinite if it is firmly held; NULL if the contrast is 0 */
 };
 
-/* Collective, for a stored matrix that is Hermitian and definite. The result does not depend on the ranks or the
- * threads. Free it after a failure too. */
-starcg_status find_holds(const starcg_matrix *matrix, const struct diagonal *diagonal, struct holds *holds);
+/* Collective, for a stored matrix that is Hermitian and definite. If its rows are on a GPU, that does the search, in a
+ * task of `worker` unless this is negative. The result does not depend on the device, the ranks or the threads. Free it
+ * after a failure too. */
+starcg_status find_holds(const starcg_matrix *matrix, const struct diagonal *diagonal, const struct gpu_rows *on_gpu,
+                         int32_t worker, struct holds *holds);
 
 /* Frees the values, and zeroes the struct. */
 void holds_free(struct holds *holds);

@@ -1,12 +1,17 @@
 /* Matrices from the caller's arrays. */
+#include "sparse/import.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arguments.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "sparse/assemble.h"
+
+enum { START_GRAIN = 1 << 18 };
 
 struct source {
     struct triplets triplets;
@@ -18,7 +23,7 @@ struct source {
 
 static int64_t integer_at(const struct source *source, const void *array, int64_t i)
 {
-    return source->flags & STARCG_INDEX_64 ? ((const int64_t *)array)[i] : ((const int32_t *)array)[i];
+    return given_integer(indices_of(array, source->flags), i);
 }
 
 static int64_t base_of(const struct source *source)
@@ -26,10 +31,9 @@ static int64_t base_of(const struct source *source)
     return (source->flags & STARCG_ONE_BASED) != 0;
 }
 
-/* Index i of the array, made 0-based. Anything below the base gives -1. */
 static int64_t index_at(const struct source *source, const void *array, int64_t i)
 {
-    return max64(integer_at(source, array, i), base_of(source) - 1) - base_of(source);
+    return given_index(indices_of(array, source->flags), i);
 }
 
 static starcg_status start(struct source *source, int64_t rows, int64_t cols, starcg_type type, const void *values,
@@ -47,7 +51,8 @@ static starcg_status start(struct source *source, int64_t rows, int64_t cols, st
     TRY(check_floating(type));
     if (flags & STARCG_BY_COLUMNS)
         return FAIL(STARCG_INVALID, "STARCG_BY_COLUMNS is for starcg_matrix_from_csr");
-    if (flags & ~(uint32_t)(STARCG_ONE_BASED | STARCG_INDEX_64 | STARCG_ONE_TRIANGLE | STARCG_BORROW))
+    if (flags &
+        ~(uint32_t)(STARCG_ONE_BASED | STARCG_INDEX_64 | STARCG_ONE_TRIANGLE | STARCG_BORROW | STARCG_ON_DEVICE))
         return FAIL(STARCG_INVALID, "the flags %#x are not all known", flags);
     if (rows < 0 || cols < 0 || rows > INT32_MAX || cols > INT32_MAX || (triangle && rows != cols))
         return FAIL(STARCG_INVALID, "expected %s of up to %d rows and columns, found %" PRId64 " x %" PRId64,
@@ -89,6 +94,10 @@ starcg_status starcg_matrix_from_coo(int64_t rows, int64_t cols, int64_t count, 
     starcg_status status = start(&source, rows, cols, type, values, flags, matrix);
     if (count < 0)
         return FAIL(STARCG_INVALID, "expected 0 or more entries, found %" PRId64, count);
+    if (status == STARCG_OK && flags & STARCG_ON_DEVICE)
+        return import_from_gpu(
+            (struct given_matrix){GIVEN_COO, rows, cols, count, 0, 0, row_indices, column_indices, values, type, flags},
+            matrix);
     for (int64_t at = 0; status == STARCG_OK && at < count; at++)
         status = add(&source, at, index_at(&source, row_indices, at), index_at(&source, column_indices, at));
     return finish(&source, status, matrix);
@@ -105,6 +114,10 @@ starcg_status starcg_matrix_from_ell(int64_t rows, int64_t cols, int64_t width, 
         return FAIL(STARCG_INVALID,
                     "expected a width of 0 or more and a pitch of at least the rows, found %" PRId64 " and %" PRId64,
                     width, pitch);
+    if (flags & STARCG_ON_DEVICE)
+        return import_from_gpu(
+            (struct given_matrix){GIVEN_ELL, rows, cols, 0, width, pitch, lengths, columns, values, type, flags},
+            matrix);
     for (int64_t row = 0; lengths != NULL && row < rows; row++)
         if (integer_at(&source, lengths, row) < 0 || integer_at(&source, lengths, row) > width)
             return FAIL(STARCG_INVALID, "the length of row %" PRId64 " is not from 0 to the width", row + 1);
@@ -119,6 +132,52 @@ starcg_status starcg_matrix_from_ell(int64_t rows, int64_t cols, int64_t width, 
     return finish(&source, status, matrix);
 }
 
+struct reading_starts {
+    struct given_indices given;
+    int64_t *starts;
+    _Atomic int64_t fault; /* the first line that ends before it starts */
+};
+
+static void check_ascent(void *context, int64_t begin, int64_t end)
+{
+    struct reading_starts *const reading = context;
+    const struct given_indices given = reading->given;
+    for (int64_t line = begin; line < end; line++)
+        if (given_integer(given, line + 1) < given_integer(given, line))
+            atomic_lower(&reading->fault, line);
+}
+
+starcg_status check_given_starts(const void *starts, int64_t lines, uint32_t flags)
+{
+    const char *const line_name = flags & STARCG_BY_COLUMNS ? "column" : "row";
+    struct reading_starts reading = {indices_of(starts, flags), NULL, lines};
+    if (given_integer(reading.given, 0) != reading.given.base)
+        return FAIL(STARCG_INVALID, "the first %s must start at %d, not %" PRId64 "; see STARCG_ONE_BASED", line_name,
+                    reading.given.base, given_integer(reading.given, 0));
+    parallel_for(lines, START_GRAIN, check_ascent, &reading);
+    return reading.fault == lines ? STARCG_OK
+                                  : FAIL(STARCG_INVALID, "%s %" PRId64 " ends before it starts; see STARCG_INDEX_64",
+                                         line_name, reading.fault + 1);
+}
+
+static void copy_starts(void *context, int64_t begin, int64_t end)
+{
+    const struct reading_starts *const reading = context;
+    const struct given_indices given = reading->given;
+    for (int64_t line = begin; line < end; line++)
+        reading->starts[line] = given_integer(given, line) - given.base;
+}
+
+starcg_status csr_with_starts(int64_t rows, int64_t cols, int32_t parts, struct given_indices starts,
+                              struct csr *matrix)
+{
+    *matrix = (struct csr){.rows = rows, .cols = cols, .parts = parts, .starts = allocate(rows + 1, sizeof(int64_t))};
+    if (matrix->starts == NULL)
+        return STARCG_NO_MEMORY;
+    parallel_for(rows + 1, START_GRAIN, copy_starts, &(struct reading_starts){starts, matrix->starts, 0});
+    return STARCG_OK;
+}
+
 struct copying {
     const struct source *source;
     const void *columns;
@@ -126,22 +185,39 @@ struct copying {
     _Atomic bool irregular;
 };
 
-static void copy_rows(void *context, int64_t begin, int64_t end)
+/* Each column but the first of a row must exceed the one before. So the descents are counted over all entries, in SIMD,
+ * and then over the rows' starts. */
+static bool are_regular(const struct csr *matrix, int64_t begin, int64_t end)
+{
+    const int32_t *const columns = matrix->columns;
+    const int64_t first = matrix->starts[begin], last = matrix->starts[end];
+    const uint32_t cols = (uint32_t)matrix->cols;
+    uint32_t outside = first < last && (uint32_t)columns[first] >= cols;
+    int64_t descents = 0;
+    for (int64_t at = first + 1; at < last; at++) {
+        outside |= (uint32_t)columns[at] >= cols;
+        descents += columns[at] <= columns[at - 1];
+    }
+    for (int64_t row = begin; row < end; row++) {
+        const int64_t at = matrix->starts[row];
+        descents -= at > first && at < matrix->starts[row + 1] && columns[at] <= columns[at - 1];
+    }
+    return !outside && descents == 0;
+}
+
+static void copy_columns(void *context, int64_t begin, int64_t end)
 {
     struct copying *const copying = context;
     const struct csr *const matrix = &copying->matrix;
-    for (int64_t row = begin; row < end && !copying->irregular; row++)
-        for (int64_t at = matrix->starts[row], previous = -1; at < matrix->starts[row + 1]; at++) {
-            const int64_t column = index_at(copying->source, copying->columns, at);
-            if (column <= previous || column >= matrix->cols)
-                copying->irregular = true;
-            previous = column;
-            if (!matrix->borrows_columns)
-                matrix->columns[at] = (int32_t)column;
-            if (!matrix->borrows_values)
-                set_vector_element(double_type(matrix->parts), matrix->values, at,
-                                   vector_element(copying->source->type, copying->source->values, at));
-        }
+    const struct given_indices given = indices_of(copying->columns, copying->source->flags);
+    const int64_t first = matrix->starts[begin], last = matrix->starts[end];
+    const bool plain = !given.wide && given.base == 0;
+    if (plain && !matrix->borrows_columns && first < last)
+        memcpy(matrix->columns + first, (const int32_t *)given.array + first, (size_t)(last - first) * sizeof(int32_t));
+    for (int64_t at = first; !plain && at < last; at++)
+        matrix->columns[at] = (int32_t)min64(given_index(given, at), INT32_MAX);
+    if (!are_regular(matrix, begin, end))
+        copying->irregular = true;
 }
 
 static void compare_with_transpose(void *context, int64_t begin, int64_t end)
@@ -178,13 +254,14 @@ static starcg_status copy_csr(const struct source *source, bool by_columns, cons
     struct csr *const csr = &copying.matrix;
     if (source->flags & STARCG_ONE_TRIANGLE || (by_columns && source->triplets.rows != source->triplets.cols))
         return STARCG_OK;
-    TRY(csr_create(source->triplets.rows, source->triplets.cols, source->triplets.parts, csr));
-    for (int64_t row = 0; row < csr->rows; row++)
-        csr->starts[row + 1] = integer_at(source, starts, row + 1) - integer_at(source, starts, row);
+    TRY(csr_with_starts(source->triplets.rows, source->triplets.cols, source->triplets.parts,
+                        indices_of(starts, source->flags), csr));
     borrow_arrays(source, columns, csr);
-    const starcg_status status = csr_allocate_entries(csr);
+    const starcg_status status = csr_allocate_arrays(csr);
     if (status == STARCG_OK)
-        parallel_for(csr->rows, ROW_GRAIN, copy_rows, &copying);
+        parallel_for(csr->rows, ROW_GRAIN, copy_columns, &copying);
+    if (status == STARCG_OK && !copying.irregular && !csr->borrows_values)
+        csr_copy_values(csr, source->type, source->values);
     if (status == STARCG_OK && by_columns && !copying.irregular)
         parallel_for(csr->rows, ROW_GRAIN, compare_with_transpose, &copying);
     if (status != STARCG_OK || copying.irregular) {
@@ -202,16 +279,12 @@ starcg_status starcg_matrix_from_csr(int64_t rows, int64_t cols, const void *sta
     REQUIRE(matrix && starts);
     struct source source;
     const bool by_columns = flags & STARCG_BY_COLUMNS;
-    const char *const line_name = by_columns ? "column" : "row";
     const int64_t lines = by_columns ? cols : rows;
     TRY(start(&source, rows, cols, type, values, flags & ~(uint32_t)STARCG_BY_COLUMNS, matrix));
-    if (integer_at(&source, starts, 0) != base_of(&source))
-        return FAIL(STARCG_INVALID, "the first %s must start at %" PRId64 ", not %" PRId64 "; see STARCG_ONE_BASED",
-                    line_name, base_of(&source), integer_at(&source, starts, 0));
-    for (int64_t line = 0; line < lines; line++)
-        if (integer_at(&source, starts, line + 1) < integer_at(&source, starts, line))
-            return FAIL(STARCG_INVALID, "%s %" PRId64 " ends before it starts; see STARCG_INDEX_64", line_name,
-                        line + 1);
+    if (flags & STARCG_ON_DEVICE)
+        return import_from_gpu(
+            (struct given_matrix){GIVEN_CSR, rows, cols, 0, 0, 0, starts, columns, values, type, flags}, matrix);
+    TRY(check_given_starts(starts, lines, flags));
     REQUIRE(index_at(&source, starts, lines) == 0 || (columns && values));
     starcg_status status = copy_csr(&source, by_columns, starts, columns, matrix);
     if (*matrix != NULL)

@@ -1,16 +1,17 @@
 #include "sparse/matrix.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "sparse/array.h"
+#include "sparse/gpu_rows.h"
 
 starcg_status matrix_create(struct csr csr, starcg_matrix **matrix)
 {
-    struct distribution alone = {.total_entries =
-                                     csr.starts != NULL && csr.node == HOST_NODE ? csr.starts[csr.rows] : 0};
+    struct distribution alone = {.total_entries = csr.starts != NULL ? csr.starts[csr.rows] : 0};
     *matrix = index_map_identity(csr.rows, &alone.map) == STARCG_OK ? allocate(1, sizeof **matrix) : NULL;
     if (*matrix == NULL) {
         index_map_free(&alone.map);
@@ -40,7 +41,7 @@ starcg_status matrix_share_pattern(starcg_matrix *matrix, starcg_matrix **copy)
 {
     struct csr csr = matrix->csr;
     csr.borrows_values = false;
-    csr.values = allocate_zeroed(csr.starts[csr.rows] * csr.parts, sizeof *csr.values);
+    csr.values = allocate(csr.starts[csr.rows] * csr.parts, sizeof *csr.values);
     if ((*copy = csr.values != NULL ? derive(matrix, csr) : NULL) != NULL)
         return STARCG_OK;
     free(csr.values);
@@ -87,21 +88,52 @@ void starcg_matrix_free(starcg_matrix *matrix)
         index_map_free(&matrix->distribution.map);
     }
     attachments_free(&matrix->attachments);
+    gpu_rows_release(matrix->on_gpu);
     free(matrix);
+}
+
+static starcg_status download_entries(starcg_matrix *matrix)
+{
+    const struct rows *const rows = &matrix->on_gpu->rows;
+    int32_t *const columns = allocate(rows->entries, sizeof *columns);
+    double *const values = columns != NULL ? allocate(rows->entries * rows->parts, sizeof *values) : NULL;
+    const starcg_status status = values != NULL ? gpu_rows_download(matrix->on_gpu, columns, values) : STARCG_NO_MEMORY;
+    if (status != STARCG_OK) {
+        free(columns);
+        free(values);
+        return status;
+    }
+    matrix->csr.columns = columns;
+    matrix->csr.values = values;
+    matrix->is_only_on_gpu = false;
+    return STARCG_OK;
+}
+
+/* To its users the matrix has not changed, so this takes a constant one, which other threads may share. */
+starcg_status matrix_fetch(const starcg_matrix *matrix)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!matrix->is_only_on_gpu)
+        return STARCG_OK;
+    pthread_mutex_lock(&lock);
+    const starcg_status status = matrix->is_only_on_gpu ? download_entries((starcg_matrix *)matrix) : STARCG_OK;
+    pthread_mutex_unlock(&lock);
+    return status;
 }
 
 starcg_status matrix_check_stored(const starcg_matrix *matrix)
 {
     return matrix->matrix_free == NULL
-               ? csr_check_on_host(&matrix->csr)
+               ? STARCG_OK
                : FAIL(STARCG_INVALID, "the matrix is matrix-free: it has no entries, and can only be solved with");
 }
 
 starcg_status matrix_check_whole(const starcg_matrix *matrix)
 {
-    return matrix->distribution.collective
-               ? FAIL(STARCG_INVALID, "the matrix is spread over ranks, and can only be solved with")
-               : matrix_check_stored(matrix);
+    if (matrix->distribution.collective)
+        return FAIL(STARCG_INVALID, "the matrix is spread over ranks, and can only be solved with");
+    TRY(matrix_check_stored(matrix));
+    return matrix_fetch(matrix);
 }
 
 starcg_status starcg_matrix_row(const starcg_matrix *matrix, int64_t row, int64_t *length, const int32_t **columns,

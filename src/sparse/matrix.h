@@ -17,11 +17,17 @@ struct distribution {
     bool collective;       /* made through starcg/ranks.h, on any number of ranks */
 };
 
+struct gpu_rows;
 struct matrix_free;
 
 struct starcg_matrix {
     _Atomic int32_t holders;
     struct csr csr; /* only the sizes, if the matrix is matrix-free */
+
+    /* A matrix that was given on a GPU stays there. Its csr has the row starts, and no entries until matrix_fetch. */
+    struct gpu_rows *on_gpu; /* or NULL */
+    atomic_bool is_only_on_gpu;
+
     struct distribution distribution;
     struct assembly_record assembly;
     struct attachments attachments;
@@ -37,7 +43,7 @@ struct starcg_matrix {
 /* A handle on a matrix of this process alone. It takes the arrays over, even on failure. */
 starcg_status matrix_create(struct csr csr, starcg_matrix **matrix);
 
-/* A handle that shares all but the values, which are zero, and the attachments, which it lacks. */
+/* A handle that shares all but the values, which are not yet set, and the attachments, which it lacks. */
 starcg_status matrix_share_pattern(starcg_matrix *matrix, starcg_matrix **copy);
 
 /* The same with other entries in the same rows and columns. It takes the arrays over, even on failure. */
@@ -46,10 +52,15 @@ starcg_status matrix_with_entries(starcg_matrix *matrix, struct csr csr, starcg_
 /* Takes a reference, which starcg_matrix_free drops. */
 starcg_matrix *matrix_hold(starcg_matrix *matrix);
 
-/* Refuses a matrix whose entries the host cannot read: a matrix-free one, or one on another memory node. */
+/* Lets the host read the columns and the values. Call it before that, wherever a matrix may have been given on a GPU.
+ */
+starcg_status matrix_fetch(const starcg_matrix *matrix);
+
+/* Refuses a matrix-free one. */
 starcg_status matrix_check_stored(const starcg_matrix *matrix);
 
-/* Also refuses one from starcg/ranks.h. It does so on one rank too, so that a program behaves alike on any number. */
+/* Also refuses one from starcg/ranks.h. It does so on one rank too, so that a program behaves alike on any number. It
+ * fetches the entries. */
 starcg_status matrix_check_whole(const starcg_matrix *matrix);
 
 static inline const struct index_map *map_of(const starcg_matrix *matrix)

@@ -9,8 +9,10 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "sparse/gpu_rows.h"
 #include "sparse/one_triangle.h"
 #include "sparse/pivots.h"
+#include "sparse/row_sample.h"
 #include "sparse/row_scaling.h"
 #include "sparse/symmetry.h"
 
@@ -228,6 +230,7 @@ static starcg_status mark_dirichlet_rows(const starcg_matrix *matrix, struct dia
 static starcg_status survey_closely(const starcg_matrix *matrix, struct diagonal *diagonal)
 {
     const bool plainly_hermitian = diagonal->properties & HERMITIAN;
+    TRY(matrix_fetch(matrix));
     TRY(ranks_vote(map_of(matrix)->ranks, check_finite(matrix)));
     if (!plainly_hermitian)
         TRY(find_one_triangle(matrix, &diagonal->one_triangle));
@@ -243,7 +246,61 @@ static starcg_status survey_closely(const starcg_matrix *matrix, struct diagonal
     return diagonal->properties & HERMITIAN || matrix->csr.parts == 1 ? STARCG_OK : set_pivots(matrix, false, diagonal);
 }
 
-starcg_status survey_matrix(const starcg_matrix *matrix, struct diagonal *diagonal)
+/* Reads the diagonal too. */
+static starcg_status match_images(const starcg_matrix *matrix, const struct gpu_rows *on_gpu, struct diagonal *diagonal,
+                                  enum mirror_match *match)
+{
+    int64_t fault = -1;
+    bool exact = false;
+    if (on_gpu != NULL) {
+        TRY(gpu_rows_diagonal(on_gpu, &diagonal->values));
+        TRY(gpu_rows_compare_mirrors(on_gpu, true, &fault, &exact));
+        *match = fault >= 0 ? MATCH_IN_DOUBT : exact ? MATCH_EXACT : MATCH_CLOSE;
+        return fault >= 0 ? matrix_fetch(matrix) : STARCG_OK;
+    }
+    if ((diagonal->values = diagonal_of(&matrix->csr)) == NULL)
+        return STARCG_NO_MEMORY;
+    TRY(index_map_share(map_of(matrix), diagonal->values, 1, sizeof(double)));
+    *match = match_mirror_images(&matrix->csr, own_range(matrix), diagonal->values);
+    return STARCG_OK;
+}
+
+/* Fetches the two rows that the entry at this position and its image are in. */
+static starcg_status describe_asymmetry(const starcg_matrix *matrix, int64_t at, struct asymmetry *fault)
+{
+    int32_t row = (int32_t)row_holding(&(struct rows){.count = matrix->csr.rows, .starts = matrix->csr.starts}, at);
+    struct row_sample sample;
+    starcg_status status = sample_rows(matrix, &row, 1, &sample);
+    if (status == STARCG_OK) {
+        const int64_t own = sampled_entries(&sample, 0).begin + at - matrix->csr.starts[row];
+        *fault = (struct asymmetry){true, row, sample.csr.columns[own], csr_value(&sample.csr, own), {0, 0}};
+    }
+    row_sample_free(&sample);
+    TRY(status);
+    row = (int32_t)fault->column;
+    if ((status = sample_rows(matrix, &row, 1, &sample)) == STARCG_OK)
+        fault->image = csr_entry(&sample.csr, sample.is_copy ? 0 : row, fault->row);
+    row_sample_free(&sample);
+    return status;
+}
+
+/* Whether a complex matrix is its own transpose. */
+static starcg_status survey_transpose(const starcg_matrix *matrix, const struct gpu_rows *on_gpu,
+                                      struct diagonal *diagonal)
+{
+    struct asymmetry fault = {.found = false};
+    int64_t at = -1;
+    bool exact = false;
+    if (!matrix->is_only_on_gpu)
+        return survey_mirror(matrix, false, false, diagonal);
+    TRY(gpu_rows_compare_mirrors(on_gpu, false, &at, &exact));
+    if (at >= 0)
+        TRY(describe_asymmetry(matrix, at, &fault));
+    return note_property(matrix, fault.found ? refuse_entry(matrix, &fault, false, false) : STARCG_OK, SYMMETRIC,
+                         diagonal, diagonal->not_symmetric, sizeof diagonal->not_symmetric);
+}
+
+starcg_status survey_matrix(const starcg_matrix *matrix, const struct gpu_rows *on_gpu, struct diagonal *diagonal)
 {
     *diagonal = (struct diagonal){.properties = LINEAR};
     TRY(matrix_check_stored(matrix));
@@ -254,11 +311,9 @@ starcg_status survey_matrix(const starcg_matrix *matrix, struct diagonal *diagon
         return FAIL(STARCG_INVALID, "the matrix is empty: it has no rows");
     if (matrix->attachments.pattern)
         return FAIL(STARCG_INVALID, "the file holds only a pattern, with no values to solve with");
-    diagonal->values = diagonal_of(&matrix->csr);
-    if (diagonal->values == NULL)
-        return STARCG_NO_MEMORY;
-    TRY(index_map_share(map_of(matrix), diagonal->values, 1, sizeof(double)));
-    const enum mirror_match match = match_mirror_images(&matrix->csr, own_range(matrix), diagonal->values);
+    enum mirror_match match = MATCH_IN_DOUBT;
+    on_gpu = on_gpu != NULL ? on_gpu : matrix->on_gpu;
+    TRY(match_images(matrix, on_gpu, diagonal, &match));
     diagonal->exactly_hermitian = match == MATCH_EXACT;
     TRY(survey_mirror(matrix, true, match != MATCH_IN_DOUBT, diagonal));
     if (diagonal->properties & HERMITIAN)
@@ -266,7 +321,7 @@ starcg_status survey_matrix(const starcg_matrix *matrix, struct diagonal *diagon
     if (missing_property(diagonal, HERMITIAN_DEFINITE) != NULL)
         TRY(survey_closely(matrix, diagonal));
     if (matrix->csr.parts == 2)
-        TRY(survey_mirror(matrix, false, false, diagonal));
+        TRY(survey_transpose(matrix, on_gpu, diagonal));
     else
         memcpy(diagonal->not_symmetric, diagonal->not_hermitian, sizeof diagonal->not_symmetric);
     if ((diagonal->properties & (HERMITIAN | SYMMETRIC)) == SYMMETRIC) {

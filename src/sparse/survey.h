@@ -41,9 +41,10 @@ void diagonal_free(struct diagonal *diagonal);
 /* Sets the extremes and the signs from the values. `first_zero`, unless NULL, gets a local index or -1. */
 starcg_status measure_diagonal(const starcg_matrix *matrix, struct diagonal *diagonal, int64_t *first_zero);
 
-/* Refuses, with the place, only a matrix that no method can take: one that is not square and finite. Free the diagonal
+/* Refuses, with the place, only a matrix that no method can take: one that is not square and finite. `on_gpu` is NULL,
+ * or a copy of it. Where it is on a GPU, only that reads a Hermitian matrix with a definite diagonal. Free the diagonal
  * after a failure too. */
-starcg_status survey_matrix(const starcg_matrix *matrix, struct diagonal *diagonal);
+starcg_status survey_matrix(const starcg_matrix *matrix, const struct gpu_rows *on_gpu, struct diagonal *diagonal);
 
 /* Why it lacks one of these properties, or NULL if it has them all. */
 const char *missing_property(const struct diagonal *diagonal, uint32_t wanted);

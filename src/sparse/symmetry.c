@@ -5,10 +5,7 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
-
-/* Asymmetry is rounding up to the first of these times the geometric mean of the two diagonal entries. Up to the second
- * times the smaller of them, as assembly in single precision or printing leaves, it is too slight to hinder CG. */
-static const double ROUNDING = 1e-12, SLIGHT = 1e-5;
+#include "kernel/setup/checks.h"
 
 /* As csr_find, but it looks first at the place `guess`. */
 static inline int64_t find_near(const struct csr *matrix, int64_t row, int64_t column, int64_t guess)
@@ -60,21 +57,13 @@ static struct end end_at(const struct search *search, int64_t row)
     return (struct end){search->test.diagonal[row], search->test.dirichlet != NULL && search->test.dirichlet[row]};
 }
 
-/* A quick test that suffices for `matches`. It is false for a gap that is not a number. */
-static inline bool is_slight(double gap, double first_diagonal, double second_diagonal)
-{
-    return (gap <= SLIGHT * fabs(first_diagonal)) & (gap <= SLIGHT * fabs(second_diagonal));
-}
-
-/* Also false for what is not finite, whose difference from anything is never small. */
+/* False for what is not finite, whose difference from anything is never small. */
 static inline bool matches(const struct search *search, starcg_scalar value, starcg_scalar image, struct end row,
                            struct end column, bool on_diagonal)
 {
-    const double re = value.re - image.re, im = value.im + (search->test.conjugate ? image.im : -image.im);
-    return (re == 0 && im == 0) || is_slight(fabs(re) + fabs(im), row.diagonal, column.diagonal) ||
-           (!on_diagonal && isfinite(re) && isfinite(im) && (row.dirichlet || column.dirichlet)) ||
-           hypot(re, im) <= fmax(ROUNDING * sqrt(fabs(row.diagonal)) * sqrt(fabs(column.diagonal)),
-                                 SLIGHT * fmin(fabs(row.diagonal), fabs(column.diagonal)));
+    const starcg_scalar gap = gap_to_image(value, image, search->test.conjugate);
+    return is_negligible(gap, row.diagonal, column.diagonal) ||
+           (!on_diagonal && isfinite(gap.re) && isfinite(gap.im) && (row.dirichlet || column.dirichlet));
 }
 
 static void find_asymmetry(void *context, int64_t begin, int64_t end)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cuda/device.h"
 #include "tests/support/tap.h"
 
 /* Enough for several threads. */
@@ -17,6 +18,22 @@ static void reset(void)
         springs[i] = 1 + random_real() / 2;
     for (int32_t i = 0; i < ROWS; i++)
         units[i] = 1;
+}
+
+static int32_t differing_on_gpu;
+
+static void compare_with_gpu(const starcg_matrix *matrix, const struct diagonal *diagonal, const struct holds *holds)
+{
+    struct gpu_rows *rows = NULL;
+    struct holds found;
+    MUST(gpu_rows_upload(&matrix->csr, 0, &rows));
+    MUST(find_holds(matrix, diagonal, rows, -1, &found));
+    bool same = found.known && found.contrast == holds->contrast;
+    for (int32_t row = 0; same && holds->values != NULL && row < ROWS; row++)
+        same = found.values[row] == holds->values[row];
+    differing_on_gpu += !same;
+    holds_free(&found);
+    gpu_rows_release(rows);
 }
 
 /* Spring i lies before row i, and the two at the ends go to the ground. */
@@ -34,8 +51,10 @@ static struct holds holds_of_chain(void)
             values[count++] = units[i] * units[j] * (j == i ? springs[i] + springs[i + 1] : -springs[j > i ? j : i]);
         }
     MUST(starcg_matrix_from_coo(ROWS, ROWS, count, rows, columns, STARCG_DOUBLE, values, 0, &matrix));
-    MUST(survey_matrix(matrix, &diagonal));
-    MUST(find_holds(matrix, &diagonal, &holds));
+    MUST(survey_matrix(matrix, NULL, &diagonal));
+    MUST(find_holds(matrix, &diagonal, NULL, -1, &holds));
+    if (gpu_count() > 0)
+        compare_with_gpu(matrix, &diagonal, &holds);
     diagonal_free(&diagonal);
     starcg_matrix_free(matrix);
     return holds;
@@ -86,5 +105,9 @@ int main(void)
     for (int32_t i = -40; i <= 40; i++)
         springs[MIDDLE + i] *= pow(10, 10 - abs(i) / 4.0);
     tap_result(weakly_held(1, 1e10), "a contrast that comes in small steps is found too");
+    if (gpu_count() > 0)
+        tap_result(differing_on_gpu == 0, "a GPU finds the same holds");
+    else
+        tap_skip("a GPU finds the same holds", "no GPU");
     return tap_done();
 }

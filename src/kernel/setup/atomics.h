@@ -4,20 +4,24 @@
 
 #include "kernel/kernel.h"
 
+/* On a GPU, a cached load may miss what other multiprocessors have written during the same pass. In return, a place
+ * that all items read is no bottleneck. */
 #ifdef __CUDA_ARCH__
+#define LOAD_CACHED(place) __ldca(place)
 #define LOAD_SHARED(type, place) (*(const volatile type *)(place))
 #define STORE_SHARED(type, place, value) (*(volatile type *)(place) = (value))
 #else
+#define LOAD_CACHED(place) __atomic_load_n(place, __ATOMIC_RELAXED)
 #define LOAD_SHARED(type, place) __atomic_load_n(place, __ATOMIC_RELAXED)
 #define STORE_SHARED(type, place, value) __atomic_store_n(place, value, __ATOMIC_RELAXED)
 #endif
 
 // NOLINTBEGIN(readability-non-const-parameter): the check does not see what the built-in functions write
 
-SHARED_FUNCTION double load_shared_double(const double *place)
+SHARED_FUNCTION double load_cached(const double *place)
 {
 #ifdef __CUDA_ARCH__
-    return *(const volatile double *)place;
+    return __ldca(place);
 #else
     double value = 0;
     __atomic_load(place, &value, __ATOMIC_RELAXED);
@@ -25,26 +29,26 @@ SHARED_FUNCTION double load_shared_double(const double *place)
 #endif
 }
 
-/* Says whether it was zero. */
-SHARED_FUNCTION bool replace_zero(int32_t *place, int32_t value)
+/* Gives what the place held before. */
+SHARED_FUNCTION int32_t replace_zero(int32_t *place, int32_t value)
 {
 #ifdef __CUDA_ARCH__
-    return atomicCAS(place, 0, value) == 0;
+    return atomicCAS(place, 0, value);
 #else
-    int32_t zero = 0;
-    return __atomic_compare_exchange_n(place, &zero, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    int32_t held = 0;
+    __atomic_compare_exchange_n(place, &held, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return held;
 #endif
 }
 
-/* For a place that is never negative, so that its bits are ordered as its values are. Most calls change nothing, and
- * on a GPU those need not get past the cache, since a stale value is only a smaller one. */
+/* For a place that is never negative, so that its bits are ordered as its values are. */
 SHARED_FUNCTION void raise_shared(double *place, double value)
 {
 #ifdef __CUDA_ARCH__
-    if (value > __ldca(place) && value > load_shared_double(place))
+    if (value > load_cached(place) && value > LOAD_SHARED(double, place))
         atomicMax((long long *)place, __double_as_longlong(value));
 #else
-    double seen = load_shared_double(place);
+    double seen = load_cached(place);
     while (value > seen && !__atomic_compare_exchange(place, &seen, &value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
 #endif

@@ -2,7 +2,10 @@
 #ifndef STARCG_KERNEL_SETUP_PASSES_H
 #define STARCG_KERNEL_SETUP_PASSES_H
 
+#include "kernel/setup/checks.h"
 #include "kernel/setup/classical.h"
+#include "kernel/setup/holds.h"
+#include "kernel/setup/node_size.h"
 #include "kernel/setup/padding.h"
 #include "kernel/setup/prolongation.h"
 #include "kernel/setup/sorted_product.h"
@@ -15,6 +18,21 @@
     X(move_elements, vector_move) \
     X(invert_element, inversion) \
     X(square_residual, row_residuals) \
+    X(join_strong, hold_search) \
+    X(flatten_cluster, hold_search) \
+    X(measure_cluster, hold_search) \
+    X(hold_cluster, hold_search) \
+    X(start_path, hold_search) \
+    X(widen_path, hold_search) \
+    X(hold_grounded, hold_search) \
+    X(import_start, importing) \
+    X(import_entry, importing) \
+    X(read_diagonal_entry, diagonal_reading) \
+    X(compare_with_image, mirroring) \
+    X(compare_column, pattern_comparison) \
+    X(copy_sampled_entry, row_sampling) \
+    X(vote_on_node, node_trial) \
+    X(find_misfit, node_trial) \
     X(find_diagonal, strength) \
     X(measure_row_strength, strength) \
     X(start_lanczos, lanczos) \

@@ -4,10 +4,12 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "precond/amg/aggregate.h"
 #include "precond/amg/node_size.h"
 #include "sparse/array.h"
 #include "sparse/ordering.h"
+#include "sparse/row_sample.h"
 
 _Static_assert((int)MAX_NODE_SIZE <= (int)MAX_NULLSPACE, "each unknown of a node may need a mode");
 
@@ -97,7 +99,7 @@ int32_t nullspace_size(const struct geometry *geometry)
 static double rigid_mode(const struct geometry *geometry, const double *centre, int64_t row, int64_t mode)
 {
     const starcg_array *const places = geometry->coordinates;
-    const int64_t node = row / geometry->node_size, unknown = row % geometry->node_size;
+    const int64_t node = (int32_t)row / geometry->node_size, unknown = (int32_t)row % geometry->node_size;
     if (mode < geometry->dimensions || unknown >= geometry->dimensions)
         return mode == unknown;
     const int64_t axis = geometry->dimensions == 2 ? 2 : mode - 3, other = 3 - axis - unknown;
@@ -129,19 +131,25 @@ static starcg_status find_rescaling(const struct linop_source *source, bool *res
     enum { SAMPLE = 2000, LONGEST = 1000 };
     const starcg_matrix *const matrix = source->matrix;
     double misfits[2] = {0, 0};
-    for (int64_t i = 0, rows = own_rows(matrix), count = min64(SAMPLE, rows); i < count; i++) {
-        const int64_t row = own_range(matrix).begin + i * rows / count + scrambled(i) % (rows / count);
+    int32_t rows[SAMPLE];
+    const int64_t count = spread_rows(matrix, SAMPLE, rows);
+    struct row_sample sample;
+    const starcg_status status = sample_rows(matrix, rows, count, &sample);
+    for (int64_t i = 0; status == STARCG_OK && i < count; i++) {
+        const struct range entries = sampled_entries(&sample, i);
+        const int64_t row = rows[i];
         const double root = inverse_root(source, row);
         double sums[2] = {0, 0};
-        for (int64_t at = matrix->csr.starts[row];
-             at < min64(matrix->csr.starts[row + 1], matrix->csr.starts[row] + LONGEST); at++) {
-            const double value = source->scale * csr_value(&matrix->csr, at).re * root;
+        for (int64_t at = entries.begin; at < min64(entries.end, entries.begin + LONGEST); at++) {
+            const double value = source->scale * csr_value(&sample.csr, at).re * root;
             sums[0] += value * root;
-            sums[1] += value * inverse_root(source, matrix->csr.columns[at]);
+            sums[1] += value * inverse_root(source, sample.csr.columns[at]);
         }
         for (int32_t kind = 0; kind < 2; kind++)
             misfits[kind] += fmin(1, fabs(sums[kind]));
     }
+    row_sample_free(&sample);
+    TRY(status);
     TRY(ranks_combine(map_of(matrix)->ranks, misfits, 2, COMBINE_SUM));
     *rescaled = 2 * misfits[1] < misfits[0];
     return STARCG_OK;
@@ -161,6 +169,22 @@ static starcg_scalar nullspace_value(const struct linop_source *source, const do
                            0};
 }
 
+struct filling {
+    const struct linop_source *source;
+    const double *centre;
+    struct near_nullspace made;
+};
+
+static void fill_rows(void *context, int64_t begin, int64_t end)
+{
+    const struct filling job = *(const struct filling *)context;
+    const starcg_type type = double_type(job.source->matrix->csr.parts);
+    for (int64_t row = begin; row < end; row++)
+        for (int64_t mode = 0; mode < job.made.count; mode++)
+            set_vector_element(type, job.made.values, row * job.made.count + mode,
+                               nullspace_value(job.source, job.centre, row, mode));
+}
+
 starcg_status near_nullspace_create(const struct linop_source *source, struct near_nullspace *near_nullspace)
 {
     const starcg_matrix *const matrix = source->matrix;
@@ -174,9 +198,8 @@ starcg_status near_nullspace_create(const struct linop_source *source, struct ne
     TRY(find_centre(source, centre));
     near_nullspace->values =
         allocate(own_rows(matrix) * near_nullspace->count, (size_t)matrix->csr.parts * sizeof(double));
-    for (int64_t row = 0; near_nullspace->values != NULL && row < own_rows(matrix); row++)
-        for (int64_t mode = 0; mode < near_nullspace->count; mode++)
-            set_vector_element(double_type(matrix->csr.parts), near_nullspace->values,
-                               row * near_nullspace->count + mode, nullspace_value(source, centre, row, mode));
-    return near_nullspace->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
+    if (near_nullspace->values == NULL)
+        return STARCG_NO_MEMORY;
+    parallel_for(own_rows(matrix), ROW_GRAIN / 2, fill_rows, &(struct filling){source, centre, *near_nullspace});
+    return STARCG_OK;
 }

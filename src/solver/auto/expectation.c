@@ -31,7 +31,8 @@ static const double DIRECT_ITERATIONS = 2.5, INDIRECT_ITERATIONS = 15;
 void take_profile(starcg_solver *solver)
 {
     struct auto_state *const state = &solver->setup.automatic;
-    state->profile = profile_of(source_matrix(solver), source_diagonal(solver)->values);
+    if (find_profile(source_matrix(solver), source_diagonal(solver)->values, &state->profile) != STARCG_OK)
+        state->profile = (struct profile){.skew = 1}; /* auto then learns from the iterations alone */
     const bool elliptic = state->profile.annulling >= ANNULLING_SHARE || state->profile.stiff >= STIFF_SHARE;
     state->side = elliptic ? estimate_side(source_matrix(solver)) : 0;
 }
