@@ -30,4 +30,14 @@ void cuda_slice_rows(const struct slicing *call)
     (void)call;
 }
 
+void cuda_sample_diagonals(const struct slicing *call, int32_t *widths, struct sell_diagonal *lists)
+{
+    (void)call, (void)widths, (void)lists;
+}
+
+void cuda_share_patterns(const struct slicing *call, int32_t *slots)
+{
+    (void)call, (void)slots;
+}
+
 // NOLINTEND(readability-non-const-parameter)

@@ -1,8 +1,8 @@
-/* The CUDA kernels of multigrid's setup. All are queued on the calling thread's default stream, on its current GPU. */
+/* The CUDA kernels of a setup. All are queued on the calling thread's default stream, on its current GPU. */
 #ifndef STARCG_CUDA_SETUP_SETUP_H
 #define STARCG_CUDA_SETUP_SETUP_H
 
-#include "kernel/sell.h"
+#include "kernel/band.h"
 #include "kernel/setup/passes.h"
 
 /* ---- passes.cu ---- */
@@ -33,15 +33,37 @@ C_LINKAGE void cuda_multiply_rows(const struct multiplication *call);
 
 enum { SLICING_VALUES, SLICING_INDICES, SLICING_LONG_ROWS, SLICING_PARTS };
 
-/* Packs a CSR matrix without ghosts as SELL_INDEXED slices. While `packed` is NULL, only each chunk's sizes are
- * computed, into `starts`. */
+/* Of a whole block, in the units of kernel/sell.h. It starts zeroed. */
+struct slicing_totals {
+    int64_t sizes[SLICING_PARTS];
+    uint32_t encodings;
+};
+
+/* Packs a CSR matrix without ghosts. While `packed` is NULL, it only computes sizes: the totals, and each chunk's,
+ * which go into `starts` one part after the other. For the second run, those must have been turned into their prefix
+ * sums. */
 struct slicing {
     struct rows rows;
     starcg_type type;
-    int64_t *starts[SLICING_PARTS]; /* in the units of kernel/sell.h */
+    bool regular; /* look for stencils and diagonals */
+    bool narrow;  /* look for windows */
+    struct band band;
+    int64_t *starts;
+    struct slicing_totals *totals;
     struct sell_layout layout;
     uint8_t *packed;
 };
 C_LINKAGE void cuda_slice_rows(const struct slicing *call);
+
+enum { SAMPLED_SLICES = SAMPLED_CHUNKS * CHUNK_SLICES };
+
+/* The diagonals of a sample of the whole chunks. Diagonal j of slice s is lists[j * SAMPLED_SLICES + s], and a slice
+ * that they do not suit gets a negative width. */
+C_LINKAGE void cuda_sample_diagonals(const struct slicing *call, int32_t *widths, struct sell_diagonal *lists);
+
+enum { PATTERN_SLOTS = 1 << 14 };
+
+/* Has stencil and band slices with equal lists read one copy, which then stays in the cache. `slots` must be zeroed. */
+C_LINKAGE void cuda_share_patterns(const struct slicing *call, int32_t *slots);
 
 #endif

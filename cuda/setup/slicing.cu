@@ -1,95 +1,174 @@
-#include "cuda/launch.cuh"
-#include "cuda/setup/setup.h"
+/* Packs a block as blocks/sell_pack.c does. A thread block takes a chunk, and each of its warps a slice. */
+#include "cuda/setup/encodings.cuh"
 
-constexpr int CODE_UNITS = LANES * sizeof(int32_t) / INDEX_UNIT, ORDER_UNITS = LANES / INDEX_UNIT;
+constexpr int CODE_UNITS = LANES * sizeof(int32_t) / INDEX_UNIT;
 
-/* Where a slice or a long row is stored. */
-struct place {
-    int64_t values, indices;
+/* Rows are sorted by these keys: short ones by descending length, and then the kinds below. */
+constexpr int LONG_KEY = LONG_ROW + 1, ABSENT_KEY = LONG_ROW + 2, PLACED_KEY = LONG_ROW + 3;
+
+/* What a chunk's threads share. */
+struct chunk_plan {
+    sell_slice headers[CHUNK_SLICES];
+    int32_t keys[CHUNK];
+    uint8_t order[CHUNK]; /* its rows, sorted */
 };
 
-/* Stores entry j of a row. Past the row's end, it pads with a zero in the row's last column. */
-template <typename T>
-DEVICE_FUNCTION void put_entry(const slicing &call, place to, int64_t at, int64_t first, int32_t length, int64_t j)
+DEVICE_FUNCTION int64_t first_row()
 {
-    ((int32_t *)(call.packed + call.layout.indices_at + to.indices * INDEX_UNIT))[at] =
-        call.rows.columns[first + min64(j, length - 1)];
-    ((T *)(call.packed + call.layout.values_at))[to.values * LANES + at] =
-        j < length ? scalar_as<T>(value_at(&call.rows, first + j)) : T();
+    return (int64_t)blockIdx.x * CHUNK;
 }
 
-/* The sort key of a row: short rows by descending length, then long rows, then those past the end of the matrix. */
-DEVICE_FUNCTION int key_of(int32_t length)
+/* Where the chunk begins in a part of the block. */
+DEVICE_FUNCTION int64_t chunk_start(const slicing &call, int part)
 {
-    return length < 0 ? LONG_ROW + 2 : length > LONG_ROW ? LONG_ROW + 1 : LONG_ROW - length;
+    const int64_t *const starts = call.starts + (int64_t)part * gridDim.x;
+    return call.packed ? starts[blockIdx.x] - starts[0] + (part == SLICING_VALUES ? call.band.size : 0) : 0;
 }
 
-DEVICE_FUNCTION int width_of(int32_t length)
+DEVICE_FUNCTION void note_sizes(const slicing &call, place size, int long_rows, sell_slice header)
 {
-    return length > 0 && length <= LONG_ROW ? length : 0;
-}
-
-/* Each thread block packs a chunk, and each of its warps a slice. */
-template <typename T> static __global__ void __launch_bounds__(CHUNK) slice_kernel(const slicing call)
-{
-    __shared__ int32_t keys[CHUNK], lengths[CHUNK], order[CHUNK];
-    const int64_t first_row = (int64_t)blockIdx.x * CHUNK, *const starts = call.rows.starts + first_row;
-    const int own = threadIdx.x, lane = own % LANES, slice = own / LANES;
-    const int32_t given = first_row + own < call.rows.count ? (int32_t)(starts[own + 1] - starts[own]) : -1;
-    keys[own] = key_of(given) * CHUNK + own;
-    const int short_rows = __syncthreads_count(given >= 0 && given <= LONG_ROW),
-              long_rows = __syncthreads_count(given > LONG_ROW);
-    int rank = 0;
-    for (int i = 0; i < CHUNK; i++)
-        rank += keys[i] < key_of(given) * CHUNK + own;
-    lengths[rank] = given;
-    order[rank] = own;
-    __syncthreads();
-
-    place next = {0, 0}, to = next;
-    if (call.packed)
-        next = {call.starts[SLICING_VALUES][blockIdx.x], call.starts[SLICING_INDICES][blockIdx.x]};
-    for (int s = 0; s < CHUNK_SLICES; s++) {
-        const int width = width_of(lengths[s * LANES]);
-        to = s == slice ? next : to;
-        next = {next.values + width, next.indices + ORDER_UNITS + width * CODE_UNITS};
+    const int part = threadIdx.x;
+    if (part < SLICING_PARTS) {
+        const int64_t own = part == SLICING_VALUES ? size.values : part == SLICING_INDICES ? size.indices : long_rows;
+        call.starts[(int64_t)part * gridDim.x + blockIdx.x] = own;
+        if (own > 0)
+            atomicAdd((unsigned long long *)&call.totals->sizes[part], (unsigned long long)own);
     }
-    for (int i = short_rows; i < short_rows + long_rows; i++) {
-        const int64_t slices = divide_up(lengths[i], LANES);
-        for (int64_t j = own; call.packed && j < slices * LANES; j += CHUNK)
-            put_entry<T>(call, next, j, starts[order[i]], lengths[i], j);
-        if (call.packed && own == 0)
-            ((sell_long_row *)(call.packed +
-                               call.layout.long_rows_at))[call.starts[SLICING_LONG_ROWS][blockIdx.x] + i - short_rows] =
-                {(uint32_t)next.values, (uint32_t)next.indices, (int32_t)first_row + order[i], lengths[i]};
-        next = {next.values + slices, next.indices + slices * CODE_UNITS};
-    }
+    if (own_lane() == 0 && header.rows > 0 && !(LOAD_CACHED(&call.totals->encodings) >> header.encoding & 1))
+        atomicOr(&call.totals->encodings, 1U << header.encoding);
+}
+
+DEVICE_FUNCTION void write_header(const slicing &call, sell_slice header, place at)
+{
+    header.values = (uint32_t)at.values;
+    header.indices = (uint32_t)at.indices;
+    if (own_lane() == 0)
+        ((sell_slice *)call.packed)[(int64_t)blockIdx.x * CHUNK_SLICES + own_slice()] =
+            header.rows > 0 ? header : sell_slice{};
+}
+
+template <typename T> DEVICE_FUNCTION void pack_stencil(const slicing &call, row_cursor own, int taps)
+{
+    const sell_slice header = plain_header(SELL_STENCIL, taps, call.rows.count - first_row() - own_slice() * LANES);
+    const place at = {0, chunk_start(call, SLICING_INDICES)};
     if (!call.packed) {
-        if (own < SLICING_PARTS)
-            call.starts[own][blockIdx.x] = own == SLICING_VALUES    ? next.values
-                                           : own == SLICING_INDICES ? next.indices
-                                                                    : long_rows;
+        note_sizes(call, {0, taps * (int)sizeof(sell_tap) / INDEX_UNIT}, 0, header);
         return;
     }
+    merge_taps<T>(call, own, taps, (sell_tap *)indices_at(call, at));
+    write_header(call, header, at);
+}
 
-    const int32_t length = lengths[own];
-    const sell_slice header = {(uint32_t)to.values,
-                               (uint32_t)to.indices,
-                               SELL_INDEXED,
-                               (uint8_t)width_of(lengths[own - lane]),
-                               (uint8_t)__popc(__ballot_sync(~0U, width_of(length) > 0)),
-                               (uint8_t)__popc(__ballot_sync(~0U, length >= 0 && length <= LONG_ROW)),
-                               (uint8_t)__popc(__ballot_sync(~0U, length >= 0)),
-                               0,
-                               0};
-    if (lane == 0)
-        ((sell_slice *)call.packed)[(int64_t)blockIdx.x * CHUNK_SLICES + slice] = header;
-    call.packed[call.layout.indices_at + to.indices * INDEX_UNIT + lane] = (uint8_t)order[own];
-    to.indices += ORDER_UNITS;
-    const bool idle = width_of(length) == 0; /* a lane without entries is padded on the first lane's last column */
-    const int copied = idle ? own - lane : own;
-    for (int j = 0; j < header.width; j++)
-        put_entry<T>(call, to, j * LANES + lane, starts[order[copied]], lengths[copied], idle ? LONG_ROW : j);
+/* Sorts the rows of the slices that have no encoding yet, and gives this thread's place among them. */
+DEVICE_FUNCTION int sort_rows(chunk_plan &plan, int key)
+{
+    const int own = key * CHUNK + threadIdx.x;
+    int rank = 0, earlier_slices = 0;
+    plan.keys[threadIdx.x] = own;
+    __syncthreads();
+    for (int i = 0; i < CHUNK; i++)
+        rank += plan.keys[i] < own;
+    plan.order[rank] = (uint8_t)threadIdx.x;
+    for (int s = 0; s < own_slice(); s++)
+        earlier_slices += plan.keys[s * LANES] < PLACED_KEY * CHUNK;
+    __syncthreads();
+    return earlier_slices * LANES + own_lane();
+}
+
+/* `key` and `row` are those of the row that this lane has after sorting. A long row's entries are not in `row`. */
+DEVICE_FUNCTION sell_slice choose_sorted(const slicing &call, int key, row_cursor row, windows &placed)
+{
+    const auto lanes_below = [&](int limit) { return (uint8_t)__popc(__ballot_sync(ALL_LANES, key < limit)); };
+    sell_slice header = {0,
+                         0,
+                         SELL_INDEXED,
+                         (uint8_t)__shfl_sync(ALL_LANES, row.length(), 0),
+                         lanes_below(LONG_ROW),
+                         lanes_below(LONG_KEY),
+                         lanes_below(ABSENT_KEY),
+                         0,
+                         0};
+    if (call.narrow && header.filled > 0 && (placed = place_windows(call, row)).suffice) {
+        header.encoding = SELL_WINDOWS;
+        header.windows_adjoin = placed.adjoin;
+    }
+    return header;
+}
+
+/* Long rows follow the chunk's slices, from `next` on. It gives their end. */
+template <typename T>
+DEVICE_FUNCTION place pack_long_rows(const slicing &call, const uint8_t *order, int count, place next)
+{
+    for (int i = 0; i < count; i++) {
+        const row_cursor row = cursor_at(call.rows, first_row() + order[i]);
+        const int64_t slices = divide_up(row.length(), LANES);
+        if (call.packed)
+            write_long_row<T>(call, row, next);
+        if (call.packed && threadIdx.x == 0)
+            ((sell_long_row *)(call.packed + call.layout.long_rows_at))[chunk_start(call, SLICING_LONG_ROWS) + i] = {
+                (uint32_t)next.values, (uint32_t)next.indices, row.row, row.length()};
+        next = {next.values + slices, next.indices + slices * CODE_UNITS};
+    }
+    return next;
+}
+
+/* Slices that suit the band or diagonals keep their rows. The remaining rows are sorted by length, and fill the other
+ * slices. */
+template <typename T> DEVICE_FUNCTION void pack_slices(const slicing &call, row_cursor own)
+{
+    __shared__ chunk_plan plan;
+    const int64_t first = first_row() + own_slice() * LANES;
+    sell_slice header = choose_diagonals(call, first, own);
+    const bool sorted = header.rows == 0;
+    const int key = !sorted                      ? PLACED_KEY
+                    : own.row == call.rows.count ? ABSENT_KEY
+                    : own.length() > LONG_ROW    ? LONG_KEY
+                                                 : LONG_ROW - own.length();
+    const int short_rows = __syncthreads_count(key < LONG_KEY), long_rows = __syncthreads_count(key == LONG_KEY);
+    const int rank = __syncthreads_or(key < ABSENT_KEY) ? sort_rows(plan, key) : -1;
+    windows placed = {};
+    if (sorted && rank >= 0) {
+        const int sorted_key = plan.keys[plan.order[rank]] / CHUNK;
+        own = cursor_at(call.rows, sorted_key < LONG_KEY ? first_row() + plan.order[rank] : call.rows.count);
+        header = choose_sorted(call, sorted_key, own, placed);
+    }
+    if (own_lane() == 0)
+        plan.headers[own_slice()] = header;
+    __syncthreads();
+
+    place next = {chunk_start(call, SLICING_VALUES), chunk_start(call, SLICING_INDICES)}, at = next;
+    for (int s = 0; s < CHUNK_SLICES; s++) {
+        at = s == own_slice() ? next : at;
+        next = {next.values + value_count(plan.headers[s]) / LANES,
+                next.indices + index_bytes(plan.headers[s]) / INDEX_UNIT};
+    }
+    next = pack_long_rows<T>(call, plan.order + short_rows % CHUNK, long_rows, next);
+    if (!call.packed) {
+        note_sizes(call, next, long_rows, header);
+        return;
+    }
+    if (header.encoding == SELL_BAND) {
+        write_strips(call, first, own, at);
+        at.values = place_in_band(&call.band, first, 0) / LANES;
+    } else if (header.encoding == SELL_DIAGONALS) {
+        write_diagonals<T>(call, first, own, at);
+    } else if (header.rows > 0) {
+        indices_at(call, at)[own_lane()] = own_lane() < header.rows ? plan.order[rank] : 0;
+        write_sorted<T>(call, header, placed, own, at);
+    }
+    write_header(call, header, at);
+}
+
+template <typename T> static __global__ void __launch_bounds__(CHUNK) slice_kernel(const __grid_constant__ slicing call)
+{
+    const row_cursor own = cursor_at(call.rows, thread_index());
+    const int taps = count_taps<T>(call, first_row(), own);
+    if (taps >= 0)
+        pack_stencil<T>(call, own, taps);
+    else
+        pack_slices<T>(call, own);
+    if (call.packed)
+        fill_planes<T>(call, thread_index(), own);
 }
 
 void cuda_slice_rows(const slicing *call)
@@ -97,4 +176,68 @@ void cuda_slice_rows(const slicing *call)
     with_type(call->type, [&](auto t) {
         launch(slice_kernel<decltype(t)>, grid_over(call->rows.count, CHUNK, 1), CHUNK, cudaStreamPerThread, *call);
     });
+}
+
+template <typename T>
+static __global__ void __launch_bounds__(CHUNK)
+    sample_kernel(const __grid_constant__ slicing call, int32_t *widths, sell_diagonal *lists)
+{
+    const int64_t first = sampled_chunk(blockIdx.x, call.rows.count / CHUNK) * CHUNK;
+    const int slice = blockIdx.x * CHUNK_SLICES + own_slice();
+    const row_cursor own = cursor_at(call.rows, first + threadIdx.x);
+    const auto note = [&](int j, sell_diagonal diagonal, int64_t) {
+        if (own_lane() == 0)
+            lists[j * SAMPLED_SLICES + slice] = diagonal;
+    };
+    const int width =
+        count_taps<T>(call, first, own) < 0 ? merge_diagonals(call, first + own_slice() * LANES, own, note) : -1;
+    if (own_lane() == 0)
+        widths[slice] = width;
+}
+
+void cuda_sample_diagonals(const slicing *call, int32_t *widths, sell_diagonal *lists)
+{
+    launch(type_is_single(call->type) ? sample_kernel<float> : sample_kernel<double>,
+           dim3((unsigned)min64(SAMPLED_CHUNKS, call->rows.count / CHUNK)), CHUNK, cudaStreamPerThread, *call, widths,
+           lists);
+}
+
+/* A slot holds the number, from 1, of the first slice that came with its list. A chunk's stencil is one list. */
+static __global__ void share_kernel(const __grid_constant__ slicing call, int32_t *slots)
+{
+    constexpr int PROBES = 4;
+    sell_slice *const headers = (sell_slice *)call.packed;
+    const int64_t slice = thread_index();
+    if (slice * LANES >= call.rows.count)
+        return;
+    const int encoding = headers[slice].encoding, width = headers[slice].width;
+    if (encoding != SELL_BAND && (encoding != SELL_STENCIL || slice % CHUNK_SLICES != 0))
+        return;
+    const auto list_of = [&](int64_t s) { return (const uint64_t *)indices_at(call, {0, headers[s].indices}); };
+    const uint64_t *const own = list_of(slice);
+    const int words = index_bytes(headers[slice]) / (int)sizeof *own;
+    uint64_t hash = 0;
+    for (int i = 0; i < words; i++)
+        hash = (hash ^ hash >> 29 ^ own[i]) * 0x9e3779b97f4a7c15U;
+    for (int probe = 0; probe < PROBES; probe++) {
+        int32_t *const slot = &slots[((hash >> 40) + probe) % PATTERN_SLOTS];
+        const int32_t seen = LOAD_CACHED(slot),
+                      holder = (seen != 0 ? seen : replace_zero(slot, (int32_t)slice + 1)) - 1;
+        if (holder < 0)
+            return;
+        bool same = headers[holder].encoding == encoding && headers[holder].width == width;
+        for (int i = 0; same && i < words; i++)
+            same = list_of(holder)[i] == own[i];
+        for (int s = 0; same && s < (encoding == SELL_STENCIL ? (int)CHUNK_SLICES : 1) && headers[slice + s].rows > 0;
+             s++)
+            headers[slice + s].indices = headers[holder].indices;
+        if (same)
+            return;
+    }
+}
+
+void cuda_share_patterns(const slicing *call, int32_t *slots)
+{
+    launch(share_kernel, grid_over(divide_up(call->rows.count, LANES), THREADS, 1), THREADS, cudaStreamPerThread, *call,
+           slots);
 }

@@ -157,7 +157,7 @@ static starcg_status count_bytes(const struct sell_source *source, bool sample, 
     job->chunks = packer->patterns != NULL ? allocate(job->count, sizeof *job->chunks) : NULL;
     if (job->chunks == NULL)
         return STARCG_NO_MEMORY;
-    choose_band(packer);
+    find_band(packer);
     parallel_for(job->count, sample ? SAMPLED_CHUNKS : CHUNK_GRAIN, pack_chunks, job);
     const struct cursor none = {0, 0, 0}, shared = {packer->band.size, patterns_size(packer->patterns), 0};
     job->total = add_up(job->chunks, job->count, sample ? none : shared);

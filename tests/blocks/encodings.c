@@ -115,13 +115,26 @@ static bool windows(struct trial *trial)
 {
     const int64_t rows = trial->target.shape.rows;
     return check(trial, build(rows, 63000, MIRROR_NONE, near_row), (struct range){0, 63000}, SELL_WINDOWS) &&
+           check(trial, build(rows, FAR, MIRROR_NONE, clustered_row), (struct range){0, FAR}, SELL_WINDOWS) &&
            check(trial, build(rows, FAR, MIRROR_NONE, clustered_row), (struct range){4000, 204000}, SELL_WINDOWS);
 }
 
 static bool indexed(struct trial *trial)
 {
-    return check(trial, build(trial->target.shape.rows, FAR, MIRROR_NONE, scattered_row), (struct range){0, 200000},
-                 SELL_INDEXED);
+    const int64_t rows = trial->target.shape.rows;
+    return check(trial, build(rows, FAR, MIRROR_NONE, scattered_row), (struct range){0, FAR}, SELL_INDEXED) &&
+           check(trial, build(rows, FAR, MIRROR_NONE, scattered_row), (struct range){0, 200000}, SELL_INDEXED);
+}
+
+/* Stretches of every kind of row, empty and long ones among them. */
+static bool mixed(struct trial *trial)
+{
+    const int64_t rows = trial->target.shape.rows;
+    uint32_t encodings = 0;
+    starcg_matrix *const matrix = random_matrix(rows, rows + 300, trial->target.shape.type);
+    const bool right = check_product(trial, &matrix->csr, (struct range){0, rows + 300}, false, &encodings);
+    starcg_matrix_free(matrix);
+    return right;
 }
 
 static bool large(struct trial *trial)
@@ -184,6 +197,7 @@ int main(void)
     run_trials_of_size("diagonals", diagonals, 3001);
     run_trials_of_size("windows", windows, 1001);
     run_trials_of_size("indexed", indexed, 1001);
+    run_trials("all in one block", mixed);
     run_trials_of_size("a NaN stays in the rows that read it", not_a_number, 2000);
     run_costly_trial("a large stencil, and more patterns than are shared", large);
     tap_result(takes_at_most(generated_matrix("gen:poisson7:40"), 0.2), "a stencil takes next to nothing");

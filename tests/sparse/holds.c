@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "cuda/device.h"
+#include "sparse/gpu_rows.h"
 #include "tests/support/tap.h"
 
 /* Enough for several threads. */

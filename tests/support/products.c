@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "blocks/gpu_pack.h"
+#include "cuda/device.h"
+#include "sparse/engine/engine.h"
 #include "sparse/symmetry.h"
 
 struct block {
@@ -10,6 +13,21 @@ struct block {
     struct vector x, ghosts, y;
     wide *whole_x; /* in the matrix's numbering */
 };
+
+/* A trial on a GPU packs there if it can. The bits must be those of the host's packing, and the encodings too. */
+static void pack_on_gpu(const struct trial *trial, const struct csr *matrix, struct sell_layout *layout, void **packed)
+{
+    const uint32_t encodings = layout->encodings;
+    struct engine engine = engine_on_worker(trial->worker, INFINITY);
+    const struct gpu_source source = {engine_import_rows(&engine, matrix, 1), trial->target.shape.type,
+                                      is_exactly_hermitian(matrix), false};
+    void *const on_gpu = gpu_pack(&engine, &source, layout);
+    free(*packed);
+    engine_copy_out(&engine, *packed = malloc((size_t)layout->bytes), on_gpu, (size_t)layout->bytes);
+    gpu_free(on_gpu);
+    MUST(engine_close(&engine));
+    tap_must(layout->encodings == encodings, "the GPU chooses the host's encodings");
+}
 
 static struct block make_block(struct trial *trial, const struct csr *matrix, struct range own)
 {
@@ -21,6 +39,9 @@ static struct block make_block(struct trial *trial, const struct csr *matrix, st
     MUST(ghosts_find(matrix, rows, own, &ghosts));
     MUST(sell_pack(&(struct sell_source){matrix, rows, &ghosts, shape.type, 1, is_exactly_hermitian(matrix), false},
                    &block.layout, &packed));
+    if (builder_gpu_worker(trial->target.builder, 0) >= 0 && own.end - own.begin == matrix->cols &&
+        shape.rows == matrix->rows && shape.rows > 0)
+        pack_on_gpu(trial, matrix, &block.layout, &packed);
     block.packed = pool_constant(&trial->pool, packed, block.layout.bytes, 1);
     block.x = random_vector(trial, shape.type, (own.end - own.begin) * shape.columns);
     block.ghosts = random_vector(trial, shape.type, ghosts.count * shape.columns);

@@ -66,13 +66,11 @@ static int32_t merge_rows(const struct packer *packer, int64_t first, int32_t ro
 
 bool find_diagonals(const struct packer *packer, int64_t first, int32_t rows, struct diagonals *diagonals)
 {
-    const int64_t *const starts = packer->source->matrix->starts + first,
-                         size = (int64_t)type_size(packer->source->type);
+    const int64_t *const starts = packer->source->matrix->starts + first;
     int64_t longest = 0;
     for (int32_t lane = 0; lane < rows; lane++)
         longest = max64(longest, starts[lane + 1] - starts[lane]);
-    const int64_t affordable = ((starts[rows] - starts[0]) * (size + 4) + LANES) / (LANES * size + 8);
-    const int32_t most = (int32_t)min64(affordable, MAX_WIDTH);
+    const int32_t most = affordable_diagonals(starts[rows] - starts[0], packer->source->type);
     diagonals->width = longest <= min64(LONG_ROW, most) ? merge_rows(packer, first, rows, most, diagonals->list) : -1;
     if (diagonals->width >= 0)
         diagonals->list[diagonals->width] = (struct sell_diagonal){0, 0};

@@ -5,18 +5,9 @@
 
 #include <string.h>
 
+#include "blocks/encodings/band_choice.h"
 #include "blocks/encodings/patterns.h"
 #include "blocks/sell_pack.h"
-
-enum { MAX_WIDTH = UINT8_MAX, MAX_PLANES = LONG_ROW };
-
-/* The upper half of a symmetric band, in diagonal (DIA) storage. Each offset, ascending from 0, has a plane: the values
- * of that diagonal. The planes come first in the block's values. */
-struct band {
-    int32_t planes;
-    int32_t offsets[MAX_PLANES];
-    int64_t plane_step, slice_step, size; /* in groups of 32 values */
-};
 
 struct packer {
     const struct sell_source *source;
@@ -97,17 +88,12 @@ bool pack_stencil(const struct packer *packer, int64_t first, int32_t rows, stru
                   struct sell_slice *slices);
 
 /* diagonals.c: merges a slice's entries into diagonals, unless an index for each entry would take fewer bytes. */
-struct diagonals {
-    int32_t width;
-    struct sell_diagonal list[MAX_WIDTH + 1];
-};
-
 bool find_diagonals(const struct packer *packer, int64_t first, int32_t rows, struct diagonals *diagonals);
 void pack_diagonals(const struct packer *packer, int64_t first, int32_t rows, const struct diagonals *diagonals,
                     struct cursor *cursor, struct sell_slice *slice);
 
-/* band.c: the band's offsets are chosen from a sample of the chunks. There is no band unless it saves bytes. */
-void choose_band(struct packer *packer);
+/* band.c: the first function sets the packer's band, if the block is symmetric. */
+void find_band(struct packer *packer);
 bool pack_band(const struct packer *packer, int64_t first, int32_t rows, const struct diagonals *diagonals,
                struct cursor *cursor, struct sell_slice *slice);
 void fill_planes(const struct packer *packer, int64_t first, int32_t rows);
@@ -123,14 +109,5 @@ void pack_long_row(const struct packer *packer, int64_t row, struct cursor *curs
 void pack_adjoining_windows(const struct packer *packer, const int32_t *codes, int32_t least, struct cursor *cursor,
                             struct sell_slice *slice);
 bool pack_windows(const struct packer *packer, const int32_t *codes, struct cursor *cursor, struct sell_slice *slice);
-
-enum { SAMPLED_CHUNKS = 64 };
-
-/* Chunk i of a sample of up to SAMPLED_CHUNKS. */
-static inline int64_t sampled_chunk(int64_t i, int64_t chunks)
-{
-    const int64_t taken = min64(SAMPLED_CHUNKS, chunks);
-    return i * chunks / taken + i * 7919 % (chunks / taken);
-}
 
 #endif

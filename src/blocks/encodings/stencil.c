@@ -3,9 +3,6 @@
 
 #include "blocks/encodings/packer.h"
 
-/* The kernel visits every tap in every row, so the taps are limited to this many times the mean row length. */
-enum { TAPS_PER_ENTRY = 2 };
-
 struct stencil_taps {
     int32_t count, most;
     struct sell_tap list[MAX_WIDTH];
@@ -82,8 +79,7 @@ bool pack_stencil(const struct packer *packer, int64_t first, int32_t rows, stru
     const struct csr *const matrix = packer->source->matrix;
     struct stencil_taps taps;
     taps.count = 0;
-    taps.most =
-        (int32_t)min64(MAX_WIDTH, TAPS_PER_ENTRY * (matrix->starts[first + rows] - matrix->starts[first]) / rows);
+    taps.most = affordable_taps(matrix->starts[first + rows] - matrix->starts[first], rows);
     if (matrix->parts != 1)
         return false;
     for (int32_t begin = 0, end = 0; begin < rows; begin = end) {

@@ -14,8 +14,8 @@ amg_sources = \
 cuda_setup = \
     cuda/setup/passes.cu cuda/setup/product.cu cuda/setup/slicing.cu cuda/setup/sorting.cu
 setup_headers = \
-    cuda/setup/setup.h src/kernel/elements.h src/kernel/setup/aggregation.h src/kernel/setup/atomics.h \
-    src/kernel/setup/checks.h src/kernel/setup/classical.h src/kernel/setup/components.h \
+    cuda/setup/encodings.cuh cuda/setup/setup.h src/kernel/band.h src/kernel/elements.h src/kernel/setup/aggregation.h \
+    src/kernel/setup/atomics.h src/kernel/setup/checks.h src/kernel/setup/classical.h src/kernel/setup/components.h \
     src/kernel/setup/coordinates.h src/kernel/setup/holds.h src/kernel/setup/node_size.h src/kernel/setup/padding.h \
     src/kernel/setup/passes.h src/kernel/setup/prolongation.h src/kernel/setup/rows.h \
     src/kernel/setup/sorted_product.h src/kernel/setup/spectrum.h src/kernel/setup/survey.h src/kernel/setup/vectors.h
