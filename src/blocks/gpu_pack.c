@@ -4,6 +4,7 @@
 #include "blocks/encodings/band_choice.h"
 #include "cuda/setup/setup.h"
 #include "sparse/engine/engine.h"
+#include "sparse/gpu_rows.h"
 
 /* A product with fewer entries waits for its loads, and narrow codes would add one. */
 enum { FEWEST_NARROWED = 1 << 20 };
@@ -81,13 +82,14 @@ static bool has_patterns(const struct sell_layout *layout)
 }
 
 /* Where slices share their lists, few of the indices are read. */
-double gpu_packed_bytes(struct engine *engine, const struct gpu_source *source)
+starcg_status gpu_measure(const struct gpu_rows *rows, starcg_type type, bool symmetric, double *bytes)
 {
-    const struct slicing call = count_sizes(engine, source);
+    struct engine engine = engine_on_gpu(rows->gpu, INFINITY);
+    const struct slicing call = count_sizes(&engine, &(struct gpu_source){rows->rows, type, symmetric, false});
     const bool shared = has_patterns(&call.layout) && (call.layout.encodings & 1U << SELL_WINDOWS) == 0 &&
                         (call.layout.encodings & 1U << SELL_INDEXED) == 0;
-    engine_give(engine, call.starts);
-    return (double)(call.layout.bytes - (shared ? call.layout.values_at - call.layout.indices_at : 0));
+    *bytes = (double)(call.layout.bytes - (shared ? call.layout.values_at - call.layout.indices_at : 0));
+    return engine_close(&engine);
 }
 
 void *gpu_pack(struct engine *engine, const struct gpu_source *source, struct sell_layout *layout)

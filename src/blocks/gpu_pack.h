@@ -6,6 +6,7 @@
 #include "kernel/setup/rows.h"
 
 struct engine;
+struct gpu_rows;
 
 struct gpu_source {
     struct rows rows;
@@ -13,10 +14,10 @@ struct gpu_source {
     bool symmetric, irregular; /* as in a sell_source */
 };
 
-/* The bytes that a product reads of the packed block. Failures are recorded in the engine, here and below. */
-double gpu_packed_bytes(struct engine *engine, const struct gpu_source *source);
+/* The bytes that a product would read of the packed block. */
+starcg_status gpu_measure(const struct gpu_rows *rows, starcg_type type, bool symmetric, double *bytes);
 
-/* The result is not in the engine's arena. It is NULL after a failure. */
+/* The result is not in the engine's arena. It is NULL after a failure, which the engine records, here and below. */
 void *gpu_pack(struct engine *engine, const struct gpu_source *source, struct sell_layout *layout);
 
 /* Packs it in a task, and makes it the one block of a matrix whose home is that of the engine's `worker`. Free it after

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "blocks/first_touch.h"
+#include "sparse/engine/engine.h"
+#include "sparse/gpu_rows.h"
 #include "sparse/ordering.h"
 
 struct block_inversion {
@@ -55,4 +57,38 @@ block_vector inverse_diagonal_create(struct pool *pool, const struct vector_layo
     }
     free((void *)inversion.inverse_diagonal);
     return pool->status == STARCG_OK ? inverse_diagonal : NULL;
+}
+
+block_vector inverse_diagonal_on_gpu(struct pool *pool, struct engine *engine, int32_t worker, struct inversion call,
+                                     int64_t rows)
+{
+    block_vector inverse_diagonal = pool_handles(pool, 1);
+    call.type = real_type(call.type);
+    call.to = inverse_diagonal != NULL
+                  ? engine_take_for_good(engine, (size_t)rows * type_size(call.type) + ENGINE_SLACK)
+                  : NULL;
+    if (call.to == NULL)
+        return NULL;
+    engine_run(engine, PASS_invert_element, &call, rows);
+    engine_wait(engine);
+    inverse_diagonal[0] = pool_gpu_constant(pool, (struct gpu_memory){call.to, worker}, rows, type_size(call.type));
+    return pool->status == STARCG_OK ? inverse_diagonal : NULL;
+}
+
+/* Only a Hermitian definite matrix is scaled by its own diagonal. */
+block_vector inverse_diagonal_of(struct pool *pool, const struct linop_source *source, starcg_type type)
+{
+    const int32_t worker = packing_worker(source);
+    struct vector_layout layout = source->layout;
+    layout.type = type;
+    if (worker >= 0 && missing_property(source->diagonal, HERMITIAN_DEFINITE) == NULL) {
+        struct engine engine = engine_on_worker(worker, INFINITY);
+        block_vector made = inverse_diagonal_on_gpu(
+            pool, &engine, worker, (struct inversion){source->on_gpu->diagonal, source->scale, type, NULL},
+            source->on_gpu->rows.count);
+        if (engine_close(&engine) == STARCG_OK)
+            return made;
+    }
+    return inverse_diagonal_create(pool, &layout, source->diagonal->values + map_of(source->matrix)->below,
+                                   source->scale);
 }

@@ -24,9 +24,10 @@ struct geometry {
 struct amg_options;
 struct linop;
 
-/* What an operator is set up from. The pointers last until its next setup, except for `matrix`. */
+/* What an operator is set up from. The pointers last until its next setup, except for the first two. */
 struct linop_source {
     starcg_matrix *matrix;           /* in the solver's numbering */
+    const struct gpu_rows *on_gpu;   /* its rows on the first block's GPU, or NULL */
     const struct diagonal *diagonal; /* in the caller's */
     double scale;                    /* the solver works with the matrix times this */
     struct vector_layout layout;
@@ -42,6 +43,14 @@ struct linop_source {
     int32_t gpu_worker; /* whose GPU may do the setup; negative for none */
     double gpu_room;    /* in bytes */
 };
+
+/* The worker that makes the operator's data from `on_gpu`, or negative if the host has to. */
+static inline int32_t packing_worker(const struct linop_source *source)
+{
+    return source->on_gpu != NULL && source->layout.partition->blocks == 1
+               ? builder_gpu_worker(source->layout.builder, 0)
+               : -1;
+}
 
 /* Of out = op(in). */
 struct operands {

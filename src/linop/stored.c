@@ -2,7 +2,10 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "blocks/gpu_pack.h"
 #include "runtime/starpu/runtime.h"
+#include "sparse/engine/engine.h"
+#include "sparse/gpu_rows.h"
 
 struct shared_matrix *shared_matrix_hold(struct shared_matrix *shared)
 {
@@ -18,15 +21,38 @@ void shared_matrix_release(struct shared_matrix *shared)
     free(shared);
 }
 
+static starcg_status pack_on_gpu(const struct linop_source *source, struct block_matrix *blocked)
+{
+    const int32_t worker = packing_worker(source);
+    struct gpu_source rows = {source->on_gpu->rows, source->layout.type, source->diagonal->exactly_hermitian, false};
+    struct engine engine = engine_on_worker(worker, INFINITY);
+    rows.rows.scale = source->scale;
+    block_matrix_pack_on_gpu(&engine, worker, &rows, source->layout.partition, source->layout.partition, blocked);
+    return engine_close(&engine);
+}
+
+/* The cores stand in for a GPU that lacks the room. */
+static starcg_status pack(const struct linop_source *source, struct block_matrix *blocked)
+{
+    const struct sell_source rows = {.matrix = &source->matrix->csr,
+                                     .rows = own_range(source->matrix),
+                                     .type = source->layout.type,
+                                     .scale = source->scale,
+                                     .symmetric = source->diagonal->exactly_hermitian};
+    if (packing_worker(source) >= 0) {
+        const starcg_status status = pack_on_gpu(source, blocked);
+        if (status != STARCG_NO_MEMORY || blocked->blocks != NULL)
+            return status;
+    }
+    TRY(matrix_fetch(source->matrix));
+    return block_matrix_create(source->layout.builder, rows, map_of(source->matrix), source->layout.partition,
+                               source->layout.partition, blocked);
+}
+
 /* StarPU's workers rest between the packing's loops. */
 static starcg_status setup(struct linop *op, const struct linop_source *source)
 {
     struct stored_operator *const stored = op->stored = (struct stored_operator *)op;
-    const struct sell_source rows = {.matrix = &source->matrix->csr,
-                                     .rows = own_range(source->matrix),
-                                     .type = op->layout.type,
-                                     .scale = source->scale,
-                                     .symmetric = source->diagonal->exactly_hermitian};
     if (stored->shared != NULL)
         return STARCG_OK;
     if ((stored->shared = allocate_zeroed(1, sizeof *stored->shared)) == NULL)
@@ -34,9 +60,7 @@ static starcg_status setup(struct linop *op, const struct linop_source *source)
     stored->matrix = &shared_matrix_hold(stored->shared)->matrix;
     stored->halo_count = 1;
     runtime_leave();
-    const starcg_status status =
-        block_matrix_create(op->layout.builder, rows, map_of(source->matrix), op->layout.partition,
-                            op->layout.partition, &stored->shared->matrix);
+    const starcg_status status = pack(source, &stored->shared->matrix);
     runtime_enter();
     return status;
 }

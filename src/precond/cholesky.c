@@ -25,6 +25,7 @@ static starcg_status setup(struct linop *op, const struct linop_source *source)
     struct cholesky *const cholesky = (struct cholesky *)op;
     if (cholesky->factored)
         return STARCG_OK;
+    TRY(matrix_fetch(source->matrix));
     runtime_leave();
     const starcg_status status = factorise(source, &cholesky->order, &cholesky->factorisation);
     runtime_enter();

@@ -227,6 +227,7 @@ static starcg_status setup(struct linop *op, const struct linop_source *source)
     struct job job = {source, NULL, 0};
     if (ic->blocks != NULL)
         return STARCG_OK;
+    TRY(matrix_fetch(source->matrix));
     ic->blocks = allocate_zeroed(blocks, sizeof *ic->blocks);
     if (ic->blocks == NULL || (job.triangles = allocate_zeroed(blocks, sizeof *job.triangles)) == NULL)
         return STARCG_NO_MEMORY;

@@ -11,6 +11,7 @@
 #include "solver/scaling.h"
 #include "sparse/array.h"
 #include "sparse/distribute.h"
+#include "sparse/import.h"
 
 /* Ends a call that all ranks make. */
 static starcg_status conclude(const starcg_solver *solver, starcg_status status)
@@ -28,7 +29,7 @@ starcg_status starcg_solver_create(starcg_matrix *matrix, const starcg_options *
     made->matrix = matrix_hold(matrix);
     made->options = options_or_defaults(options);
     struct examined_matrix examined;
-    const starcg_status status = conclude(made, IN_PHASE(made, SETUP_CHECKS, examine_matrix(made, matrix, &examined)));
+    const starcg_status status = conclude(made, examine_matrix(made, matrix, &examined));
     swap_matrix(made, &examined);
     examined_free(&examined);
     made->setup_seconds = seconds_now() - start;
@@ -58,6 +59,7 @@ void starcg_solver_free(starcg_solver *solver)
     starcg_matrix_free(solver->matrix);
     starcg_matrix_free(solver->unfilled);
     diagonal_free(&solver->diagonal);
+    gpu_rows_release(solver->on_gpu);
     holds_free(&solver->holds);
     starcg_matrix_free(solver->preconditioning);
     diagonal_free(&solver->preconditioning_diagonal);
@@ -215,14 +217,39 @@ static starcg_status solve_checked(starcg_solver *solver, starcg_status checked,
     return status != STARCG_OK ? status : first_failure(solver);
 }
 
+static starcg_status locate_on_gpu(const starcg_solver *solver, struct system *system)
+{
+    int32_t gpu = -1;
+    if (own_rows(solver->matrix) == 0)
+        return STARCG_OK;
+    TRY(find_holding_gpu(system->b.elements, "b", &gpu));
+    TRY(find_holding_gpu(system->x.elements, "x", &gpu));
+    system->on_gpu = true;
+    system->gpu = gpu;
+    return STARCG_OK;
+}
+
+static starcg_status check_solve(const starcg_solver *solver, uint32_t flags, struct system *system)
+{
+    TRY(check_call(solver, system->type, flags & ~(uint32_t)STARCG_ON_DEVICE));
+    TRY(check_arrays(solver, system, "starcg_solve"));
+    return flags & STARCG_ON_DEVICE ? locate_on_gpu(solver, system) : STARCG_OK;
+}
+
+/* With b and x in arrays. */
+static struct system system_of(starcg_type type, int64_t columns, const void *b, int64_t ldb, void *x, int64_t ldx)
+{
+    return (struct system){.type = type, .columns = columns, .b = {(void *)b, NULL, ldb}, .x = {x, NULL, ldx}};
+}
+
 starcg_status starcg_solve(starcg_solver *solver, starcg_type type, int64_t columns, const void *b, int64_t ldb,
                            void *x, int64_t ldx, uint32_t flags)
 {
     REQUIRE(solver);
-    const struct system system = {
-        type, columns, {(void *)b, NULL, ldb}, {x, NULL, ldx}, flags & STARCG_USE_GUESS, flags & STARCG_UPDATE_X};
-    const starcg_status status = check_call(solver, type, flags);
-    return solve_checked(solver, status == STARCG_OK ? check_arrays(solver, &system, __func__) : status, &system);
+    struct system system = system_of(type, columns, b, ldb, x, ldx);
+    system.guessed = flags & STARCG_USE_GUESS;
+    system.updated = flags & STARCG_UPDATE_X;
+    return solve_checked(solver, check_solve(solver, flags, &system), &system);
 }
 
 static starcg_status precondition(starcg_solver *solver, const struct system *system)
@@ -237,9 +264,8 @@ starcg_status starcg_solver_precondition(starcg_solver *solver, starcg_type type
                                          int64_t ldr, void *z, int64_t ldz)
 {
     REQUIRE(solver);
-    return conclude(
-        solver,
-        precondition(solver, &(struct system){type, columns, {(void *)r, NULL, ldr}, {z, NULL, ldz}, false, false}));
+    const struct system system = system_of(type, columns, r, ldr, z, ldz);
+    return conclude(solver, precondition(solver, &system));
 }
 
 /* Sets the number of columns. */
@@ -266,8 +292,11 @@ starcg_status starcg_solve_handles(starcg_solver *solver, starcg_type type, star
 {
     REQUIRE(solver);
     const int64_t rows = own_rows(solver->matrix);
-    struct system system = {
-        type, 0, {NULL, b, rows}, {NULL, x, rows}, flags & STARCG_USE_GUESS, flags & STARCG_UPDATE_X};
+    struct system system = {.type = type,
+                            .b = {NULL, b, rows},
+                            .x = {NULL, x, rows},
+                            .guessed = flags & STARCG_USE_GUESS,
+                            .updated = flags & STARCG_UPDATE_X};
     const starcg_status status = check_call(solver, type, flags);
     return solve_checked(solver, status == STARCG_OK ? check_handles(solver, &system) : status, &system);
 }
@@ -285,6 +314,7 @@ static starcg_status multiply_on_host(const starcg_solver *solver, starcg_type t
 {
     void *whole = NULL;
     TRY(ranks_check_same(ranks_of(solver), &type, sizeof type, "the type of their vectors"));
+    TRY(matrix_fetch(callers_matrix(solver)));
     const starcg_status status = ghosted_vector(map_of(solver->matrix), type, x, &whole);
     if (status == STARCG_OK)
         csr_multiply(&callers_matrix(solver)->csr, own_range(solver->matrix), type, whole, y);
@@ -296,9 +326,9 @@ static starcg_status multiply_on_host(const starcg_solver *solver, starcg_type t
 static starcg_status multiply(starcg_solver *solver, starcg_type type, const void *x, void *y)
 {
     const int64_t rows = own_rows(solver->matrix);
+    const struct system system = system_of(type, 1, x, rows, y, rows);
     TRY(check_call(solver, type, 0));
-    TRY(check_arrays(solver, &(struct system){type, 1, {(void *)x, NULL, rows}, {y, NULL, rows}, false, false},
-                     "starcg_solver_multiply"));
+    TRY(check_arrays(solver, &system, "starcg_solver_multiply"));
     if (solver->matrix->matrix_free == NULL)
         return multiply_on_host(solver, type, x, y);
     solver_clear_results(solver);

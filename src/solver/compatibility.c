@@ -130,7 +130,10 @@ static starcg_status check_dirichlet_rows(const starcg_solver *solver)
 {
     const starcg_matrix *const source = solver->preconditioning;
     const bool *const dirichlet = solver->diagonal.dirichlet;
-    for (int64_t i = 0; source != NULL && dirichlet != NULL && i < own_rows(source); i++) {
+    if (source == NULL || dirichlet == NULL)
+        return STARCG_OK;
+    TRY(matrix_fetch(source));
+    for (int64_t i = 0; i < own_rows(source); i++) {
         const int64_t row = own_range(source).begin + i;
         for (int64_t at = source->csr.starts[row];
              dirichlet[own_range(solver->matrix).begin + i] && at < source->csr.starts[row + 1]; at++)

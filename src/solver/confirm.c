@@ -1,9 +1,11 @@
 #include "solver/confirm.h"
 
+#include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "solver/scaling.h"
 #include "sparse/distribute.h"
+#include "sparse/gpu_rows.h"
 
 struct residual {
     const starcg_solver *solver;
@@ -57,6 +59,7 @@ starcg_status exact_residual(const starcg_solver *solver, starcg_type type, cons
                              const struct caller_vector *x, void *r, struct residual_squares *squares)
 {
     const int64_t rows = own_rows(solver->matrix), ranges = divide_up(rows, ROW_GRAIN);
+    TRY(matrix_fetch(solver->matrix));
     struct residual residual = {solver, type, NULL, NULL, r, b->factor, allocate(ranges, sizeof *squares)};
     void *whole_x = NULL;
     double totals[3] = {0, 0, 0};
@@ -87,10 +90,22 @@ starcg_status exact_residual(const starcg_solver *solver, starcg_type type, cons
     return status;
 }
 
+/* x lies where b does. A matrix whose own diagonal is not the solver's has been fetched. */
+static bool is_all_on_gpu(const starcg_solver *solver, const struct caller_vector *b)
+{
+    return solver->matrix->is_only_on_gpu && b->on_gpu && b->gpu == solver->matrix->on_gpu->gpu;
+}
+
 starcg_status confirm_residual(const starcg_solver *solver, starcg_type type, const struct caller_vector *b,
                                const struct caller_vector *x, double *sums)
 {
     struct residual_squares squares = {0, 0, 0};
+    if (is_all_on_gpu(solver, b))
+        return gpu_rows_residual(
+            solver->matrix->on_gpu,
+            (struct row_residuals){
+                .type = type, .b = b->elements, .x = x->elements, .factor = b->factor, .scale = solver_scale(solver)},
+            &sums[SUM_RESIDUAL], &sums[SUM_SCALED]);
     const starcg_status status = exact_residual(solver, type, b, x, NULL, &squares);
     sums[SUM_RESIDUAL] = squares.plain;
     sums[SUM_SCALED] = squares.scaled;

@@ -1,4 +1,4 @@
-/* b - Ax on the host, with the caller's own matrix and vectors. A single-precision solve is judged by this, because its
+/* b - Ax with the caller's own matrix and vectors. A single-precision solve is judged by this, because its
  * own residual is that of a rounded system, computed with errors near the tolerance. So is one with Dirichlet rows,
  * whose b is rounded. All results are in the solver's scaling. */
 #ifndef STARCG_SOLVER_CONFIRM_H

@@ -4,11 +4,13 @@
 
 #include "base/error.h"
 #include "base/resources.h"
+#include "blocks/gpu_pack.h"
 #include "linop/stored.h"
 #include "solver/batching.h"
 #include "solver/compatibility.h"
 #include "solver/scaling.h"
 #include "solver/user_operations.h"
+#include "sparse/gpu_rows.h"
 
 static bool has_inverse_diagonal(const starcg_solver *solver)
 {
@@ -29,7 +31,7 @@ static double expected_iterations(const starcg_solver *solver)
     enum { SAMPLE = 100, PER_SIDE = 8 };
     const starcg_matrix *const matrix = solver->matrix;
     double ratios[SAMPLE] = {0};
-    for (int64_t i = 0, own = own_rows(matrix); matrix->csr.starts != NULL && own > 0 && i < SAMPLE; i++) {
+    for (int64_t i = 0, own = own_rows(matrix); matrix->csr.columns != NULL && own > 0 && i < SAMPLE; i++) {
         const int64_t row = own_range(matrix).begin + (i * own / SAMPLE + i % 7) % own;
         for (int64_t at = matrix->csr.starts[row]; at < matrix->csr.starts[row + 1]; at++)
             if (matrix->csr.columns[at] != row)
@@ -82,6 +84,15 @@ static void add_operations(const starcg_solver *solver, struct cost_model *cost)
     cost->devices = cost->devices != 0 ? cost->devices : STARPU_CUDA; /* with a core for the other operation */
 }
 
+static starcg_status measure_packed(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type,
+                                    struct sell_size *packed)
+{
+    const bool symmetric = solver->diagonal.exactly_hermitian;
+    if (matrix->is_only_on_gpu)
+        return gpu_measure(matrix->on_gpu, type, symmetric, &packed->bytes);
+    return sell_measure(&matrix->csr, own_range(matrix), type, symmetric, true, packed);
+}
+
 starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
                             struct cost_model *cost)
 {
@@ -95,7 +106,7 @@ starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *ma
                                                                  solver->setup.precond->needs != NEEDS_ENTRIES);
     struct sell_size packed = {0};
     if (stored)
-        TRY(sell_measure(&matrix->csr, own_range(matrix), type, solver->diagonal.exactly_hermitian, true, &packed));
+        TRY(measure_packed(solver, matrix, type, &packed));
     *cost = (struct cost_model){
         .traffic = stored
                        ? (1 + method->extra_products) * packed.bytes + (double)(passes * group + 2 * weights) * vector
@@ -109,8 +120,13 @@ starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *ma
         .devices = STARPU_CPU | STARPU_CUDA,
         .parallel_task = allowed_batching(solver) == BATCHING_BUILT_IN,
         .max_blocks = most_blocks(solver),
+        .uploaded = matrix == solver->matrix && solver->on_gpu != NULL,
+        .given_on_gpu = solver->matrix->on_gpu != NULL,
+        .gpu = solver->on_gpu != NULL ? solver->on_gpu->gpu : 0,
         .values = matrix->csr.values,
-        .value_count = stored && bits_are_fixed ? matrix->csr.starts[matrix->csr.rows] * matrix->csr.parts : 0};
+        .value_count = matrix->csr.values != NULL && bits_are_fixed
+                           ? matrix->csr.starts[matrix->csr.rows] * matrix->csr.parts
+                           : 0};
     add_operations(solver, cost);
     return STARCG_OK;
 }

@@ -10,6 +10,7 @@
 #include "solver/batching.h"
 #include "solver/default_source.h"
 #include "solver/estimate.h"
+#include "solver/gpu_copy.h"
 #include "solver/scaling.h"
 #include "solver/user_operations.h"
 
@@ -20,8 +21,30 @@ starcg_status order_matrix(const struct ordering *ordering, starcg_matrix *matri
         *ordered = matrix_hold(matrix);
         return STARCG_OK;
     }
+    TRY(matrix_fetch(matrix));
     TRY(ordering_apply(ordering, &matrix->csr, &permuted));
     return matrix_create(permuted, ordered);
+}
+
+/* A matrix in the solver's numbering. */
+struct ordered {
+    starcg_matrix *matrix;
+    struct gpu_rows *on_gpu; /* or NULL */
+};
+
+/* Free it after a failure too. */
+static starcg_status order_source(starcg_solver *solver, bool reads_entries, struct ordered *ordered)
+{
+    *ordered = (struct ordered){NULL, NULL};
+    TRY(order_matrix(&solver->setup.ordering, source_matrix(solver), &ordered->matrix));
+    ordered->on_gpu = reads_entries ? gpu_copy_for_setup(solver, ordered->matrix) : NULL;
+    return STARCG_OK;
+}
+
+static void ordered_free(const struct ordered *ordered)
+{
+    starcg_matrix_free(ordered->matrix);
+    gpu_rows_release(ordered->on_gpu);
 }
 
 static struct vector_layout layout_of(struct setup *setup)
@@ -30,12 +53,14 @@ static struct vector_layout layout_of(struct setup *setup)
 }
 
 /* A GPU sets a preconditioner up if it holds the whole system, unless that would make the bits depend on it. */
-static struct linop_source precond_source(starcg_solver *solver, starcg_matrix *ordered)
+static struct linop_source precond_source(starcg_solver *solver, struct ordered ordered)
 {
     struct setup *const setup = &solver->setup;
     const bool on_gpu = setup->placement.fits_gpus && !solver->options.reproducible && !on_several_ranks(solver),
                apart = solver->preconditioning != NULL;
-    return (struct linop_source){.matrix = ordered,
+    const double copy_bytes = ordered.on_gpu != NULL ? gpu_rows_bytes(&ordered.matrix->csr) : 0;
+    return (struct linop_source){.matrix = ordered.matrix,
+                                 .on_gpu = ordered.on_gpu,
                                  .diagonal = source_diagonal(solver),
                                  .scale = source_scale(solver),
                                  .layout = layout_of(setup),
@@ -47,7 +72,7 @@ static struct linop_source precond_source(starcg_solver *solver, starcg_matrix *
                                  .amg = &solver->options.amg,
                                  .degree = (int32_t)max64(solver->options.degree, 0),
                                  .gpu_worker = on_gpu ? setup->placement.first_gpu : -1,
-                                 .gpu_room = setup->placement.spare_gpu_bytes};
+                                 .gpu_room = setup->placement.spare_gpu_bytes - copy_bytes};
 }
 
 static void upload(const struct linop *op)
@@ -56,10 +81,11 @@ static void upload(const struct linop *op)
         block_matrix_upload(op->stored->matrix, op->layout.builder);
 }
 
-static starcg_status setup_matrix(starcg_solver *solver, starcg_matrix *ordered)
+static starcg_status setup_matrix(starcg_solver *solver, struct ordered ordered)
 {
     struct setup *const setup = &solver->setup;
-    const struct linop_source source = {.matrix = ordered,
+    const struct linop_source source = {.matrix = ordered.matrix,
+                                        .on_gpu = ordered.on_gpu,
                                         .diagonal = &solver->diagonal,
                                         .scale = solver_scale(solver),
                                         .layout = layout_of(setup),
@@ -69,9 +95,8 @@ static starcg_status setup_matrix(starcg_solver *solver, starcg_matrix *ordered)
     TRY(check_blocks(solver, 1));
     setup->hold_weights = NULL;
     upload(setup->a);
-    setup->inverse_diagonal = solver_tests_scaled(solver) ? inverse_diagonal_create(&setup->constants, &source.layout,
-                                                                                    own_diagonal(solver), source.scale)
-                                                          : NULL;
+    setup->inverse_diagonal =
+        solver_tests_scaled(solver) ? inverse_diagonal_of(&setup->constants, &source, setup->type) : NULL;
     return setup->constants.status;
 }
 
@@ -100,7 +125,7 @@ void describe_preconditioner(struct setup *setup)
 
 /* Cholesky takes over the order that auto has found. Free the operator after a failure too. */
 static starcg_status build_preconditioner(starcg_solver *solver, const struct precond_type *precond,
-                                          starcg_matrix *ordered, struct linop **op)
+                                          struct ordered ordered, struct linop **op)
 {
     struct setup *const setup = &solver->setup;
     struct linop_source source = precond_source(solver, ordered);
@@ -117,7 +142,7 @@ static starcg_status build_preconditioner(starcg_solver *solver, const struct pr
 }
 
 /* If auto's choice cannot be built, Jacobi stands in, and a review may move on from there. */
-static starcg_status setup_preconditioner(starcg_solver *solver, starcg_matrix *ordered)
+static starcg_status setup_preconditioner(starcg_solver *solver, struct ordered ordered)
 {
     struct setup *const setup = &solver->setup;
     const starcg_status status = ranks_conclude(ranks_of(solver), AFTER_ATTEMPT,
@@ -138,15 +163,23 @@ static starcg_status setup_preconditioner(starcg_solver *solver, starcg_matrix *
     return STARCG_OK;
 }
 
+static starcg_status setup_from_source(starcg_solver *solver)
+{
+    struct ordered source;
+    starcg_status status = order_source(solver, solver->setup.precond->needs == NEEDS_ENTRIES, &source);
+    if (status == STARCG_OK)
+        status = setup_preconditioner(solver, source);
+    ordered_free(&source);
+    return status;
+}
+
 starcg_status operators_setup(starcg_solver *solver, starcg_matrix *ordered)
 {
-    TRY(IN_PHASE(solver, SETUP_MATRIX, setup_matrix(solver, ordered)));
-    if (solver->preconditioning == NULL)
-        return setup_preconditioner(solver, ordered);
-    starcg_matrix *source = NULL;
-    TRY(order_matrix(&solver->setup.ordering, solver->preconditioning, &source));
-    const starcg_status status = setup_preconditioner(solver, source);
-    starcg_matrix_free(source);
+    const struct ordered own = {ordered, gpu_copy_for_setup(solver, ordered)};
+    starcg_status status = IN_PHASE(solver, SETUP_MATRIX, setup_matrix(solver, own));
+    if (status == STARCG_OK)
+        status = solver->preconditioning == NULL ? setup_preconditioner(solver, own) : setup_from_source(solver);
+    gpu_rows_release(own.on_gpu);
     return status;
 }
 
@@ -194,11 +227,11 @@ int32_t batch_length_of(const starcg_solver *solver, int32_t columns)
 static starcg_status build_for_solve(starcg_solver *solver, const struct precond_type *precond, struct linop **op)
 {
     struct setup *const setup = &solver->setup;
-    starcg_matrix *ordered = NULL;
-    starcg_status status = order_matrix(&setup->ordering, source_matrix(solver), &ordered);
+    struct ordered ordered;
+    starcg_status status = order_source(solver, !precond->direct, &ordered);
     if (status == STARCG_OK)
         status = build_preconditioner(solver, precond, ordered, op);
-    starcg_matrix_free(ordered);
+    ordered_free(&ordered);
     TRY(status);
     TRY(linop_reserve(setup->source, setup->krylov.layout.columns));
     return linop_reserve(*op, setup->krylov.layout.columns);
@@ -267,13 +300,13 @@ starcg_status operators_renew_diagonal(starcg_solver *solver, starcg_keep keep)
         linop_update(setup->m, keep);
     linop_update(setup->a, STARCG_KEEP_PRECONDITIONER); /* its setup, but not its values */
     pool_free(&setup->constants);
-    TRY(IN_PHASE(solver, SETUP_MATRIX, setup_matrix(solver, solver->matrix)));
+    TRY(IN_PHASE(solver, SETUP_MATRIX, setup_matrix(solver, (struct ordered){solver->matrix, NULL})));
     setup->krylov.inverse_diagonal = setup->inverse_diagonal;
     if (stays)
         return STARCG_OK;
     if (solver->has_default_source)
         TRY(renew_default_source(solver));
-    TRY(setup_preconditioner(solver, source_matrix(solver)));
+    TRY(setup_from_source(solver));
     return operators_reserve(setup, setup->krylov.layout.columns);
 }
 
@@ -299,7 +332,7 @@ void use_preconditioner(struct setup *setup)
 starcg_status fall_back(starcg_solver *solver, const char *failed)
 {
     struct setup *const setup = &solver->setup;
-    const struct linop_source source = precond_source(solver, source_matrix(solver));
+    const struct linop_source source = precond_source(solver, (struct ordered){source_matrix(solver), NULL});
     if (setup->fallback == NULL) {
         TRY(linop_setup(precond_jacobi.does, &source, &setup->fallback));
         TRY(linop_reserve(setup->fallback, setup->krylov.layout.columns));

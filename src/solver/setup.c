@@ -8,6 +8,7 @@
 #include "solver/compatibility.h"
 #include "solver/default_source.h"
 #include "solver/estimate.h"
+#include "solver/gpu_copy.h"
 #include "solver/operators.h"
 #include "solver/scaling.h"
 #include "solver/user_operations.h"
@@ -35,12 +36,13 @@ static starcg_status geometry_of(const starcg_solver *solver, struct geometry *g
 }
 
 /* Ranks keep their rows, so auto does too if the bits are to be the same as theirs. A direct solver's few
- * products would not repay a new order. */
+ * products would not repay a new order, and nor would a GPU's repay a matrix's trip to the host. */
 static enum reorder_choice reorder_of(const starcg_solver *solver)
 {
     const bool kept =
         has_operations(solver) || on_several_ranks(solver) ||
-        ((solver->options.reproducible || solver->setup.precond->direct) && solver->options.reorder == REORDER_AUTO);
+        ((solver->options.reproducible || solver->setup.precond->direct || solver->matrix->on_gpu != NULL) &&
+         solver->options.reorder == REORDER_AUTO);
     return kept ? REORDER_NONE : (enum reorder_choice)solver->options.reorder;
 }
 
@@ -83,6 +85,8 @@ static starcg_status start_runtime(starcg_solver *solver, const starcg_matrix *o
     setup->holds_runtime = true;
     setup->policy = policy_running();
     solver->starpu_seconds += seconds_now() - start;
+    if (!setup->placement.fits_gpus)
+        gpu_copy_drop(solver);
     setup->automatic.packed_bytes = cost.packed;
     TRY(IN_PHASE(solver, SETUP_CHOICE, choose_preconditioner(solver, columns)));
     if (solver->has_default_source && solver->options.precond == PRECOND_AUTO)
@@ -103,6 +107,8 @@ static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64
     TRY(geometry_of(solver, &setup->geometry));
     const bool by_nodes =
         setup->precond->multilevel || (solver->options.precond == PRECOND_AUTO && !solver->options.reproducible);
+    if (reorder_of(solver) != REORDER_NONE)
+        TRY(matrix_fetch(solver->matrix));
     TRY(IN_PHASE(solver, SETUP_ORDERING, ordering_create(&solver->matrix->csr, reorder_of(solver), &setup->ordering)));
     ordering_keep_nodes(&setup->ordering, solver->matrix->csr.rows, by_nodes ? setup->geometry.node_size : 1);
     TRY(IN_PHASE(solver, SETUP_ORDERING, order_matrix(&setup->ordering, solver->matrix, &ordered)));
@@ -130,15 +136,27 @@ static starcg_status build_vectors(starcg_solver *solver, int32_t columns)
     return krylov_fit_method(k, method_of(solver));
 }
 
+/* The search is a task of the solver's GPU, if the matrix is there. */
+static starcg_status search_holds(starcg_solver *solver)
+{
+    const int32_t worker = solver->setup.placement.first_gpu;
+    const bool in_task =
+        solver->on_gpu != NULL && worker >= 0 && starpu_worker_get_devid(worker) == solver->on_gpu->gpu;
+    runtime_leave();
+    const starcg_status status =
+        find_holds(solver->matrix, &solver->diagonal, solver->on_gpu, in_task ? worker : -1, &solver->holds);
+    runtime_enter();
+    return status;
+}
+
 starcg_status know_holds(starcg_solver *solver)
 {
     if (solver->holds.known || solver->matrix->matrix_free != NULL ||
         missing_property(&solver->diagonal, HERMITIAN_DEFINITE) != NULL)
         return STARCG_OK;
     const double start = seconds_now();
-    const starcg_status status = ranks_conclude(
-        ranks_of(solver), AFTER_ATTEMPT,
-        IN_PHASE(solver, SETUP_WEAK_ROWS, find_holds(solver->matrix, &solver->diagonal, NULL, -1, &solver->holds)));
+    const starcg_status status =
+        ranks_conclude(ranks_of(solver), AFTER_ATTEMPT, IN_PHASE(solver, SETUP_WEAK_ROWS, search_holds(solver)));
     if (status != STARCG_OK)
         holds_free(&solver->holds);
     solver->setup_seconds += seconds_now() - start;

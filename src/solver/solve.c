@@ -7,23 +7,30 @@
 #include "base/memory.h"
 #include "solver/auto/start.h"
 #include "solver/compatibility.h"
+#include "solver/gpu_copy.h"
 #include "solver/iterates.h"
 #include "solver/operators.h"
 #include "solver/scaling.h"
 #include "sparse/empty_rows.h"
 #include "starcg/operations.h"
 
-static struct caller_vector column_of(starcg_type type, struct columns all, int64_t column, struct factor factor)
+static struct caller_vector column_of(const struct system *system, struct columns all, int64_t column,
+                                      struct factor factor)
 {
     const int64_t first = column * all.stride;
-    return (struct caller_vector){
-        all.elements != NULL ? element_at(all.elements, type, first) : NULL, all.handle, first, factor, false, 0};
+    return (struct caller_vector){all.elements != NULL ? element_at(all.elements, system->type, first) : NULL,
+                                  all.handle,
+                                  first,
+                                  factor,
+                                  system->on_gpu,
+                                  system->gpu};
 }
 
-static starcg_status check_finite(const starcg_solver *solver, starcg_type type, struct columns all, const char *name,
-                                  int64_t column, double *largest)
+static starcg_status check_finite(const starcg_solver *solver, const struct system *system, struct columns all,
+                                  const char *name, int64_t column, double *largest)
 {
-    const struct caller_vector vector = column_of(type, all, column, factor_of(0, false));
+    const starcg_type type = system->type;
+    const struct caller_vector vector = column_of(system, all, column, factor_of(0, false));
     TRY(measure_vector(type, &vector, own_rows(solver->matrix), largest));
     if (isfinite(*largest))
         return STARCG_OK;
@@ -45,9 +52,9 @@ static starcg_status check_vectors(const starcg_solver *solver, const struct sys
 {
     for (int64_t column = 0; column < system->columns; column++) {
         double size = 0;
-        TRY(check_finite(solver, system->type, system->b, b_name, column, &b_sizes[column]));
+        TRY(check_finite(solver, system, system->b, b_name, column, &b_sizes[column]));
         if (system->guessed)
-            TRY(check_finite(solver, system->type, system->x, "the guess", column, &size));
+            TRY(check_finite(solver, system, system->x, "the guess", column, &size));
     }
     return ranks_combine(ranks_of(solver), b_sizes, (int32_t)system->columns, COMBINE_MAX);
 }
@@ -56,7 +63,7 @@ static starcg_status check_loads(const starcg_solver *solver, const struct syste
 {
     starcg_status status = STARCG_OK;
     for (int64_t column = 0; solver->unfilled != NULL && status == STARCG_OK && column < system->columns; column++) {
-        const struct caller_vector b = column_of(system->type, system->b, column, factor_of(0, false));
+        const struct caller_vector b = column_of(system, system->b, column, factor_of(0, false));
         struct open_vector open;
         status = open_vector(system->type, &b, own_rows(solver->matrix), STARPU_R, &open);
         if (status == STARCG_OK)
@@ -71,13 +78,13 @@ static starcg_status describe_column(struct group *group, int32_t i, const struc
                                      double b_size)
 {
     int32_t exponent = 0;
-    group->b[i] = column_of(system->type, system->b, column, factor_of(0, false));
+    group->b[i] = column_of(system, system->b, column, factor_of(0, false));
     TRY(choose_b_exponent(group->solver, system->type, &group->b[i], b_size, &exponent));
     const int32_t x_exponent = exponent - solver_exponent(group->solver);
     group->b[i].factor = factor_of(-exponent, group->solver->diagonal.negative);
-    group->x[i] = column_of(system->type, system->x, column, factor_of(x_exponent, false));
+    group->x[i] = column_of(system, system->x, column, factor_of(x_exponent, false));
     if (system->guessed && b_size > 0)
-        group->guess[i] = column_of(system->type, system->x, column, factor_of(-x_exponent, false));
+        group->guess[i] = column_of(system, system->x, column, factor_of(-x_exponent, false));
     return STARCG_OK;
 }
 
@@ -111,6 +118,8 @@ static starcg_status solve_groups(starcg_solver *solver, const struct system *sy
 static starcg_status run_solve(starcg_solver *solver, const struct system *system, const double *b_sizes)
 {
     struct task_builder *const builder = solver->setup.builder;
+    if (solver_tests_error(solver))
+        TRY(know_holds(solver));
     builder_wait(builder);
     TRY(operators_weigh_holds(solver));
     TRY(activity_begin(&solver->activity));
@@ -132,8 +141,6 @@ static starcg_status prepare_and_solve(starcg_solver *solver, const struct syste
     TRY(check_vectors(solver, system, "b", b_sizes));
     TRY(check_loads(solver, system));
     solver->solve_seconds = seconds_now() - start;
-    if (solver_tests_error(solver))
-        TRY(know_holds(solver));
     TRY(solver_prepare(solver, system->type, system->columns));
     start = seconds_now() - solver->setup_seconds; /* which a change of preconditioner adds to */
     const starcg_status status = run_solve(solver, system, b_sizes);
@@ -148,6 +155,7 @@ starcg_status solve_system(starcg_solver *solver, const struct system *system)
     solver->columns = solver->results != NULL ? system->columns : 0;
     const starcg_status status =
         b_sizes && solver->results ? prepare_and_solve(solver, system, b_sizes) : STARCG_NO_MEMORY;
+    gpu_copy_drop(solver);
     free(b_sizes);
     return status;
 }
@@ -164,8 +172,8 @@ static starcg_status precondition_groups(starcg_solver *solver, const struct sys
         bool in_range[MAX_COLUMNS];
         for (int64_t column = first; column < min64(first + k->layout.columns, system->columns); column++) {
             const int32_t size = sizes[column] > 0 ? ilogb(sizes[column]) : 0;
-            r[column - first] = column_of(system->type, system->b, column, factor_of(-size, false));
-            z[column - first] = column_of(system->type, system->x, column, factor_of(size + exponent, false));
+            r[column - first] = column_of(system, system->b, column, factor_of(-size, false));
+            z[column - first] = column_of(system, system->x, column, factor_of(size + exponent, false));
             z[column - first].factor.first *= fraction;
         }
         TRY(load_vectors(&k->layout, system->type, r, k->b));
@@ -186,6 +194,7 @@ starcg_status precondition_system(starcg_solver *solver, const struct system *sy
         status = solver_prepare(solver, system->type, system->columns);
     if (status == STARCG_OK)
         status = solver_leave(solver, precondition_groups(solver, system, sizes));
+    gpu_copy_drop(solver);
     free(sizes);
     return status;
 }

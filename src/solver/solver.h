@@ -54,6 +54,7 @@ struct setup {
 struct starcg_solver {
     starcg_matrix *matrix, *unfilled; /* as in examine.h */
     struct diagonal diagonal;
+    struct gpu_rows *on_gpu;        /* the matrix's rows on a GPU, as in gpu_copy.h; or NULL */
     struct holds holds;             /* of the matrix, once a solve has needed them */
     starcg_matrix *preconditioning; /* the matrix to build the preconditioner from, or NULL for the one above */
     struct diagonal preconditioning_diagonal;
@@ -110,7 +111,7 @@ static inline bool has_fallen_back(const struct setup *setup)
     return setup->fallback != NULL && setup->krylov.m == setup->fallback;
 }
 
-/* Finds the holds, unless they are known or the matrix has none to find. */
+/* Finds the holds, unless they are known or the matrix has none to find. The runtime must be entered. */
 starcg_status know_holds(starcg_solver *solver);
 
 /* Makes the setup fit so many of the caller's vectors, and enters the runtime. On failure it does not enter. */
@@ -132,7 +133,7 @@ void solver_clear_results(starcg_solver *solver);
 /* The name of the preconditioner that the last solve ended with. */
 const char *solver_preconditioner_name(const starcg_solver *solver);
 
-/* The caller's columns: in host memory, or in a handle. */
+/* The caller's columns: in an array, or in a handle. */
 struct columns {
     void *elements;
     starpu_data_handle_t handle;
@@ -145,6 +146,8 @@ struct system {
     struct columns b, x;
     bool guessed;
     bool updated; /* x, at each iteration */
+    bool on_gpu;  /* both arrays are */
+    int32_t gpu;  /* the CUDA device */
 };
 
 /* For checked arguments, and a solver with no results. */

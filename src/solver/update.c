@@ -8,6 +8,7 @@
 #include "solver/examine.h"
 #include "sparse/array.h"
 #include "sparse/assemble.h"
+#include "sparse/gpu_rows.h"
 
 static starcg_status check_keep(const starcg_solver *solver, starcg_keep keep)
 {
@@ -15,14 +16,14 @@ static starcg_status check_keep(const starcg_solver *solver, starcg_keep keep)
     return ranks_check_same(ranks_of(solver), &keep, sizeof keep, "what they keep");
 }
 
-static starcg_status examine_values(const starcg_solver *solver, starcg_type type, int64_t count, const void *values,
+static starcg_status examine_values(starcg_solver *solver, starcg_type type, int64_t count, const void *values,
                                     starcg_keep keep, struct examined_matrix *examined)
 {
     starcg_matrix *renewed = NULL;
     if (values == NULL && own_rows(solver->matrix) > 0)
         return FAIL(STARCG_INVALID, "starcg_solver_update_values: an argument is NULL");
     TRY(check_keep(solver, keep));
-    TRY(reassemble(callers_matrix(solver), type, count, values, &renewed));
+    TRY(IN_PHASE(solver, SETUP_CHECKS, reassemble(callers_matrix(solver), type, count, values, &renewed)));
     const starcg_status status = examine_matrix(solver, renewed, examined);
     starcg_matrix_free(renewed);
     return status;
@@ -43,7 +44,7 @@ static starcg_status check_successor(const starcg_solver *solver, const starcg_m
     return STARCG_OK;
 }
 
-static starcg_status examine_successor(const starcg_solver *solver, starcg_matrix *matrix, starcg_keep keep,
+static starcg_status examine_successor(starcg_solver *solver, starcg_matrix *matrix, starcg_keep keep,
                                        struct examined_matrix *examined)
 {
     TRY(ranks_vote(ranks_of(solver), check_successor(solver, matrix)));
@@ -51,11 +52,17 @@ static starcg_status examine_successor(const starcg_solver *solver, starcg_matri
     return examine_matrix(solver, matrix, examined);
 }
 
-/* For two matrices with the same rows. */
-static bool have_one_pattern(const struct csr *first, const struct csr *second)
+/* For two matrices with the same rows. Where they cannot be compared, they count as different. */
+static bool have_one_pattern(const starcg_matrix *first, const starcg_matrix *second)
 {
-    return memcmp(first->starts, second->starts, (size_t)(first->rows + 1) * sizeof *first->starts) == 0 &&
-           memcmp(first->columns, second->columns, (size_t)first->starts[first->rows] * sizeof *first->columns) == 0;
+    const struct csr *const a = &first->csr, *const b = &second->csr;
+    bool same = false;
+    if (memcmp(a->starts, b->starts, (size_t)(a->rows + 1) * sizeof *a->starts) != 0)
+        return false;
+    if (first->on_gpu != NULL && second->on_gpu != NULL && first->on_gpu->gpu == second->on_gpu->gpu)
+        return gpu_rows_compare_columns(first->on_gpu, second->on_gpu, &same) == STARCG_OK && same;
+    return matrix_fetch(first) == STARCG_OK && matrix_fetch(second) == STARCG_OK &&
+           memcmp(a->columns, b->columns, (size_t)a->starts[a->rows] * sizeof *a->columns) == 0;
 }
 
 /* What auto has chosen may not suit the new values, and the filling of empty rows may change the pattern. */
@@ -83,8 +90,7 @@ static starcg_status take_matrix(starcg_solver *solver, starcg_status status, st
     if (status == STARCG_OK && examined->matrix != NULL) {
         const bool kept =
             keeps_setup(solver, examined) && (!is_successor || keeps_setup_for_successor(solver, examined->matrix));
-        const bool new_pattern =
-            kept && is_successor && !have_one_pattern(&examined->matrix->csr, &solver->matrix->csr);
+        const bool new_pattern = kept && is_successor && !have_one_pattern(examined->matrix, solver->matrix);
         solver_clear_results(solver);
         if (!kept)
             solver_unprepare(solver);
@@ -101,9 +107,8 @@ starcg_status starcg_solver_update_values(starcg_solver *solver, starcg_type typ
     REQUIRE(solver);
     const double start = seconds_now();
     struct examined_matrix examined = {0};
-    const starcg_status status = take_matrix(
-        solver, IN_PHASE(solver, SETUP_CHECKS, examine_values(solver, type, count, values, keep, &examined)), &examined,
-        false, keep);
+    const starcg_status status =
+        take_matrix(solver, examine_values(solver, type, count, values, keep, &examined), &examined, false, keep);
     solver->setup_seconds += seconds_now() - start;
     return status;
 }
@@ -114,8 +119,7 @@ starcg_status starcg_solver_update_matrix(starcg_solver *solver, starcg_matrix *
     const double start = seconds_now();
     struct examined_matrix examined = {0};
     const starcg_status status =
-        take_matrix(solver, IN_PHASE(solver, SETUP_CHECKS, examine_successor(solver, matrix, keep, &examined)),
-                    &examined, true, keep);
+        take_matrix(solver, examine_successor(solver, matrix, keep, &examined), &examined, true, keep);
     solver->setup_seconds += seconds_now() - start;
     return status;
 }

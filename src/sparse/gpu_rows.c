@@ -142,3 +142,18 @@ starcg_status gpu_rows_compare_columns(const struct gpu_rows *first, const struc
     *same = !differs;
     return engine_close(&engine);
 }
+
+starcg_status gpu_rows_residual(const struct gpu_rows *rows, struct row_residuals call, double *plain,
+                                double *over_diagonal)
+{
+    struct engine engine = engine_on_gpu(rows->gpu, INFINITY);
+    const int64_t count = rows->rows.count;
+    call.a = rows->rows;
+    call.diagonal = rows->diagonal;
+    call.plain = engine_take(&engine, count, sizeof(double));
+    call.over_diagonal = engine_take(&engine, count, sizeof(double));
+    engine_run(&engine, PASS_square_residual, &call, count);
+    *plain = engine_fold(&engine, call.plain, count, false);
+    *over_diagonal = engine_fold(&engine, call.over_diagonal, count, false);
+    return engine_close(&engine);
+}

@@ -3,6 +3,7 @@
 #define STARCG_SPARSE_GPU_ROWS_H
 
 #include "kernel/setup/checks.h"
+#include "kernel/setup/vectors.h"
 #include "sparse/csr.h"
 
 struct gpu_rows {
@@ -39,6 +40,10 @@ starcg_status gpu_rows_compare_mirrors(const struct gpu_rows *rows, bool conjuga
 
 /* For two with the same row starts, on one GPU. */
 starcg_status gpu_rows_compare_columns(const struct gpu_rows *first, const struct gpu_rows *second, bool *same);
+
+/* The sums of the call's two kinds of squares. It needs the type, the vectors, the factor and the scale. */
+starcg_status gpu_rows_residual(const struct gpu_rows *rows, struct row_residuals call, double *plain,
+                                double *over_diagonal);
 
 /* NULL is allowed in both. */
 struct gpu_rows *gpu_rows_hold(struct gpu_rows *rows);

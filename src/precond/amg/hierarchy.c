@@ -12,6 +12,7 @@
 #include "precond/amg/spectrum.h"
 #include "precond/amg/strategy.h"
 #include "runtime/starpu/runtime.h"
+#include "sparse/gpu_rows.h"
 
 enum {
     DIRECT_ROWS = 256,
@@ -36,24 +37,35 @@ struct level_setup {
     double least;
 };
 
+static block_vector coarse_weights(const struct level_setup *setup, const struct level *level,
+                                   const struct draft_level *draft)
+{
+    struct hierarchy *const hierarchy = setup->hierarchy;
+    const struct vector_layout layout = {setup->source->layout.builder, &level->partition, hierarchy->type, 1, NULL};
+    const int64_t rows = draft->strength.a.count;
+    if (setup->engine->gpu >= 0 && level->partition.blocks == 1)
+        return inverse_diagonal_on_gpu(&hierarchy->pool, setup->engine, setup->source->gpu_worker,
+                                       (struct inversion){draft->strength.diagonal, 1, hierarchy->type, NULL}, rows);
+    const double *const diagonal =
+        engine_export(setup->engine, setup->host, draft->strength.diagonal, rows, sizeof(double));
+    return engine_works(setup->host)
+               ? inverse_diagonal_create(&hierarchy->pool, &layout, diagonal + draft->map->below, 1)
+               : NULL;
+}
+
 static void add_weights(const struct level_setup *setup, struct level *level, const struct draft_level *draft)
 {
     const struct linop_source *const source = setup->source;
     const struct diagonal *const given = source->diagonal;
-    const bool first = draft->depth == 0;
-    const struct vector_layout layout = {source->layout.builder, &level->partition, setup->hierarchy->type, 1,
-                                         first ? source->layout.order : NULL};
-    const double *const diagonal = first ? given->values
-                                         : engine_export(setup->engine, setup->host, draft->strength.diagonal,
-                                                         draft->strength.a.count, sizeof(double));
-    const int64_t below = first ? map_of(source->matrix)->below : draft->map->below;
     level->weight = 1;
-    if (first && given->smallest == given->largest) {
+    engine_fail(setup->host, setup->engine->status);
+    if (draft->depth == 0 && given->smallest == given->largest) {
         level->weight = 1 / fabs(source->scale * given->largest);
     } else if (engine_works(setup->host)) {
         runtime_enter(); /* for the upload */
-        level->inverse_diagonal =
-            inverse_diagonal_create(&setup->hierarchy->pool, &layout, diagonal + below, first ? source->scale : 1);
+        level->inverse_diagonal = draft->depth == 0
+                                      ? inverse_diagonal_of(&setup->hierarchy->pool, source, setup->hierarchy->type)
+                                      : coarse_weights(setup, level, draft);
         runtime_leave();
     }
     engine_fail(setup->host, setup->hierarchy->pool.status);
@@ -208,33 +220,69 @@ static struct coarsening coarsen_padded(const struct level_setup *setup, struct 
     return next;
 }
 
+/* A level's work for a task. */
+struct level_job {
+    const struct level_setup *setup;
+    struct draft_level *draft;
+    struct level *level;
+    struct coarsening next;
+};
+
+static void measure_level(struct engine *engine, void *context)
+{
+    const struct level_job *const job = context;
+    struct draft_level *const draft = job->draft;
+    const struct rows a = draft->strength.a;
+    const struct view view = {draft->map, 1};
+    const bool negative_only = job->setup->coarsened && a.parts == 1 && draft->nullspace_size == 1 &&
+                               job->setup->source->geometry.near_nullspace == NULL;
+    double gershgorin_bound = 0;
+    draft->strength =
+        measure_strength(engine, view, &a, draft->depth > 0 ? job->setup->least : 0, negative_only, &gershgorin_bound);
+    job->level->bound = draft->bound = bound_spectrum(engine, view, &draft->strength, gershgorin_bound);
+}
+
+static void coarsen_level(struct engine *engine, void *context)
+{
+    struct level_job *const job = context;
+    const bool padded = job->draft->depth == 0 && job->setup->source->geometry.padded_size > 0;
+    (void)engine;
+    job->next = (padded ? coarsen_padded : coarsen_nodes)(job->setup, job->draft, &job->level->partition);
+}
+
 /* Finishes the level whose matrix is the draft's, and says whether there is a next one. */
 static bool descend(const struct level_setup *setup, struct draft_level *draft, struct index_map *map)
 {
     struct engine *const engine = setup->engine;
     struct level *const level = &setup->hierarchy->levels[draft->depth];
     const struct rows a = draft->strength.a;
-    const struct view view = {draft->map, 1};
-    const bool negative_only = setup->coarsened && a.parts == 1 && draft->nullspace_size == 1 &&
-                               setup->source->geometry.near_nullspace == NULL;
-    double gershgorin_bound = 0;
+    struct level_job job = {setup, draft, level, {.pays = false}};
     if (setup->coarsened && is_direct(setup, level, draft->map)) {
         make_direct(setup, level, draft);
         return false;
     }
-    draft->strength =
-        measure_strength(engine, view, &a, draft->depth > 0 ? setup->least : 0, negative_only, &gershgorin_bound);
-    level->bound = draft->bound = bound_spectrum(engine, view, &draft->strength, gershgorin_bound);
+    engine_do(engine, measure_level, &job);
     add_weights(setup, level, draft);
     if (draft->depth > 0)
         pack(setup, engine, &a, draft->map->below, draft->map, level, level, &level->a);
     if (!setup->coarsened || draft->depth + 1 == MAX_LEVELS || !engine_works(setup->host))
         return false;
-    const bool padded = draft->depth == 0 && setup->source->geometry.padded_size > 0;
-    const struct coarsening next = (padded ? coarsen_padded : coarsen_nodes)(setup, draft, &level->partition);
-    if (next.pays)
-        take_coarsening(setup, next, draft, map);
-    return next.pays && engine_works(setup->host);
+    engine_do(engine, coarsen_level, &job);
+    if (job.next.pays)
+        take_coarsening(setup, job.next, draft, map);
+    return job.next.pays && engine_works(setup->host);
+}
+
+static struct rows first_rows(struct engine *engine, const struct linop_source *source)
+{
+    struct rows rows = {0};
+    if (engine->gpu >= 0 && source->on_gpu != NULL) {
+        rows = source->on_gpu->rows;
+        rows.scale = source->scale;
+        return rows;
+    }
+    engine_fail(engine, matrix_fetch(source->matrix));
+    return engine_import_rows(engine, &source->matrix->csr, source->scale);
 }
 
 /* Across ranks, the matrix moves to a new `map` if its own cuts through a node. */
@@ -244,7 +292,7 @@ static struct draft_level first_draft(const struct level_setup *setup, const str
     struct engine *const engine = setup->engine;
     const starcg_matrix *const matrix = setup->source->matrix;
     const size_t size = (size_t)(near_nullspace->count * matrix->csr.parts) * sizeof(double);
-    struct draft_level draft = {.strength.a = engine_import_rows(engine, &matrix->csr, setup->source->scale),
+    struct draft_level draft = {.strength.a = first_rows(engine, setup->source),
                                 .map = map_of(matrix),
                                 .node_size = setup->source->geometry.node_size,
                                 .nullspace_size = near_nullspace->count};
@@ -286,6 +334,7 @@ static starcg_status build(struct level_setup setup, const struct near_nullspace
         const starcg_type type = setup.hierarchy->type;
         const bool reused = setup.hierarchy->aggregates->of_nodes != NULL;
         setup.engine = &gpu;
+        gpu.worker = source->matrix->distribution.collective ? -1 : gpu.worker; /* MPI is for the caller's thread */
         const starcg_status status = build_levels(&setup, near_nullspace);
         engine_close(&gpu);
         setup.hierarchy->built_on_gpu = true;

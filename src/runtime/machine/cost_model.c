@@ -75,7 +75,8 @@ double seconds_on_cpu(const struct cost_model *cost, int32_t cores, bool measure
 double seconds_on_gpu(const struct cost_model *cost, double held, double cpu_seconds, bool running)
 {
     const double iterations = cost->iterations * (KERNEL_LAUNCHES + held * cost->traffic / GPU_RATE);
-    return (running ? 0 : GPU_START) + held * cost->memory / UPLOAD_RATE + fmax(iterations, (1 - held) * cpu_seconds);
+    return (running ? 0 : GPU_START) + (cost->uploaded ? 0 : held * cost->memory / UPLOAD_RATE) +
+           fmax(iterations, (1 - held) * cpu_seconds);
 }
 
 double seconds_of_sharing(const struct cost_model *cost, int32_t ranks)

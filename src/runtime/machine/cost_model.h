@@ -16,7 +16,9 @@ struct cost_model {
     bool needs_core;    /* one of the user's codelets may run only on the CPU */
     bool parallel_task; /* the cores may share one parallel task, if no GPU takes part */
     int32_t max_blocks;
-    const double *values; /* the matrix's values, on which to measure the host's bandwidth; or NULL */
+    bool uploaded, given_on_gpu; /* the matrix is on a GPU already; the caller gave it there */
+    int32_t gpu;                 /* that CUDA device */
+    const double *values;        /* the matrix's values, on which to measure the host's bandwidth; or NULL */
     int64_t value_count;
 };
 

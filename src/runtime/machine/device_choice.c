@@ -100,6 +100,12 @@ static void choose_by_cost(struct worker_counts asked, const struct cost_model *
         choose_to_spill(cost, held * cost->memory, choice);
 }
 
+static void stay_on_gpu(struct choice *choice)
+{
+    set_choice(choice, DEVICE_CUDA, "the matrix was given there");
+    choice->may_spill = true;
+}
+
 static void choose_automatically(struct worker_counts asked, const struct cost_model *cost, struct choice *choice)
 {
     struct worker_counts running;
@@ -110,6 +116,8 @@ static void choose_automatically(struct worker_counts asked, const struct cost_m
     else if (asked.cpus > 0 && asked.gpus > 0)
         set_choice(choice, available_gpus(asked) > 0 ? DEVICE_HYBRID : DEVICE_CPU,
                    "STARPU_NCPU and STARPU_NCUDA ask for it");
+    else if (cost->given_on_gpu && available_gpus(asked) > 0)
+        stay_on_gpu(choice);
     else
         choose_by_cost(asked, cost, choice);
 }

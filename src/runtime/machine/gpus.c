@@ -35,7 +35,7 @@ static void add_named_candidates(struct gpu_list *list, const char *text)
     }
 }
 
-static struct gpu_list list_candidates(void)
+static struct gpu_list list_candidates(int32_t preferred)
 {
     const char *const named = environment_value("STARPU_WORKERS_CUDAID");
     const struct gpu_share own = machine_gpus();
@@ -44,6 +44,11 @@ static struct gpu_list list_candidates(void)
         add_named_candidates(&list, named);
     for (int32_t i = 0; named == NULL && i < own.count; i++)
         add_candidate(&list, own.first + i);
+    for (int32_t i = 1; i < list.count; i++)
+        if (list.ids[i] == preferred) {
+            list.ids[i] = list.ids[0];
+            list.ids[0] = preferred;
+        }
     return list;
 }
 
@@ -64,9 +69,9 @@ static double try_gpu(int32_t gpu, double bytes, char *reason, size_t size)
     return misfit == NULL && free_bytes >= LEAST_FREE ? free_bytes : 0;
 }
 
-struct gpu_list gpus_pick(int32_t wanted, double bytes)
+struct gpu_list gpus_pick(int32_t wanted, double bytes, int32_t preferred)
 {
-    const struct gpu_list candidates = list_candidates();
+    const struct gpu_list candidates = list_candidates(preferred);
     struct gpu_list list = candidates;
     int32_t roomiest = -1;
     double most = 0;

@@ -13,7 +13,8 @@ struct gpu_list {
 };
 
 /* Up to `wanted` of this process's own GPUs, or of those in STARPU_WORKERS_CUDAID; negative for all. Where one is
- * wanted, it is the first with `bytes` free, or else the one with the most. Those in the list are left open. */
-struct gpu_list gpus_pick(int32_t wanted, double bytes);
+ * wanted, it is the first with `bytes` free, or else the one with the most. The `preferred` one is tried first. Those
+ * in the list are left open. */
+struct gpu_list gpus_pick(int32_t wanted, double bytes, int32_t preferred);
 
 #endif

@@ -63,12 +63,23 @@ static bool has_gpu_of(const struct owner_list *workers, int worker)
     return false;
 }
 
-static starcg_status find_workers(enum device_choice device, struct owner_list *workers)
+/* A matrix that was given on one of StarPU's GPUs stays on that one. */
+static void keep_to_holding_gpu(const struct cost_model *cost, struct owner_list *workers)
+{
+    for (int32_t gpu = 0; cost->given_on_gpu && gpu < workers->gpus; gpu++)
+        if (starpu_worker_get_devid(workers->workers[gpu]) == cost->gpu) {
+            workers->workers[0] = workers->workers[gpu];
+            workers->gpus = 1;
+        }
+}
+
+static starcg_status find_workers(enum device_choice device, const struct cost_model *cost, struct owner_list *workers)
 {
     *workers = (struct owner_list){.size = 0};
     for (int worker = 0; device != DEVICE_CPU && worker < (int)starpu_worker_get_count(); worker++)
         if (starpu_worker_get_type(worker) == STARPU_CUDA_WORKER && !has_gpu_of(workers, worker))
             workers->workers[workers->gpus++] = worker;
+    keep_to_holding_gpu(cost, workers);
     workers->size = workers->gpus;
     if (device != DEVICE_CUDA)
         workers->size += (int32_t)starpu_worker_get_ids_by_type(STARPU_CPU_WORKER, workers->workers + workers->gpus,
@@ -205,12 +216,13 @@ void placement_set_in_use(struct placement *placement, bool in_use)
 static starcg_status start_workers(const struct cost_model *cost, struct placement *placement,
                                    struct owner_list *workers)
 {
-    struct gpu_request request = {cost->memory, placement->choice.device != DEVICE_CPU, ""};
+    struct gpu_request request = {cost->memory, cost->given_on_gpu ? cost->gpu : -1,
+                                  placement->choice.device != DEVICE_CPU, ""};
     TRY(workers_acquire(placement->choice.workers, &request));
     cuda_go_home();
     if (*request.passed_over != '\0')
         snprintf(placement->warning, sizeof placement->warning, "%s", request.passed_over);
-    const starcg_status status = find_workers(placement->choice.device, workers);
+    const starcg_status status = find_workers(placement->choice.device, cost, workers);
     if (status != STARCG_OK)
         runtime_release();
     return status;

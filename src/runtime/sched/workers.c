@@ -33,7 +33,7 @@ static struct machine_shape shape_for_starpu(void)
 
 static starcg_status use_sound_gpus(struct gpu_request *request, struct starpu_conf *conf)
 {
-    const struct gpu_list list = gpus_pick(conf->ncuda, request->bytes);
+    const struct gpu_list list = gpus_pick(conf->ncuda, request->bytes, request->preferred);
     snprintf(request->passed_over, sizeof request->passed_over, "%s", list.passed_over);
     if (list.count == 0 && (request->required || conf->ncpus == 0))
         return FAIL(STARCG_DEVICE_ERROR, "%s", list.passed_over);
@@ -137,7 +137,7 @@ starcg_status starcg_init(int32_t cores, int32_t gpus)
     TRY(environment_read(&asked));
     TRY(machine_choose_simd());
     TRY(workers_acquire((struct worker_counts){cores, WITH_CUDA ? gpus : 0},
-                        &(struct gpu_request){.required = gpus > 0}));
+                        &(struct gpu_request){.preferred = -1, .required = gpus > 0}));
     runtime_leave();
     open_inits++;
     return STARCG_OK;

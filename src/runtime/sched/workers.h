@@ -7,6 +7,7 @@
 
 struct gpu_request {
     double bytes;          /* that a GPU should have free; 0 if that is not known */
+    int32_t preferred;     /* the CUDA device to try first; negative for none */
     bool required;         /* without a GPU, fail rather than start the cores alone */
     char passed_over[200]; /* gets the reason, if a GPU was left out */
 };

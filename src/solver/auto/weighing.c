@@ -52,7 +52,8 @@ static bool is_candidate(const starcg_solver *solver, const struct precond_type 
         return false;
     if (setup->placement.first_gpu >= 0 && precond_memory(solver, precond, columns) > setup->placement.spare_gpu_bytes)
         return false;
-    return !precond->direct || (!on_several_ranks(solver) && cholesky_module_exists());
+    return !precond->direct ||
+           (!on_several_ranks(solver) && source_matrix(solver)->on_gpu == NULL && cholesky_module_exists());
 }
 
 /* Infinite unless it may be built again. */
