@@ -70,6 +70,8 @@ def score(options: argparse.Namespace, size: str, variant: str, folders: dict[st
             setups.append(before / float(mark["setup"]))
             ratio = f"{totals[-1]:.2f}"
         phases = " ".join(f"{name} {1000 * seconds:.0f}" for name, seconds in result["setup_phases"].items() if seconds >= 0.0005)
+        if result["update"] > 0:
+            phases += f"; new values {result['update'] / before:.2f} of that, fixed cost {1000 * result['fixed']:.2f}"
         print(f"{family:13} {result['preconditioner']:9} {result['import']:.3f} + {result['setup']:.3f} + {result['solve']:.3f} "
               f"({result['iterations']:5}) {ratio:>5}  {phases}", flush=True)
     if totals:
