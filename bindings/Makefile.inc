@@ -7,10 +7,10 @@ made_for_bindings = $(package_DATA) $(cmake_DATA)
 packagedir = $(pkglibdir)/python/starcg
 dist_package_DATA = \
     bindings/python/starcg/__init__.py bindings/python/starcg/_arrays.py bindings/python/starcg/_callbacks.py \
-    bindings/python/starcg/_guard.py bindings/python/starcg/_library.py bindings/python/starcg/_matrix.py \
-    bindings/python/starcg/_options.py bindings/python/starcg/_report.py bindings/python/starcg/_scipy.py \
-    bindings/python/starcg/_solver.py bindings/python/starcg/_system.py bindings/python/starcg/py.typed \
-    bindings/python/starcg/torch.py
+    bindings/python/starcg/_gpu.py bindings/python/starcg/_guard.py bindings/python/starcg/_library.py \
+    bindings/python/starcg/_matrix.py bindings/python/starcg/_options.py bindings/python/starcg/_report.py \
+    bindings/python/starcg/_scipy.py bindings/python/starcg/_solver.py bindings/python/starcg/_system.py \
+    bindings/python/starcg/py.typed bindings/python/starcg/torch.py
 EXTRA_DIST += pyproject.toml bindings/python/wheel/hook.py bindings/python/wheel/starcg_backend.py \
     bindings/python/wheel/starcg_bundle.py
 package_DATA = bindings/python/declarations.h

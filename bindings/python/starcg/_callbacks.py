@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from starcg._arrays import DTYPES, Array, host_array
+from starcg._arrays import DTYPES, Array, Dense, by_columns, host_array
+from starcg._gpu import GpuArray
 from starcg._library import check, ffi, lib
 
 # The longest that Ctrl-C goes unnoticed between iterations.
@@ -51,16 +52,17 @@ class Callbacks:
 
         return self._wrap("glue_function", compute, lib.STARCG_INVALID)
 
-    def _iterate_monitor(self, x: Array, callback: Callable[[Array], object]) -> Any:
+    def _iterate_monitor(self, x: Dense, callback: Callable[[Any], object]) -> Any:
         def monitor(_data: Any, column: int, iteration: int, _residual: float) -> int:
             if iteration > 0:
-                callback((x if x.ndim == 1 else x[:, column]).copy())
+                iterate = by_columns(x if x.ndim == 1 else x[:, column], x.dtype, copy=True)
+                callback(iterate.finished() if isinstance(iterate, GpuArray) else iterate)
             return 0
 
         return self._wrap("starcg_monitor", monitor, 1)
 
     @contextmanager
-    def monitoring(self, solver: Any, x: Array, callback: Callable[[Array], object] | None) -> Iterator[None]:
+    def monitoring(self, solver: Any, x: Dense, callback: Callable[[Any], object] | None) -> Iterator[None]:
         """Surrounds a solve. Only the main thread handles signals, so on any other a solve need never take the GIL."""
         monitor = ffi.NULL if callback is None else self._iterate_monitor(x, callback)
         if callback is None and threading.current_thread() is threading.main_thread():

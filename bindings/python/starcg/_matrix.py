@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
-from starcg._arrays import TYPE_CODES, Array, address, by_columns, check_finite, check_on_host, floating_type, host_array, is_tensor
+from starcg._arrays import TYPE_CODES, Array, Dense, address, by_columns, check_finite, check_on_host, floating_type, host_array, on_host
 from starcg._callbacks import Callbacks
+from starcg._gpu import GpuArray, compressed_arrays, gpu_array, is_on_gpu, is_tensor
 from starcg._library import c_text, check, ffi, lib
 
 
@@ -17,9 +18,9 @@ class Entries(NamedTuple):
 
     layout: str  # "csr", "csc" or "coo"
     rows: int
-    major: Array  # the starts, or the rows of triplets
-    minor: Array
-    values: Array
+    major: Dense  # the starts, or the rows of triplets
+    minor: Dense
+    values: Dense
 
 
 def is_operator(A: object) -> bool:
@@ -73,21 +74,30 @@ def _compressed(A: Any, name: str) -> Any:
     return A if A.format in ("csr", "csc", "coo") else A.tocsr()
 
 
-def entries_of(A: Any, name: str) -> Entries:
-    A = _compressed(as_matrix(A, name), name)
-    rows, values = A.shape[0], host_array(A.data, name)
-    major, minor = (A.row, A.col) if A.format == "coo" else (A.indptr, A.indices)
+def _checked_entries(given: Entries, name: str) -> Entries:
+    layout, rows, major, minor, values = given
     if major.dtype.kind not in "iu" or minor.dtype.kind not in "iu" or not major.ndim == minor.ndim == values.ndim == 1:
         raise TypeError(f"{name} must have vectors of integers as its indices, and a vector as its data")
-    if A.format == "coo":
+    if layout == "coo":
         count, fits = len(values), len(major) == len(minor) == len(values)
     else:
-        count = int(major[-1]) if len(major) == rows + 1 else -1
+        count = int(on_host(major[-1:])[0]) if len(major) == rows + 1 else -1
         fits = 0 <= count <= min(len(minor), len(values))
     if not fits:
         raise ValueError(f"{name} has index and data arrays whose lengths do not agree")
     index_type = np.dtype(np.int32 if major.dtype == minor.dtype == np.int32 else np.int64)
-    return Entries(A.format, rows, by_columns(major, index_type), by_columns(minor[:count], index_type), by_columns(values[:count], values.dtype))
+    return Entries(layout, rows, by_columns(major, index_type), by_columns(minor[:count], index_type),
+                   by_columns(values[:count], floating_type(values.dtype, name)))
+
+
+def entries_of(A: Any, name: str) -> Entries:
+    if is_on_gpu(A):
+        rows = order_of(A, name)
+        layout, *arrays = compressed_arrays(A, name)
+        return _checked_entries(Entries(layout, rows, *(gpu_array(array, name) for array in arrays)), name)
+    A = _compressed(as_matrix(A, name), name)
+    major, minor = (A.row, A.col) if A.format == "coo" else (A.indptr, A.indices)
+    return _checked_entries(Entries(A.format, A.shape[0], major, minor, host_array(A.data, name)), name)
 
 
 class Matrix:
@@ -116,11 +126,14 @@ class SparseMatrix(Matrix):
         layout, rows, major, minor, values = entries
         made = ffi.new("starcg_matrix **")
         flags = lib.STARCG_BORROW | (lib.STARCG_INDEX_64 if major.itemsize == 8 else 0) | (lib.STARCG_BY_COLUMNS if layout == "csc" else 0)
+        flags |= lib.STARCG_ON_DEVICE if isinstance(major, GpuArray) else 0
         arguments = (address(major), address(minor), TYPE_CODES[values.dtype], address(values), flags, made)
         check(lib.starcg_matrix_from_coo(rows, rows, len(values), *arguments) if layout == "coo" else lib.starcg_matrix_from_csr(rows, rows, *arguments), name)
         super().__init__(made, values.dtype, entries)
-        # The caller may sort or prune arrays that were not borrowed, so the pattern is remembered in copies.
-        self._pattern = (layout, major.copy(), minor if self._borrows(minor) else minor.copy())
+        self._pattern: tuple[str, Array, Array] | None = None
+        if isinstance(major, np.ndarray) and isinstance(minor, np.ndarray):
+            # The caller may sort or prune arrays that were not borrowed, so the pattern is remembered in copies.
+            self._pattern = (layout, major.copy(), minor if self._borrows(minor) else minor.copy())
 
     def _borrows(self, indices: Array) -> bool:
         columns = ffi.new("int32_t **")
@@ -128,6 +141,8 @@ class SparseMatrix(Matrix):
         return bool(columns[0] == ffi.cast("int32_t *", address(indices)))
 
     def has_pattern_of(self, entries: Entries) -> bool:
+        if self._pattern is None or isinstance(entries.major, GpuArray) or isinstance(entries.minor, GpuArray):
+            return False
         layout, major, minor = self._pattern
         return entries.layout == layout and entries.values.dtype == self.dtype and np.array_equal(entries.major, major) and np.array_equal(entries.minor, minor)
 

@@ -10,7 +10,8 @@ import numpy as np
 import scipy.sparse
 from scipy.sparse.linalg import LinearOperator
 
-from starcg._arrays import host_array, same_kind
+from starcg._arrays import dense, host_array, same_kind
+from starcg._gpu import is_on_gpu
 from starcg._library import lib
 from starcg._matrix import is_operator, operator_type, order_of
 from starcg._report import ConvergenceError, Report
@@ -29,10 +30,10 @@ def _tolerance(value: Any, name: str) -> float:
 
 
 def _vector(value: Any, name: str) -> Any:
-    array = host_array(value, name)
+    array = dense(value, name)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise ValueError(f"{name} must have the shape (n,) or (n, 1), not {array.shape}; starcg.solve takes several right-hand sides")
-    return array.reshape(-1)
+    return same_kind(array.reshape(-1), value)
 
 
 def _guess(x0: Any, M: Any, b: Any) -> Any:
@@ -40,7 +41,7 @@ def _guess(x0: Any, M: Any, b: Any) -> Any:
         return None if x0 is None else _vector(x0, "x0")
     if x0 != "Mb":
         raise ValueError(f"x0 must be a vector or 'Mb', not {x0!r}")
-    return b if M is None else as_operator(M, "M").matvec(b.copy())
+    return b if M is None else as_operator(M, "M").matvec(host_array(b, "b").copy())
 
 
 def _info(report: Report) -> int:
@@ -64,7 +65,7 @@ def _solve(A: Any, b: Any, x0: Any, *, rtol: Any, atol: Any, maxiter: Any, M: An
             print("{method}: {status} after {iterations} iterations, with a relative residual of {relative_residual}".format_map(solver.report or {}))
     finally:
         solver._discard()
-    return same_kind(x, b), info
+    return x, info
 
 
 def cg(A: Any, b: Any, x0: Any = None, *, rtol: float = 1e-5, atol: float = 0.0, maxiter: int | None = None, M: Any = None,
@@ -88,6 +89,8 @@ def _shifted(A: Any, shift: float) -> Any:
         raise TypeError("shift needs A itself, not its name")
     if is_operator(A):
         return LinearOperator(A.shape, matvec=lambda x: np.ravel(A.matvec(x.copy())) - shift * np.ravel(x), dtype=operator_type(A, "A"))
+    if is_on_gpu(A):
+        raise TypeError("shift needs A in host memory; on a GPU, subtract it from A yourself")
     matrix = scipy.sparse.csr_matrix(as_operator(A, "A").A)
     return matrix - float(shift) * scipy.sparse.identity(matrix.shape[0], matrix.dtype, "csr")
 

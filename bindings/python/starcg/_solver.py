@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
-from starcg._arrays import TYPE_CODES, Array, address, check_finite, same_kind, vectors
+from starcg._arrays import TYPE_CODES, Array, Dense, address, by_columns, check_finite, check_on_host, on_host, same_kind, vectors
+from starcg._gpu import GpuArray
 from starcg._guard import Guard
 from starcg._library import check, lib, text_of
 from starcg._matrix import entries_of, is_operator
@@ -15,31 +16,34 @@ from starcg._options import settings
 from starcg._report import ConvergenceError, Report, Results
 from starcg._system import Preconditioning, System
 
-Callback = Callable[[Array], object]
+Callback = Callable[[Any], object]
 
 _KEEP = {"nothing": lib.STARCG_KEEP_NOTHING, "aggregates": lib.STARCG_KEEP_AGGREGATES, "preconditioner": lib.STARCG_KEEP_PRECONDITIONER,
          "auto": lib.STARCG_KEEP_AUTO}
 
 
-def _start(b: Array, x0: Any) -> Array:
+def _start(b: Dense, x0: Any) -> Dense:
     """The array that C will turn into x."""
     if x0 is None:
-        return np.empty_like(b, order="F")
+        return b.by_columns(b.dtype, copy=True) if isinstance(b, GpuArray) else np.empty_like(b, order="F")
     guess = vectors(x0, len(b), "x0")
+    if isinstance(guess, GpuArray) != isinstance(b, GpuArray) or (isinstance(b, GpuArray) and type(guess) is not type(b)):
+        raise TypeError("x0 must be on the device of b and, on a GPU, an array of the same library")
     if guess.size != b.size:
         raise ValueError(f"x0 must have the shape of b, {b.shape}, not {guess.shape}")
     if guess.dtype.kind == "c" and b.dtype.kind != "c":
         raise TypeError("x0 is complex, but the system is real")
-    x = np.array(guess.reshape(b.shape), b.dtype, order="F")
-    check_finite(x, "x0")
+    x = by_columns(guess.reshape(b.shape), b.dtype, copy=True)
+    if not isinstance(x, GpuArray):
+        check_finite(x, "x0")
     return x
 
 
 class Solver:
     """Solves A x = b for any number of b, with one setup. Use it in a `with` block, or call `close`.
 
-    A is a SciPy sparse matrix, a dense array, a `LinearOperator`, a PyTorch tensor, or the name of a file or a generated
-    problem. A CSR or CSC matrix's arrays may be used in place, so do not change it without calling `update`.
+    A is a SciPy sparse matrix, a dense array, a `LinearOperator`, a CuPy or PyTorch matrix, or the name of a file or a
+    generated problem. A CSR or CSC matrix's arrays may be used in place, so do not change it without calling `update`.
 
     `coordinates` has a row for each node, and gives multigrid the rigid-body modes; `near_nullspace` gives it such vectors
     directly. `preconditioning_matrix` is a definite matrix from which the preconditioner is built instead of from A. `M` is
@@ -119,10 +123,13 @@ class Solver:
             if rhs.size == 0:
                 return same_kind(x, b)
             flags = (lib.STARCG_USE_GUESS if x0 is not None else 0) | (lib.STARCG_UPDATE_X if callback is not None else 0)
+            flags |= lib.STARCG_ON_DEVICE if isinstance(x, GpuArray) else 0
             with system.callbacks.monitoring(system.handle, x, callback):
                 status = lib.starcg_solve(system.handle, TYPE_CODES[rhs.dtype], rhs.size // rows, address(rhs), rows, address(x), rows, flags)
             if status == lib.STARCG_INVALID:
                 check_finite(rhs, "b")
+                if x0 is not None:
+                    check_finite(vectors(x0, rows, "x0"), "x0")
             if status != lib.STARCG_NOT_CONVERGED:
                 check(status)
             self._unread, self._solved_one_vector = Results(system.handle, rhs.size // rows), rhs.ndim == 1
@@ -154,6 +161,8 @@ class Solver:
             if entries is not None and old.matrix.has_pattern_of(entries):
                 values = entries.values
                 check(lib.starcg_solver_update_values(old.handle, TYPE_CODES[values.dtype], len(values), address(values), _KEEP[keep]), "A")
+            elif entries is not None and isinstance(entries.values, GpuArray) and old.can_take(entries):
+                old.replace_matrix(entries, _KEEP[keep])
             else:
                 self._system = System(A, self._preconditioning, self._options)
                 old.free()
@@ -162,7 +171,8 @@ class Solver:
         with self._guard:
             system = self._open()
             self._read_results()
-            given = system.vectors(r, "r")
+            check_on_host(r, "r")
+            given = on_host(system.vectors(r, "r"))
             z, rows = np.empty_like(given, order="F"), len(given)
             status = lib.starcg_solver_precondition(system.handle, TYPE_CODES[z.dtype], z.size // rows, address(given), rows, address(z), rows)
             system.callbacks.raise_pending()

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse.linalg import aslinearoperator
 
-from starcg._arrays import Array, by_columns, c_array, vectors
+from starcg._arrays import Dense, by_columns, c_array, floating_type, vectors
 from starcg._callbacks import Callbacks, made_positive
 from starcg._library import c_text, check, ffi, lib
-from starcg._matrix import Matrix, SparseMatrix, as_matrix, entries_of, is_operator, matrix_of, operator_type, order_of
+from starcg._matrix import Entries, Matrix, SparseMatrix, as_matrix, entries_of, is_operator, matrix_of, operator_type, order_of
 from starcg._options import c_options
 
 # The most that the option dofs-per-node takes.
@@ -73,11 +73,19 @@ class System:
         self._function = self.callbacks.linear_map(M.matvec if method in ("bicgstab", "cocg", "auto") else made_positive(M.matvec), rows, "M")
         check(lib.glue_add_preconditioner(self._function, is_complex, c_text(method, "method"), options), "M")
 
-    def vectors(self, value: Any, name: str) -> Array:
+    def vectors(self, value: Any, name: str) -> Dense:
         """In the type that the solve will have, and the layout that C takes."""
         array = vectors(value, self.matrix.rows, name)
-        dtype = np.promote_types(array.dtype, self.matrix.dtype)
+        dtype = np.promote_types(floating_type(array.dtype, name), self.matrix.dtype)
         return by_columns(array, np.promote_types(dtype, np.complex64) if self._is_complex else dtype)
+
+    def can_take(self, entries: Entries) -> bool:
+        return isinstance(self.matrix, SparseMatrix) and (entries.rows, entries.values.dtype) == (self.matrix.rows, self.matrix.dtype)
+
+    def replace_matrix(self, entries: Entries, keep: int) -> None:
+        matrix = SparseMatrix(entries, "A")
+        check(lib.starcg_solver_update_matrix(self.handle, matrix.handle, keep), "A")
+        self.matrix = matrix
 
     def drop_setup(self, options: Mapping[str, Any]) -> None:
         """Setting this option does that, even to the value that it has."""

@@ -14,13 +14,19 @@ from starcg._solver import Solver
 __all__ = ["solve"]
 
 
+def _matrix_of(order: int, rows: torch.Tensor, columns: torch.Tensor, values: torch.Tensor) -> Any:
+    if values.is_cuda:
+        return torch.sparse_coo_tensor(torch.stack((rows, columns)), values.resolve_conj(), (order, order), check_invariants=False)
+    return scipy.sparse.coo_matrix((host_array(values, "A"), (rows.numpy(), columns.numpy())), (order, order))
+
+
 class _System:
     """A matrix as triplets, and a solver for it."""
 
     def __init__(self, order: int, rows: torch.Tensor, columns: torch.Tensor, values: torch.Tensor, options: dict[str, Any]) -> None:
         self.rows, self.columns = rows, columns
         self._order, self._options = order, options
-        self.solver = Solver(scipy.sparse.coo_matrix((host_array(values.detach(), "A"), (rows.numpy(), columns.numpy())), (order, order)), **options)
+        self.solver = Solver(_matrix_of(order, rows, columns, values.detach()), **options)
         self._adjoint: _System | None = None
 
     def adjoint(self, values: torch.Tensor) -> tuple[_System, torch.Tensor]:
@@ -55,7 +61,7 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
 
 def _triplets(A: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     """Every element of a dense matrix is an entry, since each has a gradient."""
-    everything = torch.arange(A.shape[0])
+    everything = torch.arange(A.shape[0], device=A.device)
     if A.layout == torch.strided:
         return everything.repeat_interleave(len(everything)), everything.repeat(len(everything)), A.reshape(-1)
     if A.layout == torch.sparse_csr:
@@ -74,7 +80,10 @@ def solve(A: torch.Tensor, b: torch.Tensor, **options: Any) -> torch.Tensor:
     for name, value in (("A", A), ("b", b)):
         if not isinstance(value, torch.Tensor):
             raise TypeError(f"{name} must be a tensor, not {type(value).__name__}")
-        check_on_host(value, name)
+        if not value.is_cuda:
+            check_on_host(value, name)
+    if A.device != b.device:
+        raise ValueError(f"b must be on the device of A, {A.device}, not on {b.device}")
     order, dtype = order_of(A, "A"), torch.promote_types(A.dtype, b.dtype)
     rows, columns, values = _triplets(A)
     values = values.to(dtype)
