@@ -126,19 +126,40 @@ static __global__ void __launch_bounds__(THREADS, sizeof(T) > 8 ? 2 : 4)
     finish_tile<1>(&sum, call.sums, call.shape, tiling, place);
 }
 
-/* A thread block to a long row. */
-template <typename T> static __global__ void __launch_bounds__(CHUNK) long_row_kernel(const spmv_call call)
+constexpr int LONG_ROW_THREADS = 128;
+
+/* A warp to a long row. Each lane has a term of each slice of the chunk, and loads for all of them together. */
+template <typename T> static __global__ void __launch_bounds__(LONG_ROW_THREADS) long_row_kernel(const spmv_call call)
 {
-    __shared__ T terms[CHUNK];
-    if (has_stopped(call.sums.scalars, blockIdx.y))
+    const int64_t which = thread_index() / LANES;
+    const int lane = threadIdx.x % LANES;
+    if (which >= call.layout.long_rows || has_stopped(call.sums.scalars, blockIdx.y))
         return;
-    const sell_long_row row = call.matrix.long_rows[blockIdx.x];
-    terms[threadIdx.x] = long_row_term<T>(call, row, blockIdx.y, threadIdx.x);
-    __syncthreads();
-    if (threadIdx.x >= LANES)
-        return;
-    const T sum = chunk_sum(terms);
-    if (threadIdx.x == 0)
+    const sell_long_row row = call.matrix.long_rows[which];
+    const T *const values = (const T *)call.matrix.values + (int64_t)row.values * LANES;
+    const int32_t *const codes = (const int32_t *)(call.matrix.indices + (int64_t)row.indices * INDEX_UNIT);
+    const source<T, 1> from(call, blockIdx.y);
+    T terms[CHUNK_SLICES] = {}, sum = T();
+    for (int64_t first = lane; first < row.length; first += CHUNK) {
+        row_entry<T> entries[CHUNK_SLICES];
+        T x[CHUNK_SLICES];
+#pragma unroll
+        for (int s = 0; s < CHUNK_SLICES; s++) {
+            const int64_t j = first + s * LANES;
+            entries[s] = j < row.length ? row_entry<T>{true, codes[j], values[j]} : row_entry<T>{};
+        }
+#pragma unroll
+        for (int s = 0; s < CHUNK_SLICES; s++)
+            x[s] = entries[s].present ? from.template at<true>(0, entries[s].code) : T();
+#pragma unroll
+        for (int s = 0; s < CHUNK_SLICES; s++)
+            terms[s] = multiply_add(entries[s].value, x[s], terms[s]);
+    }
+#pragma unroll
+    for (int s = 0; s < CHUNK_SLICES; s++)
+        sum = sum + terms[s];
+    sum = fold_lanes(sum);
+    if (lane == 0)
         put_row(call, blockIdx.y, row.row, sum);
 }
 
@@ -147,7 +168,8 @@ template <typename T> static void launch_products(const spmv_call &call, gpu_str
     const int64_t rows = call.shape.rows, chunks = chunk_count(rows);
     const int32_t columns = call.shape.columns, root_height = call.sums.roots ? call.sums.height : MAX_TILE_HEIGHT;
     if (call.layout.long_rows > 0)
-        launch(long_row_kernel<T>, dim3(call.layout.long_rows, columns), CHUNK, stream, call);
+        launch(long_row_kernel<T>, dim3((unsigned)divide_up(call.layout.long_rows, LONG_ROW_THREADS / LANES), columns),
+               LONG_ROW_THREADS, stream, call);
     if (call.layout.encodings == 1U << SELL_STENCIL && chunks >= STENCIL_CHUNKS) {
         const tiling tiles = choose_tiling(rows, root_height, FAN, MAX_TILE_HEIGHT);
         launch(stencil_kernel<T>, dim3((unsigned)(tiles.tiles * columns)), LANES << tiles.height, stream, call, tiles);

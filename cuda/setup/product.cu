@@ -37,6 +37,30 @@ DEVICE_FUNCTION cursor cursor_of(const multiplication &call, int64_t entry, int6
     return {call.b.starts[row], call.b.starts[row + (entry < end)], 0};
 }
 
+/* Moves each cursor to the last run of its row whose column is not above `column`, or to the first, and reads it. */
+template <int COUNT>
+DEVICE_FUNCTION void seek_together(const multiplication &call, cursor (&cursors)[COUNT], int32_t column)
+{
+    uint32_t runs[COUNT], most = 0;
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) {
+        runs[i] = (uint32_t)(cursors[i].end - cursors[i].at);
+        runs[i] = call.run == 1 ? runs[i] : runs[i] / call.run;
+        most = max(most, runs[i]);
+    }
+    for (; most > 1; most -= most / 2)
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) {
+            const uint32_t half = runs[i] / 2;
+            const int64_t middle = cursors[i].at + half * call.run;
+            cursors[i].at = half > 0 && call.b.columns[middle] <= column ? middle : cursors[i].at;
+            runs[i] -= half;
+        }
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+        cursors[i].read(call.b);
+}
+
 static __global__ void merge_kernel(const multiplication call, int height)
 {
     const int lanes = 1 << height, lane = threadIdx.x & (lanes - 1);
@@ -83,25 +107,40 @@ static __global__ void merge_kernel(const multiplication call, int height)
         call.c.starts[row] = length;
 }
 
-template <int PARTS> static __global__ void values_kernel(const multiplication call, int height)
+/* A lane makes WIDTH consecutive entries of a run, for which one search serves. It searches for several entries of a at
+ * a time, so that their loads overlap. */
+template <int PARTS, int WIDTH> static __global__ void values_kernel(const multiplication call, int height)
 {
+    constexpr int TOGETHER = 4;
     const int64_t row = thread_index() >> height;
     if (row >= call.a.count)
         return;
     const int64_t first = call.a.starts[row], end = call.a.starts[row + 1];
-    for (int64_t at = call.c.starts[row] + (threadIdx.x & ((1 << height) - 1)); at < call.c.starts[row + 1];
-         at += 1 << height) {
-        const int32_t within = call.run == 1 ? 0 : call.c.columns[at] % call.run, column = call.c.columns[at] - within;
-        starcg_scalar sum = {0, 0};
-        for (int64_t entry = first; entry < end; entry++) {
-            cursor term = cursor_of(call, entry, end);
-            term.at = seek(call, term.at, term.end, column);
-            term.read(call.b);
-            if (term.column == column)
-                sum = add_product(sum, number_times(call.a.scale, number_at(call.a.values, entry, PARTS)),
-                                  number_at(call.b.values, term.at + within, PARTS), PARTS);
+    for (int64_t at = call.c.starts[row] + WIDTH * (threadIdx.x & ((1 << height) - 1)); at < call.c.starts[row + 1];
+         at += WIDTH << height) {
+        const int32_t within = call.run == WIDTH ? 0 : call.c.columns[at] % call.run,
+                      column = call.c.columns[at] - within;
+        starcg_scalar sums[WIDTH] = {};
+        for (int64_t entry = first; entry < end; entry += TOGETHER) {
+            cursor terms[TOGETHER];
+#pragma unroll
+            for (int i = 0; i < TOGETHER; i++)
+                terms[i] = cursor_of(call, entry + i, end);
+            seek_together(call, terms, column);
+#pragma unroll
+            for (int i = 0; i < TOGETHER; i++) {
+                if (terms[i].column != column)
+                    continue;
+                const starcg_scalar factor = number_times(call.a.scale, number_at(call.a.values, entry + i, PARTS));
+#pragma unroll
+                for (int k = 0; k < WIDTH; k++)
+                    sums[k] =
+                        add_product(sums[k], factor, number_at(call.b.values, terms[i].at + within + k, PARTS), PARTS);
+            }
         }
-        set_number(call.c.values, at, PARTS, sum);
+#pragma unroll
+        for (int k = 0; k < WIDTH; k++)
+            set_number(call.c.values, at + k, PARTS, sums[k]);
     }
 }
 
@@ -116,6 +155,14 @@ static void launch_groups(void (*kernel)(multiplication, int), const multiplicat
 void cuda_multiply_rows(const multiplication *call)
 {
     launch_groups(merge_kernel, *call, call->a, CURSORS - 1);
-    if (call->c.columns)
-        launch_groups(call->c.parts == 1 ? values_kernel<1> : values_kernel<2>, *call, call->c, 2);
+    if (!call->c.columns)
+        return;
+    if (call->c.parts == 2)
+        launch_groups(values_kernel<2, 1>, *call, call->c, 2);
+    else if (call->run % 6 == 0)
+        launch_groups(values_kernel<1, 6>, *call, call->c, 6);
+    else if (call->run % 3 == 0)
+        launch_groups(values_kernel<1, 3>, *call, call->c, 3);
+    else
+        launch_groups(values_kernel<1, 1>, *call, call->c, 2);
 }
