@@ -5,16 +5,21 @@
 #include <sys/mman.h>
 
 #include "base/error.h"
+#include "base/recycling.h"
 #include "base/resources.h"
 
-enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64, PAGE = 4096 };
 
 /* Whether `count` items have a representable size and fit in the memory left, if `held` of them are allocated
  * already. */
 static bool fits_in_memory(int64_t count, int64_t held, size_t size)
 {
-    if (count >= 0 && (size == 0 || (uint64_t)count <= (uint64_t)PTRDIFF_MAX / size))
-        return check_memory((double)(count - held) * (double)size, "an array") == STARCG_OK;
+    if (count >= 0 && (size == 0 || (uint64_t)count <= (uint64_t)PTRDIFF_MAX / size)) {
+        const size_t bytes = (size_t)(count - held) * size;
+        if (bytes >= LARGE_ALLOCATION)
+            recycling_make_way(bytes);
+        return check_memory((double)bytes, "an array") == STARCG_OK;
+    }
     set_error("out of memory: an array would need %.3g GB", (double)count * (double)size / 1e9);
     return false;
 }

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { LARGE_ALLOCATION = 4 << 20 };
+enum { LARGE_ALLOCATION = 4 << 20, HUGE_PAGE = 2 << 20 };
 
 /* Uninitialised, and aligned for any SIMD load. From LARGE_ALLOCATION bytes up, the array gets huge pages of its own,
  * which go to the NUMA node that touches them first. */

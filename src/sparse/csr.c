@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/recycling.h"
 #include "base/resources.h"
 #include "kernel/setup/rows.h"
 
@@ -32,17 +33,18 @@ starcg_status csr_allocate_arrays(struct csr *matrix)
     if (!matrix->borrows_values)
         TRY(check_memory(csr_bytes(0, (double)matrix->starts[matrix->rows], matrix->parts), "the matrix"));
     if (!matrix->borrows_columns)
-        matrix->columns = allocate(matrix->starts[matrix->rows], sizeof *matrix->columns);
+        matrix->columns = allocate_recycled(matrix->starts[matrix->rows], sizeof *matrix->columns);
     if (!matrix->borrows_values)
-        matrix->values = allocate(matrix->starts[matrix->rows], (size_t)matrix->parts * sizeof *matrix->values);
+        matrix->values =
+            allocate_recycled(matrix->starts[matrix->rows], (size_t)matrix->parts * sizeof *matrix->values);
     return matrix->columns != NULL && matrix->values != NULL ? STARCG_OK : STARCG_NO_MEMORY;
 }
 
 void csr_free(struct csr *matrix)
 {
-    free(matrix->starts);
-    free(matrix->borrows_columns ? NULL : matrix->columns);
-    free(matrix->borrows_values ? NULL : matrix->values);
+    recycle(matrix->starts);
+    recycle(matrix->borrows_columns ? NULL : matrix->columns);
+    recycle(matrix->borrows_values ? NULL : matrix->values);
     *matrix = (struct csr){0};
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/recycling.h"
 #include "cuda/device.h"
 #include "runtime/starpu/cuda_driver.h"
 #include "sparse/engine/engine.h"
@@ -112,7 +113,7 @@ starcg_status gpu_rows_download(const struct gpu_rows *rows, int32_t *columns, d
 
 starcg_status gpu_rows_diagonal(const struct gpu_rows *rows, double **diagonal)
 {
-    if ((*diagonal = allocate(rows->rows.count, sizeof **diagonal)) == NULL)
+    if ((*diagonal = allocate_recycled(rows->rows.count, sizeof **diagonal)) == NULL)
         return STARCG_NO_MEMORY;
     struct engine engine = engine_on_gpu(rows->gpu, 0);
     engine_copy_out(&engine, *diagonal, rows->diagonal, (size_t)rows->rows.count * sizeof **diagonal);

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/recycling.h"
 #include "sparse/assemble.h"
 
 enum { START_GRAIN = 1 << 18 };
@@ -171,7 +172,8 @@ static void copy_starts(void *context, int64_t begin, int64_t end)
 starcg_status csr_with_starts(int64_t rows, int64_t cols, int32_t parts, struct given_indices starts,
                               struct csr *matrix)
 {
-    *matrix = (struct csr){.rows = rows, .cols = cols, .parts = parts, .starts = allocate(rows + 1, sizeof(int64_t))};
+    *matrix = (struct csr){
+        .rows = rows, .cols = cols, .parts = parts, .starts = allocate_recycled(rows + 1, sizeof(int64_t))};
     if (matrix->starts == NULL)
         return STARCG_NO_MEMORY;
     parallel_for(rows + 1, START_GRAIN, copy_starts, &(struct reading_starts){starts, matrix->starts, 0});

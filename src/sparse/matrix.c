@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/recycling.h"
 #include "base/text.h"
 #include "sparse/array.h"
 #include "sparse/gpu_rows.h"
@@ -41,7 +42,7 @@ starcg_status matrix_share_pattern(starcg_matrix *matrix, starcg_matrix **copy)
 {
     struct csr csr = matrix->csr;
     csr.borrows_values = false;
-    csr.values = allocate(csr.starts[csr.rows] * csr.parts, sizeof *csr.values);
+    csr.values = allocate_recycled(csr.starts[csr.rows] * csr.parts, sizeof *csr.values);
     if ((*copy = csr.values != NULL ? derive(matrix, csr) : NULL) != NULL)
         return STARCG_OK;
     free(csr.values);
@@ -79,7 +80,7 @@ void starcg_matrix_free(starcg_matrix *matrix)
     if (matrix->has_own_entries)
         csr_free(&matrix->csr);
     if (matrix->pattern_owner != NULL) {
-        free(matrix->csr.values);
+        recycle(matrix->csr.values);
         starcg_matrix_free(matrix->pattern_owner);
     } else {
         csr_free(&matrix->csr);

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/recycling.h"
 #include "sparse/gpu_rows.h"
 #include "sparse/one_triangle.h"
 #include "sparse/pivots.h"
@@ -93,7 +94,7 @@ static starcg_status check_finite(const starcg_matrix *matrix)
 
 void diagonal_free(struct diagonal *diagonal)
 {
-    free(diagonal->values);
+    recycle(diagonal->values);
     free(diagonal->dirichlet);
 }
 

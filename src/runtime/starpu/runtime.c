@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/overlay.h"
+#include "base/recycling.h"
 #include "cuda/device.h"
 #include "runtime/starpu/bus_calibration.h"
 #include "runtime/starpu/calibration.h"
@@ -164,8 +165,9 @@ static void become_idle(void)
         starpu_pause();
 }
 
-static void keep_gpu_resources(bool keep)
+static void keep_memory(bool keep)
 {
+    recycling_allow(keep);
     gpu_keep_memory(keep);
     staging_allow(keep);
 }
@@ -190,7 +192,7 @@ starcg_status runtime_acquire(struct worker_counts counts, const struct start_ho
         runtime.active = status == STARCG_OK;
     }
     if (status == STARCG_OK && runtime.owners++ == 0)
-        keep_gpu_resources(true);
+        keep_memory(true);
     pthread_mutex_unlock(&runtime.lock);
     return status;
 }
@@ -238,7 +240,7 @@ void runtime_release(void)
 {
     pthread_mutex_lock(&runtime.lock);
     if (--runtime.owners == 0)
-        keep_gpu_resources(false);
+        keep_memory(false);
     if (runtime.owners > 0)
         become_idle();
     else if (runtime.started_here)
