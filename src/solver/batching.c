@@ -45,7 +45,8 @@ int32_t choose_batch_length(const starcg_solver *solver, int32_t columns)
     const struct setup *const setup = &solver->setup;
     if (solver->options.batch != COUNT_AUTO)
         return solver->options.batch == BATCH_OFF ? 1 : (int32_t)solver->options.batch;
-    if (setup->precond->multilevel)
+    if (setup->precond->multilevel &&
+        (!setup->placement.fits_gpus || setup->placement.blocks > 1 || solver->matrix->distribution.collective))
         return 1;
     if (solver->matrix->distribution.collective)
         return DISTRIBUTED_BATCH;

@@ -165,6 +165,9 @@ int64_t step_list_turns(const struct step_list *list)
 }
 
 #if WITH_CUDA
+/* In steps: a round that keeps a GPU busy for longer than a graph's launch takes. */
+enum { LONG_LOOP = 16 };
+
 /* Notes where the data are now, and says whether that is where they were. */
 static bool stayed_put(struct batch *batch, void *buffers[])
 {
@@ -179,23 +182,54 @@ static bool stayed_put(struct batch *batch, void *buffers[])
 }
 
 /* The second run records a graph: by then the kernels are loaded, and the batch has shown that it recurs. */
+static void launch_whole(struct span whole, gpu_stream stream)
+{
+    struct batch *const batch = whole.batch;
+    if (batch->runs == 2 && batch_step_runs(batch) > 1)
+        batch->graph = gpu_graph_record(stream, run_step_list, &whole);
+    if (batch->graph != NULL)
+        gpu_graph_launch(batch->graph, stream);
+    else
+        run_step_list(&whole);
+}
+
+static void run_round(void *context)
+{
+    const struct span *const whole = context;
+    run_stages(*whole, 0, whole->batch->list.looped);
+}
+
+/* Recording takes as long as running, so a long loop's graph has one round, and is made while the first one runs. */
+static void launch_by_rounds(struct span whole, gpu_stream stream)
+{
+    struct batch *const batch = whole.batch;
+    for (int64_t round = 0; round < batch->list.rounds; round++) {
+        if (batch->runs == 1 && round == 1)
+            batch->graph = gpu_graph_record(stream, run_round, &whole);
+        if (batch->graph != NULL)
+            gpu_graph_launch(batch->graph, stream);
+        else
+            run_round(&whole);
+    }
+    run_stages(whole, batch->list.looped, batch->list.count);
+}
+
 static void run_on_gpu(void *buffers[], void *argument)
 {
     struct batch *const batch = argument;
     struct batch_note *const note = current_task_note();
     struct span whole = {.batch = batch, .buffers = buffers, .note = note, .on_gpu = true};
-    gpu_stream stream = starpu_cuda_get_local_stream();
+    const bool is_long_loop = batch->list.rounds > 1 && batch->list.looped >= LONG_LOOP;
     if (!stayed_put(batch, buffers)) {
         gpu_graph_free(batch->graph);
         batch->graph = NULL;
         batch->runs = 0;
     }
-    if (note->activity == NULL && ++batch->runs == 2 && batch_step_runs(batch) > 1)
-        batch->graph = gpu_graph_record(stream, run_step_list, &whole);
-    if (note->activity == NULL && batch->graph != NULL)
-        gpu_graph_launch(batch->graph, stream);
-    else
+    batch->runs += note->activity == NULL;
+    if (note->activity != NULL)
         run_step_list(&whole);
+    else
+        (is_long_loop ? launch_by_rounds : launch_whole)(whole, starpu_cuda_get_local_stream());
     fault_in_task(gpu_take_error());
     if (batch->looped_at_once)
         *batch->setting.rewrites |= 1U << REWRITE_LOOP;
