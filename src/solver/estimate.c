@@ -88,8 +88,10 @@ static starcg_status measure_packed(const starcg_solver *solver, const starcg_ma
                                     struct sell_size *packed)
 {
     const bool symmetric = solver->diagonal.exactly_hermitian;
-    if (matrix->is_only_on_gpu)
-        return gpu_measure(matrix->on_gpu, type, symmetric, &packed->bytes);
+    if (matrix == solver->matrix && solver->on_gpu != NULL &&
+        gpu_measure(solver->on_gpu, type, symmetric, &packed->bytes) == STARCG_OK)
+        return STARCG_OK;
+    TRY(matrix_fetch(matrix));
     return sell_measure(&matrix->csr, own_range(matrix), type, symmetric, true, packed);
 }
 
@@ -119,6 +121,7 @@ starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *ma
         .chunks = chunk_count(rows),
         .devices = STARPU_CPU | STARPU_CUDA,
         .parallel_task = allowed_batching(solver) == BATCHING_BUILT_IN,
+        .cut_shows = solver->setup.precond->block_local || has_operations(solver),
         .max_blocks = most_blocks(solver),
         .uploaded = matrix == solver->matrix && solver->on_gpu != NULL,
         .given_on_gpu = solver->matrix->on_gpu != NULL,

@@ -15,6 +15,7 @@ struct cost_model {
     uint32_t devices;   /* of STARPU_CPU and STARPU_CUDA, those that suit the user's codelets */
     bool needs_core;    /* one of the user's codelets may run only on the CPU */
     bool parallel_task; /* the cores may share one parallel task, if no GPU takes part */
+    bool cut_shows;     /* in the result, so that it must not depend on other solves */
     int32_t max_blocks;
     bool uploaded, given_on_gpu; /* the matrix is on a GPU already; the caller gave it there */
     int32_t gpu;                 /* that CUDA device */

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/integers.h"
+#include "runtime/machine/machine.h"
 
 /* A worker that was preempted for over a quarter of a window counts as contended for a while. These are seconds; the
  * window spans a few of the kernel's time slices. */
@@ -58,11 +59,13 @@ void load_watch_end(void)
     watch.preemptions = usage.ru_nivcsw;
 }
 
+/* The kernel soon moves a worker that shares its core to one that has no worker, so each of those makes up for one. */
 int32_t load_free_workers(void)
 {
     const double now = seconds_now();
-    int64_t workers = starpu_cpu_worker_get_count();
+    int64_t contended = min64(0, (int64_t)starpu_worker_get_count() - machine_topology()->cores);
     for (unsigned worker = 0; worker < starpu_worker_get_count(); worker++)
-        workers -= contended_until[worker] > now;
+        contended += contended_until[worker] > now;
+    const int64_t workers = starpu_cpu_worker_get_count() - max64(0, contended);
     return (int32_t)max64(1, workers / max64(1, solves[false]));
 }

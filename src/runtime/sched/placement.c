@@ -112,14 +112,16 @@ static double share_of_cores(const struct owner_list *workers, const struct cost
 static void count_blocks(int64_t asked_blocks, const struct cost_model *cost, const struct owner_list *workers,
                          struct placement *placement)
 {
-    const int32_t cores = workers->size - workers->gpus;
+    const int32_t cores = workers->size - workers->gpus,
+                  own_cores = cost->cut_shows ? cores : (int32_t)max64(1, cores / (1 + load_solves(false)));
     const char *why = "as asked";
     int64_t blocks = asked_blocks;
     if (asked_blocks < 0) {
         const double traffic = cost->traffic * share_of_cores(workers, cost);
-        blocks = workers->gpus + (cores > 0 ? best_cpu_blocks(cores, traffic, cost->parallel_task) : 0);
+        blocks = workers->gpus + (cores > 0 ? best_cpu_blocks(own_cores, traffic, cost->parallel_task) : 0);
         why = cores == 0                ? "one for each GPU"
               : blocks == workers->size ? "one for each worker"
+              : own_cores < cores       ? "since other solves share the cores"
                                         : "since more would cost more in joins than they save";
     }
     placement->blocks = (int32_t)min64(blocks, cost->max_blocks);
