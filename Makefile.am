@@ -69,10 +69,10 @@ test_programs = \
     tests/codelets/reduce.test tests/codelets/spmv.test tests/codelets/stencil.test \
     tests/codelets/triangular_solve.test tests/codelets/update_direction.test tests/codelets/update_residual.test
 test_scripts = \
-    tests/bindings/autograd.py tests/bindings/fortran.py tests/bindings/petsc.py tests/bindings/scipy_suite.py \
-    tests/bindings/solver.py tests/bindings/stand_ins.py tests/cli/cli.py tests/cli/faults.py tests/cli/outputs.py \
-    tests/cli/signals.py tests/cli/terminal.py tests/cli/tune.py tests/docs.py tests/examples.py tests/layers.py \
-    tests/promises.py tests/setup.py tests/tutorial.py
+    tests/bindings/autograd.py tests/bindings/fortran.py tests/bindings/on_gpu.py tests/bindings/petsc.py \
+    tests/bindings/scipy_suite.py tests/bindings/solver.py tests/bindings/stand_ins.py tests/cli/cli.py \
+    tests/cli/faults.py tests/cli/outputs.py tests/cli/signals.py tests/cli/terminal.py tests/cli/tune.py \
+    tests/docs.py tests/examples.py tests/layers.py tests/promises.py tests/setup.py tests/tutorial.py
 
 include src/base/Makefile.inc
 include src/blocks/Makefile.inc

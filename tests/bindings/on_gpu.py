@@ -1,9 +1,10 @@
 """CuPy's and PyTorch's arrays on a GPU."""
+import ctypes
 import importlib
 import importlib.util
-import json
+import re
 
-from support.harness import Skip, add_test, main, need_gpu, test
+from support.harness import Skip, add_test, main, need_gpu, read, test
 from support.package import need, raises
 
 need()
@@ -84,14 +85,36 @@ def bad_arguments_are_named(move):
         starcg.solve(spoiled, move(b))
 
 
+class Copy(ctypes.Structure):
+    """How CUPTI's record of a copy begins."""
+
+    _fields_ = (("record", ctypes.c_uint32), ("direction", ctypes.c_uint8), ("bytes", ctypes.c_uint64))
+
+
 def copies_to_host(work):
-    """The bytes of each copy from the GPU in the whole process, as CUPTI sees them."""
-    profiler = library("torch").profiler
-    with profiler.profile(activities=[profiler.ProfilerActivity.CUDA]) as profile:
+    """The bytes of each copy from the GPU in the whole process, as CUPTI sees them. PyTorch brings that library."""
+    library("torch")
+    cupti, buffers, found = ctypes.CDLL(re.search(r"/\S*libcupti\S*", read("/proc/self/maps").decode())[0]), [], []
+    memcpy_records, to_the_host, size = 1, 2, ctypes.c_size_t
+
+    @ctypes.CFUNCTYPE(None, ctypes.POINTER(size), ctypes.POINTER(size), ctypes.POINTER(size))
+    def give_buffer(address, length, most):
+        buffers.append(np.zeros(1 << 19, np.uint64))
+        address[0], length[0], most[0] = buffers[-1].ctypes.data, buffers[-1].nbytes, 0
+
+    @ctypes.CFUNCTYPE(None, size, ctypes.c_uint32, size, size, size)
+    def take_buffer(_context, _stream, address, _length, filled):
+        copy = ctypes.POINTER(Copy)()
+        while cupti.cuptiActivityGetNextRecord(size(address), size(filled), ctypes.byref(copy)) == 0:
+            found.extend([copy[0].bytes] * (copy[0].record == memcpy_records and copy[0].direction == to_the_host))
+
+    assert cupti.cuptiActivityRegisterCallbacks(give_buffer, take_buffer) == 0 and cupti.cuptiActivityEnable(memcpy_records) == 0
+    try:
         work()
-    profile.export_chrome_trace("trace.json")
-    with open("trace.json") as file:
-        return [event["args"]["bytes"] for event in json.load(file)["traceEvents"] if "DtoH" in event.get("name", "")]
+    finally:
+        cupti.cuptiActivityDisable(memcpy_records)
+        cupti.cuptiActivityFlushAll(1)
+    return found
 
 
 def no_vector_visits_the_host(move):

@@ -37,13 +37,13 @@ static const struct device_costs CORE = {.rate = 9e9,
 /* An H100. Jacobi's iterations are too cheap there for chebyshev, and ic's triangular solves too serial. */
 static const struct device_costs GPU = {.rate = 2.2e12,
                                         .latency = 12e-6,
-                                        .cycle_latency = 0.6e-3,
+                                        .cycle_latency = 0.35e-3,
                                         .round_trip = 150e-6,
                                         .bus_rate = 5e9,
                                         .chebyshev = {INFINITY, 0, 0},
                                         .ic = {INFINITY, 0, 0},
-                                        .amg = {17e-3, 10e-9, 2e-9},
-                                        .modes_entry = 2e-9};
+                                        .amg = {9e-3, 8e-9, 0.6e-9},
+                                        .modes_entry = 0.7e-9};
 
 /* On n cores, an iteration and a setup are these powers of n faster, and each exchange between blocks has a latency. */
 static const double ITERATION_GAIN = 0.7, SETUP_GAIN = 0.45, EXCHANGE = 15e-6;

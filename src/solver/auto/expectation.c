@@ -14,6 +14,10 @@ static const double USUAL_RTOL = 1e-8;
  * constant diagonal, with varying coefficients, and where the rows are far from diagonally dominant. */
 static const double UNIFORM_PER_SIDE = 2.5, VARYING_PER_SIDE = 10, STIFF_PER_SIDE = 30;
 
+/* Those are about the least. On a GPU, a start with Jacobi that fails wastes much more than its iterations, so the
+ * typical count is weighed there, which for varying coefficients is so many times as high. */
+static const double TYPICAL_OVER_LEAST = 1.5;
+
 /* Multigrid's iterations: for diffusion; with a near-nullspace; where the unknowns of a node are known; and for other
  * rows that annul constants. */
 static const double AMG_DIFFUSIVE = 20, AMG_WITH_MODES = 30, AMG_BY_NODES = 40, AMG_ANNULLING = 50;
@@ -48,7 +52,8 @@ double least_jacobi_iterations(const starcg_solver *solver)
     const double per_side = state->profile.stiff >= STIFF_SHARE    ? STIFF_PER_SIDE
                             : is_constant(source_diagonal(solver)) ? UNIFORM_PER_SIDE
                                                                    : VARYING_PER_SIDE;
-    return per_side * state->side * share_of_digits(solver);
+    const bool typical = solver->setup.placement.first_gpu >= 0 && !is_constant(source_diagonal(solver));
+    return (typical ? TYPICAL_OVER_LEAST : 1) * per_side * state->side * share_of_digits(solver);
 }
 
 /* Infinite for a matrix of no known kind. */
