@@ -7,7 +7,8 @@
 /* Each lane keeps a cursor into this many rows of b. It searches any further rows anew for each column. */
 constexpr int CURSORS = 4;
 
-constexpr int64_t MOST_COST = 1 << 23;
+/* A product by sorting takes about as long as a lane's FEWEST_SEARCHES, and one more for so many terms. */
+constexpr int64_t FEWEST_SEARCHES = 1500, TERMS_PER_SEARCH = 2000;
 
 /* Binary search in the entries [first, end) of b, for the first run whose column is not below `column`. */
 DEVICE_FUNCTION int64_t seek(const multiplication &call, int64_t first, int64_t end, int32_t column)
@@ -76,8 +77,11 @@ static __global__ void merge_kernel(const multiplication call, int height)
         cursors[i] = cursor_of(call, first + lane + i * lanes, end);
         cursors[i].read(call.b);
     }
+    const int64_t terms = call.a.entries * divide_up(call.b.entries, call.b.count),
+                  searches = max64(1, divide_up(end - first, lanes) - CURSORS),
+                  longest = call.run * ((FEWEST_SEARCHES + terms / TERMS_PER_SEARCH) / searches);
     int64_t length = 0;
-    for (int32_t last = -1; length * (end - first) <= MOST_COST; length += call.run) {
+    for (int32_t last = -1; length <= longest; length += call.run) {
         int32_t least = INT32_MAX;
 #pragma unroll
         for (int i = 0; i < CURSORS; i++) {
@@ -101,7 +105,7 @@ static __global__ void merge_kernel(const multiplication call, int height)
             columns[length + i] = least + i;
         last = least;
     }
-    if (lane == 0 && length * (end - first) > MOST_COST)
+    if (lane == 0 && length > longest)
         *call.too_long = 1;
     if (lane == 0 && !columns)
         call.c.starts[row] = length;

@@ -20,7 +20,7 @@ C_LINKAGE size_t cuda_adjoint(const struct rows *from, const struct rows *to, vo
 /* ---- product.cu ---- */
 
 /* c = a b, where the columns of b come in aligned runs of `run`. While c.columns is NULL, only the rows' lengths are
- * computed, into c.starts. A row's cost is its length in c times its length in a; one that costs too much is abandoned,
+ * computed, into c.starts. A row that would take longer than sorting all the product's terms is abandoned,
  * and sets `too_long`. */
 struct multiplication {
     struct rows a, b, c;
