@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 
 starcg_status starcg_array_create(starcg_type type, int64_t rows, int64_t columns, starcg_array **array)
 {
@@ -76,9 +77,26 @@ starcg_status csr_to_array(const struct csr *matrix, starcg_array **array)
     return STARCG_OK;
 }
 
+struct copying {
+    const double *from;
+    double *to;
+};
+
+static void copy_range(void *context, int64_t begin, int64_t end)
+{
+    const struct copying *const copying = context;
+    memcpy(copying->to + begin, copying->from + begin, (size_t)(end - begin) * sizeof(double));
+}
+
 starcg_status array_copy(const starcg_array *array, starcg_array **copy)
 {
-    TRY(starcg_array_create(array->type, array->rows, array->columns, copy));
-    memcpy((*copy)->values, array->values, (size_t)(array->rows * array->columns) * type_size(array->type));
+    const int64_t count = array->rows * array->columns * type_parts(array->type);
+    double *const values = allocate(count, sizeof *values);
+    if ((*copy = values != NULL ? allocate(1, sizeof **copy) : NULL) == NULL) {
+        free(values);
+        return STARCG_NO_MEMORY;
+    }
+    parallel_for(count, HUGE_PAGE / sizeof *values, copy_range, &(struct copying){array->values, values});
+    **copy = (starcg_array){array->type, array->rows, array->columns, values};
     return STARCG_OK;
 }

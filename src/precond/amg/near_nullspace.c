@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "blocks/caller_vector.h"
 #include "precond/amg/aggregate.h"
 #include "precond/amg/node_size.h"
 #include "sparse/array.h"
@@ -18,7 +19,10 @@ static starcg_status check_values(const starcg_array *array, int64_t first_row, 
     const int32_t parts = type_parts(array->type);
     if (parts == 2 && !may_be_complex)
         return FAIL(STARCG_INVALID, "expected real %s, found complex ones", name);
-    for (int64_t i = 0; i < array->rows * array->columns * parts; i++)
+    double largest = 0;
+    TRY(measure_vector(array->type, &(struct caller_vector){.elements = array->values}, array->rows * array->columns,
+                       &largest));
+    for (int64_t i = 0; !isfinite(largest) && i < array->rows * array->columns * parts; i++)
         if (!isfinite(array->values[i]))
             return FAIL(STARCG_INVALID, "the %s are not finite in row %" PRId64 " of column %" PRId64, name,
                         first_row + i / parts % array->rows + 1, i / parts / array->rows + 1);
