@@ -1,5 +1,6 @@
 #include "runtime/machine/load.h"
 
+#include <sched.h>
 #include <starpu.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -7,18 +8,23 @@
 
 #include "base/clock.h"
 #include "base/integers.h"
-#include "runtime/machine/machine.h"
 
 /* A worker that was preempted for over a quarter of a window counts as contended for a while. These are seconds; the
  * window spans a few of the kernel's time slices. */
 static const double WINDOW = 8e-3, MOST_LOST = 0.25, CONTENDED_FOR = 0.1;
 
 static _Atomic int32_t solves[2];
-static _Atomic double contended_until[STARPU_NMAXWORKERS];
+
+static struct {
+    _Atomic double contended_until;
+    _Atomic double at; /* when the worker was last known to be on this CPU */
+    _Atomic int32_t cpu;
+} seen[STARPU_NMAXWORKERS];
 
 static _Thread_local struct {
     double elapsed, running; /* within the window so far */
     int64_t preemptions;     /* before it */
+    double moved;            /* when it last left a shared core */
 } watch;
 
 void load_add_solves(bool on_gpu, int32_t change)
@@ -38,10 +44,38 @@ static double thread_seconds(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+static void note_cpu(double now)
+{
+    seen[starpu_worker_get_id()].cpu = sched_getcpu();
+    seen[starpu_worker_get_id()].at = now;
+}
+
 void load_watch_begin(void)
 {
-    watch.elapsed -= seconds_now();
+    const double now = seconds_now();
+    note_cpu(now);
+    watch.elapsed -= now;
     watch.running -= thread_seconds();
+}
+
+/* The kernel can leave two threads on a core for long while another is idle. So a worker first tries an allowed core
+ * that no worker has used lately. It stays as free to be moved as it was. */
+static bool move_to_unused_core(double now)
+{
+    cpu_set_t allowed, unused;
+    const int own = sched_getcpu();
+    if (now - watch.moved < CONTENDED_FOR || own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return false;
+    unused = allowed;
+    CPU_CLR(own, &unused);
+    for (unsigned worker = 0; worker < starpu_worker_get_count(); worker++)
+        if (now - seen[worker].at < CONTENDED_FOR)
+            CPU_CLR(seen[worker].cpu, &unused);
+    if (CPU_COUNT(&unused) == 0 || sched_setaffinity(0, sizeof unused, &unused) != 0)
+        return false;
+    sched_setaffinity(0, sizeof allowed, &allowed);
+    note_cpu(watch.moved = now);
+    return true;
 }
 
 /* Time that a hypervisor takes is lost too, but without a preemption, and fewer workers would not win it back. */
@@ -53,19 +87,18 @@ void load_watch_end(void)
     watch.running += thread_seconds();
     if (watch.elapsed < WINDOW || getrusage(RUSAGE_THREAD, &usage) != 0)
         return;
-    if (watch.running < (1 - MOST_LOST) * watch.elapsed && usage.ru_nivcsw > watch.preemptions)
-        contended_until[starpu_worker_get_id()] = now + CONTENDED_FOR;
+    if (watch.running < (1 - MOST_LOST) * watch.elapsed && usage.ru_nivcsw > watch.preemptions &&
+        !move_to_unused_core(now))
+        seen[starpu_worker_get_id()].contended_until = now + CONTENDED_FOR;
     watch.elapsed = watch.running = 0;
     watch.preemptions = usage.ru_nivcsw;
 }
 
-/* The kernel soon moves a worker that shares its core to one that has no worker, so each of those makes up for one. */
 int32_t load_free_workers(void)
 {
     const double now = seconds_now();
-    int64_t contended = min64(0, (int64_t)starpu_worker_get_count() - machine_topology()->cores);
+    int64_t workers = starpu_cpu_worker_get_count();
     for (unsigned worker = 0; worker < starpu_worker_get_count(); worker++)
-        contended += contended_until[worker] > now;
-    const int64_t workers = starpu_cpu_worker_get_count() - max64(0, contended);
+        workers -= seen[worker].contended_until > now;
     return (int32_t)max64(1, workers / max64(1, solves[false]));
 }

@@ -9,7 +9,8 @@
 void load_add_solves(bool on_gpu, int32_t change);
 int32_t load_solves(bool on_gpu);
 
-/* A CPU worker calls these around work that keeps it running. They find out whether other threads take its core. */
+/* A CPU worker calls these around work that keeps it running. They find out whether other threads take its core, and
+ * may then move it to another. */
 void load_watch_begin(void);
 void load_watch_end(void);
 
