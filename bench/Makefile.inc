@@ -1,9 +1,14 @@
 # Included by Makefile.am. BENCH_FLAGS are those of the script that runs.
 
-EXTRA_PROGRAMS = bench/calls bench/field/driver bench/operations bench/operations_peer bench/petsc bench/triad bench/vendor
+EXTRA_PROGRAMS = bench/calls bench/field/driver bench/field/hypre bench/operations bench/operations_peer bench/petsc \
+    bench/triad bench/vendor
 cuda_peer_sources = bench/cuda_tools.c bench/cuda_tools.h bench/tools.h bench/vendor_steps.cu bench/vendor_steps.h
 bench_calls_LDADD = libstarcg.la
 bench_field_driver_LDADD = libinternal.la
+HYPRE_CFLAGS = -isystem /usr/include/hypre
+HYPRE_LIBS = -lHYPRE
+bench_field_hypre_CPPFLAGS = $(AM_CPPFLAGS) $(HYPRE_CFLAGS)
+bench_field_hypre_LDADD = libinternal.la $(HYPRE_LIBS) $(MPI_LIBS)
 bench_operations_SOURCES = bench/operations.c bench/workloads.c bench/workloads.h
 bench_operations_LDADD = libinternal.la
 bench_operations_peer_SOURCES = bench/operations_peer.c bench/workloads.c $(cuda_peer_sources)

@@ -1,7 +1,8 @@
 """Time to solution on the field problems, through the C API: score.py FOLDER [--sizes ...] [--families ...] [--variants ...]
 
 Run it in the build folder. Problems that FOLDER lacks are made there first, by field.py. On a GPU, each time is set against hypre's on an H100, and the
-score is the geometric mean of hypre / starcg. race.py does the same against the peers on one core."""
+score is the geometric mean of hypre / starcg. On the cores, --hypre names the program of hypre.c, which then runs on as many ranks. race.py
+does the same against the peers on one core."""
 import argparse
 import csv
 import json
@@ -9,6 +10,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -18,7 +20,13 @@ from scipy import sparse
 
 HERE = Path(__file__).parent
 MACHINES = {"gpu": {}, "cores": {"STARPU_NCUDA": "0"}, "one-core": {"STARPU_NCUDA": "0", "STARPU_NCPU": "1"}}
+MOST_RESIDUAL = 1.5e-8
+LOADING_SECONDS = 6  # for hypre's ranks to read and order a medium problem
 POISSON_SIDES = {"small": 32, "medium": 80, "large": 256}
+
+
+def seconds_of(mark: dict[str, str]) -> float:
+    return float(mark["setup"]) + float(mark["solve"])
 
 
 def hypre_marks() -> dict[tuple[str, str], dict[str, str]]:
@@ -55,19 +63,37 @@ def measure(options: argparse.Namespace, folder: Path, variant: str) -> dict[str
     return dict(json.loads(done.stdout)) if done.returncode == 0 else {"failure": f"exit {done.returncode}: {done.stderr.decode().strip()}"}
 
 
+@cache
+def run_hypre(program: str, folder: Path, limit: float) -> dict[str, str] | None:
+    """The better of two settings. A run that is too slow counts as done at the limit; None if both answers are wrong."""
+    marks: list[dict[str, str]] = []
+    for setting in (["0.25", "1"], ["0.5", "0"]):
+        patience = min([limit, *map(seconds_of, marks)])
+        command = ["mpirun", "--allow-run-as-root", "--timeout", str(int(patience + LOADING_SECONDS)), "-n", str(len(os.sched_getaffinity(0)))]
+        done = subprocess.run([*command, program, str(folder), *setting], env={**os.environ, "OMP_NUM_THREADS": "1"}, capture_output=True, check=False)
+        result = json.loads(done.stdout) if done.returncode == 0 else None
+        if result is None and b"time limit" not in done.stdout + done.stderr:
+            sys.exit(done.stderr.decode())
+        if result is None or result["relative_residual"] <= MOST_RESIDUAL:
+            marks.append(result or {"setup": "0", "solve": str(patience)})
+    return min(marks, key=seconds_of, default=None)
+
+
 def score(options: argparse.Namespace, size: str, variant: str, folders: dict[str, Path]) -> None:
     marks = hypre_marks() if options.machine == "gpu" else {}
     totals, setups = [], []
     print(f"\n{size}, {variant}: import + setup + solve in seconds (iterations), hypre / starcg, and the setup's phases in ms", flush=True)
     for family, folder in folders.items():
         result, mark, ratio = measure(options, folder, variant), marks.get((size, family)), ""
-        if "failure" in result or not result["converged"] or result["relative_residual"] > 1.5e-8:
+        if "failure" in result or not result["converged"] or result["relative_residual"] > MOST_RESIDUAL:
             print(f"{family:13} not solved, and not scored: {result}", flush=True)
             continue
+        if options.hypre is not None:
+            mark = run_hypre(options.hypre, folder, options.hypre_limit)
         before = result["import"] + result["setup"]
         if mark is not None:
-            totals.append((float(mark["setup"]) + float(mark["solve"])) / (before + result["solve"]))
-            setups.append(before / float(mark["setup"]))
+            totals.append(seconds_of(mark) / (before + result["solve"]))
+            setups += [before / float(mark["setup"])] if float(mark["setup"]) > 0 else []
             ratio = f"{totals[-1]:.2f}"
         phases = " ".join(f"{name} {1000 * seconds:.0f}" for name, seconds in result["setup_phases"].items() if seconds >= 0.0005)
         if result["update"] > 0:
@@ -75,7 +101,8 @@ def score(options: argparse.Namespace, size: str, variant: str, folders: dict[st
         print(f"{family:13} {result['preconditioner']:9} {result['import']:.3f} + {result['setup']:.3f} + {result['solve']:.3f} "
               f"({result['iterations']:5}) {ratio:>5}  {phases}", flush=True)
     if totals:
-        print(f"score {geometric_mean(totals):.2f} over {len(totals)}, least {min(totals):.2f}; import and setup take {geometric_mean(setups):.2f} times hypre's")
+        print(f"score {geometric_mean(totals):.2f} over {len(totals)}, least {min(totals):.2f}; import and setup take {geometric_mean(setups):.2f} times "
+              f"hypre's, and at most {max(setups):.2f}")
 
 
 def main() -> None:
@@ -86,6 +113,8 @@ def main() -> None:
     parser.add_argument("--variants", nargs="+", default=["precond=auto"], help="each a list of options, such as precond=amg,reorder=rcm")
     parser.add_argument("--machine", choices=list(MACHINES), default="gpu")
     parser.add_argument("--driver", default="bench/field/driver")
+    parser.add_argument("--hypre", metavar="PROGRAM")
+    parser.add_argument("--hypre-limit", type=float, default=20, help="seconds for one of its runs")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--limit", type=float, default=120, help="seconds for one problem")
     options = parser.parse_args()
