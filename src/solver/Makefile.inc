@@ -14,9 +14,10 @@ solver_sources = \
     src/solver/gpu_copy.h src/solver/group.c src/solver/group.h src/solver/iterates.c src/solver/iterates.h \
     src/solver/operators.c src/solver/operators.h src/solver/options.c src/solver/options.h src/solver/phases.c \
     src/solver/phases.h src/solver/plugin.c src/solver/plugin.h src/solver/potential.c src/solver/recovery.c \
-    src/solver/recovery.h src/solver/refinement.c src/solver/refinement.h src/solver/results.c src/solver/scaling.c \
-    src/solver/scaling.h src/solver/setup.c src/solver/solve.c src/solver/solver.h src/solver/update.c \
-    src/solver/user_operations.c src/solver/user_operations.h src/solver/verdict.c src/solver/verdict.h
+    src/solver/recovery.h src/solver/refinement.c src/solver/refinement.h src/solver/reordering.c \
+    src/solver/reordering.h src/solver/results.c src/solver/scaling.c src/solver/scaling.h src/solver/setup.c \
+    src/solver/solve.c src/solver/solver.h src/solver/update.c src/solver/user_operations.c \
+    src/solver/user_operations.h src/solver/verdict.c src/solver/verdict.h
 test_programs += \
     tests/solver/campaign.test tests/solver/changes.test tests/solver/isolation.test tests/solver/iterates.test \
     tests/solver/learning.test tests/solver/no_memory.test tests/solver/on_device.test tests/solver/potential.test \

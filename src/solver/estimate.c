@@ -23,10 +23,10 @@ static int ascending(const void *first, const void *second)
     return (*(const double *)first > *(const double *)second) - (*(const double *)first < *(const double *)second);
 }
 
-/* Only to choose a device. A 3-D mesh takes a few iterations for each row along its side. Many more are needed where
+/* A 3-D mesh takes a few iterations for each row along its side. Many more are needed where
  * the diagonal is small against the rest of its row, as in plates and shells; the ninth decile of a sample stands for
  * that. */
-static double expected_iterations(const starcg_solver *solver)
+double likely_iterations(const starcg_solver *solver)
 {
     enum { SAMPLE = 100, PER_SIDE = 8 };
     const starcg_matrix *const matrix = solver->matrix;
@@ -117,7 +117,7 @@ starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *ma
                   precond_memory(solver, solver->setup.precond, (int32_t)group),
         .packed = packed.bytes,
         .iterations =
-            expected_iterations(solver) * (double)divide_up(max64(columns, solver->options.expected_solves), group),
+            likely_iterations(solver) * (double)divide_up(max64(columns, solver->options.expected_solves), group),
         .chunks = chunk_count(rows),
         .devices = STARPU_CPU | STARPU_CUDA,
         .parallel_task = allowed_batching(solver) == BATCHING_BUILT_IN,

@@ -4,6 +4,9 @@
 
 #include "solver/solver.h"
 
+/* Of a solve with Jacobi. It is rough, and serves only to choose a device and an ordering. */
+double likely_iterations(const starcg_solver *solver);
+
 /* `matrix` is the solver's, in the order that it is solved in. */
 starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
                             struct cost_model *cost);

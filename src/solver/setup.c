@@ -10,6 +10,7 @@
 #include "solver/estimate.h"
 #include "solver/gpu_copy.h"
 #include "solver/operators.h"
+#include "solver/reordering.h"
 #include "solver/scaling.h"
 #include "solver/user_operations.h"
 #include "sparse/array.h"
@@ -33,17 +34,6 @@ static starcg_status geometry_of(const starcg_solver *solver, struct geometry *g
     if (size == 0 && geometry->coordinates == NULL)
         geometry->node_size = attached->node_size;
     return geometry_check(source, geometry);
-}
-
-/* Ranks keep their rows, so auto does too if the bits are to be the same as theirs. A direct solver's few
- * products would not repay a new order, and nor would a GPU's repay a matrix's trip to the host. */
-static enum reorder_choice reorder_of(const starcg_solver *solver)
-{
-    const bool kept =
-        has_operations(solver) || on_several_ranks(solver) ||
-        ((solver->options.reproducible || solver->setup.precond->direct || solver->matrix->on_gpu != NULL) &&
-         solver->options.reorder == REORDER_AUTO);
-    return kept ? REORDER_NONE : (enum reorder_choice)solver->options.reorder;
 }
 
 /* Gives the rows that wait for other ranks blocks of their own. A method that fuses Jacobi hides its only exchange
@@ -105,12 +95,7 @@ static starcg_status build_matrix(starcg_solver *solver, starcg_type type, int64
         TRY(adopt_default_source(solver));
     TRY(check_fit(solver, type));
     TRY(geometry_of(solver, &setup->geometry));
-    const bool by_nodes =
-        setup->precond->multilevel || (solver->options.precond == PRECOND_AUTO && !solver->options.reproducible);
-    if (reorder_of(solver) != REORDER_NONE)
-        TRY(matrix_fetch(solver->matrix));
-    TRY(IN_PHASE(solver, SETUP_ORDERING, ordering_create(&solver->matrix->csr, reorder_of(solver), &setup->ordering)));
-    ordering_keep_nodes(&setup->ordering, solver->matrix->csr.rows, by_nodes ? setup->geometry.node_size : 1);
+    TRY(IN_PHASE(solver, SETUP_ORDERING, choose_ordering(solver, columns)));
     TRY(IN_PHASE(solver, SETUP_ORDERING, order_matrix(&setup->ordering, solver->matrix, &ordered)));
     starcg_status status = start_runtime(solver, ordered, columns);
     if (status == STARCG_OK)

@@ -12,6 +12,9 @@ struct ordering {
     int32_t *order, *places;    /* places is the inverse of order; both NULL for the identity */
 };
 
+/* Whether consecutive rows read parts of x that lie far apart. */
+bool is_badly_numbered(const struct csr *matrix);
+
 /* REORDER_AUTO takes RCM if the matrix is badly numbered and RCM helps. Free the ordering after a failure too. */
 starcg_status ordering_create(const struct csr *matrix, enum reorder_choice method, struct ordering *ordering);
 
@@ -29,8 +32,8 @@ static inline int64_t original_row(const int32_t *order, int64_t row)
     return order != NULL ? order[row] : row;
 }
 
-/* Reverse Cuthill-McKee. */
-starcg_status order_by_levels(const struct csr *matrix, int32_t *order);
+/* Reverse Cuthill-McKee. A start `from_edge` takes twice the time for a narrower band, but gains little locality. */
+starcg_status order_by_levels(const struct csr *matrix, bool from_edge, int32_t *order);
 
 /* Groups the rows of `order` by a graph partition with a small edge cut, and keeps their order within each part. */
 starcg_status order_by_parts(const struct csr *matrix, int32_t *order);

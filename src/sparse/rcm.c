@@ -54,7 +54,7 @@ static int64_t search_from(const struct search *search, int32_t root, int64_t fi
     return end;
 }
 
-starcg_status order_by_levels(const struct csr *matrix, int32_t *order)
+starcg_status order_by_levels(const struct csr *matrix, bool from_edge, int32_t *order)
 {
     const struct search search = {matrix, order, allocate(matrix->rows, 1)};
     if (search.lengths == NULL)
@@ -66,7 +66,7 @@ starcg_status order_by_levels(const struct csr *matrix, int32_t *order)
             continue;
         /* A first search finds the starting vertex: the farthest row that has neighbours, which a Dirichlet row has
          * not. */
-        const int64_t end = search_from(&search, (int32_t)row, done);
+        const int64_t end = from_edge ? search_from(&search, (int32_t)row, done) : done;
         int32_t edge = (int32_t)row;
         for (int64_t i = done; i < end; i++) {
             search.lengths[order[i]] = capped_length(matrix, order[i]);

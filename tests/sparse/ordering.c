@@ -4,6 +4,7 @@
 
 #include "sparse/assemble.h"
 #include "sparse/ordering.h"
+#include "tests/support/solving.h"
 #include "tests/support/tap.h"
 
 enum { MOST_ROWS = 42 * 42 * 42 };
@@ -132,6 +133,39 @@ static bool keeps_the_callers_order(const char *method, int64_t dirichlet)
     return passed;
 }
 
+/* A 27-point grid, numbered as a mesh that was refined twice: coarse points come before the ones between them. */
+static starcg_matrix *refined_grid(void)
+{
+    enum { SIDE = 48, POINTS = SIDE * SIDE * SIDE };
+    static int32_t order[POINTS], places[POINTS];
+    starcg_matrix *given = NULL, *matrix = NULL;
+    int32_t count = 0;
+    struct csr csr;
+    for (int32_t kind = 0; kind < 64; kind++)
+        for (int32_t i = 0; i < POINTS; i++)
+            if (i % 4 + i / SIDE % 4 * 4 + i / SIDE / SIDE % 4 * 16 == kind)
+                order[places[i] = count++] = i;
+    MUST(starcg_matrix_read("gen:poisson27:48", NULL, &given));
+    MUST(ordering_apply(&(struct ordering){REORDER_RCM, order, places}, &given->csr, &csr) ||
+         matrix_create(csr, &matrix));
+    starcg_matrix_free(given);
+    return matrix;
+}
+
+static bool reorders_a_refined_mesh(void)
+{
+    static double b[48 * 48 * 48] = {1}, x[48 * 48 * 48];
+    starcg_matrix *const matrix = refined_grid();
+    starcg_solver *const solver = SOLVER(matrix, "device", "cpu");
+    const char *used = "";
+    MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, matrix->csr.rows, x, matrix->csr.rows, 0));
+    MUST(starcg_solver_text(solver, "ordering", 0, &used));
+    const bool passed = strcmp(used, "rcm") == 0 && real_residual(matrix, b, x) < 1.01e-8;
+    starcg_solver_free(solver);
+    starcg_matrix_free(matrix);
+    return passed;
+}
+
 int main(void)
 {
     MUST(starcg_init(2, 0));
@@ -139,6 +173,7 @@ int main(void)
     tap_result(gathers("gen:poisson5:100", 0, REORDER_RCM, 60), "a shuffled plane becomes its diagonals");
     tap_result(gathers("gen:poisson5:100", 37, REORDER_RCM, 70), "also with a pattern that is not symmetric");
     tap_result(gathers("gen:poisson5:100", 1, REORDER_RCM, 0), "and with no edges at all");
+    tap_result(reorders_a_refined_mesh(), "a mesh that was refined without renumbering is reordered for the cores");
     tap_result(leaves_what_it_cannot_improve(), "good numberings and a random graph are left alone");
     tap_result(keeps_the_callers_order("rcm", 0), "b, x, guesses, new values and handles are in the caller's order");
     tap_result(keeps_the_callers_order("rcm", 5), "also with Dirichlet rows");
