@@ -113,7 +113,29 @@ static starcg_status set_pace(const struct krylov *k, struct monitor *monitor, s
     return STARCG_OK;
 }
 
-/* Steps do nothing for a column that has stopped, so the count is exact although the host runs ahead. */
+/* Whether every running column will reach its goal within so many iterations, if it goes on as in the last so many. */
+static bool ends_within(const struct krylov *k, const struct column_run *runs, int64_t iterations)
+{
+    for (const struct column_run *run = runs; run < runs + k->layout.columns; run++) {
+        if (!run->active || run->stop != STOP_NONE)
+            continue;
+        const struct history *const history = run->history;
+        const double now = history->residuals[history->count],
+                     before = history->residuals[max64(0, history->count - iterations)];
+        if (!(now * now <= before * history_relative(history, fmax(run->goal.relative, run->goal.absolute))))
+            return false;
+    }
+    return true;
+}
+
+/* A GPU launches an empty iteration's kernels all the same. Ranks must keep one pace, whatever their devices. */
+static bool empties_cost(const struct krylov *k)
+{
+    return builder_gpu_worker(k->layout.builder, 0) >= 0 && rank_count(builder_ranks(k->layout.builder)) == 1;
+}
+
+/* Steps do nothing for a column that has stopped, so the count is exact although the host runs ahead. On a GPU it does
+ * not run ahead of a batch that is likely to be the last. */
 static starcg_status submit_and_watch(struct krylov *k, const struct krylov_method *method, struct column_run *runs,
                                       struct monitor *monitor)
 {
@@ -128,6 +150,8 @@ static starcg_status submit_and_watch(struct krylov *k, const struct krylov_meth
             TRY(submit_batch(k, method, min64(left, pace.batch), k->snapshots[submitted++ % 2]));
         TRY(read_snapshot(k, k->snapshots[seen % 2], runs, monitor, &running));
         TRY(set_pace(k, monitor, &pace));
+        if (submitted > seen + 1 && running && empties_cost(k) && ends_within(k, runs, pace.batch))
+            pace.in_flight = 1;
         left = monitor->stopped || monitor->stalled ? 0 : left;
     }
     return STARCG_OK;
