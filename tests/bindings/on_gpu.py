@@ -1,5 +1,7 @@
 """CuPy's and PyTorch's arrays on a GPU."""
+import atexit
 import ctypes
+import functools
 import importlib
 import importlib.util
 import re
@@ -91,15 +93,16 @@ class Copy(ctypes.Structure):
     _fields_ = (("record", ctypes.c_uint32), ("direction", ctypes.c_uint8), ("bytes", ctypes.c_uint64))
 
 
-def copies_to_host(work):
-    """The bytes of each copy from the GPU in the whole process, as CUPTI sees them. PyTorch brings that library."""
+@functools.cache
+def watch_copies():
+    """Gives CUPTI, which PyTorch brings, and the list that it fills. Its buffers and callbacks must last."""
     library("torch")
     cupti, buffers, found = ctypes.CDLL(re.search(r"/\S*libcupti\S*", read("/proc/self/maps").decode())[0]), [], []
     memcpy_records, to_the_host, size = 1, 2, ctypes.c_size_t
 
     @ctypes.CFUNCTYPE(None, ctypes.POINTER(size), ctypes.POINTER(size), ctypes.POINTER(size))
     def give_buffer(address, length, most):
-        buffers.append(np.zeros(1 << 19, np.uint64))
+        buffers.append(np.zeros(1 << 20, np.uint64))
         address[0], length[0], most[0] = buffers[-1].ctypes.data, buffers[-1].nbytes, 0
 
     @ctypes.CFUNCTYPE(None, size, ctypes.c_uint32, size, size, size)
@@ -109,12 +112,18 @@ def copies_to_host(work):
             found.extend([copy[0].bytes] * (copy[0].record == memcpy_records and copy[0].direction == to_the_host))
 
     assert cupti.cuptiActivityRegisterCallbacks(give_buffer, take_buffer) == 0 and cupti.cuptiActivityEnable(memcpy_records) == 0
-    try:
-        work()
-    finally:
-        cupti.cuptiActivityDisable(memcpy_records)
-        cupti.cuptiActivityFlushAll(1)
-    return found
+    atexit.register(lambda: (cupti.cuptiActivityDisable(memcpy_records), cupti.cuptiActivityFlushAll(1), give_buffer, take_buffer))
+    return cupti, found
+
+
+def copies_to_host(work):
+    """The bytes of each copy from the GPU in the whole process."""
+    cupti, found = watch_copies()
+    cupti.cuptiActivityFlushAll(1)
+    before = len(found)
+    work()
+    cupti.cuptiActivityFlushAll(1)
+    return found[before:]
 
 
 def no_vector_visits_the_host(move):
