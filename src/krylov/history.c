@@ -81,18 +81,24 @@ bool history_has_stalled(const struct history *history, int64_t span)
 }
 
 /* CG's coefficients are the Lanczos matrix in factored form, L D L' with d = 1 / alpha and l^2 = beta. The signs of
- * the pivots after a shift count the eigenvalues below it; this recurrence keeps even the smallest accurate. */
+ * the pivots after a shift count the eigenvalues below it; this recurrence keeps even the smallest accurate. `carry`
+ * starts as -shift. */
+static inline double next_pivot(double d, double beta, double shift, double *carry)
+{
+    const double pivot = d + *carry != 0 ? d + *carry : -DBL_EPSILON * d;
+    *carry = beta * d * (*carry / pivot) - shift;
+    return pivot;
+}
+
 static int64_t count_below(const struct history *history, int64_t first, int64_t last, double bound, int64_t *earliest)
 {
     int64_t count = 0;
     double carry = -bound;
     *earliest = last;
-    for (int64_t i = first; i < last; i++) {
-        const double d = 1 / history->coefficients[i].alpha, pivot = d + carry != 0 ? d + carry : -DBL_EPSILON * d;
-        if (pivot < 0 && count++ == 0)
+    for (int64_t i = first; i < last; i++)
+        if (next_pivot(1 / history->coefficients[i].alpha, history->coefficients[i].beta, bound, &carry) < 0 &&
+            count++ == 0)
             *earliest = i;
-        carry = history->coefficients[i].beta * d * (carry / pivot) - bound;
-    }
     return count;
 }
 
@@ -109,15 +115,27 @@ int64_t history_last_above(const struct history *history, int64_t first, double 
     return earliest;
 }
 
-/* Eigenvalue `index` in ascending order after `last` iterations, to about six digits, by bisecting its exponent. */
+/* Eigenvalue `index` in ascending order after `last` iterations, to about six digits, by multisection of its exponent.
+ * A recurrence waits for its divisions, so several take little longer than one. */
 static double eigenvalue(const struct history *history, int64_t last, int64_t index)
 {
-    double low = -1000, high = 1000;
-    while (high - low > 1e-6) {
-        const double middle = (low + high) / 2;
-        *(history_eigenvalues_below(history, history->abandoned, last, exp2(middle)) > index ? &high : &low) = middle;
+    enum { CUTS = 3 };
+    double low = -1000, width = 2000;
+    while (width > 1e-6) {
+        double shifts[CUTS], carries[CUTS];
+        int64_t counts[CUTS] = {0};
+        width /= CUTS + 1;
+        for (int32_t cut = 0; cut < CUTS; cut++)
+            carries[cut] = -(shifts[cut] = exp2(low + (cut + 1) * width));
+        for (int64_t i = history->abandoned; i < last; i++) {
+            const double d = 1 / history->coefficients[i].alpha;
+            for (int32_t cut = 0; cut < CUTS; cut++)
+                counts[cut] += next_pivot(d, history->coefficients[i].beta, shifts[cut], &carries[cut]) < 0;
+        }
+        for (int32_t cut = 0; cut < CUTS && counts[cut] <= index; cut++)
+            low += width;
     }
-    return exp2(high);
+    return exp2(low + width);
 }
 
 int64_t history_best(const struct history *history, int64_t first, int64_t last)
