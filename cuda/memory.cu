@@ -9,13 +9,23 @@ constexpr size_t KEPT_PARTS = 8;
 
 constexpr int MOST_POOLS = 64;
 
+struct gpu_pool {
+    cudaMemPool_t pool;
+    uint64_t kept_bytes;
+};
+
 static struct {
     pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     bool kept = false;
-    cudaMemPool_t of_gpu[MOST_POOLS] = {};
+    gpu_pool of_gpu[MOST_POOLS] = {};
 } pools;
 
-static cudaMemPool_t create_pool(int gpu)
+static void set_kept_bytes(cudaMemPool_t pool, uint64_t bytes)
+{
+    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes);
+}
+
+static gpu_pool create_pool(int gpu)
 {
     cudaMemPoolProps properties = {};
     cudaMemPool_t pool = nullptr;
@@ -27,11 +37,10 @@ static cudaMemPool_t create_pool(int gpu)
     if (cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, gpu) != cudaSuccess || !supported ||
         cudaMemGetInfo(&available, &total) != cudaSuccess || cudaMemPoolCreate(&pool, &properties) != cudaSuccess) {
         cudaGetLastError();
-        return nullptr;
+        return {};
     }
-    uint64_t threshold = total / KEPT_PARTS;
-    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold);
-    return pool;
+    set_kept_bytes(pool, total / KEPT_PARTS);
+    return {pool, total / KEPT_PARTS};
 }
 
 /* The pool of this thread's GPU, or null. Call it with the lock held. */
@@ -40,22 +49,30 @@ static cudaMemPool_t own_pool(bool may_create)
     int gpu = 0;
     if (!pools.kept || cudaGetDevice(&gpu) != cudaSuccess || gpu >= MOST_POOLS)
         return nullptr;
-    if (pools.of_gpu[gpu] == nullptr && may_create)
+    if (pools.of_gpu[gpu].pool == nullptr && may_create)
         pools.of_gpu[gpu] = create_pool(gpu);
-    return pools.of_gpu[gpu];
+    return pools.of_gpu[gpu].pool;
 }
 
-/* A pool that is destroyed lasts until its memory has been freed. */
+/* A matrix may outlive the runtime. Its pool then stays, keeps nothing unused, and serves again later. */
 void gpu_keep_memory(bool keep)
 {
     pthread_mutex_lock(&pools.lock);
     pools.kept = keep;
-    for (cudaMemPool_t &pool : pools.of_gpu)
-        if (!keep && pool != nullptr) {
-            cudaMemPoolTrimTo(pool, 0);
-            cudaMemPoolDestroy(pool);
-            pool = nullptr;
+    for (gpu_pool &own : pools.of_gpu) {
+        uint64_t used = 0;
+        if (own.pool == nullptr)
+            continue;
+        set_kept_bytes(own.pool, keep ? own.kept_bytes : 0);
+        if (keep)
+            continue;
+        cudaMemPoolTrimTo(own.pool, 0);
+        cudaMemPoolGetAttribute(own.pool, cudaMemPoolAttrUsedMemCurrent, &used);
+        if (used == 0) {
+            cudaMemPoolDestroy(own.pool);
+            own.pool = nullptr;
         }
+    }
     pthread_mutex_unlock(&pools.lock);
 }
 
