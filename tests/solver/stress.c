@@ -67,6 +67,9 @@ int main(int argc, char **argv)
     MUST(starcg_init(3, 0) || starcg_finalize());
     tap_result(one_start_agrees(matrix, wanted, "modular-pheft", 2, 0),
                "a task runs once, though a restart leaves StarPU mistaking a group of workers for one");
+    MUST(starcg_init(8, 0) || starcg_finalize());
+    tap_result(one_start_agrees(matrix, wanted, "modular-prandom", 7, 0),
+               "so does one that helps with a loop of the setup");
     starcg_matrix_free(matrix);
     return tap_done();
 }

@@ -59,6 +59,8 @@ static void help(void *buffers[], void *argument)
     struct gate *const gate = ((const struct helper *)argument)->gate;
     const double start = starpu_timing_now();
     (void)buffers;
+    if (is_spare_worker())
+        return;
     gate->inside++;
     struct loop *const loop = gate->loop;
     if (loop != NULL && loop_take_part(loop))
