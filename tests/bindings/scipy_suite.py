@@ -42,7 +42,7 @@ def they_pass():
         raise Skip("the tests of a SciPy before 1.14 use its former arguments")
     done = subprocess.run([sys.executable, "-m", "pytest", "-q", "-rf", "--tb=line", "-p", "scipy_suite", "-p", "no:cacheprovider",
                            f"{FOLDER}/test_iterative.py", f"{FOLDER}/test_minres.py"], capture_output=True, text=True, check=False,
-                          env={**os.environ, "PYTHONPATH": os.pathsep.join([os.path.dirname(os.path.abspath(__file__)), f"{SOURCE}/tests"])})
+                          env={**os.environ, "PYTHONPATH": os.pathsep.join([os.path.dirname(os.path.abspath(__file__)), f"{SOURCE}/tests", os.environ.get("PYTHONPATH", "")])})
     print("#", *done.stdout.splitlines()[-2:])
     assert done.returncode == 0, done.stdout + done.stderr
     assert int(re.search(r"(\d+) solves by", done.stdout)[1]) >= int(re.search(r"(\d+) passed", done.stdout)[1]) > 100

@@ -19,7 +19,8 @@ void builder_upload(const struct task_builder *builder, int32_t block, starpu_da
 
 int32_t builder_gpu_worker(const struct task_builder *builder, int32_t block)
 {
-    return worker_device(builder->blocks[block].worker) == STARPU_CUDA ? builder->blocks[block].worker : -1;
+    const int32_t worker = builder->blocks[block].worker;
+    return worker_device(worker) == STARPU_CUDA && !builder->gpu_swaps ? worker : -1;
 }
 
 const cpu_set_t *builder_cores(const struct task_builder *builder, int32_t block)

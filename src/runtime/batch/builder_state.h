@@ -31,7 +31,8 @@ struct task_builder {
     struct worker_set *sets;
     int32_t count, set_count;
     enum batching mode;
-    bool by_owner; /* the default policy is running */
+    bool gpu_swaps; /* its blocks do not all fit at once */
+    bool by_owner;  /* the default policy is running */
     bool foreseen, guarded, counting, lacks_timings;
     int64_t turn;
     starcg_status status;

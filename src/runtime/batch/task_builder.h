@@ -94,7 +94,7 @@ void builder_note_transfer(const struct task_builder *builder, struct transfer t
 /* Copies a handle to the memory of the block's owner now. */
 void builder_upload(const struct task_builder *builder, int32_t block, starpu_data_handle_t handle);
 
-/* The block's worker, if that is a GPU's; else negative. */
+/* The block's worker, if that is a GPU's with room for all its blocks; else negative. */
 int32_t builder_gpu_worker(const struct task_builder *builder, int32_t block);
 
 /* Where the block's worker runs; NULL unless that is a CPU worker and there are several blocks. */

@@ -169,6 +169,7 @@ static starcg_status make_parallel_task(struct worker_set *set)
 /* Several sets keep their owners, near the memory that those touched first. */
 starcg_status make_worker_sets(struct task_builder *builder, enum latitude latitude)
 {
+    builder->gpu_swaps = latitude == LATITUDE_GPU_SWAPS;
     for (struct block *block = builder->blocks; block < builder->blocks + builder->count; block++) {
         if (block == builder->blocks || !may_join(builder, latitude, block[-1].worker, block->worker))
             builder->sets[builder->set_count++] = (struct worker_set){
