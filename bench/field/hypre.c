@@ -59,9 +59,11 @@ static HYPRE_ParCSRMatrix make_matrix(const struct problem *problem)
     HYPRE_IJMatrixCreate(MPI_COMM_WORLD, problem->first, problem->last, problem->first, problem->last, &matrix);
     HYPRE_IJMatrixSetObjectType(matrix, HYPRE_PARCSR);
     HYPRE_IJMatrixInitialize(matrix);
-    for (HYPRE_Int row = problem->first; row <= problem->last; row++)
-        HYPRE_IJMatrixSetValues(matrix, 1, &(HYPRE_Int){(HYPRE_Int)(csr->starts[row + 1] - csr->starts[row])}, &row,
-                                csr->columns + csr->starts[row], csr->values + csr->starts[row]);
+    for (HYPRE_Int row = problem->first; row <= problem->last; row++) {
+        const int64_t first = csr->starts[row];
+        HYPRE_Int length = (HYPRE_Int)(csr->starts[row + 1] - first);
+        HYPRE_IJMatrixSetValues(matrix, 1, &length, &row, csr->columns + first, csr->values + first);
+    }
     HYPRE_IJMatrixAssemble(matrix);
     HYPRE_IJMatrixGetObject(matrix, &assembled);
     return assembled;
@@ -75,8 +77,10 @@ static HYPRE_ParVector make_vector(const struct problem *problem, const double *
     HYPRE_IJVectorCreate(MPI_COMM_WORLD, problem->first, problem->last, &vector);
     HYPRE_IJVectorSetObjectType(vector, HYPRE_PARCSR);
     HYPRE_IJVectorInitialize(vector);
-    for (HYPRE_Int row = problem->first; row <= problem->last; row++)
-        HYPRE_IJVectorSetValues(vector, 1, &row, &(double){values != NULL ? values[problem->ordering.order[row]] : 0});
+    for (HYPRE_Int row = problem->first; row <= problem->last; row++) {
+        const double value = values != NULL ? values[problem->ordering.order[row]] : 0;
+        HYPRE_IJVectorSetValues(vector, 1, &row, &value);
+    }
     HYPRE_IJVectorAssemble(vector);
     HYPRE_IJVectorGetObject(vector, &assembled);
     return assembled;

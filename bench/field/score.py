@@ -3,6 +3,8 @@
 Run it in the build folder. Problems that FOLDER lacks are made there first, by field.py. On a GPU, each time is set against hypre's on an H100, and the
 score is the geometric mean of hypre / starcg. On the cores, --hypre names the program of hypre.c, which then runs on as many ranks. race.py
 does the same against the peers on one core."""
+from __future__ import annotations
+
 import argparse
 import csv
 import json

@@ -39,6 +39,6 @@ struct loop_workers {
     bool (*run)(struct loop *loop, int32_t helpers);
 };
 
-void parallel_use_workers(const struct loop_workers *workers);
+void parallel_use_workers(const struct loop_workers *given);
 
 #endif

@@ -27,13 +27,14 @@ static void free_all(void)
 
 void recycling_allow(bool allowed)
 {
-    if (!(kept.allowed = allowed))
+    kept.allowed = allowed;
+    if (!allowed)
         free_all();
 }
 
 void recycling_make_way(size_t bytes)
 {
-    if (kept.allowed && (kept.leeway -= (int64_t)bytes) < 0)
+    if (kept.allowed && atomic_fetch_sub(&kept.leeway, (int64_t)bytes) < (int64_t)bytes)
         free_all();
 }
 

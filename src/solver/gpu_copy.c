@@ -27,9 +27,10 @@ static struct gpu_rows *upload(starcg_solver *solver, const starcg_matrix *matri
 /* StarPU's only GPU, if it has room for the matrix; else negative. */
 static int32_t roomy_gpu(const starcg_matrix *matrix)
 {
-    if (starpu_cuda_worker_get_count() != 1)
+    const int32_t worker = starpu_worker_get_by_type(STARPU_CUDA_WORKER, 0);
+    if (worker < 0 || starpu_cuda_worker_get_count() != 1)
         return -1;
-    const int32_t worker = starpu_worker_get_by_type(STARPU_CUDA_WORKER, 0), gpu = starpu_worker_get_devid(worker);
+    const int32_t gpu = starpu_worker_get_devid(worker);
     const starpu_ssize_t budget = starpu_memory_get_available(starpu_worker_get_memory_node((unsigned)worker));
     void *const previous = cuda_enter_gpu(gpu);
     const double room = fmin((double)gpu_free_memory(), budget >= 0 ? (double)budget : INFINITY);

@@ -1,25 +1,27 @@
 /* A freed matrix's arrays serve the next one, and give way to other memory. */
 #include "base/recycling.h"
 
-#include <malloc.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "tests/support/tap.h"
 
-enum { BYTES = 32 << 20 };
-
-static size_t bytes_held(void)
-{
-    const struct mallinfo2 state = mallinfo2();
-    return state.hblkhd + state.uordblks;
-}
+/* So large that fresh memory is the kernel's zeros, and with an end that the kernel may not reclaim. */
+enum { BYTES = (64 << 20) + 8192 };
 
 static char *filled(void)
 {
     char *const array = allocate_recycled(BYTES, 1);
     MUST(array == NULL);
     return memset(array, 1, BYTES);
+}
+
+static bool comes_back(void)
+{
+    char *const array = allocate_recycled(BYTES, 1);
+    const bool is_old = array[BYTES - 1] == 1;
+    free(array);
+    return is_old;
 }
 
 static bool serves_a_like_size_only(void)
@@ -35,11 +37,11 @@ static bool serves_a_like_size_only(void)
 
 static bool is_freed_by(void (*action)(void))
 {
-    const size_t before = bytes_held();
     recycle(filled());
-    EXPECT(bytes_held() >= before + BYTES);
+    EXPECT(comes_back());
+    recycle(filled());
     action();
-    return bytes_held() < before + BYTES;
+    return !comes_back();
 }
 
 static void allocate_as_much(void)

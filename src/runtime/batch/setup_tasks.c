@@ -106,7 +106,7 @@ static bool run_on_workers(struct loop *loop, int32_t helpers)
     while (gate->inside > 0)
         sched_yield();
     drop_gate(gate);
-    runtime_release();
+    runtime_release(); // NOLINT(clang-analyzer-unix.Malloc): the last helper frees the gate
     return true;
 }
 
