@@ -21,7 +21,8 @@ bench_triad_LDADD = libinternal.la
 bench_vendor_SOURCES = bench/vendor.c bench/vendor_ic.c bench/vendor_ic.h $(cuda_peer_sources)
 bench_vendor_LDADD = libinternal.la -lcusparse -lcublas
 EXTRA_DIST += bench/chart.py bench/draw_trace.py bench/formats.py bench/iterations.py bench/methods.py bench/operations.py \
-    bench/from_python.py bench/placement.py bench/ranks.py bench/reading.py bench/scheduling.py bench/solutions.py
+    bench/from_python.py bench/placement.py bench/ranks.py bench/reading.py bench/scheduling.py bench/sequence.py \
+    bench/solutions.py
 EXTRA_DIST += bench/field/field.py bench/field/hypre-h100.csv bench/field/meshes/make.py bench/field/peers.py \
     bench/field/race.py bench/field/score.py
 CLEANFILES = $(EXTRA_PROGRAMS) $(made_for_bindings)
@@ -35,7 +36,7 @@ bench_programs += bench/operations_peer bench/vendor
 endif
 
 .PHONY: bench bench-field bench-programs bench-iterations bench-methods bench-operations bench-placement bench-ranks bench-reading \
-    bench-python bench-scheduling bench-solutions
+    bench-python bench-scheduling bench-sequence bench-solutions
 bench-programs: starcg $(bench_programs)
 bench-field: bench/field/driver
 	$(PYTHON) $(srcdir)/bench/field/score.py field-problems $(BENCH_FLAGS)
@@ -53,6 +54,8 @@ bench-solutions: bench-programs
 	$(PYTHON) $(srcdir)/bench/solutions.py $(BENCH_FLAGS)
 bench-python: all bench/calls
 	PYTHONPATH=python $(PYTHON) $(srcdir)/bench/from_python.py $(BENCH_FLAGS)
+bench-sequence: all
+	PYTHONPATH=python $(PYTHON) $(srcdir)/bench/sequence.py $(BENCH_FLAGS)
 bench-ranks: starcg
 	$(PYTHON) $(srcdir)/bench/ranks.py $(BENCH_FLAGS)
 bench-reading: starcg

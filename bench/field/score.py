@@ -23,7 +23,7 @@ from scipy import sparse
 HERE = Path(__file__).parent
 MACHINES = {"gpu": {}, "cores": {"STARPU_NCUDA": "0"}, "one-core": {"STARPU_NCUDA": "0", "STARPU_NCPU": "1"}}
 MOST_RESIDUAL = 1.5e-8
-LOADING_SECONDS = 6  # for hypre's ranks to read and order a medium problem
+LOADING_SECONDS = 3  # for hypre's ranks to read and order a medium problem
 POISSON_SIDES = {"small": 32, "medium": 80, "large": 256}
 
 
