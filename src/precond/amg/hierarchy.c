@@ -137,6 +137,13 @@ static struct level *add_level(const struct level_setup *setup, const struct dra
     return level;
 }
 
+/* The first level sets the peak of memory. The others reuse what its restriction leaves. */
+static void trim_first_level(const struct level_setup *setup, const struct level *level)
+{
+    if (level == setup->hierarchy->levels)
+        engine_trim(setup->engine);
+}
+
 /* Makes the draft that of the next level. Its index map takes the place of `map`. */
 static void take_coarsening(const struct level_setup *setup, struct coarsening next, struct draft_level *draft,
                             struct index_map *map)
@@ -158,8 +165,10 @@ static void take_coarsening(const struct level_setup *setup, struct coarsening n
                                   .near_nullspace = next.near_nullspace,
                                   .depth = draft->depth + 1};
     const struct level *const below = add_level(setup, draft, starts, draft->nullspace_size);
+    trim_first_level(setup, level);
     pack(setup, engine, &next.p, first_row, &next.p_columns, level, below, &level->p);
     engine_give_rows(engine, &next.p);
+    trim_first_level(setup, level);
     pack(setup, engine, &next.r, 0, &next.r_columns, below, level, &level->r);
     engine_give_rows(engine, &next.r);
     coarsening_free(&next);

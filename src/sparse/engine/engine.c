@@ -72,6 +72,12 @@ static void release_holdings(struct engine *engine, bool all)
     engine->count = kept;
 }
 
+void engine_trim(struct engine *engine)
+{
+    if (engine->gpu < 0)
+        release_holdings(engine, false);
+}
+
 static void *take_new(struct engine *engine, size_t bytes, bool zeroed)
 {
     void *memory = NULL;

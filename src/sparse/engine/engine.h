@@ -69,6 +69,9 @@ void *engine_take_zeroed(struct engine *engine, int64_t count, size_t size);
 void engine_give(struct engine *engine, const void *memory);
 void engine_give_rows(struct engine *engine, const struct rows *rows);
 
+/* On the cores, frees what has been returned to the arena. That lowers the peak before memory is taken elsewhere. */
+void engine_trim(struct engine *engine);
+
 /* Allocates exactly `bytes` outside the arena. The caller releases them. */
 void *engine_take_for_good(struct engine *engine, size_t bytes);
 
