@@ -22,6 +22,8 @@ solves = []
 def pytest_configure():
     solve = starcg.Solver.solve
     starcg.Solver.solve = lambda *arguments, **more: solves.append(0) or solve(*arguments, **more)
+    capabilities = getattr(scipy._lib._array_api, "xp_capabilities_table", {})  # from 1.18 on, the tests look a solver up here
+    capabilities.update({getattr(starcg, name): capabilities[own] for name in NAMES if (own := getattr(scipy.sparse.linalg, name)) in capabilities})
     for module in (scipy.sparse.linalg, scipy.sparse.linalg._isolve, scipy.sparse.linalg._isolve.iterative):
         for name in NAMES:
             setattr(module, name, getattr(starcg, name))

@@ -29,7 +29,9 @@ def is_operator(A: object) -> bool:
 
 def order_of(A: Any, name: str) -> int:
     shape = tuple(A.shape)
-    if len(shape) != 2 or shape[0] != shape[1] or shape[0] == 0:
+    if len(shape) != 2:
+        raise ValueError(f"{name} must be a square matrix: expected 2-D, found the shape {shape}")
+    if shape[0] != shape[1] or shape[0] == 0:
         raise ValueError(f"{name} must be a square matrix with at least one row, not of the shape {shape}")
     return int(shape[0])
 

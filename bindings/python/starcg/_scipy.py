@@ -37,8 +37,10 @@ def _vector(value: Any, name: str) -> Any:
 
 
 def _guess(x0: Any, M: Any, b: Any) -> Any:
+    """A guess of zeros is none, which saves a product."""
     if not isinstance(x0, str):
-        return None if x0 is None else _vector(x0, "x0")
+        guess = None if x0 is None else _vector(x0, "x0")
+        return None if isinstance(guess, np.ndarray) and guess.shape == b.shape and not guess.any() else guess
     if x0 != "Mb":
         raise ValueError(f"x0 must be a vector or 'Mb', not {x0!r}")
     return b if M is None else as_operator(M, "M").matvec(host_array(b, "b").copy())
@@ -54,6 +56,8 @@ def _solve(A: Any, b: Any, x0: Any, *, rtol: Any, atol: Any, maxiter: Any, M: An
         M = LinearOperator(A.shape, matvec=A.psolve, dtype=operator_type(A, "A"))
     if maxiter is not None and not (isinstance(maxiter, numbers.Real) and float(maxiter) >= 0 and float(maxiter).is_integer()):
         raise ValueError(f"maxiter must be a whole number that is 0 or more, not {maxiter!r}")
+    if is_operator(A):
+        order_of(A, "A")
     rhs, info = _vector(b, "b"), 0
     solver = Solver(A, M=M, rtol=_tolerance(rtol, "rtol"), atol=_tolerance(atol, "atol"), **{"max_iter": maxiter, **options})
     try:
