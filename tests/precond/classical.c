@@ -24,12 +24,14 @@ static void compute(struct engine *engine, struct engine *host, const struct csr
     const struct rows a = engine_import_rows(engine, matrix, SCALE);
     struct index_map map;
     MUST(index_map_identity(a.count, &map));
-    const struct draft_level level = {.strength = measure_strength(engine, (struct view){&map, 1}, &a, 0, true, NULL),
-                                      .map = &map,
-                                      .node_size = 1,
-                                      .nullspace_size = 1,
-                                      .coarsening = COARSENING_CLASSICAL,
-                                      .threshold = THRESHOLD};
+    const struct draft_level level = {
+        .strength =
+            measure_strength(engine, (struct view){&map, 1}, &a, (struct strength_rules){.negative_only = true}, NULL),
+        .map = &map,
+        .node_size = 1,
+        .nullspace_size = 1,
+        .coarsening = COARSENING_CLASSICAL,
+        .threshold = THRESHOLD};
     struct coarsening made =
         coarsen(engine, &level, &(struct partition){.blocks = 1, .starts = (int64_t[]){0, a.count}}, &outcome->points);
     const struct rows half = engine_sorted_product(engine, &a, &made.p),

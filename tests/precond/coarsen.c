@@ -133,7 +133,8 @@ static void step_down(struct engine *engine, struct engine *host, struct step_do
     double gershgorin_bound = 0;
     level.near_nullspace =
         engine_import(engine, step->near_nullspace, a.count * step->nullspace_size * a.parts, sizeof(double));
-    level.strength = measure_strength(engine, (struct view){level.map, 1}, &a, 0, false, &gershgorin_bound);
+    level.strength =
+        measure_strength(engine, (struct view){level.map, 1}, &a, (struct strength_rules){0}, &gershgorin_bound);
     step->bound = level.bound = bound_spectrum(engine, (struct view){level.map, 1}, &level.strength, gershgorin_bound);
     struct coarsening made =
         coarsen(engine, &level, &(struct partition){.blocks = 1, .starts = (int64_t[]){0, a.count}}, &step->aggregates);

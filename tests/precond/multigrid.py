@@ -114,6 +114,19 @@ def rotated_anisotropy_gets_classical_coarsening():
 
 
 @test
+def one_stiff_edge_does_not_break_the_smoother():
+    """Its eigenvalue lies above all others, and a few Lanczos steps miss it."""
+    side, first, weight = 200, 10100, 20
+    matrix = {(y * side + x, (y + dy) * side + x + dx): -1.0 if dx or dy else 8.0 for y in range(side) for x in range(side)
+              for dy in (-1, 0, 1) for dx in (-1, 0, 1) if 0 <= x + dx < side and 0 <= y + dy < side}
+    for i, j in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        matrix[first + i, first + j] += weight if i == j else -weight
+    write_matrix("a.mtx", matrix)
+    answer = solved(matrix)
+    assert answer["preconditioner"] == "amg" and answer["iterations"] <= 15
+
+
+@test
 def a_graph_with_hubs_gets_plain_aggregation():
     assert solved(hubs(3000))["operator_complexity"] < 2 and "plain aggregation" in described("a.mtx")
 
@@ -174,7 +187,7 @@ def each_option_does_what_it_says():
     assert plain["operator_complexity"] < usual["operator_complexity"] < classical["operator_complexity"]
     assert solve(source, "--amg-threshold", "0.9")["levels"][1]["rows"] > usual["levels"][1]["rows"]
     for size in (1, 20, 1000):
-        *_, above, last = solve(source, "--amg-coarse-size", str(size))["levels"]
+        *_, above, last = solve("gen:poisson5:60", "--amg-coarse-size", str(size))["levels"]
         assert last["rows"] <= size < above["rows"]
     rough, smooth = (solve(source, "--amg-degree", degree)["iterations"] for degree in ("1", "5"))
     assert smooth < rough and smooth < solve(source, "--amg-degree", "5", "--amg-smoother", "jacobi")["iterations"]

@@ -35,6 +35,8 @@
     X(find_misfit, node_trial) \
     X(find_diagonal, strength) \
     X(measure_row_strength, strength) \
+    X(weigh_bound, levelling) \
+    X(raise_diagonal, levelling) \
     X(start_lanczos, lanczos) \
     X(advance_lanczos, lanczos) \
     X(finish_lanczos, lanczos) \

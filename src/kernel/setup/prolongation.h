@@ -142,7 +142,7 @@ SHARED_FUNCTION void smooth_sized_row(const struct prolongation *call, int64_t r
 {
     const struct rows *const a = &call->strength.a, *const nodes = &call->aggregation.nodes.a;
     const int32_t node = (int32_t)row / node_size, length = (int32_t)(call->p.starts[row + 1] - call->p.starts[row]);
-    const double factor = -call->damping * call->strength.roots[row] * call->strength.roots[row] * a->scale;
+    const double factor = -call->damping / call->strength.diagonal[row] * a->scale;
     double *const blocks = call->p.values + call->p.starts[row] * parts;
     int32_t kept[MAX_CANDIDATES + 1] = {0}, own = 0;
     for (int64_t connection = nodes->starts[node]; connection < nodes->starts[node + 1]; connection++) {

@@ -11,8 +11,8 @@ struct strength {
     struct rows a;
     double least;
     bool negative_only; /* only negative entries can be strong, as suits a positive near-nullspace */
-    double *diagonal;   /* infinite in an inactive row */
-    double *roots;      /* 1 / sqrt(diagonal) */
+    double *diagonal;   /* D: infinite in an inactive row, and perhaps levelled */
+    double *roots;      /* 1 / sqrt(a_ii), or 0 in an inactive row */
     float *strongest; /* each row's largest off-diagonal strength; 0 if the row is so diagonally dominant that smoothing
                          alone solves it */
     double *gershgorin_bound[2]; /* the absolute row sums of D^-1/2 A D^-1/2 and of D^-1 A */
@@ -51,6 +51,26 @@ SHARED_FUNCTION void measure_row_strength(const struct strength *call, int64_t r
     call->gershgorin_bound[1][row] = 1 + plain * root;
 }
 
+/* Raises the diagonal of the rows whose Gershgorin bound is above the mean, in proportion. */
+struct levelling {
+    struct strength strength;
+    const double *bounds;   /* of D^-1/2 A D^-1/2 */
+    double *terms, *counts; /* for the mean over the rows that are not diagonally dominant */
+    double mean;
+};
+
+SHARED_FUNCTION void weigh_bound(const struct levelling *call, int64_t row)
+{
+    call->counts[row] = call->strength.strongest[row] > 0;
+    call->terms[row] = call->strength.strongest[row] > 0 ? call->bounds[row] : 0;
+}
+
+SHARED_FUNCTION void raise_diagonal(const struct levelling *call, int64_t row)
+{
+    if (call->strength.strongest[row] > 0 && call->bounds[row] > call->mean)
+        call->strength.diagonal[row] *= call->bounds[row] / call->mean;
+}
+
 /* The Lanczos iteration (Lanczos, 1950) on D^-1 A in the D inner product, which estimates the largest eigenvalue. The
  * vectors are stored unnormalised, and are multiplied by their factors as they are read. Each pass leaves the terms of
  * an inner product in `terms`, for the caller to sum. */
@@ -66,7 +86,7 @@ struct lanczos {
 SHARED_FUNCTION void start_lanczos(const struct lanczos *call, int64_t row)
 {
     const double value = call->strength.strongest[row] > 0 ? (double)scrambled(row) / INT32_MAX - 0.5 : 0;
-    set_number(call->other, row, call->strength.a.parts, number_of(value * call->strength.roots[row], 0));
+    set_number(call->other, row, call->strength.a.parts, number_of(value / sqrt(call->strength.diagonal[row]), 0));
     set_number(call->current, row, call->strength.a.parts, number_of(0, 0));
     call->terms[row] = value * value;
 }
@@ -75,7 +95,6 @@ SHARED_FUNCTION void start_lanczos(const struct lanczos *call, int64_t row)
 SHARED_FUNCTION void advance_lanczos(const struct lanczos *call, int64_t row)
 {
     const struct rows *const a = &call->strength.a;
-    const double root = call->strength.roots[row];
     starcg_scalar sum = {0, 0};
     for (int64_t at = a->starts[row]; at < a->starts[row + 1]; at++)
         sum = add_product(sum, value_at(a, at), number_at(call->current, a->columns[at], a->parts), a->parts);
@@ -83,7 +102,8 @@ SHARED_FUNCTION void advance_lanczos(const struct lanczos *call, int64_t row)
     const starcg_scalar own = number_times(call->current_factor, number_at(call->current, row, a->parts)),
                         other = number_times(-call->other_factor, number_at(call->other, row, a->parts));
     call->terms[row] = own.re * sum.re + own.im * sum.im;
-    set_number(call->other, row, a->parts, add_product(other, number_of(root * root, 0), sum, a->parts));
+    set_number(call->other, row, a->parts,
+               add_product(other, number_of(1 / call->strength.diagonal[row], 0), sum, a->parts));
 }
 
 /* other -= current, with the terms of other' D other. */

@@ -134,7 +134,7 @@ struct aggregation aggregate(struct engine *engine, const struct draft_level *le
     struct strength merged = level->strength;
     if (level->node_size > 1) {
         const struct rows condensed = merge_nodes(engine, level);
-        merged = measure_strength(engine, view, &condensed, 0, false, NULL);
+        merged = measure_strength(engine, view, &condensed, (struct strength_rules){0}, NULL);
     }
     struct aggregation call = start_aggregation(engine, level, &merged);
     const int64_t nodes = merged.a.count;

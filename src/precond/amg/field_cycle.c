@@ -14,7 +14,8 @@ static void add_level(struct engine *engine, struct field_level *level, bool may
     const struct rows a = draft->strength.a;
     struct aggregates aggregates = {0};
     double gershgorin_bound = 0;
-    draft->strength = measure_strength(engine, view, &a, draft->depth > 0 ? LEAST_ENERGY : 0, true, &gershgorin_bound);
+    draft->strength = measure_strength(
+        engine, view, &a, (struct strength_rules){draft->depth > 0 ? LEAST_ENERGY : 0, true, false}, &gershgorin_bound);
     draft->bound = bound_spectrum(engine, view, &draft->strength, gershgorin_bound);
     if (may_coarsen && engine_works(engine))
         level->below = coarsen(

@@ -37,8 +37,14 @@ struct level_setup {
     double least;
 };
 
-static block_vector coarse_weights(const struct level_setup *setup, const struct level *level,
-                                   const struct draft_level *draft)
+/* A smoother reads no weights on a first level with a constant diagonal. */
+static bool has_one_weight(const struct level_setup *setup, const struct draft_level *draft)
+{
+    return draft->depth == 0 && setup->source->diagonal->smallest == setup->source->diagonal->largest;
+}
+
+static block_vector invert_diagonal(const struct level_setup *setup, const struct level *level,
+                                    const struct draft_level *draft)
 {
     struct hierarchy *const hierarchy = setup->hierarchy;
     const struct vector_layout layout = {setup->source->layout.builder, &level->partition, hierarchy->type, 1, NULL};
@@ -56,16 +62,13 @@ static block_vector coarse_weights(const struct level_setup *setup, const struct
 static void add_weights(const struct level_setup *setup, struct level *level, const struct draft_level *draft)
 {
     const struct linop_source *const source = setup->source;
-    const struct diagonal *const given = source->diagonal;
     level->weight = 1;
     engine_fail(setup->host, setup->engine->status);
-    if (draft->depth == 0 && given->smallest == given->largest) {
-        level->weight = 1 / fabs(source->scale * given->largest);
+    if (has_one_weight(setup, draft)) {
+        level->weight = 1 / fabs(source->scale * source->diagonal->largest);
     } else if (engine_works(setup->host)) {
         runtime_enter(); /* for the upload */
-        level->inverse_diagonal = draft->depth == 0
-                                      ? inverse_diagonal_of(&setup->hierarchy->pool, source, setup->hierarchy->type)
-                                      : coarse_weights(setup, level, draft);
+        level->inverse_diagonal = invert_diagonal(setup, level, draft);
         runtime_leave();
     }
     engine_fail(setup->host, setup->hierarchy->pool.status);
@@ -246,8 +249,11 @@ static void measure_level(struct engine *engine, void *context)
     const bool negative_only = job->setup->coarsened && a.parts == 1 && draft->nullspace_size == 1 &&
                                job->setup->source->geometry.near_nullspace == NULL;
     double gershgorin_bound = 0;
-    draft->strength =
-        measure_strength(engine, view, &a, draft->depth > 0 ? job->setup->least : 0, negative_only, &gershgorin_bound);
+    draft->levelled = job->setup->coarsened && !has_one_weight(job->setup, draft);
+    draft->strength = measure_strength(
+        engine, view, &a,
+        (struct strength_rules){draft->depth > 0 ? job->setup->least : 0, negative_only, draft->levelled},
+        &gershgorin_bound);
     job->level->bound = draft->bound = bound_spectrum(engine, view, &draft->strength, gershgorin_bound);
 }
 

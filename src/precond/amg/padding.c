@@ -79,7 +79,8 @@ void pad_level(struct engine *engine, const struct draft_level *level, const str
     padded->draft.map = &padded->map;
     padded->draft.node_size = padded->draft.nullspace_size = node_size;
     padded->draft.near_nullspace = call.translations;
-    padded->draft.strength = measure_strength(engine, (struct view){&padded->map, 1}, &whole, 0, false, NULL);
+    padded->draft.strength = measure_strength(engine, (struct view){&padded->map, 1}, &whole,
+                                              (struct strength_rules){.levelled = level->levelled}, NULL);
 }
 
 /* An empty row is not interpolated, so R has no entry in its column. */

@@ -6,10 +6,26 @@ enum { LANCZOS_STEPS = 8, BISECTIONS = 20 };
  * somewhat above their bound, which adds to the margin. */
 static const double MARGIN = 1.1;
 
-struct strength measure_strength(struct engine *engine, struct view view, const struct rows *a, double least,
-                                 bool negative_only, double *gershgorin_bound)
+/* Gives the mean, which bounds the eigenvalues afterwards. */
+static double level_diagonal(struct engine *engine, struct view view, const struct strength *strength)
 {
-    struct strength strength = {.a = *a, .least = least, .negative_only = negative_only};
+    const int64_t rows = strength->a.count;
+    struct levelling call = {*strength, strength->gershgorin_bound[0], strength->gershgorin_bound[1],
+                             engine_take(engine, rows, sizeof(double)), 0};
+    engine_run(engine, PASS_weigh_bound, &call, rows);
+    const double sum = engine_reduce(engine, view, call.terms, COMBINE_SUM),
+                 count = engine_reduce(engine, view, call.counts, COMBINE_SUM);
+    call.mean = count > 0 ? sum / count : INFINITY;
+    engine_run(engine, PASS_raise_diagonal, &call, rows);
+    engine_share(engine, view, strength->diagonal, sizeof(double));
+    engine_give(engine, call.counts);
+    return call.mean;
+}
+
+struct strength measure_strength(struct engine *engine, struct view view, const struct rows *a,
+                                 struct strength_rules rules, double *gershgorin_bound)
+{
+    struct strength strength = {.a = *a, .least = rules.least, .negative_only = rules.negative_only};
     strength.diagonal = engine_take(engine, a->count, sizeof(double));
     strength.roots = engine_take(engine, a->count, sizeof(double));
     strength.strongest = engine_take(engine, a->count, sizeof(float));
@@ -24,6 +40,9 @@ struct strength measure_strength(struct engine *engine, struct view view, const 
         const double largest = engine_reduce(engine, view, strength.gershgorin_bound[i], COMBINE_MAX);
         *gershgorin_bound = i == 0 ? largest : fmin(*gershgorin_bound, largest);
     }
+    const double mean = rules.levelled ? level_diagonal(engine, view, &strength) : INFINITY;
+    if (gershgorin_bound != NULL)
+        *gershgorin_bound = fmin(*gershgorin_bound, mean);
     for (int32_t i = 0; i < 2; i++)
         engine_give(engine, strength.gershgorin_bound[i]);
     return strength;
