@@ -6,8 +6,8 @@ from math import log2
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-LEFT, OCTAVE, STEP, TOP = 400, 62, 40, 34
-SLOWEST, FASTEST = -5, 1  # the axis, in powers of two
+LEFT, OCTAVE, STEP, TOP = 400, 74, 40, 34
+SLOWEST, FASTEST = -3, 2  # the axis, in powers of two
 FASTER, SLOWER = "#2b7bba", "#d9822b"
 
 
@@ -37,8 +37,8 @@ def draw_row(row: Row, y: int) -> list[str]:
     start, end = sorted((place(1), place(row.score)))
     return [text(LEFT - 12, y + 13, row.title, "end"), text(LEFT - 12, y + 28, f"against {row.peer}", "end", 'fill="#666"'),
             f'<path d="M{place(row.least)} {y + 17}H{start}" stroke="#999"/>',
-            f'<circle cx="{place(row.least)}" cy="{y + 17}" r="4" fill="#666"/>',
             f'<rect x="{start}" y="{y + 7}" width="{max(end - start, 2)}" height="20" fill="{FASTER if row.score >= 1 else SLOWER}"/>',
+            f'<circle cx="{place(row.least)}" cy="{y + 17}" r="4" fill="#666"/>',
             text(end + 7, y + 22, f"{row.score:.2f}×", "start", 'font-weight="bold"')]
 
 
