@@ -23,6 +23,7 @@ class Setting(NamedTuple):
     matrix: str
     device: str = "auto"
     env: str = ""
+    reorder: str = "auto"
 
 
 def solve(matrix: str, *flags: str, env: str = "") -> Report:
@@ -37,7 +38,7 @@ def iterate(options: argparse.Namespace, count: int, *settings: Setting) -> list
     process's first. The settings take turns."""
     def run(setting: Setting, iterations: int) -> Report:
         return solve(setting.matrix, "-b", "ones", "--device", setting.device, "--iterations", str(iterations),
-                     "--repeat", str(options.repeat + 1), env=setting.env)
+                     "--repeat", str(options.repeat + 1), "--reorder", setting.reorder, env=setting.env)
 
     rounds = [[[run(setting, n) for n in (count, 2 * count)] for setting in settings] for _ in range(options.rounds)]
     for i, (short, report) in enumerate(rounds[0]):
@@ -80,7 +81,7 @@ def shuffled(options: argparse.Namespace) -> None:
         subprocess.run(["./starcg", "convert", "gen:mesh:100", f"{folder}/a.npz"], check=True)
         subprocess.run([sys.executable, "-c", SHUFFLE, f"{folder}/a.npz"], check=True)
         for device, count in [("cuda", 200), ("cpu", 50)]:
-            good, bad = iterate(options, count, Setting("gen:mesh:100", device), Setting(f"{folder}/a.npz", device))
+            good, bad = iterate(options, count, Setting("gen:mesh:100", device), Setting(f"{folder}/a.npz", device, reorder="rcm"))
             row(device, good["us"], bad["us"], bad["us"] / good["us"], bad["ordering"], bad["seconds"]["setup"])
 
 
