@@ -6,6 +6,7 @@
 #include "io/finish.h"
 #include "io/formats/npz.h"
 #include "io/recognise.h"
+#include "sparse/gpu_rows.h"
 
 /* In small pieces, as from a pipe. */
 static starcg_status pull_bytes(void *source, char *to, int64_t room, int64_t *got)
@@ -137,4 +138,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         read_once(file, (struct request){.options = &options, .rows = A_MATRIX, .share = {1, 3, 1}});
     read_once(file, (struct request){&options, 4, NULL, WHOLE, (enum purpose)(size % 3), size % 2 ? &unknowns : NULL});
     return 0;
+}
+
+/* A matrix that was read is never on a GPU, so these two spare the fuzzer StarPU and CUDA. */
+void gpu_rows_release(struct gpu_rows *rows)
+{
+    if (rows != NULL)
+        abort();
+}
+
+starcg_status gpu_rows_download(const struct gpu_rows *rows, int32_t *columns, double *values)
+{
+    (void)rows, (void)columns, (void)values;
+    abort();
 }

@@ -10,7 +10,7 @@ work=$build/fuzz
 setting() { sed -n "s/^$1 = //p" "$build/Makefile"; }
 read -ra libraries_flags <<<"$(setting STARPU_CFLAGS) $(setting MATIO_CFLAGS)"
 matio=$(setting MATIO_LIBRARY)
-sources=(tests/fuzz/reader.c src/base/{error,memory,output,parallel,resources,text}.c src/sparse/{array,assemble,csr,distribute,matrix,sort_rows,symmetry}.c
+sources=(tests/fuzz/reader.c src/base/{error,memory,output,parallel,recycling,resources,text}.c src/sparse/{array,assemble,csr,distribute,matrix,sort_rows,symmetry}.c
     src/comm/{index_map,no_mpi,ranks,self}.c
     src/io/{archive,bundle,contents,decode,entry_sink,finish,input,recognise,variables}.c src/io/text/*.c)
 unused=matio.c
