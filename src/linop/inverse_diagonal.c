@@ -75,20 +75,19 @@ block_vector inverse_diagonal_on_gpu(struct pool *pool, struct engine *engine, i
     return pool->status == STARCG_OK ? inverse_diagonal : NULL;
 }
 
-/* Only a Hermitian definite matrix is scaled by its own diagonal. */
-block_vector inverse_diagonal_of(struct pool *pool, const struct linop_source *source, starcg_type type)
+/* The GPU has the matrix's own diagonal. Any matrix but a Hermitian definite one is scaled by the host's pivots. */
+block_vector inverse_diagonal_of(struct pool *pool, const struct linop_source *source)
 {
     const int32_t worker = packing_worker(source);
-    struct vector_layout layout = source->layout;
-    layout.type = type;
     if (worker >= 0 && missing_property(source->diagonal, HERMITIAN_DEFINITE) == NULL) {
         struct engine engine = engine_on_worker(worker, INFINITY);
         block_vector made = inverse_diagonal_on_gpu(
-            pool, &engine, worker, (struct inversion){source->on_gpu->diagonal, source->scale, type, NULL},
+            pool, &engine, worker,
+            (struct inversion){source->on_gpu->diagonal, source->scale, source->layout.type, NULL},
             source->on_gpu->rows.count);
         if (engine_close(&engine) == STARCG_OK)
             return made;
     }
-    return inverse_diagonal_create(pool, &layout, source->diagonal->values + map_of(source->matrix)->below,
+    return inverse_diagonal_create(pool, &source->layout, source->diagonal->values + map_of(source->matrix)->below,
                                    source->scale);
 }

@@ -11,8 +11,8 @@
 block_vector inverse_diagonal_create(struct pool *pool, const struct vector_layout *layout, const double *diagonal,
                                      double scale);
 
-/* The same for a source's matrix, in the precision of this type. It is made on the GPU if the matrix is there. */
-block_vector inverse_diagonal_of(struct pool *pool, const struct linop_source *source, starcg_type type);
+/* The same for a source's matrix and layout. It is made on the GPU if the matrix is there. */
+block_vector inverse_diagonal_of(struct pool *pool, const struct linop_source *source);
 
 struct engine;
 

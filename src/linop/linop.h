@@ -24,7 +24,7 @@ struct geometry {
 struct amg_options;
 struct linop;
 
-/* What an operator is set up from. The pointers last until its next setup, except for the first two. */
+/* What an operator is set up from. The pointers last until its next setup, except for `matrix` and `on_gpu`. */
 struct linop_source {
     starcg_matrix *matrix;           /* in the solver's numbering */
     const struct gpu_rows *on_gpu;   /* its rows on the first block's GPU, or NULL */

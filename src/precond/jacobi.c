@@ -28,7 +28,7 @@ static starcg_status setup(struct linop *op, const struct linop_source *source)
     const double scaled = fabs(source->scale) * diagonal->largest;
     jacobi->inverse_diagonal = source->inverse_diagonal;
     if (jacobi->inverse_diagonal == NULL && !(is_constant(diagonal) && scaled < NEAR_ONE && scaled * NEAR_ONE > 1))
-        jacobi->inverse_diagonal = inverse_diagonal_of(&jacobi->pool, source, op->layout.type);
+        jacobi->inverse_diagonal = inverse_diagonal_of(&jacobi->pool, source);
     const bool weighted = jacobi->inverse_diagonal != NULL;
     op->facts = (struct linop_facts){
         .pointwise = true, .weighted = weighted, .factor = fabs(source->scale) / (weighted ? 1 : scaled)};

@@ -121,7 +121,7 @@ starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *ma
         .chunks = chunk_count(rows),
         .devices = STARPU_CPU | STARPU_CUDA,
         .parallel_task = allowed_batching(solver) == BATCHING_BUILT_IN,
-        .cut_shows = solver->setup.precond->block_local || has_operations(solver),
+        .cut_changes_bits = solver->setup.precond->block_local || has_operations(solver),
         .max_blocks = most_blocks(solver),
         .uploaded = matrix == solver->matrix && solver->on_gpu != NULL,
         .given_on_gpu = solver->matrix->on_gpu != NULL,

@@ -95,8 +95,7 @@ static starcg_status setup_matrix(starcg_solver *solver, struct ordered ordered)
     TRY(check_blocks(solver, 1));
     setup->hold_weights = NULL;
     upload(setup->a);
-    setup->inverse_diagonal =
-        solver_tests_scaled(solver) ? inverse_diagonal_of(&setup->constants, &source, setup->type) : NULL;
+    setup->inverse_diagonal = solver_tests_scaled(solver) ? inverse_diagonal_of(&setup->constants, &source) : NULL;
     return setup->constants.status;
 }
 

@@ -11,7 +11,7 @@ struct strength {
     struct rows a;
     double least;
     bool negative_only; /* only negative entries can be strong, as suits a positive near-nullspace */
-    double *diagonal;   /* D: infinite in an inactive row, and perhaps levelled */
+    double *diagonal;   /* D: infinite in an inactive row, and perhaps raised by raise_diagonal */
     double *roots;      /* 1 / sqrt(a_ii), or 0 in an inactive row */
     float *strongest; /* each row's largest off-diagonal strength; 0 if the row is so diagonally dominant that smoothing
                          alone solves it */

@@ -13,7 +13,7 @@ struct draft_level {
     struct strength strength;
     const struct index_map *map; /* of rows and columns; it never splits a node */
     double bound;                /* upper bound on the eigenvalues of D^-1 A */
-    bool levelled;               /* D is */
+    bool levelled;               /* the strength was measured with this rule of spectrum.h */
     int32_t node_size, nullspace_size;
     const double *near_nullspace; /* row-major; NULL for the constant vector */
     int32_t depth;

@@ -7,15 +7,15 @@
 
 /* Sizes are in bytes. */
 struct cost_model {
-    double traffic;     /* moved by an iteration */
-    double memory;      /* needed by a device that holds the whole system */
-    double packed;      /* the packed matrix's part of `memory` */
-    double iterations;  /* expected, over all right-hand sides */
-    int64_t chunks;     /* of rows; blocks beyond this number would be empty */
-    uint32_t devices;   /* of STARPU_CPU and STARPU_CUDA, those that suit the user's codelets */
-    bool needs_core;    /* one of the user's codelets may run only on the CPU */
-    bool parallel_task; /* the cores may share one parallel task, if no GPU takes part */
-    bool cut_shows;     /* in the result, so that it must not depend on other solves */
+    double traffic;        /* moved by an iteration */
+    double memory;         /* needed by a device that holds the whole system */
+    double packed;         /* the packed matrix's part of `memory` */
+    double iterations;     /* expected, over all right-hand sides */
+    int64_t chunks;        /* of rows; blocks beyond this number would be empty */
+    uint32_t devices;      /* of STARPU_CPU and STARPU_CUDA, those that suit the user's codelets */
+    bool needs_core;       /* one of the user's codelets may run only on the CPU */
+    bool parallel_task;    /* the cores may share one parallel task, if no GPU takes part */
+    bool cut_changes_bits; /* the result depends on the blocks, so other solves' load must not set them */
     int32_t max_blocks;
     bool uploaded, given_on_gpu; /* the matrix is on a GPU already; the caller gave it there */
     int32_t gpu;                 /* that CUDA device */
@@ -31,7 +31,7 @@ int32_t best_cpu_blocks(int32_t cores, double traffic, bool parallel_task);
 double seconds_on_cpu(const struct cost_model *cost, int32_t cores, bool measure);
 
 /* The predicted seconds with the fraction `held` of the system on a GPU and the rest on the cores. It includes the
- * upload and, unless the GPU is `running`, its start. */
+ * upload, unless that is done, and the GPU's start, unless it is `running`. */
 double seconds_on_gpu(const struct cost_model *cost, double held, double cpu_seconds, bool running);
 
 /* A GPU's speed relative to all the cores together. It sets the GPU's share of the work, as far as its memory

@@ -113,7 +113,7 @@ static void count_blocks(int64_t asked_blocks, const struct cost_model *cost, co
                          struct placement *placement)
 {
     const int32_t cores = workers->size - workers->gpus,
-                  own_cores = cost->cut_shows ? cores : (int32_t)max64(1, cores / (1 + load_solves(false)));
+                  own_cores = cost->cut_changes_bits ? cores : (int32_t)max64(1, cores / (1 + load_solves(false)));
     const char *why = "as asked";
     int64_t blocks = asked_blocks;
     if (asked_blocks < 0) {
