@@ -31,6 +31,14 @@ static double reach_of(int32_t degree)
     return degree == 1 ? 3 : degree == 2 ? 8 : 20.0 * degree * degree / 9;
 }
 
+/* These levels are small, and have the hard part of the problem. The first of them may smooth for about half as long as
+ * the elements' level does. */
+static int32_t degree_below_vertices(const struct hierarchy *hierarchy, int32_t depth)
+{
+    const int64_t smaller = hierarchy->levels[0].entries / max64(hierarchy->levels[1].entries, 1);
+    return (int32_t)max64(2, min64(smaller, depth == 1 ? 12 : 8));
+}
+
 /* With short rows, a sweep of the first level is cheap against what aggregation puts below it. Classical coarsening
  * only halves such a level, and leaves little for its smoother. Coarse levels with several modes are worse conditioned
  * than the first. */
@@ -44,6 +52,8 @@ static struct smoother choose_smoother(const struct amg_options *options, const 
         degree = hierarchy->aggregates->coarsening == COARSENING_CLASSICAL ? 1 : 3;
     if (depth > 0 && hierarchy->modes > 1)
         degree = 3;
+    if (depth > 0 && hierarchy->aggregates->coarsening == COARSENING_VERTICES)
+        degree = degree_below_vertices(hierarchy, depth);
     degree = options->degree > 0 ? (int32_t)options->degree : degree;
     return (struct smoother){degree, reach_of(jacobi ? 1 : degree), jacobi};
 }

@@ -73,6 +73,23 @@ def anisotropic(side):
                     lambda node, k: node < side or node % side == 0)
 
 
+def quadratic(side):
+    """Poisson's equation on six-node triangles, by the rule of the edges' midpoints. A node is the pair of its ends."""
+    whole = {}
+    for corners, gradients, area in triangles(side, side)[1]:
+        for at in ((0.5, 0.5, 0), (0.5, 0, 0.5), (0, 0.5, 0.5)):
+            shapes = {tuple(sorted((corners[a], corners[b]))):
+                      [(4 * at[a] - 1) * g if a == b else 4 * (at[a] * h + at[b] * g) for g, h in zip(gradients[a], gradients[b])]
+                      for a in range(3) for b in range(a + 1)}
+            for row, g in shapes.items():
+                for column, h in shapes.items():
+                    whole[row, column] = whole.get((row, column), 0) + area / 3 * (g[0] * h[0] + g[1] * h[1])
+    places = {node: place for place, node in enumerate(sorted({node for node, _ in whole if max(node) >= side}))}
+    matrix = {(places[i], places[j]): value for (i, j), value in whole.items() if i in places and j in places}
+    write_matrix("a.mtx", matrix)
+    return matrix
+
+
 def beam(fixed=lambda node, k: node < 16):
     """Plane strain. nodes.csv gets the free nodes' coordinates, with a z of zero."""
     points, cells = triangles(81, 16)
@@ -111,6 +128,14 @@ def rotated_anisotropy_gets_classical_coarsening():
     matrix = anisotropic(50)
     assert "classical coarsening" in described("a.mtx")
     assert solved(matrix)["iterations"] < 0.7 * solved(matrix, "--amg-coarsening", "smoothed", "--amg-threshold", "0.05")["iterations"]
+
+
+@test
+def quadratic_elements_are_coarsened_to_their_vertices():
+    small, large = solved(quadratic(20)), solved(quadratic(60))
+    assert "coarsened to their vertices" in described("a.mtx")
+    assert 59 * 60 - 2 <= large["levels"][1]["rows"] < 1.1 * 59 * 60, large["levels"]
+    assert large["iterations"] <= small["iterations"] + 2 <= 16, (small["iterations"], large["iterations"])
 
 
 @test
@@ -209,7 +234,7 @@ def options_that_do_not_fit_are_refused():
 
 @test
 def ranks_make_the_same_choices():
-    for make, flags in ((lambda: anisotropic(150), []), (beam, ["--dofs-per-node", "2"])):
+    for make, flags in ((lambda: anisotropic(150), []), (lambda: quadratic(50), []), (beam, ["--dofs-per-node", "2"])):
         make()
         alone, done = solve("a.mtx"), launch(3, STARCG, "solve", "a.mtx", "--precond", "amg", "--json", *flags)
         assert done.returncode == 0, done.stderr
@@ -221,7 +246,7 @@ def ranks_make_the_same_choices():
 def a_gpu_makes_the_same_choices():
     need_gpu()
     for make, flags in ((lambda: anisotropic(50), []), (lambda: hubs(3000), []), (beam, []), (beam_by_unknown, []),
-                        (lambda: beam(on_rollers), ["--reorder", "rcm"]),
+                        (lambda: beam(on_rollers), ["--reorder", "rcm"]), (lambda: quadratic(30), []),
                         (lambda: anisotropic(60), ["--amg-coarse-size", "2048"]), (lambda: anisotropic(50), ["--amg-coarse-size", "1"])):
         matrix = make()
         cores, gpu = (solved(matrix, "--device", device, "--rtol", "1e-7", *flags) for device in ("cpu", "cuda"))

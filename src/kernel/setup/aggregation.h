@@ -65,6 +65,7 @@ struct aggregation {
     uint32_t *hub_keys;          /* for each hub, the largest key within distance 1 */
     int64_t key_shift;           /* added to a node's local index to give its global one */
     uint8_t *standings;
+    uint8_t *is_vertex; /* for vertices.h; else NULL */
     volatile int32_t *undecided;
     int64_t *roots_before;
     int64_t roots_below; /* the number of roots on lower ranks */

@@ -11,6 +11,7 @@
 #include "kernel/setup/sorted_product.h"
 #include "kernel/setup/survey.h"
 #include "kernel/setup/vectors.h"
+#include "kernel/setup/vertices.h"
 
 /* clang-format off */
 #define EACH_PASS(X) \
@@ -61,6 +62,9 @@
     X(weigh_directly, interpolation) \
     X(interpolate_row, interpolation) \
     X(compress_weights, interpolation) \
+    X(survey_covers, cover_survey) \
+    X(find_covers, covering) \
+    X(average_vertices, covering) \
     X(count_terms, regrouping) \
     X(expand_terms, regrouping) \
     X(mark_new_column, regrouping) \

@@ -51,7 +51,8 @@ static void mis2_select_roots(struct engine *engine, struct view view, struct ag
     engine_give(engine, scratch);
 }
 
-int64_t number_roots(struct engine *engine, struct view view, struct aggregation *call)
+/* Numbers the roots consecutively over all ranks, in their keys, and gives how many this rank owns. */
+static int64_t number_roots(struct engine *engine, struct view view, struct aggregation *call)
 {
     const starcg_ranks *const ranks = view.map->ranks;
     const int64_t nodes = call->nodes.a.count;
@@ -72,6 +73,26 @@ int64_t number_roots(struct engine *engine, struct view view, struct aggregation
     engine_run(engine, PASS_number_root, call, nodes);
     engine_share(engine, view, call->keys, sizeof *call->keys);
     return count;
+}
+
+/* Copies the aggregates to the host, and releases what number_roots allocated. */
+static void record_aggregates(struct engine *engine, struct view view, const struct aggregation *call,
+                              const struct partition *partition, struct aggregates *aggregates)
+{
+    const struct range own = view_own(view);
+    aggregates->of_nodes = allocate(own.end - own.begin, sizeof(int32_t));
+    aggregates->block_starts = allocate(partition->blocks + 1, sizeof(int64_t));
+    if (aggregates->of_nodes == NULL || aggregates->block_starts == NULL)
+        engine_fail(engine, STARCG_NO_MEMORY);
+    if (engine_works(engine))
+        engine_copy_out(engine, aggregates->of_nodes, call->aggregates + own.begin,
+                        (size_t)(own.end - own.begin) * sizeof(int32_t));
+    for (int32_t block = 0; engine_works(engine) && block <= partition->blocks; block++)
+        engine_copy_out(engine, aggregates->block_starts + block,
+                        call->roots_before + (view.map->below + partition->starts[block]) / view.run, sizeof(int64_t));
+    if (!engine_works(engine))
+        aggregates_free(aggregates);
+    engine_give(engine, call->roots_before);
 }
 
 /* The roots' neighbours join first, then the neighbours of those, and last the nodes with no mutually strong
@@ -97,23 +118,18 @@ static void choose_aggregates(struct engine *engine, struct view view, struct ag
     record_aggregates(engine, view, call, partition, aggregates);
 }
 
-void record_aggregates(struct engine *engine, struct view view, const struct aggregation *call,
-                       const struct partition *partition, struct aggregates *aggregates)
+void take_roots_as_points(struct engine *engine, struct view view, struct aggregation *call,
+                          const struct partition *partition, struct aggregates *aggregates)
 {
-    const struct range own = view_own(view);
-    aggregates->of_nodes = allocate(own.end - own.begin, sizeof(int32_t));
-    aggregates->block_starts = allocate(partition->blocks + 1, sizeof(int64_t));
-    if (aggregates->of_nodes == NULL || aggregates->block_starts == NULL)
-        engine_fail(engine, STARCG_NO_MEMORY);
-    if (engine_works(engine))
-        engine_copy_out(engine, aggregates->of_nodes, call->aggregates + own.begin,
-                        (size_t)(own.end - own.begin) * sizeof(int32_t));
-    for (int32_t block = 0; engine_works(engine) && block <= partition->blocks; block++)
-        engine_copy_out(engine, aggregates->block_starts + block,
-                        call->roots_before + (view.map->below + partition->starts[block]) / view.run, sizeof(int64_t));
-    if (!engine_works(engine))
-        aggregates_free(aggregates);
-    engine_give(engine, call->roots_before);
+    if (aggregates->of_nodes != NULL) {
+        call->aggregates = engine_distribute(engine, view, aggregates->of_nodes, call->nodes.a.count, sizeof(int32_t));
+        engine_give(engine, call->keys);
+    } else {
+        aggregates->count = number_roots(engine, view, call);
+        call->aggregates = (int32_t *)call->keys;
+        record_aggregates(engine, view, call, partition, aggregates);
+    }
+    engine_give(engine, call->standings);
 }
 
 struct aggregation start_aggregation(struct engine *engine, const struct draft_level *level,
@@ -152,6 +168,7 @@ void aggregation_give(struct engine *engine, const struct draft_level *level, co
 {
     engine_give(engine, aggregation->strong_connections);
     engine_give(engine, aggregation->aggregates);
+    engine_give(engine, aggregation->is_vertex);
     if (level->node_size > 1) {
         strength_give(engine, &aggregation->nodes);
         engine_give_rows(engine, &aggregation->nodes.a);

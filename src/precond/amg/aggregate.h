@@ -17,6 +17,7 @@ struct draft_level {
     int32_t node_size, nullspace_size;
     const double *near_nullspace; /* row-major; NULL for the constant vector */
     int32_t depth;
+    bool of_vertices; /* the level above had quadratic elements, and this one has their vertices */
     enum amg_coarsening coarsening;
     double threshold; /* of the strength of connection, relative to the strongest in a row */
 };
@@ -47,15 +48,12 @@ struct rows merge_nodes(struct engine *engine, const struct draft_level *level);
 /* Releases the result of aggregate() to the engine. */
 void aggregation_give(struct engine *engine, const struct draft_level *level, const struct aggregation *aggregation);
 
-/* The steps that classical coarsening shares. The first allocates the coded strengths, the keys and the standings. */
+/* The first step of any coarsening. It allocates the coded strengths, the keys and the standings. */
 struct aggregation start_aggregation(struct engine *engine, const struct draft_level *level,
                                      const struct strength *nodes);
 
-/* Numbers the roots consecutively over all ranks, in their keys, and gives how many this rank owns. */
-int64_t number_roots(struct engine *engine, struct view view, struct aggregation *call);
-
-/* Copies the aggregates to the host, and releases what number_roots allocated. */
-void record_aggregates(struct engine *engine, struct view view, const struct aggregation *call,
-                       const struct partition *partition, struct aggregates *aggregates);
+/* Makes each root an aggregate by itself, unless `aggregates` already holds them. It releases the standings. */
+void take_roots_as_points(struct engine *engine, struct view view, struct aggregation *call,
+                          const struct partition *partition, struct aggregates *aggregates);
 
 #endif

@@ -28,16 +28,9 @@ struct aggregation split_points(struct engine *engine, const struct draft_level 
     engine_share(engine, view, call.largest, sizeof(double));
     engine_run(engine, PASS_mark_dependencies, &call, rows);
     engine_give(engine, call.largest);
-    if (aggregates->of_nodes != NULL) {
-        points->aggregates = engine_distribute(engine, view, aggregates->of_nodes, rows, sizeof(int32_t));
-        engine_give(engine, points->keys);
-    } else {
+    if (aggregates->of_nodes == NULL)
         pmis(engine, view, *points);
-        aggregates->count = number_roots(engine, view, points);
-        points->aggregates = (int32_t *)points->keys;
-        record_aggregates(engine, view, points, partition, aggregates);
-    }
-    engine_give(engine, points->standings);
+    take_roots_as_points(engine, view, points, partition, aggregates);
     return *points;
 }
 
@@ -48,9 +41,7 @@ static struct rows make_rows(struct engine *engine, const struct index_map *map,
     const int64_t rows = call.splitting.points.nodes.a.count;
     call.made = engine_start_rows(engine, rows, cols, 1);
     engine_run(engine, pass, &call, rows);
-    for (int64_t row = 0; index_map_has_ghosts(map) && call.made.starts != NULL && row < rows; row++)
-        call.made.starts[row] *= index_map_owns(map, row);
-    engine_size_rows(engine, &call.made);
+    size_own_rows(engine, map, &call.made);
     engine_run(engine, PASS_compress_weights, &call, rows);
     return call.made;
 }

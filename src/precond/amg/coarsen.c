@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "precond/amg/classical.h"
+#include "precond/amg/vertices.h"
 
 /* Prolongator filtering: a row of P keeps another aggregate only if its connections to it add up to more than this many
  * mean connections. That costs a few iterations, and saves more in the setup and on the coarse levels. */
@@ -100,9 +101,7 @@ static struct rows make_prolongator(struct engine *engine, const struct index_ma
     const struct rows *const a = &call.strength.a;
     call.p = engine_start_rows(engine, a->count, coarse_rows, a->parts);
     engine_run(engine, PASS_find_reach, &call, call.aggregation.nodes.a.count);
-    for (int64_t row = 0; index_map_has_ghosts(map) && call.p.starts != NULL && row < a->count; row++)
-        call.p.starts[row] *= index_map_owns(map, row);
-    engine_size_rows(engine, &call.p);
+    size_own_rows(engine, map, &call.p);
     engine_run(engine, PASS_smooth_row, &call, a->count);
     return call.p;
 }
@@ -172,6 +171,9 @@ static struct coarsening project(struct engine *engine, const struct draft_level
         .a = *a,
         .p = level->coarsening == COARSENING_CLASSICAL
                  ? interpolate(engine, level, &call->aggregation, call->coarse_nullspace, &reach->map, &far)
+             : level->coarsening == COARSENING_VERTICES
+                 ? interpolate_from_vertices(engine, level, &call->aggregation, call->coarse_nullspace,
+                                             reach->aggregates)
                  : make_prolongator(engine, level->map, *call, reach->aggregates * call->nullspace_size),
         .run = call->nullspace_size,
         .most_entries = MOST_GROWTH * a->entries + TINY_ENTRIES,
@@ -191,16 +193,22 @@ static struct coarsening project(struct engine *engine, const struct draft_level
     return (struct coarsening){.pays = false};
 }
 
+static struct aggregation group_nodes(struct engine *engine, const struct draft_level *level,
+                                      const struct partition *partition, struct aggregates *aggregates)
+{
+    if (level->coarsening == COARSENING_VERTICES)
+        return find_vertices(engine, level, partition, aggregates);
+    return (level->coarsening == COARSENING_CLASSICAL ? split_points : aggregate)(engine, level, partition, aggregates);
+}
+
 struct coarsening coarsen(struct engine *engine, const struct draft_level *level, const struct partition *partition,
                           struct aggregates *aggregates)
 {
     const struct view view = {level->map, 1};
     struct coarsening made = {.pays = false};
-    const bool classical = level->coarsening == COARSENING_CLASSICAL,
-               smoothed = level->coarsening == COARSENING_SMOOTHED;
+    const bool smoothed = level->coarsening == COARSENING_SMOOTHED;
     struct prolongation call = {.strength = level->strength,
-                                .aggregation =
-                                    (classical ? split_points : aggregate)(engine, level, partition, aggregates),
+                                .aggregation = group_nodes(engine, level, partition, aggregates),
                                 .node_size = level->node_size,
                                 .nullspace_size = level->nullspace_size,
                                 .near_nullspace = level->near_nullspace,

@@ -1,6 +1,7 @@
 /* One coarsening step: the prolongator P, the restriction R = P^H and the Galerkin product R A P. In smoothed
  * aggregation (Vanek, Mandel and Brezina, 1996), the aggregates and the near-nullspace give the tentative prolongator
- * T, and P = (I - omega D^-1 A) T. Plain aggregation takes P = T, and classical.h has the third way. */
+ * T, and P = (I - omega D^-1 A) T. Plain aggregation takes P = T, and classical.h and vertices.h have the other ways.
+ */
 #ifndef STARCG_PRECOND_AMG_COARSEN_H
 #define STARCG_PRECOND_AMG_COARSEN_H
 

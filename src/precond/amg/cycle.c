@@ -99,7 +99,8 @@ starcg_status multigrid_reserve(struct linop *op)
 static void describe(const struct hierarchy *hierarchy, char *note, size_t size)
 {
     static const char *const coarsenings[] = {"", "smoothed aggregation, ", "plain aggregation, ",
-                                              "classical coarsening, "};
+                                              "classical coarsening, ",
+                                              "quadratic elements coarsened to their vertices, "};
     char nodes[80] = "";
     if (hierarchy->node_size > 1)
         snprintf(nodes, sizeof nodes, "%d unknowns to a node, %s", hierarchy->node_size,

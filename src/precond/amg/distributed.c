@@ -40,6 +40,13 @@ void *engine_distribute(struct engine *engine, struct view view, const void *own
     return whole;
 }
 
+void size_own_rows(struct engine *engine, const struct index_map *map, struct rows *rows)
+{
+    for (int64_t row = 0; index_map_has_ghosts(map) && rows->starts != NULL && row < rows->count; row++)
+        rows->starts[row] *= index_map_owns(map, row);
+    engine_size_rows(engine, rows);
+}
+
 /* An entry is sent with global indices, which the receiver converts to local ones. */
 struct exchanged_entry {
     int64_t row, column;

@@ -31,6 +31,9 @@ double engine_reduce(struct engine *engine, struct view view, const double *numb
  * Without ghosts, the result may be `own` itself. A NULL array gives NULL. */
 void *engine_distribute(struct engine *engine, struct view view, const void *own, int64_t count, size_t size);
 
+/* As engine_size_rows, but the rows of the ghosts are left empty. */
+void size_own_rows(struct engine *engine, const struct index_map *map, struct rows *rows);
+
 enum flow {
     TO_OWNERS, /* ghost rows are added to their owners' rows, and then dropped */
     TO_GHOSTS, /* the empty ghost rows are filled from their owners */

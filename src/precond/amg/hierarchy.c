@@ -166,7 +166,9 @@ static void take_coarsening(const struct level_setup *setup, struct coarsening n
                                   .node_size = draft->nullspace_size,
                                   .nullspace_size = draft->nullspace_size,
                                   .near_nullspace = next.near_nullspace,
-                                  .depth = draft->depth + 1};
+                                  .depth = draft->depth + 1,
+                                  .of_vertices =
+                                      setup->hierarchy->aggregates[draft->depth].coarsening == COARSENING_VERTICES};
     const struct level *const below = add_level(setup, draft, starts, draft->nullspace_size);
     trim_first_level(setup, level);
     pack(setup, engine, &next.p, first_row, &next.p_columns, level, below, &level->p);
@@ -178,21 +180,22 @@ static void take_coarsening(const struct level_setup *setup, struct coarsening n
 }
 
 /* Sets the draft's coarsening and threshold. A level coarsens like the one above it, unless its aggregates were kept.
- */
+ * The vertices have the rows of flat elements among them, which classical coarsening handles best. */
 static void choose_strategy(const struct level_setup *setup, struct draft_level *draft, struct aggregates *aggregates)
 {
     const struct amg_options *const options = setup->source->amg;
     if (aggregates->coarsening == COARSENING_AUTO)
-        aggregates->coarsening =
-            draft->depth > 0 ? aggregates[-1].coarsening : (enum amg_coarsening)options->coarsening;
+        aggregates->coarsening = draft->of_vertices ? COARSENING_CLASSICAL
+                                 : draft->depth > 0 ? aggregates[-1].coarsening
+                                                    : (enum amg_coarsening)options->coarsening;
     if (aggregates->coarsening == COARSENING_AUTO)
         aggregates->coarsening = choose_coarsening(setup->engine, draft);
     draft->coarsening = aggregates->coarsening;
     draft->threshold = options->threshold >= 0 ? options->threshold : choose_threshold(draft);
 }
 
-/* A first level that came with no modes is searched for a solid's. Where classical coarsening would fill the coarse
- * matrix, aggregation takes over. */
+/* A first level that came with no modes is searched for a solid's. Where a choice of coarse points does not pay,
+ * aggregation takes over. */
 static struct coarsening coarsen_nodes(const struct level_setup *setup, struct draft_level *draft,
                                        const struct partition *partition)
 {
@@ -208,7 +211,7 @@ static struct coarsening coarsen_nodes(const struct level_setup *setup, struct d
     hierarchy->modes = draft->nullspace_size;
     choose_strategy(setup, draft, aggregates);
     const struct coarsening next = coarsen(setup->engine, draft, partition, aggregates);
-    if (next.pays || draft->coarsening != COARSENING_CLASSICAL)
+    if (next.pays || draft->coarsening == COARSENING_SMOOTHED || draft->coarsening == COARSENING_PLAIN)
         return next;
     for (int32_t depth = draft->depth; depth < MAX_LEVELS; depth++)
         aggregates_free(&hierarchy->aggregates[depth]);

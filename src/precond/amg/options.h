@@ -4,8 +4,14 @@
 
 #include <stdint.h>
 
-/* These follow the order of the words in the table. */
-enum amg_coarsening { COARSENING_AUTO, COARSENING_SMOOTHED, COARSENING_PLAIN, COARSENING_CLASSICAL };
+/* These follow the order of the words in the table. Only auto takes the last coarsening. */
+enum amg_coarsening {
+    COARSENING_AUTO,
+    COARSENING_SMOOTHED,
+    COARSENING_PLAIN,
+    COARSENING_CLASSICAL,
+    COARSENING_VERTICES
+};
 enum amg_smoother { SMOOTHER_AUTO, SMOOTHER_CHEBYSHEV, SMOOTHER_JACOBI };
 enum amg_cycle { CYCLE_AUTO, CYCLE_V, CYCLE_W };
 enum amg_precision { AMG_PRECISION_AUTO, AMG_PRECISION_SINGLE, AMG_PRECISION_DOUBLE };

@@ -1,5 +1,7 @@
 #include "precond/amg/strategy.h"
 
+#include "precond/amg/vertices.h"
+
 /* A hub's row is over HUB_LENGTH times the mean. Where hubs hold more than HUB_SHARE of the entries, as in a power-law
  * graph, a few steps reach most of the graph, and any smoothing of P fills the coarse matrix. Rows that are a quarter
  * full do not count: there can be only a few, such as constraints, and they stay a few on the coarse levels. */
@@ -38,6 +40,8 @@ enum amg_coarsening choose_coarsening(struct engine *engine, const struct draft_
     const double least =
                      has_short_rows(entries, global_size(view.map)) ? POSITIVE_IN_SHORT_ROWS : POSITIVE_IN_LONG_ROWS,
                  all = positive + negative;
+    if (level->strength.negative_only && level->depth == 0 && positive > 0 && has_quadratic_elements(engine, level))
+        return COARSENING_VERTICES;
     return level->strength.negative_only && positive > least * all && positive < MOST_POSITIVE * all
                ? COARSENING_CLASSICAL
                : COARSENING_SMOOTHED;
@@ -47,7 +51,8 @@ enum amg_coarsening choose_coarsening(struct engine *engine, const struct draft_
  * size. With several modes, smaller aggregates on those levels save more iterations than they cost. */
 double choose_threshold(const struct draft_level *level)
 {
+    const bool on_mesh = level->depth == 0 || level->of_vertices;
     if (level->coarsening == COARSENING_CLASSICAL)
-        return level->depth == 0 ? 0.6 : 0.45;
-    return level->depth == 0 ? 0.15 : level->nullspace_size > 1 ? 0.25 : 0.05;
+        return on_mesh ? 0.6 : 0.45;
+    return on_mesh ? 0.15 : level->nullspace_size > 1 ? 0.25 : 0.05;
 }
