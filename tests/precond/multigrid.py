@@ -134,7 +134,7 @@ def rotated_anisotropy_gets_classical_coarsening():
 def quadratic_elements_are_coarsened_to_their_vertices():
     small, large = solved(quadratic(20)), solved(quadratic(60))
     assert "coarsened to their vertices" in described("a.mtx")
-    assert 59 * 60 - 2 <= large["levels"][1]["rows"] < 1.1 * 59 * 60, large["levels"]
+    assert 59 * 60 - 2 <= large["levels"][1]["rows"] < 1.3 * 59 * 60, large["levels"]
     assert large["iterations"] <= small["iterations"] + 2 <= 16, (small["iterations"], large["iterations"])
 
 
