@@ -104,7 +104,8 @@ SHARED_FUNCTION struct iteration_record *record_at(struct scalars *all, int64_t 
 /* Copies the last iteration's record to the column's ring. */
 SHARED_FUNCTION void keep_record(const struct progress *progress, struct scalars *all, int32_t column, int32_t columns)
 {
-    *record_at(all, progress->ring, column, columns, progress->iterations - 1) = progress->last;
+    if (progress->iterations > 0)
+        *record_at(all, progress->ring, column, columns, progress->iterations - 1) = progress->last;
 }
 
 SHARED_FUNCTION bool has_stopped(const struct scalars *all, int32_t column)

@@ -58,11 +58,19 @@ starcg_status krylov_reset_scalars(struct krylov *k, struct scalars **scalars)
     return STARCG_OK;
 }
 
+/* Zeros need no trip to the host. */
 starcg_status krylov_run_all_columns(struct krylov *k, double (*sums)[SUM_SLOTS])
 {
+    struct task_builder *const builder = k->layout.builder;
     struct scalars *scalars = NULL;
+    if (sums == NULL) {
+        builder_exchange(builder);
+        submit_fill(doubles_at(&k->layout, SCALAR_BLOCK, krylov_scalar_count(k)), 0, 0, k->reduction.scalars);
+        builder_exchange(builder);
+        return builder_status(builder);
+    }
     TRY(krylov_reset_scalars(k, &scalars));
-    for (int32_t column = 0; sums != NULL && column < k->layout.columns; column++)
+    for (int32_t column = 0; column < k->layout.columns; column++)
         scalars[column].progress.magnitude = sums[column][SUM_RESIDUAL];
     starpu_data_release(k->reduction.scalars);
     return STARCG_OK;
@@ -89,7 +97,7 @@ starcg_status krylov_measure(struct krylov *k, bool with_x, double (*sums)[SUM_S
 {
     TRY(krylov_run_all_columns(k, NULL));
     if (with_x)
-        TRY(krylov_multiply(k, k->x));
+        linop_apply(k->a, &(struct operands){.in = k->x, .out = k->work[PRODUCT]});
     else
         clear(k, k->work[PRODUCT]);
     copy(k, k->b, k->r);

@@ -96,6 +96,9 @@ static starcg_status read_snapshot(const struct krylov *k, starpu_data_handle_t 
     return status;
 }
 
+/* A first batch of so many iterations is likely to be the last. */
+enum { WHOLE_SOLVE = 200 };
+
 struct pace {
     int64_t batch, in_flight;
 };
@@ -145,6 +148,8 @@ static starcg_status submit_and_watch(struct krylov *k, const struct krylov_meth
     for (const struct column_run *run = runs; run < runs + k->layout.columns; run++)
         left = max64(left, run->active ? run->max_iterations - run->iterations : 0);
     TRY(set_pace(k, monitor, &pace));
+    if (k->turn == 0 && k->batch >= WHOLE_SOLVE && empties_cost(k))
+        pace.in_flight = 1;
     for (int64_t seen = 0; running && (left > 0 || seen < submitted); seen++) {
         for (; left > 0 && submitted < seen + pace.in_flight; left -= min64(left, pace.batch))
             TRY(submit_batch(k, method, min64(left, pace.batch), k->snapshots[submitted++ % 2]));
