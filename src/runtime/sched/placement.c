@@ -28,29 +28,37 @@ struct owner_list {
 };
 
 #if WITH_CUDA
-struct gpu_check {
-    const char *fault;
-    size_t free_bytes;
-};
-
-static void check_on_worker(void *argument)
+static void check_on_worker(void *fault)
 {
-    *(struct gpu_check *)argument = (struct gpu_check){gpu_check_kernels(), gpu_free_memory()};
+    *(const char **)fault = gpu_check_kernels();
 }
 
-/* Checks that the GPU can run this build's kernels, and finds its usable memory. StarPU does not notice a failed
- * launch, and its memory budget ignores what other programs hold. */
+/* StarPU does not notice a failed launch. The check waits for the GPU's queue, so a pass is remembered. */
+static starcg_status check_kernels(int worker)
+{
+    static _Atomic uint64_t passed;
+    const uint64_t own = UINT64_C(1) << starpu_worker_get_devid(worker) % 64;
+    const char *fault = NULL;
+    unsigned id = (unsigned)worker;
+    if (!(passed & own))
+        starpu_execute_on_specific_workers(check_on_worker, (void *)&fault, 1, &id, "starcg_check_gpu");
+    if (fault != NULL)
+        return FAIL(STARCG_DEVICE_ERROR, "the GPU cannot run this build (%s); configure it with --with-cuda-arch",
+                    fault);
+    passed |= own;
+    return STARCG_OK;
+}
+
+/* Checks that the GPU can run this build's kernels, and finds its usable memory. StarPU's budget ignores what other
+ * programs hold. */
 static starcg_status check_gpu(int worker, double *room)
 {
-    struct gpu_check check = {NULL, 0};
-    unsigned id = (unsigned)worker;
-    starpu_execute_on_specific_workers(check_on_worker, &check, 1, &id, "starcg_check_gpu");
-    if (check.fault != NULL)
-        return FAIL(STARCG_DEVICE_ERROR, "the GPU cannot run this build (%s); configure it with --with-cuda-arch",
-                    check.fault);
-    const starpu_ssize_t budget = starpu_memory_get_total(starpu_worker_get_memory_node(id));
-    *room =
-        usable_gpu_bytes(fmin((double)check.free_bytes / machine_gpus().users, budget > 0 ? (double)budget : INFINITY));
+    TRY(check_kernels(worker));
+    void *const previous = cuda_enter_gpu(starpu_worker_get_devid(worker));
+    const double free_bytes = (double)gpu_free_memory();
+    cuda_restore_context(previous);
+    const starpu_ssize_t budget = starpu_memory_get_total(starpu_worker_get_memory_node((unsigned)worker));
+    *room = usable_gpu_bytes(fmin(free_bytes / machine_gpus().users, budget > 0 ? (double)budget : INFINITY));
     return STARCG_OK;
 }
 #endif
