@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -90,41 +91,78 @@ void ordering_free(struct ordering *ordering)
     *ordering = (struct ordering){REORDER_NONE, NULL, NULL};
 }
 
+/* Rows of up to so many entries are sorted as they are moved. */
+enum { RANKED = 256 };
+
 struct moving {
     const struct ordering *ordering;
     const struct csr *from;
     struct csr *to;
+    atomic_bool has_long_rows;
 };
 
-/* Runs twice: it counts the row lengths while `columns` is NULL, and then stores the entries. */
-static void move_rows(void *context, int64_t begin, int64_t end)
+static void count_rows(void *context, int64_t begin, int64_t end)
 {
-    const struct moving *const moving = context;
-    const struct csr *const from = moving->from;
-    struct csr *const to = moving->to;
+    struct moving *const moving = context;
     for (int64_t row = begin; row < end; row++) {
-        const int64_t *const starts = &from->starts[moving->ordering->order[row]];
-        if (to->columns == NULL) {
-            to->starts[row + 1] = starts[1] - starts[0];
-            continue;
-        }
-        for (int64_t at = starts[0], place = to->starts[row]; at < starts[1]; at++)
-            csr_put(to, place++, moving->ordering->places[from->columns[at]], csr_value(from, at));
+        const int64_t *const starts = &moving->from->starts[moving->ordering->order[row]];
+        if ((moving->to->starts[row + 1] = starts[1] - starts[0]) > RANKED)
+            moving->has_long_rows = true;
     }
 }
 
-static starcg_status fill_rows(struct moving moving)
+/* An entry's place is the number of lower columns, and counting those vectorises. */
+static void move_short_row(const struct moving *moving, int64_t first, int32_t length, int64_t place)
 {
-    parallel_for(moving.to->rows, ROW_GRAIN, move_rows, &moving);
-    TRY(csr_allocate_entries(moving.to));
-    parallel_for(moving.to->rows, ROW_GRAIN, move_rows, &moving);
-    return sort_rows(moving.to);
+    enum { LANES_OF_COUNT = 8 };
+    int32_t columns[RANKED + LANES_OF_COUNT], ranks[RANKED + LANES_OF_COUNT];
+    for (int32_t i = 0; i < length; i++)
+        columns[i] = moving->ordering->places[moving->from->columns[first + i]];
+    memset(columns + length, 0, LANES_OF_COUNT * sizeof *columns);
+    for (int32_t i = 0; i < length; i += LANES_OF_COUNT) {
+        int32_t lower[LANES_OF_COUNT] = {0};
+        for (int32_t j = 0; j < length; j++)
+#pragma omp simd
+            for (int32_t lane = 0; lane < LANES_OF_COUNT; lane++)
+                lower[lane] += columns[j] < columns[i + lane];
+        memcpy(ranks + i, lower, sizeof lower);
+    }
+    for (int32_t i = 0; i < length; i++)
+        csr_put(moving->to, place + ranks[i], columns[i], csr_value(moving->from, first + i));
+}
+
+static void move_rows(void *context, int64_t begin, int64_t end)
+{
+    enum { AHEAD = 4 };
+    const struct moving *const moving = context;
+    const struct csr *const from = moving->from;
+    const int32_t *const order = moving->ordering->order;
+    for (int64_t row = begin; row < end; row++) {
+        const int64_t *const starts = &from->starts[order[row]],
+                             later = from->starts[order[min64(row + AHEAD, end - 1)]];
+        const bool is_short = starts[1] - starts[0] <= RANKED;
+        __builtin_prefetch(&from->starts[order[min64(row + 2 * (int64_t)AHEAD, end - 1)]]);
+        __builtin_prefetch(from->columns + later);
+        __builtin_prefetch(from->values + later * from->parts);
+        if (is_short)
+            move_short_row(moving, starts[0], (int32_t)(starts[1] - starts[0]), moving->to->starts[row]);
+        for (int64_t at = starts[0], place = moving->to->starts[row]; !is_short && at < starts[1]; at++)
+            csr_put(moving->to, place++, moving->ordering->places[from->columns[at]], csr_value(from, at));
+    }
+}
+
+static starcg_status fill_rows(struct moving *moving)
+{
+    parallel_for(moving->to->rows, ROW_GRAIN, count_rows, moving);
+    TRY(csr_allocate_entries(moving->to));
+    parallel_for(moving->to->rows, ROW_GRAIN / 4, move_rows, moving);
+    return moving->has_long_rows ? sort_rows(moving->to) : STARCG_OK;
 }
 
 starcg_status ordering_apply(const struct ordering *ordering, const struct csr *matrix, struct csr *ordered)
 {
     TRY(csr_create(matrix->rows, matrix->cols, matrix->parts, ordered));
-    const starcg_status status = fill_rows((struct moving){ordering, matrix, ordered});
+    const starcg_status status = fill_rows(&(struct moving){ordering, matrix, ordered, false});
     if (status != STARCG_OK)
         csr_free(ordered);
     return status;

@@ -32,8 +32,9 @@ static inline int64_t original_row(const int32_t *order, int64_t row)
     return order != NULL ? order[row] : row;
 }
 
-/* Reverse Cuthill-McKee. A start `from_edge` takes twice the time for a narrower band, but gains little locality. */
-starcg_status order_by_levels(const struct csr *matrix, bool from_edge, int32_t *order);
+/* Reverse Cuthill-McKee. Unless it is to be `narrow`, it starts anywhere and leaves neighbours unsorted. That takes a
+ * third of the time, and loses little locality. */
+starcg_status order_by_levels(const struct csr *matrix, bool narrow, int32_t *order);
 
 /* Groups the rows of `order` by a graph partition with a small edge cut, and keeps their order within each part. */
 starcg_status order_by_parts(const struct csr *matrix, int32_t *order);

@@ -11,6 +11,7 @@ struct search {
     const struct csr *matrix;
     int32_t *order;
     uint8_t *lengths; /* 1 + row length, capped at 255; 0 once the row is visited */
+    bool sorts;
 };
 
 static uint8_t capped_length(const struct csr *matrix, int64_t row)
@@ -39,6 +40,20 @@ static int64_t add_neighbours(const struct search *search, int64_t row, int64_t 
     return end;
 }
 
+/* The same in any order, and with no branch that depends on the graph. */
+static int64_t add_unsorted(const struct search *search, int64_t row, int64_t end)
+{
+    const struct csr matrix = *search->matrix;
+    int32_t *const order = search->order;
+    uint8_t *const lengths = search->lengths;
+    for (int64_t at = matrix.starts[row], last = matrix.starts[row + 1]; at < last && end < matrix.rows; at++) {
+        const int32_t column = order[end] = matrix.columns[at];
+        end += lengths[column] != 0;
+        lengths[column] = 0;
+    }
+    return end;
+}
+
 /* Breadth-first search from `root`. It fills `order` from `first` on, and gives the end. */
 static int64_t search_from(const struct search *search, int32_t root, int64_t first)
 {
@@ -49,14 +64,14 @@ static int64_t search_from(const struct search *search, int32_t root, int64_t fi
     for (int64_t next = first; next < end; next++) {
         __builtin_prefetch(&matrix->starts[search->order[min64(next + 2 * LOOK_AHEAD, end - 1)]]);
         __builtin_prefetch(&matrix->columns[matrix->starts[search->order[min64(next + LOOK_AHEAD, end - 1)]]]);
-        end = add_neighbours(search, search->order[next], end);
+        end = (search->sorts ? add_neighbours : add_unsorted)(search, search->order[next], end);
     }
     return end;
 }
 
-starcg_status order_by_levels(const struct csr *matrix, bool from_edge, int32_t *order)
+starcg_status order_by_levels(const struct csr *matrix, bool narrow, int32_t *order)
 {
-    const struct search search = {matrix, order, allocate(matrix->rows, 1)};
+    const struct search search = {matrix, order, allocate(matrix->rows, 1), narrow};
     if (search.lengths == NULL)
         return STARCG_NO_MEMORY;
     for (int64_t row = 0; row < matrix->rows; row++)
@@ -66,7 +81,7 @@ starcg_status order_by_levels(const struct csr *matrix, bool from_edge, int32_t 
             continue;
         /* A first search finds the starting vertex: the farthest row that has neighbours, which a Dirichlet row has
          * not. */
-        const int64_t end = from_edge ? search_from(&search, (int32_t)row, done) : done;
+        const int64_t end = narrow ? search_from(&search, (int32_t)row, done) : done;
         int32_t edge = (int32_t)row;
         for (int64_t i = done; i < end; i++) {
             search.lengths[order[i]] = capped_length(matrix, order[i]);
