@@ -8,7 +8,7 @@
 #include "sparse/engine/engine.h"
 #include "starcg/operations.h"
 
-enum { MOVE_GRAIN = 1 << 17 };
+enum { MOVE_GRAIN = 1 << 17, SCATTER_GRAIN = 1 << 12 };
 
 struct factor factor_of(int32_t exponent, bool negative)
 {
@@ -47,7 +47,8 @@ double move_on_host(struct moving_vector move, int64_t count)
 {
     double largest = 0;
     move.largest = &largest;
-    parallel_for(count, MOVE_GRAIN, move_range, &move);
+    parallel_for(count, move.from_places != NULL || move.to_places != NULL ? SCATTER_GRAIN : MOVE_GRAIN, move_range,
+                 &move);
     return largest;
 }
 

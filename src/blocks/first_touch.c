@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/resources.h"
+#include "runtime/machine/machine.h"
 
 struct job {
     const struct task_builder *builder;
@@ -23,7 +24,8 @@ static void prepare_on_core(void *context, int64_t block, int64_t end)
     (void)end;
     if (cores == NULL || job->status != STARCG_OK)
         return;
-    const bool moved = sched_getaffinity(0, sizeof own, &own) == 0 && sched_setaffinity(0, sizeof *cores, cores) == 0;
+    const bool moved = machine_topology()->all_numa_nodes > 1 && sched_getaffinity(0, sizeof own, &own) == 0 &&
+                       sched_setaffinity(0, sizeof *cores, cores) == 0;
     const starcg_status status = job->function(job->context, (int32_t)block);
     if (moved)
         sched_setaffinity(0, sizeof own, &own);

@@ -126,7 +126,7 @@ static starcg_status run_search(struct job job, int32_t worker)
         TRY(matrix_fetch(job.matrix));
     struct engine engine = job.on_gpu != NULL ? engine_on_gpu(job.on_gpu->gpu, INFINITY) : engine_on_cores();
     engine.worker = job.on_gpu != NULL ? worker : -1;
-    engine.grain = max64(ROW_GRAIN, divide_up(rows, 2 * (int64_t)parallel_threads()));
+    engine.grain = max64(ROW_GRAIN / 2, divide_up(rows, 2 * (int64_t)parallel_threads()));
     engine_do(&engine, search_both, &job);
     TRY(engine_close(&engine));
     for (int64_t row = 0; holds->values != NULL && row < rows; row++)

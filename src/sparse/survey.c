@@ -135,7 +135,7 @@ static void tally_rows(void *context, int64_t begin, int64_t end)
 starcg_status measure_diagonal(const starcg_matrix *matrix, struct diagonal *diagonal, int64_t *first_zero)
 {
     struct tally tally = {diagonal, own_range(matrix).begin, 0, 0, INT64_MAX, 0, -INFINITY};
-    parallel_for(own_rows(matrix), 16 * (int64_t)ROW_GRAIN, tally_rows, &tally);
+    parallel_for(own_rows(matrix), 2 * (int64_t)ROW_GRAIN, tally_rows, &tally);
     double signs[] = {(double)tally.negatives, (double)tally.positives},
            extremes[] = {tally.negated_smallest, tally.largest};
     TRY(ranks_combine(map_of(matrix)->ranks, signs, 2, COMBINE_SUM));

@@ -218,8 +218,8 @@ enum mirror_match match_mirror_images(const struct csr *matrix, struct range own
                                     .diagonal = diagonal,
                                     .next_images =
                                         has_long_rows ? allocate_zeroed(matrix->rows, sizeof(int32_t)) : NULL};
-    parallel_for(matrix->rows, max64(ROW_GRAIN, divide_up(matrix->rows, 2 * parallel_threads() - 1)), compare_mirrors,
-                 &comparison);
+    parallel_for(matrix->rows, max64(ROW_GRAIN / 2, divide_up(matrix->rows, 2 * parallel_threads() - 1)),
+                 compare_mirrors, &comparison);
     free(comparison.next_images);
     return comparison.differs || comparison.surplus != 0 ? MATCH_IN_DOUBT
            : comparison.inexact                          ? MATCH_CLOSE

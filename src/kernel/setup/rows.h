@@ -106,8 +106,8 @@ enum { FOLD_LANES = 32, FOLD_DEPTH = 32 };
 struct folding {
     const double *from;
     double *to;
-    int64_t count;
-    bool largest; /* take the maximum instead of the sum */
+    int64_t count; /* in each array */
+    bool largest;  /* take the maximum instead of the sum */
 };
 
 SHARED_FUNCTION double folded(bool largest, double total, double term)
@@ -115,14 +115,21 @@ SHARED_FUNCTION double folded(bool largest, double total, double term)
     return !largest ? total + term : term > total ? term : total;
 }
 
-/* One level of a reduction in a fixed order: to[i] combines FOLD_DEPTH numbers, FOLD_LANES apart. */
-SHARED_FUNCTION void fold_numbers(const struct folding *call, int64_t i)
+SHARED_FUNCTION int64_t folded_count(int64_t count)
 {
-    const int64_t first = (i - i % FOLD_LANES) * FOLD_DEPTH + i % FOLD_LANES;
+    return divide_up(count, (int64_t)FOLD_LANES * FOLD_DEPTH) * FOLD_LANES;
+}
+
+/* One level of a reduction in a fixed order: to[item] combines FOLD_DEPTH numbers of one array, FOLD_LANES apart. */
+SHARED_FUNCTION void fold_numbers(const struct folding *call, int64_t item)
+{
+    const int64_t left = folded_count(call->count), i = item % left,
+                  first = (i - i % FOLD_LANES) * FOLD_DEPTH + i % FOLD_LANES;
+    const double *const from = call->from + item / left * call->count;
     double total = 0;
     for (int64_t at = first; at < min64(first + (int64_t)FOLD_LANES * FOLD_DEPTH, call->count); at += FOLD_LANES)
-        total = folded(call->largest, total, call->from[at]);
-    call->to[i] = total;
+        total = folded(call->largest, total, from[at]);
+    call->to[item] = total;
 }
 
 #endif

@@ -100,8 +100,7 @@ static void sum_groups(struct engine *engine, const struct index_map *map, enum 
                        const struct eigenproblem *call, double *sums, int32_t count)
 {
     engine_run(engine, pass, call, call->groups);
-    for (int32_t i = 0; i < count; i++)
-        sums[i] = engine_works(engine) ? engine_fold(engine, call->terms + i * call->groups, call->groups, false) : 0;
+    engine_fold_each(engine, (struct folding){call->terms, NULL, call->groups, false}, count, sums);
     if (engine_works(engine))
         engine_fail(engine, ranks_combine(map->ranks, sums, count, COMBINE_SUM));
 }
@@ -217,6 +216,7 @@ bool recover_rigid_modes(struct engine *engine, struct draft_level *level)
             engine_fail(engine, map_nodes(view, &map));
         modes = engine_works(engine) ? solve_eigenproblem(engine, &energy, &map) : NULL;
     }
+    engine->work = level->strength.a.entries;
     index_map_free(&map);
     engine_give_rows(engine, &energy.laplacian);
     engine_give(engine, energy.blocks);

@@ -14,6 +14,7 @@ static void add_level(struct engine *engine, struct field_level *level, bool may
     const struct rows a = draft->strength.a;
     struct aggregates aggregates = {0};
     double gershgorin_bound = 0;
+    engine->work = a.entries;
     draft->strength = measure_strength(
         engine, view, &a, (struct strength_rules){draft->depth > 0 ? LEAST_ENERGY : 0, true, false}, &gershgorin_bound);
     draft->bound = bound_spectrum(engine, view, &draft->strength, gershgorin_bound);
@@ -49,6 +50,7 @@ void field_cycle_create(struct engine *engine, const struct rows *laplacian, con
 
 static void relax(struct engine *engine, struct field_relaxation call)
 {
+    engine->work = call.a.entries * MAX_AXES;
     engine_run(engine, PASS_relax_field, &call, call.a.count);
 }
 

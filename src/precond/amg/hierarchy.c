@@ -279,6 +279,7 @@ static bool descend(const struct level_setup *setup, struct draft_level *draft, 
         make_direct(setup, level, draft);
         return false;
     }
+    engine->work = a.entries;
     engine_do(engine, measure_level, &job);
     add_weights(setup, level, draft);
     if (draft->depth > 0)

@@ -132,7 +132,7 @@ static double inverse_root(const struct linop_source *source, int64_t row)
  * happens when the unknowns have mixed units. */
 static starcg_status find_rescaling(const struct linop_source *source, bool *rescaled)
 {
-    enum { SAMPLE = 2000, LONGEST = 1000 };
+    enum { SAMPLE = 500, LONGEST = 1000 };
     const starcg_matrix *const matrix = source->matrix;
     double misfits[2] = {0, 0};
     int32_t rows[SAMPLE];

@@ -236,21 +236,32 @@ int64_t engine_scan(struct engine *engine, int64_t *lengths, int64_t count)
     return total;
 }
 
-double engine_fold(struct engine *engine, const double *numbers, int64_t count, bool largest)
+void engine_fold_each(struct engine *engine, struct folding call, int64_t arrays, double *totals)
 {
     enum { FEW = FOLD_LANES * FOLD_DEPTH };
-    double few[FEW] = {0}, total = 0;
-    if (count > FEW) {
-        const int64_t left = divide_up(count, FEW) * FOLD_LANES;
-        const struct folding call = {numbers, engine_take(engine, left, sizeof(double)), count, largest};
-        engine_run(engine, PASS_fold_numbers, &call, left);
-        total = engine_fold(engine, call.to, left, largest);
+    double few[FEW] = {0};
+    if (call.count * arrays > FEW) {
+        const int64_t left = folded_count(call.count), work = engine->work;
+        call.to = engine_take(engine, left * arrays, sizeof(double));
+        engine->work = call.count * arrays;
+        engine_run(engine, PASS_fold_numbers, &call, left * arrays);
+        engine->work = work;
+        engine_fold_each(engine, (struct folding){call.to, NULL, left, call.largest}, arrays, totals);
         engine_give(engine, call.to);
-        return total;
+        return;
     }
-    engine_copy_out(engine, few, numbers, (size_t)count * sizeof *few);
-    for (int64_t i = 0; i < count; i++)
-        total = folded(largest, total, few[i]);
+    engine_copy_out(engine, few, call.from, (size_t)(call.count * arrays) * sizeof *few);
+    for (int64_t array = 0; array < arrays; array++) {
+        totals[array] = 0;
+        for (int64_t i = array * call.count; i < (array + 1) * call.count; i++)
+            totals[array] = folded(call.largest, totals[array], few[i]);
+    }
+}
+
+double engine_fold(struct engine *engine, const double *numbers, int64_t count, bool largest)
+{
+    double total = 0;
+    engine_fold_each(engine, (struct folding){numbers, NULL, count, largest}, 1, &total);
     return total;
 }
 

@@ -25,7 +25,8 @@ struct engine {
     int32_t gpu; /* the CUDA device; negative for the CPU */
     void *previous_context;
     int32_t worker; /* StarPU's, whose tasks may run on that GPU; negative for none */
-    int64_t grain;  /* the items of a pass that a core takes at a time */
+    int64_t grain;  /* the most items of a pass that a core takes at a time */
+    int64_t work;   /* about the entries that a pass reads, so that long rows are shared out finely; 0 if unknown */
     double room;    /* the bytes that it may still allocate */
     starcg_status status;
     struct holding *holdings;
@@ -100,6 +101,9 @@ void engine_prefix_sum(struct engine *engine, int64_t *lengths, int64_t count);
 /* The sum or the maximum of an array. The order of operations depends only on `count`, so all devices give the same
  * bits. */
 double engine_fold(struct engine *engine, const double *numbers, int64_t count, bool largest);
+
+/* The same for up to FOLD_LANES arrays that follow each other, with one wait for the device. */
+void engine_fold_each(struct engine *engine, struct folding call, int64_t arrays, double *totals);
 
 /* A CSR matrix is built in two steps. The first allocates the starts, in which the caller stores the row lengths. The
  * second scans them, and allocates the entries. */

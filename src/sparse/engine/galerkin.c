@@ -10,9 +10,9 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* Threads take coarse nodes in pieces of about PIECE_ENTRIES entries of R. Up to RANKED keys are sorted by rank
- * counting. */
-enum { PIECE_ENTRIES = 1 << 15, RANKED = 192 };
+/* Threads take coarse nodes in pieces of at least PIECE_TERMS terms of R A. Each thread gets only a few, so that it
+ * touches few pages of its accumulator. Up to RANKED keys are sorted by rank counting. */
+enum { PIECE_TERMS = 1 << 16, PIECES_PER_THREAD = 4, FEWEST_PIECES = 16, RANKED = 192 };
 
 /* A sparse accumulator: `width` doubles for each key, and a list of the keys in use. Each thread has its own, and
  * touches only the pages near its pieces. */
@@ -193,7 +193,7 @@ INLINE bool make_piece(struct job *job, int64_t piece, struct accumulator *fine,
                        int32_t run, int32_t parts)
 {
     for (int64_t node = job->nodes * piece / job->piece_count, end = job->nodes * (piece + 1) / job->piece_count;
-         node < end; node++) {
+         node < end && job->pieces[piece].entries <= job->call->most_entries; node++) {
         restrict_rows(job->call, node, fine, run, parts);
         prolong_rows(job->call, fine, coarse, run, parts);
         if (!append_rows(job, node, coarse, &job->pieces[piece], run, parts))
@@ -242,11 +242,12 @@ static void place_pieces(void *context, int64_t begin, int64_t end)
 
 struct rows galerkin_on_cores(struct engine *engine, const struct galerkin *call)
 {
-    enum { PIECE_GRAIN = 4 };
+    const int64_t terms = call->r.entries * divide_up(call->a.entries, max64(call->a.count, 1));
     struct job job = {.call = call,
                       .coarse = engine_start_rows(engine, call->r.count, call->p.cols, call->a.parts),
                       .nodes = call->r.count / call->run,
-                      .piece_count = 1 + call->r.entries / PIECE_ENTRIES};
+                      .piece_count = min64(1 + terms / PIECE_TERMS,
+                                           max64(FEWEST_PIECES, (int64_t)PIECES_PER_THREAD * parallel_threads()))};
     job.pieces = engine_works(engine) ? allocate_zeroed(job.piece_count, sizeof *job.pieces) : NULL;
     if (job.pieces != NULL)
         parallel_for(min64(parallel_threads(), job.piece_count), 1, take_pieces, &job);
@@ -256,7 +257,7 @@ struct rows galerkin_on_cores(struct engine *engine, const struct galerkin *call
     if (fits)
         engine_size_rows(engine, &job.coarse);
     if (fits && job.pieces != NULL && engine_works(engine))
-        parallel_for(job.piece_count, PIECE_GRAIN, place_pieces, &job);
+        parallel_for(job.piece_count, 1, place_pieces, &job);
     for (int64_t i = 0; job.pieces != NULL && i < job.piece_count; i++) {
         free(job.pieces[i].columns);
         free(job.pieces[i].values);

@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "sparse/engine/engine.h"
 
-enum { PASS_GRAIN = 4096, STRIPE_ENTRIES = 1 << 17 };
+enum { PASS_GRAIN = 4096, PASS_ENTRIES = 1 << 15, STRIPE_ENTRIES = 1 << 15 };
 
 static void *allocate_bytes(size_t bytes, bool zeroed)
 {
@@ -33,7 +33,8 @@ static void run(const struct engine *engine, enum pass pass, const void *call, i
 {
 #define RANGE_FUNCTION(name, type) name##_range,
     static range_function *const functions[PASSES] = {EACH_PASS(RANGE_FUNCTION)};
-    parallel_for(count, engine->grain, functions[pass], (void *)call);
+    const int64_t grain = engine->work > 0 ? divide_up(count * PASS_ENTRIES, engine->work) : count;
+    parallel_for(count, min64(grain, engine->grain), functions[pass], (void *)call);
 }
 
 static void scan(struct engine *engine, int64_t *lengths, int64_t count)
