@@ -104,7 +104,7 @@ SHARED_FUNCTION void relax_field(const struct field_relaxation *call, int64_t ro
 
 /* LOBPCG (Knyazev, 2001) for the least eigenvalue of M x = lambda L x. Its basis has three fields, each of which is
  * stored with its products by M and by L. */
-enum { ITERATE, CORRECTION, DIRECTION, BASIS };
+enum { ITERATE, CORRECTION, SEARCH_DIRECTION, BASIS };
 enum { ITSELF, TIMES_M, TIMES_L, FORMS };
 
 /* A sum over nodes begins with a term for each group of this many. */
@@ -214,8 +214,8 @@ SHARED_FUNCTION void advance_iterate(const struct eigenproblem *call, int64_t no
     for (int64_t at = node * MAX_AXES; at < (node + 1) * MAX_AXES; at++) {
         for (int32_t form = 0; form < FORMS; form++) {
             const double step = call->factors[CORRECTION] * call->basis[CORRECTION][form][at] +
-                                call->factors[DIRECTION] * call->basis[DIRECTION][form][at];
-            call->basis[DIRECTION][form][at] = call->factors[ITERATE] != 0 ? step : 0;
+                                call->factors[SEARCH_DIRECTION] * call->basis[SEARCH_DIRECTION][form][at];
+            call->basis[SEARCH_DIRECTION][form][at] = call->factors[ITERATE] != 0 ? step : 0;
             call->basis[ITERATE][form][at] = call->factors[ITERATE] * call->basis[ITERATE][form][at] + step;
         }
         call->residual[at] = call->basis[ITERATE][TIMES_M][at] - call->eigenvalue * call->basis[ITERATE][TIMES_L][at];
