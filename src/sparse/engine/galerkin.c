@@ -171,9 +171,11 @@ static void sort_keys(int32_t *keys, int32_t count)
 INLINE bool append_rows(struct job *job, int64_t node, struct accumulator *coarse, struct piece *piece, int32_t run,
                         int32_t parts)
 {
-    const int64_t length = coarse->used * run, entries = piece->entries + length * run;
-    if (!reserve(&piece->columns, &piece->column_capacity, entries, sizeof(int32_t)) ||
-        !reserve(&piece->values, &piece->value_capacity, entries * parts, sizeof(double)))
+    const int64_t length = coarse->used * run, entries = piece->entries + length * run,
+                  room =
+                      max64(entries, job->call->r.entries / job->piece_count); /* a first guess, against many moves */
+    if (!reserve(&piece->columns, &piece->column_capacity, room, sizeof(int32_t)) ||
+        !reserve(&piece->values, &piece->value_capacity, room * parts, sizeof(double)))
         return false;
     sort_keys(coarse->keys, (int32_t)coarse->used);
     for (int64_t i = 0, at = piece->entries; i < run; i++) {
