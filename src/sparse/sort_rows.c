@@ -6,30 +6,40 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+
 struct sortable {
     int32_t column;
-    int64_t place;
     starcg_scalar value;
 };
 
-static int by_column(const void *first, const void *second)
+/* A pass of a least-significant-digit radix sort. */
+static void sort_by_digit(const struct sortable *from, int64_t length, int32_t shift, struct sortable *to)
 {
-    const struct sortable *const a = first, *const b = second;
-    if (a->column != b->column)
-        return a->column < b->column ? -1 : 1;
-    return (a->place > b->place) - (a->place < b->place);
+    int64_t places[DIGITS + 1] = {0};
+    for (int64_t i = 0; i < length; i++)
+        places[1 + (from[i].column >> shift) % DIGITS]++;
+    for (int32_t digit = 1; digit < DIGITS; digit++)
+        places[digit] += places[digit - 1];
+    for (int64_t i = 0; i < length; i++)
+        to[places[(from[i].column >> shift) % DIGITS]++] = from[i];
 }
 
 static bool sort_long_row(struct csr *matrix, int64_t start, int64_t length)
 {
-    struct sortable *const items = allocate(length, sizeof *items);
+    struct sortable *const items = allocate(2 * length, sizeof *items);
+    int64_t sorted = 0; /* where that half begins */
+    int32_t largest = 0;
     if (items == NULL)
         return false;
+    for (int64_t i = 0; i < length; i++) {
+        items[i] = (struct sortable){matrix->columns[start + i], csr_value(matrix, start + i)};
+        largest = (int32_t)max64(largest, items[i].column);
+    }
+    for (int32_t shift = 0; (int64_t)largest >> shift > 0; shift += DIGIT_BITS, sorted = length - sorted)
+        sort_by_digit(items + sorted, length, shift, items + length - sorted);
     for (int64_t i = 0; i < length; i++)
-        items[i] = (struct sortable){matrix->columns[start + i], i, csr_value(matrix, start + i)};
-    qsort(items, (size_t)length, sizeof *items, by_column);
-    for (int64_t i = 0; i < length; i++)
-        csr_put(matrix, start + i, items[i].column, items[i].value);
+        csr_put(matrix, start + i, items[sorted + i].column, items[sorted + i].value);
     free(items);
     return true;
 }
