@@ -49,7 +49,6 @@ static starcg_status may_pay(const starcg_solver *solver, int64_t columns, bool 
 starcg_status choose_ordering(starcg_solver *solver, int64_t columns)
 {
     struct setup *const setup = &solver->setup;
-    const struct csr *const matrix = &solver->matrix->csr;
     const bool by_nodes =
         setup->precond->multilevel || (solver->options.precond == PRECOND_AUTO && !solver->options.reproducible);
     bool reorders = solver->options.reorder != REORDER_NONE && !keeps_order(solver);
@@ -57,8 +56,6 @@ starcg_status choose_ordering(starcg_solver *solver, int64_t columns)
         TRY(may_pay(solver, columns, &reorders));
     if (reorders)
         TRY(matrix_fetch(solver->matrix));
-    TRY(ordering_create(matrix, reorders ? (enum reorder_choice)solver->options.reorder : REORDER_NONE,
-                        &setup->ordering));
-    ordering_keep_nodes(&setup->ordering, matrix->rows, by_nodes ? setup->geometry.node_size : 1);
-    return STARCG_OK;
+    return ordering_create(&solver->matrix->csr, by_nodes ? setup->geometry.node_size : 1,
+                           reorders ? (enum reorder_choice)solver->options.reorder : REORDER_NONE, &setup->ordering);
 }

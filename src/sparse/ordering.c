@@ -52,7 +52,18 @@ bool is_badly_numbered(const struct csr *matrix)
     return scatter_if_large(matrix) >= BADLY_NUMBERED;
 }
 
-starcg_status ordering_create(const struct csr *matrix, enum reorder_choice method, struct ordering *ordering)
+/* Makes the rows of each node consecutive again, at the place of its first row. */
+static void gather_nodes(const struct ordering *ordering, int64_t rows, int32_t size)
+{
+    for (int32_t i = 0, placed = 0; i < rows; i++)
+        for (int32_t unknown = 0; ordering->order[i] % size == 0 && unknown < size; unknown++)
+            ordering->places[ordering->order[i] + unknown] = placed++;
+    for (int32_t row = 0; row < rows; row++)
+        ordering->order[ordering->places[row]] = row;
+}
+
+starcg_status ordering_create(const struct csr *matrix, int32_t node_size, enum reorder_choice method,
+                              struct ordering *ordering)
 {
     const bool automatic = method == REORDER_AUTO;
     const double before = automatic ? scatter_if_large(matrix) : 0;
@@ -63,25 +74,16 @@ starcg_status ordering_create(const struct csr *matrix, enum reorder_choice meth
                                   allocate(matrix->rows, sizeof(int32_t))};
     if (ordering->order == NULL || ordering->places == NULL)
         return STARCG_NO_MEMORY;
-    TRY(order_by_levels(matrix, !automatic, ordering->order));
-    if (method == REORDER_METIS)
+    TRY(order_by_levels(matrix, node_size, !automatic, ordering->order));
+    if (method == REORDER_METIS) {
         TRY(order_by_parts(matrix, ordering->order));
+        gather_nodes(ordering, matrix->rows, node_size);
+    }
     for (int64_t row = 0; row < matrix->rows; row++)
         ordering->places[ordering->order[row]] = (int32_t)row;
     if (automatic && scatter(matrix, ordering->order, ordering->places) > fmax(WORTH_KEEPING * before, WELL_REORDERED))
         ordering_free(ordering);
     return STARCG_OK;
-}
-
-void ordering_keep_nodes(const struct ordering *ordering, int64_t rows, int32_t size)
-{
-    if (ordering->order == NULL || size == 1)
-        return;
-    for (int32_t i = 0, placed = 0; i < rows; i++)
-        for (int32_t unknown = 0; ordering->order[i] % size == 0 && unknown < size; unknown++)
-            ordering->places[ordering->order[i] + unknown] = placed++;
-    for (int32_t row = 0; row < rows; row++)
-        ordering->order[ordering->places[row]] = row;
 }
 
 void ordering_free(struct ordering *ordering)

@@ -15,12 +15,10 @@ struct ordering {
 /* Whether consecutive rows read parts of x that lie far apart. */
 bool is_badly_numbered(const struct csr *matrix);
 
-/* REORDER_AUTO takes RCM if the matrix is badly numbered and RCM helps. Free the ordering after a failure too. */
-starcg_status ordering_create(const struct csr *matrix, enum reorder_choice method, struct ordering *ordering);
-
-/* Makes the `size` rows of each mesh node consecutive again. Nodes are ordered by the new position of their first
- * row. */
-void ordering_keep_nodes(const struct ordering *ordering, int64_t rows, int32_t size);
+/* REORDER_AUTO takes RCM if the matrix is badly numbered and RCM helps. The `node_size` rows of each mesh node stay
+ * together. Free the ordering after a failure too. */
+starcg_status ordering_create(const struct csr *matrix, int32_t node_size, enum reorder_choice method,
+                              struct ordering *ordering);
 
 void ordering_free(struct ordering *ordering);
 
@@ -32,9 +30,9 @@ static inline int64_t original_row(const int32_t *order, int64_t row)
     return order != NULL ? order[row] : row;
 }
 
-/* Reverse Cuthill-McKee. Unless it is to be `narrow`, it starts anywhere and leaves neighbours unsorted. That takes a
- * third of the time, and loses little locality. */
-starcg_status order_by_levels(const struct csr *matrix, bool narrow, int32_t *order);
+/* Reverse Cuthill-McKee on the nodes. Unless it is to be `narrow`, it starts anywhere and leaves neighbours unsorted.
+ * That takes a third of the time, and loses little locality. */
+starcg_status order_by_levels(const struct csr *matrix, int32_t node_size, bool narrow, int32_t *order);
 
 /* Groups the rows of `order` by a graph partition with a small edge cut, and keeps their order within each part. */
 starcg_status order_by_parts(const struct csr *matrix, int32_t *order);

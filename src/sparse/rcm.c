@@ -69,12 +69,26 @@ static int64_t search_from(const struct search *search, int32_t root, int64_t fi
     return end;
 }
 
-starcg_status order_by_levels(const struct csr *matrix, bool narrow, int32_t *order)
+/* The order has the nodes' first rows. */
+static void reverse_and_expand(int64_t nodes, int32_t node_size, int32_t *order)
 {
-    const struct search search = {matrix, order, allocate(matrix->rows, 1), narrow};
+    for (int64_t low = 0, high = nodes - 1; low < high; low++, high--) {
+        const int32_t row = order[low];
+        order[low] = order[high];
+        order[high] = row;
+    }
+    for (int64_t node = nodes - 1; node_size > 1 && node >= 0; node--)
+        for (int32_t unknown = node_size - 1; unknown >= 0; unknown--)
+            order[node * node_size + unknown] = order[node] + unknown;
+}
+
+/* Only the first row of each node is searched. The others count as visited. */
+starcg_status order_by_levels(const struct csr *matrix, int32_t node_size, bool narrow, int32_t *order)
+{
+    const struct search search = {matrix, order, allocate_zeroed(matrix->rows, 1), narrow};
     if (search.lengths == NULL)
         return STARCG_NO_MEMORY;
-    for (int64_t row = 0; row < matrix->rows; row++)
+    for (int64_t row = 0; row < matrix->rows; row += node_size)
         search.lengths[row] = capped_length(matrix, row);
     for (int64_t row = 0, done = 0; row < matrix->rows; row++) {
         if (search.lengths[row] == 0)
@@ -91,11 +105,7 @@ starcg_status order_by_levels(const struct csr *matrix, bool narrow, int32_t *or
         if (search.lengths[row] != 0)
             done = search_from(&search, (int32_t)row, done);
     }
-    for (int64_t low = 0, high = matrix->rows - 1; low < high; low++, high--) {
-        const int32_t row = order[low];
-        order[low] = order[high];
-        order[high] = row;
-    }
+    reverse_and_expand(matrix->rows / node_size, node_size, order);
     free(search.lengths);
     return STARCG_OK;
 }

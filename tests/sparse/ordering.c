@@ -4,6 +4,7 @@
 
 #include "sparse/assemble.h"
 #include "sparse/ordering.h"
+#include "tests/support/laplacians.h"
 #include "tests/support/solving.h"
 #include "tests/support/tap.h"
 
@@ -50,7 +51,7 @@ static bool gathers(const char *source, int64_t dirichlet, enum reorder_choice m
 {
     starcg_matrix *const matrix = shuffled(source, dirichlet);
     struct ordering ordering;
-    MUST(ordering_create(&matrix->csr, method, &ordering));
+    MUST(ordering_create(&matrix->csr, 1, method, &ordering));
     const double found = ordering.order != NULL ? spread(matrix, &ordering) : -1;
     ordering_free(&ordering);
     starcg_matrix_free(matrix);
@@ -58,10 +59,55 @@ static bool gathers(const char *source, int64_t dirichlet, enum reorder_choice m
     return found >= 0 && found <= most;
 }
 
+/* The solid's nodes are shuffled whole. */
+static bool keeps_nodes_together(enum reorder_choice method)
+{
+    enum { NODES = 29 * 29 * 29 };
+    static int32_t order[3 * NODES], places[3 * NODES];
+    starcg_matrix *const solid = generated_matrix("gen:elasticity:29"), *matrix = NULL;
+    struct ordering ordering;
+    struct csr csr;
+    for (int32_t row = 0; row < 3 * NODES; row++)
+        places[order[row] = row / 3 * 7919 % NODES * 3 + row % 3] = row;
+    MUST(ordering_apply(&(struct ordering){REORDER_RCM, order, places}, &solid->csr, &csr) ||
+         matrix_create(csr, &matrix));
+    MUST(ordering_create(&matrix->csr, 3, method, &ordering));
+    EXPECT(ordering.order != NULL);
+    for (int32_t row = 0; row < 3 * NODES; row++)
+        EXPECT(ordering.order[row] == ordering.order[row - row % 3] + row % 3 && ordering.order[row] % 3 == row % 3);
+    const double found = spread(matrix, &ordering);
+    tap_note("spread %g", found);
+    ordering_free(&ordering);
+    starcg_matrix_free(matrix);
+    starcg_matrix_free(solid);
+    return found >= 0 && found < 3 * 3 * 29 * 29;
+}
+
+/* A star's centre has a row whose columns need three digits of the radix sort. Each value names its column. */
+static bool moves_a_hub(void)
+{
+    static int32_t order[MOST_ROWS], places[MOST_ROWS];
+    struct triplets entries = {.rows = MOST_ROWS, .cols = MOST_ROWS, .parts = 1};
+    struct csr star, moved;
+    for (int32_t i = 0; i < MOST_ROWS; i++) {
+        places[order[i] = (int32_t)((int64_t)i * 7919 % MOST_ROWS)] = i;
+        MUST(triplets_add(&entries, 0, i, (starcg_scalar){i + 1, 0}));
+    }
+    MUST(assemble_csr(&entries, &star) ||
+         ordering_apply(&(struct ordering){REORDER_RCM, order, places}, &star, &moved));
+    EXPECT(moved.starts[1] == MOST_ROWS);
+    for (int32_t i = 0; i < MOST_ROWS; i++)
+        EXPECT(moved.columns[i] == i && moved.values[i] == order[i] + 1);
+    triplets_free(&entries);
+    csr_free(&star);
+    csr_free(&moved);
+    return true;
+}
+
 static bool is_left_alone(starcg_matrix *matrix)
 {
     struct ordering ordering;
-    MUST(ordering_create(&matrix->csr, REORDER_AUTO, &ordering));
+    MUST(ordering_create(&matrix->csr, 1, REORDER_AUTO, &ordering));
     const bool kept = ordering.order == NULL;
     ordering_free(&ordering);
     starcg_matrix_free(matrix);
@@ -173,12 +219,16 @@ int main(void)
     tap_result(gathers("gen:poisson5:100", 0, REORDER_RCM, 60), "a shuffled plane becomes its diagonals");
     tap_result(gathers("gen:poisson5:100", 37, REORDER_RCM, 70), "also with a pattern that is not symmetric");
     tap_result(gathers("gen:poisson5:100", 1, REORDER_RCM, 0), "and with no edges at all");
+    tap_result(keeps_nodes_together(REORDER_AUTO) && keeps_nodes_together(REORDER_RCM), "a solid's nodes stay whole");
+    tap_result(moves_a_hub(), "a long row is sorted anew");
     tap_result(reorders_a_refined_mesh(), "a mesh that was refined without renumbering is reordered for the cores");
     tap_result(leaves_what_it_cannot_improve(), "good numberings and a random graph are left alone");
     tap_result(keeps_the_callers_order("rcm", 0), "b, x, guesses, new values and handles are in the caller's order");
     tap_result(keeps_the_callers_order("rcm", 5), "also with Dirichlet rows");
 #ifdef HAVE_METIS
-    tap_result(gathers("gen:mesh:42", 0, REORDER_METIS, 42 * 42) && keeps_the_callers_order("metis", 5), "METIS");
+    tap_result(gathers("gen:mesh:42", 0, REORDER_METIS, 42 * 42) && keeps_the_callers_order("metis", 5) &&
+                   keeps_nodes_together(REORDER_METIS),
+               "METIS");
 #else
     tap_skip("METIS", "no METIS");
 #endif
