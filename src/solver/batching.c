@@ -21,6 +21,9 @@ static const double USERS_BATCH_SHARE = 0.05;
  * few. */
 enum { PRECONDITIONED_BATCH = 4 };
 
+/* An iteration with multigrid has at least so many times the traffic of a plain one. */
+static const double CYCLE_PASSES = 3;
+
 /* Between ranks, even an empty iteration sends its messages. One MPI rank keeps this length, so that a monitor stops a
  * solve as promptly on any number of ranks. */
 enum { DISTRIBUTED_BATCH = 4 };
@@ -40,20 +43,30 @@ enum batching allowed_batching(const starcg_solver *solver)
                                                                 : BATCHING_BUILT_IN;
 }
 
+/* Whether one task can loop over multigrid's cycles. On the cores, that saves StarPU a pass over the handles of all
+ * levels and blocks for each cycle. */
+static bool repeats_cycles(const starcg_solver *solver)
+{
+    const struct placement *const placement = &solver->setup.placement;
+    return !solver->matrix->distribution.collective &&
+           (placement->first_gpu < 0 ? builder_is_whole(solver->setup.builder)
+                                     : placement->fits_gpus && placement->blocks == 1);
+}
+
 int32_t choose_batch_length(const starcg_solver *solver, int32_t columns)
 {
     const struct setup *const setup = &solver->setup;
     if (solver->options.batch != COUNT_AUTO)
         return solver->options.batch == BATCH_OFF ? 1 : (int32_t)solver->options.batch;
-    if (setup->precond->multilevel &&
-        (!setup->placement.fits_gpus || setup->placement.blocks > 1 || solver->matrix->distribution.collective))
+    if (setup->precond->multilevel && !repeats_cycles(solver))
         return 1;
     if (solver->matrix->distribution.collective)
         return DISTRIBUTED_BATCH;
     const double budget = setup->placement.fits_gpus ? GPU_BATCH_TRAFFIC : CPU_BATCH_TRAFFIC,
                  traffic = traffic_before(solver->matrix, solver->matrix->csr.rows, type_size(setup->type));
+    const double passes = setup->precond->multilevel && !setup->placement.fits_gpus ? CYCLE_PASSES : 1;
     if (setup->precond->needs == NEEDS_ENTRIES)
-        return (int32_t)fmax(1, fmin(PRECONDITIONED_BATCH, budget / traffic));
+        return (int32_t)fmax(1, fmin(PRECONDITIONED_BATCH, budget / (passes * traffic)));
     if (setup->placement.fits_gpus && setup->placement.blocks == 1 && !has_operations(solver) && columns == 1 &&
         traffic <= SMALL_TRAFFIC && method_of(solver) == &method_cg)
         return SMALL_BATCH;
