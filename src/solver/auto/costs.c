@@ -46,7 +46,7 @@ static const struct device_costs GPU = {.rate = 2.2e12,
                                         .modes_entry = 0.7e-9};
 
 /* On n cores, an iteration and a setup are these powers of n faster, and each exchange between blocks has a latency. */
-static const double ITERATION_GAIN = 0.7, SETUP_GAIN = 0.45, EXCHANGE = 15e-6;
+static const double ITERATION_GAIN = 0.7, SETUP_GAIN = 0.7, EXCHANGE = 15e-6;
 /* A system stays on one core unless all of them take less than this share of its time. */
 static const double WORTH_SHARING = 0.6;
 enum { JACOBI_EXCHANGES = 2, CYCLE_EXCHANGES = 40 };

@@ -18,9 +18,9 @@ static const double UNIFORM_PER_SIDE = 2.5, VARYING_PER_SIDE = 10, STIFF_PER_SID
  * typical count is weighed there, which for varying coefficients is so many times as high. */
 static const double TYPICAL_OVER_LEAST = 1.5;
 
-/* Multigrid's iterations: for diffusion; with a near-nullspace; where the unknowns of a node are known; and for other
- * rows that annul constants. */
-static const double AMG_DIFFUSIVE = 20, AMG_WITH_MODES = 30, AMG_BY_NODES = 40, AMG_ANNULLING = 50;
+/* Multigrid's iterations: for diffusion; with a near-nullspace; where the unknowns of a node are known; for other
+ * rows that annul constants; and for those that are far from diagonally dominant too, as in fourth-order equations. */
+static const double AMG_DIFFUSIVE = 20, AMG_WITH_MODES = 30, AMG_BY_NODES = 40, AMG_ANNULLING = 50, AMG_STIFF = 200;
 
 /* On any other matrix it is expected to need this share of Jacobi's iterations, or this multiple of their root. */
 static const double AMG_SHARE = 0.25, AMG_PER_ROOT = 10;
@@ -65,7 +65,11 @@ static double usual_amg_iterations(const starcg_solver *solver)
         return AMG_WITH_MODES;
     if (profile->diffusive >= DIFFUSIVE_SHARE)
         return AMG_DIFFUSIVE;
-    return geometry->node_size > 1 ? AMG_BY_NODES : profile->annulling >= ANNULLING_SHARE ? AMG_ANNULLING : INFINITY;
+    if (geometry->node_size > 1)
+        return AMG_BY_NODES;
+    return profile->annulling < ANNULLING_SHARE                          ? INFINITY
+           : profile->stiff >= STIFF_SHARE && geometry->padded_size == 0 ? AMG_STIFF
+                                                                         : AMG_ANNULLING;
 }
 
 /* For all but amg and cholesky. */

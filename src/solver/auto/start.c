@@ -13,6 +13,9 @@
 /* Iterations: at least so many, and so many for each point along the side of a plane mesh. */
 enum { PATIENCE = 1000, PATIENCE_PER_SIDE = 10 };
 
+/* A factor is all setup, so it gives no way back. Where it is predicted to gain less, Jacobi's own rate decides. */
+static const double GAIN_FOR_A_FACTOR = 1.3;
+
 /* Why the options leave nothing to choose, or NULL. */
 static const char *reason_in_options(const starcg_solver *solver)
 {
@@ -42,8 +45,8 @@ static void weigh_by_rows(starcg_solver *solver, int64_t columns)
     const double iterations = least_jacobi_iterations(solver);
     const struct verdict verdict =
         weigh(solver, &(struct prospect){group, iterations, iterations, later_solves(solver, group, columns - group)});
-    setup->precond = verdict.best;
-    if (verdict.best != &precond_jacobi)
+    setup->precond = verdict.best->direct && verdict.gain < GAIN_FOR_A_FACTOR ? &precond_jacobi : verdict.best;
+    if (setup->precond != &precond_jacobi)
         add_to_account(solver,
                        "began with %s, predicted to be %.1f times as fast as some %.0f iterations of "
                        "jacobi on this mesh",
