@@ -2,12 +2,16 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "cuda/device.h"
 #include "runtime/data/account.h"
+#include "runtime/machine/load.h"
 
 struct pool_entry {
     starpu_data_handle_t handle;
@@ -190,9 +194,30 @@ void pool_free(struct pool *pool)
     *pool = (struct pool){0};
 }
 
+static void post(void *semaphore)
+{
+    sem_post(semaphore);
+}
+
+/* Waking a thread takes as long as several small kernels, so it polls before it sleeps. */
+static void acquire_by_polling(starpu_data_handle_t handle, enum starpu_data_access_mode mode)
+{
+    const double until = seconds_now() + 3e-3;
+    sem_t acquired;
+    sem_init(&acquired, 0, 0);
+    starpu_data_acquire_on_node_cb(handle, STARPU_MAIN_RAM, mode, post, &acquired);
+    while ((seconds_now() < until ? sem_trywait : sem_wait)(&acquired) != 0)
+        sched_yield();
+    sem_destroy(&acquired);
+}
+
+/* A lone solve on a GPU leaves the cores free. */
 void *data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mode)
 {
-    starpu_data_acquire_on_node(handle, STARPU_MAIN_RAM, mode);
+    if (load_solves(true) == 1 && load_solves(false) == 0 && data_is_pooled(handle))
+        acquire_by_polling(handle, mode);
+    else
+        starpu_data_acquire_on_node(handle, STARPU_MAIN_RAM, mode);
     return starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);
 }
 
