@@ -17,6 +17,10 @@ static const double KERNEL_LAUNCHES = 12e-6, GPU_START = 0.15;
 /* The seconds that a GPU loses in each iteration by switching to and from the CUDA context of another rank. */
 static const double CONTEXT_SWITCHES = 2.5e-3;
 
+/* A solve waits for a GPU some twenty times, and each time the other solves have their turn. These are the seconds that
+ * one of them adds, however small this one is. */
+static const double OTHERS_TURNS = 10e-3;
+
 /* The seconds that several blocks add to an iteration, as a fixed cost for the joins and a cost per block. The first
  * entry is for separate tasks, the second for one parallel task. */
 static const struct overhead {
@@ -77,6 +81,11 @@ double seconds_on_gpu(const struct cost_model *cost, double held, double cpu_sec
     const double iterations = cost->iterations * (KERNEL_LAUNCHES + held * cost->traffic / GPU_RATE);
     return (running ? 0 : GPU_START) + (cost->uploaded ? 0 : held * cost->memory / UPLOAD_RATE) +
            fmax(iterations, (1 - held) * cpu_seconds);
+}
+
+double seconds_in_queue(double alone, int32_t solves)
+{
+    return solves * alone + (solves - 1) * OTHERS_TURNS;
 }
 
 double seconds_of_sharing(const struct cost_model *cost, int32_t ranks)

@@ -34,6 +34,9 @@ double seconds_on_cpu(const struct cost_model *cost, int32_t cores, bool measure
  * upload, unless that is done, and the GPU's start, unless it is `running`. */
 double seconds_on_gpu(const struct cost_model *cost, double held, double cpu_seconds, bool running);
 
+/* What those seconds become where so many solves of this process share the GPU. */
+double seconds_in_queue(double alone, int32_t solves);
+
 /* A GPU's speed relative to all the cores together. It sets the GPU's share of the work, as far as its memory
  * allows. */
 enum { GPU_ADVANTAGE = 30 };

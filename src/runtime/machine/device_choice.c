@@ -79,7 +79,7 @@ static void choose_by_cost(struct worker_counts asked, const struct cost_model *
                   own_cores = (int32_t)max64(1, cores / (1 + load_solves(false))),
                   gpu_users = 1 + load_solves(true) / (int32_t)max64(running.gpus, 1);
     double cpu = seconds_on_cpu(cost, own_cores, false),
-           gpu = gpu_users * seconds_on_gpu(cost, 1, cpu, running.gpus > 0), held = 1;
+           gpu = seconds_in_queue(seconds_on_gpu(cost, 1, cpu, running.gpus > 0), gpu_users), held = 1;
     const bool in_question = asked.gpus > 0 || 2 * cpu > gpu;
     if (in_question ? available_gpus(asked) == 0 : asked.gpus == 0 || !gpu_may_exist()) {
         set_choice(choice, DEVICE_CPU, "there is no GPU to use");
@@ -88,7 +88,7 @@ static void choose_by_cost(struct worker_counts asked, const struct cost_model *
     if (in_question) {
         held = fmin(1, expected_room() / cost->memory);
         cpu = seconds_on_cpu(cost, own_cores, own_cores == cores);
-        gpu = gpu_users * seconds_on_gpu(cost, held, cpu, running.gpus > 0) +
+        gpu = seconds_in_queue(seconds_on_gpu(cost, held, cpu, running.gpus > 0), gpu_users) +
               seconds_of_sharing(cost, machine_gpus().users);
     }
     choice->device = asked.gpus > 0 || gpu < cpu ? DEVICE_CUDA : DEVICE_CPU;
