@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/resources.h"
-#include "cpu/level.h"
 #include "runtime/starpu/runtime.h"
 
 /* Seconds for each vertex and each edge of the graph. */
@@ -19,9 +18,8 @@ static const double SUBSTITUTION_ROW = 80e-9, SUBSTITUTION_FILL = 2.2e-9;
 /* What a further column adds to a substitution, which reads L once for all. */
 static const double FURTHER_COLUMN = 0.45;
 
-/* Operations a second on one core: of an optimised BLAS with AVX-512 and with narrower vectors, and of the reference.
- */
-static const double WIDE_BLAS_RATE = 26e9, NARROW_BLAS_RATE = 15e9, REFERENCE_BLAS_RATE = 2e9;
+/* Operations a second on one core, over supernodes of all sizes. */
+static const double FAST_BLAS_RATE = 12e9, REFERENCE_BLAS_RATE = 2e9;
 
 /* Only the BLAS has threads, so their gain grows with this power of their number, and each needs so many operations. */
 static const double THREAD_GAIN = 0.6, OPERATIONS_PER_THREAD = 2e9;
@@ -57,8 +55,8 @@ int32_t factoring_threads(const struct factoring_work *work, struct fill fill)
 
 double seconds_to_factor(const struct factoring_work *work, struct fill fill)
 {
-    const double fast = simd_level_available(SIMD_AVX512) ? WIDE_BLAS_RATE : NARROW_BLAS_RATE,
-                 rate = work->fast_blas ? fast * pow(factoring_threads(work, fill), THREAD_GAIN) : REFERENCE_BLAS_RATE;
+    const double rate =
+        work->fast_blas ? FAST_BLAS_RATE * pow(factoring_threads(work, fill), THREAD_GAIN) : REFERENCE_BLAS_RATE;
     return FACTOR_ROW * work->rows + work->parts * (FACTOR_ENTRY * work->entries + FACTOR_FILL * fill.entries) +
            operations_of(work, fill) / rate;
 }

@@ -11,6 +11,9 @@
 /* The estimates can be far too high, so a stage that takes at most this share of the rival's time is always paid. */
 static const double NEGLIGIBLE = 0.15;
 
+/* Until the graph has been seen, its ordering is taken to need this share of the predicted time, as on a plane mesh. */
+static const double LEAST_ORDERING = 0.5;
+
 /* A mesh has a separator of at least this share of its rows over its side. */
 static const double LEAST_SEPARATOR = 0.5;
 
@@ -44,21 +47,21 @@ static double seconds_if_dissected(const starcg_solver *solver, double iteration
 static double seconds_to_minimum_degree(const starcg_solver *solver)
 {
     const struct factor_outlook *const outlook = &solver->setup.automatic.factor;
-    return SECONDS_TO_LOAD + seconds_to_order(outlook->knowledge == FILL_UNKNOWN
-                                                  ? graph_size_of(&source_matrix(solver)->csr)
-                                                  : outlook->graph,
-                                              MINIMUM_DEGREE);
+    return seconds_to_order(outlook->knowledge == FILL_UNKNOWN ? graph_size_of(&source_matrix(solver)->csr)
+                                                               : outlook->graph,
+                            MINIMUM_DEGREE);
 }
 
 double seconds_with_factor(const starcg_solver *solver, double iterations, int32_t columns)
 {
     const struct factor_outlook *const outlook = &solver->setup.automatic.factor;
     if (outlook->knowledge == FILL_UNKNOWN)
-        return SECONDS_TO_LOAD + seconds_for_fill(solver, least_fill(solver), iterations, columns);
+        return SECONDS_TO_LOAD + LEAST_ORDERING * seconds_to_minimum_degree(solver) +
+               seconds_for_fill(solver, least_fill(solver), iterations, columns);
     const double as_it_is = seconds_for_fill(solver, outlook->fill, iterations, columns);
     if (outlook->knowledge == FILL_DISSECTED)
         return as_it_is;
-    return (outlook->knowledge == FILL_SAMPLED ? seconds_to_minimum_degree(solver) : 0) +
+    return (outlook->knowledge == FILL_SAMPLED ? SECONDS_TO_LOAD + seconds_to_minimum_degree(solver) : 0) +
            fmin(as_it_is, seconds_if_dissected(solver, iterations, columns));
 }
 
@@ -67,7 +70,8 @@ static bool next_stage_pays(const starcg_solver *solver, double iterations, int3
     const struct factor_outlook *const outlook = &solver->setup.automatic.factor;
     const double seconds = seconds_with_factor(solver, iterations, columns);
     if (outlook->knowledge < FILL_ORDERED)
-        return seconds < rival_seconds || seconds_to_minimum_degree(solver) < NEGLIGIBLE * rival_seconds;
+        return seconds < rival_seconds ||
+               SECONDS_TO_LOAD + seconds_to_minimum_degree(solver) < NEGLIGIBLE * rival_seconds;
     return outlook->knowledge == FILL_ORDERED && seconds < rival_seconds &&
            seconds < seconds_for_fill(solver, outlook->fill, iterations, columns);
 }
