@@ -11,6 +11,7 @@
 void aggregates_free(struct aggregates *aggregates)
 {
     free(aggregates->of_nodes);
+    free(aggregates->modes);
     free(aggregates->block_starts);
     *aggregates = (struct aggregates){0};
 }

@@ -33,6 +33,7 @@ struct aggregates {
     enum amg_coarsening coarsening; /* that they are for; COARSENING_AUTO until that is chosen */
     int64_t count;                  /* aggregates whose roots this rank owns */
     int32_t *of_nodes;              /* global aggregate of each owned node, from 1, or 0 for none; NULL until chosen */
+    double *modes;                  /* the owned rows of rigid-body modes that were found from the matrix; or NULL */
     int64_t *block_starts;          /* for each block and the end: the owned roots that come before it */
 };
 

@@ -228,3 +228,29 @@ bool recover_rigid_modes(struct engine *engine, struct draft_level *level)
     level->nullspace_size = rigid_modes(level->node_size);
     return true;
 }
+
+bool keep_or_recover_modes(struct engine *engine, struct draft_level *level, struct aggregates *aggregates)
+{
+    const struct view view = {level->map, 1};
+    const int32_t count = rigid_modes(level->node_size);
+    const size_t size = (size_t)count * sizeof(double);
+    if (aggregates->modes != NULL) {
+        engine_give(engine, level->near_nullspace);
+        level->near_nullspace = engine_distribute(engine, view, aggregates->modes, level->strength.a.count, size);
+        level->nullspace_size = count;
+        return true;
+    }
+    if (!recover_rigid_modes(engine, level))
+        return false;
+    if (aggregates->of_nodes != NULL && engine_works(engine)) {
+        aggregates->modes = allocate(level->map->own, size);
+        engine_fail(engine, aggregates->modes != NULL ? STARCG_OK : STARCG_NO_MEMORY);
+        engine_copy_out(engine, aggregates->modes, level->near_nullspace + level->map->below * count,
+                        (size_t)level->map->own * size);
+    }
+    if (!engine_works(engine)) {
+        free(aggregates->modes);
+        aggregates->modes = NULL;
+    }
+    return true;
+}

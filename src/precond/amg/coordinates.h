@@ -9,4 +9,7 @@
  * solid's, its near-nullspace is replaced by the rigid-body modes, and the result is true. */
 bool recover_rigid_modes(struct engine *engine, struct draft_level *level);
 
+/* The same, but a setup that keeps its aggregates stores the modes with them, for the setups after it. */
+bool keep_or_recover_modes(struct engine *engine, struct draft_level *level, struct aggregates *aggregates);
+
 #endif

@@ -205,7 +205,8 @@ static struct coarsening coarsen_nodes(const struct level_setup *setup, struct d
         hierarchy->node_size = draft->node_size;
         hierarchy->recovered_modes = geometry->coordinates == NULL && geometry->near_nullspace == NULL &&
                                      draft->strength.a.parts == 1 && draft->node_size > 1 &&
-                                     draft->node_size <= MAX_AXES && recover_rigid_modes(setup->engine, draft);
+                                     draft->node_size <= MAX_AXES &&
+                                     keep_or_recover_modes(setup->engine, draft, hierarchy->aggregates);
     }
     struct aggregates *const aggregates = &hierarchy->aggregates[draft->depth];
     hierarchy->modes = draft->nullspace_size;
