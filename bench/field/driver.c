@@ -149,6 +149,7 @@ static struct result run_once(const struct problem *problem, const starcg_option
     if (problem->given.flags & STARCG_ON_DEVICE)
         gpu_copy(problem->x, problem->given.x, (size_t)problem->csr.rows * sizeof *problem->x);
     if (problem->again && result.converged) {
+        update_cost(problem, solver); /* from which on the solver expects more */
         result.update = update_cost(problem, solver);
         result.fixed = result.complexity == 0 ? fixed_cost(problem, solver) : 0;
         check(starcg_solver_set(solver, "iterations", "off"));

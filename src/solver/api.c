@@ -60,6 +60,7 @@ void starcg_solver_free(starcg_solver *solver)
     starcg_matrix_free(solver->unfilled);
     diagonal_free(&solver->diagonal);
     gpu_rows_release(solver->on_gpu);
+    gpu_rows_release(solver->gpu_pattern);
     holds_free(&solver->holds);
     starcg_matrix_free(solver->preconditioning);
     diagonal_free(&solver->preconditioning_diagonal);

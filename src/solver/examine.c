@@ -42,6 +42,8 @@ void swap_matrix(starcg_solver *solver, struct examined_matrix *examined)
     solver->unfilled = examined->unfilled;
     solver->diagonal = examined->diagonal;
     solver->on_gpu = examined->on_gpu;
+    gpu_rows_release(solver->gpu_pattern);
+    solver->gpu_pattern = NULL;
     holds_free(&solver->holds);
     *examined = own;
 }

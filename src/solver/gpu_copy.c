@@ -1,6 +1,7 @@
 #include "solver/gpu_copy.h"
 
 #include "cuda/device.h"
+#include "runtime/machine/load.h"
 #include "runtime/starpu/cuda_driver.h"
 
 /* With fewer entries, the cores are done before the GPU's launches are. */
@@ -20,6 +21,11 @@ static bool is_worth_a_copy(const starcg_matrix *matrix)
 static struct gpu_rows *upload(starcg_solver *solver, const starcg_matrix *matrix, int32_t gpu)
 {
     struct gpu_rows *copy = NULL;
+    struct gpu_rows *const pattern = solver->gpu_pattern;
+    if (pattern != NULL && pattern->gpu == gpu && matrix->csr.columns == solver->matrix->csr.columns) {
+        copy = pattern;
+        solver->gpu_pattern = NULL;
+    }
     const starcg_status status = IN_PHASE(solver, SETUP_UPLOAD, gpu_rows_upload(&matrix->csr, gpu, &copy));
     return status == STARCG_OK ? copy : NULL;
 }
@@ -45,7 +51,7 @@ struct gpu_rows *gpu_copy_for_checks(starcg_solver *solver, const starcg_matrix 
         return gpu_rows_hold(matrix->on_gpu);
     if (solver->options.device == DEVICE_CPU || !is_worth_a_copy(matrix) || runtime_is_inherited() ||
         (solver->setup.holds_runtime && solver->setup.placement.first_gpu < 0) || !runtime_running(&running) ||
-        running.gpus == 0)
+        running.gpus == 0 || (running.cpus > 0 && load_solves(true) > 0))
         return NULL;
     const int32_t gpu = roomy_gpu(matrix);
     return gpu >= 0 ? upload(solver, matrix, gpu) : NULL;
@@ -74,6 +80,12 @@ void gpu_copy_drop(starcg_solver *solver)
 {
     if (solver->on_gpu == solver->matrix->on_gpu)
         return;
-    gpu_rows_release(solver->on_gpu);
+    if (solver->takes_new_values && solver->on_gpu != NULL && solver->on_gpu->holders == 1 &&
+        solver->setup.placement.fits_gpus) {
+        gpu_rows_release(solver->gpu_pattern);
+        gpu_rows_drop_values(solver->gpu_pattern = solver->on_gpu);
+    } else {
+        gpu_rows_release(solver->on_gpu);
+    }
     solver->on_gpu = NULL;
 }

@@ -54,7 +54,9 @@ struct setup {
 struct starcg_solver {
     starcg_matrix *matrix, *unfilled; /* as in examine.h */
     struct diagonal diagonal;
-    struct gpu_rows *on_gpu;        /* the matrix's rows on a GPU, as in gpu_copy.h; or NULL */
+    struct gpu_rows *on_gpu;      /* the matrix's rows on a GPU, as in gpu_copy.h; or NULL */
+    struct gpu_rows *gpu_pattern; /* the same without values, between solves; or NULL */
+    bool takes_new_values;
     struct holds holds;             /* of the matrix, once a solve has needed them */
     starcg_matrix *preconditioning; /* the matrix to build the preconditioner from, or NULL for the one above */
     struct diagonal preconditioning_diagonal;

@@ -95,6 +95,7 @@ static starcg_status take_matrix(starcg_solver *solver, starcg_status status, st
         if (!kept)
             solver_unprepare(solver);
         swap_matrix(solver, examined);
+        solver->takes_new_values = !is_successor;
         status = ranks_conclude(ranks_of(solver), AFTER_CALL, solver_refresh(solver, new_pattern, keep));
     }
     examined_free(examined);

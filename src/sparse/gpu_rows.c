@@ -76,13 +76,26 @@ static size_t value_bytes(const struct rows *rows)
 starcg_status gpu_rows_upload(const struct csr *matrix, int32_t gpu, struct gpu_rows **made)
 {
     struct engine engine = engine_on_gpu(gpu, INFINITY);
-    if ((*made = create(&engine, matrix, NULL, NULL)) != NULL) {
+    if (*made != NULL) {
+        (*made)->rows.values = take(&engine, (*made)->rows.entries * matrix->parts, sizeof(double));
+    } else if ((*made = create(&engine, matrix, NULL, NULL)) != NULL) {
         const struct rows *const rows = &(*made)->rows;
         engine_copy_in(&engine, rows->starts, matrix->starts, (size_t)(rows->count + 1) * sizeof(int64_t));
         engine_copy_in(&engine, rows->columns, matrix->columns, (size_t)rows->entries * sizeof(int32_t));
-        engine_copy_in(&engine, rows->values, matrix->values, value_bytes(rows));
     }
+    if (*made != NULL)
+        engine_copy_in(&engine, (*made)->rows.values, matrix->values, value_bytes(&(*made)->rows));
     return finish(&engine, *made != NULL, made);
+}
+
+void gpu_rows_drop_values(struct gpu_rows *rows)
+{
+    if (!cuda_is_lost()) {
+        void *const previous = cuda_enter_gpu(rows->gpu);
+        gpu_free(rows->rows.values);
+        cuda_restore_context(previous);
+    }
+    rows->rows.values = NULL;
 }
 
 starcg_status gpu_rows_import(const struct csr *shape, int32_t gpu, struct importing given, bool borrows,

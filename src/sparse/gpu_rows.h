@@ -20,8 +20,12 @@ static inline double gpu_rows_bytes(const struct csr *matrix)
     return csr_bytes(2 * (double)matrix->rows, (double)matrix->starts[matrix->rows], matrix->parts);
 }
 
-/* A copy of a host's matrix. */
+/* A copy of a host's matrix. *made is NULL, or a copy of the same pattern that has dropped its values, which this takes
+ * over. */
 starcg_status gpu_rows_upload(const struct csr *matrix, int32_t gpu, struct gpu_rows **made);
+
+/* For an upload with one holder. */
+void gpu_rows_drop_values(struct gpu_rows *rows);
 
 /* From the caller's arrays on that GPU. `shape` has the sizes and the checked row starts, and `given` all but `made`
  * and `irregular`. If the columns are irregular, *made stays NULL. */

@@ -1,6 +1,7 @@
-/* Sequences of systems: matrices with changing patterns, and STARCG_KEEP_AUTO. */
+/* Sequences of systems: new values, changing patterns, and STARCG_KEEP_AUTO. */
 #include <math.h>
 
+#include "precond/amg/cycle.h"
 #include "precond/cholesky/loader.h"
 #include "solver/auto/costs.h"
 #include "tests/support/laplacians.h"
@@ -77,6 +78,84 @@ static bool patterns_change(const char *device)
     return true;
 }
 
+/* As a caller's arrays give it: without coordinates. */
+static starcg_matrix *bare_copy(const char *name)
+{
+    starcg_matrix *const generated = generated_matrix(name), *copy = NULL;
+    const struct csr *const csr = &generated->csr;
+    int32_t *const starts = malloc((size_t)(csr->rows + 1) * sizeof *starts);
+    MUST(starts == NULL);
+    for (int64_t row = 0; row <= csr->rows; row++)
+        starts[row] = (int32_t)csr->starts[row];
+    MUST(starcg_matrix_from_csr(csr->rows, csr->rows, starts, csr->columns, STARCG_DOUBLE, csr->values, 0, &copy));
+    starcg_matrix_free(generated);
+    free(starts);
+    return copy;
+}
+
+/* From the second update on, a GPU has the pattern already. A refused update comes in between. */
+static bool values_change(const char *device)
+{
+    static double load[40 * 40 * 40], found[40 * 40 * 40];
+    starcg_matrix *const first = bare_copy("gen:diffusion7:40");
+    const int64_t rows = first->csr.rows, count = first->csr.starts[rows];
+    for (int64_t row = 0; row < rows; row++)
+        load[row] = 1;
+    starcg_solver *const solver = SOLVER(first, "precond", "amg", "device", device);
+    MUST(starcg_solve(solver, STARCG_DOUBLE, 1, load, rows, found, rows, 0));
+    for (int32_t step = 1; step <= 4; step++) {
+        starcg_matrix *const next = bare_copy("gen:diffusion7:40");
+        for (int64_t row = 0; row < rows; row++)
+            for (int64_t at = next->csr.starts[row]; at < next->csr.starts[row + 1]; at++)
+                next->csr.values[at] *= next->csr.columns[at] == row ? 1 + 0.01 * step : 1;
+        const double seventh = next->csr.values[7];
+        next->csr.values[7] = step == 3 ? NAN : seventh;
+        const starcg_status status =
+            starcg_solver_update_values(solver, STARCG_DOUBLE, count, next->csr.values, STARCG_KEEP_AGGREGATES);
+        next->csr.values[7] = seventh;
+        EXPECT(step == 3 ? refused(status, "finite") : status == STARCG_OK);
+        MUST(starcg_solve(solver, STARCG_DOUBLE, 1, load, rows, found, rows, 0));
+        EXPECT((real_residual(next, load, found) <= 1.01e-8) == (step != 3));
+        EXPECT(step == 3 || strcmp(device, "cuda") != 0 || solver->gpu_pattern != NULL);
+        starcg_matrix_free(next);
+    }
+    starcg_solver_free(solver);
+    starcg_matrix_free(first);
+    return true;
+}
+
+/* A solid without coordinates. Doubled values give the same cycle. Spoiling the stored rotations shows that they are
+ * the ones in use. */
+static bool recovered_modes_are_kept(const char *device)
+{
+    enum { SOLID_ROWS = 3 * 10 * 10 * 10 };
+    static double values[81 * SOLID_ROWS];
+    starcg_matrix *const solid = bare_copy("gen:elasticity:10");
+    const struct csr *const csr = &solid->csr;
+    const int64_t count = csr->starts[SOLID_ROWS];
+    starcg_solver *const solver = SOLVER(solid, "precond", "amg", "device", device);
+    MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, SOLID_ROWS, x, SOLID_ROWS, 0));
+    const double iterations = number(solver, "iterations", 0);
+    const struct hierarchy *const hierarchy = &((const struct multigrid *)solver->setup.m)->hierarchy;
+    for (int64_t at = 0; at < count; at++)
+        values[at] = 2 * csr->values[at];
+    MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, count, values, STARCG_KEEP_AGGREGATES));
+    MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, SOLID_ROWS, x, SOLID_ROWS, 0));
+    double *const modes = hierarchy->aggregates->modes;
+    EXPECT(modes != NULL && number(solver, "iterations", 0) == iterations && hierarchy->modes == 6);
+    for (int32_t row = 0; row < SOLID_ROWS; row++)
+        modes[6 * row + 3] = modes[6 * row + 4] = modes[6 * row + 5] = 0;
+    MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, count, csr->values, STARCG_KEEP_AGGREGATES));
+    MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, SOLID_ROWS, x, SOLID_ROWS, 0));
+    EXPECT(number(solver, "iterations", 0) > iterations && real_residual(solid, b, x) <= 1.01e-8);
+    MUST(starcg_solver_update_values(solver, STARCG_DOUBLE, count, csr->values, STARCG_KEEP_NOTHING));
+    MUST(starcg_solve(solver, STARCG_DOUBLE, 1, b, SOLID_ROWS, x, SOLID_ROWS, 0));
+    EXPECT(number(solver, "iterations", 0) == iterations);
+    starcg_solver_free(solver);
+    starcg_matrix_free(solid);
+    return true;
+}
+
 static bool a_refused_matrix_changes_nothing(void)
 {
     static const int32_t rows[] = {0, 0, 1}, columns[] = {0, 1, 1};
@@ -144,6 +223,8 @@ int main(void)
 {
     MUST(starcg_init(1, -1));
     on_each_device("the pattern changes under each preconditioner", patterns_change);
+    on_each_device("the values change", values_change);
+    on_each_device("recovered modes are kept with the aggregates", recovered_modes_are_kept);
     tap_result(a_refused_matrix_changes_nothing(), "a refused matrix changes nothing");
     tap_result(keeps_what_pays("amg", 0.001, 1, 1), "multigrid is kept through a slow drift");
     tap_result(keeps_what_pays("amg", 0.1, 2, STEPS / 2), "and built again now and then in a fast one");
