@@ -3,12 +3,20 @@
 #include "base/error.h"
 #include "krylov/operations.h"
 
-static starcg_status read_scalars(struct krylov *k, struct scalars *copy)
+static starcg_status read_scalars(struct krylov *k, starpu_data_handle_t handle, struct scalars *copy)
 {
     TRY(builder_flush(k->layout.builder));
-    memcpy(copy, data_acquire(k->reduction.scalars, STARPU_R), (size_t)k->layout.columns * sizeof *copy);
-    starpu_data_release(k->reduction.scalars);
+    memcpy(copy, data_acquire(handle, STARPU_R), (size_t)k->layout.columns * sizeof *copy);
+    starpu_data_release(handle);
     return builder_check_fault(k->layout.builder);
+}
+
+/* A step, so that the device does not wait for the host. */
+static void copy_scalars(struct krylov *k, starpu_data_handle_t from, starpu_data_handle_t to)
+{
+    builder_exchange(k->layout.builder);
+    submit_gather(doubles_at(&k->layout, SCALAR_BLOCK, krylov_scalar_count(k)), &from, 1, to);
+    builder_exchange(k->layout.builder);
 }
 
 static void square_scratch(struct krylov *k, int32_t slot)
@@ -36,7 +44,7 @@ starcg_status krylov_pause(struct krylov *k, bool with_preconditioned, struct pa
     enum { XX, XP, PP, HELD };
     block_vector p = k->work[DIRECTION];
     double sums[MAX_COLUMNS][SUM_SLOTS];
-    TRY(read_scalars(k, pause->scalars));
+    copy_scalars(k, k->reduction.scalars, k->snapshots[0]);
     TRY(krylov_run_all_columns(k, NULL));
     dot(k, DOT_REAL, k->x, k->x, XX);
     dot(k, DOT_REAL, k->x, p, XP);
@@ -48,6 +56,7 @@ starcg_status krylov_pause(struct krylov *k, bool with_preconditioned, struct pa
         square_scratch(k, HELD);
     }
     TRY(krylov_read_sums(k, sums));
+    TRY(read_scalars(k, k->snapshots[0], pause->scalars));
     for (int32_t column = 0; column < k->layout.columns; column++) {
         const double *const own = sums[column], step = pause->scalars[column].progress.last.alpha;
         pause->norms[column] = (struct paused_norms){sqrt(fmax(own[XX] + step * (2 * own[XP] + step * own[PP]), 0)),
@@ -56,11 +65,15 @@ starcg_status krylov_pause(struct krylov *k, bool with_preconditioned, struct pa
     return with_preconditioned ? measure_preconditioned(k, pause) : STARCG_OK;
 }
 
+void krylov_end_pause(struct krylov *k)
+{
+    copy_scalars(k, k->snapshots[0], k->reduction.scalars);
+}
+
 starcg_status krylov_resume(struct krylov *k, const struct krylov_method *method, const struct pause *pause,
                             const bool *goes_on, struct column_run *runs)
 {
     struct scalars *scalars = NULL, resumed[MAX_COLUMNS];
-    bool any = false;
     TRY(krylov_reset_scalars(k, &scalars));
     for (int32_t column = 0; column < k->layout.columns; column++) {
         scalars[column] = pause->scalars[column];
@@ -69,13 +82,10 @@ starcg_status krylov_resume(struct krylov *k, const struct krylov_method *method
         scalars[column].progress.goal = runs[column].goal;
         scalars[column].progress.max_iterations = runs[column].max_iterations;
         set_stop(&scalars[column].progress, runs[column].stop = STOP_NONE, PHASE_RUNNING);
-        any = true;
     }
     starpu_data_release(k->reduction.scalars);
-    if (!any)
-        return STARCG_OK;
     method->resume(k);
-    TRY(read_scalars(k, resumed));
+    TRY(read_scalars(k, k->reduction.scalars, resumed));
     for (int32_t column = 0; column < k->layout.columns; column++)
         if (goes_on[column])
             history_set_last_beta(runs[column].history, resumed[column].progress.last.beta);
@@ -86,6 +96,6 @@ starcg_status krylov_extend(struct krylov *k, const struct krylov_method *method
                             struct column_run *runs)
 {
     struct pause pause;
-    TRY(read_scalars(k, pause.scalars));
+    TRY(read_scalars(k, k->reduction.scalars, pause.scalars));
     return krylov_resume(k, method, &pause, goes_on, runs);
 }

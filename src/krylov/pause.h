@@ -16,10 +16,13 @@ struct pause {
     } norms[MAX_COLUMNS];
 };
 
-/* Follow it with krylov_resume. */
+/* Follow it with one of the next two. */
 starcg_status krylov_pause(struct krylov *k, bool with_preconditioned, struct pause *pause);
 
-/* Ends the pause. The marked columns, which must have met their goal or their limit, go on towards those that their run
+/* Leaves every column stopped, as it was. */
+void krylov_end_pause(struct krylov *k);
+
+/* The marked columns, which must have met their goal or their limit, go on towards those that their run
  * now has. */
 starcg_status krylov_resume(struct krylov *k, const struct krylov_method *method, const struct pause *pause,
                             const bool *goes_on, struct column_run *runs);

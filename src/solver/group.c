@@ -126,7 +126,10 @@ static starcg_status review_run(struct group *group, bool *goes_on, bool *any)
         goes_on[i] = awaited[i] && aim_lower(&group->errors[i], group->tests[i].run_start, &group->runs[i]);
         *any = *any || goes_on[i];
     }
-    return krylov_resume(k, group->method, &pause, goes_on, group->runs);
+    if (*any)
+        return krylov_resume(k, group->method, &pause, goes_on, group->runs);
+    krylov_end_pause(k);
+    return STARCG_OK;
 }
 
 /* Takes a run that has stopped through its error test, and gives the sums of b - Ax. */
