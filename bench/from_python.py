@@ -20,7 +20,7 @@ import scipy.sparse.linalg
 import starcg
 
 RTOL, REPEATS, LIMIT_SECONDS = 1e-8, 3, 60
-CALLS, ROUNDS, MOST_OVERHEAD = 2001, 5, 50e-6
+CALLS, ROUNDS, MOST_OVERHEAD = 2001, 15, 50e-6
 
 
 def timed(function: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:

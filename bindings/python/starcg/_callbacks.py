@@ -2,8 +2,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -61,16 +60,16 @@ class Callbacks:
 
         return self._wrap("starcg_monitor", monitor, 1)
 
-    @contextmanager
-    def monitoring(self, solver: Any, x: Dense, callback: Callable[[Any], object] | None) -> Iterator[None]:
-        """Surrounds a solve. Only the main thread handles signals, so on any other a solve need never take the GIL."""
+    def solve(self, solver: Any, arguments: tuple[Any, ...], x: Dense, callback: Callable[[Any], object] | None) -> int:
+        """Calls starcg_solve. Only the main thread handles signals, so on any other a solve need never take the GIL."""
         monitor = ffi.NULL if callback is None else self._iterate_monitor(x, callback)
         if callback is None and threading.current_thread() is threading.main_thread():
             check(lib.glue_set_watch(solver, self._watch))
         else:
             check(lib.starcg_solver_set_monitor(solver, monitor, ffi.NULL))
-        yield
+        status: int = lib.starcg_solve(solver, *arguments)
         self.raise_pending()
+        return status
 
 
 def made_positive(matvec: Callable[[Array], Any]) -> Callable[[Array], Any]:

@@ -124,8 +124,8 @@ class Solver:
                 return same_kind(x, b)
             flags = (lib.STARCG_USE_GUESS if x0 is not None else 0) | (lib.STARCG_UPDATE_X if callback is not None else 0)
             flags |= lib.STARCG_ON_DEVICE if isinstance(x, GpuArray) else 0
-            with system.callbacks.monitoring(system.handle, x, callback):
-                status = lib.starcg_solve(system.handle, TYPE_CODES[rhs.dtype], rhs.size // rows, address(rhs), rows, address(x), rows, flags)
+            arguments = (TYPE_CODES[rhs.dtype], rhs.size // rows, address(rhs), rows, address(x), rows, flags)
+            status = system.callbacks.solve(system.handle, arguments, x, callback)
             if status == lib.STARCG_INVALID:
                 check_finite(rhs, "b")
                 if x0 is not None:

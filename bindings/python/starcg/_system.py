@@ -76,7 +76,7 @@ class System:
     def vectors(self, value: Any, name: str) -> Dense:
         """In the type that the solve will have, and the layout that C takes."""
         array = vectors(value, self.matrix.rows, name)
-        dtype = np.promote_types(floating_type(array.dtype, name), self.matrix.dtype)
+        dtype = array.dtype if array.dtype is self.matrix.dtype else np.promote_types(floating_type(array.dtype, name), self.matrix.dtype)
         return by_columns(array, np.promote_types(dtype, np.complex64) if self._is_complex else dtype)
 
     def can_take(self, entries: Entries) -> bool:
