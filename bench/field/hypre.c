@@ -42,8 +42,7 @@ static struct problem read_problem(const char *folder, int rank, int ranks)
     check(starcg_matrix_read(path_in(folder, "A.npz"), NULL, &matrix));
     const int64_t rows = matrix->csr.rows, nodes = rows / problem.node_size;
     check(starcg_array_read(path_in(folder, "b.npy"), NULL, rows, &problem.b));
-    check(ordering_create(&matrix->csr, REORDER_RCM, &problem.ordering));
-    ordering_keep_nodes(&problem.ordering, rows, problem.node_size);
+    check(ordering_create(&matrix->csr, problem.node_size, REORDER_RCM, &problem.ordering));
     check(ordering_apply(&problem.ordering, &matrix->csr, &problem.csr));
     starcg_matrix_free(matrix);
     problem.first = (int32_t)(nodes * rank / ranks) * problem.node_size;
