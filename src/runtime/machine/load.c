@@ -9,9 +9,14 @@
 #include "base/clock.h"
 #include "base/integers.h"
 
-/* A worker that was preempted for over a quarter of a window counts as contended for a while. These are seconds; the
- * window spans a few of the kernel's time slices. */
+/* A worker loses a window if it was preempted for over a quarter of it. If windows keep being lost, it then counts as
+ * contended for a while. These are seconds; the window spans a few of the kernel's time slices. */
 static const double WINDOW = 8e-3, MOST_LOST = 0.25, CONTENDED_FOR = 0.1;
+
+/* The present spell of lost windows. */
+static struct {
+    _Atomic double since, until;
+} spell;
 
 static _Atomic int32_t solves[2];
 
@@ -78,6 +83,17 @@ static bool move_to_unused_core(double now)
     return true;
 }
 
+/* The first loss may be a passing one, and giving up a core for it would cost far more than it did. */
+static void note_loss(double now)
+{
+    if (now > spell.until)
+        spell.since = now;
+    const bool goes_on = now - spell.since >= WINDOW;
+    if (!move_to_unused_core(now) && goes_on)
+        seen[starpu_worker_get_id()].contended_until = now + CONTENDED_FOR;
+    spell.until = now + (goes_on ? 3 : 1) * CONTENDED_FOR; /* which outlasts the time with fewer workers */
+}
+
 /* Time that a hypervisor takes is lost too, but without a preemption, and fewer workers would not win it back. */
 void load_watch_end(void)
 {
@@ -87,9 +103,8 @@ void load_watch_end(void)
     watch.running += thread_seconds();
     if (watch.elapsed < WINDOW || getrusage(RUSAGE_THREAD, &usage) != 0)
         return;
-    if (watch.running < (1 - MOST_LOST) * watch.elapsed && usage.ru_nivcsw > watch.preemptions &&
-        !move_to_unused_core(now))
-        seen[starpu_worker_get_id()].contended_until = now + CONTENDED_FOR;
+    if (watch.running < (1 - MOST_LOST) * watch.elapsed && usage.ru_nivcsw > watch.preemptions)
+        note_loss(now);
     watch.elapsed = watch.running = 0;
     watch.preemptions = usage.ru_nivcsw;
 }
