@@ -42,7 +42,10 @@ def pytest_terminal_summary(terminalreporter):
 def they_pass():
     if tuple(map(int, scipy.__version__.split(".")[:2])) < (1, 14):
         raise Skip("the tests of a SciPy before 1.14 use its former arguments")
+    if not os.path.exists(f"{FOLDER}/test_iterative.py"):
+        raise Skip("this SciPy was packaged without its tests")
     done = subprocess.run([sys.executable, "-m", "pytest", "-q", "-rf", "--tb=line", "-p", "scipy_suite", "-p", "no:cacheprovider",
+                           f"--confcutdir={os.path.dirname(scipy.__file__)}",  # SciPy's fixtures are there
                            f"{FOLDER}/test_iterative.py", f"{FOLDER}/test_minres.py"], capture_output=True, text=True, check=False,
                           env={**os.environ, "PYTHONPATH": os.pathsep.join([os.path.dirname(os.path.abspath(__file__)), f"{SOURCE}/tests", os.environ.get("PYTHONPATH", "")])})
     print("#", *done.stdout.splitlines()[-2:])
