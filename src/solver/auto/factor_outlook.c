@@ -17,21 +17,17 @@ static const double LEAST_ORDERING = 0.5;
 /* A mesh has a separator of at least this share of its rows over its side. */
 static const double LEAST_SEPARATOR = 0.5;
 
-/* All separators together take at least these multiples of the square and the cube of the first one's size. */
-static const struct fill SEPARATORS = {4, 3};
-
 /* Minimum degree's entries and operations over those of fill_estimate.h, on typical meshes. They are near 1 on
  * grids, and lower on unstructured meshes. */
 static const struct fill SAMPLE_BIAS = {0.55, 0.35};
 
-/* Before the graph has been seen: L has the matrix's own entries and, on a mesh, the dense blocks of its separators. */
+/* Before the graph has been seen: L has the matrix's own entries and, on a mesh, a dense block for a separator. */
 static struct fill least_fill(const starcg_solver *solver)
 {
     const struct csr *const matrix = &source_matrix(solver)->csr;
     const double side = solver->setup.automatic.side, entries = (double)matrix->starts[matrix->rows],
                  separator = side > 0 ? LEAST_SEPARATOR * (double)matrix->rows / side : 0;
-    return (struct fill){entries + SEPARATORS.entries * separator * separator,
-                         entries + SEPARATORS.operations * pow(separator, 3)};
+    return (struct fill){entries + separator * separator, entries + pow(separator, 3)};
 }
 
 static double seconds_for_fill(const starcg_solver *solver, struct fill fill, double iterations, int32_t columns)
