@@ -27,7 +27,7 @@ def draw_event(event: Event, x: float, y: int, width: float) -> str:
 
 def draw(events: list[Event], milliseconds: int) -> str:
     tracks = {event["tid"]: event["args"]["name"] for event in events
-              if event["name"] == "thread_name" and not event["args"]["name"].endswith("operations")}
+              if event["name"] == "thread_name" and not event["args"]["name"].endswith(("operations", "setup"))}
     rows = {track: TOP + STEP * index for index, track in enumerate(tracks)}
     shown = [event for event in events if event["ph"] == "X" and event["tid"] in rows]
     start, scale, bottom = min(event["ts"] for event in shown), WIDTH / (1000 * milliseconds), TOP + STEP * len(rows)
