@@ -21,8 +21,9 @@ struct krylov {
     block_vector b, x, r, work[MAX_WORK_VECTORS];
     block_vector direction_ghosts; /* if A is a stored matrix */
     struct reduction reduction;
-    starpu_data_handle_t snapshots[2]; /* copies of the scalars, for the host to read while the next batch runs */
-    double iteration_bytes;            /* that the last run's iterations streamed through memory, each */
+    starpu_data_handle_t
+        snapshots[2];       /* copies of the scalars, read while the next batch runs; a pause uses the first */
+    double iteration_bytes; /* that the last run's iterations streamed through memory, each */
 
     /* The state of the listing while steps are added. */
     int64_t turn;            /* the iterations that have been added in this run */
@@ -47,7 +48,7 @@ int64_t krylov_scalar_count(const struct krylov *k);
 /* Waits for the steps so far, and gives zeroed scalars to fill. Follow with starpu_data_release. */
 starcg_status krylov_reset_scalars(struct krylov *k, struct scalars **scalars);
 
-/* ---- Between runs. Each of these flushes, and those with sums wait for them. ---- */
+/* ---- Between runs. All but the first flush their steps, and those that give sums wait for them. ---- */
 
 /* Has every column running, with the magnitudes of these sums unless they are NULL. */
 starcg_status krylov_run_all_columns(struct krylov *k, double (*sums)[SUM_SLOTS]);

@@ -16,7 +16,7 @@ struct pause {
     } norms[MAX_COLUMNS];
 };
 
-/* Follow it with one of the next two. */
+/* Follow it with krylov_end_pause or krylov_resume. */
 starcg_status krylov_pause(struct krylov *k, bool with_preconditioned, struct pause *pause);
 
 /* Leaves every column stopped, as it was. */

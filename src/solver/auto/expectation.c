@@ -56,7 +56,7 @@ double least_jacobi_iterations(const starcg_solver *solver)
     return (typical ? TYPICAL_OVER_LEAST : 1) * per_side * state->side * share_of_digits(solver);
 }
 
-/* Infinite for a matrix of no known kind. */
+/* Infinite for a matrix of no known kind. Stiff rows with a padded size are a solid's, and not of fourth order. */
 static double usual_amg_iterations(const starcg_solver *solver)
 {
     const struct geometry *const geometry = &solver->setup.geometry;
