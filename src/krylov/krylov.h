@@ -21,9 +21,8 @@ struct krylov {
     block_vector b, x, r, work[MAX_WORK_VECTORS];
     block_vector direction_ghosts; /* if A is a stored matrix */
     struct reduction reduction;
-    starpu_data_handle_t
-        snapshots[2];       /* copies of the scalars, read while the next batch runs; a pause uses the first */
-    double iteration_bytes; /* that the last run's iterations streamed through memory, each */
+    starpu_data_handle_t snapshots[2]; /* copies of the scalars, for the host while a batch runs, and for a pause */
+    double iteration_bytes;            /* that the last run's iterations streamed through memory, each */
 
     /* The state of the listing while steps are added. */
     int64_t turn;            /* the iterations that have been added in this run */
