@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/recycling.h"
@@ -56,6 +57,13 @@ void *allocate(int64_t count, size_t size)
 void *allocate_zeroed(int64_t count, size_t size)
 {
     return fits_in_memory(count, 0, size) ? checked(calloc(bytes_of(count, size), 1), count, size) : NULL;
+}
+
+void discard_pages(void *memory, size_t bytes)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)memory % page;
+    if (bytes >= skipped + page)
+        madvise((char *)memory + skipped, (bytes - skipped) / page * page, MADV_DONTNEED);
 }
 
 bool reserve(void *array, int64_t *capacity, int64_t count, size_t size)

@@ -15,6 +15,9 @@ void *allocate(int64_t count, size_t size);
 
 void *allocate_zeroed(int64_t count, size_t size);
 
+/* Gives the whole pages within a part of an array back to the kernel. That part must not be read again. */
+void discard_pages(void *memory, size_t bytes);
+
 /* Makes the array that `*(void **)array` points to hold at least `count` items. On failure it is left as it was. */
 bool reserve(void *array, int64_t *capacity, int64_t count, size_t size);
 

@@ -10,6 +10,9 @@
 
 enum { PART_ALIGNMENT = 256, CHUNK_GRAIN = 16 };
 
+/* Consumed rows are written in at most so many rounds, each of at least so many entries. */
+enum { MOST_ROUNDS = 16, ROUND_ENTRIES = 1 << 17 };
+
 struct chunk {
     struct cursor cursor; /* the chunk's sizes, which add_up turns into its offsets */
     struct sell_slice slices[CHUNK_SLICES];
@@ -21,6 +24,7 @@ struct job {
     struct packer packer;
     struct chunk *chunks;
     int64_t count, sampled_from;
+    int64_t done; /* the chunks that earlier rounds have written */
     _Atomic int64_t entries[SELL_ENCODINGS + 1];
     struct cursor total;
 };
@@ -82,7 +86,7 @@ static void pack_chunks(void *context, int64_t begin, int64_t end)
     const struct packer *const packer = &job->packer;
     const struct sell_source *const source = packer->source;
     int64_t entries[SELL_ENCODINGS + 1] = {0};
-    for (int64_t i = begin; i < end; i++) {
+    for (int64_t i = job->done + begin; i < job->done + end; i++) {
         struct chunk *const chunk = &job->chunks[i];
         const int64_t first =
             source->rows.begin + CHUNK * (job->sampled_from > 0 ? sampled_chunk(i, job->sampled_from) : i);
@@ -175,7 +179,8 @@ starcg_status sell_measure(const struct csr *matrix, struct range rows, starcg_t
                            struct sell_size *size)
 {
     const struct ghosts none = {.own = {0, matrix->cols}};
-    const struct sell_source source = {matrix, rows, &none, type, 1, symmetric, false};
+    const struct sell_source source = {
+        .matrix = matrix, .rows = rows, .ghosts = &none, .type = type, .scale = 1, .symmetric = symmetric};
     struct job job;
     const starcg_status status = count_bytes(&source, sample, &job);
     int64_t seen = 0;
@@ -189,6 +194,26 @@ starcg_status sell_measure(const struct csr *matrix, struct range rows, starcg_t
     return status;
 }
 
+/* A chunk is written from its own rows alone. */
+static void write_chunks(struct job *job)
+{
+    const struct sell_source *const source = job->packer.source;
+    const struct csr *const matrix = source->matrix;
+    const int64_t first = matrix->starts[source->rows.begin], entries = matrix->starts[source->rows.end] - first,
+                  rounds = source->consumed ? min64(MOST_ROUNDS, 1 + entries / ROUND_ENTRIES) : 1;
+    for (int64_t round = 1; round <= rounds; round++) {
+        const int64_t end = job->count * round / rounds,
+                      written = matrix->starts[min64(source->rows.begin + end * CHUNK, source->rows.end)] - first;
+        parallel_for(end - job->done, CHUNK_GRAIN, pack_chunks, job);
+        job->done = end;
+        if (!source->consumed)
+            continue;
+        discard_pages(matrix->columns + first, (size_t)written * sizeof *matrix->columns);
+        discard_pages(matrix->values + first * matrix->parts,
+                      (size_t)(written * matrix->parts) * sizeof *matrix->values);
+    }
+}
+
 static starcg_status write_bytes(struct job *job)
 {
     struct packer *const packer = &job->packer;
@@ -199,7 +224,7 @@ static starcg_status write_bytes(struct job *job)
         return STARCG_NO_MEMORY;
     put_indices(packer, &(struct cursor){0}, patterns_data(packer->patterns),
                 (size_t)patterns_size(packer->patterns) * INDEX_UNIT);
-    parallel_for(job->count, CHUNK_GRAIN, pack_chunks, job);
+    write_chunks(job);
     return STARCG_OK;
 }
 

@@ -14,6 +14,7 @@ struct sell_source {
     double scale;   /* every value is multiplied by it */
     bool symmetric; /* exactly Hermitian, in pattern and values */
     bool irregular; /* skips the search for stencils, diagonals and windows */
+    bool consumed;  /* the rows' columns and values are discarded as they are packed, so that both are not held whole */
 };
 
 /* *packed gets layout->bytes of memory, which the caller frees. */

@@ -87,7 +87,7 @@ static void update(struct linop *op, starcg_keep keep)
     *context = (starcg_context){.op = *op};
 }
 
-const struct linop_functions user_functions = {sizeof(starcg_context), setup, NULL, apply, update};
+const struct linop_functions user_functions = {sizeof(starcg_context), setup, NULL, apply, update, NULL};
 
 int32_t starcg_context_blocks(const starcg_context *context)
 {

@@ -11,6 +11,11 @@ starcg_status linop_setup(const struct linop_functions *does, const struct linop
     return does->setup != NULL ? does->setup(*op, source) : STARCG_OK;
 }
 
+starcg_status linop_bind(struct linop *op, const struct linop *product)
+{
+    return op->does->bind != NULL ? op->does->bind(op, product) : STARCG_OK;
+}
+
 starcg_status linop_reserve(struct linop *op, int32_t columns)
 {
     if (op == NULL)

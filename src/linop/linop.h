@@ -33,9 +33,10 @@ struct linop_source {
     struct vector_layout layout;
     const struct operation *operation; /* for a user's operator or preconditioner */
     const struct settings *settings;
+    bool consumed; /* nothing reads the matrix's entries after this setup */
 
     /* The rest is for a preconditioner. */
-    struct linop *product;         /* by the scaled matrix */
+    struct linop *product;         /* by the scaled matrix; NULL if it comes later, through bind */
     block_vector inverse_diagonal; /* of the scaled matrix, if the solver has made it; else NULL */
     struct geometry geometry;
     const struct amg_options *amg;
@@ -79,6 +80,9 @@ struct linop_functions {
     /* Prepares for a setup with new values: frees all that `keep` does not name, so that the old and the new are never
      * held together. With STARCG_KEEP_NOTHING it frees all, also after a setup that failed. */
     void (*update)(struct linop *op, starcg_keep keep);
+
+    /* Follows each setup of a built-in preconditioner, once the stored matrix that it inverts is set up too. */
+    starcg_status (*bind)(struct linop *op, const struct linop *product);
 };
 
 enum { MAX_LEVELS = 20 };
@@ -109,6 +113,8 @@ struct linop {
 
 /* Makes *op if it is NULL, and sets it up. Free it after a failure too. */
 starcg_status linop_setup(const struct linop_functions *does, const struct linop_source *source, struct linop **op);
+
+starcg_status linop_bind(struct linop *op, const struct linop *product);
 
 /* Makes its work vectors anew, for so many columns. NULL is allowed, here and below. */
 starcg_status linop_reserve(struct linop *op, int32_t columns);

@@ -38,7 +38,8 @@ static starcg_status pack(const struct linop_source *source, struct block_matrix
                                      .rows = own_range(source->matrix),
                                      .type = source->layout.type,
                                      .scale = source->scale,
-                                     .symmetric = source->diagonal->exactly_hermitian};
+                                     .symmetric = source->diagonal->exactly_hermitian,
+                                     .consumed = source->consumed};
     if (packing_worker(source) >= 0) {
         const starcg_status status = pack_on_gpu(source, blocked);
         if (status != STARCG_NO_MEMORY || blocked->blocks != NULL)
@@ -135,7 +136,8 @@ static void update(struct linop *op, starcg_keep keep)
     stored->matrix = NULL;
 }
 
-const struct linop_functions stored_functions = {sizeof(struct stored_operator), setup, reserve_halos, apply, update};
+const struct linop_functions stored_functions = {
+    sizeof(struct stored_operator), setup, reserve_halos, apply, update, NULL};
 
 void stored_view(struct pool *pool, const struct block_matrix *matrix, block_vector values, int32_t halo_count,
                  struct vector_layout layout, struct stored_operator *stored)

@@ -25,6 +25,6 @@ static starcg_status setup(struct linop *op, const struct linop_source *source)
 const struct precond_type precond_chebyshev = {
     .name = "chebyshev",
     .does = &(const struct linop_functions){sizeof(struct multigrid), setup, multigrid_reserve, multigrid_apply,
-                                            multigrid_update},
+                                            multigrid_update, multigrid_bind},
     .needs = NEEDS_ENTRIES,
     .storage = {.single_values = 1}};

@@ -113,7 +113,7 @@ static void update(struct linop *op, starcg_keep keep)
 
 const struct precond_type precond_cholesky = {
     .name = "cholesky",
-    .does = &(const struct linop_functions){sizeof(struct cholesky), setup, reserve_work, apply, update},
+    .does = &(const struct linop_functions){sizeof(struct cholesky), setup, reserve_work, apply, update, NULL},
     .needs = NEEDS_ENTRIES,
     .direct = true};
 

@@ -288,7 +288,7 @@ static void update(struct linop *op, starcg_keep keep)
 
 const struct precond_type precond_ic = {
     .name = "ic",
-    .does = &(const struct linop_functions){sizeof(struct ic), setup, reserve_work, apply, update},
+    .does = &(const struct linop_functions){sizeof(struct ic), setup, reserve_work, apply, update, NULL},
     .needs = NEEDS_ENTRIES,
     .storage = {.values = 1, .indices = 1},
     .block_local = true};

@@ -52,9 +52,10 @@ static void update(struct linop *op, starcg_keep keep)
 }
 
 const struct precond_type precond_none = {
-    .name = "none", .does = &(const struct linop_functions){sizeof(struct jacobi), setup_none, NULL, apply, NULL}};
+    .name = "none",
+    .does = &(const struct linop_functions){sizeof(struct jacobi), setup_none, NULL, apply, NULL, NULL}};
 
 const struct precond_type precond_jacobi = {
     .name = "jacobi",
-    .does = &(const struct linop_functions){sizeof(struct jacobi), setup, NULL, apply, update},
+    .does = &(const struct linop_functions){sizeof(struct jacobi), setup, NULL, apply, update, NULL},
     .needs = NEEDS_DIAGONAL};

@@ -30,12 +30,13 @@ starcg_status order_matrix(const struct ordering *ordering, starcg_matrix *matri
 struct ordered {
     starcg_matrix *matrix;
     struct gpu_rows *on_gpu; /* or NULL */
+    bool is_unpacked;        /* it is a renumbered copy of A, which is packed after the preconditioner's setup */
 };
 
 /* Free it after a failure too. */
 static starcg_status order_source(starcg_solver *solver, bool reads_entries, struct ordered *ordered)
 {
-    *ordered = (struct ordered){NULL, NULL};
+    *ordered = (struct ordered){.matrix = NULL};
     TRY(order_matrix(&solver->setup.ordering, source_matrix(solver), &ordered->matrix));
     ordered->on_gpu = reads_entries ? gpu_copy_for_setup(solver, ordered->matrix) : NULL;
     return STARCG_OK;
@@ -66,7 +67,9 @@ static struct linop_source precond_source(starcg_solver *solver, struct ordered 
                                  .layout = layout_of(setup),
                                  .operation = chosen_preconditioner(&solver->options),
                                  .settings = &solver->options.settings,
-                                 .product = apart ? setup->source : setup->a,
+                                 .product = apart                 ? setup->source
+                                            : ordered.is_unpacked ? NULL
+                                                                  : setup->a,
                                  .inverse_diagonal = apart ? NULL : setup->inverse_diagonal,
                                  .geometry = setup->geometry,
                                  .amg = &solver->options.amg,
@@ -81,22 +84,40 @@ static void upload(const struct linop *op)
         block_matrix_upload(op->stored->matrix, op->layout.builder);
 }
 
-static starcg_status setup_matrix(starcg_solver *solver, struct ordered ordered)
+static struct linop_source matrix_source(starcg_solver *solver, struct ordered ordered)
+{
+    return (struct linop_source){.matrix = ordered.matrix,
+                                 .on_gpu = ordered.on_gpu,
+                                 .diagonal = &solver->diagonal,
+                                 .scale = solver_scale(solver),
+                                 .layout = layout_of(&solver->setup),
+                                 .operation = operator_of(solver),
+                                 .settings = &solver->options.settings,
+                                 .consumed = ordered.matrix != solver->matrix};
+}
+
+static starcg_status setup_product(starcg_solver *solver, struct ordered ordered)
+{
+    const struct linop_source source = matrix_source(solver, ordered);
+    TRY(linop_setup(source.operation != NULL ? &user_functions : &stored_functions, &source, &solver->setup.a));
+    TRY(check_blocks(solver, 1));
+    upload(solver->setup.a);
+    return STARCG_OK;
+}
+
+static starcg_status setup_diagonal(starcg_solver *solver, struct ordered ordered)
 {
     struct setup *const setup = &solver->setup;
-    const struct linop_source source = {.matrix = ordered.matrix,
-                                        .on_gpu = ordered.on_gpu,
-                                        .diagonal = &solver->diagonal,
-                                        .scale = solver_scale(solver),
-                                        .layout = layout_of(setup),
-                                        .operation = operator_of(solver),
-                                        .settings = &solver->options.settings};
-    TRY(linop_setup(source.operation != NULL ? &user_functions : &stored_functions, &source, &setup->a));
-    TRY(check_blocks(solver, 1));
+    const struct linop_source source = matrix_source(solver, ordered);
     setup->hold_weights = NULL;
-    upload(setup->a);
     setup->inverse_diagonal = solver_tests_scaled(solver) ? inverse_diagonal_of(&setup->constants, &source) : NULL;
     return setup->constants.status;
+}
+
+static starcg_status setup_matrix(starcg_solver *solver, struct ordered ordered)
+{
+    TRY(setup_product(solver, ordered));
+    return setup_diagonal(solver, ordered);
 }
 
 starcg_status operators_weigh_holds(starcg_solver *solver)
@@ -137,7 +158,9 @@ static starcg_status build_preconditioner(starcg_solver *solver, const struct pr
     setup_tasks_begin();
     const starcg_status status = IN_PHASE(solver, SETUP_PRECONDITIONER, linop_setup(precond->does, &source, op));
     setup_tasks_end();
-    return status;
+    return status != STARCG_OK || source.product == NULL
+               ? status
+               : IN_PHASE(solver, SETUP_PRECONDITIONER, linop_bind(*op, source.product));
 }
 
 /* If auto's choice cannot be built, Jacobi stands in, and a review may move on from there. */
@@ -172,12 +195,26 @@ static starcg_status setup_from_source(starcg_solver *solver)
     return status;
 }
 
+static starcg_status setup_matrix_first(starcg_solver *solver, struct ordered own)
+{
+    TRY(IN_PHASE(solver, SETUP_MATRIX, setup_matrix(solver, own)));
+    return solver->preconditioning == NULL ? setup_preconditioner(solver, own) : setup_from_source(solver);
+}
+
+/* Packing consumes a renumbered copy, so it adds nothing to the peak of memory if it comes last. */
+static starcg_status setup_matrix_last(starcg_solver *solver, struct ordered own)
+{
+    TRY(IN_PHASE(solver, SETUP_MATRIX, setup_diagonal(solver, own)));
+    TRY(setup_preconditioner(solver, own));
+    TRY(IN_PHASE(solver, SETUP_MATRIX, setup_product(solver, own)));
+    return IN_PHASE(solver, SETUP_PRECONDITIONER, linop_bind(solver->setup.m, solver->setup.a));
+}
+
 starcg_status operators_setup(starcg_solver *solver, starcg_matrix *ordered)
 {
-    const struct ordered own = {ordered, gpu_copy_for_setup(solver, ordered)};
-    starcg_status status = IN_PHASE(solver, SETUP_MATRIX, setup_matrix(solver, own));
-    if (status == STARCG_OK)
-        status = solver->preconditioning == NULL ? setup_preconditioner(solver, own) : setup_from_source(solver);
+    const struct ordered own = {ordered, gpu_copy_for_setup(solver, ordered),
+                                ordered != solver->matrix && solver->preconditioning == NULL};
+    const starcg_status status = (own.is_unpacked ? setup_matrix_last : setup_matrix_first)(solver, own);
     gpu_rows_release(own.on_gpu);
     return status;
 }
@@ -299,7 +336,7 @@ starcg_status operators_renew_diagonal(starcg_solver *solver, starcg_keep keep)
         linop_update(setup->m, keep);
     linop_update(setup->a, STARCG_KEEP_PRECONDITIONER); /* its setup, but not its values */
     pool_free(&setup->constants);
-    TRY(IN_PHASE(solver, SETUP_MATRIX, setup_matrix(solver, (struct ordered){solver->matrix, NULL})));
+    TRY(IN_PHASE(solver, SETUP_MATRIX, setup_matrix(solver, (struct ordered){.matrix = solver->matrix})));
     setup->krylov.inverse_diagonal = setup->inverse_diagonal;
     if (stays)
         return STARCG_OK;
@@ -331,7 +368,7 @@ void use_preconditioner(struct setup *setup)
 starcg_status fall_back(starcg_solver *solver, const char *failed)
 {
     struct setup *const setup = &solver->setup;
-    const struct linop_source source = precond_source(solver, (struct ordered){source_matrix(solver), NULL});
+    const struct linop_source source = precond_source(solver, (struct ordered){.matrix = source_matrix(solver)});
     if (setup->fallback == NULL) {
         TRY(linop_setup(precond_jacobi.does, &source, &setup->fallback));
         TRY(linop_reserve(setup->fallback, setup->krylov.layout.columns));

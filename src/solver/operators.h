@@ -7,8 +7,8 @@
 /* A reference to the matrix in the solver's numbering. */
 starcg_status order_matrix(const struct ordering *ordering, starcg_matrix *matrix, starcg_matrix **ordered);
 
-/* Builds all that depends on the matrix's values, except what has been kept. `ordered` is the solver's matrix. The
- * runtime must be entered, here and below. */
+/* Builds all that depends on the matrix's values, except what has been kept. `ordered` is the solver's matrix, or a
+ * renumbered copy, whose entries are lost. The runtime must be entered, here and below. */
 starcg_status operators_setup(starcg_solver *solver, starcg_matrix *ordered);
 
 /* Makes their work vectors, and has the Krylov method use the setup's own preconditioner. */

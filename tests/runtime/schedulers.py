@@ -16,6 +16,13 @@ def ran(answer):
     return {worker["kind"] for worker in answer["workers"] if worker["tasks"]}
 
 
+def peak_kb(*arguments):
+    child = subprocess.Popen([STARCG, *arguments, "--quiet"], env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=1"})
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0
+    return usage.ru_maxrss
+
+
 def with_own_models(policy, **more):
     return {"STARPU_SCHED": policy, "STARPU_PERF_MODEL_DIR": os.getcwd(), "XDG_CACHE_HOME": os.getcwd(), **more}
 
@@ -99,14 +106,16 @@ def many_blocks_need_no_handle_for_each_pair():
     links = {(max(pair), min(pair)) for pair in ((i % n, rng.randrange(n)) for i in range(3 * n)) if pair[0] != pair[1]}
     write("a.txt", "".join(f"{i + 1} {j + 1} -1\n" for i, j in links) + "".join(f"{i} {i} 30\n" for i in range(1, n + 1)))
     system = ["solve", "a.txt", "--triangle", "lower", "-b", "ones", "--precond", "jacobi", "--iterations", "3", "--reorder", "none", "--device", "cpu"]
-    peaks = []
-    for blocks in ("2", "300"):
-        child = subprocess.Popen([STARCG, *system, "--quiet", "--blocks", blocks, "-o", f"{blocks}.npy"],
-                                 env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=1"})
-        _, status, usage = os.wait4(child.pid, 0)
-        assert status == 0
-        peaks.append(usage.ru_maxrss)
+    peaks = [peak_kb(*system, "--blocks", blocks, "-o", f"{blocks}.npy") for blocks in ("2", "300")]
     assert read("2.npy") == read("300.npy") and peaks[1] - peaks[0] < 300**2 * 3, peaks  # kB; a handle alone has several
+
+
+@test
+def a_renumbered_matrix_shrinks_as_it_is_packed():
+    system = ["solve", "gen:mesh:70", "--precond", "chebyshev", "--iterations", "3", "--device", "cpu", "--blocks", "2"]
+    matrix_kb = 12 * report("info", system[1])["nonzeros"] / 1024
+    as_given, renumbered = (peak_kb(*system, "--reorder", ordering) for ordering in ("none", "rcm"))
+    assert renumbered - as_given < matrix_kb / 2, (as_given, renumbered, matrix_kb)
 
 
 @test

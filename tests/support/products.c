@@ -20,7 +20,7 @@ static void pack_on_gpu(const struct trial *trial, const struct csr *matrix, str
     const uint32_t encodings = layout->encodings;
     struct engine engine = engine_on_worker(trial->worker, INFINITY);
     const struct gpu_source source = {engine_import_rows(&engine, matrix, 1), trial->target.shape.type,
-                                      is_exactly_hermitian(matrix), false};
+                                      is_exactly_hermitian(matrix), false, false};
     void *const on_gpu = gpu_pack(&engine, &source, layout);
     free(*packed);
     engine_copy_out(&engine, *packed = malloc((size_t)layout->bytes), on_gpu, (size_t)layout->bytes);
@@ -37,8 +37,9 @@ static struct block make_block(struct trial *trial, const struct csr *matrix, st
     struct ghosts ghosts;
     void *packed = NULL;
     MUST(ghosts_find(matrix, rows, own, &ghosts));
-    MUST(sell_pack(&(struct sell_source){matrix, rows, &ghosts, shape.type, 1, is_exactly_hermitian(matrix), false},
-                   &block.layout, &packed));
+    MUST(sell_pack(
+        &(struct sell_source){matrix, rows, &ghosts, shape.type, 1, is_exactly_hermitian(matrix), false, false},
+        &block.layout, &packed));
     if (builder_gpu_worker(trial->target.builder, 0) >= 0 && own.end - own.begin == matrix->cols &&
         shape.rows == matrix->rows && shape.rows > 0)
         pack_on_gpu(trial, matrix, &block.layout, &packed);

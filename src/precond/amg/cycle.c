@@ -127,3 +127,9 @@ void multigrid_update(struct linop *op, starcg_keep keep)
     if (keep != STARCG_KEEP_PRECONDITIONER)
         hierarchy_free(&((struct multigrid *)op)->hierarchy, keep == STARCG_KEEP_AGGREGATES);
 }
+
+starcg_status multigrid_bind(struct linop *op, const struct linop *product)
+{
+    struct hierarchy *const hierarchy = &((struct multigrid *)op)->hierarchy;
+    return hierarchy->first != NULL ? STARCG_OK : hierarchy_bind(hierarchy, product);
+}

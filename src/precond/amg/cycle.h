@@ -31,5 +31,6 @@ starcg_status multigrid_setup(struct multigrid *multigrid, const struct linop_so
 starcg_status multigrid_reserve(struct linop *op);
 void multigrid_apply(struct linop *op, const struct operands *operands);
 void multigrid_update(struct linop *op, starcg_keep keep);
+starcg_status multigrid_bind(struct linop *op, const struct linop *product);
 
 #endif

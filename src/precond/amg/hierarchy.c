@@ -333,7 +333,7 @@ static starcg_status build_levels(const struct level_setup *setup, const struct 
     struct index_map map = {0};
     struct draft_level draft = first_draft(setup, near_nullspace, &map);
     if (engine_works(setup->host))
-        add_level(setup, &draft, source->layout.partition->starts, 1)->a = *source->product->stored->matrix;
+        add_level(setup, &draft, source->layout.partition->starts, 1);
     while (engine_works(setup->host) && descend(setup, &draft, &map))
         continue;
     index_map_free(&map);
@@ -370,25 +370,6 @@ static starcg_status build(struct level_setup setup, const struct near_nullspace
     return build_levels(&setup, near_nullspace);
 }
 
-/* The first level shares the solver's indices. */
-static starcg_status narrow_values(const struct linop_source *source, struct hierarchy *hierarchy)
-{
-    hierarchy->narrowed = pool_handles(&hierarchy->pool, source->layout.partition->blocks);
-    for (int32_t block = 0; hierarchy->pool.status == STARCG_OK && block < source->layout.partition->blocks; block++) {
-        const struct matrix_block *const own = &source->product->stored->matrix->blocks[block];
-        const int64_t size = (int64_t)type_size(source->layout.type),
-                      count = (own->layout.bytes - own->layout.values_at) / size;
-        const struct step_target target =
-            target_at(source->layout.builder, block, (struct shape){count, 1, hierarchy->type});
-        hierarchy->narrowed[block] =
-            pool_vector(&hierarchy->pool, divide_up(count, LANES), LANES * type_size(hierarchy->type));
-        if (hierarchy->pool.status == STARCG_OK)
-            submit_convert(target, (struct conversion){1, own->layout.values_at / size, source->layout.type, 0}, NULL,
-                           own->packed, NULL, hierarchy->narrowed[block]);
-    }
-    return hierarchy->pool.status != STARCG_OK ? hierarchy->pool.status : builder_flush(source->layout.builder);
-}
-
 /* Workers that would spin rest between the setup's tasks. */
 starcg_status hierarchy_create(const struct linop_source *source, bool coarsened, struct hierarchy *hierarchy)
 {
@@ -407,13 +388,38 @@ starcg_status hierarchy_create(const struct linop_source *source, bool coarsened
     free(near_nullspace.values);
     runtime_enter();
     TRY(status);
-    hierarchy->first = shared_matrix_hold(source->product->stored->shared);
     for (const struct level *level = hierarchy->levels; level < hierarchy->levels + hierarchy->count; level++) {
         block_matrix_upload(&level->a, source->layout.builder);
         block_matrix_upload(&level->r, source->layout.builder);
         block_matrix_upload(&level->p, source->layout.builder);
     }
-    return hierarchy->type != type ? narrow_values(source, hierarchy) : STARCG_OK;
+    return STARCG_OK;
+}
+
+/* The first level shares the solver's indices. */
+static starcg_status narrow_values(const struct linop *product, struct hierarchy *hierarchy)
+{
+    hierarchy->narrowed = pool_handles(&hierarchy->pool, product->layout.partition->blocks);
+    for (int32_t block = 0; hierarchy->pool.status == STARCG_OK && block < product->layout.partition->blocks; block++) {
+        const struct matrix_block *const own = &product->stored->matrix->blocks[block];
+        const int64_t size = (int64_t)type_size(product->layout.type),
+                      count = (own->layout.bytes - own->layout.values_at) / size;
+        const struct step_target target =
+            target_at(product->layout.builder, block, (struct shape){count, 1, hierarchy->type});
+        hierarchy->narrowed[block] =
+            pool_vector(&hierarchy->pool, divide_up(count, LANES), LANES * type_size(hierarchy->type));
+        if (hierarchy->pool.status == STARCG_OK)
+            submit_convert(target, (struct conversion){1, own->layout.values_at / size, product->layout.type, 0}, NULL,
+                           own->packed, NULL, hierarchy->narrowed[block]);
+    }
+    return hierarchy->pool.status != STARCG_OK ? hierarchy->pool.status : builder_flush(product->layout.builder);
+}
+
+starcg_status hierarchy_bind(struct hierarchy *hierarchy, const struct linop *product)
+{
+    hierarchy->first = shared_matrix_hold(product->stored->shared);
+    hierarchy->levels->a = *product->stored->matrix;
+    return hierarchy->type != product->layout.type ? narrow_values(product, hierarchy) : STARCG_OK;
 }
 
 void hierarchy_free(struct hierarchy *hierarchy, bool keep_aggregates)

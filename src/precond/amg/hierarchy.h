@@ -34,6 +34,9 @@ struct hierarchy {
 /* On a zeroed hierarchy, or on one that was freed but for its aggregates. Free it after a failure too. */
 starcg_status hierarchy_create(const struct linop_source *source, bool coarsened, struct hierarchy *hierarchy);
 
+/* Completes it with the first level's matrix, which is the stored `product`. */
+starcg_status hierarchy_bind(struct hierarchy *hierarchy, const struct linop *product);
+
 /* Only once the builder has been waited for. */
 void hierarchy_free(struct hierarchy *hierarchy, bool keep_aggregates);
 
