@@ -128,6 +128,8 @@ int main(int argc, char **argv)
         if (strcmp(argv[i], "--json") == 0)
             report_errors_as_json(true);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error to report */
+    /* One solve keeps few streams busy, and each of CUDA's eight work queues costs host memory and time to start. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
     const enum exit_code code = launch(argc, argv, dispatch);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return (int)code;

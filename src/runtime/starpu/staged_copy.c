@@ -9,7 +9,7 @@
 
 /* Pinning memory takes about as long as a pageable copy of a few times as many bytes. So the buffers are allocated only
  * once copies that they would serve, of LEAST_BYTES or more, add up to FIRST_BYTES. */
-enum { PIECE_BYTES = 1 << 20, PIECES = 16, FIRST_BYTES = 32 << 20, LEAST_BYTES = 3 << 20 };
+enum { PIECE_BYTES = 1 << 20, PIECES = 16, FIRST_BYTES = 96 << 20, LEAST_BYTES = 3 << 20 };
 
 /* Whoever finds the buffers in use does without them. */
 static struct {
