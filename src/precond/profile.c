@@ -28,6 +28,7 @@ starcg_status find_profile(const starcg_matrix *matrix, const double *diagonal, 
     int32_t rows[SAMPLE];
     const int64_t count = spread_rows(matrix, SAMPLE, rows);
     int64_t annulling = 0, diffusive = 0, stiff = 0;
+    double squares = 0; /* of the strengths; with the diagonal, they make the trace of (D^-1 A)^2 */
     struct row_sample sample;
     const starcg_status status = sample_rows(matrix, rows, count, &sample);
     for (int64_t i = 0; status == STARCG_OK && i < count; i++) {
@@ -39,6 +40,7 @@ starcg_status find_profile(const starcg_matrix *matrix, const double *diagonal, 
                          strength = size * sqrt(fabs(diagonal[row] / diagonal[sample.csr.columns[at]]));
             sum += value.re / diagonal[row];
             strengths += strength;
+            squares += strength * strength;
             negative += value.re / diagonal[row] < 0 ? strength : 0;
         }
         annulling += fabs(sum) < NEARLY_ZERO;
@@ -47,7 +49,7 @@ starcg_status find_profile(const starcg_matrix *matrix, const double *diagonal, 
     }
     row_sample_free(&sample);
     *profile = (struct profile){(double)annulling / (double)count, (double)diffusive / (double)count,
-                                (double)stiff / (double)count, skew_of(matrix)};
+                                (double)stiff / (double)count, skew_of(matrix), squares / (double)count};
     return status;
 }
 

@@ -4,13 +4,14 @@
 
 #include "sparse/matrix.h"
 
-/* All but the last are shares of the rows. */
+/* The first three are shares of the rows. */
 struct profile {
     double annulling; /* they sum to nearly zero, as those of an elliptic operator do */
     double diffusive; /* nearly all of their strength is in negative entries, whatever the units of the unknowns */
     double stiff; /* their strengths add up to over 2, and a good part of those is negative, unlike in a mass matrix */
     double
         skew; /* the mean square of the rows' lengths over their squared mean: near 1 on a mesh, and large with hubs */
+    double variance; /* of the eigenvalues of D^-1 A, whose mean is 1 */
 };
 
 starcg_status find_profile(const starcg_matrix *matrix, const double *diagonal, struct profile *profile);

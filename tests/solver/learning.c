@@ -185,6 +185,22 @@ static bool moves_to_multigrid(const char *device)
     return true;
 }
 
+/* The eigenvalues of D^-1 A are 1 - (cos s + cos t) / 2, whatever the units. */
+static bool the_profile_has_the_variance_of_the_spectrum(void)
+{
+    starcg_matrix *const matrix = disguised_laplacian(0);
+    starcg_solver *const solver = SOLVER(matrix, "device", "cpu");
+    const double step = acos(-1) / (SIDE + 1);
+    double variance = 0;
+    for (int32_t i = 1; i <= SIDE; i++)
+        for (int32_t j = 1; j <= SIDE; j++)
+            variance += pow((cos(i * step) + cos(j * step)) / 2, 2) / ROWS;
+    EXPECT(solves(solver, 1) && fabs(solver->setup.automatic.profile.variance - variance) < 0.01 * variance);
+    starcg_solver_free(solver);
+    starcg_matrix_free(matrix);
+    return true;
+}
+
 int main(void)
 {
     MUST(starcg_init(1, -1));
@@ -198,6 +214,7 @@ int main(void)
     else
         tap_skip("many solves repay a setup", "built without CHOLMOD");
     tap_result(limits_and_interrupts_keep_their_outcome(), "limits and interrupts keep their outcome");
+    tap_result(the_profile_has_the_variance_of_the_spectrum(), "the profile has the variance of the spectrum");
     on_each_device("a run moves to multigrid", moves_to_multigrid);
     MUST(starcg_finalize());
     return tap_done();

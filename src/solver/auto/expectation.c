@@ -22,6 +22,11 @@ static const double TYPICAL_OVER_LEAST = 1.5;
  * rows that annul constants; and for those that are far from diagonally dominant too, as in fourth-order equations. */
 static const double AMG_DIFFUSIVE = 20, AMG_WITH_MODES = 30, AMG_BY_NODES = 40, AMG_ANNULLING = 50, AMG_STIFF = 200;
 
+/* A solid's spectrum varies more than this where its elements are flat or nearly incompressible. Many of its modes are
+ * then soft, which neither a diagonal nor the rigid-body modes reach, and its counts grow by this power of the excess.
+ */
+static const double USUAL_VARIANCE = 0.4, LOCKING_POWER = 1.5, MOST_LOCKING = 4;
+
 /* On any other matrix it is expected to need this share of Jacobi's iterations, or this multiple of their root. */
 static const double AMG_SHARE = 0.25, AMG_PER_ROOT = 10;
 
@@ -46,6 +51,20 @@ static double share_of_digits(const starcg_solver *solver)
     return log(fmin(fmax(solver_rtol(solver), DBL_EPSILON), 0.1)) / log(USUAL_RTOL);
 }
 
+static double locking_factor(const starcg_solver *solver)
+{
+    const struct geometry *const geometry = &solver->setup.geometry;
+    const double excess = solver->setup.automatic.profile.variance / USUAL_VARIANCE;
+    return geometry->node_size > 1 || geometry->padded_size > 1
+               ? fmin(pow(fmax(1, excess), LOCKING_POWER), MOST_LOCKING)
+               : 1;
+}
+
+bool is_diffusion(const starcg_solver *solver)
+{
+    return solver->setup.automatic.profile.diffusive >= DIFFUSIVE_SHARE;
+}
+
 double least_jacobi_iterations(const starcg_solver *solver)
 {
     const struct auto_state *const state = &solver->setup.automatic;
@@ -53,7 +72,8 @@ double least_jacobi_iterations(const starcg_solver *solver)
                             : is_constant(source_diagonal(solver)) ? UNIFORM_PER_SIDE
                                                                    : VARYING_PER_SIDE;
     const bool typical = solver->setup.placement.first_gpu >= 0 && !is_constant(source_diagonal(solver));
-    return (typical ? TYPICAL_OVER_LEAST : 1) * per_side * state->side * share_of_digits(solver);
+    return (typical ? TYPICAL_OVER_LEAST : 1) * per_side * locking_factor(solver) * state->side *
+           share_of_digits(solver);
 }
 
 /* Infinite for a matrix of no known kind. Stiff rows with a padded size are a solid's, and not of fourth order. */
@@ -63,7 +83,7 @@ static double usual_amg_iterations(const starcg_solver *solver)
     const struct profile *const profile = &solver->setup.automatic.profile;
     if (geometry->coordinates != NULL || geometry->near_nullspace != NULL)
         return AMG_WITH_MODES;
-    if (profile->diffusive >= DIFFUSIVE_SHARE)
+    if (is_diffusion(solver))
         return AMG_DIFFUSIVE;
     if (geometry->node_size > 1)
         return AMG_BY_NODES;
@@ -87,8 +107,7 @@ static double gain_over_jacobi(const starcg_solver *solver, const struct precond
 double foreseen_iterations(const starcg_solver *solver)
 {
     const struct setup *const setup = &solver->setup;
-    const bool is_plain = is_constant(source_diagonal(solver)) &&
-                          setup->automatic.profile.diffusive >= DIFFUSIVE_SHARE &&
+    const bool is_plain = is_constant(source_diagonal(solver)) && is_diffusion(solver) &&
                           (setup->precond == &precond_jacobi || setup->precond == &precond_chebyshev);
     return is_plain ? least_jacobi_iterations(solver) / gain_over_jacobi(solver, setup->precond) : 0;
 }
@@ -101,6 +120,6 @@ double expected_iterations(const starcg_solver *solver, const struct precond_typ
         return solver->preconditioning == NULL ? DIRECT_ITERATIONS : INDIRECT_ITERATIONS * share_of_digits(solver);
     if (next != &precond_amg)
         return jacobi / gain_over_jacobi(solver, next);
-    return fmin(usual_amg_iterations(solver) * share_of_digits(solver),
+    return fmin(usual_amg_iterations(solver) * locking_factor(solver) * share_of_digits(solver),
                 fmin(AMG_SHARE * jacobi, AMG_PER_ROOT * sqrt(jacobi)));
 }

@@ -8,6 +8,9 @@
 /* Looks at a sample of the rows, for the functions below. */
 void take_profile(starcg_solver *solver);
 
+/* Whether the profile is that of a scalar diffusion problem or a network. */
+bool is_diffusion(const starcg_solver *solver);
+
 /* A low estimate of what Jacobi will need, from the size of the mesh; 0 if the rows do not show that. */
 double least_jacobi_iterations(const starcg_solver *solver);
 

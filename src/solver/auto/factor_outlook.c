@@ -7,15 +7,24 @@
 #include "precond/cholesky/loader.h"
 #include "runtime/starpu/runtime.h"
 #include "solver/auto/costs.h"
+#include "solver/auto/expectation.h"
 
-/* The estimates can be far too high, so a stage that takes at most this share of the rival's time is always paid. */
-static const double NEGLIGIBLE = 0.1;
+/* The estimates can be far too high, so a stage that takes at most this share of the rival's time is paid anyway. The
+ * share shrinks in proportion once the sampled factor takes over so many times as long as the rival. */
+static const double NEGLIGIBLE = 0.1, USUAL_EXCESS = 2.5, LEAST_NEGLIGIBLE = 0.03;
 
-/* Until the graph has been seen, its ordering is taken to need this share of the predicted time, as on a plane mesh. */
+/* Rows with equal patterns are ordered as one, so until the graph has been seen, a system's ordering is taken to need
+ * this share of the predicted time. */
 static const double LEAST_ORDERING = 0.5;
 
 /* A mesh has a separator of at least this share of its rows over its side. */
 static const double LEAST_SEPARATOR = 0.5;
+
+/* In scalar problems the lower separators add at least these multiples of the first one's entries and operations, and
+ * each halving of it adds so many entries to a row (George, 1973). A thin solid's side is too small a guide for that.
+ */
+static const struct fill ALL_SEPARATORS = {4, 3};
+static const double ENTRIES_PER_HALVING = 3;
 
 /* Minimum degree's entries and operations over those of fill_estimate.h, on typical meshes. They are near 1 on
  * grids, and lower on unstructured meshes. */
@@ -27,7 +36,12 @@ static struct fill least_fill(const starcg_solver *solver)
     const struct csr *const matrix = &source_matrix(solver)->csr;
     const double side = solver->setup.automatic.side, entries = (double)matrix->starts[matrix->rows],
                  separator = side > 0 ? LEAST_SEPARATOR * (double)matrix->rows / side : 0;
-    return (struct fill){entries + separator * separator, entries + pow(separator, 3)};
+    const struct fill block = {separator * separator, pow(separator, 3)};
+    if (!is_diffusion(solver))
+        return (struct fill){entries + block.entries, entries + block.operations};
+    return (struct fill){fmax(entries + ALL_SEPARATORS.entries * block.entries,
+                              ENTRIES_PER_HALVING * (double)matrix->rows * log2(1 + separator)),
+                         entries + ALL_SEPARATORS.operations * block.operations};
 }
 
 static double seconds_for_fill(const starcg_solver *solver, struct fill fill, double iterations, int32_t columns)
@@ -56,7 +70,7 @@ double seconds_with_factor(const starcg_solver *solver, double iterations, int32
 {
     const struct factor_outlook *const outlook = &solver->setup.automatic.factor;
     if (outlook->knowledge == FILL_UNKNOWN)
-        return SECONDS_TO_LOAD + LEAST_ORDERING * seconds_to_minimum_degree(solver) +
+        return SECONDS_TO_LOAD + (is_diffusion(solver) ? 1 : LEAST_ORDERING) * seconds_to_minimum_degree(solver) +
                seconds_for_fill(solver, least_fill(solver), iterations, columns);
     const double as_it_is = seconds_for_fill(solver, outlook->fill, iterations, columns);
     if (outlook->knowledge == FILL_DISSECTED)
@@ -68,10 +82,14 @@ double seconds_with_factor(const starcg_solver *solver, double iterations, int32
 static bool next_stage_pays(const starcg_solver *solver, double iterations, int32_t columns, double rival_seconds)
 {
     const struct factor_outlook *const outlook = &solver->setup.automatic.factor;
-    const double seconds = seconds_with_factor(solver, iterations, columns);
+    const double seconds = seconds_with_factor(solver, iterations, columns),
+                 negligible =
+                     outlook->knowledge == FILL_UNKNOWN
+                         ? NEGLIGIBLE
+                         : fmax(LEAST_NEGLIGIBLE, NEGLIGIBLE * fmin(1, USUAL_EXCESS * rival_seconds / seconds));
     if (outlook->knowledge < FILL_ORDERED)
         return seconds < rival_seconds ||
-               SECONDS_TO_LOAD + seconds_to_minimum_degree(solver) < NEGLIGIBLE * rival_seconds;
+               SECONDS_TO_LOAD + seconds_to_minimum_degree(solver) < negligible * rival_seconds;
     return outlook->knowledge == FILL_ORDERED && seconds < rival_seconds &&
            seconds < seconds_for_fill(solver, outlook->fill, iterations, columns);
 }
