@@ -5,8 +5,10 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "linop/stored.h"
 #include "runtime/batch/trace.h"
 #include "runtime/starpu/policies.h"
+#include "solver/compatibility.h"
 #include "solver/scaling.h"
 
 const char *starcg_outcome_name(starcg_outcome outcome)
@@ -44,10 +46,29 @@ starcg_status starcg_solver_outcome(const starcg_solver *solver, int64_t column,
     return STARCG_OK;
 }
 
-/* The traffic of a user's steps is not known, nor that of a preconditioner's own matrices. */
-static double iteration_bytes(const struct setup *setup)
+/* By the method's own count, where no iteration has run whose steps could be counted. */
+static double foreseen_bytes(const starcg_solver *solver)
 {
-    return setup->a->stored != NULL && setup->krylov.m->facts.pointwise ? setup->krylov.iteration_bytes : NAN;
+    const struct setup *const setup = &solver->setup;
+    const struct krylov_method *const method = method_of(solver);
+    const bool weighted = setup->krylov.m->facts.weighted;
+    const int64_t passes = method->passes + (method->fuses_jacobi ? 0 : 2 * weighted),
+                  weights = weighted ? 2 + !method->fuses_jacobi : setup->krylov.inverse_diagonal != NULL;
+    double bytes = (double)own_rows(solver->matrix) *
+                   ((double)(passes * setup->krylov.layout.columns) * (double)type_size(setup->type) +
+                    (double)weights * (double)type_real_size(setup->type));
+    for (int32_t block = 0; block < setup->partition.blocks; block++)
+        bytes += (1 + method->extra_products) * (double)setup->a->stored->matrix->blocks[block].layout.bytes;
+    return bytes;
+}
+
+/* The traffic of a user's steps is not known, nor that of a preconditioner's own matrices. */
+static double iteration_bytes(const starcg_solver *solver)
+{
+    const struct setup *const setup = &solver->setup;
+    if (setup->a->stored == NULL || !setup->krylov.m->facts.pointwise)
+        return NAN;
+    return setup->krylov.iteration_bytes > 0 ? setup->krylov.iteration_bytes : foreseen_bytes(solver);
 }
 
 static double operator_complexity(const struct linop_facts *facts)
@@ -105,7 +126,7 @@ starcg_status starcg_solver_number(const starcg_solver *solver, const char *name
         {"workers", solver->activity.worker_count},
         {"blocks", solver->setup.placement.blocks},
         {"batch", solver->options.batch == BATCH_OFF ? 0 : solver->setup.krylov.batch},
-        {"bytes_per_iteration", iteration_bytes(&solver->setup)},
+        {"bytes_per_iteration", iteration_bytes(solver)},
         {"bus_bytes", (double)solver->activity.bus_bytes},
         {"calibrated", policy_kind_of(solver->setup.policy) == POLICY_DEFAULT
                            ? NAN

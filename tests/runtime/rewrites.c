@@ -175,6 +175,8 @@ static bool a_solve_reports_them(const char *device)
         SOLVER(matrix, "device", device, "precond", "jacobi", "blocks", whole ? "1" : "3", "batch", "off"), &plain);
     EXPECT(*found == '\0');
     EXPECT(!whole || (fabs(fused - matrix_bytes - 12) < 1e-9 && fabs(plain - matrix_bytes - 15) < 1e-9));
+    rewrites_of(SOLVER(matrix, "device", device, "precond", "jacobi", "blocks", "1", "iterations", "0"), &plain);
+    EXPECT(fabs(plain - matrix_bytes - 12) < 1e-9);
     found = rewrites_of(SOLVER(matrix, "device", device, "precond", "ic", "blocks", "1"), &plain);
     EXPECT(strcmp(found, "fused_reduction ") == 0);
     found = rewrites_of(SOLVER(matrix, "device", device, "method", "single-reduction", "blocks", "1"), &plain);
