@@ -20,7 +20,7 @@ static void pack_on_gpu(const struct trial *trial, const struct csr *matrix, str
     const uint32_t encodings = layout->encodings;
     struct engine engine = engine_on_worker(trial->worker, INFINITY);
     const struct gpu_source source = {engine_import_rows(&engine, matrix, 1), trial->target.shape.type,
-                                      is_exactly_hermitian(matrix), false, false};
+                                      is_exactly_hermitian(matrix), false};
     void *const on_gpu = gpu_pack(&engine, &source, layout);
     free(*packed);
     engine_copy_out(&engine, *packed = malloc((size_t)layout->bytes), on_gpu, (size_t)layout->bytes);
