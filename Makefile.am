@@ -237,6 +237,11 @@ tests_runtime_loading_test_SOURCES = tests/runtime/loading.c
 tests_runtime_loading_test_CPPFLAGS = $(AM_CPPFLAGS) -DBUILD_FOLDER='"$(abs_builddir)"'
 tests_runtime_loading_test_LDADD =
 tests_runtime_loading_test_DEPENDENCIES = libstarcg.la examples/policy/round_robin.la
+tests_runtime_shared_cores_test_SOURCES = tests/runtime/shared_cores.c
+tests_runtime_shared_cores_test_LDFLAGS = $(AM_LDFLAGS) \
+    -Wl,--wrap=clock_gettime,--wrap=getrusage,--wrap=sched_getcpu,--wrap=sched_getaffinity,--wrap=sched_setaffinity \
+    -Wl,--wrap=machine_topology,--wrap=starpu_worker_get_id,--wrap=starpu_worker_get_count \
+    -Wl,--wrap=starpu_cpu_worker_get_count
 if WITH_MPI
 check_PROGRAMS += tests/comm/distributed tests/comm/guest examples/ranks
 endif

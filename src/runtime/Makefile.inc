@@ -30,6 +30,6 @@ runtime_sources = \
 test_programs += \
     tests/runtime/fork.test tests/runtime/guest.test tests/runtime/host_program.test tests/runtime/loading.test \
     tests/runtime/parallel_task.test tests/runtime/policy.test tests/runtime/rewrites.test \
-    tests/runtime/task_builder.test
+    tests/runtime/shared_cores.test tests/runtime/task_builder.test
 test_scripts += \
     tests/runtime/machines.py tests/runtime/schedulers.py tests/runtime/traces.py
