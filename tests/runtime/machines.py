@@ -83,6 +83,14 @@ def a_named_gpu_is_the_only_one_opened():
 
 
 @test
+def the_command_starts_cuda_with_two_work_queues_unless_told_otherwise():
+    for given, expected in ((None, b"2"), ("5", b"5")):
+        write("queues", "")
+        assert gpu_workers(run(*SOLVE, "--device", "cuda", env=node("o", STAND_IN_QUEUES="queues", CUDA_DEVICE_MAX_CONNECTIONS=given)))
+        assert set(read("queues").split()) == {expected}
+
+
+@test
 def two_workers_on_a_gpu_count_its_memory_once():
     env = node("o", STARPU_NWORKER_PER_CUDA="2", STARPU_LIMIT_CUDA_MEM="16")
     assert report(*WORTH_A_GPU, "--device", "cuda", env=env, code=3)["message"].startswith("a block needs")

@@ -1,10 +1,11 @@
 /* A stand-in for the CUDA runtime and driver, to be preloaded as libcuda.so.1. Its GPUs' memory is the host's, and
  * their kernels do nothing, so it shows which GPUs a process opens and whether it hangs, but gives no answers.
  *
- * STAND_IN_GPUS   a letter for each GPU of the node: o is in order, f is full, l has little memory, t is taken by a
- * process in exclusive mode, and a is of an architecture that the build lacks STAND_IN_HIDDEN so many of the first are
- * hidden, as by a control group; CUDA_VISIBLE_DEVICES picks among the rest STAND_IN_LOG    a file that gets the node's
- * number of each GPU that the process opens
+ * - STAND_IN_GPUS has a letter for each GPU of the node: o is in order, f is full, l has little memory, t is taken by a
+ *   process in exclusive mode, and a is of an architecture that the build lacks.
+ * - STAND_IN_HIDDEN hides so many of the first, as a control group does. CUDA_VISIBLE_DEVICES picks among the rest.
+ * - STAND_IN_LOG names a file that gets the node's number of each GPU that the process opens.
+ * - STAND_IN_QUEUES names a file that gets CUDA_DEVICE_MAX_CONNECTIONS, at each call that could start CUDA.
  */
 #include <cuda_runtime_api.h>
 #include <stdatomic.h>
@@ -71,10 +72,21 @@ static cudaError_t use_context(void)
     return count > 0 ? open_gpu(current != NULL ? current : gpus) : fail(cudaErrorNoDevice);
 }
 
+static void log_queues(void)
+{
+    const char *const path = getenv("STAND_IN_QUEUES"), *const queues = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+    FILE *const log = path != NULL ? fopen(path, "a") : NULL;
+    if (log != NULL) {
+        fprintf(log, "%s\n", queues != NULL ? queues : "8");
+        fclose(log);
+    }
+}
+
 /* ---- The driver ---- */
 
 int cuInit(unsigned flags)
 {
+    log_queues();
     return 0;
 }
 int cuDeviceGetCount(int *found)
@@ -108,6 +120,7 @@ int cuCtxSetCurrent(void *context)
 
 cudaError_t cudaGetDeviceCount(int *found)
 {
+    log_queues();
     *found = count;
     return cudaSuccess;
 }
