@@ -21,6 +21,7 @@ solver_sources = \
 test_programs += \
     tests/solver/campaign.test tests/solver/changes.test tests/solver/isolation.test tests/solver/iterates.test \
     tests/solver/learning.test tests/solver/no_memory.test tests/solver/on_device.test tests/solver/potential.test \
-    tests/solver/reuse.test tests/solver/sequences.test tests/solver/solver.test tests/solver/stress.test
+    tests/solver/reuse.test tests/solver/sequences.test tests/solver/solver.test tests/solver/stress.test \
+    tests/solver/takeover.test
 test_scripts += \
     tests/solver/answers.py tests/solver/outcomes.py tests/solver/same_bits.py

@@ -44,12 +44,19 @@ double likely_iterations(const starcg_solver *solver)
     return fmin(limit, PER_SIDE * cbrt(rows) * pow(fmax(1, ratios[SAMPLE * 9 / 10]), 0.75));
 }
 
-/* b, x, r and the method's own, or those of the one that may take over from it. */
+/* b, x, r and the method's own. */
+static int32_t vectors_with(const struct krylov_method *method)
+{
+    return 3 + method->vectors - method->fuses_jacobi;
+}
+
+/* The method auto keeps room for the one that may take over. A named method is seldom replaced, and MINRES has twice
+ * the vectors of CG, so that is left to check_successor. */
 static int32_t vectors_of(const starcg_solver *solver)
 {
-    const struct krylov_method *const method =
-        indefinite_method_of(solver) != NULL ? indefinite_method_of(solver) : method_of(solver);
-    return 3 + method->vectors - method->fuses_jacobi;
+    const struct krylov_method *const successor =
+        method_at(solver->options.method) == NULL ? indefinite_method_of(solver) : NULL;
+    return vectors_with(successor != NULL ? successor : method_of(solver));
 }
 
 double precond_memory(const starcg_solver *solver, const struct precond_type *precond, int32_t columns)
@@ -134,26 +141,43 @@ starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *ma
     return STARCG_OK;
 }
 
+static double vector_bytes(const starcg_solver *solver, int32_t columns)
+{
+    return (double)(own_rows(solver->matrix) * columns) * (double)type_size(solver->setup.type);
+}
+
 /* With a GPU, the only vectors that the host fills are b and x. */
 starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, double packed_bytes)
 {
     const int32_t vectors = solver->setup.placement.choice.device == DEVICE_CPU ? vectors_of(solver) : 2;
-    return check_memory(packed_bytes + (double)(own_rows(solver->matrix) * vectors * columns) *
-                                           (double)type_size(solver->setup.type),
-                        "the solve");
+    return check_memory(packed_bytes + vectors * vector_bytes(solver, columns), "the solve");
 }
 
-starcg_status check_blocks(const starcg_solver *solver, int32_t columns)
+static starcg_status check_blocks_with(const starcg_solver *solver, int32_t vectors, int32_t columns)
 {
     const struct setup *const setup = &solver->setup;
     for (int32_t block = 0; setup->a->stored != NULL && block < setup->partition.blocks; block++) {
         const struct sell_layout *const layout = &setup->a->stored->matrix->blocks[block].layout;
         const double share = (double)layout->rows / (double)max64(own_rows(solver->matrix), 1);
-        const int64_t elements =
-            (int64_t)layout->rows * ((vectors_of(solver) - 1) * columns + has_inverse_diagonal(solver));
+        const int64_t elements = (int64_t)layout->rows * ((vectors - 1) * columns + has_inverse_diagonal(solver));
         TRY(placement_check_block(&setup->placement, block,
                                   (double)layout->bytes + (double)elements * (double)type_size(setup->type) +
                                       share * precond_memory(solver, setup->precond, columns)));
     }
     return STARCG_OK;
+}
+
+starcg_status check_blocks(const starcg_solver *solver, int32_t columns)
+{
+    return check_blocks_with(solver, vectors_of(solver), columns);
+}
+
+starcg_status check_successor(const starcg_solver *solver, const struct krylov_method *successor)
+{
+    const struct krylov *const k = &solver->setup.krylov;
+    const bool has_run = k->work[successor->vectors - 1] != NULL;
+    if (!has_run && solver->setup.placement.choice.device == DEVICE_CPU)
+        TRY(check_memory((vectors_with(successor) - vectors_of(solver)) * vector_bytes(solver, k->layout.columns),
+                         "the solve"));
+    return check_blocks_with(solver, vectors_with(successor), k->layout.columns);
 }

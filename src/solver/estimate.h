@@ -20,4 +20,7 @@ starcg_status check_blocks(const starcg_solver *solver, int32_t columns);
 /* For what the host is sure to fill. */
 starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, double packed_bytes);
 
+/* Whether a solver that is set up also has room for a method that would take over from its own. */
+starcg_status check_successor(const starcg_solver *solver, const struct krylov_method *successor);
+
 #endif

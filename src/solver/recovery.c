@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "solver/compatibility.h"
 #include "solver/diagnosis.h"
+#include "solver/estimate.h"
 #include "solver/iterates.h"
 #include "solver/operators.h"
 
@@ -221,43 +222,68 @@ static bool is_indefinite_by_rounding(const struct convergence_test *test, const
     return is_indefinite(test, run) && test->rounded;
 }
 
-static bool activate_failed(struct group *group,
-                            bool (*failed)(const struct convergence_test *, const struct column_run *))
+typedef bool failure_test(const struct convergence_test *, const struct column_run *);
+
+static bool has_failed(const struct group *group, int32_t i, failure_test *failed)
+{
+    return !group->monitor->stopped && !group->runs[i].active && !group->tests[i].criterion.fixed &&
+           failed(&group->tests[i], &group->runs[i]);
+}
+
+static bool any_has_failed(const struct group *group, failure_test *failed)
 {
     bool any = false;
-    for (int32_t i = 0; !group->monitor->stopped && i < group->count; i++)
-        if (!group->runs[i].active && !group->tests[i].criterion.fixed && failed(&group->tests[i], &group->runs[i]))
-            any = group->runs[i].active = true;
+    for (int32_t i = 0; i < group->count; i++)
+        any = any || has_failed(group, i, failed);
     return any;
+}
+
+static void activate_failed(struct group *group, failure_test *failed)
+{
+    for (int32_t i = 0; i < group->count; i++)
+        if (has_failed(group, i, failed))
+            group->runs[i].active = true;
+}
+
+/* Says what the rounding has done, and whether the successor has room on every rank to take over. */
+static starcg_status excuse_rounding(starcg_solver *solver, const struct krylov_method *successor, bool *has_room)
+{
+    bool lacks_room = check_successor(solver, successor) != STARCG_OK;
+    TRY(ranks_any(ranks_of(solver), &lacks_room));
+    *has_room = !lacks_room;
+    snprintf(solver->setup.method_warning, sizeof solver->setup.method_warning,
+             "the matrix is singular but for the rounding of its entries, which has left it slightly indefinite%s%s%s",
+             lacks_room ? "; " : ", so ", successor->name,
+             lacks_room ? " had no memory left to take over, but --method auto reserves that" : " took over");
+    return STARCG_OK;
 }
 
 /* A singular matrix whose entries were rounded is as likely to be slightly indefinite as definite. Whoever asks for CG
  * on it means no other matrix, so the method changes even then. */
-static bool change_method(struct group *group)
+static starcg_status change_method(struct group *group, bool *changed)
 {
-    struct setup *const setup = &group->solver->setup;
     const struct krylov_method *const successor = indefinite_method_of(group->solver);
     const bool asked = method_at(group->solver->options.method) != NULL;
-    if (successor == NULL || group->method == successor ||
-        !activate_failed(group, asked ? is_indefinite_by_rounding : is_indefinite))
-        return false;
-    if (asked)
-        snprintf(
-            setup->method_warning, sizeof setup->method_warning,
-            "the matrix is singular but for the rounding of its entries, which has left it slightly indefinite, so "
-            "%s took over",
-            successor->name);
+    failure_test *const failed = asked ? is_indefinite_by_rounding : is_indefinite;
+    *changed = successor != NULL && group->method != successor && any_has_failed(group, failed);
+    if (*changed && asked)
+        TRY(excuse_rounding(group->solver, successor, changed));
+    if (!*changed)
+        return STARCG_OK;
+    activate_failed(group, failed);
     for (int32_t i = 0; i < group->count; i++)
         group->errors[i].suspect = group->runs[i].active && group->tests[i].rounded;
-    setup->method = group->method = successor;
-    return true;
+    group->solver->setup.method = group->method = successor;
+    return STARCG_OK;
 }
 
 starcg_status revive_columns(struct group *group, double (*sums)[SUM_SLOTS], bool *revived)
 {
-    *revived = group->monitor->patience > 0 && activate_failed(group, failed_by_preconditioner);
-    if (*revived)
+    *revived = group->monitor->patience > 0 && any_has_failed(group, failed_by_preconditioner);
+    if (*revived) {
+        activate_failed(group, failed_by_preconditioner);
         return hand_over_to_jacobi(group, "stagnated", sums);
-    *revived = change_method(group);
+    }
+    TRY(change_method(group, revived));
     return *revived ? start_over(group, sums) : STARCG_OK;
 }

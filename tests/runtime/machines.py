@@ -97,6 +97,15 @@ def two_workers_on_a_gpu_count_its_memory_once():
 
 
 @test
+def a_gpu_needs_room_only_for_the_vectors_of_the_named_method():
+    """The matrix packs into next to nothing, and its diagonal is constant."""
+    system = ["solve", "gen:poisson7:64", "--precond", "jacobi", "--iterations", "2", "--device", "cuda"]
+    for method, vectors in (("cg", 5), ("single-reduction", 7), ("minres", 10), ("auto", 10)):
+        message = report(*system, "--method", method, env=node("o", STARPU_LIMIT_CUDA_MEM="2"), code=3)["message"]
+        assert round(float(message.split("needs ")[1].split()[0]) * 1e9 / (8 * 64**3)) == vectors, (method, message)
+
+
+@test
 def blind_policies_keep_a_gpus_batches_there_and_others_are_offered_the_cores():
     for policy in ("starcg", "lws", "eager", "dmda"):
         done = run(*WORTH_A_GPU, "--json", env=node("o", STARPU_SCHED=policy, STARPU_SILENT="0"))

@@ -273,6 +273,16 @@ def empty_rows_on_ranks():
     assert done.returncode == 2 and "row 601" in done.stderr
 
 
+@test
+def minres_takes_over_on_all_ranks():
+    full = sheet(25, 16, lambda x, y: 2 + math.sin(3 * x + y))
+    b = multiply(full, [math.sin(i / 50) for i in range(400)])
+    matrix = {(i, j): (math.floor if i == j else round)(value * 1e5) / 1e5 for (i, j), value in full.items()}
+    done = launch(2, STARCG, "solve", write_matrix("a.mtx", matrix), "-b", write_vectors("b.mtx", b), "-o", "x.mtx", "--device", "cpu", "--precond", "jacobi")
+    assert done.returncode == 0 and "minres took over" in done.stdout + done.stderr, done.stderr
+    assert distance(multiply(matrix, read_vector("x.mtx")), b) <= 1.01e-8
+
+
 @on_each_device
 def singular_systems_with_few_digits_are_solved(solve):
     methods = set()
