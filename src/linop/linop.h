@@ -98,7 +98,8 @@ struct linop_facts {
     struct {
         int64_t rows, entries; /* of all ranks */
     } levels[MAX_LEVELS];
-    char note[200]; /* a few words on how it was built */
+    const double *block_bytes; /* of each block's packed data, if they can far exceed the estimate; else NULL */
+    char note[200];            /* a few words on how it was built */
 };
 
 struct stored_operator;

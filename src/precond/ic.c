@@ -24,7 +24,8 @@ struct ic {
     struct linop op;
     struct ic_block {
         struct triangle_handles forward, backward;
-    } * blocks; /* NULL until it is set up */
+    } * blocks;          /* NULL until it is set up */
+    double *block_bytes; /* with the padding of the slices, which can double them */
     struct pool pool;
     block_vector work[2];
 };
@@ -229,7 +230,9 @@ static starcg_status setup(struct linop *op, const struct linop_source *source)
         return STARCG_OK;
     TRY(matrix_fetch(source->matrix));
     ic->blocks = allocate_zeroed(blocks, sizeof *ic->blocks);
-    if (ic->blocks == NULL || (job.triangles = allocate_zeroed(blocks, sizeof *job.triangles)) == NULL)
+    op->facts.block_bytes = ic->block_bytes = allocate_zeroed(blocks, sizeof *ic->block_bytes);
+    if (ic->blocks == NULL || ic->block_bytes == NULL ||
+        (job.triangles = allocate_zeroed(blocks, sizeof *job.triangles)) == NULL)
         return STARCG_NO_MEMORY;
     runtime_leave();
     const starcg_status status = prepare_blocks(source->layout.builder, blocks, factor_block, &job);
@@ -237,6 +240,8 @@ static starcg_status setup(struct linop *op, const struct linop_source *source)
     for (int32_t block = 0; block < blocks; block++) {
         if (status == STARCG_OK) {
             const struct step_target target = block_target(&source->layout, block);
+            ic->block_bytes[block] = triangle_bytes(&job.triangles[block][0], source->layout.type) +
+                                     triangle_bytes(&job.triangles[block][1], source->layout.type);
             ic->blocks[block].forward = triangle_register(&ic->pool, target, &job.triangles[block][0]);
             ic->blocks[block].backward = triangle_register(&ic->pool, target, &job.triangles[block][1]);
         }
@@ -283,7 +288,9 @@ static void update(struct linop *op, starcg_keep keep)
         return;
     pool_free(&ic->pool);
     free(ic->blocks);
+    free(ic->block_bytes);
     ic->blocks = NULL;
+    op->facts.block_bytes = ic->block_bytes = NULL;
 }
 
 const struct precond_type precond_ic = {

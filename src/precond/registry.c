@@ -22,11 +22,11 @@ int32_t precond_index(const struct precond_type *type)
 
 double precond_bytes(const struct precond_type *type, const struct csr *matrix, starcg_type element, int32_t columns)
 {
-    enum { VECTORS = 3 };
     const double size = (double)type_size(element), single = (double)type_size(type_of(true, type_is_complex(element)));
     if (type->needs != NEEDS_ENTRIES || matrix->starts == NULL)
         return 0;
     const double entry = type->storage.values * size + type->storage.single_values * single +
                          type->storage.indices * (double)sizeof(int32_t);
-    return (double)matrix->starts[matrix->rows] * entry + (double)(matrix->rows * (VECTORS * columns + 1)) * size;
+    return (double)matrix->starts[matrix->rows] * entry +
+           (double)(matrix->rows * (PRECOND_VECTORS * columns + 1)) * size;
 }

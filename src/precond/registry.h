@@ -35,6 +35,9 @@ extern const struct precond_type precond_user;
 const struct precond_type *precond_at(int32_t index);
 int32_t precond_index(const struct precond_type *type);
 
+/* The most vectors that one adds to a solve, for each column. */
+enum { PRECOND_VECTORS = 3 };
+
 /* About the bytes that it holds on a device. */
 double precond_bytes(const struct precond_type *type, const struct csr *matrix, starcg_type element, int32_t columns);
 

@@ -95,6 +95,14 @@ static starpu_data_handle_t hand_over(struct pool *pool, struct step_target targ
     return handle;
 }
 
+double triangle_bytes(const struct triangle *triangle, starcg_type type)
+{
+    const size_t row = 2 * sizeof(int32_t) + (triangle->weights != NULL ? type_real_size(type) : 0);
+    return (double)divide_up(triangle->rows, LANES) * (double)sizeof *triangle->slices +
+           (double)triangle->entries * (double)(sizeof(int32_t) + type_size(type)) +
+           (double)triangle->rows * (double)row;
+}
+
 struct triangle_handles triangle_register(struct pool *pool, struct step_target target, struct triangle *triangle)
 {
     const struct triangle own = *triangle;

@@ -20,6 +20,8 @@ struct triangle {
 starcg_status triangle_pack(const struct rows *strict, bool upper, starcg_type type, int32_t *places,
                             struct triangle *triangle);
 
+double triangle_bytes(const struct triangle *triangle, starcg_type type);
+
 /* Hands the arrays over to the pool, and sends them to the block's worker. */
 struct triangle_handles triangle_register(struct pool *pool, struct step_target target, struct triangle *triangle);
 

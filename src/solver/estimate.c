@@ -153,16 +153,26 @@ starcg_status check_host_memory(const starcg_solver *solver, int32_t columns, do
     return check_memory(packed_bytes + vectors * vector_bytes(solver, columns), "the solve");
 }
 
+/* The block's share of the estimate, or what the preconditioner has packed and its vectors, if that is more. */
+static double block_precond_memory(const starcg_solver *solver, int32_t block, int32_t columns)
+{
+    const struct setup *const setup = &solver->setup;
+    const double share = (double)block_rows(&setup->partition, block) / (double)max64(own_rows(solver->matrix), 1),
+                 estimate = share * precond_memory(solver, setup->precond, columns);
+    if (setup->m == NULL || setup->m->facts.block_bytes == NULL)
+        return estimate;
+    return fmax(estimate, setup->m->facts.block_bytes[block] + share * PRECOND_VECTORS * vector_bytes(solver, columns));
+}
+
 static starcg_status check_blocks_with(const starcg_solver *solver, int32_t vectors, int32_t columns)
 {
     const struct setup *const setup = &solver->setup;
     for (int32_t block = 0; setup->a->stored != NULL && block < setup->partition.blocks; block++) {
         const struct sell_layout *const layout = &setup->a->stored->matrix->blocks[block].layout;
-        const double share = (double)layout->rows / (double)max64(own_rows(solver->matrix), 1);
         const int64_t elements = (int64_t)layout->rows * ((vectors - 1) * columns + has_inverse_diagonal(solver));
         TRY(placement_check_block(&setup->placement, block,
                                   (double)layout->bytes + (double)elements * (double)type_size(setup->type) +
-                                      share * precond_memory(solver, setup->precond, columns)));
+                                      block_precond_memory(solver, block, columns)));
     }
     return STARCG_OK;
 }

@@ -106,6 +106,16 @@ def a_gpu_needs_room_only_for_the_vectors_of_the_named_method():
 
 
 @test
+def a_factor_that_outgrows_its_estimate_and_the_gpu_is_an_error():
+    """Padding makes this one a third larger than foreseen. StarPU would wait for ever for its iteration's memory."""
+    system = ["solve", "gen:mesh:70", "--precond", "ic", "--iterations", "2", "--device", "cuda"]
+    messages = [report(*system, env=node("o", STARPU_LIMIT_CUDA_MEM=limit), code=3)["message"] for limit in ("100", "185")]
+    foreseen, packed = (float(message.split("needs ")[1].split()[0]) for message in messages)
+    assert 1.2 * foreseen < packed < 1.5 * foreseen, messages
+    assert gpu_workers(run(*system, "--json", env=node("o", STARPU_LIMIT_CUDA_MEM="250")))
+
+
+@test
 def blind_policies_keep_a_gpus_batches_there_and_others_are_offered_the_cores():
     for policy in ("starcg", "lws", "eager", "dmda"):
         done = run(*WORTH_A_GPU, "--json", env=node("o", STARPU_SCHED=policy, STARPU_SILENT="0"))
