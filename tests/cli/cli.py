@@ -132,4 +132,11 @@ def a_block_too_large_for_the_gpu_is_an_error_not_a_hang():
     assert report(*system, "--blocks", "8", env=limit)["relative_residual"] == report(*system)["relative_residual"]
 
 
+@test
+def a_small_limit_on_gpu_memory_gives_the_same_answer():
+    need_gpu()
+    system = ["solve", "gen:poisson7:64", "--precond", "jacobi", "--device", "cuda"]
+    assert report(*system, env={"STARPU_LIMIT_CUDA_MEM": "24"})["relative_residual"] == report(*system)["relative_residual"]
+
+
 main()

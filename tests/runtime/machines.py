@@ -116,6 +116,12 @@ def a_factor_that_outgrows_its_estimate_and_the_gpu_is_an_error():
 
 
 @test
+def a_limit_below_one_of_starpus_chunks_does_not_hang():
+    for limit in ("1", "31", "40"):
+        assert gpu_workers(run(*SOLVE, "--device", "cuda", env=node("o", STARPU_LIMIT_CUDA_MEM=limit)))
+
+
+@test
 def blind_policies_keep_a_gpus_batches_there_and_others_are_offered_the_cores():
     for policy in ("starcg", "lws", "eager", "dmda"):
         done = run(*WORTH_A_GPU, "--json", env=node("o", STARPU_SCHED=policy, STARPU_SILENT="0"))

@@ -73,6 +73,15 @@ bool runtime_running(struct worker_counts *counts)
     return running;
 }
 
+/* StarPU serves small requests from chunks of 32 MiB, and waits for ever for one that does not fit. Under this limit,
+ * the reserve of usable_gpu_bytes is less than a chunk. */
+static bool chunks_would_crowd_gpu(void)
+{
+    enum { LEAST_MIB = 80 };
+    const int32_t limit = environment_count("STARPU_LIMIT_CUDA_MEM", 0);
+    return limit > 0 && limit < LEAST_MIB;
+}
+
 static starcg_status init_starpu(struct worker_counts counts, const struct start_hooks *hooks)
 {
     struct starpu_conf conf;
@@ -88,6 +97,8 @@ static starcg_status init_starpu(struct worker_counts counts, const struct start
     conf.ncuda = cuda_usable_gpus() > 0 ? counts.gpus : 0;
     if (cuda_is_lost()) /* StarPU remembers the parent's GPU workers, and would ask CUDA for pinned memory */
         overlay_set("STARPU_DISABLE_PINNING", "1");
+    if (chunks_would_crowd_gpu())
+        overlay_default("STARPU_SUBALLOCATOR", "0");
     TRY(hooks->configure(hooks->context, &conf));
     discovery_limit(cuda_usable_gpus() > 0 && (conf.ncuda != 0 || conf.bus_calibrate > 0));
     const int result = starpu_init(&conf);
