@@ -102,12 +102,33 @@ static starcg_status measure_packed(const starcg_solver *solver, const starcg_ma
     return sell_measure(&matrix->csr, own_range(matrix), type, symmetric, true, packed);
 }
 
+/* Of an iteration, for each column. A method that does not fuse Jacobi reads and writes a vector for it. */
+static int64_t vector_passes(const struct krylov_method *method, bool weighted)
+{
+    return method->passes + (weighted && !method->fuses_jacobi ? 2 : 0);
+}
+
+double foreseen_traffic(const starcg_solver *solver)
+{
+    const struct setup *const setup = &solver->setup;
+    const struct krylov_method *const method = method_of(solver);
+    const bool weighted = setup->krylov.m->facts.weighted;
+    const int64_t passes = vector_passes(method, weighted),
+                  weights = weighted ? 2 + !method->fuses_jacobi : setup->krylov.inverse_diagonal != NULL;
+    double bytes = (double)own_rows(solver->matrix) *
+                   ((double)(passes * setup->krylov.layout.columns) * (double)type_size(setup->type) +
+                    (double)weights * (double)type_real_size(setup->type));
+    for (int32_t block = 0; block < setup->partition.blocks; block++)
+        bytes += (1 + method->extra_products) * (double)setup->a->stored->matrix->blocks[block].layout.bytes;
+    return bytes;
+}
+
 starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
                             struct cost_model *cost)
 {
     const struct krylov_method *const method = method_of(solver);
     const int64_t rows = own_rows(matrix), group = group_size(solver, columns), weights = has_inverse_diagonal(solver),
-                  passes = method->passes + (method->fuses_jacobi ? 0 : 2 * weights);
+                  passes = vector_passes(method, weights);
     const double vector = (double)rows * (double)type_size(type);
     const bool stored = matrix->csr.starts != NULL;
     /* Elsewhere the device has a say in the bits, so a timing must have none in the device. */

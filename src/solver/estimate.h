@@ -11,6 +11,10 @@ double likely_iterations(const starcg_solver *solver);
 starcg_status cost_model_of(const starcg_solver *solver, const starcg_matrix *matrix, starcg_type type, int64_t columns,
                             struct cost_model *cost);
 
+/* The bytes of an iteration by the method's own count, for a stored matrix that is set up and a pointwise
+ * preconditioner. It serves where no iteration has run whose steps could be counted. */
+double foreseen_traffic(const starcg_solver *solver);
+
 /* About the bytes that the preconditioner would hold on a device, with the preconditioning matrix if it needs that. */
 double precond_memory(const starcg_solver *solver, const struct precond_type *precond, int32_t columns);
 

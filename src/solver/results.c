@@ -5,10 +5,9 @@
 #include "base/error.h"
 #include "base/output.h"
 #include "base/text.h"
-#include "linop/stored.h"
 #include "runtime/batch/trace.h"
 #include "runtime/starpu/policies.h"
-#include "solver/compatibility.h"
+#include "solver/estimate.h"
 #include "solver/scaling.h"
 
 const char *starcg_outcome_name(starcg_outcome outcome)
@@ -46,29 +45,13 @@ starcg_status starcg_solver_outcome(const starcg_solver *solver, int64_t column,
     return STARCG_OK;
 }
 
-/* By the method's own count, where no iteration has run whose steps could be counted. */
-static double foreseen_bytes(const starcg_solver *solver)
-{
-    const struct setup *const setup = &solver->setup;
-    const struct krylov_method *const method = method_of(solver);
-    const bool weighted = setup->krylov.m->facts.weighted;
-    const int64_t passes = method->passes + (method->fuses_jacobi ? 0 : 2 * weighted),
-                  weights = weighted ? 2 + !method->fuses_jacobi : setup->krylov.inverse_diagonal != NULL;
-    double bytes = (double)own_rows(solver->matrix) *
-                   ((double)(passes * setup->krylov.layout.columns) * (double)type_size(setup->type) +
-                    (double)weights * (double)type_real_size(setup->type));
-    for (int32_t block = 0; block < setup->partition.blocks; block++)
-        bytes += (1 + method->extra_products) * (double)setup->a->stored->matrix->blocks[block].layout.bytes;
-    return bytes;
-}
-
 /* The traffic of a user's steps is not known, nor that of a preconditioner's own matrices. */
 static double iteration_bytes(const starcg_solver *solver)
 {
     const struct setup *const setup = &solver->setup;
     if (setup->a->stored == NULL || !setup->krylov.m->facts.pointwise)
         return NAN;
-    return setup->krylov.iteration_bytes > 0 ? setup->krylov.iteration_bytes : foreseen_bytes(solver);
+    return setup->krylov.iteration_bytes > 0 ? setup->krylov.iteration_bytes : foreseen_traffic(solver);
 }
 
 static double operator_complexity(const struct linop_facts *facts)
