@@ -35,7 +35,7 @@ extern const struct precond_type precond_user;
 const struct precond_type *precond_at(int32_t index);
 int32_t precond_index(const struct precond_type *type);
 
-/* The most vectors that one adds to a solve, for each column. */
+/* The most vectors that a preconditioner adds to a solve, for each column. */
 enum { PRECOND_VECTORS = 3 };
 
 /* About the bytes that it holds on a device. */

@@ -30,7 +30,7 @@ starcg_status order_matrix(const struct ordering *ordering, starcg_matrix *matri
 struct ordered {
     starcg_matrix *matrix;
     struct gpu_rows *on_gpu; /* or NULL */
-    bool is_unpacked;        /* it is a renumbered copy of A, which is packed after the preconditioner's setup */
+    bool packed_last;        /* it is a renumbered copy of A, which is packed after the preconditioner's setup */
 };
 
 /* Free it after a failure too. */
@@ -68,7 +68,7 @@ static struct linop_source precond_source(starcg_solver *solver, struct ordered 
                                  .operation = chosen_preconditioner(&solver->options),
                                  .settings = &solver->options.settings,
                                  .product = apart                 ? setup->source
-                                            : ordered.is_unpacked ? NULL
+                                            : ordered.packed_last ? NULL
                                                                   : setup->a,
                                  .inverse_diagonal = apart ? NULL : setup->inverse_diagonal,
                                  .geometry = setup->geometry,
@@ -214,7 +214,7 @@ starcg_status operators_setup(starcg_solver *solver, starcg_matrix *ordered)
 {
     const struct ordered own = {ordered, gpu_copy_for_setup(solver, ordered),
                                 ordered != solver->matrix && solver->preconditioning == NULL};
-    const starcg_status status = (own.is_unpacked ? setup_matrix_last : setup_matrix_first)(solver, own);
+    const starcg_status status = (own.packed_last ? setup_matrix_last : setup_matrix_first)(solver, own);
     gpu_rows_release(own.on_gpu);
     return status;
 }

@@ -73,8 +73,8 @@ bool runtime_running(struct worker_counts *counts)
     return running;
 }
 
-/* StarPU serves small requests from chunks of 32 MiB, and waits for ever for one that does not fit. Under this limit,
- * the reserve of usable_gpu_bytes is less than a chunk. */
+/* StarPU serves small requests from chunks of 32 MiB, and waits for ever for one that does not fit. Under a limit of
+ * LEAST_MIB, the reserve of usable_gpu_bytes is less than a chunk. */
 static bool chunks_would_crowd_gpu(void)
 {
     enum { LEAST_MIB = 80 };
