@@ -7,4 +7,4 @@ base_sources = \
     src/base/recycling.c src/base/recycling.h src/base/resources.c src/base/resources.h src/base/settings.c \
     src/base/settings.h src/base/text.c src/base/text.h src/base/threads.c src/base/threads.h
 test_programs += \
-    tests/base/recycling.test tests/base/resources.test
+    tests/base/recycling.test tests/base/resources.test tests/base/threads.test

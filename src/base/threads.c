@@ -1,6 +1,7 @@
 #include "base/threads.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -17,6 +18,9 @@
 /* The address space that must be left for the small allocations of StarPU, which aborts without them too. */
 enum { SPARE_BYTES = 16 << 20 };
 
+/* What glibc maps to make one of malloc's arenas. It keeps half. */
+enum { ARENA_BYTES = 128 << 20 };
+
 struct trial {
     bool counts_addresses; /* the address space has a limit */
     sem_t may_allocate, has_allocated, may_end;
@@ -26,6 +30,7 @@ struct trial_thread {
     struct trial *trial;
     pthread_t thread;
     pid_t id;
+    bool lacks_arena;
 };
 
 static void wait_for(sem_t *semaphore)
@@ -34,7 +39,8 @@ static void wait_for(sem_t *semaphore)
         continue;
 }
 
-/* A thread's first malloc may reserve an arena, which is several times as large as its stack. */
+/* A thread's first malloc may reserve an arena, which is several times as large as its stack. A thread that gets none
+ * maps a page for each allocation. */
 static void *stand_in(void *argument)
 {
     struct trial_thread *const self = argument;
@@ -42,6 +48,7 @@ static void *stand_in(void *argument)
     if (self->trial->counts_addresses) {
         wait_for(&self->trial->may_allocate);
         void *volatile memory = malloc(1);
+        self->lacks_arena = memory == NULL || malloc_usable_size(memory) > (size_t)sysconf(_SC_PAGESIZE) / 2;
         free(memory);
         sem_post(&self->trial->has_allocated);
     }
@@ -49,24 +56,24 @@ static void *stand_in(void *argument)
     return NULL;
 }
 
-static void *map_spare(void)
+static void *map_addresses(size_t bytes)
 {
-    return mmap(NULL, SPARE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
-static bool has_spare(void)
+static bool has_room(size_t bytes)
 {
-    void *const spare = map_spare();
-    return spare != MAP_FAILED && munmap(spare, SPARE_BYTES) == 0;
+    void *const room = map_addresses(bytes);
+    return room != MAP_FAILED && munmap(room, bytes) == 0;
 }
 
 /* Returns 0 or an errno value. */
 static int start_thread(struct trial *trial, struct trial_thread *thread)
 {
-    void *const spare = map_spare();
+    void *const spare = map_addresses(SPARE_BYTES);
     if (spare == MAP_FAILED)
         return ENOMEM;
-    thread->trial = trial;
+    *thread = (struct trial_thread){.trial = trial};
     const int error = pthread_create(&thread->thread, NULL, stand_in, thread);
     munmap(spare, SPARE_BYTES);
     if (error == 0 && trial->counts_addresses) {
@@ -85,34 +92,57 @@ static void end_thread(const struct trial_thread *thread)
         sched_yield();
 }
 
-starcg_status try_threads(int32_t least, int32_t wanted, int32_t *made)
+struct trial_result {
+    int32_t made;
+    int error;       /* why there are no more */
+    bool lost_spare; /* to a new arena, which is never given back */
+};
+
+/* A thread without an arena tries for one in each malloc, and may then take the others' room. So it counts only among
+ * the `least`. */
+static struct trial_result run_trial(struct trial_thread *threads, int32_t least, int32_t wanted, bool counts_addresses)
 {
-    struct rlimit addresses;
-    struct trial trial = {.counts_addresses =
-                              getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY};
-    struct trial_thread *const threads = allocate(wanted, sizeof *threads);
-    int error = 0;
-    if (threads == NULL)
-        return STARCG_NO_MEMORY;
+    struct trial trial = {.counts_addresses = counts_addresses};
+    struct trial_result result = {0};
     sem_init(&trial.may_allocate, 0, 0);
     sem_init(&trial.has_allocated, 0, 0);
     sem_init(&trial.may_end, 0, 0);
-    for (*made = 0; *made < wanted && (error = start_thread(&trial, &threads[*made])) == 0;)
-        ++*made;
-    for (int32_t i = 0; i < *made; i++)
+    int32_t started = 0;
+    while (started < wanted && (result.error = start_thread(&trial, &threads[started])) == 0) {
+        if (threads[started++].lacks_arena && result.made >= least)
+            break;
+        result.made++;
+    }
+    result.lost_spare = counts_addresses && result.made > 0 && !has_room(SPARE_BYTES);
+    for (int32_t i = 0; i < started; i++)
         sem_post(&trial.may_end);
-    for (int32_t i = 0; i < *made; i++)
+    for (int32_t i = 0; i < started; i++)
         end_thread(&threads[i]);
     sem_destroy(&trial.may_allocate);
     sem_destroy(&trial.has_allocated);
     sem_destroy(&trial.may_end);
+    return result;
+}
+
+starcg_status try_threads(int32_t least, int32_t wanted, int32_t *made)
+{
+    struct rlimit addresses;
+    const bool limited = getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY;
+    struct trial_thread *const threads = allocate(wanted, sizeof *threads);
+    if (threads == NULL)
+        return STARCG_NO_MEMORY;
+    /* The threads then share the arenas that there are, unless glibc has fixed its limit on them already. */
+    if (limited && !has_room((size_t)wanted * ARENA_BYTES + SPARE_BYTES))
+        mallopt(M_ARENA_MAX, 1);
+    struct trial_result result = run_trial(threads, least, wanted, limited);
+    while (result.lost_spare)
+        result = run_trial(threads, least, result.made - 1, limited);
     free(threads);
-    if (trial.counts_addresses && !has_spare()) /* an arena has taken it, and is never given back */
-        error = ENOMEM;
-    else if (*made >= least)
+    *made = result.made;
+    if (result.made >= least)
         return STARCG_OK;
     return FAIL(STARCG_DEVICE_ERROR,
                 "cannot make a thread for StarPU (%s); see the limits on address space, stack size and processes "
                 "(ulimit -v, -s and -u, or a container's pids.max)",
-                strerror(error));
+                strerror(result.error != 0 ? result.error : ENOMEM));
 }
