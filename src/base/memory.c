@@ -11,6 +11,9 @@
 
 enum { CACHE_LINE = 64, PAGE = 4096 };
 
+/* No array may take the last HEADROOM bytes of the address space. One below SMALL_ALLOCATION is not worth the check. */
+enum { HEADROOM = 4 << 20, SMALL_ALLOCATION = 64 << 10 };
+
 /* Whether `count` items have a representable size and fit in the memory left, if `held` of them are allocated
  * already. */
 static bool fits_in_memory(int64_t count, int64_t held, size_t size)
@@ -25,11 +28,23 @@ static bool fits_in_memory(int64_t count, int64_t held, size_t size)
     return false;
 }
 
-static void *checked(void *memory, int64_t count, size_t size)
+bool has_headroom(size_t more)
 {
-    if (memory == NULL)
-        set_error("out of memory: could not get %.3g GB more", (double)count * (double)size / 1e9);
-    return memory;
+    return !(addresses_left("") < (double)more + HEADROOM);
+}
+
+static void *refuse(size_t bytes)
+{
+    set_error("out of memory: could not get %.3g GB more", (double)bytes / 1e9);
+    return NULL;
+}
+
+static void *checked(void *memory, size_t bytes)
+{
+    if (memory != NULL && (bytes < SMALL_ALLOCATION || has_headroom(0)))
+        return memory;
+    free(memory);
+    return refuse(bytes);
 }
 
 /* The size to request. It is never zero, for which an allocator may return NULL. */
@@ -46,9 +61,10 @@ void *allocate(int64_t count, size_t size)
     if (!fits_in_memory(count, 0, size))
         return NULL;
     if (posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, large ? bytes + -bytes % PAGE : bytes) != 0)
-        return checked(NULL, count, size);
+        return refuse(bytes);
+    memory = checked(memory, bytes);
 #ifdef MADV_HUGEPAGE
-    if (large)
+    if (large && memory != NULL)
         madvise(memory, bytes, MADV_HUGEPAGE);
 #endif
     return memory;
@@ -56,7 +72,8 @@ void *allocate(int64_t count, size_t size)
 
 void *allocate_zeroed(int64_t count, size_t size)
 {
-    return fits_in_memory(count, 0, size) ? checked(calloc(bytes_of(count, size), 1), count, size) : NULL;
+    const size_t bytes = bytes_of(count, size);
+    return fits_in_memory(count, 0, size) ? checked(calloc(bytes, 1), bytes) : NULL;
 }
 
 void discard_pages(void *memory, size_t bytes)
@@ -71,12 +88,16 @@ bool reserve(void *array, int64_t *capacity, int64_t count, size_t size)
     if (count <= *capacity)
         return true;
     const int64_t grown = *capacity + *capacity / 2 + 4, wanted = grown > count ? grown : count;
+    if (!fits_in_memory(wanted, *capacity, size))
+        return false;
+    const size_t bytes = bytes_of(wanted, size);
     void *items;
     memcpy(&items, array, sizeof items);
-    items =
-        fits_in_memory(wanted, *capacity, size) ? checked(realloc(items, bytes_of(wanted, size)), wanted, size) : NULL;
-    if (items == NULL)
+    items = bytes < SMALL_ALLOCATION || has_headroom(bytes - (size_t)*capacity * size) ? realloc(items, bytes) : NULL;
+    if (items == NULL) {
+        refuse(bytes);
         return false;
+    }
     memcpy(array, &items, sizeof items);
     *capacity = wanted;
     return true;

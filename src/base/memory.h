@@ -15,6 +15,10 @@ void *allocate(int64_t count, size_t size);
 
 void *allocate_zeroed(int64_t count, size_t size);
 
+/* Whether `more` bytes would leave a few MiB under the limit on the address space, if there is one. StarPU needs them:
+ * it aborts if an allocation of its own fails. */
+bool has_headroom(size_t more);
+
 /* Gives the whole pages within a part of an array back to the kernel. That part must not be read again. */
 void discard_pages(void *memory, size_t bytes);
 

@@ -108,18 +108,21 @@ double cpu_quota(const char *root)
     return least_of_groups(root, "cpu", group_cores);
 }
 
+double addresses_left(const char *root)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    return limit.rlim_cur == RLIM_INFINITY
+               ? INFINITY
+               : (double)limit.rlim_cur - 1024 * number_in(root, "proc/self/status", "VmSize:", 0);
+}
+
 double memory_left(const char *root)
 {
-    struct rlimit address_space = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(RLIMIT_AS, &address_space);
     const double free_swap = 1024 * fmax(number_in(root, "proc/meminfo", "SwapFree:", 0), 0),
                  swap = free_swap > 0 ? fmax(0, fmin(free_swap, least_of_groups(root, "memory", group_swap))) : 0,
-                 machine = 1024 * number_in(root, "proc/meminfo", "MemAvailable:", 0),
-                 addresses =
-                     address_space.rlim_cur == RLIM_INFINITY
-                         ? INFINITY
-                         : (double)address_space.rlim_cur - 1024 * number_in(root, "proc/self/status", "VmSize:", 0);
-    return fmin(swap + fmin(machine, least_of_groups(root, "memory", group_memory)), addresses);
+                 machine = 1024 * number_in(root, "proc/meminfo", "MemAvailable:", 0);
+    return fmin(swap + fmin(machine, least_of_groups(root, "memory", group_memory)), addresses_left(root));
 }
 
 static double quota;

@@ -11,6 +11,9 @@
  * paths, and is "" outside tests. */
 double cpu_quota(const char *root);
 
+/* The bytes that `ulimit -v` still lets the process map: infinite without a limit, and NaN if they are unknown. */
+double addresses_left(const char *root);
+
 /* The bytes of memory that the process can still use; infinite if that is unknown. */
 double memory_left(const char *root);
 

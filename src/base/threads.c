@@ -2,18 +2,19 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/resources.h"
 
 /* The address space that must be left for the small allocations of StarPU, which aborts without them too. */
 enum { SPARE_BYTES = 16 << 20 };
@@ -56,21 +57,10 @@ static void *stand_in(void *argument)
     return NULL;
 }
 
-static void *map_addresses(size_t bytes)
-{
-    return mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-}
-
-static bool has_room(size_t bytes)
-{
-    void *const room = map_addresses(bytes);
-    return room != MAP_FAILED && munmap(room, bytes) == 0;
-}
-
 /* Returns 0 or an errno value. */
 static int start_thread(struct trial *trial, struct trial_thread *thread)
 {
-    void *const spare = map_addresses(SPARE_BYTES);
+    void *const spare = mmap(NULL, SPARE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (spare == MAP_FAILED)
         return ENOMEM;
     *thread = (struct trial_thread){.trial = trial};
@@ -113,7 +103,7 @@ static struct trial_result run_trial(struct trial_thread *threads, int32_t least
             break;
         result.made++;
     }
-    result.lost_spare = counts_addresses && result.made > 0 && !has_room(SPARE_BYTES);
+    result.lost_spare = result.made > 0 && addresses_left("") < SPARE_BYTES;
     for (int32_t i = 0; i < started; i++)
         sem_post(&trial.may_end);
     for (int32_t i = 0; i < started; i++)
@@ -126,13 +116,13 @@ static struct trial_result run_trial(struct trial_thread *threads, int32_t least
 
 starcg_status try_threads(int32_t least, int32_t wanted, int32_t *made)
 {
-    struct rlimit addresses;
-    const bool limited = getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY;
+    const double addresses = addresses_left("");
+    const bool limited = addresses != INFINITY;
     struct trial_thread *const threads = allocate(wanted, sizeof *threads);
     if (threads == NULL)
         return STARCG_NO_MEMORY;
     /* The threads then share the arenas that there are, unless glibc has fixed its limit on them already. */
-    if (limited && !has_room((size_t)wanted * ARENA_BYTES + SPARE_BYTES))
+    if (addresses < (double)wanted * ARENA_BYTES + SPARE_BYTES)
         mallopt(M_ARENA_MAX, 1);
     struct trial_result result = run_trial(threads, least, wanted, limited);
     while (result.lost_spare)

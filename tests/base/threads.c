@@ -81,16 +81,15 @@ static int32_t threads_within(int32_t mib, bool settled)
 
 static bool keeps_its_promise(bool settled)
 {
-    int32_t made = 0;
-    for (int32_t mib = 2; mib < 1500; mib += 3) {
-        made = threads_within(mib, settled);
+    for (int32_t mib = 2; mib < 700; mib += 3) {
+        const int32_t made = threads_within(mib, settled);
         const bool stacks_fit = mib >= WANTED * STACK_MIB + 32;
         if (made > WANTED || (!settled && stacks_fit && made < WANTED)) {
             tap_note("within %d MiB: %d threads, where %d is a broken promise", mib, made, BROKEN);
             return false;
         }
     }
-    return made == WANTED;
+    return threads_within(4000, settled) == WANTED;
 }
 
 int main(void)

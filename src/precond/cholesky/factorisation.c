@@ -1,7 +1,5 @@
 #include "precond/cholesky/factorisation.h"
 
-#include <sys/resource.h>
-
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/resources.h"
@@ -56,10 +54,8 @@ static starcg_status analyse(const struct linop_source *source, const struct eli
 static starcg_status choose_threads(const struct csr *matrix, struct factorisation *own)
 {
     const struct factoring_work work = factoring_work_of(matrix, own->module->has_fast_blas());
-    struct rlimit addresses = {RLIM_INFINITY, RLIM_INFINITY};
     own->threads = factoring_threads(&work, own->fill);
-    getrlimit(RLIMIT_AS, &addresses);
-    if (addresses.rlim_cur == RLIM_INFINITY)
+    if (addresses_left("") == INFINITY)
         return check_memory(own->bytes, PURPOSE);
     own->threads = (int32_t)fmax(1, fmin(own->threads, (memory_left("") - own->bytes) / THREAD_ADDRESSES));
     return check_memory(own->bytes + THREAD_ADDRESSES, PURPOSE);

@@ -13,6 +13,9 @@
 #include "runtime/data/account.h"
 #include "runtime/machine/load.h"
 
+/* StarPU allocates some 20 kB for a handle, so a few of them fit in the headroom. */
+enum { HANDLES_PER_CHECK = 16 };
+
 struct pool_entry {
     starpu_data_handle_t handle;
     void *home;
@@ -90,6 +93,8 @@ static void register_vector(starpu_data_handle_t *handle, int32_t node, void *ho
 /* Takes over `home`, also on failure. */
 static struct pool_entry *add_entry(struct pool *pool, void *home)
 {
+    if (pool->status == STARCG_OK && pool->count % HANDLES_PER_CHECK == 0 && !has_headroom(0))
+        pool->status = FAIL(STARCG_NO_MEMORY, "out of memory: ulimit -v leaves no room for StarPU's data handles");
     if (pool->status == STARCG_OK && !reserve(&pool->entries, &pool->capacity, pool->count + 1, sizeof *pool->entries))
         pool->status = STARCG_NO_MEMORY;
     if (pool->status != STARCG_OK) {
