@@ -102,9 +102,10 @@ def a_tight_address_space_is_an_error_or_an_answer_but_never_an_abort():
     report(*SOLVE, env=own_home("."))
     # The least that loads the program; none under ASan, which maps terabytes. tests/runtime/guest.c covers that build.
     for least in [mib for mib in range(16, 400, 8) if limited(mib, "--version").returncode == 0][:1]:
+        just_two_arenas = [136 + eighths / 8 for eighths in range(96)]  # two stacks of 8 MiB and two of malloc's 64 would leave nothing
         many_handles = ["solve", "gen:elasticity:12", "--device", "cpu", "--precond", "amg", "--blocks", "40"]
         runs = [limited(least + more, *many_handles) for more in range(24, 120, 2)]
-        runs += [limited(least + more, *SOLVE) for more in (*range(0, 60, 3), *range(60, 300, 16), 1 << 20)]
+        runs += [limited(least + more, *SOLVE) for more in (*range(0, 60, 3), *range(60, 300, 16), *just_two_arenas, 1 << 20)]
         crashes = [(done.returncode, done.stderr) for done in runs if done.returncode not in (0, 3) or "[starpu]" in done.stderr]
         assert not crashes and any("out of memory" in done.stderr for done in runs), crashes[:1]
         assert runs[-1].returncode == 0 and any("cannot make a thread" in done.stderr for done in runs)
