@@ -16,10 +16,11 @@
 #include "base/memory.h"
 #include "base/resources.h"
 
-/* The address space that must be left for the small allocations of StarPU, which aborts without them too. */
+/* The address space that the threads must leave for StarPU's start, which aborts if an allocation fails. Once StarPU
+ * runs, has_headroom keeps a smaller reserve. */
 enum { SPARE_BYTES = 16 << 20 };
 
-/* What glibc maps to make one of malloc's arenas. It keeps half. */
+/* What glibc maps to make an arena, which is malloc's heap for a thread. It keeps half. */
 enum { ARENA_BYTES = 128 << 20 };
 
 struct trial {
@@ -85,11 +86,11 @@ static void end_thread(const struct trial_thread *thread)
 struct trial_result {
     int32_t made;
     int error;       /* why there are no more */
-    bool lost_spare; /* to a new arena, which is never given back */
+    bool lost_spare; /* a new arena has taken part of SPARE_BYTES for good, so fewer threads fit */
 };
 
-/* A thread without an arena tries for one in each malloc, and may then take the others' room. So it counts only among
- * the `least`. */
+/* A thread without an arena tries for one in each malloc, and may then take the others' room. So it is counted only
+ * while there are fewer than `least`. */
 static struct trial_result run_trial(struct trial_thread *threads, int32_t least, int32_t wanted, bool counts_addresses)
 {
     struct trial trial = {.counts_addresses = counts_addresses};
@@ -121,7 +122,8 @@ starcg_status try_threads(int32_t least, int32_t wanted, int32_t *made)
     struct trial_thread *const threads = allocate(wanted, sizeof *threads);
     if (threads == NULL)
         return STARCG_NO_MEMORY;
-    /* The threads then share the arenas that there are, unless glibc has fixed its limit on them already. */
+    /* Without room for an arena each, the threads share the existing ones. glibc ignores that request once it has fixed
+     * its limit on arenas, so the trial still has to watch for new ones. */
     if (addresses < (double)wanted * ARENA_BYTES + SPARE_BYTES)
         mallopt(M_ARENA_MAX, 1);
     struct trial_result result = run_trial(threads, least, wanted, limited);
