@@ -22,13 +22,21 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-/* INDEPENDENT stands before a loop whose iterations do not depend on each other. Unlike `omp simd`, it lets structs
- * stay in registers. UNROLLED stands before a short loop of a fixed length. */
+/* Stands before a loop whose iterations do not depend on each other. Unlike `omp simd`, it lets structs stay in
+ * registers. */
 #ifdef __clang__
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define UNROLLED _Pragma("unroll")
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+/* Stands before a short loop of a fixed length. On x86 without FMA, each multiply-add is a library call that spills the
+ * registers, so unrolling gains little there, and takes several times as long to compile. */
+#if defined(__x86_64__) && !defined(__FMA__)
+#define UNROLLED
+#elif defined(__clang__)
+#define UNROLLED _Pragma("unroll")
+#else
 #define UNROLLED _Pragma("GCC unroll 32")
 #endif
 
