@@ -1,8 +1,9 @@
 ACLOCAL_AMFLAGS = -I m4
 
 include_paths = -I$(srcdir) -I$(srcdir)/src -I$(srcdir)/include
+# starcg does not use StarPU's helpers for cuSPARSE. Their include guard keeps the long cusparse.h out of every file.
 AM_CPPFLAGS = -include config.h $(include_paths) $(STARPU_CFLAGS) $(MPI_CFLAGS) $(HWLOC_CFLAGS) $(ARCHIVE_CFLAGS) \
-    -DCALIBRATOR_PATH='"$(pkglibexecdir)/calibrator"'
+    -D__STARPU_CUSPARSE_H__ -DCALIBRATOR_PATH='"$(pkglibexecdir)/calibrator"'
 # Multiply-adds are written out, never contracted by a compiler: the bits must not depend on it.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fopenmp-simd -fvisibility=hidden \
     -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
