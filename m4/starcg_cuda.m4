@@ -5,7 +5,7 @@ AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@], [require CUDA, fr
 AC_ARG_WITH([cuda-arch],
             [AS_HELP_STRING([--with-cuda-arch=LIST],
                             [compute capabilities to compile for, such as 80,90; newer GPUs compile the last at
-                             start-up (default: each generation from 75 on that nvcc knows)])])
+                             start-up, and 75-virtual gives PTX alone (default: each generation from 75 on that nvcc knows)])])
 AC_ARG_VAR([NVCC], [CUDA compiler])
 AC_ARG_VAR([NVCCFLAGS], [CUDA compiler flags])
 : ${NVCCFLAGS="-O3"}
@@ -36,8 +36,10 @@ AS_IF([test -z "$cuda_archs"], [
 ])
 cuda_archs=`echo $cuda_archs`
 for arch in $cuda_archs; do
-    CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$arch,code=sm_$arch"
-    cuda_ptx="-gencode=arch=compute_$arch,code=compute_$arch"
+    number=${arch%-virtual}
+    cuda_ptx="-gencode=arch=compute_$number,code=compute_$number"
+    AS_IF([test "$arch" = "$number"], [CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$number,code=sm_$number"],
+          [CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS $cuda_ptx" cuda_ptx=])
 done
 CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS $cuda_ptx"
 
