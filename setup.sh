@@ -110,11 +110,11 @@ has_fast_blas() {
     ! have dpkg || [[ $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) =~ lib(openblas|flexiblas|mkl_rt) ]]
 }
 
-# The compute capabilities of this machine's GPUs. Without any, the oldest that starcg supports: a newer GPU compiles that at its first start.
+# The compute capabilities of this machine's GPUs. Without any, PTX for the oldest that starcg supports, which any GPU compiles at its first start.
 own_capabilities() {
     local found
     found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | sed -n 's/^\([0-9]*\)\.\([0-9]\)$/\1\2/p' | sort -nu | paste -sd ,) || true
-    echo "${found:-75}"
+    echo "${found:-75-virtual}"
 }
 
 provide_packages() {
@@ -173,6 +173,21 @@ needs_autoreconf() {
     [[ ! -x $source_dir/configure || -e $source_dir/.autoreconf-running ]]
 }
 
+generate_configure() {
+    needs_autoreconf || return 0
+    touch "$source_dir/.autoreconf-running"
+    step "generating configure" "$build_dir/autoreconf.log" autoreconf -fi "$source_dir" || return 1
+    rm "$source_dir/.autoreconf-running"
+}
+
+# provide_prerequisites PREFIX: StarPU and starcg's configure script. The script is made while StarPU's configure leaves cores idle.
+provide_prerequisites() {
+    ((jobs == 1)) || generate_configure 2>/dev/null &
+    provide_starpu "$1"
+    wait
+    generate_configure || exit 1 # if the first try failed, this one shows why
+}
+
 changed_since() {
     [[ ! -e $1 || -n $(cd "$source_dir" && find Makefile.am configure.ac m4 bindings include src codelets cpu cuda -newer "$1" -print -quit) ]]
 }
@@ -193,11 +208,6 @@ build_starcg() {
     else
         flags=("MPICC=$mpicc" "${flags[@]}")
         [[ $mpi_choice == auto ]] || flags+=(--with-mpi)
-    fi
-    if needs_autoreconf; then
-        touch "$source_dir/.autoreconf-running"
-        step "generating configure" "$build_dir/autoreconf.log" autoreconf -fi "$source_dir" || exit 1
-        rm "$source_dir/.autoreconf-running"
     fi
     [[ ! -e $source_dir/config.status ]] ||
         die "the source tree is configured in place; run 'make distclean' there first"
@@ -232,6 +242,8 @@ main() {
         say "waiting for another setup.sh in $build_dir"
         flock 9 || true
     fi
+    # libtool is a shell script that runs once for each object, and dash reads it faster than bash.
+    [[ -n ${CONFIG_SHELL:-} || ! -x /bin/dash ]] || export CONFIG_SHELL=/bin/dash
     find_cuda
     provide_packages
     find_mpi
@@ -240,14 +252,15 @@ main() {
         prefix=$(realpath -m "${operands[0]}")
         plain_path "$prefix"
         { mkdir -p "$prefix" && [[ -w $prefix ]]; } || die "cannot write to $prefix"
-        provide_starpu "$prefix"
+        provide_prerequisites "$prefix"
         build_starcg "$build_dir/for-install" "--prefix=$prefix"
         step "installing starcg" "$build_dir/install.log" make -C "$build_dir/for-install" install || exit 1
         say "installed $prefix/bin/starcg"
         return
     fi
-    provide_starpu "$build_dir/starpu"
-    build_starcg "$build_dir" ${cuda_dir:+"--with-cuda-arch=$(own_capabilities)"}
+    provide_prerequisites "$build_dir/starpu"
+    # No -g: debug information makes the build a sixth longer.
+    build_starcg "$build_dir" "CFLAGS=${CFLAGS--O3}" ${cuda_dir:+"--with-cuda-arch=$(own_capabilities)"}
     exec 9>&-
     if [[ $action == check ]]; then
         step "building the tests" "$build_dir/make.log" make -C "$build_dir" -j "$jobs" check TESTS= || exit 1

@@ -97,10 +97,11 @@ unpack_starpu() {
 # Sets starpu_flags, for the prefix given.
 choose_starpu_flags() {
     local extra lib
+    # -g0 overrides the -g3 that StarPU adds, which makes its build a quarter longer.
     starpu_flags=("--prefix=$1" "--libdir=$1/lib" --enable-maxcpus=256 --enable-maxnumanodes=8 --disable-opencl --disable-hip
         --disable-fortran --disable-build-doc --disable-build-examples --disable-build-tests
         --disable-starpufft --disable-socl --disable-starpupy --disable-mlr --enable-blas-lib=none --disable-static
-        --disable-dependency-tracking "CFLAGS=${CFLAGS:--O2} -std=gnu17") # 1.4.7 is not valid C23
+        --disable-dependency-tracking "CFLAGS=${CFLAGS:--O2 -g0} -std=gnu17") # 1.4.7 is not valid C23
     if [[ -n ${cuda_dir:-} ]]; then
         lib=$cuda_dir/lib64
         [[ -d $lib ]] || lib=$cuda_dir/lib
